@@ -1,0 +1,1 @@
+"""Metrics, comparisons and advice, computed from a study."""

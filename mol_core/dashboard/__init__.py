@@ -1,0 +1,1 @@
+"""Widgets, the drag component and background jobs: the only Streamlit in the package."""

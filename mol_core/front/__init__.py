@@ -1,0 +1,1 @@
+"""Scalarizers, dominance and picking: arrays in, arrays out."""

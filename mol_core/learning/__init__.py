@@ -1,0 +1,1 @@
+"""Teachers, feature maps, solvers, covering the Pareto set, and measuring."""

@@ -1,0 +1,1 @@
+"""Plotly figures from typed records. No Streamlit."""

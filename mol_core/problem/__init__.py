@@ -1,0 +1,1 @@
+"""Reading tables, objectives, losses and recipes: the only code that sees messy input."""

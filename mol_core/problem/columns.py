@@ -1,0 +1,39 @@
+"""What a table's columns are, and the options that settle how a file is read."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Kind = Literal["number", "boolean", "text", "date"]
+
+
+@dataclass(frozen=True)
+class Column:
+    """One column of a clean frame.
+
+    A number or a boolean is float64 (a boolean is 0 or 1), text has pandas' `str` dtype, and a
+    date is datetime64[s]. A missing cell is NaN or NaT, and no cell is infinite.
+
+    `date_format` is the `format` with which `pandas.to_datetime` reads the raw cells, if they
+    were text. `unusable` says why the column is no feature, such as "looks like an id".
+    """
+
+    name: str
+    kind: Kind
+    date_format: str | None = None
+    unusable: str | None = None
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """Each field is also a keyword of `learn`, a key of a recipe and a flag.
+
+    `missing` lists placeholders for an empty cell. `text` lists columns to take as categories,
+    cell for cell. `header` names the columns of a file that has no header row.
+    """
+
+    missing: tuple[str, ...] = ()
+    decimal: Literal["point", "comma"] | None = None
+    dates: Literal["day-first", "month-first"] | None = None
+    text: tuple[str, ...] = ()
+    header: tuple[str, ...] = ()
+    sheet: str | None = None

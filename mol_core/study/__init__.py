@@ -1,0 +1,1 @@
+"""What was learned: the study, its choices, its folder and its exports."""
