@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 Kind = Literal["number", "boolean", "text", "date"]
+Decimal = Literal["point", "comma"]
+DateOrder = Literal["day-first", "month-first"]
 
 
 @dataclass(frozen=True)
@@ -15,12 +17,14 @@ class Column:
 
     `date_format` is the `format` with which `pandas.to_datetime` reads the raw cells, if they
     were text. `unusable` says why the column is no feature, such as "looks like an id".
+    `decimal` is "comma" for numbers that were written with decimal commas.
     """
 
     name: str
     kind: Kind
     date_format: str | None = None
     unusable: str | None = None
+    decimal: Decimal | None = None
 
 
 @dataclass(frozen=True)
@@ -32,8 +36,8 @@ class ReadOptions:
     """
 
     missing: tuple[str, ...] = ()
-    decimal: Literal["point", "comma"] | None = None
-    dates: Literal["day-first", "month-first"] | None = None
+    decimal: Decimal | None = None
+    dates: DateOrder | None = None
     text: tuple[str, ...] = ()
     header: tuple[str, ...] = ()
     sheet: str | None = None

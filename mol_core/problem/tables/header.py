@@ -1,0 +1,120 @@
+"""Finding the header among the first rows of a text file or a sheet."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from mol_core.problem.errors import InputError, listed
+from mol_core.problem.tables.cells import MISSING_SPELLINGS
+from mol_core.problem.tables.dates import is_date
+from mol_core.problem.tables.limits import check_width
+from mol_core.problem.tables.names import fold
+from mol_core.problem.tables.numbers import is_number
+
+# Room for any title, and enough rows below it to see what each column holds.
+TOP_ROWS = 100
+
+Row = Sequence[str]
+
+
+@dataclass(frozen=True)
+class Header:
+    """The names as written, one for each column, and the number of rows before the data."""
+
+    written: tuple[str, ...]
+    skip: int
+    notices: tuple[str, ...] = ()
+
+
+def find_header(top: Sequence[Row], expect: Sequence[str], given: Sequence[str]) -> Header:
+    """`expect` are names that the header should hold; `given` names a table without a header."""
+    width = max(map(len, top), default=0)
+    rows = [[cell.strip() for cell in row] + [""] * (width - len(row)) for row in top]
+    if not any(map(any, rows)):
+        raise InputError("The table is empty. It needs a header and at least one row.")
+    width = max(place + 1 for row in rows for place, cell in enumerate(row) if cell)
+    check_width(width)
+    wanted = {fold(name) for name in (*expect, *given)}
+    at = _header_row(rows, wanted)
+    first = rows[at][:width]
+    title = [next(filter(None, row)) for row in rows[:at] if any(row)]
+    notices = (f"Skipped the text above the table: {listed(title)}.",) if title else ()
+
+    if given and not {fold(cell) for cell in first if cell} <= wanted:
+        if len(given) < width or len(given) > max(map(len, top)):
+            raise InputError(
+                f"--header has {len(given)} names, and the table has {width} columns. "
+                "Give one name for each column."
+            )
+        return Header(tuple(name.strip() for name in given), at, notices)
+    if not given and _is_data(first, rows[at + 1 :], wanted):
+        raise InputError(
+            f"The table seems to have no header: its first row is {listed(first)}. "
+            f"Name its {width} columns with --header a,b,c."
+        )
+    return Header(tuple(first), at + 1, notices)
+
+
+def names_found(row: Row, wanted: set[str]) -> int:
+    return len(wanted.intersection(map(fold, row)))
+
+
+def _header_row(rows: Sequence[Row], wanted: set[str]) -> int:
+    filled = [sum(map(bool, row)) for row in rows]
+    most = max(filled)
+    # A title fills a cell or two. A header fills most.
+    best = next(at for at, count in enumerate(filled) if count > most / 2)
+    # Or that was a line such as "Exported,2024-01-31", and a row of names follows.
+    for at in range(len(rows)):
+        if at == best or not filled[at]:
+            continue
+        if any(map(_is_value, rows[at])) and not wanted <= set(map(fold, rows[at])):
+            if at > best and filled[at] == most:
+                break
+            continue
+        gain = names_found(rows[at], wanted) - names_found(rows[best], wanted)
+        all_words = not any(map(_is_value, rows[at]))
+        if gain > 0 and filled[at] > 1 and not _recurs(rows[at], rows[at + 1 :]):
+            best = at
+        elif gain == 0 and filled[at] > filled[best] and all_words:
+            best = at if _tops_values(rows[at], rows[at + 1 :]) else best
+        if at >= best and not all_words and filled[at] == most:
+            break
+    return best
+
+
+def _is_data(row: Row, below: Sequence[Row], wanted: set[str]) -> bool:
+    if _tops_values(row, below):
+        return False
+    values = [cell for cell in row if _is_value(cell)]
+    if names_found([cell for cell in row if not _is_value(cell)], wanted):
+        return False
+    if values:
+        return not _is_series(values)
+    return _recurs(row, below)
+
+
+def _is_value(cell: str) -> bool:
+    return is_number(cell) or is_date(cell)
+
+
+def _tops_values(row: Row, below: Sequence[Row]) -> bool:
+    """Whether some word in the row stands above a column of numbers or dates."""
+    for place, cell in enumerate(row):
+        if cell not in MISSING_SPELLINGS and not _is_value(cell):
+            column = [other[place] for other in below if other[place] not in MISSING_SPELLINGS]
+            if cell not in column and sum(map(_is_value, column)) > len(column) / 2:
+                return True
+    return False
+
+
+def _recurs(row: Row, below: Sequence[Row]) -> bool:
+    return any(cell and cell == other[place] for other in below for place, cell in enumerate(row))
+
+
+def _is_series(values: Sequence[str]) -> bool:
+    """Names such as 0, 1, 2 or 2010, 2015, 2020."""
+    if len(values) < 3 or not all(cell.isdecimal() for cell in values):
+        return False
+    steps = {int(after) - int(before) for before, after in pairwise(values)}
+    return len(steps) == 1 and min(steps) > 0

@@ -1,0 +1,91 @@
+"""Parquet files, and folders of them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import unquote
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from mol_core.problem.errors import InputError, listed
+from mol_core.problem.tables.failures import reading
+from mol_core.problem.tables.limits import MIB, check_width, chunk_rows
+from mol_core.problem.tables.raw import RawTable
+
+# Large enough to outweigh the cost of a task, small enough to share among workers.
+PARTITION_ROWS = 250_000
+PANDAS_INDEX = "__index_level_"
+HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
+
+
+@dataclass(frozen=True)
+class RowGroups:
+    """`keys` are the columns that folder names such as `year=2024` hold."""
+
+    path: Path
+    groups: tuple[int, ...]
+    keys: tuple[tuple[str, str], ...]
+
+    def read(self, names: Sequence[str]) -> Iterator[pd.DataFrame]:
+        keys = dict(self.keys)
+        stored = [name for name in names if name not in keys]
+        with reading(self.path), pa.OSFile(str(self.path)) as stream:
+            file = pq.ParquetFile(stream, buffer_size=MIB // 8, pre_buffer=False)
+            step = chunk_rows(len(file.schema_arrow))
+            for batch in file.iter_batches(step, self.groups, stored, use_threads=False):
+                frame = batch.replace_schema_metadata().to_pandas(use_threads=False)
+                for name, value in self.keys:
+                    frame[name] = "" if value == HIVE_NULL else value
+                yield frame
+
+
+def open_parquet(path: Path) -> RawTable:
+    files = _files_in(path) if path.is_dir() else [path]
+    names: list[str] = []
+    pieces: list[RowGroups] = []
+    for file in files:
+        with reading(file), pa.OSFile(str(file)) as stream:
+            parquet = pq.ParquetFile(stream)
+        stored = [name for name in parquet.schema_arrow.names if not name.startswith(PANDAS_INDEX)]
+        check_width(len(stored))
+        if len(set(stored)) < len(stored):
+            raise InputError(f"{file.name!r} has two columns of the same name. Rename one.")
+        folders = (part.partition("=") for part in file.relative_to(path).parts[:-1])
+        keys = {key: unquote(value) for key, sign, value in folders if sign and key not in stored}
+        names = names or [*stored, *keys]
+        if odd := sorted(set(names) ^ {*stored, *keys}):
+            raise InputError(
+                f"{files[0].name!r} and {file.name!r} differ in the columns {listed(odd)}. "
+                "Keep one table in a folder."
+            )
+        pieces += [RowGroups(file, run, tuple(keys.items())) for run in _runs(parquet.metadata)]
+    return RawTable(tuple(names), tuple(names), tuple(pieces))
+
+
+def _files_in(folder: Path) -> list[Path]:
+    files = [
+        file
+        for file in sorted(folder.rglob("*"))
+        if file.suffix.lower() in (".parquet", ".parq", ".pq")
+        and file.is_file()
+        # Writers keep their bookkeeping under such names.
+        and not any(part.startswith(("_", ".")) for part in file.relative_to(folder).parts)
+    ]
+    if not files:
+        raise InputError(f"The folder {folder.name!r} has no .parquet files. Name a file in it.")
+    return files
+
+
+def _runs(metadata: pq.FileMetaData) -> Iterator[tuple[int, ...]]:
+    run: list[int] = []
+    rows = 0
+    for group in range(metadata.num_row_groups):
+        run.append(group)
+        rows += metadata.row_group(group).num_rows
+        if rows >= PARTITION_ROWS:
+            yield tuple(run)
+            run, rows = [], 0
+    if rows:
+        yield tuple(run)
