@@ -1,0 +1,43 @@
+"""Users' names as literal text on a page and in a file name.
+
+Most of Streamlit reads Markdown, in which `![](url)` fetches the URL. `st.text`, `st.code`,
+`st.dataframe` and the options of a selectbox are literal already.
+"""
+
+import html
+import re
+from typing import Literal
+
+import streamlit as st
+
+Tone = Literal["info", "success", "warning", "error"]
+
+# File systems allow 255 bytes, a letter takes up to four, and an id and a suffix follow.
+LONGEST_STEM = 48
+
+
+def code(text: object) -> str:
+    """A Markdown code span, for a name inside a widget's label."""
+    # Streamlit rewrites `:material/` even in code, unless a word joiner splits it.
+    line = " ".join(str(text).split()).replace(":material/", ":\u2060material/")
+    fence = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
+    return f"{fence} {line} {fence}"
+
+
+def heading(text: object, level: Literal[1, 2, 3, 4] = 2) -> None:
+    st.html(f'<h{level} class="literal-heading">{html.escape(str(text))}</h{level}>')
+
+
+def caption(text: object) -> None:
+    st.html(f'<p class="literal-caption">{html.escape(str(text))}</p>')
+
+
+def notice(text: object, tone: Tone = "info") -> None:
+    """What `st.info`, `st.warning` and `st.error` show, without Markdown."""
+    role = "alert" if tone == "error" else "status"
+    st.html(f'<div class="literal-notice {tone}" role="{role}">{html.escape(str(text))}</div>')
+
+
+def file_stem(name: str) -> str:
+    """Letters, digits and hyphens only, so that a name is never a path."""
+    return "-".join(re.findall(r"\w+", name))[:LONGEST_STEM] or "study"

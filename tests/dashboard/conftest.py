@@ -1,0 +1,170 @@
+"""One server, one browser and a few small simulated studies for all dashboard tests.
+
+`server` serves the folder `studies` and may be written to. `page` is a fresh browser tab that
+fails its test on a script error or on any request that leaves the server. `start_server` starts
+another server with its own flags.
+"""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlencode, urlsplit
+
+import numpy as np
+import pandas as pd
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from mol_core import learn
+
+PATIENCE_SECONDS = 60
+CHROMIUM_FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+HOSTILE_NAMES = ["<b>x</b>", "![](u)", "=1+1", "../x", "a,b=c", "</script><i>%{y}"]
+HOSTILE_STUDY = "<b>![](u) a,b=c"
+
+
+@dataclass(frozen=True)
+class Server:
+    url: str
+    folder: Path
+    process: subprocess.Popen
+
+    def link(self, study=None, page="", **query):
+        query = query if study is None else {"study": study, **query}
+        return f"{self.url}/{page}?{urlencode(query)}"
+
+
+def simulated_groups(names, rows=150):
+    """Groups whose targets follow `x` in different ways."""
+    rng = np.random.default_rng(0)
+    group = np.repeat(np.arange(len(names)), rows)
+    x, z = rng.normal(size=(2, len(group)))
+    angle = 2 * np.pi * group / (len(names) + 1)
+    y = 2 * np.cos(angle) * x + np.sin(angle) * z + group / 2 + rng.normal(0, 0.5, len(group))
+    return pd.DataFrame({"x": x, "z": z, "site": np.array(names)[group], "y": y})
+
+
+def simulated_screening(rows=500):
+    rng = np.random.default_rng(0)
+    x, z = rng.normal(size=(2, rows))
+    site = rng.choice(["north", "south"], rows)
+    sick = rng.logistic(size=rows) < 2 * x + np.where(site == "north", z, -z) - 0.5
+    return pd.DataFrame({"x": x, "z": z, "site": site, "sick": np.where(sick, "yes", "no")})
+
+
+@pytest.fixture(scope="session")
+def tables():
+    """The table behind each study of `studies`, by the study's name."""
+    return {
+        "two": simulated_groups(["north", "south"]),
+        "three": simulated_groups(["north", "south", "west"]),
+        "classes": simulated_screening().drop(columns="site"),
+        "four": simulated_screening(),
+        HOSTILE_STUDY: simulated_groups(HOSTILE_NAMES, 40).rename(columns={"x": "<u>![](v)</u>"}),
+    }
+
+
+@pytest.fixture(scope="session")
+def studies(tmp_path_factory, tables):
+    folder = tmp_path_factory.mktemp("served") / "studies"
+    folder.mkdir()
+    per_group = {"target": "y", "per": "site"}
+    recipes = {
+        "classes": {"target": "sick", "per_class": True},
+        "four": {"target": "sick", "per": "site", "per_class": True},
+    }
+    for name, table in tables.items():
+        recipe = recipes.get(name, per_group)
+        learn(table, model="linear", teacher="linear", **recipe).save(folder / name)
+    return folder
+
+
+@contextmanager
+def running(arguments, folder, home):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    command = [Path(sys.executable).with_name("paretoscope"), *arguments, "--port", str(port)]
+    environment = os.environ | {"HOME": str(home), "XDG_CACHE_HOME": str(home / "cache")}
+    process = subprocess.Popen(command, cwd=home, env=environment)
+    try:
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not is_listening(port):
+            assert process.poll() is None and time.monotonic() < deadline, "no server came up"
+            time.sleep(0.1)
+        yield Server(f"http://127.0.0.1:{port}", folder, process)
+    finally:
+        process.terminate()
+        process.wait(PATIENCE_SECONDS)
+
+
+def is_listening(port):
+    with socket.socket() as client:
+        return client.connect_ex(("127.0.0.1", port)) == 0
+
+
+@pytest.fixture(scope="session")
+def server(studies, tmp_path_factory):
+    with running(["serve", studies], studies, tmp_path_factory.mktemp("home")) as started:
+        yield started
+
+
+@pytest.fixture
+def start_server(tmp_path):
+    """`start_server(folder, "--read-only")`. Its home and working folder is `tmp_path / "home"`."""
+    home = tmp_path / "home"
+    home.mkdir()
+    with ExitStack() as stack:
+
+        def start(folder, *flags):
+            arguments = ["serve", *([] if folder is None else [folder]), *flags]
+            return stack.enter_context(running(arguments, folder, home))
+
+        yield start
+
+
+@pytest.fixture(scope="session")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if chromium is None:
+        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        stop("Chromium is not on PATH.")
+    expect.set_options(timeout=PATIENCE_SECONDS * 1000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
+
+
+@pytest.fixture
+def new_page(browser):
+    """Opens tabs of one browser window."""
+    context = browser.new_context(viewport={"width": 1280, "height": 900})
+    context.set_default_timeout(PATIENCE_SECONDS * 1000)
+    faults = []
+
+    def note_outside(request):
+        address = urlsplit(request.url)
+        if address.scheme.startswith("http") and address.hostname != "127.0.0.1":
+            faults.append(request.url)
+
+    context.on("request", note_outside)
+    context.on("weberror", lambda fault: faults.append(fault.error.stack or fault.error.message))
+    yield context.new_page
+    context.close()
+    assert faults == []
+
+
+@pytest.fixture
+def page(new_page):
+    return new_page()
