@@ -1,13 +1,15 @@
 """Colors that color-blind people can tell apart, on a light and on a dark background."""
 
-# Okabe and Ito's palette. Its yellow and black vanish on one of the two backgrounds, so a violet
+# Okabe and Ito's palette. Its yellow and black vanish on one of the two backgrounds, so an olive
 # and a gray stand in for them.
-COLORS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8062d6", "#8c8c8c")
+COLORS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#999933", "#8c8c8c")
 DASHES = ("solid", "dash", "dot")
 
-ESTIMATED = "#3b8fd9"
-MEASURED = "#d55e00"
+# No objective has either of these two, so that "estimated" is never read as a group.
+ESTIMATED = "#8a6be2"
+MEASURED = "#6f7b8f"
 SUPERVISED = "#009e73"
+CUTOFF = "#d55e00"
 NEUTRAL = "#8c8c8c"
 
 
