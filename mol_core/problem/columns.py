@@ -17,7 +17,8 @@ class Column:
 
     `date_format` is the `format` with which `pandas.to_datetime` reads the raw cells, if they
     were text. `unusable` says why the column is no feature, such as "looks like an id".
-    `decimal` is "comma" for numbers that were written with decimal commas.
+    `decimal` is "comma" for numbers that were written with decimal commas. `code_suffix` is "" or
+    ".0" for text that has whole numbers, spelled 1 or 1.0: a second table is respelled to match.
     """
 
     name: str
@@ -25,6 +26,7 @@ class Column:
     date_format: str | None = None
     unusable: str | None = None
     decimal: Decimal | None = None
+    code_suffix: str | None = None
 
 
 @dataclass(frozen=True)

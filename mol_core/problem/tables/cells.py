@@ -33,6 +33,8 @@ def plain(cells: pd.Series, missing: Sequence[str]) -> pa.Array:
         return pa.array(cells.to_numpy(np.float64, na_value=np.nan), from_pandas=True)
     if dtype.kind == "b":
         return pa.array(cells.astype("boolean"))
+    if isinstance(dtype, np.dtype) and dtype.kind == "M":
+        return pa.array(cells.to_numpy(), from_pandas=True)
     if dtype.kind == "M":
         return pa.array(pd.to_datetime(cells, utc=True).dt.tz_localize(None))
     if dtype.kind == "O" and isinstance(dtype, np.dtype):
@@ -44,7 +46,10 @@ def plain(cells: pd.Series, missing: Sequence[str]) -> pa.Array:
 
 def as_text(cells: pd.Series, missing: Sequence[str]) -> pa.Array:
     """Cells as `str` spells them, stripped."""
-    if not isinstance(cells.dtype, pd.StringDtype):
+    if cells.dtype == object:
+        # Unlike a cast, this does not try to decode bytes.
+        cells = cells.map(str, na_action="ignore").astype("str")
+    elif not isinstance(cells.dtype, pd.StringDtype):
         cells = cells.astype("str")
     text = pa.array(cells.array, type=pa.large_string())
     if isinstance(text, pa.ChunkedArray):
@@ -72,8 +77,12 @@ def matches(text: pa.Array, pattern: str) -> pa.Array:
 
 def example(cells: pa.Array, where: pa.Array | None = None) -> str:
     """The first such cell, quoted for a one-line message."""
-    cell = str((cells if where is None else cells.filter(where)).drop_null()[0].as_py())
-    return repr(cell if len(cell) <= CHARACTERS_SHOWN else cell[:CHARACTERS_SHOWN] + "...")
+    cell = (cells if where is None else cells.filter(where)).drop_null()[0].as_py()
+    return repr(shortened(str(cell)))
+
+
+def shortened(cell: str) -> str:
+    return cell if len(cell) <= CHARACTERS_SHOWN else cell[:CHARACTERS_SHOWN] + "..."
 
 
 @lru_cache(maxsize=32)

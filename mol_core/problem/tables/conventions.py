@@ -1,6 +1,6 @@
 """Settling a column's decimal mark and date format, or asking for the option that does."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,6 +13,7 @@ from mol_core.problem.errors import InputError
 from mol_core.problem.tables.cells import PLACEHOLDERS, example, is_text, matches, without
 from mol_core.problem.tables.dates import ANY_DATE, ISO, order_of, possible_formats, read_dates
 from mol_core.problem.tables.numbers import ANY_NUMBER, TWO_WAY, proven_marks
+from mol_core.problem.tables.raw import RawTable
 
 # Cells per column that are asked what the table's habits are.
 WITNESSES = 2_000
@@ -20,30 +21,34 @@ WITNESSES = 2_000
 
 @dataclass(frozen=True)
 class Conventions:
-    """A column's own cells count first, then the options, then the table's other columns."""
+    """A column's own cells count first, then the options, then the table's other columns.
+
+    For a `second` table, the options may have been meant for the first.
+    """
 
     options: ReadOptions
-    samples: Iterable[pa.Array]
-    semicolons: bool
+    raw: RawTable
+    samples: Sequence[pa.Array]
+    second: bool = False
 
     def decimal(self, name: str, cells: pa.Array, known: Decimal | None = None) -> Decimal:
-        if not is_text(cells) or not len(cells):
-            return self.options.decimal or self._table_mark or known or "point"
+        if name in self.raw.spelled_by_us:
+            return "point"
+        asked = self.options.decimal
         has_comma = pc.match_substring(cells, ",").true_count > 0
         if not has_comma and not pc.match_substring(cells, ".").true_count:
-            return self.options.decimal or self._table_mark or known or "point"
+            return asked or self._table_mark or known or "point"
         proven = proven_marks(cells[:WITNESSES]) or proven_marks(cells)
         if len(proven) == 1:
             return proven.pop()
-        if proven or self.options.decimal:
-            return self.options.decimal or "point"
         two_way = matches(cells, TWO_WAY)
-        if not two_way.true_count:
-            return "point"
-        # A mark is taken for a decimal mark on evidence, but never for a thousands separator.
-        usual = self._table_mark or known or (None if self.semicolons else "point")
+        if proven or not two_way.true_count:
+            return asked or "point"
         written: Decimal = "comma" if has_comma else "point"
-        if usual == written:
+        if asked and not (self.second and written == self._table_mark):
+            return asked
+        # A mark is taken for a decimal mark on evidence, but never for a thousands separator.
+        if written == (self._table_mark or known or (None if self.raw.semicolons else "point")):
             return written
         raise InputError(
             f"The column {name!r} has {example(cells, two_way)}, which may hold decimals or "

@@ -20,6 +20,7 @@ from mol_core.problem.tables.cells import (
     without,
 )
 from mol_core.problem.tables.dates import ISO, read_dates
+from mol_core.problem.tables.names import fold
 from mol_core.problem.tables.numbers import is_number, numeric_placeholders, read_numbers
 
 BOOLEAN_WORDS = ("false", "true")
@@ -42,17 +43,20 @@ class Reading:
     decimal: Decimal = "point"
     date_format: str = ISO
     spellings: tuple[str, ...] = ()
+    code_suffix: str | None = None
 
-    def convert(self, chunk: pd.DataFrame) -> Values:
-        kind = self.column.kind
+    def take(self, chunk: pd.DataFrame) -> Values:
         if self.name is None:
-            cells = pa.nulls(len(chunk), pa.large_string())
-        elif kind == "text":
-            cells = as_text(chunk[self.name], self.missing)
-        else:
-            cells = plain(chunk[self.name], self.missing)
+            return self.convert(pd.Series(np.full(len(chunk), np.nan)))
+        return self.convert(chunk[self.name])
+
+    def convert(self, written: pd.Series) -> Values:
+        kind = self.column.kind
         if kind == "text":
-            return self._text(cells)
+            return self._text(as_text(written, self.missing))
+        if kind == "number" and isinstance(written.dtype, np.dtype) and written.dtype.kind in "iuf":
+            return self._finite(written.to_numpy(np.float64, copy=True))
+        cells = plain(written, self.missing)
         if is_empty(cells):
             return np.full(len(cells), np.datetime64("NaT", "s") if kind == "date" else np.nan)
         if kind == "date":
@@ -60,9 +64,13 @@ class Reading:
         return self._numbers(cells) if kind == "number" else self._booleans(cells)
 
     def _text(self, cells: pa.Array) -> Values:
+        if self.code_suffix is not None:
+            cells = pc.replace_substring_regex(
+                cells, r"^(-?\d+)(?:\.0)?$", rf"\1{self.code_suffix}"
+            )
         if self.spellings:
             seen = pc.unique(cells).drop_null().to_pylist()
-            check_letter_case(self.column.name, [*self.spellings, *seen])
+            check_spellings(self.column.name, [*self.spellings, *seen])
         return pd.array(cells, dtype=TEXT)
 
     def _numbers(self, cells: pa.Array) -> np.ndarray:
@@ -72,7 +80,11 @@ class Reading:
             text, cells = cells, read_numbers(cells, self.decimal)
             if cells.null_count > text.null_count:
                 self._check_all_read("numbers", text, cells.is_null())
-        numbers = np.array(cells.to_numpy(zero_copy_only=False), dtype=np.float64)
+        if pa.types.is_boolean(cells.type):
+            cells = cells.cast(pa.float64())
+        return self._finite(np.array(cells.to_numpy(zero_copy_only=False), dtype=np.float64))
+
+    def _finite(self, numbers: np.ndarray) -> np.ndarray:
         for placeholder in numeric_placeholders(self.missing):
             numbers[numbers == placeholder] = np.nan
         if np.isinf(numbers).any():
@@ -88,7 +100,7 @@ class Reading:
             places = pc.index_in(pc.utf8_lower(cells), value_set=words)
             self._check_all_read("true and false", cells, places.is_null())
             cells = pc.bit_wise_and(places, 1)
-        numbers = self._numbers(cells.cast(pa.float64()) if cells.type == pa.bool_() else cells)
+        numbers = self._numbers(cells)
         if (other := (numbers != 0) & (numbers != 1) & ~np.isnan(numbers)).any():
             raise self._contradiction("true and false", cells.filter(other))
         return numbers
@@ -123,17 +135,18 @@ def stray_cell(name: str, holds: str, cell: str) -> InputError:
     )
 
 
-def case_clash(spellings: list[str]) -> tuple[str, str] | None:
+def spelling_clash(spellings: list[str]) -> tuple[str, str] | None:
     seen: dict[str, str] = {}
     for spelling in spellings:
-        if seen.setdefault(spelling.casefold(), spelling) != spelling:
-            return seen[spelling.casefold()], spelling
+        key = fold(spelling).removesuffix(".")
+        if seen.setdefault(key, spelling) != spelling:
+            return seen[key], spelling
     return None
 
 
-def check_letter_case(name: str, spellings: list[str]) -> None:
-    if clash := case_clash(spellings):
+def check_spellings(name: str, spellings: list[str]) -> None:
+    if clash := spelling_clash(spellings):
         raise InputError(
             f"The column {name!r} has {clash[0]!r} and {clash[1]!r}, which differ only in letter "
-            f"case. Spell them one way, or keep them apart with --text {name!r}."
+            f"case or the like. Spell them one way, or keep them apart with --text {name!r}."
         )

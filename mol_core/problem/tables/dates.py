@@ -26,7 +26,7 @@ _DAYS = (
 )
 _WEEKDAY = r"(?:(?i:mon|tue|wed|thu|fri|sat|sun)[A-Za-z]{0,6},? )?"
 ANY_DATE = rf"({_WEEKDAY})({'|'.join(_DAYS)})({_TIME})"
-_ANY_DATE = re.compile(ANY_DATE)
+_ANY_DATE = re.compile(ANY_DATE, re.ASCII)
 
 
 def is_date(cell: str) -> bool:

@@ -20,9 +20,11 @@ CAUSE_CHARACTERS = 120
 def reading(path: Path) -> Iterator[None]:
     try:
         yield
-    except UnicodeError as error:
-        raise InputError(f"{path.name!r} mixes text encodings. Save it as UTF-8.") from error
-    except (OSError, *DAMAGE) as error:
+    except (OSError, UnicodeError, *DAMAGE) as error:
+        if isinstance(error, UnicodeError) or "invalid UTF8" in str(error):
+            raise InputError(
+                f"{path.name!r} is not all in one encoding. Save it as UTF-8."
+            ) from error
         cause = getattr(error, "strerror", None) or " ".join(str(error).split())
         raise InputError(
             f"{path.name!r} cannot be read ({cause[:CAUSE_CHARACTERS]}). "

@@ -9,9 +9,10 @@ from mol_core.problem.errors import InputError, listed
 from mol_core.problem.tables.cells import MISSING_SPELLINGS
 from mol_core.problem.tables.conventions import Conventions
 from mol_core.problem.tables.conversion import Reading
-from mol_core.problem.tables.decisions import decide, read_as, remarks
+from mol_core.problem.tables.decisions import decide, note_codes, read_as
 from mol_core.problem.tables.names import UNNAMED, find, resolve, unknown_columns
 from mol_core.problem.tables.raw import RawTable
+from mol_core.problem.tables.remarks import remarks
 from mol_core.problem.tables.sample import Sample, take_samples
 from mol_core.problem.tables.sources import Source, open_source
 from mol_core.problem.tables.table import Partition, Table
@@ -35,10 +36,12 @@ def open_table(
     expected, ignored, literal = (
         {resolve(name, raw.names) for name in names} for names in (expect, ignore, options.text)
     )
+    if not raw.names:
+        raise InputError("The table has no columns. It needs a target and at least one feature.")
     _check_named_once(raw, expected)
     missing = {name: _missing(options, name in literal) for name in raw.names}
-    samples = take_samples(raw, missing)
-    conventions = _conventions(raw, options, samples)
+    samples = take_samples(raw, missing, search=True)
+    conventions = Conventions(options, raw, [sample.cells for sample in samples.values()])
 
     readings, notices = [], [*raw.notices, *_repeated_names(raw)]
     for name, sample in samples.items():
@@ -50,7 +53,7 @@ def open_table(
             notices += remarks(reading, sample)
         if name in ignored:
             reading = replace(reading, column=replace(reading.column, unusable=IGNORED))
-        readings.append(reading)
+        readings.append(note_codes(reading, sample))
     return _table(raw, readings, notices, [reading.column.name for reading in readings])
 
 
@@ -65,7 +68,7 @@ def open_like(
 
     A column in `optional` that the table lacks has only missing cells.
     """
-    raw = open_source(source, options, [column.name for column in columns])
+    raw = open_source(source, options, [column.name for column in columns], second=True)
     known = {column.name for column in columns}
     unclaimed = [name for name in raw.names if name not in known]
     found = {name: name if name in raw.names else find(name, unclaimed) for name in known}
@@ -80,8 +83,9 @@ def open_like(
     ]
     missing = {name: MISSING_SPELLINGS for name in raw.names if name.startswith(UNNAMED)}
     missing |= {reading.name: reading.missing for reading in readings if reading.name is not None}
-    samples = take_samples(raw, missing)
-    conventions = _conventions(raw, options, samples)
+    samples = take_samples(raw, missing, search=False)
+    cells = [sample.cells for sample in samples.values()]
+    conventions = Conventions(options, raw, cells, second=True)
     readings = [
         reading if reading.name is None else read_as(reading, samples[reading.name], conventions)
         for reading in readings
@@ -104,10 +108,6 @@ def _table(
 def _missing(options: ReadOptions, literal: bool) -> tuple[str, ...]:
     declared = tuple(str(spelling).strip() for spelling in options.missing)
     return ("", *declared) if literal else MISSING_SPELLINGS + declared
-
-
-def _conventions(raw: RawTable, options: ReadOptions, samples: dict[str, Sample]) -> Conventions:
-    return Conventions(options, [sample.cells for sample in samples.values()], raw.semicolons)
 
 
 def _is_padding(raw: RawTable, name: str, sample: Sample) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from mol_core.problem.errors import InputError, listed
-from mol_core.problem.tables.cells import MISSING_SPELLINGS
+from mol_core.problem.tables.cells import MISSING_SPELLINGS, shortened
 from mol_core.problem.tables.dates import is_date
 from mol_core.problem.tables.limits import check_width
 from mol_core.problem.tables.names import fold
@@ -36,11 +36,12 @@ def find_header(top: Sequence[Row], expect: Sequence[str], given: Sequence[str])
     check_width(width)
     wanted = {fold(name) for name in (*expect, *given)}
     at = _header_row(rows, wanted)
-    first = rows[at][:width]
-    title = [next(filter(None, row)) for row in rows[:at] if any(row)]
+    # Cells beyond the header's own end are an error, not more columns.
+    first = rows[at][: min(width, len(top[at]))]
+    title = [shortened(next(filter(None, row))) for row in rows[:at] if any(row)]
     notices = (f"Skipped the text above the table: {listed(title)}.",) if title else ()
 
-    if given and not {fold(cell) for cell in first if cell} <= wanted:
+    if given and names_found(first, wanted) <= len(first) / 2:
         if len(given) < width or len(given) > max(map(len, top)):
             raise InputError(
                 f"--header has {len(given)} names, and the table has {width} columns. "
@@ -49,7 +50,7 @@ def find_header(top: Sequence[Row], expect: Sequence[str], given: Sequence[str])
         return Header(tuple(name.strip() for name in given), at, notices)
     if not given and _is_data(first, rows[at + 1 :], wanted):
         raise InputError(
-            f"The table seems to have no header: its first row is {listed(first)}. "
+            f"The table seems to have no header: its first row starts with {listed(first[:4])}. "
             f"Name its {width} columns with --header a,b,c."
         )
     return Header(tuple(first), at + 1, notices)
@@ -62,23 +63,23 @@ def names_found(row: Row, wanted: set[str]) -> int:
 def _header_row(rows: Sequence[Row], wanted: set[str]) -> int:
     filled = [sum(map(bool, row)) for row in rows]
     most = max(filled)
-    # A title fills a cell or two. A header fills most.
+    # A title fills a cell or two, and a header fills most.
     best = next(at for at, count in enumerate(filled) if count > most / 2)
-    # Or that was a line such as "Exported,2024-01-31", and a row of names follows.
-    for at in range(len(rows)):
-        if at == best or not filled[at]:
-            continue
-        if any(map(_is_value, rows[at])) and not wanted <= set(map(fold, rows[at])):
-            if at > best and filled[at] == most:
-                break
-            continue
-        gain = names_found(rows[at], wanted) - names_found(rows[best], wanted)
-        all_words = not any(map(_is_value, rows[at]))
-        if gain > 0 and filled[at] > 1 and not _recurs(rows[at], rows[at + 1 :]):
-            best = at
-        elif gain == 0 and filled[at] > filled[best] and all_words:
-            best = at if _tops_values(rows[at], rows[at + 1 :]) else best
-        if at >= best and not all_words and filled[at] == most:
+    # But so may a line such as "Exported,2024-01-31". Look for a better row, down to the data.
+    for at, row in enumerate(rows):
+        below = rows[at + 1 :]
+        gain = names_found(row, wanted) - names_found(rows[best], wanted)
+        has_values = any(map(_is_value, row))
+        if gain > 0:
+            if (
+                filled[at] >= min(most, 2)
+                and not _recurs(row, below)
+                and (_tops_values(row, below) or not has_values)
+            ):
+                best = at
+        elif gain == 0 and filled[at] > filled[best] and not has_values:
+            best = at if _tops_values(row, below) else best
+        if has_values and at > best and filled[at] == most > 2:
             break
     return best
 
@@ -90,7 +91,7 @@ def _is_data(row: Row, below: Sequence[Row], wanted: set[str]) -> bool:
     if names_found([cell for cell in row if not _is_value(cell)], wanted):
         return False
     if values:
-        return not _is_series(values)
+        return names_found(values, wanted) < 2 and not _is_series(values)
     return _recurs(row, below)
 
 

@@ -13,13 +13,19 @@ from mol_core.problem.tables.numbers import ANY_NUMBER, CURRENCIES, bare_numbers
 
 # More distinct cells than this are no longer a few stray words, or a few sizes such as "36 months".
 FEW = 20
-WITH_UNIT = r"[+-]?\d[\d.,]* ?[\pL°][\pL°/²³]{0,9}"
+AMOUNT = r"[+-]?\d[\d.,]*"
+WITH_UNIT = rf"{AMOUNT} ?[\pL°][\pL°/²³]{{0,9}}|(?:USD|EUR|GBP|CHF|INR|Rs\.?|[A-Z]+\$) ?{AMOUNT}"
 
 
 def decide_kind(name: str, cells: pa.Array, dtype: object) -> Kind:
     """`cells` are plain, and none is null."""
     if isinstance(dtype, pd.CategoricalDtype) and dtype.categories.dtype.kind in "iuf":
         return "text"
+    if getattr(dtype, "kind", "") in ("m", "c"):
+        raise InputError(
+            f"The column {name!r} has cells of type {dtype}. "
+            f"Convert them to plain numbers, or leave the column out with --ignore {name!r}."
+        )
     if pa.types.is_boolean(cells.type):
         return "boolean"
     if pa.types.is_timestamp(cells.type):
@@ -78,7 +84,7 @@ def _check_one_currency(name: str, distinct: pa.Array) -> None:
 
 def _check_no_unit(name: str, distinct: pa.Array) -> None:
     with_unit = distinct.filter(matches(distinct, WITH_UNIT))
-    units = pc.unique(pc.replace_substring_regex(with_unit, r"^[+-]?[\d.,]+ ?", ""))
+    units = pc.unique(pc.replace_substring_regex(with_unit, f" ?{AMOUNT} ?", ""))
     if len(with_unit) > FEW and len(with_unit) >= len(distinct) / 2 and len(units) <= 2:
         raise InputError(
             f"The column {name!r} holds numbers with a unit, such as {example(with_unit)}. "

@@ -10,7 +10,7 @@ UNNAMED = "Unnamed: "
 
 def fold(name: str) -> str:
     """What remains of a name without its letter case and spare spaces."""
-    return unicodedata.normalize("NFC", " ".join(str(name).split())).casefold()
+    return unicodedata.normalize("NFKC", " ".join(str(name).split())).casefold()
 
 
 def unique_names(written: Sequence[str]) -> tuple[str, ...]:

@@ -1,8 +1,9 @@
 """Numbers as people write them: decimal commas, thousands separators, currency and percent."""
 
+import math
 import re
-from collections.abc import Sequence
 from contextlib import suppress
+from functools import lru_cache
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -23,12 +24,12 @@ def _pattern(mark: str, thousands: str) -> str:
     digits = rf"(?:(?:\d+|{grouped}|{in_lakhs})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][+-]?\d+)?"
     sign, gap = f"[+{MINUS}-]?", f"[{SPACES}]?"
     amount = rf"{sign}(?:[{CURRENCIES}]{gap}{sign})?{digits}(?:{gap}[{CURRENCIES}%])?"
-    return rf"{amount}|\({amount}\)|[+-]?(?i:inf|infinity)"
+    return rf"{amount}|\({amount}\)|{digits}-|[+-]?(?i:inf|infinity)"
 
 
 PATTERNS = {decimal: _pattern(*marks) for decimal, marks in MARKS.items()}
 ANY_NUMBER = "|".join(PATTERNS.values())
-_ANY_NUMBER = re.compile(ANY_NUMBER)
+_ANY_NUMBER = re.compile(ANY_NUMBER, re.ASCII)
 # Reads as a decimal under one mark, and as a thousand times more under the other.
 TWO_WAY = r"\D*[1-9]\d{0,2}[.,]\d{3}\D*"
 
@@ -61,10 +62,10 @@ def read_numbers(text: pa.Array, decimal: Decimal) -> pa.Array:
 
     text = pc.if_else(matches(text, PATTERNS[decimal]), text, pa.scalar(None, text.type))
     digits = pc.replace_substring_regex(
-        text, f"^[^0-9iI{mark}]+|[{thousands}{SPACES}{APOSTROPHES}{CURRENCIES}%)]", ""
+        text, f"^[^0-9iI{mark}]+|[{thousands}{SPACES}{APOSTROPHES}{CURRENCIES}%)]|-$", ""
     )
     numbers = pc.replace_substring(digits, mark, ".").cast(pa.float64())
-    negative = pc.match_substring_regex(text, rf"^\D*[({MINUS}-]")
+    negative = pc.match_substring_regex(text, rf"^\D*[({MINUS}-]|-$")
     numbers = pc.if_else(negative, pc.negate(numbers), numbers)
     return pc.if_else(pc.match_substring(text, "%"), pc.divide(numbers, 100.0), numbers)
 
@@ -79,10 +80,12 @@ def proven_marks(text: pa.Array) -> set[Decimal]:
     return {decimal for decimal, cells in needed.items() if cells.true_count}
 
 
-def numeric_placeholders(missing: Sequence[str]) -> list[float]:
+@lru_cache(maxsize=32)
+def numeric_placeholders(missing: tuple[str, ...]) -> tuple[float, ...]:
     """The values that `--missing` declares, so that -200 covers -200.0, and inf covers -inf."""
     values = []
     for spelling in missing:
         with suppress(ValueError):
             values.append(float(spelling.replace(",", ".")))
-    return values + [-value for value in values if abs(value) == float("inf")]
+    values += [-value for value in values if math.isinf(value)]
+    return tuple(value for value in values if not math.isnan(value))

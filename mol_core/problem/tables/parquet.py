@@ -35,7 +35,9 @@ class RowGroups:
             file = pq.ParquetFile(stream, buffer_size=MIB // 8, pre_buffer=False)
             step = chunk_rows(len(file.schema_arrow))
             for batch in file.iter_batches(step, self.groups, stored, use_threads=False):
-                frame = batch.replace_schema_metadata().to_pandas(use_threads=False)
+                frame = batch.replace_schema_metadata().to_pandas(
+                    use_threads=False, date_as_object=False, types_mapper=_nullable
+                )
                 for name, value in self.keys:
                     frame[name] = "" if value == HIVE_NULL else value
                 yield frame
@@ -62,6 +64,11 @@ def open_parquet(path: Path) -> RawTable:
             )
         pieces += [RowGroups(file, run, tuple(keys.items())) for run in _runs(parquet.metadata)]
     return RawTable(tuple(names), tuple(names), tuple(pieces))
+
+
+def _nullable(stored: pa.DataType) -> pd.ArrowDtype | None:
+    """Or the code 1 would be spelled 1.0 in just those chunks that have a missing cell."""
+    return pd.ArrowDtype(stored) if pa.types.is_integer(stored) else None
 
 
 def _files_in(folder: Path) -> list[Path]:

@@ -23,6 +23,7 @@ class RawTable:
 
     `typed_by_hand` is true for text files and sheets, where a column without a name or a cell is
     no column. `semicolons` marks a file from a locale in which "1.234" may well be 1234.
+    `spelled_by_us` are a sheet's columns of stored numbers, whose decimal mark is not in doubt.
     """
 
     written: tuple[str, ...]
@@ -31,6 +32,7 @@ class RawTable:
     notices: tuple[str, ...] = ()
     typed_by_hand: bool = False
     semicolons: bool = False
+    spelled_by_us: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,4 +44,4 @@ class FramePiece:
     def read(self, names: Sequence[str]) -> Iterator[pd.DataFrame]:
         step = chunk_rows(self.frame.shape[1])
         for start in range(0, len(self.frame), step):
-            yield self.frame.iloc[start : start + step]
+            yield self.frame if len(self.frame) <= step else self.frame.iloc[start : start + step]

@@ -13,15 +13,20 @@ from mol_core.problem.tables.raw import RawTable
 
 @dataclass(frozen=True)
 class Sample:
-    """The first chunk in which a column has a cell, and those cells: plain, and without nulls."""
+    """A column in the first chunk where it has a cell. `cells` are plain, and without nulls."""
 
-    chunk: pd.DataFrame
+    name: str
+    written: pd.Series
     cells: pa.Array
-    dtype: object
 
 
-def take_samples(raw: RawTable, missing: Mapping[str, tuple[str, ...]]) -> dict[str, Sample]:
-    """Sample the columns that `missing` has spellings for, reading no further than it takes."""
+def take_samples(
+    raw: RawTable, missing: Mapping[str, tuple[str, ...]], *, search: bool
+) -> dict[str, Sample]:
+    """Sample the columns that `missing` has spellings for, in the first chunk.
+
+    With `search`, read on for as long as one of them has been empty.
+    """
     samples: dict[str, Sample] = {}
     waiting = list(missing)
     has_rows = False
@@ -33,9 +38,9 @@ def take_samples(raw: RawTable, missing: Mapping[str, tuple[str, ...]]) -> dict[
                 cells = plain(written, missing[name])
                 cells = cells.drop_null() if cells.null_count else cells
                 if len(cells) or name not in samples:
-                    samples[name] = Sample(chunk, cells, written.dtype)
+                    samples[name] = Sample(name, written, cells)
             waiting = [name for name in waiting if not len(samples[name].cells)]
-            if not waiting:
+            if not (search and waiting):
                 return samples
     if not has_rows:
         raise InputError("The table has no rows. It needs at least one below its header.")

@@ -25,12 +25,18 @@ WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 GZIP = b"\x1f\x8b"
 
 
-def open_source(source: Source, options: ReadOptions, expect: Sequence[str]) -> RawTable:
+def open_source(
+    source: Source, options: ReadOptions, expect: Sequence[str], *, second: bool = False
+) -> RawTable:
+    """For a `second` table, `options` may have been meant for the first."""
     if isinstance(source, pd.DataFrame):
         check_width(source.shape[1])
         written = tuple(str(name) for name in source.columns)
         names = unique_names(written)
-        return RawTable(written, names, (FramePiece(source.set_axis(names, axis=1)),))
+        frame = source.copy(deep=False)
+        if names != tuple(frame.columns):
+            frame.columns = pd.Index(names)
+        return RawTable(written, names, (FramePiece(frame),))
     if not isinstance(source, str | os.PathLike):
         raise InputError(
             f"A table cannot be read from a {type(source).__name__}. "
@@ -49,5 +55,5 @@ def open_source(source: Source, options: ReadOptions, expect: Sequence[str]) -> 
         if start == PARQUET:
             return open_parquet(path)
         if start in WORKBOOKS:
-            return open_workbook(path, options, expect)
+            return open_workbook(path, options, expect, second=second)
         return open_text(path, start.startswith(GZIP), options, expect)

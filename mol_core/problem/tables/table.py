@@ -24,7 +24,7 @@ class Partition:
         """Clean frames, each with its own RangeIndex, in the order of the source."""
         names = [reading.name for reading in self.readings if reading.name is not None]
         for chunk in self.piece.read(names):
-            values = {reading.column.name: reading.convert(chunk) for reading in self.readings}
+            values = {reading.column.name: reading.take(chunk) for reading in self.readings}
             yield pd.DataFrame(values, index=pd.RangeIndex(len(chunk)), copy=False)
 
 

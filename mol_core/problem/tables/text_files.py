@@ -1,10 +1,9 @@
 """Delimited text files, gzipped or not."""
 
-import csv
 import gzip
-import io
+import math
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -13,19 +12,21 @@ import charset_normalizer
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from mol_core.problem.columns import ReadOptions
 from mol_core.problem.errors import InputError
 from mol_core.problem.tables import limits
-from mol_core.problem.tables.delimiter import sniff_delimiter
+from mol_core.problem.tables.cells import shortened
+from mol_core.problem.tables.delimiter import choose_delimiter, split_rows
 from mol_core.problem.tables.failures import reading
 from mol_core.problem.tables.grid import data_rows
 from mol_core.problem.tables.header import TOP_ROWS, find_header
 from mol_core.problem.tables.names import unique_names
 from mol_core.problem.tables.raw import RawTable
 
-# Unrestricted, charset_normalizer garbles many Windows files.
+# In order of preference. Unrestricted, charset_normalizer garbles many Windows files.
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 HEAD_BYTES = 16 * limits.MIB
 # Also the longest row that is sure to be read.
@@ -43,10 +44,16 @@ class TextFile:
     names: tuple[str, ...]
     width: int
     skip: int
+    spaced_quotes: bool
 
     def read(self, names: Sequence[str]) -> Iterator[pd.DataFrame]:
         with reading(self.path):
-            yield from data_rows(self._chunks())
+            yield from data_rows(self._chunks(), [])
+
+    def footer_notices(self) -> tuple[str, ...]:
+        notices: list[str] = []
+        deque(data_rows(self._chunks(), notices), maxlen=0)
+        return tuple(notices)
 
     def _chunks(self) -> Iterator[pd.DataFrame]:
         step = limits.chunk_rows(self.width)
@@ -55,14 +62,27 @@ class TextFile:
         for block in self._blocks():
             block, skip = block.slice(min(skip, len(block))), max(skip - len(block), 0)
             held = block if held is None else pa.concat_tables([held, block])
-            while len(held) >= step:
+            while len(held) > step:
                 yield self._frame(held.slice(0, step))
                 held = held.slice(step)
-        if held is not None:
+        if held is not None and len(held):
+            self._check_quotes_closed(held.slice(len(held) - 1).to_pylist()[0].values())
             yield self._frame(held)
+
+    def _check_quotes_closed(self, last_row: Iterable[str]) -> None:
+        """A quote that is never closed makes one cell of the rest of the file."""
+        for cell in last_row:
+            first, *rest = cell.splitlines() or [""]
+            if rest and all(line.count(self.delimiter) >= self.width - 1 > 0 for line in rest):
+                raise InputError(
+                    f"{self.path.name!r} has a quote before {shortened(first)!r} that is never "
+                    "closed. Close or remove it."
+                )
 
     def _frame(self, rows: pa.Table) -> pd.DataFrame:
         count = len(self.names)
+        if self.spaced_quotes:
+            rows = pa.table([_unquoted(cells) for cells in rows.columns], schema=rows.schema)
         frame = rows.to_pandas(use_threads=False)
         for _, cells in frame.iloc[:, count:].items():
             if len(extra := cells[cells.str.strip() != ""]):
@@ -92,8 +112,7 @@ class TextFile:
             evened = pa.table(list(map(list, zip(*rows, strict=True))), schema=schema)
             return pa.concat_tables([block, evened]).take(order)
 
-        done = unpacked = 0
-        most = _most_unpacked(self.path)
+        done = 0
         with pa.input_stream(pa.OSFile(str(self.path)), "gzip" if self.gzipped else None) as stream:
             for batch in arrow_csv.open_csv(
                 stream,
@@ -111,16 +130,13 @@ class TextFile:
                 ),
                 arrow_csv.ConvertOptions(column_types=schema),
             ):
-                unpacked += BLOCK_BYTES
-                if self.gzipped and unpacked > most:
-                    raise _unpacks_too_far(self.path)
                 block = put_back(pa.Table.from_batches([batch]), done)
                 done += len(block)
                 yield block
         yield put_back(schema.empty_table(), done)
 
     def _evened(self, number: int, text: str) -> list[str]:
-        cells = next(_split(text, self.delimiter), [])
+        cells = next(split_rows(text, self.delimiter), [])
         if number > self.skip and any(cell.strip() for cell in cells[len(self.names) :]):
             raise self._too_many_cells(f"Row {number:,}")
         return cells[: self.width] + [""] * (self.width - len(cells))
@@ -128,47 +144,58 @@ class TextFile:
     def _too_many_cells(self, row: str) -> InputError:
         return InputError(
             f"{row} of {self.path.name!r} has more cells than the header's {len(self.names)}. "
-            f"Put quotes around any cell that holds {self.delimiter!r}."
+            f"Name every column, and put quotes around any cell that holds {self.delimiter!r}."
         )
 
 
 def open_text(path: Path, gzipped: bool, options: ReadOptions, expect: Sequence[str]) -> RawTable:
-    _check_size(path, gzipped)
+    _check_size(path)
+    if gzipped:
+        _check_unpacked_size(path)
     with gzip.open(path) if gzipped else path.open("rb") as file:
         head = file.read(HEAD_BYTES)
         if rest_of_line := file.readline(BLOCK_BYTES):
             # End on a whole character, in UTF-16 too.
             head += rest_of_line + b" " * (len(rest_of_line) % 2)
-    decoded = charset_normalizer.from_bytes(head, cp_isolation=ENCODINGS).best()
-    text = "\0" if decoded is None else str(decoded)[: 4 * BLOCK_BYTES]
-    if decoded is None or "\0" in text:
-        raise InputError(
-            f"{path.name!r} is not a table in a known format or encoding. "
-            "Save it as CSV in UTF-8, as Parquet or as an Excel workbook."
-        )
-    delimiter = sniff_delimiter(text)
-    top = list(islice(_split(text, delimiter), TOP_ROWS))
+    encoding, text = _decode(head, path)
+    delimiter = choose_delimiter(text)
+    top = list(islice(split_rows(text, delimiter), TOP_ROWS))
     header = find_header(top, expect, options.header)
     names = unique_names(header.written)
     lengths = [len(row) for row in top[header.skip :]] or [0]
     width = max(len(names), max(lengths, key=lengths.count))
     limits.check_width(width)
-    piece = TextFile(path, gzipped, decoded.encoding, delimiter, names, width, header.skip)
+    spaced_quotes = f'{delimiter} "' in text
+    piece = TextFile(path, gzipped, encoding, delimiter, names, width, header.skip, spaced_quotes)
+    # A notice alone is not worth a pass over a large file.
+    notices = header.notices + (() if rest_of_line else piece.footer_notices())
     return RawTable(
-        header.written,
-        names,
-        (piece,),
-        header.notices,
-        typed_by_hand=True,
-        semicolons=delimiter == ";",
+        header.written, names, (piece,), notices, typed_by_hand=True, semicolons=delimiter == ";"
     )
 
 
-def _split(text: str, delimiter: str) -> Iterator[list[str]]:
-    return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+def _decode(head: bytes, path: Path) -> tuple[str, str]:
+    """The encoding, and enough text to find the header in."""
+    # Rank by our order, not by how much like prose the text looks: a table never does.
+    found = charset_normalizer.from_bytes(
+        head, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    )
+    match = min(found, key=lambda match: ENCODINGS.index(match.encoding), default=None)
+    text = str(match)[: 4 * BLOCK_BYTES]
+    if match is None or "\0" in text:
+        raise InputError(
+            f"{path.name!r} has bytes that are not text in UTF-8, UTF-16 or Windows-1252. "
+            "Save it as CSV in UTF-8, as Parquet or as an Excel workbook."
+        )
+    return match.encoding, text
 
 
-def _check_size(path: Path, gzipped: bool) -> None:
+def _unquoted(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Arrow leaves in place the quotes that follow a space, as in `1, "red"`."""
+    return pc.replace_substring_regex(cells, r'^ +"(.*)" *$', r"\1")
+
+
+def _check_size(path: Path) -> None:
     size = path.stat().st_size
     if size > limits.MAX_TEXT_BYTES:
         raise InputError(
@@ -177,13 +204,16 @@ def _check_size(path: Path, gzipped: bool) -> None:
         )
 
 
-def _most_unpacked(path: Path) -> int:
+def _check_unpacked_size(path: Path) -> None:
+    """Count the bytes, since the size that a gzip file states wraps around at 4 GiB."""
     allowed = max(limits.ALWAYS_UNPACKED_BYTES, limits.MAX_PACKING_RATIO * path.stat().st_size)
-    return min(allowed, limits.MAX_TEXT_BYTES)
-
-
-def _unpacks_too_far(path: Path) -> InputError:
-    return InputError(
-        f"{path.name!r} unpacks to more than {limits.size_in_words(_most_unpacked(path))}, the "
-        "limit for a gzip file of its size. Unpack it first, or convert it to Parquet."
-    )
+    allowed = min(allowed, limits.MAX_TEXT_BYTES)
+    size = 0
+    with pa.input_stream(pa.OSFile(str(path)), "gzip") as stream:
+        while size <= allowed and (block := stream.read(BLOCK_BYTES)):
+            size += len(block)
+    if size > allowed:
+        raise InputError(
+            f"{path.name!r} unpacks to more than {limits.size_in_words(allowed)}, the limit for a "
+            "gzip file of its size. Unpack it first, or convert it to Parquet."
+        )

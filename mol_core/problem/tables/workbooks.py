@@ -18,21 +18,38 @@ from mol_core.problem.tables.names import fold, unique_names
 from mol_core.problem.tables.raw import FramePiece, RawTable
 
 
-def open_workbook(path: Path, options: ReadOptions, expect: Sequence[str]) -> RawTable:
+def open_workbook(
+    path: Path, options: ReadOptions, expect: Sequence[str], *, second: bool
+) -> RawTable:
     _check_size(path)
     with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-        sheet, notices = _choose_sheet(book, options.sheet, expect)
-        rows = _rows(book, sheet)
-    header = find_header(rows[:TOP_ROWS], expect, options.header)
+        asked = options.sheet
+        if second and asked is not None and fold(asked) not in map(fold, book.sheet_names):
+            # The option was given for the first table.
+            asked = None
+        sheet, chosen = _choose_sheet(book, asked, expect)
+        rows = book.get_sheet_by_name(sheet).to_python()
+    header = find_header(_spelled_rows(rows[:TOP_ROWS]), expect, options.header)
     names = unique_names(header.written)
-    if stray := next((cell for row in rows for cell in row[len(names) :] if cell.strip()), None):
+    body = rows[header.skip :]
+    if stray := next((cell for row in body for cell in row[len(names) :] if str(cell).strip()), ""):
         raise InputError(
             f"The sheet {sheet!r} has the cell {stray!r} to the right of its table. Remove it."
         )
-    body = [row[: len(names)] for row in rows[header.skip :]]
-    frame = pd.DataFrame(body, columns=names, dtype="str")
-    pieces = tuple(FramePiece(chunk) for chunk in data_rows([frame]))
-    return RawTable(header.written, names, pieces, notices + header.notices, typed_by_hand=True)
+    columns = {name: [row[place] for row in body] for place, name in enumerate(names)}
+    frame = pd.DataFrame(
+        {name: pd.array(list(map(_spelled, cells)), "str") for name, cells in columns.items()}
+    )
+    fractions = frozenset(
+        name
+        for name, cells in columns.items()
+        if any(isinstance(cell, float) and cell % 1 for cell in cells)
+    )
+    notices = [*chosen, *header.notices]
+    pieces = tuple(FramePiece(chunk) for chunk in data_rows([frame], notices))
+    return RawTable(
+        header.written, names, pieces, tuple(notices), typed_by_hand=True, spelled_by_us=fractions
+    )
 
 
 def _choose_sheet(
@@ -53,7 +70,7 @@ def _choose_sheet(
     wanted = {fold(name) for name in expect}
     scores = {}
     for name in shown:
-        top = _rows(book, name, TOP_ROWS)
+        top = _spelled_rows(book.get_sheet_by_name(name).to_python(nrows=TOP_ROWS))
         if filled := [sum(map(bool, row)) for row in top if any(row)]:
             found = max(names_found(row, wanted) for row in top)
             # The size counts only to tell a table from a cover sheet or a list of variables.
@@ -69,8 +86,7 @@ def _choose_sheet(
     return best[0], (notice,) if len(scores) > 1 else ()
 
 
-def _rows(book: CalamineWorkbook, sheet: str, count: int | None = None) -> list[list[str]]:
-    rows = book.get_sheet_by_name(sheet).to_python(nrows=count)
+def _spelled_rows(rows: Sequence[Sequence[object]]) -> list[list[str]]:
     return [[_spelled(cell) for cell in row] for row in rows]
 
 

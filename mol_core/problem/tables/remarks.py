@@ -1,0 +1,54 @@
+"""What the user is told about a column that was read in a way that they may not expect."""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mol_core.problem.tables.cells import PLACEHOLDERS, as_text, example, is_text, matches, without
+from mol_core.problem.tables.conversion import Reading, spelling_clash
+from mol_core.problem.tables.kinds import WITH_UNIT
+from mol_core.problem.tables.names import UNNAMED
+from mol_core.problem.tables.numbers import ANY_NUMBER
+from mol_core.problem.tables.sample import Sample
+
+
+def remarks(reading: Reading, sample: Sample) -> list[str]:
+    column = reading.column
+    if column.unusable:
+        return [f"Left out the column {column.name!r}, which {column.unusable}."]
+    if column.name.startswith(UNNAMED):
+        return [f"A column has no name, and is called {column.name!r}."]
+    if not is_text(sample.cells) or not len(sample.cells):
+        return []
+    if column.kind == "text":
+        return _on_text(sample)
+    return _on_values(column.name, sample.cells)
+
+
+def _on_values(name: str, cells: pa.Array) -> list[str]:
+    blanked = without(cells, PLACEHOLDERS).is_null()
+    if blanked.true_count:
+        return [f"Read {example(cells, blanked)} in the column {name!r} as empty."]
+    padded = matches(cells, r"0\d{2,}")
+    if padded.true_count:
+        return [
+            f"Read {example(cells, padded)} in the column {name!r} as a number. "
+            f"If it is a code, use --text {name!r}."
+        ]
+    return []
+
+
+def _on_text(sample: Sample) -> list[str]:
+    name, distinct = sample.name, pc.unique(sample.cells)
+    if clash := spelling_clash(distinct.to_pylist()):
+        return [f"{clash[0]!r} and {clash[1]!r} are two categories of the column {name!r}."]
+    numeric = matches(distinct, f"{ANY_NUMBER}|{WITH_UNIT}")
+    if numeric.true_count > len(distinct) / 2 and sample.written.dtype != "category":
+        return [f"Read the column {name!r} as categories, {example(distinct, numeric)} included."]
+    # Among codes such as EU and APAC, NA may well be a place.
+    if (
+        len(sample.cells) < len(sample.written)
+        and not matches(distinct, "[A-Z]{2,5}").false_count
+        and pc.equal(as_text(sample.written, ()), "NA").true_count
+    ):
+        return [f"Read 'NA' in the column {name!r} as empty. To keep it, use --text {name!r}."]
+    return []
