@@ -1,6 +1,6 @@
 """Settling a column's decimal mark and date format, or asking for the option that does."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 from mol_core.problem.columns import DateOrder, Decimal, ReadOptions
 from mol_core.problem.errors import InputError
 from mol_core.problem.tables.cells import PLACEHOLDERS, example, is_text, matches, without
-from mol_core.problem.tables.dates import ANY_DATE, ISO, order_of, possible_formats, read_dates
-from mol_core.problem.tables.numbers import ANY_NUMBER, TWO_WAY, proven_marks
+from mol_core.problem.tables.dates import ISO, is_date, order_of, possible_formats, read_dates
+from mol_core.problem.tables.numbers import FIRST_CELLS, TWO_WAY, is_number, proven_marks
 from mol_core.problem.tables.raw import RawTable
 
 # Cells per column that are asked what the table's habits are.
@@ -38,15 +38,20 @@ class Conventions:
         has_comma = pc.match_substring(cells, ",").true_count > 0
         if not has_comma and not pc.match_substring(cells, ".").true_count:
             return asked or self._table_mark or known or "point"
-        proven = proven_marks(cells[:WITNESSES]) or proven_marks(cells)
+        proven = proven_marks(cells)
         if len(proven) == 1:
             return proven.pop()
         two_way = matches(cells, TWO_WAY)
         if proven or not two_way.true_count:
             return asked or "point"
         written: Decimal = "comma" if has_comma else "point"
-        if asked and not (self.second and written == self._table_mark):
+        if asked and (asked == written or written != self._table_mark):
             return asked
+        if asked and not self.second:
+            raise InputError(
+                f"--decimal {asked} would read {example(cells, two_way)} in the column {name!r} as "
+                f"thousands, but other columns have a decimal {written}. Write them all one way."
+            )
         # A mark is taken for a decimal mark on evidence, but never for a thousands separator.
         if written == (self._table_mark or known or (None if self.raw.semicolons else "point")):
             return written
@@ -75,18 +80,18 @@ class Conventions:
 
     @cached_property
     def _table_mark(self) -> Decimal | None:
-        marks = {mark for cells in self._columns_of(ANY_NUMBER) for mark in proven_marks(cells)}
+        marks = {mark for cells in self._columns_of(is_number) for mark in proven_marks(cells)}
         return marks.pop() if len(marks) == 1 else None
 
     @cached_property
     def _table_order(self) -> DateOrder | None:
-        found = [_best_formats(cells) for cells in self._columns_of(ANY_DATE)]
+        found = [_best_formats(cells) for cells in self._columns_of(is_date)]
         orders = {order_of(formats[0]) for formats in found if len(formats) == 1} - {None}
         return orders.pop() if len(orders) == 1 else None
 
-    def _columns_of(self, pattern: str) -> list[pa.Array]:
+    def _columns_of(self, is_kind: Callable[[str], bool]) -> list[pa.Array]:
         columns = [_distinct(cells[:WITNESSES]) for cells in self.samples if is_text(cells)]
-        return [cells for cells in columns if not matches(cells, pattern).false_count]
+        return [cells for cells in columns if all(map(is_kind, cells[:FIRST_CELLS].to_pylist()))]
 
 
 def _distinct(cells: pa.Array) -> pa.Array:

@@ -43,8 +43,9 @@ def decide(
         column = replace(column, date_format=reading.date_format)
     if kind == "number" and reading.decimal == "comma" and is_text(cells):
         column = replace(column, decimal="comma")
-    if kind == "number" and not expected:
-        column = replace(column, unusable=why_numbers_are_unusable(name, values))
+    if kind == "number" and not expected and (why := why_numbers_are_unusable(name, values)):
+        # As text, so that no later id can be refused.
+        column = Column(name, "text", unusable=why)
     return replace(reading, column=column)
 
 

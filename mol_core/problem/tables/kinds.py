@@ -13,8 +13,10 @@ from mol_core.problem.tables.numbers import ANY_NUMBER, CURRENCIES, bare_numbers
 
 # More distinct cells than this are no longer a few stray words, or a few sizes such as "36 months".
 FEW = 20
+LETTER = r"[A-Za-z[:^ascii:]]"
+CURRENCY_CODE = r"(?:USD|EUR|GBP|CHF|INR|Rs\.?|[A-Z]+\$)"
 AMOUNT = r"[+-]?\d[\d.,]*"
-WITH_UNIT = rf"{AMOUNT} ?[\pL°][\pL°/²³]{{0,9}}|(?:USD|EUR|GBP|CHF|INR|Rs\.?|[A-Z]+\$) ?{AMOUNT}"
+WITH_UNIT = rf"{AMOUNT} ?{LETTER}(?:{LETTER}|/){{0,9}}|{CURRENCY_CODE} ?{AMOUNT}"
 
 
 def decide_kind(name: str, cells: pa.Array, dtype: object) -> Kind:

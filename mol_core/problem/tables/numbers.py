@@ -15,6 +15,8 @@ MINUS = "\N{MINUS SIGN}"
 SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"
 APOSTROPHES = "'\N{RIGHT SINGLE QUOTATION MARK}"
 CURRENCIES = "$€£¥₹"
+# Enough to settle nearly every column without a pass over it.
+FIRST_CELLS = 20
 MARKS: dict[Decimal, tuple[str, str]] = {"point": (".", ","), "comma": (",", ".")}
 
 
@@ -29,6 +31,7 @@ def _pattern(mark: str, thousands: str) -> str:
 
 PATTERNS = {decimal: _pattern(*marks) for decimal, marks in MARKS.items()}
 ANY_NUMBER = "|".join(PATTERNS.values())
+_PATTERNS = {decimal: re.compile(pattern, re.ASCII) for decimal, pattern in PATTERNS.items()}
 _ANY_NUMBER = re.compile(ANY_NUMBER, re.ASCII)
 # Reads as a decimal under one mark, and as a thousand times more under the other.
 TWO_WAY = r"\D*[1-9]\d{0,2}[.,]\d{3}\D*"
@@ -42,7 +45,7 @@ def bare_numbers(text: pa.Array) -> pa.Array | None:
     """The numbers, if every cell is written as a program would write it."""
     try:
         # A cast fails slowly, so try a few cells first.
-        text[:20].cast(pa.float64())
+        text[:FIRST_CELLS].cast(pa.float64())
         return text.cast(pa.float64())
     except pa.ArrowInvalid:
         return None
@@ -71,8 +74,19 @@ def read_numbers(text: pa.Array, decimal: Decimal) -> pa.Array:
 
 
 def proven_marks(text: pa.Array) -> set[Decimal]:
-    """The decimal marks that some cell needs. "1,5" needs the comma; "1,500" and "15" need none."""
-    point, comma = matches(text, PATTERNS["point"]), matches(text, PATTERNS["comma"])
+    """The decimal marks that the first telling cells need.
+
+    "1,5" needs the comma, while "1,500" and "15" need none.
+    """
+    marked = text.filter(pc.or_(pc.match_substring(text, "."), pc.match_substring(text, ",")))
+    # Arrow compiles a pattern on every call, which a wide table cannot afford.
+    proven: set[Decimal] = set()
+    for cell in marked[:FIRST_CELLS].to_pylist():
+        fits = [decimal for decimal, pattern in _PATTERNS.items() if pattern.fullmatch(cell)]
+        proven.update(fits if len(fits) == 1 else ())
+    if proven or len(marked) <= FIRST_CELLS:
+        return proven
+    point, comma = matches(marked, PATTERNS["point"]), matches(marked, PATTERNS["comma"])
     needed: dict[Decimal, pa.Array] = {
         "point": pc.and_not(point, comma),
         "comma": pc.and_not(comma, point),

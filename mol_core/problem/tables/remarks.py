@@ -41,9 +41,11 @@ def _on_text(sample: Sample) -> list[str]:
     name, distinct = sample.name, pc.unique(sample.cells)
     if clash := spelling_clash(distinct.to_pylist()):
         return [f"{clash[0]!r} and {clash[1]!r} are two categories of the column {name!r}."]
-    numeric = matches(distinct, f"{ANY_NUMBER}|{WITH_UNIT}")
-    if numeric.true_count > len(distinct) / 2 and sample.written.dtype != "category":
-        return [f"Read the column {name!r} as categories, {example(distinct, numeric)} included."]
+    if matches(distinct, r".*\d.*").true_count and sample.written.dtype != "category":
+        numeric = matches(distinct, f"{ANY_NUMBER}|{WITH_UNIT}")
+        if numeric.true_count > len(distinct) / 2:
+            cell = example(distinct, numeric)
+            return [f"Read the column {name!r} as categories, though it has cells such as {cell}."]
     # Among codes such as EU and APAC, NA may well be a place.
     if (
         len(sample.cells) < len(sample.written)

@@ -156,7 +156,7 @@ def open_text(path: Path, gzipped: bool, options: ReadOptions, expect: Sequence[
         head = file.read(HEAD_BYTES)
         if rest_of_line := file.readline(BLOCK_BYTES):
             # End on a whole character, in UTF-16 too.
-            head += rest_of_line + b" " * (len(rest_of_line) % 2)
+            head += rest_of_line + b" " * ((len(head) + len(rest_of_line)) % 2)
     encoding, text = _decode(head, path)
     delimiter = choose_delimiter(text)
     top = list(islice(split_rows(text, delimiter), TOP_ROWS))

@@ -74,7 +74,7 @@ def _choose_sheet(
         if filled := [sum(map(bool, row)) for row in top if any(row)]:
             found = max(names_found(row, wanted) for row in top)
             # The size counts only to tell a table from a cover sheet or a list of variables.
-            scores[name] = (found, min(max(filled), 3), min(len(filled), 3))
+            scores[name] = (found, min(max(filled), 3), min(len(filled), 2))
     if not scores:
         raise InputError("The workbook is empty. It needs a header and at least one row.")
     best = [name for name, score in scores.items() if score == max(scores.values())]

@@ -1,0 +1,134 @@
+import gzip
+
+import pytest
+
+from mol_core.problem.errors import InputError
+
+CLEAN = "color,x,y\nrosé,1.5,3\nred,2.25,\nred,-4,5\n"
+CELLS = {"color": ["rosé", "red", "red"], "x": [1.5, 2.25, -4], "y": [3, None, 5]}
+SEMICOLONS = CLEAN.replace(",", ";")
+SAVED_AS = {
+    "clean": CLEAN,
+    "semicolons": SEMICOLONS,
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "decimal commas": SEMICOLONS.replace(".", ","),
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "windows": CLEAN.encode("cp1252"),
+    "utf-16": CLEAN.encode("utf-16"),
+    "utf-16, big-endian": ("\ufeff" + CLEAN).encode("utf-16-be"),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "mixed line ends": CLEAN.replace("\n", "\r\n", 2),
+    "no last line end": CLEAN.rstrip(),
+    "empty rows": "\n" + CLEAN.replace("\n", "\n\n,,\n  \n"),
+    "empty trailing columns": CLEAN.replace("\n", ",,\n"),
+    "trailing delimiter below the header": "color,x,y\nrosé,1.5,3,\nred,2.25,,\nred,-4,5,\n",
+    "empty first column": "," + CLEAN.replace("\n", "\n,"),
+    "trimmed row": CLEAN.replace("2.25,", "2.25"),
+    "spaces": CLEAN.replace(",", " , "),
+    "spaces before quotes": 'x, color, y\n1.5, "rosé", 3\n2.25, "red",\n-4, "red", 5\n',
+    "title": "Wines\n\n" + CLEAN,
+    "title that is a column's name": "y,,\n" + CLEAN,
+    "titles with commas": "Wines, 2024\nRed, white\n" + SEMICOLONS.replace(".", ","),
+    "export details": "Exported,2024-01-31\nRows,3\n" + CLEAN,
+    "sep line": "sep=;\n" + SEMICOLONS,
+    "total and note": CLEAN + "Total,-0.25,8\n\nSource: cellar\n",
+    **{f"missing {na}": CLEAN.replace("2.25,", f"2.25,{na}") for na in ("NA", "N/A", "?", "-")},
+}
+
+
+@pytest.mark.parametrize("expect", [(), ("y",)])
+@pytest.mark.parametrize("way", SAVED_AS)
+def test_ordinary_ways_of_saving_give_the_same_table(read, cells, way, expect):
+    table = read(SAVED_AS[way], expect)
+    assert cells(table) == CELLS
+    assert table.raw().shape == (3, 3)
+
+
+def test_utf8_that_is_unlike_prose_is_still_utf8(read, cells):
+    text = "a,b\n" + 'Rêve d\'été,-24.54903\n"(o/oo), 1",~^|#@\n' * 3
+    assert cells(read(text, text=("b",)))["a"][0] == "Rêve d'été"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("a\tb\n1,5\t2,5\n3,5\t4,5\n", {"a": [1.5, 3.5], "b": [2.5, 4.5]}),
+        ("y,tags\n1,a|b|c\n2,d|e|f\n", {"y": [1, 2], "tags": ["a|b|c", "d|e|f"]}),
+        ("y,tags\n1,a;b;c\n2,d;e\n", {"y": [1, 2], "tags": ["a;b;c", "d;e"]}),
+        ('y,say\n1,"a,\nb"\n2,"""c"""\n', {"y": [1, 2], "say": ["a,\nb", '"c"']}),
+        ("y\n1\n2\n", {"y": [1, 2]}),
+    ],
+)
+def test_delimiters_inside_cells_do_not_split_them(read, cells, text, expected):
+    assert cells(read(text)) == expected
+
+
+def test_skipped_lines_get_a_notice(read):
+    above, below = read("Wines\n" + CLEAN + "Total,1,8\n").notices
+    assert "'Wines'" in above
+    assert "'Total'" in below
+
+
+def test_a_category_called_total_is_data(read):
+    assert len(read("kind,y\nTotal,1\npart,2\nTotal,3\n").frame()) == 3
+
+
+def test_raw_has_the_cells_as_written(read):
+    raw = read("a;b\n1,50;NA\n\n2,00; x\n").raw()
+    assert raw.to_dict("list") == {"a": ["1,50", "2,00"], "b": ["NA", " x"]}
+
+
+@pytest.mark.parametrize("text", ["1.5,2,red\n3,4,white\n", "red,big\nwhite,small\nred,small\n"])
+def test_a_file_without_a_header_asks_for_one(read, text):
+    with pytest.raises(InputError, match=r"no header.*--header"):
+        read(text, ["y"])
+
+
+def test_the_header_option_names_the_columns(read, cells):
+    assert cells(read("1,2\n3,4\n", header=("a", "b"))) == {"a": [1, 3], "b": [2, 4]}
+    with pytest.raises(InputError, match=r"3 names.*2 columns"):
+        read("1,2\n3,4\n", header=("a", "b", "c"))
+
+
+@pytest.mark.parametrize("header", ["0,1,2", "2010,2015,2020", "y,400.5,410"])
+def test_numbers_can_be_names(read, header):
+    table = read(header + "\n5,3,8\n6,1,1\n")
+    assert [column.name for column in table.columns] == header.split(",")
+
+
+def test_blank_and_repeated_names_are_those_of_pandas(read):
+    table = read(",a,a,y\n7,1,2,3\n5,4,5,6\n")
+    assert list(table.frame()) == ["Unnamed: 0", "a", "a.1", "y"]
+    with pytest.raises(InputError, match="several columns named 'y'"):
+        read("y,y\n1,2\n", ["y"])
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "empty"),
+        ("a,b\n", "no rows"),
+        ("a,b\n1,2\n3,4,5\n6,7\n", "Row 3 .* more cells"),
+        ("a,b\nr1,1,2\nr2,3,4\n", "more cells"),
+        ('a,b\n1,x\n2,"y\n3,z\n4,w\n', "never closed"),
+        ('a,b\nx,1\n"y,2\nz,3\nw,4\n', "never closed"),
+        (b"\x89PNG\r\n\x1a\n\x00\x00", "not text"),
+        (gzip.compress(CLEAN.encode())[:-12], "cannot be read"),
+        (b"PAR1 and no more", "cannot be read"),
+        (b"PK\x03\x04 and no more", "cannot be read"),
+    ],
+)
+def test_a_broken_file_is_refused_in_one_line(read, content, message):
+    with pytest.raises(InputError, match=message) as refusal:
+        read(content)
+    assert "\n" not in str(refusal.value)
+
+
+def test_a_path_is_never_a_pattern(read, write, cells, tmp_path):
+    write("y\n1\n", "a1.csv")
+    assert cells(read(write("y\n2\n", "a[1]'.csv"))) == {"y": [2]}
+    with pytest.raises(InputError, match="no file"):
+        read(tmp_path / "a*.csv")
