@@ -1,1 +1,38 @@
-"""Paretoscope."""
+"""Paretoscope: learn the whole Pareto set of one model that serves several objectives.
+
+The names in `__all__` are the public interface. Subpackages are internal and may change.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from mol_core.problem.errors import InputError
+    from mol_core.problem.losses import Loss
+    from mol_core.problem.objectives import Objective
+    from mol_core.study.choice import Choice
+    from mol_core.study.learn import learn
+    from mol_core.study.study import Study
+
+__version__ = "0.1.0"
+__all__ = ["Choice", "InputError", "Loss", "Objective", "Study", "learn"]
+
+# Imported on first use, so that `--help` and opening a study do not wait for scikit-learn.
+_HOMES = {
+    "Choice": "study.choice",
+    "InputError": "problem.errors",
+    "Loss": "problem.losses",
+    "Objective": "problem.objectives",
+    "Study": "study.study",
+    "learn": "study.learn",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,62 @@
+"""The demos: tables that need no download, each with what to learn from it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from mol_core.demos import simulated
+from mol_core.learning.stages import Progress
+
+if TYPE_CHECKING:
+    from mol_core.study.study import Study
+
+
+@dataclass(frozen=True)
+class Demo:
+    """`keywords` are those of `learn`."""
+
+    title: str
+    description: str
+    credit: str
+    table: Callable[[], pd.DataFrame]
+    keywords: Mapping[str, Any]
+
+    def learn(self, progress: Progress | None = None) -> "Study":
+        from mol_core.study.learn import learn
+
+        return learn(self.table(), **self.keywords, progress=progress or False)
+
+
+def _cancer() -> pd.DataFrame:
+    from sklearn.datasets import load_breast_cancer
+
+    bundled = load_breast_cancer(as_frame=True)
+    return bundled.data.assign(diagnosis=bundled.target_names[bundled.target])
+
+
+DEMOS = {
+    "driving": Demo(
+        "Driving (simulated)",
+        "A car picks one speed, and safety, efficiency and comfort would each pick another.",
+        "Simulated data.",
+        simulated.driving,
+        {"target": simulated.DRIVING_TARGETS},
+    ),
+    "cancer": Demo(
+        "Missed cancers against false alarms",
+        "A linear model of breast biopsies. Missing fewer cancers raises more false alarms.",
+        "Breast Cancer Wisconsin (Diagnostic), by Wolberg, Street and Mangasarian (1995), as "
+        "bundled with scikit-learn.",
+        _cancer,
+        {"target": "diagnosis", "per_class": True, "model": "linear", "teacher": "linear"},
+    ),
+    "screening": Demo(
+        "Screening at two clinics (simulated)",
+        "One test for a rural and an urban clinic, with missed cases and false alarms at each.",
+        "Simulated data.",
+        simulated.screening,
+        {"target": "diagnosis", "per": "clinic", "per_class": True},
+    ),
+}

@@ -1,0 +1,67 @@
+"""Simulated tables with a known truth."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+DRIVING_TARGETS = ("safety", "efficiency", "comfort")
+#: The standard deviation of a speed label, in km/h.
+DRIVING_NOISE = 4.0
+
+
+def driving_situations(rows: int, rng: np.random.Generator) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "speed_limit": rng.choice([50.0, 70.0, 90.0, 110.0, 130.0], rows),
+            "curvature": rng.beta(1.5, 3, rows).round(3),
+            "rain": rng.beta(1, 3, rows).round(3),
+            "traffic": rng.beta(2, 2, rows).round(3),
+            "roughness": rng.beta(1.5, 3, rows).round(3),
+            "light": rng.choice(["day", "night"], rows, p=[0.7, 0.3]),
+        }
+    )
+
+
+def driving_truth(situations: pd.DataFrame) -> pd.DataFrame:
+    """The speed in km/h that each objective would choose alone."""
+    s, night = situations, situations["light"] == "night"
+    return pd.DataFrame(
+        {
+            "safety": s.speed_limit * (0.9 - 0.4 * s.rain - 0.15 * s.curvature) - 8 * night,
+            "efficiency": 12 + s.speed_limit * (1 - 0.25 * s.traffic),
+            "comfort": 45 + 0.55 * s.speed_limit - 55 * s.curvature - 35 * s.roughness,
+        }
+    )
+
+
+def driving(labels: int = 150, rows: int = 2500, seed: int = 0) -> pd.DataFrame:
+    """Road situations. Each objective has its own `labels` rows with a preferred speed."""
+    rng = np.random.default_rng(seed)
+    table = driving_situations(rows, rng)
+    for name, speed in driving_truth(table).items():
+        noisy = (speed + rng.normal(0, DRIVING_NOISE, rows)).round(1)
+        table[name] = noisy.where(rng.permutation(rows) < labels)
+    return table
+
+
+def screening(labels: int = 800, rows: int = 4000, seed: int = 0) -> pd.DataFrame:
+    """Patients of two clinics. The rural one sees more disease, through a noisier marker."""
+    rng = np.random.default_rng(seed)
+    rural = rng.random(rows) < 0.4
+    age = rng.normal(np.where(rural, 61, 52), 11).clip(25, 90)
+    smoker = rng.random(rows) < np.where(rural, 0.35, 0.18)
+    sick = rng.random(rows) < expit(-1.7 + 0.05 * (age - 55) + 0.8 * smoker + 0.5 * rural)
+    marker = rng.normal(4 + 2.0 * sick - 0.7 * rural, np.where(rural, 1.5, 1.0))
+    table = pd.DataFrame(
+        {
+            "age": age.round(),
+            "smoker": np.where(smoker, "yes", "no"),
+            "marker": marker.round(2),
+            "blood_pressure": rng.normal(105 + 0.4 * age + 9 * sick, 12).round(),
+            "clinic": np.where(rural, "rural", "urban"),
+            "diagnosis": np.where(sick, "sick", "healthy"),
+        }
+    )
+    table["blood_pressure"] = table["blood_pressure"].mask(rng.random(rows) < 0.08)
+    table["diagnosis"] = table["diagnosis"].where(rng.permutation(rows) < labels)
+    return table

@@ -1,0 +1,22 @@
+"""What is known about the distance between a cache and the true front."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Bound:
+    """How far the best cached model can be from the optimum of a weighted sum.
+
+    `epsilon` is a share of the range, on estimated risks. If `proven`, it holds for every weighted
+    sum on the trimmed simplex; otherwise it is the worst gap at `samples` random weights.
+    """
+
+    epsilon: float
+    proven: bool
+    samples: int = 0
+
+    def __str__(self) -> str:
+        share = f"{100 * self.epsilon:.2g}% of the range"
+        if self.proven:
+            return f"Proven: for every weighted sum, a cached model is within {share} of the best."
+        return f"Not proven: the worst gap at {self.samples} sampled weights is {share}."

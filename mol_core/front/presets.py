@@ -1,0 +1,20 @@
+"""The choices that every cache holds."""
+
+import numpy as np
+
+from mol_core.front.scalarizers import Scalarizer, Scale, Scales
+
+BALANCED = "Balanced"
+POOLED = "Pooled"
+
+
+def presets(scales: Scales, default_scale: Scale, shares: np.ndarray) -> dict[str, Scalarizer]:
+    """`shares` (K,) is each objective's share of the rows."""
+    equal = np.full(len(shares), 1 / len(shares))
+    return {
+        BALANCED: Scalarizer("sum", equal, default_scale, scales),
+        "Average": Scalarizer("sum", equal, "raw", scales),
+        "Worst case": Scalarizer("max", equal, "raw", scales),
+        "Least regret": Scalarizer("max", equal, "excess", scales),
+        POOLED: Scalarizer("sum", shares, "raw", scales),
+    }

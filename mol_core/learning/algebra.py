@@ -1,0 +1,42 @@
+"""Linear algebra on penalized Gram matrices."""
+
+import numpy as np
+from scipy import linalg
+
+# Keeps a matrix definite against rounding, as a share of its largest diagonal entry.
+JITTER = 1e-14
+
+
+def ridged(gram: np.ndarray, penalty: float) -> np.ndarray:
+    """Add the penalty to the diagonal of (..., P, P), the intercept's entry excepted."""
+    index = np.arange(1, gram.shape[-1])
+    result = gram.copy()
+    result[..., index, index] += penalty
+    return result
+
+
+def cholesky(matrix: np.ndarray) -> np.ndarray:
+    """The lower factor. NumPy's routine, unlike SciPy's, lets other threads run meanwhile."""
+    padded = matrix.copy()
+    padded[np.diag_indices_from(padded)] += JITTER * matrix.diagonal().max()
+    return np.linalg.cholesky(padded)
+
+
+def solve_with(factor: np.ndarray, right: np.ndarray) -> np.ndarray:
+    return np.asarray(linalg.cho_solve((factor.T, False), right, check_finite=False))
+
+
+def common_basis(matrices: np.ndarray, mix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A basis V (P, P) that diagonalizes both the mean and the `mix` of (K, P, P) matrices.
+
+    Also returns the (K, P) diagonals of V' H_k V. For two matrices they are all there is.
+    """
+    factor = cholesky(matrices.mean(axis=0))
+    inverse = linalg.lapack.dtrtri(factor, lower=True)[0]
+    values, vectors = np.linalg.eigh(inverse @ np.tensordot(mix, matrices, 1) @ inverse.T)
+    basis = inverse.T @ vectors
+    if len(matrices) == 2:
+        diagonals = np.linalg.solve(np.array([[0.5, 0.5], mix]), [np.ones(len(values)), values])
+    else:
+        diagonals = np.array([np.einsum("pq,pq->q", basis, each @ basis) for each in matrices])
+    return basis, np.maximum(diagonals, JITTER)

@@ -1,0 +1,155 @@
+"""Gradient boosting under any of our losses, stopped on held-out rows. LightGBM grows the trees."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import lightgbm
+import numpy as np
+
+from mol_core.learning.labeling import Labeling
+
+# Rounds without a gain after which boosting stops.
+PATIENCE = 12
+# A gain below this share of the risk is not worth its trees.
+SMALL_GAIN = 1e-3
+# One leaf moves a logit or a log mean by at most this much, before the learning rate.
+LARGEST_STEP = 3.0
+
+
+@dataclass(frozen=True)
+class Growth:
+    rounds: int
+    rate: float
+    leaves: int
+    leaf_rows: int
+    column_share: float = 1.0
+    random_splits: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Boosted:
+    """One booster per split. Their outputs are in units of `unit`, and add to the start.
+
+    `raw` (n, C) has each row's prediction by the booster that held it out, if one did.
+    """
+
+    boosters: tuple[lightgbm.Booster, ...]
+    rounds: int
+    unit: float
+    raw: np.ndarray
+
+    def predict(self, encoded: np.ndarray) -> np.ndarray:
+        if not self.rounds:
+            return np.zeros((len(encoded), self.raw.shape[1]))
+        outputs = [
+            booster.predict(encoded, num_iteration=self.rounds, raw_score=True, num_threads=1)
+            for booster in self.boosters
+        ]
+        return np.asarray(np.mean(outputs, axis=0).reshape(len(encoded), -1) * self.unit)
+
+    def gains(self, width: int) -> np.ndarray:
+        """(width,) how much of the loss the splits on each column removed."""
+        if not self.rounds:
+            return np.zeros(width)
+        gains = [booster.feature_importance("gain", self.rounds) for booster in self.boosters]
+        return np.asarray(np.mean(gains, axis=0))
+
+    def trees(self) -> list[dict[str, np.ndarray]]:
+        """The first booster's trees, by round and then by output, as LightGBM lists them."""
+        if not self.rounds:
+            return []
+        text = self.boosters[0].model_to_string(num_iteration=self.rounds)
+        keys = ("split_feature", "threshold", "left_child", "right_child", "leaf_value")
+        lines = [re.findall(rf"^{key}=(.*)$", text, flags=re.MULTILINE) for key in keys]
+        return [
+            {key: np.array(line.split(), dtype=float) for key, line in zip(keys, tree, strict=True)}
+            for tree in zip(*lines, strict=True)
+        ]
+
+
+def boost(
+    encoded: np.ndarray,
+    labeling: Labeling,
+    weights: np.ndarray,
+    start: np.ndarray,
+    held: Sequence[np.ndarray],
+    growth: Growth,
+    seed: int,
+) -> Boosted:
+    """Lower the weighted sum from the (n, C) raw predictions `start`.
+
+    One booster grows for each mask in `held`, in step. It sees those rows with no gradient, so
+    that the columns are binned once and the held-out predictions come for free.
+    """
+    link, outputs = labeling.losses[0].link, start.shape[1]
+
+    def derivatives(raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        gradient = labeling.weighted(weights[None], raw[..., None])[1][..., 0]
+        return gradient, labeling.information(link.mean(raw)) @ weights
+
+    # In these units nothing depends on the scale of the labels or of the masses.
+    gradient, curvature = derivatives(start)
+    size, unit = curvature.mean(), 1.0
+    if link.name == "identity":
+        taught = ~held[0]
+        unit = float(np.sqrt((gradient[taught] ** 2).mean()) / size)
+    if not unit * size > 0 or not np.ptp(encoded, axis=0).any():
+        return Boosted((), 0, 1.0, start)
+
+    settings = _settings(growth, outputs, seed, capped=link.name != "identity")
+    data = lightgbm.Dataset(encoded, np.zeros(len(encoded)), params=settings)
+    boosters = tuple(lightgbm.Booster(settings, data) for _ in held)
+    judged = np.any(held, axis=0)
+    judge = labeling.take(judged)
+    noise = weights @ (labeling.floor * judge.mass.sum(axis=0))
+    raw, best = start.copy(), Boosted(boosters, 0, unit, start)
+    losses: list[float] = []
+    for done in range(growth.rounds + 1):
+        stuck = []
+        for booster, mask in zip(boosters, held, strict=True):
+
+            def objective(
+                scores: np.ndarray, _: object, mask: np.ndarray = mask
+            ) -> tuple[np.ndarray, np.ndarray]:
+                own = start + unit * scores.reshape(start.shape)
+                raw[mask | ~judged] = own[mask | ~judged]
+                gradient, curvature = derivatives(own)
+                keep = ~mask[:, None] / size
+                shape = scores.shape
+                return (gradient * keep / unit).reshape(shape), (curvature * keep).reshape(shape)
+
+            stuck.append(booster.update(fobj=objective))
+        losses.append(float(judge.distances(raw[judged, :, None])[0] @ weights + noise))
+        if losses[-1] < min(losses[:-1], default=np.inf):
+            best = Boosted(boosters, done, unit, raw.copy())
+        earlier = min(losses[:-PATIENCE], default=np.inf)
+        if all(stuck) or min(losses) > earlier * (1 - SMALL_GAIN):
+            break
+    for booster in boosters:
+        booster.free_dataset()
+    return best
+
+
+def _settings(growth: Growth, outputs: int, seed: int, *, capped: bool) -> dict[str, object]:
+    return {
+        "objective": "none",
+        "num_class": outputs,
+        "learning_rate": growth.rate,
+        "num_leaves": growth.leaves,
+        "min_data_in_leaf": growth.leaf_rows,
+        "min_sum_hessian_in_leaf": 0.5,
+        "feature_fraction_bynode": growth.column_share,
+        "extra_trees": growth.random_splits,
+        "lambda_l2": 1.0,
+        "max_delta_step": LARGEST_STEP if capped else 0.0,
+        "max_bin": 255,
+        "min_data_in_bin": 1,
+        "feature_pre_filter": False,
+        "use_missing": False,
+        "force_row_wise": True,
+        "deterministic": True,
+        "num_threads": 1,
+        "seed": seed,
+        "verbosity": -1,
+    }

@@ -1,0 +1,65 @@
+"""A fitted built-in joint class, and its solver rebuilt from what a study stores."""
+
+from dataclasses import dataclass
+from functools import reduce
+from operator import add
+
+import numpy as np
+import pandas as pd
+
+from mol_core.learning.design import chunks
+from mol_core.learning.encoding import Encoder
+from mol_core.learning.features import FeatureMap
+from mol_core.learning.iterative import IterativeSolver
+from mol_core.learning.labeling import Labeling
+from mol_core.learning.passes import Passes, Piece
+from mol_core.learning.quadratic import Moments, QuadraticSolver
+from mol_core.learning.solver import Solver, log_ratios
+
+
+@dataclass(frozen=True, eq=False)
+class BuiltIn:
+    """g(x) = inverse_link(features(x) . coefficients); a model is (P, C) coefficients."""
+
+    name: str
+    features: FeatureMap
+    penalty: float
+
+    def predict_frame(
+        self, models: np.ndarray, frame: pd.DataFrame, encoder: Encoder
+    ) -> np.ndarray:
+        """(n, C, M) raw predictions on a clean frame."""
+        return self.features.predict(models, encoder.transform(frame))
+
+    def solver(
+        self, encoded: np.ndarray, labeling: Labeling, weights: np.ndarray, models: np.ndarray
+    ) -> Solver:
+        """`encoded` has the labeling's rows. Solves start from the `models` of these `weights`."""
+        if labeling.quadratic:
+            center = float(labeling.mean_label(weights[0])[0, 0])
+            moments = moments_of(self.features, encoded, labeling, center)
+            return QuadraticSolver(moments, labeling.floor, self.penalty)
+        central = models[np.argmin((log_ratios(weights) ** 2).sum(axis=1))].astype(float)
+        passes = Passes(pieces_of(self.features, encoded, labeling))
+        solver = IterativeSolver(passes, labeling.floor, self.penalty, central)
+        solver.remember(weights, models)
+        return solver
+
+
+def moments_of(
+    features: FeatureMap, encoded: np.ndarray, labeling: Labeling, center: float
+) -> Moments:
+    return reduce(
+        add,
+        (
+            Moments.of(features.transform(encoded[rows]), labeling.take(rows), center)
+            for rows in chunks(len(labeling))
+        ),
+    )
+
+
+def pieces_of(features: FeatureMap, encoded: np.ndarray, labeling: Labeling) -> list[Piece]:
+    return [
+        (features.transform(encoded[rows]).narrowed(), labeling.take(rows))
+        for rows in chunks(len(labeling))
+    ]

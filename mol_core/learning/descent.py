@@ -1,0 +1,95 @@
+"""Preconditioned L-BFGS on many convex problems at once, so that they share passes over the data."""
+
+from collections import deque
+from collections.abc import Callable
+
+import numpy as np
+
+MEMORY = 12
+MAX_PASSES = 1500
+# Armijo's share of the promised decrease that a step must deliver.
+SUFFICIENT = 1e-4
+# A step this short means that rounding has the last word.
+SHORTEST_STEP = 1e-9
+# Passes without a smaller decrement after which rounding is taken to have the last word.
+STALLED = 40
+
+#: Each takes the indices of the problems that are still open, and one row for each of them.
+Evaluate = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
+Precondition = Callable[[np.ndarray, np.ndarray], np.ndarray]
+Done = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
+
+
+def descend(
+    start: np.ndarray, evaluate: Evaluate, precondition: Precondition, done: Done, noise: np.ndarray
+) -> np.ndarray:
+    """Minimize from (M, D) points.
+
+    `done(open, gradient, decrement)` says which problems to close; the decrement estimates how
+    far the value is above its minimum. `noise` (M,) is the rounding in each problem's value.
+    """
+    result, open_ = start.copy(), np.arange(len(start))
+    point = start.copy()
+    value, gradient = evaluate(open_, point)
+    steepest = precondition(open_, gradient)
+    step, gain = np.ones(len(start)), np.ones(len(start))
+    record, since = np.full(len(start), np.inf), np.zeros(len(start))
+    # Moves, changes of the gradient, those changes preconditioned, and 1 / (move . change).
+    history: deque[tuple[np.ndarray, ...]] = deque(maxlen=MEMORY)
+    for _ in range(MAX_PASSES):
+        direction = _direction(gradient, steepest, gain, history)
+        slope = _dot(gradient, direction)
+        since = np.where(-slope < record, 0, since + 1)
+        record = np.minimum(record, -slope)
+        going = ~done(open_, gradient, -slope / 2) & (step > SHORTEST_STEP) & (since < STALLED)
+        if not going.all():
+            result[open_] = point
+            if not going.any():
+                return result
+            open_, point, value, gradient, steepest, direction = (
+                array[going] for array in (open_, point, value, gradient, steepest, direction)
+            )
+            slope, step, gain, record, since = (
+                a[going] for a in (slope, step, gain, record, since)
+            )
+            history = deque((tuple(a[going] for a in pair) for pair in history), maxlen=MEMORY)
+
+        move = step[:, None] * direction
+        new_value, new_gradient = evaluate(open_, point + move)
+        accepted = new_value <= value + SUFFICIENT * step * slope + noise[open_]
+        new_gradient = np.where(accepted[:, None], new_gradient, gradient)
+        new_steepest = precondition(open_, new_gradient)
+        change, bent = new_gradient - gradient, new_steepest - steepest
+        curvature = _dot(move, change)
+        useful = accepted & (curvature > 0)
+        inverse = np.divide(1, curvature, np.zeros(len(step)), where=useful)
+        history.append((move, change, bent, inverse))
+        gain = np.divide(curvature, _dot(change, bent), gain, where=useful)
+        point = np.where(accepted[:, None], point + move, point)
+        value, gradient, steepest = np.where(accepted, new_value, value), new_gradient, new_steepest
+        step = np.where(accepted, 1.0, step / 4)
+    result[open_] = point
+    return result
+
+
+def _dot(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    return np.asarray(np.einsum("md,md->m", left, right))
+
+
+def _direction(
+    gradient: np.ndarray,
+    steepest: np.ndarray,
+    gain: np.ndarray,
+    history: deque[tuple[np.ndarray, ...]],
+) -> np.ndarray:
+    """The two-loop recursion. The preconditioner is linear, so it need not be applied again."""
+    residual, direction, shares = gradient.copy(), steepest.copy(), []
+    for move, change, bent, inverse in reversed(history):
+        share = (inverse * _dot(move, residual))[:, None]
+        residual -= share * change
+        direction -= share * bent
+        shares.append(share)
+    direction *= gain[:, None]
+    for (move, change, _, inverse), share in zip(history, reversed(shares), strict=True):
+        direction += (share - (inverse * _dot(change, direction))[:, None]) * move
+    return -direction

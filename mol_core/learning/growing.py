@@ -1,0 +1,87 @@
+"""Grow the trees of the `trees` class.
+
+One ensemble is boosted at equal weights. Then, if objectives have different rows or targets, one
+more for each such task learns how that task's best model differs. Each ensemble's sum is a
+feature, so a model can mix them, and the leaves of some trees are features of their own.
+"""
+
+import numpy as np
+
+from mol_core.learning.boosting import Boosted, Growth, boost
+from mol_core.learning.labeling import Labeling
+from mol_core.learning.trees import Trees
+
+# Trees at equal weights, and again for all tasks together. Predicting costs time per tree.
+TREES = 300
+RATE = 0.15
+# The side of every Gram matrix grows with this.
+FREE_LEAVES = 384
+# Feature sizes set how hard the ridge holds each kind back: leaves much, sums hardly at all.
+LEAF_SIZE = 0.25
+SUM_SIZE = 10.0
+
+
+def grow_trees(
+    encoded: np.ndarray, labeling: Labeling, tasks: np.ndarray, held: np.ndarray, seed: int
+) -> tuple[Trees | None, np.ndarray]:
+    """The trees, if any split helps, and each column's gain. `tasks` (T, K) are weights."""
+    count, outputs = len(labeling), labeling.label.shape[2]
+    leaves = int(np.clip(np.sqrt(count) / 3, 6, 40))
+    leaf_rows = int(np.clip(count // 200, 3, 10))
+
+    def growth(trees: int) -> Growth:
+        return Growth(max(trees // outputs, 30), RATE, leaves, leaf_rows, column_share=0.5)
+
+    equal = np.full(tasks.shape[1], 1 / tasks.shape[1])
+    constant = labeling.losses[0].link.raw(labeling.take(~held).mean_label(equal))
+    start = np.repeat(constant, count, axis=0)
+    grown = [boost(encoded, labeling, equal, start, [held], growth(TREES), seed)]
+    for weights in tasks if len(tasks) > 1 else ():
+        own = labeling.mass @ weights > 0
+        if held[own].any() and not held[own].all():
+            part, shared = labeling.take(own), grown[0].raw[own]
+            budget = growth(TREES // len(tasks))
+            grown.append(boost(encoded[own], part, weights, shared, [held[own]], budget, seed))
+    gains = np.sum([each.gains(encoded.shape[1]) * each.unit**2 for each in grown], axis=0)
+    return _collect(grown, outputs, min(FREE_LEAVES, count // 4) // leaves), gains
+
+
+def _collect(grown: list[Boosted], outputs: int, free_count: int) -> Trees | None:
+    nodes, ensemble, urgency = [], [], []
+    for number, boosted in enumerate(grown):
+        for position, tree in enumerate(boosted.trees()):
+            if len(tree["threshold"]):
+                nodes.append(_nodes(tree, SUM_SIZE * boosted.unit / grown[0].unit))
+                ensemble.append(number * outputs + position % outputs)
+                # Neighboring rounds grow much the same tree, so every third comes first.
+                step = position // outputs
+                urgency.append(step + 3 * free_count * (step % 3))
+    if not nodes:
+        return None
+    free = np.zeros(len(nodes), dtype=bool)
+    free[np.argsort(urgency, kind="stable")[: max(free_count, 1)]] = True
+    feature, threshold, left, right, value = np.hstack(nodes)
+    return Trees(
+        starts=np.cumsum([0, *(tree.shape[1] for tree in nodes)]),
+        feature=feature.astype(np.int32),
+        threshold=threshold,
+        left=left.astype(np.int32),
+        right=right.astype(np.int32),
+        value=value,
+        ensemble=np.unique(ensemble, return_inverse=True)[1],
+        free=free,
+        leaf_size=np.array(LEAF_SIZE),
+    )
+
+
+def _nodes(tree: dict[str, np.ndarray], size: float) -> np.ndarray:
+    """(5, nodes): LightGBM numbers splits from 0 and leaves from -1 down; leaves go last here."""
+    splits = len(tree["threshold"])
+    left, right = (
+        np.where(child < 0, splits - 1 - child, child)
+        for child in (tree["left_child"], tree["right_child"])
+    )
+    inner = np.stack([tree["split_feature"], tree["threshold"], left, right, np.zeros(splits)])
+    leaves = np.tile(np.array([-2.0, -2, -1, -1, 0])[:, None], splits + 1)
+    leaves[4] = tree["leaf_value"] * size
+    return np.hstack([inner, leaves])

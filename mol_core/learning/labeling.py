@@ -1,0 +1,129 @@
+"""The one form of every objective: a mass and a label on each row of the pool."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from mol_core.problem.losses import Divergence
+from mol_core.problem.problem import Problem
+
+
+@dataclass(frozen=True, eq=False)
+class Labeling:
+    """risk_k(g) = floor[k] + sum_i mass[i, k] * losses[k](label[i, k], g(row i)).
+
+    rows: (n,) positions in the problem's table.
+    mass: (n, K), each column summing to 1. label: (n, K, C), valid also where the mass is 0.
+    size: (K,) how many rows of the whole pool each objective has.
+    """
+
+    rows: np.ndarray
+    mass: np.ndarray
+    label: np.ndarray
+    floor: np.ndarray
+    size: np.ndarray
+    losses: tuple[Divergence, ...]
+
+    @classmethod
+    def normalized(
+        cls,
+        rows: np.ndarray,
+        amounts: np.ndarray,
+        label: np.ndarray,
+        floor: np.ndarray,
+        losses: tuple[Divergence, ...],
+    ) -> "Labeling":
+        used, size = amounts.any(axis=1), amounts.sum(axis=0)
+        # One is a label that every loss accepts.
+        label = np.where(amounts[..., None] > 0, label, 1 / label.shape[2])
+        mass = amounts / np.where(size > 0, size, 1)
+        return cls(rows[used], mass[used], label[used], floor, size, losses)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def take(self, which: np.ndarray | slice) -> "Labeling":
+        """Some rows, with their masses as they are."""
+        return replace(self, rows=self.rows[which], mass=self.mass[which], label=self.label[which])
+
+    @property
+    def quadratic(self) -> bool:
+        return all(loss.quadratic for loss in self.losses)
+
+    @cached_property
+    def by_loss(self) -> list[tuple[Divergence, np.ndarray]]:
+        """Objectives that share a loss merge into one term of any weighted sum."""
+        names = np.array([loss.name for loss in self.losses])
+        groups = [np.flatnonzero(names == name) for name in np.unique(names)]
+        return [(self.losses[group[0]], group) for group in groups]
+
+    @cached_property
+    def label_mass(self) -> np.ndarray:
+        """(n, C, K)."""
+        return np.ascontiguousarray((self.mass[..., None] * self.label).transpose(0, 2, 1))
+
+    @cached_property
+    def offsets(self) -> np.ndarray:
+        """(K,) the part of each risk that depends on the labels alone, less the floor."""
+        return np.array(
+            [self.mass[:, k] @ loss.offset(self.label[:, k]) for k, loss in enumerate(self.losses)]
+        )
+
+    @cached_property
+    def _single(self) -> tuple[np.ndarray, np.ndarray]:
+        # Masses too small to matter would be denormal in float32, and slow.
+        mass, label_mass = (
+            np.where(np.abs(array) > 1e-20, array, 0).astype(np.float32)
+            for array in (self.mass, self.label_mass)
+        )
+        return mass, label_mass
+
+    def weighted(self, weights: np.ndarray, raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each model's weighted sum, less floors and offsets, and its gradient in `raw`.
+
+        `weights` is (M, K) and `raw` is (n, C, M).
+        """
+        mass, label_mass = self._single if raw.dtype == np.float32 else (self.mass, self.label_mass)
+        flat = label_mass.reshape(-1, mass.shape[1])
+        terms = []
+        for loss, group in self.by_loss:
+            own = np.zeros(weights.shape[::-1], dtype=raw.dtype)
+            own[group] = weights.T[group]
+            terms.append(loss.merged(mass @ own, (flat @ own).reshape(raw.shape), raw))
+        value, gradient = terms[0]
+        for more_value, more_gradient in terms[1:]:
+            value, gradient = value + more_value, gradient + more_gradient
+        return value, gradient
+
+    def distances(self, raw: np.ndarray) -> np.ndarray:
+        """(M, K) the risks of (n, C, M) raw predictions, less floors."""
+        risks = np.tile(self.offsets, (raw.shape[2], 1))
+        flat = self.label_mass.reshape(-1, len(self.losses))
+        for loss, group in self.by_loss:
+            a, b = loss.parts(raw)
+            risks[:, group] += (
+                a.T @ self.mass[:, group] - b.reshape(len(flat), -1).T @ flat[:, group]
+            )
+        return risks
+
+    def information(self, mean: np.ndarray) -> np.ndarray:
+        """(n, C, K) each objective's curvature in the raw prediction, at (n, C) means."""
+        curvature = np.empty((*mean.shape, len(self.losses)))
+        for loss, group in self.by_loss:
+            curvature[..., group] = loss.information(mean)[..., None] * self.mass[:, None, group]
+        return curvature
+
+    def mean_label(self, weights: np.ndarray) -> np.ndarray:
+        """(1, C) the best constant under these (K,) weights."""
+        return np.asarray(self.label_mass.sum(axis=0) @ weights / (self.mass @ weights).sum())[None]
+
+
+def true_labels(problem: Problem, training: np.ndarray) -> Labeling:
+    """The supervised baseline: the labeled rows as they are."""
+    count = len(problem.objectives)
+    amounts = np.column_stack([problem.label_weights(k, training) for k in range(count)])
+    label = np.stack([problem.labels[o.target] for o in problem.objectives], axis=1)
+    return Labeling.normalized(
+        np.arange(len(amounts)), amounts, label, np.zeros(count), problem.losses
+    )

@@ -1,0 +1,1 @@
+"""Step 1: learn each task's best predictor from labeled rows."""

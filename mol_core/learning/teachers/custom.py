@@ -1,0 +1,77 @@
+"""A user's own estimator as a teacher."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.validation import check_is_fitted
+
+from mol_core.learning.encoding import Encoder
+from mol_core.learning.inputs import blaming, inputs_for, mean_from, seeded_clone, weight_keyword
+from mol_core.problem.folds import FOLDS, deal
+from mol_core.problem.links import per_class
+from mol_core.problem.objectives import Value
+from mol_core.problem.problem import Problem, Task
+
+
+def is_fitted(estimator: Any) -> bool:
+    try:
+        check_is_fitted(estimator)
+    except NotFittedError:
+        return False
+    return True
+
+
+@dataclass(frozen=True, eq=False)
+class Custom:
+    """`given` says that it came fitted, to the table's own columns."""
+
+    estimator: Any
+    given: bool
+    encoder: Encoder
+    classes: tuple[Value, ...]
+    link: str
+
+    def __call__(self, frame: pd.DataFrame) -> np.ndarray:
+        with blaming(self.estimator, "teacher"):
+            return mean_from(self.estimator, self._inputs(frame), self.classes, self.link)
+
+    def _inputs(self, frame: pd.DataFrame) -> Any:
+        if not self.given:
+            return inputs_for(self.estimator, self.encoder, frame)
+        if hasattr(self.estimator, "feature_names_in_"):
+            return frame[list(self.estimator.feature_names_in_)]
+        return frame[[part.column.name for part in self.encoder.parts]].to_numpy()
+
+
+def teach_custom(
+    problem: Problem,
+    task: Task,
+    rows: np.ndarray,
+    weight: np.ndarray,
+    encoder: Encoder,
+    rng: np.random.Generator,
+) -> tuple[Custom, np.ndarray]:
+    """The teacher, and its (n, C) means on the labeled `rows`, each held out if it can be."""
+    frame, link = problem.table.iloc[rows], problem.link.name
+    if is_fitted(task.teacher):
+        given = Custom(task.teacher, True, encoder, problem.classes, link)
+        return given, given(frame)
+    label = problem.labels[task.target][rows]
+    truth = np.array(problem.classes)[per_class(label).argmax(axis=1)] if problem.classes else label
+    keyword, seed = weight_keyword(task.teacher), int(rng.integers(2**31))
+
+    def fit(which: np.ndarray) -> Custom:
+        weights = {keyword: weight[which]} if keyword and np.ptp(weight) else {}
+        with blaming(task.teacher, "teacher"):
+            inputs = inputs_for(task.teacher, encoder, frame[which])
+            fitted = seeded_clone(task.teacher, seed).fit(inputs, truth[which].ravel(), **weights)
+        return Custom(fitted, False, encoder, problem.classes, link)
+
+    stratum = np.unique(truth, return_inverse=True)[1] if problem.classes else np.zeros(len(rows))
+    hand, held_out = deal(problem.rows.unit[rows], stratum, FOLDS, rng), np.empty(label.shape)
+    for number in np.unique(hand):
+        held_out[hand == number] = fit(hand != number)(frame[hand == number])
+    return fit(np.ones(len(rows), dtype=bool)), held_out

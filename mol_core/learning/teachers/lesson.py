@@ -1,0 +1,78 @@
+"""What a teacher learns from, and what it hands back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mol_core.problem.losses import Divergence
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    """The labeled rows of all tasks that share a target. A row of two tasks is here twice.
+
+    encoded: (n, d). label: (n, C). task: (n,) from 0 to `tasks`.
+    weight: (n,) with mean 1 in each task. unit: (n,) rows that must be held out together.
+    """
+
+    encoded: np.ndarray
+    label: np.ndarray
+    weight: np.ndarray
+    unit: np.ndarray
+    task: np.ndarray
+    tasks: int
+    loss: Divergence
+
+    def __len__(self) -> int:
+        return len(self.label)
+
+    def take(self, which: np.ndarray) -> "Lesson":
+        arrays = ("encoded", "label", "weight", "unit", "task")
+        return replace(self, **{name: getattr(self, name)[which] for name in arrays})
+
+    @property
+    def mean(self) -> np.ndarray:
+        """(1, C) the mean label, kept off the edge where a link is infinite."""
+        total, count = self.weight @ self.label, self.weight.sum()
+        if self.loss.name == "log":
+            total, count = total + 0.5, count + 0.5 * max(2, len(total))
+        return np.asarray(total / count)[None]
+
+    def risk(self, raw: np.ndarray) -> float:
+        return float(np.average(self.loss.value(self.label, raw), weights=self.weight))
+
+    def some_units(self, rows: int, rng: np.random.Generator) -> np.ndarray:
+        """(n,) true on about this many rows, in whole units and sparing small tasks."""
+        if len(self) <= rows:
+            return np.ones(len(self), dtype=bool)
+        _, first, unit = np.unique(self.unit, return_index=True, return_inverse=True)
+        counts = np.bincount(self.task)[self.task[first]]
+        chance = np.maximum(rows / len(self), rows / (4 * self.tasks * counts))
+        ticket = rng.permutation(len(first)) / len(first)
+        return np.asarray((ticket < chance)[unit])
+
+
+#: (n, d) encoded rows and the (n,) tasks that they are asked about, to (n, C) raw predictions.
+Predict = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    """One candidate teacher.
+
+    `held_out` (n, C) are its raw predictions on the lesson. Where `honest`, they were made
+    without the row's own unit.
+    """
+
+    name: str
+    predict: Predict
+    held_out: np.ndarray
+    honest: np.ndarray
+
+
+def with_tasks(encoded: np.ndarray, task: np.ndarray, tasks: int) -> np.ndarray:
+    """Append an indicator per task, if there are several."""
+    if tasks == 1:
+        return encoded
+    return np.hstack([encoded, np.eye(tasks, dtype=encoded.dtype)[task]])

@@ -1,0 +1,145 @@
+"""Ridge regression under any loss, tuned on each unit's prediction with that unit left out.
+
+Leaving a unit out is one Newton step from the full fit, which is exact under square loss. The
+penalty falls step by step, so that one Newton step also carries the fit from each to the next.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg
+
+from mol_core.learning.algebra import cholesky, ridged, solve_with
+from mol_core.learning.teachers.lesson import Lesson
+
+# Penalties, as the pull of so many rows.
+PULLS = 10 ** np.arange(3, -4.1, -0.5)
+# A smaller penalty must lower the held-out risk by this share.
+GAIN = 1e-4
+# Newton's steps divide by the curvature, which vanishes where classes separate.
+LEAST_CURVATURE = 1e-8
+POLISH_STEPS = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Ridge:
+    """coefficients: (P, C). held_out: (n, C) raw predictions, and `risk` their mean loss."""
+
+    coefficients: np.ndarray
+    held_out: np.ndarray
+    risk: float
+
+
+def fit_ridge(features: np.ndarray, lesson: Lesson) -> Ridge:
+    """`features` (n, P) start with a column of ones, which is not penalized."""
+    if features.shape[1] > len(features) + 1:
+        # The solution lies in the span of the rows, which is then the smaller space.
+        basis = linalg.block_diag([[1.0]], np.linalg.qr(features[:, 1:].T)[0])
+        ridge = fit_ridge(features @ basis, lesson)
+        return Ridge(basis @ ridge.coefficients, ridge.held_out, ridge.risk)
+
+    path, best, misses = _Path(features, lesson), None, 0
+    # A penalty far above the features' own curvature leaves the constant, whatever it is.
+    for pull in PULLS[len(features) * 30 >= PULLS]:
+        candidate = path.step(pull)
+        if best is None or candidate.risk < best[1].risk * (1 - GAIN):
+            best, misses = (pull, candidate), 0
+        elif (misses := misses + 1) >= 2 and pull <= 3:
+            break
+    assert best is not None
+    pull, ridge = best
+    path.coefficients = ridge.coefficients.copy()
+    for _ in range(0 if lesson.loss.quadratic else POLISH_STEPS):
+        ridge = path.step(pull)
+    return ridge
+
+
+class _Path:
+    def __init__(self, features: np.ndarray, lesson: Lesson) -> None:
+        self.features, self.lesson, self.loss = features, lesson, lesson.loss
+        self.coefficients = np.zeros((features.shape[1], lesson.label.shape[1]))
+        self.coefficients[0] = self.loss.link.raw(lesson.mean)
+        start = self.loss.link.mean(self.coefficients[:1])
+        self.curvature = float(self.loss.information(start).mean())
+        self.units = _by_size(lesson.unit)
+        if self.loss.quadratic:
+            self.gram = _gram(features, self.curvature * lesson.weight)
+
+    def step(self, pull: float) -> Ridge:
+        """One Newton step for each output in turn."""
+        penalty, weight = pull * self.curvature, self.lesson.weight
+        raw = self.features @ self.coefficients
+        outputs = raw.shape[1]
+        shifts = np.empty_like(raw)
+        for output in range(outputs):
+            information = self.loss.information(self.loss.link.mean(raw))[:, output]
+            curvature = weight * np.maximum(information, LEAST_CURVATURE * self.curvature)
+            gram = self.gram if self.loss.quadratic else _gram(self.features, curvature)
+            factor = cholesky(ridged(gram, penalty))
+            self._newton(raw, output, factor, penalty)
+            residual = weight * self.loss.gradient(self.lesson.label, raw)[:, output]
+            shifts[:, output] = self._shifts(factor, curvature, residual)
+        if outputs > 1:
+            # Softmax ignores what the outputs have in common, and each output's step has taken
+            # that part for its own.
+            self.coefficients -= self.coefficients.mean(axis=1, keepdims=True)
+            raw -= raw.mean(axis=1, keepdims=True)
+            shifts *= 1 - 1 / outputs
+        return Ridge(self.coefficients.copy(), raw + shifts, self.lesson.risk(raw + shifts))
+
+    def _newton(self, raw: np.ndarray, output: int, factor: np.ndarray, penalty: float) -> None:
+        lesson, own = self.lesson, self.coefficients[:, output]
+
+        def objective() -> float:
+            return lesson.risk(raw) * lesson.weight.sum() + penalty / 2 * own[1:] @ own[1:]
+
+        gradient = (
+            lesson.weight * self.loss.gradient(lesson.label, raw)[:, output]
+        ) @ self.features
+        gradient[1:] += penalty * own[1:]
+        before, start, direction = objective(), own.copy(), solve_with(factor, gradient)
+        for length in (*0.5 ** np.arange(12), 0):
+            own[:] = start - length * direction
+            raw[:, output] = self.features @ own
+            if self.loss.quadratic or objective() <= before:
+                return
+
+    def _shifts(
+        self, factor: np.ndarray, curvature: np.ndarray, residual: np.ndarray
+    ) -> np.ndarray:
+        """How each row's raw prediction moves when its unit leaves."""
+        root = np.sqrt(curvature)
+        whitened = self.features @ linalg.lapack.dtrtri(factor, lower=True)[0].T
+        whitened *= root[:, None]
+        pull, shifts = residual / root, np.empty(len(root))
+        for members in self.units:
+            if members.shape[1] == 1:
+                rows = members[:, 0]
+                leverage = np.einsum("np,np->n", whitened, whitened)[rows]
+                shifts[rows] = pull[rows] * leverage / np.maximum(1 - leverage, 1e-9)
+                continue
+            block, side = whitened[members], pull[members][..., None]
+            turned = block.transpose(0, 2, 1)
+            if members.shape[1] <= block.shape[2]:
+                hat = block @ turned
+                moved = np.linalg.solve(_less(hat), hat @ side)
+            else:
+                moved = block @ np.linalg.solve(_less(turned @ block), turned @ side)
+            shifts[members] = moved[..., 0]
+        return np.asarray(shifts / root)
+
+
+def _less(hat: np.ndarray) -> np.ndarray:
+    return np.asarray((1 + 1e-9) * np.eye(hat.shape[1]) - hat)
+
+
+def _gram(features: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    scaled = features * np.sqrt(weights)[:, None]
+    return np.asarray(scaled.T @ scaled)
+
+
+def _by_size(unit: np.ndarray) -> list[np.ndarray]:
+    """For each size of unit, the (units, size) positions of their rows."""
+    order = np.argsort(unit, kind="stable")
+    _, starts, sizes = np.unique(unit[order], return_index=True, return_counts=True)
+    return [order[starts[sizes == size, None] + np.arange(size)] for size in np.unique(sizes)]

@@ -1,0 +1,115 @@
+"""Boosted trees and a forest as teachers. Both see the task as a feature."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn import config_context
+from sklearn.tree import ExtraTreeRegressor
+
+from mol_core.learning.boosting import Boosted, Growth, boost
+from mol_core.learning.labeling import Labeling
+from mol_core.learning.teachers.lesson import Lesson, Member, with_tasks
+from mol_core.problem.folds import deal
+from mol_core.problem.links import Link
+
+# Up to this many labels every row is held out once. Beyond, one hand is enough to stop on.
+ROWS_FOR_ALL_HANDS = 1500
+FEW_HANDS = 4
+HELD_OUT_ROWS = 4000
+# Rows that the forest draws in all, within these counts of trees and of rows a tree.
+FOREST_DRAWS = 160_000
+FOREST_TREES = (32, 100)
+TREE_ROWS = 5000
+# Each tree learns from this share of the units, and is judged on the others.
+BAG = 0.75
+COLUMNS_TRIED = 24
+# A forest's probability or rate is taken this far toward the mean, so that its link is finite.
+SOFTENING = 0.02
+
+
+@dataclass(frozen=True, eq=False)
+class BoostedPredictor:
+    boosted: Boosted
+    start: np.ndarray
+    tasks: int
+
+    def __call__(self, encoded: np.ndarray, task: np.ndarray) -> np.ndarray:
+        return np.asarray(self.start + self.boosted.predict(with_tasks(encoded, task, self.tasks)))
+
+
+def boosted(lesson: Lesson, rng: np.random.Generator) -> tuple[Member, np.ndarray]:
+    """The member, and each encoded column's gain."""
+    count, outputs = lesson.label.shape
+    if count <= ROWS_FOR_ALL_HANDS:
+        hand = deal(lesson.unit, lesson.task, FEW_HANDS, rng)
+        held = [hand == number for number in np.unique(hand)]
+    else:
+        held = [deal(lesson.unit, lesson.task, max(7, count // HELD_OUT_ROWS), rng) == 0]
+    growth = Growth(
+        rounds=max(400 // outputs, 60),
+        rate=0.1,
+        leaves=int(np.clip(np.sqrt(count) / 2.5, 4, 63)),
+        leaf_rows=int(np.clip(count // 30, 2, 10)),
+        column_share=0.5,
+    )
+    mass = (lesson.weight / lesson.weight.sum())[:, None]
+    rows, zero = np.arange(count), np.zeros(1)
+    labeling = Labeling(rows, mass, lesson.label[:, None], zero, zero, (lesson.loss,))
+    start = lesson.loss.link.raw(lesson.mean)
+    inputs = with_tasks(lesson.encoded, lesson.task, lesson.tasks)
+    seed = int(rng.integers(2**31))
+    fitted = boost(
+        inputs, labeling, np.ones(1), np.repeat(start, count, axis=0), held, growth, seed
+    )
+    predict = BoostedPredictor(fitted, start, lesson.tasks)
+    gains = fitted.gains(inputs.shape[1])[: lesson.encoded.shape[1]]
+    return Member("boosting", predict, fitted.raw, np.any(held, axis=0)), gains
+
+
+@dataclass(frozen=True, eq=False)
+class Forest:
+    """The trees predict (label - mean) / spread."""
+
+    trees: list[ExtraTreeRegressor]
+    mean: np.ndarray
+    spread: float
+    link: Link
+    tasks: int
+
+    def __call__(self, encoded: np.ndarray, task: np.ndarray) -> np.ndarray:
+        inputs = np.ascontiguousarray(with_tasks(encoded, task, self.tasks), dtype=np.float32)
+        total = sum(tree.tree_.predict(inputs) for tree in self.trees)
+        return self.raw(np.reshape(total, (len(task), self.mean.size)) / len(self.trees))
+
+    def raw(self, average: np.ndarray) -> np.ndarray:
+        keep = 1.0 if self.link.name == "identity" else 1 - SOFTENING
+        return self.link.raw(self.mean + keep * self.spread * average)
+
+
+def forest(lesson: Lesson, rng: np.random.Generator) -> Member:
+    """Extremely randomized trees, bagged by unit so that no duplicate vouches for its twin."""
+    inputs = with_tasks(lesson.encoded, lesson.task, lesson.tasks)
+    inputs = np.ascontiguousarray(inputs, dtype=np.float32)
+    spread = float((lesson.label - lesson.mean).std()) or 1.0
+    # Rounding makes the splits the same at any scale of the target.
+    label = ((lesson.label - lesson.mean) / spread).astype(np.float32).astype(np.float64)
+    units, unit = np.unique(lesson.unit, return_inverse=True)
+    drawn = max(1, int(len(units) * min(BAG, TREE_ROWS / len(lesson))))
+    count = int(np.clip(FOREST_DRAWS * len(units) / (drawn * len(lesson)), *FOREST_TREES))
+    settings = {
+        "max_features": min(COLUMNS_TRIED, max(1, round(inputs.shape[1] * 0.6))),
+        "min_samples_leaf": 2 if lesson.loss.name == "log" else 1,
+        "min_samples_split": 4,
+        "random_state": np.random.RandomState(rng.integers(2**31)),
+    }
+    trees, total, votes = [], np.zeros(label.shape), np.zeros((len(label), 1))
+    with config_context(skip_parameter_validation=True):
+        for _ in range(count):
+            bag = (rng.permutation(len(units)) < drawn)[unit]
+            tree = ExtraTreeRegressor(**settings)
+            trees.append(tree.fit(inputs[bag], label[bag], lesson.weight[bag], check_input=False))
+            total += tree.tree_.predict(inputs).reshape(label.shape) * ~bag[:, None]
+            votes += ~bag[:, None]
+    fitted = Forest(trees, lesson.mean, spread, lesson.loss.link, lesson.tasks)
+    held_out = fitted.raw(total / np.maximum(votes, 1))
+    return Member("forest", fitted, held_out, np.ones(len(lesson), dtype=bool))

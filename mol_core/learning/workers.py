@@ -1,0 +1,91 @@
+"""Where work runs: threads of this process, and perhaps a Dask cluster.
+
+Every thread does its linear algebra on one core. That leaves no cores oversubscribed, and makes
+each sum's order, and so the result, the same for any number of jobs.
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import joblib
+from threadpoolctl import threadpool_limits
+
+from mol_core.problem.errors import InputError
+
+CONNECT_SECONDS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Workers:
+    jobs: int
+    threads: ThreadPoolExecutor
+    cluster: Any = None
+
+    def map(self, function: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:
+        """Results in order, from this process's threads. The function must not call this again."""
+        if self.jobs == 1 or len(items) == 1:
+            return map(function, items)
+        return _in_order(partial(self.threads.submit, function), items, 2 * self.jobs)
+
+    def map_partitions(self, function: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:
+        """The same, on the cluster if there is one. Dask runs a lost worker's items again."""
+        if self.cluster is None:
+            return self.map(function, items)
+        # As a task's result the function travels once, and can be made again if it is lost.
+        shared = self.cluster.submit(_itself, function, pure=False)
+        submit = partial(self.cluster.submit, _on_one_core, shared, pure=False)
+        return _in_order(submit, items, 2 * max(1, sum(self.cluster.nthreads().values())))
+
+
+def _in_order(
+    submit: Callable[[Any], Future[Any]], items: Sequence[Any], ahead: int
+) -> Iterator[Any]:
+    """Few items run ahead, so that finished results do not pile up in memory."""
+    running: deque[Future[Any]] = deque()
+    for item in items:
+        running.append(submit(item))
+        if len(running) > ahead:
+            yield running.popleft().result()
+    while running:
+        yield running.popleft().result()
+
+
+def _itself(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    return function
+
+
+def _on_one_core(function: Callable[[Any], Any], item: Any) -> Any:
+    with threadpool_limits(1):
+        return function(item)
+
+
+@contextmanager
+def open_workers(jobs: int | None, scheduler: str | None = None) -> Iterator[Workers]:
+    jobs = jobs or joblib.cpu_count()
+    with ExitStack() as stack:
+        cluster = stack.enter_context(_connect(scheduler)) if scheduler else None
+        stack.enter_context(threadpool_limits(1))
+        threads = ThreadPoolExecutor(jobs)
+        stack.callback(threads.shutdown, cancel_futures=True)
+        yield Workers(jobs, threads, cluster)
+
+
+def _connect(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError(
+            'A scheduler needs Dask; install the extra: pip install ".[dask]".'
+        ) from None
+    try:
+        return Client(address, timeout=CONNECT_SECONDS)
+    except (OSError, ValueError):
+        raise InputError(
+            f"No Dask scheduler answers at {address!r}; start one with `dask scheduler`, or drop "
+            "--scheduler."
+        ) from None

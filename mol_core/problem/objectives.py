@@ -1,0 +1,66 @@
+"""An objective: some rows, a target and a loss."""
+
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from mol_core.problem.errors import InputError
+from mol_core.problem.losses import Loss, loss_named
+
+Value = str | bool | int | float
+
+
+@dataclass(frozen=True)
+class Objective:
+    """One thing that the model should be good at.
+
+    rows: column -> a value or a list of values; rows must match every column. Default: all rows.
+    loss: "square", "log", "poisson", "gamma", "tweedie:POWER" or a `Loss`.
+    of_class: judge only the rows whose true class is this one.
+    class_costs: class -> how much a row of that class counts; 1 for a class left out.
+    row_weights: a column that says how much each row counts.
+    teacher: a scikit-learn estimator, fitted or not, in place of the study's teacher.
+    """
+
+    name: str
+    target: str
+    _: KW_ONLY
+    rows: Mapping[str, Any] | None = None
+    loss: str | Loss | None = None
+    of_class: Value | None = None
+    class_costs: Mapping[Any, float] | None = None
+    row_weights: str | None = None
+    teacher: Any = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.name, str) or not self.name.strip():
+            raise InputError(f"An objective needs a name in text, not {self.name!r}.")
+        if not isinstance(self.target, str) or not isinstance(self.row_weights, str | None):
+            self._refuse("give target and row_weights as column names")
+        if not isinstance(self.rows, Mapping | None):
+            self._refuse("give rows as column and value, such as {'site': 'north'}")
+        if self.of_class is not None and self.class_costs is not None:
+            self._refuse("give of_class or class_costs, not both")
+        if self.class_costs is not None and not are_amounts(self.class_costs):
+            self._refuse("give class_costs as class and cost, with no cost below 0")
+        if self.teacher is not None and not hasattr(self.teacher, "predict"):
+            self._refuse("its teacher must be a scikit-learn estimator, which only Python can pass")
+        if self.loss is not None:
+            loss_named(self.loss)
+
+    def _refuse(self, advice: str) -> None:
+        raise InputError(f"Objective {self.name!r}: {advice}.")
+
+    @property
+    def by_class(self) -> bool:
+        return self.of_class is not None or self.class_costs is not None
+
+
+def are_amounts(amounts: object) -> bool:
+    """Whether this maps keys to finite numbers that are not negative."""
+    return isinstance(amounts, Mapping) and all(
+        isinstance(amount, Real) and 0 <= float(amount) < np.inf for amount in amounts.values()
+    )

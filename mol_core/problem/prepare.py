@@ -1,0 +1,173 @@
+"""From a recipe to a checked problem."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from mol_core.problem.checks import check_problem
+from mol_core.problem.columns import Column
+from mol_core.problem.errors import InputError, listed
+from mol_core.problem.folds import assign_folds, find_units
+from mol_core.problem.losses import Log
+from mol_core.problem.pool import Mapper, Scanner, Strata
+from mol_core.problem.problem import Problem, Rows
+from mol_core.problem.recipe import Recipe
+from mol_core.problem.shorthands import (
+    check_count,
+    check_losses,
+    complete_shares,
+    expand,
+    find_classes,
+)
+from mol_core.problem.tables import Partition, Table, open_like, open_table
+from mol_core.problem.values import distinct, matching, one_or_many
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """`recipe` has the table's own spelling of each column. `partitions` are the whole pool."""
+
+    recipe: Recipe
+    problem: Problem
+    partitions: tuple[Partition, ...]
+    notices: tuple[str, ...]
+
+
+def prepare(recipe: Recipe, mapper: Mapper = map) -> Prepared:
+    if recipe.table is None:
+        raise InputError("There is no table to learn from; give a path or a DataFrame.")
+    if recipe.objectives:
+        check_count(len(recipe.objectives))
+    named = (*recipe.targets, *recipe.group_columns, *recipe.weight_columns, *recipe.side_columns)
+    table = open_table(recipe.table, recipe.read_options, expect=named, ignore=recipe.ignore)
+    recipe = _respelled(recipe, table)
+    columns = {column.name: column for column in table.columns}
+    features = _features(recipe, columns)
+    needed = {*recipe.group_columns, *recipe.weight_columns, *(c.name for c in features)}
+
+    partitions = table.partitions
+    if recipe.unlabeled is not None:
+        partitions += _second_table(recipe.unlabeled, recipe, columns, needed).partitions
+    selections = sorted({repr(o.rows): o.rows for o in recipe.objectives}.items())
+    strata = Strata(recipe.per, tuple(rows for _, rows in selections) or (None,), columns)
+    scanner = Scanner(strata, recipe.targets, recipe.seed)
+    scan = scanner.merge(mapper(scanner, list(enumerate(partitions))))
+    frame = scan.frame if scan else table.frame()
+    _check_selections(recipe, frame, table, columns)
+    if scan is None or not all(frame[name].notna().any() for name in recipe.targets):
+        raise InputError(f"No usable row has a label in {listed(recipe.targets)}; label some rows.")
+
+    objectives = expand(recipe, frame, columns)
+    stands_for = scanner.stands_for(frame, scan.ticket, scan.counts)
+    if recipe.test is not None:
+        test = _second_table(recipe.test, recipe, columns, needed | set(recipe.targets)).frame()
+        frame = pd.concat([frame, test[scanner.labeled(test)]], ignore_index=True)
+    losses = check_losses(objectives, frame, columns)
+    classes = find_classes(recipe.targets, frame, columns) if isinstance(losses[0], Log) else ()
+    problem = Problem(
+        table=frame,
+        columns=columns,
+        features=features,
+        objectives=objectives,
+        loss_of=losses,
+        classes=classes,
+        class_shares=complete_shares(recipe.class_shares, classes, columns[recipe.targets[0]]),
+        rows=_assign_rows(recipe, frame, features, scanner, stands_for),
+        pool_size=int(scan.counts.sum()),
+    )
+    if recipe.test is not None and not problem.tested:
+        raise InputError("The test table has no labeled rows; label some, or drop --test.")
+    check_problem(problem)
+    notices = table.notices
+    if scan.outside:
+        reason = f"have no {recipe.per!r}" if recipe.per else "belong to no objective"
+        notices += (f"{scan.outside:,} rows {reason} and were left out.",)
+    return Prepared(recipe, problem, partitions, notices)
+
+
+def _respelled(recipe: Recipe, table: Table) -> Recipe:
+    def actual(name: str | None) -> str | None:
+        return None if name is None else table.resolve(name)
+
+    objectives = tuple(
+        replace(
+            objective,
+            target=table.resolve(objective.target),
+            rows={table.resolve(c): one_or_many(v) for c, v in (objective.rows or {}).items()}
+            or None,
+            row_weights=actual(objective.row_weights),
+        )
+        for objective in recipe.objectives
+    )
+    return replace(
+        recipe,
+        objectives=objectives,
+        target=tuple(map(table.resolve, recipe.target)),
+        ignore=tuple(map(table.resolve, recipe.ignore)),
+        baseline=tuple(map(table.resolve, recipe.baseline)),
+        per=actual(recipe.per),
+        keep_together=actual(recipe.keep_together),
+    )
+
+
+def _features(recipe: Recipe, columns: Mapping[str, Column]) -> tuple[Column, ...]:
+    if both := set(recipe.targets) & set(recipe.group_columns):
+        raise InputError(
+            f"{listed(both)} is a target, so it cannot also select rows; use --per-class, or "
+            "of_class in an objective."
+        )
+    for name in recipe.weight_columns:
+        if columns[name].kind not in ("number", "boolean"):
+            raise InputError(f"The row weights in {name!r} are not numbers; name another column.")
+    left_out = {*recipe.targets, *recipe.ignore, *recipe.weight_columns, *recipe.side_columns}
+    if not recipe.use_group:
+        left_out |= set(recipe.group_columns)
+    features = tuple(c for c in columns.values() if c.name not in left_out and not c.unusable)
+    if not features:
+        raise InputError("No column is left to predict from; ignore fewer, or add --use-group.")
+    return features
+
+
+def _second_table(
+    source: object, recipe: Recipe, columns: Mapping[str, Column], needed: set[str]
+) -> Table:
+    optional = [name for name in columns if name not in needed]
+    return open_like(source, tuple(columns.values()), recipe.read_options, optional=optional)  # type: ignore[arg-type]
+
+
+def _check_selections(
+    recipe: Recipe, frame: pd.DataFrame, table: Table, columns: Mapping[str, Column]
+) -> None:
+    for objective in recipe.objectives:
+        for name, values in (objective.rows or {}).items():
+            for value in values:
+                if not matching(frame, {name: value}, columns).any():
+                    seen = distinct(next(table.partitions[0].chunks())[name], columns[name])
+                    raise InputError(
+                        f"No row of {objective.name!r} has {value!r} in {name!r}; use one of "
+                        f"{listed(seen)}."
+                    )
+
+
+def _assign_rows(
+    recipe: Recipe,
+    frame: pd.DataFrame,
+    features: tuple[Column, ...],
+    scanner: Scanner,
+    stands_for: np.ndarray,
+) -> Rows:
+    test = np.arange(len(frame)) >= len(stands_for)
+    labeled = scanner.labeled(frame)
+    key = frame[recipe.keep_together] if recipe.keep_together else None
+    unit = find_units(frame[[column.name for column in features]], labeled, key)
+    if test.any():
+        fold = np.where(test, 0, -1)
+    else:
+        # Each group's labels, and each target's, are spread evenly over the folds.
+        stratum = pd.factorize(scanner.strata.of(frame), sort=True)[0]
+        for name in sorted(recipe.targets):
+            stratum = 2 * stratum + frame[name].notna().to_numpy()
+        fold = assign_folds(unit, stratum, labeled, recipe.seed)
+    return Rows(np.pad(stands_for, (0, test.sum())), unit, fold, test)

@@ -1,0 +1,177 @@
+"""A checked problem: rows, objectives and folds as arrays. Code behind this trusts it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mol_core.problem.columns import Column
+from mol_core.problem.links import Link, per_class, per_output
+from mol_core.problem.losses import Divergence, Loss, divergence
+from mol_core.problem.objectives import Objective, Value
+from mol_core.problem.values import cell_of, class_index, matching
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """The part that each row of the table plays; all (n,).
+
+    stands_for: how many rows of the whole pool it represents; 0 if it is not in the pool's sample.
+    unit: rows with the same number are duplicates or were kept together.
+    fold: the fold that holds it out, or -1. Rows of a test table are the only fold, 0.
+    test: whether it came from the test table, from which nothing learns.
+    """
+
+    stands_for: np.ndarray
+    unit: np.ndarray
+    fold: np.ndarray
+    test: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """Rows and a target that one teacher serves. Objectives that differ by class share one."""
+
+    target: str
+    rows: Mapping[str, Any] | None
+    row_weights: str | None
+    teacher: Any
+    loss: Divergence
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """`table` is a clean frame of the labeled rows, the pool's sample and any test rows.
+
+    `objectives` have the table's own column names and no defaults left. `class_shares` has one
+    entry per class. `pool_size` counts the whole pool.
+    """
+
+    table: pd.DataFrame
+    columns: Mapping[str, Column]
+    features: tuple[Column, ...]
+    objectives: tuple[Objective, ...]
+    loss_of: tuple[Loss, ...]
+    classes: tuple[Value, ...]
+    class_shares: np.ndarray | None
+    rows: Rows
+    pool_size: int
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(objective.name for objective in self.objectives)
+
+    @cached_property
+    def losses(self) -> tuple[Divergence, ...]:
+        return tuple(divergence(loss, len(self.classes)) for loss in self.loss_of)
+
+    @property
+    def link(self) -> Link:
+        return self.losses[0].link
+
+    @property
+    def outputs(self) -> int:
+        return len(self.classes) if len(self.classes) > 2 else 1
+
+    @property
+    def tested(self) -> bool:
+        return bool(self.rows.test.any())
+
+    @property
+    def sampled(self) -> bool:
+        return bool(self.rows.stands_for.max() > 1)
+
+    @cached_property
+    def order(self) -> np.ndarray:
+        """The objectives by name. Random draws follow it, so the user's order changes nothing."""
+        return np.array(sorted(range(len(self.names)), key=self.names.__getitem__))
+
+    @cached_property
+    def task_of(self) -> np.ndarray:
+        """(K,) each objective's index in `tasks`."""
+        keys = [repr((o.target, o.rows, o.row_weights, id(o.teacher))) for o in self.objectives]
+        seen = list(dict.fromkeys(keys[k] for k in self.order))
+        return np.array([seen.index(key) for key in keys])
+
+    @cached_property
+    def tasks(self) -> tuple[Task, ...]:
+        first = {self.task_of[k]: k for k in self.order[::-1]}
+        return tuple(
+            Task(o.target, o.rows, o.row_weights, o.teacher, self.losses[k])
+            for o, k in ((self.objectives[first[t]], first[t]) for t in range(len(first)))
+        )
+
+    @cached_property
+    def task_weights(self) -> np.ndarray:
+        """(n, tasks) how much each row counts in each task; 0 outside of it."""
+        return task_weights(self.table, self.tasks, self.columns)
+
+    @cached_property
+    def labels(self) -> dict[str, np.ndarray]:
+        """Target -> (n, outputs) labels, NaN on unlabeled rows. Classes are indicators."""
+        return {
+            task.target: self.coded(self.table[task.target], task.target) for task in self.tasks
+        }
+
+    def coded(self, cells: pd.Series, target: str) -> np.ndarray:
+        if not self.classes:
+            return cells.to_numpy(dtype=float)[:, None]
+        known = [cell_of(value, self.columns[target]) for value in self.classes]
+        indicators = np.column_stack([(cells == cell).to_numpy(dtype=float) for cell in known])
+        indicators[cells.isna().to_numpy()] = np.nan
+        return per_output(indicators)
+
+    def labeled(self, target: str) -> np.ndarray:
+        return np.asarray(~np.isnan(self.labels[target][:, 0]))
+
+    def costs(self, k: int) -> np.ndarray | None:
+        """How much each class counts in objective k, or None if the class does not matter."""
+        objective, column = self.objectives[k], self.columns[self.objectives[k].target]
+        if not objective.by_class:
+            return None
+        if objective.class_costs is None:
+            return np.eye(len(self.classes))[class_index(objective.of_class, self.classes, column)]
+        costs = np.ones(len(self.classes))
+        for value, cost in objective.class_costs.items():
+            costs[class_index(value, self.classes, column)] = cost
+        return costs
+
+    def class_factors(self, target: str, among: np.ndarray) -> np.ndarray | None:
+        """Each class's true share over its share of the labels `among` these rows."""
+        if self.class_shares is None:
+            return None
+        counts = per_class(self.labels[target][among & self.labeled(target)]).sum(axis=0)
+        return np.asarray(self.class_shares * counts.sum() / np.maximum(counts, 1))
+
+    def balance(self, target: str, among: np.ndarray) -> np.ndarray:
+        """(n,) weights that undo sampling by class; 1 on unlabeled rows."""
+        factors = self.class_factors(target, among)
+        if factors is None:
+            return np.ones(len(self.table))
+        return np.asarray(np.nan_to_num(per_class(self.labels[target]) @ factors, nan=1.0))
+
+    def label_weights(self, k: int, among: np.ndarray, *, by_class: bool = True) -> np.ndarray:
+        """(n,) how much the true label of each row `among` these counts in objective k."""
+        target, costs = self.objectives[k].target, self.costs(k)
+        weights = self.task_weights[:, self.task_of[k]] * self.balance(target, among)
+        if by_class and costs is not None:
+            weights = weights * (per_class(self.labels[target]) @ costs)
+        return np.where(among & self.labeled(target), weights, 0.0)
+
+
+def task_weights(
+    frame: pd.DataFrame, tasks: Sequence[Task], columns: Mapping[str, Column]
+) -> np.ndarray:
+    return np.column_stack(
+        [
+            np.where(
+                matching(frame, task.rows, columns),
+                frame[task.row_weights].to_numpy(dtype=float) if task.row_weights else 1.0,
+                0.0,
+            )
+            for task in tasks
+        ]
+    )

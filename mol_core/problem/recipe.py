@@ -1,0 +1,156 @@
+"""What to learn: the keywords of `learn`, checked once."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from numbers import Integral, Real
+from typing import Any
+
+import pandas as pd
+
+from mol_core.problem.columns import ReadOptions
+from mol_core.problem.errors import InputError, listed
+from mol_core.problem.limits import MAX_MODELS
+from mol_core.problem.losses import Loss, loss_named
+from mol_core.problem.objectives import Objective, are_amounts
+from mol_core.problem.values import one_or_many
+
+MODELS = ("auto", "linear", "polynomial", "smooth", "trees")
+TEACHERS = ("auto", "linear")
+METHODS = ("pseudo-label", "supervised")
+TABLES = ("table", "unlabeled", "test")
+
+_NAME_LISTS = ("target", "ignore", "baseline", "missing", "text", "header")
+_CHOICES = {
+    "method": METHODS,
+    "decimal": (None, "point", "comma"),
+    "dates": (None, "day-first", "month-first"),
+}
+_RANGES = {
+    "seed": (Integral, 0, 2**31 - 1),
+    "jobs": (Integral, 1, 4096),
+    "degree": (Integral, 1, 20),
+    "max_models": (Integral, 2, MAX_MODELS),
+    "min_weight": (Real, 1e-6, 0.25),
+    "tolerance": (Real, 1e-6, 1.0),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Recipe:
+    """See `mol_core.learn` for the meaning of each field. One name may stand for a list of one."""
+
+    table: Any = None
+    target: tuple[str, ...] = ()
+    per: str | None = None
+    per_class: bool = False
+    objectives: tuple[Objective, ...] = ()
+    unlabeled: Any = None
+    ignore: tuple[str, ...] = ()
+    use_group: bool = False
+    loss: str | Loss | None = None
+    model: Any = "auto"
+    degree: int | None = None
+    teacher: Any = "auto"
+    method: str = "pseudo-label"
+    seed: int = 0
+    jobs: int | None = None
+    min_weight: float = 0.01
+    max_models: int | None = None
+    tolerance: float | None = None
+    keep_together: str | None = None
+    test: Any = None
+    baseline: tuple[str, ...] = ()
+    class_shares: Mapping[Any, float] | None = None
+    missing: tuple[str, ...] = ()
+    decimal: Any = None
+    dates: Any = None
+    text: tuple[str, ...] = ()
+    header: tuple[str, ...] = ()
+    sheet: str | None = None
+
+    def __post_init__(self) -> None:
+        for key in _NAME_LISTS:
+            given = getattr(self, key)
+            names = () if given is None else tuple(str(name) for name in one_or_many(given))
+            object.__setattr__(self, key, names if key == "header" else tuple(dict.fromkeys(names)))
+        object.__setattr__(self, "objectives", tuple(one_or_many(self.objectives or ())))
+        if self.jobs == -1:
+            object.__setattr__(self, "jobs", None)
+        self._check_types()
+        self._check_learners()
+        self._check_objectives()
+
+    def _check_types(self) -> None:
+        for key, allowed in _CHOICES.items():
+            if getattr(self, key) not in allowed:
+                _refuse(key, getattr(self, key), f"one of {listed(filter(None, allowed))}")
+        for key, (kind, low, high) in _RANGES.items():
+            value = getattr(self, key)
+            if value is None and getattr(Recipe, key) is None:
+                continue
+            if isinstance(value, bool) or not isinstance(value, kind) or not low <= value <= high:  # type: ignore[operator]
+                whole = "whole " if kind is Integral else ""
+                _refuse(key, value, f"a {whole}number from {low} to {high}")
+            object.__setattr__(self, key, (int if kind is Integral else float)(value))  # type: ignore[call-overload]
+        for keys, kinds, wanted in (
+            (("per", "keep_together", "sheet"), (str, type(None)), "one name"),
+            (("per_class", "use_group"), (bool,), "true or false"),
+            (TABLES, (str, os.PathLike, pd.DataFrame, type(None)), "a path or a DataFrame"),
+        ):
+            for key in keys:
+                if not isinstance(getattr(self, key), kinds):
+                    _refuse(key, type(getattr(self, key)).__name__, wanted)
+        if self.class_shares is not None and not are_amounts(self.class_shares):
+            _refuse("class_shares", self.class_shares, "a share for each class, such as yes=0.02")
+
+    def _check_learners(self) -> None:
+        for key, names in (("model", MODELS), ("teacher", TEACHERS)):
+            given = getattr(self, key)
+            if not (given in names if isinstance(given, str) else hasattr(given, "predict")):
+                _refuse(key, given, f"one of {listed(names)}, or a scikit-learn estimator")
+        if self.degree is not None and not (
+            isinstance(self.model, str) and self.model == "polynomial"
+        ):
+            raise InputError("A degree applies to one class only; add --model polynomial.")
+        if self.loss is not None:
+            loss_named(self.loss)
+
+    def _check_objectives(self) -> None:
+        if not all(isinstance(objective, Objective) for objective in self.objectives):
+            raise InputError("objectives must be a list of Objective(name, target, ...).")
+        if self.objectives and (self.target or self.per or self.per_class):
+            raise InputError("Give either objectives, or target with per and per_class; not both.")
+        if not self.objectives and not self.target:
+            raise InputError("Nothing to predict; name a column with --target, or list objectives.")
+        if len(self.target) == 1 and self.per is None and not self.per_class:
+            raise InputError(
+                "One target is one objective, which leaves nothing to trade off; add --per COLUMN, "
+                "--per-class or a second --target."
+            )
+
+    @property
+    def read_options(self) -> ReadOptions:
+        return ReadOptions(**{key.name: getattr(self, key.name) for key in fields(ReadOptions)})
+
+    @property
+    def targets(self) -> tuple[str, ...]:
+        return self.target or tuple(dict.fromkeys(each.target for each in self.objectives))
+
+    @property
+    def group_columns(self) -> tuple[str, ...]:
+        named = [name for objective in self.objectives for name in objective.rows or ()]
+        return (self.per,) if self.per else tuple(dict.fromkeys(named))
+
+    @property
+    def weight_columns(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(o.row_weights for o in self.objectives if o.row_weights))
+
+    @property
+    def side_columns(self) -> tuple[str, ...]:
+        """Columns that serve measuring only, and that unlabeled rows may lack."""
+        return (*self.baseline, *filter(None, [self.keep_together]))
+
+
+def _refuse(key: str, given: object, wanted: str) -> None:
+    raise InputError(f"{key} cannot be {given!r}; give {wanted}.")

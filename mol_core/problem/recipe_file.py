@@ -1,0 +1,95 @@
+"""Recipes as TOML files and as plain data."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import charset_normalizer
+import numpy as np
+import pandas as pd
+import tomli_w
+
+from mol_core.problem.errors import InputError, listed
+from mol_core.problem.losses import Loss
+from mol_core.problem.objectives import Objective
+from mol_core.problem.recipe import TABLES, Recipe
+
+# Far above any real recipe, and small enough to refuse a table with the wrong name at once.
+MAX_RECIPE_BYTES = 1_000_000
+
+
+def read_recipe(path: Path) -> Recipe:
+    """A table's path is looked up beside the recipe first, and then from the current folder."""
+    if not path.is_file() or path.stat().st_size > MAX_RECIPE_BYTES:
+        raise InputError(f"{str(path)!r} is not a recipe file; check the path.")
+    text = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    try:
+        data = tomllib.loads("\n".join(str(text or "").splitlines()))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(
+            f"{str(path)!r} is not valid TOML: {error}. Put text in straight quotes, and write "
+            "paths with forward slashes."
+        ) from None
+    if "table" not in data:
+        raise InputError(f'{str(path)!r} names no table; add a first line like table = "data.csv".')
+    for key in TABLES:
+        if isinstance(data.get(key), str):
+            named = Path(data[key]).expanduser()
+            beside = path.parent / named
+            data[key] = named if named.exists() and not beside.exists() else beside
+    return recipe_from(data)
+
+
+def recipe_from(data: Mapping[str, Any]) -> Recipe:
+    entries = data.get("objectives", [])
+    if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
+        raise InputError("Start each objective of a recipe with the line [[objectives]].")
+    _check_keys(data, Recipe, "A recipe")
+    for entry in entries:
+        _check_keys(entry, Objective, "An objective")
+        if not {"name", "target"} <= entry.keys():
+            raise InputError("An objective lacks a name or a target; give each of them both.")
+    return Recipe(**{**data, "objectives": tuple(Objective(**entry) for entry in entries)})
+
+
+def _check_keys(data: Mapping[str, Any], record: type, subject: str) -> None:
+    known = [key.name for key in fields(record)]
+    if unknown := [key for key in data if key not in known]:
+        raise InputError(
+            f"{subject} has no key {listed(unknown)}; its keys are {', '.join(known)}."
+        )
+
+
+def plain_data(record: Recipe | Objective) -> dict[str, Any]:
+    """The fields that differ from their defaults, less DataFrames and estimators."""
+    values = {key: _plain(getattr(record, key.name)) for key in fields(record)}
+    return {
+        key.name: value
+        for key, value in values.items()
+        if value is not None and value != [] and value != key.default
+    }
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, pd.DataFrame) or hasattr(value, "predict"):
+        return None
+    if isinstance(value, Objective):
+        return plain_data(value)
+    if isinstance(value, Loss):
+        return value.name
+    if isinstance(value, Mapping):
+        return {str(key): _plain(entry) for key, entry in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(entry) for entry in value]
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, np.generic):
+        return value.item()
+    return value if isinstance(value, str | int | float | None) else str(value)
+
+
+def recipe_toml(recipe: Recipe) -> str:
+    return tomli_w.dumps(plain_data(recipe))

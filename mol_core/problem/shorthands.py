@@ -1,0 +1,150 @@
+"""From a recipe's words to explicit objectives, with their losses and classes."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+from mol_core.problem.columns import Column
+from mol_core.problem.errors import InputError, listed
+from mol_core.problem.limits import MAX_CLASSES, MAX_OBJECTIVES
+from mol_core.problem.losses import Log, Loss, loss_named
+from mol_core.problem.objectives import Objective, Value
+from mol_core.problem.recipe import Recipe
+from mol_core.problem.values import class_index, distinct
+
+
+def expand(
+    recipe: Recipe, table: pd.DataFrame, columns: Mapping[str, Column]
+) -> tuple[Objective, ...]:
+    """The objectives, each with its loss and its teacher filled in."""
+    objectives = recipe.objectives or _from_shorthands(recipe, table, columns)
+    check_count(len(objectives))
+    if twice := [name for name, n in Counter(o.name for o in objectives).items() if n > 1]:
+        raise InputError(f"Two objectives are named {twice[0]!r}; give each its own name.")
+    if recipe.min_weight * len(objectives) >= 1:
+        raise InputError(f"min_weight leaves no room; use less than {1 / len(objectives):.3g}.")
+    classified = {o.target for o in objectives if o.by_class or o.loss == Log.name}
+    defaults = {
+        name: "log"
+        if name in classified or _holds_classes(table[name], columns[name])
+        else "square"
+        for name in recipe.targets
+    }
+    teacher = None if isinstance(recipe.teacher, str) else recipe.teacher
+    return tuple(
+        replace(
+            objective,
+            loss=objective.loss or recipe.loss or defaults[objective.target],
+            teacher=teacher if objective.teacher is None else objective.teacher,
+        )
+        for objective in objectives
+    )
+
+
+def check_count(count: int) -> None:
+    if not 2 <= count <= MAX_OBJECTIVES:
+        advice = "add another" if count < 2 else "list those that matter most in a recipe"
+        raise InputError(
+            f"A study has 2 to {MAX_OBJECTIVES} objectives, and this one has {count}; {advice}."
+        )
+
+
+def _holds_classes(cells: pd.Series, column: Column) -> bool:
+    return column.kind != "number" or bool(cells.dropna().isin([0, 1]).all())
+
+
+def _from_shorthands(
+    recipe: Recipe, table: pd.DataFrame, columns: Mapping[str, Column]
+) -> tuple[Objective, ...]:
+    per = recipe.per
+    groups: Sequence[Value | None] = distinct(table[per], columns[per]) if per else [None]
+    if per and len(groups) < 2:
+        raise InputError(
+            f"The column {per!r} has only one group, {listed(groups)}, which leaves nothing to "
+            "trade off; give --per a column with two or more values."
+        )
+    classes: Sequence[Value | None] = [None]
+    if recipe.per_class:
+        classes = find_classes(recipe.target, table, columns)
+    several = len(recipe.target) > 1
+    return tuple(
+        Objective(
+            "/".join(str(p) for p in (group, target if several else None, cls) if p is not None),
+            target,
+            rows={per: [group]} if per else None,
+            of_class=cls,
+        )
+        for group, target, cls in product(groups, recipe.target, classes)
+    )
+
+
+def find_classes(
+    targets: Sequence[str], table: pd.DataFrame, columns: Mapping[str, Column]
+) -> tuple[Value, ...]:
+    found = [distinct(table[name], columns[name]) for name in targets]
+    for name, classes in zip(targets, found, strict=True):
+        if len(classes) < 2:
+            raise InputError(
+                f"Every label of {name!r} is {listed(classes)}, so there is nothing to learn; add "
+                "rows of another class."
+            )
+        if len(classes) > MAX_CLASSES:
+            raise InputError(
+                f"The target {name!r} has {len(classes):,} classes, and the limit is "
+                f"{MAX_CLASSES}; merge rare classes, or use --loss square if it is a number."
+            )
+        if classes != found[0]:
+            raise InputError(
+                f"One model has one set of classes, but {targets[0]!r} has {listed(found[0])} and "
+                f"{name!r} has {listed(classes)}; spell them the same way."
+            )
+    return tuple(found[0])
+
+
+def check_losses(
+    objectives: Sequence[Objective], table: pd.DataFrame, columns: Mapping[str, Column]
+) -> tuple[Loss, ...]:
+    losses = tuple(loss_named(objective.loss or "") for objective in objectives)
+    for objective, loss in zip(objectives, losses, strict=True):
+        target, kind = objective.target, columns[objective.target].kind
+        if loss.link != losses[0].link:
+            raise InputError(
+                f"One model has one link, but {objectives[0].name!r} ({losses[0].name} loss) needs "
+                f"the {losses[0].link} link and {objective.name!r} ({loss.name} loss) the "
+                f"{loss.link} link; the nearest that works is one loss for both, such as "
+                f"{losses[0].name!r}."
+            )
+        if kind == "date":
+            raise InputError(
+                f"The target {target!r} holds dates; predict a number of days instead."
+            )
+        if not isinstance(loss, Log) and (kind == "text" or objective.by_class):
+            raise InputError(
+                f"{objective.name!r} is about the classes of {target!r}, which the {loss.name} "
+                "loss cannot judge; use the log loss."
+            )
+    return losses
+
+
+def complete_shares(
+    shares: Mapping[object, float] | None, classes: Sequence[Value], column: Column
+) -> np.ndarray | None:
+    """One share per class. One class may be left out, and gets the rest."""
+    if shares is None:
+        return None
+    if not classes:
+        raise InputError("Class shares need a target with classes; drop them, or use --loss log.")
+    full = np.full(len(classes), np.nan)
+    for value, share in shares.items():
+        full[class_index(value, classes, column)] = share
+    if np.isnan(full).sum() == 1:
+        full[np.isnan(full)] = 1 - np.nansum(full)
+    if not (full > 0).all() or not np.isclose(full.sum(), 1, atol=0.011):
+        raise InputError(
+            f"Class shares must be above 0 and sum to 1; give one for each of {listed(classes)}."
+        )
+    return np.asarray(full / full.sum())

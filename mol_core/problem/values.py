@@ -1,0 +1,68 @@
+"""Between the cells of a clean frame and the values that users type and read."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mol_core.problem.columns import Column
+from mol_core.problem.errors import InputError, listed
+from mol_core.problem.objectives import Value
+
+
+def value_of(cell: Any, column: Column) -> Value:
+    """A cell as its owner thinks of it: 1 and not 1.0, True and not 1."""
+    if column.kind == "boolean":
+        return bool(cell)
+    if column.kind == "number":
+        return int(cell) if float(cell).is_integer() else float(cell)
+    return str(cell).removesuffix(" 00:00:00") if column.kind == "date" else str(cell)
+
+
+def cell_of(value: Any, column: Column) -> Any:
+    """A typed value as it stands in a clean frame."""
+    if column.kind == "text":
+        return str(value).strip()
+    try:
+        if column.kind == "date":
+            return pd.Timestamp(value)
+        return float({"true": 1, "false": 0}.get(str(value).lower(), value))
+    except (TypeError, ValueError):
+        raise InputError(
+            f"The column {column.name!r} holds {column.kind}s, so it cannot equal {value!r}; give "
+            "one of its values."
+        ) from None
+
+
+def distinct(cells: pd.Series, column: Column) -> list[Value]:
+    return [value_of(cell, column) for cell in sorted(cells.dropna().unique())]
+
+
+def one_or_many(values: Any) -> list[Any]:
+    many = isinstance(values, Iterable) and not isinstance(values, str)
+    return [_plain(value) for value in (values if many else [values])]
+
+
+def _plain(value: Any) -> Any:
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def matching(
+    frame: pd.DataFrame, rows: Mapping[str, Any] | None, columns: Mapping[str, Column]
+) -> np.ndarray:
+    """(n,) true on the rows that an objective's `rows` selects."""
+    match = np.ones(len(frame), dtype=bool)
+    for name, values in (rows or {}).items():
+        cells = [cell_of(value, columns[name]) for value in one_or_many(values)]
+        match &= frame[name].isin(cells).to_numpy()
+    return match
+
+
+def class_index(value: Any, classes: Sequence[Value], column: Column) -> int:
+    cells = [cell_of(known, column) for known in classes]
+    if (cell := cell_of(value, column)) not in cells:
+        raise InputError(
+            f"{value!r} is not a class of {column.name!r}; use one of {listed(classes)}."
+        )
+    return cells.index(cell)

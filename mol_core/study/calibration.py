@@ -1,0 +1,63 @@
+"""Which models' scores are probabilities, and the front of one such model's cutoffs."""
+
+import numpy as np
+import pandas as pd
+
+from mol_core.front.presets import POOLED
+from mol_core.problem.errors import InputError
+from mol_core.study.record import Record
+
+# Classes whose weights differ by less than this factor count as weighted evenly.
+EVEN = 1.02
+CUTOFFS = 199
+
+
+def score_note(record: Record, model: int) -> str | None:
+    if not record.summary.classes:
+        return None
+    objectives = record.objectives
+    if len({objective.target for objective in objectives}) > 1:
+        return "This model's scores are a compromise between targets, not a probability of any one."
+    if not any(objective.by_class for objective in objectives):
+        return None
+    problem, size = record.problem, record.archive.array("pool-full.npz", "size")
+    emphasis = np.zeros((len(problem.tasks), len(problem.classes)))
+    for k, weight in enumerate(record.models.weights[model]):
+        costs = problem.costs(k)
+        emphasis[problem.task_of[k]] += weight / size[k] * (1 if costs is None else costs)
+    if (emphasis.max(axis=1) <= EVEN * emphasis.min(axis=1)).all():
+        return None
+    return (
+        "This model's scores are not probabilities: its trade-off gives some classes more weight "
+        "than they have in the data. Use its predicted class, or its scores to rank."
+    )
+
+
+def calibrated_model(record: Record) -> int:
+    """The two-class model whose scores are probabilities."""
+    if len(record.summary.classes) != 2:
+        raise InputError("A cutoff needs a study of two classes; pick by weights instead.")
+    model = record.models.index[record.summary.presets[POOLED]]
+    if score_note(record, model):
+        raise InputError(
+            "No model of this study gives probabilities to cut; learn one target with --per-class."
+        )
+    return model
+
+
+def cutoff_front(record: Record) -> pd.DataFrame:
+    judged = record.judged
+    chance = record.link.mean(record.held_out([calibrated_model(record)]))[:, 0, 0]
+    levels = np.linspace(0, 1, CUTOFFS + 2)[1:-1]
+    # Even steps, and the scores' own quantiles, which matter when a class is rare.
+    cutoffs = np.unique([float(f"{c:.3g}") for c in (*levels[1::2], *np.quantile(chance, levels))])
+    cutoffs = cutoffs[(cutoffs > 0) & (cutoffs < 1)]
+    order = np.argsort(chance)
+    below = np.searchsorted(chance[order], cutoffs)
+    front = {"cutoff": cutoffs}
+    for k, name in enumerate(record.names):
+        share = judged.weights[order, k] / judged.weights[:, k].sum()
+        positive = share * np.nan_to_num(judged.labels[order, k, 0])
+        missed, cleared = (np.append(0, np.cumsum(each)) for each in (positive, share - positive))
+        front[f"error_rate.{name}"] = missed[below] + cleared[-1] - cleared[below]
+    return pd.DataFrame(front)

@@ -1,0 +1,137 @@
+"""Signs in the table itself that a study may mislead."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from mol_core.learning.boosting import Growth, boost
+from mol_core.learning.fitting import Learner
+from mol_core.learning.labeling import Labeling
+from mol_core.problem.folds import deal
+from mol_core.problem.links import per_class, per_output
+from mol_core.problem.losses import Log, divergence
+
+# Screens look at no more rows than this, and say nothing about fewer than that.
+MOST_ROWS = 3000
+FEWEST_ROWS = 20
+# The share of the target's variance that one feature must explain to be suspect.
+GIVEAWAY = 0.9
+BINS = 40
+# The mean recall at which the groups count as known, and the AUC at which a pool looks different.
+KNOWN_GROUPS = 0.9
+SHIFTED = 0.7
+
+
+def screen(learner: Learner) -> Iterator[str]:
+    rng = np.random.default_rng(learner.recipe.seed)
+    yield from _target_giveaways(learner, rng)
+    yield from _group_giveaway(learner, rng)
+    yield from _shift(learner, rng)
+
+
+def _some(mask: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    return np.sort(rng.permutation(np.flatnonzero(mask))[:count])
+
+
+def _target_giveaways(learner: Learner, rng: np.random.Generator) -> Iterator[str]:
+    problem = learner.problem
+    for target, labels in problem.labels.items():
+        rows = _some(problem.labeled(target), MOST_ROWS, rng)
+        rows = (
+            rows[np.unique(problem.rows.unit[rows], return_index=True)[1]]
+            if (learner.recipe.keep_together is None)
+            else rows
+        )
+        label = labels[rows] - labels[rows].mean(axis=0)
+        if len(rows) < FEWEST_ROWS or not label.any():
+            continue
+        for column in problem.features:
+            share = _explained(problem.table[column.name].iloc[rows], label, column.kind)
+            if share >= GIVEAWAY:
+                yield (
+                    f"The feature {column.name!r} gives away the target {target!r}: alone it explains "
+                    f"{share:.0%} of its variance. If it is not known when predicting, leave it out "
+                    "with --ignore."
+                )
+
+
+def _explained(cells: pd.Series, label: np.ndarray, kind: str) -> float:
+    """The better R squared of a line, and of each row's bin's mean without that row."""
+    codes, line = pd.factorize(cells, sort=True)[0], 0.0
+    bins = min(BINS, len(cells) // 4)
+    if kind != "text" and codes.max() >= bins:
+        codes = np.where(
+            codes < 0, -1, stats.rankdata(codes, method="min") * bins // (len(codes) + 1)
+        )
+        if kind == "number" and label.shape[1] == 1:
+            numbers = (cells - cells.mean()).fillna(0).to_numpy()
+            numbers = numbers / np.abs(numbers).max()
+            line = (numbers @ label[:, 0]) ** 2 / (numbers @ numbers) / (label**2).sum()
+    others = np.bincount(codes + 1)[codes + 1, None] - 1
+    sums = np.column_stack([np.bincount(codes + 1, column) for column in label.T])[codes + 1]
+    residual = label - (sums - label) / np.maximum(others, 1)
+    return max(line, float(1 - (residual**2).sum() / (label**2).sum()))
+
+
+def _pattern(learner: Learner) -> np.ndarray:
+    """(n,) a number for each combination of tasks that a row belongs to."""
+    member = learner.problem.task_weights > 0
+    return np.asarray(member @ 2 ** np.arange(member.shape[1]))
+
+
+def _group_giveaway(learner: Learner, rng: np.random.Generator) -> Iterator[str]:
+    pattern = np.where(learner.problem.rows.test, 0, _pattern(learner))
+    groups = [g for g, n in enumerate(np.bincount(pattern)) if g and n >= FEWEST_ROWS]
+    if len(groups) < 2 or learner.recipe.use_group:
+        return
+    members = [_some(pattern == group, MOST_ROWS // len(groups), rng) for group in groups]
+    truth, scores = _told_apart(learner, members, rng)
+    recalls = [(scores[truth == g].argmax(axis=1) == g).mean() for g in np.unique(truth)]
+    if np.mean(recalls) >= KNOWN_GROUPS:
+        yield (
+            f"The features together give away the group, right {np.mean(recalls):.0%} of the time. A "
+            "rich model can treat the groups differently although it never sees the group's column."
+        )
+
+
+def _shift(learner: Learner, rng: np.random.Generator) -> Iterator[str]:
+    problem, pattern = learner.problem, _pattern(learner)
+    labeled = np.any([problem.labeled(target) for target in problem.labels], axis=0)
+    groups, sides = np.unique(pattern), ([], [])
+    # Both sides get the same mix of groups, since groups may well be labeled at different rates.
+    for group in groups:
+        masks = [(pattern == group) & ~problem.rows.test & (labeled == side) for side in (0, 1)]
+        count = min(*(mask.sum() for mask in masks), MOST_ROWS // (2 * len(groups)))
+        for side, mask in zip(sides, masks, strict=True):
+            side.extend(_some(mask, count, rng))
+    if len(sides[0]) < FEWEST_ROWS or problem.class_shares is not None:
+        return
+    truth, scores = _told_apart(learner, [np.array(side) for side in sides], rng)
+    if len(np.unique(truth)) < 2:
+        return
+    ranked = stats.mannwhitneyu(scores[truth == 1, 1], scores[truth == 0, 1], alternative="greater")
+    auc = ranked.statistic / ((truth == 1).sum() * (truth == 0).sum())
+    if auc >= SHIFTED and ranked.pvalue < 1e-3:
+        yield (
+            f"The unlabeled rows look like a different population from the labeled ones (told apart "
+            f"with an AUC of {auc:.2f}). Teachers extrapolate there, and the measured risks speak "
+            "only for rows like the labeled ones."
+        )
+
+
+def _told_apart(
+    learner: Learner, members: list[np.ndarray], rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Which set each held-out row is from, and boosted trees' probabilities of each set."""
+    rows, sizes = np.concatenate(members), [len(each) for each in members]
+    truth = np.repeat(np.arange(len(members)), sizes)
+    label, loss = per_output(np.eye(len(members))[truth]), divergence(Log(), len(members))
+    mass, zero = 1 / (len(members) * np.repeat(sizes, sizes))[:, None], np.zeros(1)
+    labeling = Labeling(rows, mass, label[:, None], zero, zero, (loss,))
+    held = deal(learner.problem.rows.unit[rows], truth, 2, rng) == 0
+    growth = Growth(rounds=max(10, 40 // label.shape[1]), rate=0.3, leaves=12, leaf_rows=4)
+    start = np.zeros(label.shape)
+    fitted = boost(learner.encoded[rows], labeling, np.ones(1), start, [held], growth, 0)
+    return truth[held], per_class(loss.link.mean(fitted.raw[held]))

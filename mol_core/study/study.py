@@ -1,0 +1,171 @@
+"""What was learned: a front of models to pick from."""
+
+import os
+from collections.abc import Callable, Mapping
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mol_core.front.bound import Bound
+from mol_core.learning.measuring import band
+from mol_core.problem.errors import InputError
+from mol_core.study import folder as folders
+from mol_core.study.archive import reading
+from mol_core.study.calibration import calibrated_model, cutoff_front
+from mol_core.study.choice import AT, Choice
+from mol_core.study.picking import best_cached, pick, scalarizer_from
+from mol_core.study.record import Record
+
+
+class Study:
+    """Get one from `learn` or `Study.load`."""
+
+    def __init__(self, record: Record) -> None:
+        self._record = record
+
+    def __repr__(self) -> str:
+        return f"Study({len(self._record.models.offered)} models for {list(self.names)})"
+
+    @classmethod
+    def load(cls, folder: str | os.PathLike[str], *, trust: bool = False) -> "Study":
+        """Opening runs no code from the folder. `trust` lets it load a user's own estimators."""
+        archive = folders.load(Path(folder))
+        with reading(Path(folder)):
+            record = Record(archive, trust=trust)
+            record.check_probe()
+        return cls(record)
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Write to a new folder, add new models to this study's own, or replace another study."""
+        with self._record.lock:
+            self._record.complete()
+            folders.save(self._record.archive, Path(folder))
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The objectives."""
+        return self._record.names
+
+    @property
+    def front(self) -> pd.DataFrame:
+        """One row per cached model: `model`, then weights and risks per objective."""
+        models = self._record.models
+        offered = models.offered
+        front = self._frame(
+            weight=models.weights[offered],
+            estimated=models.estimated[offered],
+            **dict(zip(("measured", "low", "high"), self._record.measured(offered), strict=True)),
+        )
+        front.insert(0, "model", [models.ids[at] for at in offered])
+        return front
+
+    def _frame(self, **arrays: np.ndarray) -> pd.DataFrame:
+        columns = [f"{kind}.{name}" for kind in arrays for name in self.names]
+        return pd.DataFrame(np.hstack(list(arrays.values())), columns=columns)
+
+    def _measured(self, part: str) -> dict[str, np.ndarray]:
+        keys = ("risks", "errors", "critical")
+        risks, errors, critical = (self._record.archive.array(part, key) for key in keys)
+        low, high = band(risks, errors, critical)
+        return {"measured": risks, "low": low, "high": high}
+
+    @property
+    def supervised(self) -> pd.DataFrame:
+        """Measured risks of training on the labeled rows alone, at some of the front's weights."""
+        weights = self._record.supervised("weights")
+        return self._frame(weight=weights, **self._measured("supervised.npz"))
+
+    @property
+    def baselines(self) -> pd.DataFrame:
+        """Measured risks of a constant, of each objective's own teacher, and of baseline columns."""
+        index = pd.Index(self._record.summary.baselines, name="baseline")
+        return self._frame(**self._measured("baselines.npz")).set_axis(index)
+
+    @property
+    def teachers(self) -> pd.DataFrame:
+        """Per objective: its counts, its teacher's `measured` risk and each candidate's share."""
+        summary = self._record.summary
+        frame = pd.DataFrame({"labeled": summary.labeled, "pool": summary.pooled}, index=self.names)
+        if "teacher" in summary.baselines:
+            at = summary.baselines.index("teacher")
+            frame["measured"] = self._measured("baselines.npz")["measured"][at]
+        shares = pd.DataFrame(summary.teachers, index=self.names).fillna(0.0)
+        return frame.join(shares.add_prefix("share."))
+
+    @property
+    def model(self) -> str:
+        """The joint class, as `auto` chose it."""
+        return str(self._record.summary.fits["full"]["model"])
+
+    @property
+    def bound(self) -> Bound | None:
+        """How close the cache is to every weighted sum's optimum; None for a user's estimator."""
+        bound = self._record.summary.bound
+        return Bound(**bound) if bound else None
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """What to know before quoting this study, in plain words."""
+        return tuple(self._record.summary.warnings)
+
+    @property
+    def presets(self) -> dict[str, str]:
+        """Each preset's model id."""
+        record, models = self._record, self._record.models
+        return {
+            name: model
+            if models.index[model] in models.offered
+            else models.ids[best_cached(record, record.presets[name]) or 0]
+            for name, model in record.summary.presets.items()
+        }
+
+    def pick(
+        self,
+        weights: Mapping[Any, float] | None = None,
+        *,
+        scalarizer: str | Callable[[pd.Series], float] = "sum",
+        scale: str | None = None,
+        limits: Mapping[Any, float] | None = None,
+        exact: bool = False,
+    ) -> Choice:
+        """The best cached model on estimated risks, or with `exact` a newly solved one.
+
+        weights: by objective name; an omitted one is 0. Default: all equal.
+        scalarizer: "sum", "max", or a convex function of a Series of risks that never falls when a
+            risk rises.
+        scale: "range", "excess" or "raw". Default: the study's, and "raw" for a function.
+        limits: the highest estimated risk that each named objective may have.
+        """
+        rule = scalarizer_from(self._record, weights, scalarizer, scale, limits)
+        return Choice(self._record, pick(self._record, rule, exact=exact))
+
+    def choice(self, id: str) -> Choice:
+        """The choice with this id."""
+        model, at, cutoff = str(id).partition(AT)
+        if model not in self._record.models.index:
+            raise InputError(f"This study has no model {id!r}; take an id from its front.")
+        if not at:
+            return Choice(self._record, self._record.models.index[model])
+        choice = self.at_cutoff(pd.to_numeric(cutoff, errors="coerce"))
+        if not choice.id.startswith(model):
+            raise InputError(f"The model {model!r} takes no cutoff; use the id {choice.id!r}.")
+        return choice
+
+    @property
+    def cutoffs(self) -> pd.DataFrame:
+        """Two classes: the calibrated model's measured `error_rate.NAME` at each `cutoff`."""
+        return cutoff_front(self._record)
+
+    def at_cutoff(self, cutoff: float) -> Choice:
+        """Two classes: the calibrated model, predicting the second class from this probability."""
+        if not isinstance(cutoff, Real) or not 0 < cutoff < 1:
+            raise InputError(f"The cutoff is {cutoff}; give a probability between 0 and 1.")
+        return Choice(self._record, calibrated_model(self._record), float(cutoff))
+
+
+def record_of(study: Study) -> Record:
+    """A study's internals, for this package's own use."""
+    return study._record

@@ -1,0 +1,48 @@
+"""`study.json`: everything about a study that is not an array."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from mol_core.front.scalarizers import Scale
+from mol_core.problem.objectives import Value
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Lists of numbers have one entry per objective.
+
+    recipe: what was asked for, without DataFrames and estimators.
+    objectives, columns, encoder: the fields of `Objective`, `Column`, and `Scaled` or `OneHot`.
+    fits: by "full" or a fold's number, its joint class, penalty and feature blocks.
+    teachers: per objective, each candidate's share of the full fit's teacher.
+    shares: of the rows. critical: the band's reach down and up, in standard errors.
+    probe: the corners' raw predictions on `probe.parquet`, to notice a changed library.
+    """
+
+    recipe: dict[str, Any]
+    objectives: list[dict[str, Any]]
+    columns: list[dict[str, Any]]
+    features: list[str]
+    encoder: list[dict[str, Any]]
+    link: str
+    classes: list[Value]
+    class_shares: list[float] | None
+    pool_size: int
+    labeled: list[int]
+    pooled: list[int]
+    tested: bool
+    own_estimator: bool
+    fits: dict[str, dict[str, Any]]
+    teachers: list[dict[str, float]]
+    scale: Scale
+    min_weight: float
+    seed: int
+    shares: list[float]
+    presets: dict[str, str]
+    bound: dict[str, Any] | None
+    critical: list[list[float]]
+    baselines: list[str]
+    warnings: list[str]
+    probe: list[Any]
+    seconds: dict[str, float]
+    versions: dict[str, str]
