@@ -80,21 +80,21 @@ def learn(
     progress: True for a bar on standard error, or a function of the stage and the share done.
     """
     given = locals()
-    recipe = recipe_from_keywords({key.name: given[key.name] for key in fields(Recipe)})
+    changed = {
+        key.name: given[key.name]
+        for key in fields(Recipe)
+        if type(given[key.name]) is not type(key.default) or given[key.name] != key.default
+    }
+    recipe = recipe_from_keywords({**changed, "table": table})
     return learn_recipe(recipe, scheduler=scheduler, progress=progress)
 
 
 def recipe_from_keywords(keywords: Mapping[str, Any]) -> Recipe:
+    """If `table` is a recipe's file, the other keywords override it."""
     table = keywords["table"]
     if not (isinstance(table, str | os.PathLike) and Path(table).suffix.lower() == ".toml"):
         return Recipe(**keywords)
-    changed = {
-        key: value
-        for key, value in keywords.items()
-        if type(value) is not type(getattr(Recipe, key)) or value != getattr(Recipe, key)
-    }
-    del changed["table"]
-    return replace(read_recipe(Path(table)), **changed)
+    return replace(read_recipe(Path(table)), **{k: v for k, v in keywords.items() if k != "table"})
 
 
 def learn_recipe(

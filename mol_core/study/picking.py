@@ -27,12 +27,17 @@ def scalarizer_from(record: Record, weights: Any, rule: Any, scale: Any, limits:
         raise InputError(f"Unknown scale {scale!r}; use one of {listed(SCALES)}.")
     if callable(rule) and weights is not None:
         raise InputError("A function takes the place of the weights; give one or the other.")
-    amounts = np.ones(count) if weights is None else _by_name(record, weights, "weight", 0.0)
+    caps = None if limits is None else _by_name(record, limits, "limit", np.inf)
+    if weights is not None:
+        amounts = _by_name(record, weights, "weight", 0.0)
+    else:
+        amounts = (
+            np.ones(count) if caps is None or np.isfinite(caps).all() else 1.0 * np.isinf(caps)
+        )
     if (amounts < 0).any() or not amounts.any():
         cause = "A weight is negative" if (amounts < 0).any() else "All weights are zero"
         raise InputError(f"{cause}; give weights of 0 or more, and at least one above 0.")
     amounts = amounts / amounts.max()
-    caps = None if limits is None else _by_name(record, limits, "limit", np.inf)
     rule = _on_series(rule, record) if callable(rule) else rule
     scalarizer = Scalarizer(rule, amounts / amounts.sum(), scale, record.scales, caps)
     if callable(rule):

@@ -110,7 +110,7 @@ def _step(run: list[Any]) -> Pipeline:
     if first.column.kind == "date":
         missing = NOT_A_TIME
         steps = [
-            ("parse", _call(pd.to_datetime, format=first.column.date_format)),
+            ("parse", _call(pd.to_datetime, format=first.column.date_format, utc=True)),
             ("seconds", _call(np.asarray, dtype="datetime64[s]")),
             ("column", _call(np.expand_dims, axis=1)),
             ("number", _call(np.asarray, dtype="float64")),

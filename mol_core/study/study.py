@@ -133,7 +133,7 @@ class Study:
     ) -> Choice:
         """The best cached model on estimated risks, or with `exact` a newly solved one.
 
-        weights: by objective name; an omitted one is 0. Default: all equal.
+        weights: by objective name; an omitted one is 0. Default: equal, on those without a limit.
         scalarizer: "sum", "max", or a convex function of a Series of risks that never falls when a
             risk rises.
         scale: "range", "excess" or "raw". Default: the study's, and "raw" for a function.

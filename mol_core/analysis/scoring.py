@@ -1,0 +1,50 @@
+"""A choice's predictions on a user's table."""
+
+import numpy as np
+import pandas as pd
+
+from mol_core.problem.columns import ReadOptions
+from mol_core.problem.links import per_class
+from mol_core.problem.tables import Source, Table, open_like
+from mol_core.study.choice import Choice, model_of
+from mol_core.study.record import Record
+
+
+def open_for(record: Record, source: Source, options: ReadOptions | None = None) -> Table:
+    """Read a table's feature columns. Placeholders and text columns are the study's, plus any given."""
+    given, recipe = options or ReadOptions(), record.summary.recipe
+    names = {part.column.name for part in record.encoder.parts}
+    merged = ReadOptions(
+        missing=(*recipe.get("missing", ()), *given.missing),
+        decimal=given.decimal,
+        dates=given.dates or recipe.get("dates"),
+        text=(*(name for name in recipe.get("text", ()) if name in names), *given.text),
+        header=given.header,
+        sheet=given.sheet,
+    )
+    return open_like(source, [part.column for part in record.encoder.parts], merged)
+
+
+def predictions(choice: Choice, frame: pd.DataFrame) -> pd.DataFrame:
+    """`prediction`, and `probability.CLASS` for a classifier, for the rows of a clean frame."""
+    record, model = model_of(choice)
+    mean, classes = record.link.mean(record.predict([model], frame)[..., 0]), record.summary.classes
+    if not classes:
+        return pd.DataFrame({"prediction": mean[:, 0]})
+    chances = per_class(mean)
+    named = chances.argmax(axis=1) if choice.cutoff is None else 1 * (mean[:, 0] >= choice.cutoff)
+    columns = {
+        f"probability.{name}": column for name, column in zip(classes, chances.T, strict=True)
+    }
+    return pd.DataFrame({"prediction": np.array(classes)[named], **columns})
+
+
+def scored(choice: Choice, table: Table) -> pd.DataFrame:
+    """The table as written, plus the predictions. A column that is in their way is renamed."""
+    added, raw = predictions(choice, table.frame()), table.raw()
+    for name in added.columns.intersection(raw.columns):
+        free = f"input.{name}"
+        while free in raw.columns:
+            free = f"input.{free}"
+        raw = raw.rename(columns={name: free})
+    return pd.concat([raw, added], axis=1)

@@ -1,0 +1,187 @@
+"""The `paretoscope` command: its arguments. The work is in `commands`, imported when it is run."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any, NoReturn
+
+from mol_core import __version__
+from mol_core.problem.errors import InputError
+
+BAD_INPUT = 2
+INTERRUPTED = 130
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        # An abbreviation that works today would break when a flag is added.
+        super().__init__(allow_abbrev=False, **options)
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}; see `{self.prog} --help`.")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="paretoscope",
+        description="Learn every trade-off of one model with several objectives. With no command, "
+        "open the dashboard on the demos and on ./studies.",
+    )
+    parser.add_argument("--version", action="version", version=f"paretoscope {__version__}")
+    _serving(parser, top=True)
+    parser.set_defaults(run="serve.serve", folder=None)
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+
+    def command(name: str, run: str, summary: str, study: bool = False) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=summary, description=summary)
+        sub.set_defaults(run=run)
+        if study:
+            sub.add_argument("study", metavar="STUDY", help="a folder that `fit` wrote")
+        return sub
+
+    serve = command("serve", "serve.serve", "open the dashboard")
+    serve.add_argument("folder", nargs="?", metavar="FOLDER", help="a study, or a folder of them")
+    _serving(serve, top=False)
+    sample = command("sample", "sample.sample", "write a demo's table as CSV")
+    sample.add_argument("name", metavar="NAME", help="driving, cancer or screening")
+    _fitting(command("fit", "fit.fit", "learn a study from a table or a recipe"))
+    command("front", "use.front", "write a study's front as CSV", study=True)
+    export = command("export", "use.export", "write one model to a file", study=True)
+    export.add_argument(
+        "--out", required=True, metavar="FILE", help=".joblib, .skops, .onnx, or .zip for a bundle"
+    )
+    _choosing(export)
+    predict = command("predict", "use.predict", "write a table with predictions as CSV", study=True)
+    predict.add_argument("table", metavar="TABLE")
+    _choosing(predict)
+    _reading(predict)
+    return parser
+
+
+def _serving(parser: argparse.ArgumentParser, *, top: bool) -> None:
+    def default(value: object) -> Any:
+        return value if top else argparse.SUPPRESS
+
+    add = parser.add_argument
+    add(
+        "--port",
+        type=int,
+        metavar="N",
+        default=default(None),
+        help="default: the first free one from 8501",
+    )
+    add("--host", metavar="H", default=default("127.0.0.1"), help="default: this machine only")
+    add("--read-only", action="store_true", default=default(False), help="write nothing")
+
+
+def _fitting(parser: argparse.ArgumentParser) -> None:
+    # A flag that is not given leaves the recipe's value, or the default of `learn`.
+    parser.add_argument("table", metavar="TABLE", help="CSV, Parquet, Excel, or a recipe (.toml)")
+    parser.add_argument("--out", required=True, metavar="STUDY", help="the folder to write")
+    switch: dict[str, Any] = {"action": "store_const", "const": True}
+    columns: dict[str, Any] = {"action": "append", "metavar": "COLUMN"}
+
+    add = parser.add_argument_group("objectives").add_argument
+    add("--target", **columns, help="what to predict; repeat it for one objective per target")
+    add("--per", metavar="COLUMN", help="one objective per value of this column")
+    add("--per-class", **switch, help="one objective per class")
+    add("--loss", help="square, log, poisson, gamma or tweedie:POWER; default: by the target")
+    add(
+        "--class-shares",
+        metavar="CLASS=SHARE,...",
+        help="true shares, if labels were sampled by class",
+    )
+
+    add = parser.add_argument_group("rows and features").add_argument
+    add("--unlabeled", metavar="TABLE", help="more rows, without labels")
+    add("--ignore", **columns, help="a column that is not a feature; repeatable")
+    add("--use-group", **switch, help="let the model see the group column")
+
+    add = parser.add_argument_group("learning").add_argument
+    add("--model", help="auto (default), linear, polynomial, smooth or trees")
+    add("--degree", type=int, metavar="N", help="of the polynomial model")
+    add("--teacher", help="auto (default) or linear")
+    add("--method", help="pseudo-label (default) or supervised")
+    add(
+        "--min-weight",
+        type=float,
+        metavar="W",
+        help="a corner's weight on the others; default 0.01",
+    )
+    add("--max-models", type=int, metavar="N", help="the cache's budget; default 2000")
+    add("--tolerance", type=float, metavar="SHARE", help="the cache's goal; default 0.001 or 0.01")
+    add("--seed", type=int, metavar="N", help="default 0")
+    add("--jobs", type=int, metavar="N", help="default: one per core")
+    add("--scheduler", metavar="ADDRESS", help="a Dask scheduler, for pools past one machine")
+
+    add = parser.add_argument_group("measuring").add_argument
+    add("--keep-together", metavar="COLUMN", help="rows with the same value stay in one fold")
+    add("--test", metavar="TABLE", help="measure on this held-out table")
+    add("--baseline", **columns, help="predictions of today's model, to show beside the front")
+    _reading(parser)
+
+
+def _reading(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("reading a file").add_argument
+    add(
+        "--missing",
+        action="append",
+        metavar="CELL",
+        help="a placeholder for an empty cell; repeatable",
+    )
+    add("--decimal", choices=["point", "comma"], help="the decimal mark")
+    add("--dates", choices=["day-first", "month-first"], help="the order in 01/02/2024")
+    add(
+        "--text",
+        action="append",
+        metavar="COLUMN",
+        help="read this column as categories; repeatable",
+    )
+    add(
+        "--header",
+        metavar="NAME,...",
+        type=lambda names: names.split(","),
+        help="for a file without one",
+    )
+    add("--sheet", metavar="NAME", help="a workbook's sheet")
+
+
+def _choosing(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("which model (default: Balanced)").add_argument
+    add("--id", help="a model's id, from the front or the dashboard")
+    add("--weights", metavar="NAME=W,...", help="an omitted objective has weight 0")
+    add("--scalarizer", choices=["sum", "max"], help="default: sum")
+    add("--scale", choices=["range", "excess", "raw"], help="default: the study's")
+    add(
+        "--limit",
+        action="append",
+        metavar="NAME=RISK",
+        help="a cap on an estimated risk; repeatable",
+    )
+    add("--exact", action="store_true", help="solve this choice, and add it to the study")
+    add("--cutoff", type=float, metavar="P", help="two classes: the calibrated model, cut at P")
+    add("--trust", action="store_true", help="load the study's own estimators, which can run code")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    try:
+        arguments = build_parser().parse_args(argv)
+        module, function = arguments.run.split(".")
+        status = getattr(import_module(f"mol_core.commands.{module}"), function)(arguments)
+        sys.stdout.flush()
+    except InputError as error:
+        print("paretoscope:", *str(error).splitlines(), file=sys.stderr)
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        # The reader, such as `head`, has enough. Python would flush once more on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    return int(status or 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,24 @@
+"""`paretoscope` and `paretoscope serve`."""
+
+import socket
+from argparse import Namespace
+from pathlib import Path
+
+from mol_core.dashboard import launch
+from mol_core.problem.errors import InputError
+
+
+def serve(arguments: Namespace) -> int:
+    demos, host, port = arguments.folder is None, arguments.host, arguments.port
+    folder = Path(arguments.folder or "studies")
+    if not folder.is_dir() and (folder.exists() or not demos):
+        raise InputError(f"{str(folder)!r} is not a folder; name a study, or a folder of them.")
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        socket.create_server((host, port or 0), family=family).close()
+    except (OSError, OverflowError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(
+            f"Cannot listen there ({cause}); choose another --port or --host."
+        ) from None
+    return launch.serve(folder, port=port, host=host, read_only=arguments.read_only, demos=demos)
