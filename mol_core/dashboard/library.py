@@ -3,20 +3,19 @@
 import os
 import shutil
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
-from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
-from mol_core import Study
+from mol_core import Study, __version__
 from mol_core.dashboard.settings import Settings
 from mol_core.demos import DEMOS
+from mol_core.learning.stages import Progress
 from mol_core.problem.errors import InputError
+from mol_core.study.folder import MANIFEST
 
-MANIFEST = "manifest.json"
 # No folder's name holds a slash, so a demo's key never hides a user's study.
 DEMO_PREFIX = "demo/"
 
@@ -64,7 +63,7 @@ class Library:
         entries = [Entry(path.name, path.name, path) for path in self._folders()]
         if self.settings.demos:
             caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-            cached = caches / "paretoscope" / version("paretoscope")
+            cached = caches / "paretoscope" / __version__
             entries += [
                 Entry(DEMO_PREFIX + name, it.title, cached / name, it.description, it.credit, name)
                 for name, it in DEMOS.items()
@@ -85,9 +84,12 @@ class Library:
         """False for a demo that `open` has yet to learn."""
         return entry.demo is None or self._slot(entry).study is not None or entry.path.is_dir()
 
-    def open(self, entry: Entry, progress: Callable[..., Any] | None = None) -> Study:
+    def open(self, entry: Entry, progress: Progress | bool = False) -> Study:
         """The shared copy, read again when its folder has changed. Raises `InputError`."""
         slot = self._slot(entry)
+        # Without the lock, so that one browser's exact solve does not hold up the others.
+        if slot.study is not None and slot.stamp == _stamp(entry):
+            return slot.study
         with slot.lock:
             stamp = _stamp(entry)
             if slot.study is None or slot.stamp != stamp:
@@ -98,7 +100,7 @@ class Library:
                     slot.stamp = _stamp(entry)
             return slot.study
 
-    def _demo(self, name: str, path: Path, progress: Callable[..., Any] | None) -> Study:
+    def _demo(self, name: str, path: Path, progress: Progress | bool) -> Study:
         try:
             return Study.load(path)
         except InputError:

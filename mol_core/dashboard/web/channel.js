@@ -1,0 +1,88 @@
+// The page's link to Python, over a Streamlit component's state.
+//
+// Streamlit may merge or drop quick updates. So the state always holds every unanswered request,
+// and Python answers each by its id: a download is of the model that its own request names.
+
+import { mount } from "./explorer.js";
+
+class Channel {
+  #waiting = new Map();
+  #sent = "";
+
+  constructor(root) {
+    this.root = root;
+    // Python remembers replies per session, which outlives this object on a switch of pages.
+    this.prefix = Math.random().toString(36).slice(2);
+    this.asked = 0;
+  }
+
+  ask(request) {
+    return new Promise((resolve) => {
+      const id = `${this.prefix}-${this.asked++}`;
+      this.#waiting.set(id, { request: { ...request, id }, resolve });
+      this.#report();
+    });
+  }
+
+  #report() {
+    const requests = [...this.#waiting.values()].map((it) => it.request);
+    const state = { version: this.store?.front.version ?? null, model: this.settled, requests };
+    if (JSON.stringify(state) === this.#sent) return;
+    this.#sent = JSON.stringify(state);
+    this.component.setStateValue("browser", state);
+  }
+
+  #open(front, model) {
+    this.store?.closing.abort();
+    const store = (this.store = mount(this.root, front, this, model));
+    store.on("settle", () => {
+      this.settled = store.id;
+      // Replaced and not pushed, or the Back button would have to undo every drag.
+      const address = new URL(location);
+      address.searchParams.set("model", store.id);
+      history.replaceState(history.state, "", address);
+      this.#report();
+    });
+  }
+
+  receive(component) {
+    this.component = component;
+    const { front: text, version, model, pins, replies, notice } = component.data;
+    if (text && version !== this.store?.front.version) {
+      const front = JSON.parse(text);
+      if (front.lineage === this.store?.front.lineage) this.store.load(front);
+      else this.#open(front, model);
+      if (notice) this.store.say(notice, "error");
+    }
+    // The model that Python knows of, and that the other pages will open on.
+    this.root.dataset.reported = model;
+    if (this.store) this.#refresh(pins);
+    for (const [id, reply] of Object.entries(replies)) {
+      this.#waiting.get(id)?.resolve(reply);
+      this.#waiting.delete(id);
+    }
+    this.#report();
+  }
+
+  #refresh(pins) {
+    if (JSON.stringify(pins) !== JSON.stringify(this.store.pins)) {
+      this.store.pins = pins;
+      this.store.emit("pins");
+    }
+    const { color } = getComputedStyle(this.root);
+    if (color !== (this.color ?? color)) this.store.emit("display");
+    this.color = color;
+  }
+}
+
+const channels = new WeakMap();
+
+export function receive(root, component) {
+  if (!channels.has(root)) channels.set(root, new Channel(root));
+  channels.get(root).receive(component);
+}
+
+export function close(root) {
+  channels.get(root)?.store?.closing.abort();
+  channels.delete(root);
+}

@@ -1,0 +1,40 @@
+// The chosen model's measured confusion counts.
+
+import { el, fill, set, write } from "./dom.js";
+import { count } from "./format.js";
+
+function matrix({ title, classes }, titled) {
+  const cells = classes.map(() => classes.map(() => el("td")));
+  const name = (text, scope) => el("th", { scope, title: text }, el("span", {}, text));
+  const node = el(
+    "table",
+    { class: "ps-confusion", "data-many": classes.length > 3 },
+    titled && el("caption", {}, title),
+    el("tr", {}, el("td"), el("th", { colspan: classes.length, scope: "colgroup" }, "Model says")),
+    el("tr", {}, el("th", {}, "Really"), classes.map((it) => name(it, "col"))),
+    classes.map((it, truth) => el("tr", {}, name(it, "row"), cells[truth])),
+  );
+  return { node, cells };
+}
+
+export function confusionView(store) {
+  const tables = store.front.confusion.map((it, _, all) => matrix(it, all.length > 1));
+  store.on("choice", () => {
+    store.front.confusion.forEach(({ counts }, table) => {
+      counts[store.row].forEach((said, truth) => {
+        const total = said.reduce((sum, cases) => sum + cases, 0) || 1;
+        said.forEach((cases, guess) => {
+          const cell = tables[table].cells[truth][guess];
+          const style = `--share:${Math.round((50 * cases) / total)}%`;
+          write(set(cell, { style, "data-right": truth === guess }), count(cases));
+        });
+      });
+    });
+  });
+  const hint = "Measured: labeled cases that the model had not seen.";
+  return fill(
+    el("div", { class: "ps-view" }),
+    el("div", { class: "ps-matrices" }, tables.map((it) => it.node)),
+    el("p", { class: "ps-hint" }, hint),
+  );
+}

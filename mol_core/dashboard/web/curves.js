@@ -1,0 +1,95 @@
+// The chosen model's mean prediction along one feature, against each objective's teacher.
+
+import { el, field, fill, named, select, set, svg } from "./dom.js";
+import { shortened } from "./format.js";
+import { literal, Plot } from "./plot.js";
+
+export function curveView(store) {
+  let curves = store.front.curves;
+  const line = svg("path", { class: "ps-response" });
+  const plot = new Plot("The model's predictions along a feature", store.closing.signal, move);
+  const keys = el("div", { class: "ps-legend" });
+  fill(plot.layer, line);
+
+  function move() {
+    const means = curves.models[store.cutoff === null ? store.row : store.front.calibrated];
+    if (!plot.ready || !means) return;
+    const points = means.flatMap((mean, bin) => (mean === null ? [] : plot.at(curves.at[bin], mean)));
+    // Categories have no order, so each gets a level of its own instead of a line through all.
+    const step = curves.labels
+      ? ({ x, y }) => `M${x - 9} ${y}h18`
+      : ({ x, y }, i) => `${i ? "L" : "M"}${x} ${y}`;
+    set(line, { d: points.map(step).join("") });
+  }
+
+  function figure() {
+    const { at, labels, teachers, models, feature, dates } = curves;
+    let [least, most] = [Infinity, -Infinity];
+    for (const mean of [...models.flat(), ...teachers.flatMap((it) => it.means)]) {
+      if (mean !== null) [least, most] = [Math.min(least, mean), Math.max(most, mean)];
+    }
+    const margin = 0.05 * (most - least || 1);
+    const traces = teachers.map(({ title, color, dash, means }) => ({
+      x: at,
+      y: means,
+      mode: labels ? "markers" : "lines",
+      connectgaps: true,
+      line: { color, dash, width: 1.8 },
+      marker: { color, size: 8 },
+      hovertemplate: `${literal(title)}: %{y:.3~r}<extra></extra>`,
+    }));
+    const ticks = labels && {
+      tickvals: at,
+      ticktext: labels.map((label) => literal(shortened(label, 14))),
+      range: [-0.5, at.length - 0.5],
+    };
+    const title = (text) => ({ text: literal(shortened(text, 40)), standoff: 8, font: { size: 13 } });
+    return {
+      traces,
+      layout: {
+        dragmode: false,
+        margin: { l: 46, r: 8, t: 10, b: 44 },
+        xaxis: { title: title(feature), type: dates ? "date" : "linear", ...ticks },
+        yaxis: { title: title(curves.output), range: [least - margin, most + margin] },
+      },
+    };
+  }
+
+  function draw() {
+    plot.draw(figure);
+    const model = [el("i", { class: "ps-key ps-key-model" }), "This model"];
+    const ideal = curves.teachers.length > 0 && el("span", { class: "ps-hint" }, "Teachers:");
+    fill(keys, el("span", { class: "ps-check" }, model), ideal, curves.teachers.map(named));
+  }
+
+  async function fetch(feature) {
+    set(picker, { "aria-busy": "true" });
+    const reply = await store.ask("curves", { feature });
+    set(picker, { "aria-busy": null });
+    if (reply?.curves.feature !== picker.value) return;
+    curves = reply.curves;
+    draw();
+  }
+
+  const features = store.front.features.map((name) => [name, name]);
+  const picker = select(features, curves.feature, fetch);
+  let version = store.front.version;
+  store.on("axes", () => {
+    if (version === store.front.version) return;
+    version = store.front.version;
+    if (picker.value === store.front.curves.feature) curves = store.front.curves;
+    else fetch(picker.value);
+    draw();
+  });
+  store.on("display", draw);
+  store.on("choice", move);
+  const hint = "A teacher is the best guess for one objective alone. Lines are mean predictions.";
+  return el(
+    "div",
+    { class: "ps-view" },
+    features.length > 1 && el("div", { class: "ps-controls" }, field("Along", picker)),
+    plot.node,
+    keys,
+    el("p", { class: "ps-hint" }, hint),
+  );
+}

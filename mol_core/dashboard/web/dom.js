@@ -1,0 +1,81 @@
+// Building elements. Text only ever enters as text nodes, so a user's name is never markup.
+
+const SVG = "http://www.w3.org/2000/svg";
+
+export function set(node, attributes) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
+    else if (value === false || value == null) node.removeAttribute(name);
+    else node.setAttribute(name, value === true ? "" : value);
+  }
+  return node;
+}
+
+export function fill(node, ...children) {
+  node.replaceChildren(...children.flat().filter((child) => child != null && child !== false));
+  return node;
+}
+
+export const el = (tag, attributes = {}, ...children) =>
+  fill(set(document.createElement(tag), attributes), ...children);
+
+export const svg = (tag, attributes = {}, ...children) =>
+  fill(set(document.createElementNS(SVG, tag), attributes), ...children);
+
+/** Skips unchanged text, which would cost a layout in every frame of a drag. */
+export function write(node, text) {
+  if (node.textContent !== text) node.textContent = text;
+}
+
+export const button = (label, onclick, attributes = {}) =>
+  el("button", { type: "button", onclick, ...attributes }, label);
+
+/** `options` are [value, label] pairs. */
+export function select(options, value, onpick, attributes = {}) {
+  const items = options.map(([key, label]) => el("option", { value: key }, label));
+  const node = el("select", { onchange: () => onpick(node.value), ...attributes }, items);
+  node.value = value;
+  return node;
+}
+
+export const field = (label, control) =>
+  el("label", { class: "ps-field" }, el("span", {}, label), control);
+
+export function checkbox(label, checked, ontoggle, attributes = {}) {
+  const box = el("input", { type: "checkbox", checked, onchange: () => ontoggle(box.checked) });
+  return el("label", { class: "ps-check", ...attributes }, box, label);
+}
+
+/** One pressed button among `options`, which are [value, label] pairs. */
+export function segments(label, options, value, onpick) {
+  const buttons = options.map(([key, text]) =>
+    button(text, () => press(key), { "aria-pressed": String(key === value) }),
+  );
+  function press(key) {
+    options.forEach(([other], i) => set(buttons[i], { "aria-pressed": String(other === key) }));
+    onpick(key);
+  }
+  return el("div", { class: "ps-segments", role: "group", "aria-label": label }, buttons);
+}
+
+/** A button with a panel that closes on Escape and on a click elsewhere. */
+export function menu(summary, panel, signal) {
+  const node = el("details", { class: "ps-menu" }, summary, set(panel, { "data-panel": true }));
+  const closeOutside = (event) => node.contains(event.target) || (node.open = false);
+  document.addEventListener("pointerdown", closeOutside, { signal });
+  node.addEventListener("keydown", (event) => {
+    if (event.key !== "Escape") return;
+    node.open = false;
+    summary.focus();
+  });
+  return node;
+}
+
+/** An objective's or a group's name behind its color. */
+export const named = ({ title, color }) =>
+  el(
+    "span",
+    { class: "ps-name", title },
+    el("i", { class: "ps-dot", style: `background:${color}` }),
+    el("span", {}, title),
+  );

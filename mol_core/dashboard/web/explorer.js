@@ -1,0 +1,100 @@
+// The Explore page, put together. The dashboard and the HTML report both start here.
+
+import { actions } from "./actions.js";
+import { confusionView } from "./confusion.js";
+import { curveView } from "./curves.js";
+import { cutoffSlider } from "./cutoff.js";
+import { el, fill, segments, set } from "./dom.js";
+import { constraintList, limitForm } from "./limits.js";
+import { outcomeSliders } from "./outcomes.js";
+import { presets } from "./presets.js";
+import { readout } from "./readout.js";
+import { Store } from "./store.js";
+import { frontCard } from "./views.js";
+import { weightOptions, weightSliders } from "./weights.js";
+
+function steeringCard(store) {
+  const ways = [
+    ["weights", "Weights", weightSliders(store)],
+    ["outcomes", "Outcomes", outcomeSliders(store)],
+    store.front.cutoffs.length > 0 && ["cutoff", "Cutoff", cutoffSlider(store)],
+  ].filter(Boolean);
+  const tabs = segments("Steer by", ways, store.steering, (way) => store.steerBy(way));
+  store.on("steering", () => {
+    ways.forEach(([way, , panel], i) => {
+      panel.hidden = way !== store.steering;
+      set(tabs.children[i], { "aria-pressed": String(!panel.hidden) });
+    });
+  });
+  return el(
+    "section",
+    { class: "ps-card ps-steer", "aria-label": "Steering" },
+    tabs,
+    ways.map(([, , panel]) => panel),
+    constraintList(store),
+    presets(store),
+    el("div", {}, limitForm(store), weightOptions(store)),
+  );
+}
+
+function behaviorCard(store) {
+  const views = [
+    store.front.curves && ["curve", "Curve", curveView(store)],
+    store.front.confusion.length > 0 && ["counts", "Counts", confusionView(store)],
+  ].filter(Boolean);
+  if (views.length === 0) return null;
+  const show = (name) => views.forEach(([key, , view]) => (view.hidden = key !== name));
+  show(views[0][0]);
+  const picker = views.length > 1 && segments("Behavior", views, views[0][0], show);
+  return el(
+    "section",
+    { class: "ps-card ps-behavior" },
+    el("div", { class: "ps-toolbar" }, el("h2", {}, "What this model does"), picker),
+    views.map(([, , view]) => view),
+  );
+}
+
+/** A message is about one model, and goes when another is chosen. */
+function messages(store) {
+  const node = el("div", { class: "ps-message", role: "status" });
+  const dismiss = () => store.say(null);
+  store.on("message settle", () => {
+    if (store.message?.id !== store.id) store.message = null;
+    const { text, tone } = store.message ?? {};
+    const close = el("button", { type: "button", "aria-label": "Dismiss", onclick: dismiss }, "×");
+    fill(set(node, { "data-tone": tone }), text && [el("span", {}, text), close]);
+  });
+  return node;
+}
+
+function warnings({ warnings }) {
+  const items = warnings.map((text) => el("li", {}, text));
+  return items.length > 0 && el("ul", { class: "ps-warnings", "aria-label": "Warnings" }, items);
+}
+
+function footer(store) {
+  const node = el("footer", { class: "ps-hint" });
+  store.on("axes", () => fill(node, store.front.facts.map((text) => el("p", {}, text))));
+  return node;
+}
+
+/** Draws the page into `root`, and returns its store. `server` is null in the HTML report. */
+export function mount(root, front, server, model) {
+  const store = new Store(front, server);
+  store.choose(store.rowOf(model), false);
+  root.classList.add("ps");
+  for (const [name, color] of Object.entries(front.colors)) {
+    root.style.setProperty(`--${name}`, color);
+  }
+  const about = el("div", {}, el("h1", {}, front.title), el("p", {}, front.description));
+  const cards = [steeringCard(store), frontCard(store, root), behaviorCard(store), readout(store)];
+  fill(
+    root,
+    el("header", {}, about, actions(store)),
+    warnings(front),
+    el("div", { class: "ps-grid", "data-behavior": Boolean(cards[2]) }, cards),
+    footer(store),
+    messages(store),
+  );
+  return store;
+}

@@ -1,0 +1,57 @@
+// Numbers as people read them.
+
+const formatters = new Map();
+
+function fixed(value, decimals) {
+  if (!formatters.has(decimals)) {
+    const digits = { minimumFractionDigits: decimals, maximumFractionDigits: decimals };
+    formatters.set(decimals, new Intl.NumberFormat("en-US", digits));
+  }
+  return formatters.get(decimals).format(value);
+}
+
+const magnitude = (value) => Math.floor(Math.log10(Math.abs(value) || 1));
+
+export const count = (value) => fixed(value, 0);
+
+export const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
+
+export function significant(value, digits = 2) {
+  const size = magnitude(value);
+  if (size < -6 || size > 11) return value.toExponential(digits - 1);
+  return fixed(Number(value.toPrecision(digits)), Math.max(0, digits - 1 - size));
+}
+
+/** Three significant digits, and up to five where the whole front differs only in those. */
+function digitsOf({ min, max }) {
+  const size = magnitude(min || max);
+  const needed = Math.max(2 - size, 1 - magnitude(max - min || min));
+  return { size, decimals: Math.max(0, Math.min(needed, 4 - size)) };
+}
+
+/** A value of `quantity`, always with the same number of decimals. */
+export function shown(quantity, value) {
+  if (!Number.isFinite(value)) return "n/a";
+  if (quantity.style === "percent") return `${fixed(100 * value, value && value < 0.001 ? 2 : 1)}%`;
+  if (quantity.style === "count") return count(value);
+  const { size, decimals } = digitsOf(quantity);
+  return size < -6 || size > 11 ? value.toExponential(3) : fixed(value, decimals);
+}
+
+/** The value that steers, marked when it is an estimate. */
+export const steering = (quantity, value) =>
+  (quantity.estimated && Number.isFinite(value) ? "≈ " : "") + shown(quantity, value);
+
+/** The size of a change, without its sign. */
+export function change(quantity, value) {
+  const size = Math.abs(value);
+  if (quantity.style === "percent") return `${significant(100 * size)} points`;
+  return quantity.style === "count" && Number.isInteger(size) ? count(size) : significant(size);
+}
+
+export const capitalized = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+export const shortened = (text, length) =>
+  text.length <= length
+    ? text
+    : `${text.slice(0, Math.ceil(length / 2) - 1)}…${text.slice(-Math.floor(length / 2))}`;

@@ -1,0 +1,107 @@
+// Limits typed in the units shown, and the list of everything that rules models out.
+
+import { button, checkbox, el, field, fill, select, set } from "./dom.js";
+import { capitalized, count, plural, shown } from "./format.js";
+
+const measureOf = (store, key) => store.front.measures.find((it) => it.key === key);
+
+function sentence(store, constraint) {
+  const { kind, measure, axis, series, from, to } = constraint;
+  const sheet = store.sheets[measure];
+  if (!sheet) return `Working out ${measureOf(store, measure).label}…`;
+  const own = sheet.filter((it) => it.own);
+  const quantity = axis === null ? own[0] : sheet[axis];
+  const several = axis === null && own.length > 1;
+  const what = several && own.some((it) => it.unit !== quantity.unit);
+  const unit = what ? measureOf(store, measure).label.toLowerCase() : quantity.unit;
+  const basis = kind !== "limit" && quantity.estimated ? "estimated" : "measured";
+  const [least, most] = [from, to].map((value) => shown(quantity, value));
+  const open = from === -Infinity ? `at most ${most}` : `at least ${least}`;
+  const bounds = Number.isFinite(from + to) ? `from ${least} to ${most}` : open;
+  const caution = series === "low" || series === "high" ? ", at the cautious end" : "";
+  const where = several ? "everywhere" : `on ${quantity.title}`;
+  return capitalized(`${basis} ${unit} ${bounds} ${where}${caution}`);
+}
+
+/** What the last constraint could still ask for, given the earlier ones. */
+function reachable(store) {
+  const last = store.constraints.at(-1);
+  const sheet = store.sheets[last.measure];
+  const rows = store.models.filter((row) => store.meets(row, store.constraints.slice(0, -1)));
+  const sign = last.to === Infinity ? -1 : 1;
+  const worst = (row) => Math.max(...store.tested(last).map((values) => sign * values[row]));
+  const best = sign * Math.min(...rows.map(worst).filter(Number.isFinite));
+  if (last.kind !== "limit" || !sheet || !Number.isFinite(best)) return "";
+  const quantity = last.axis === null ? sheet.find((it) => it.own) : sheet[last.axis];
+  return ` The best within reach is ${shown(quantity, best)}.`;
+}
+
+export function constraintList(store) {
+  const node = el("div", { class: "ps-constraints", role: "status" });
+  store.on("allowed", () => {
+    node.hidden = store.constraints.length === 0;
+    if (node.hidden) return fill(node);
+    const items = store.constraints.map((it) => {
+      const text = sentence(store, it);
+      const remove = button("×", () => store.constrain(it), { "aria-label": `Remove: ${text}` });
+      return el("li", {}, el("span", {}, text), remove);
+    });
+    const left = store.allowed.length;
+    const summary = left
+      ? `${count(left)} of ${plural(store.models.length, "model")} left.`
+      : `No model meets all of these.${reachable(store)}`;
+    fill(node, el("ul", {}, items), el("p", { class: left ? "ps-hint" : "ps-alarm" }, summary));
+  });
+  return node;
+}
+
+export function limitForm(store) {
+  const form = el("form", { class: "ps-limit" });
+  const draft = { measure: null, axis: "", cautious: false };
+  const amount = el("input", { type: "number", step: "any", min: 0, required: true });
+
+  function render() {
+    const key = draft.measure ?? store.measure;
+    const { higher, percent } = measureOf(store, key);
+    const places = (store.sheets[key] ?? []).flatMap((it, axis) =>
+      it.own ? [[axis, it.title]] : [],
+    );
+    if (!places.some(([axis]) => String(axis) === draft.axis)) draft.axis = "";
+    const pickMeasure = (measure) => {
+      draft.measure = measure;
+      render();
+      form.elements[0].focus();
+      store.need(measure);
+    };
+    const measures = store.front.measures.map((it) => [it.key, it.label]);
+    const where = select([["", "everywhere"], ...places], draft.axis, (it) => (draft.axis = it));
+    const caution = (checked) => (draft.cautious = checked);
+    fill(
+      form,
+      field("Limit on", select(measures, key, pickMeasure)),
+      field(`${higher ? "At least" : "At most"}${percent ? " (%)" : ""}`, amount),
+      places.length > 1 && field("Where", where),
+      checkbox("Even at the cautious end of its 95% interval", draft.cautious, caution),
+      el("button", { type: "submit" }, "Add limit"),
+    );
+    set(amount, { max: percent && 100 });
+  }
+
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    const measure = draft.measure ?? store.measure;
+    const { higher, percent } = measureOf(store, measure);
+    const bound = amount.valueAsNumber / (percent ? 100 : 1);
+    store.constrain(null, {
+      kind: "limit",
+      measure,
+      axis: draft.axis === "" ? null : Number(draft.axis),
+      series: draft.cautious ? (higher ? "low" : "high") : "measured",
+      from: higher ? bound : -Infinity,
+      to: higher ? Infinity : bound,
+    });
+    amount.value = "";
+  });
+  store.on("axes", render);
+  return el("details", { class: "ps-fold" }, el("summary", {}, "Set a limit"), form);
+}

@@ -1,0 +1,195 @@
+// Two axes of the front against each other. With two objectives that is the whole curve.
+
+import { el, field, fill, select, set, svg } from "./dom.js";
+import { capitalized, shortened } from "./format.js";
+import { lowest } from "./picking.js";
+import { literal, Plot } from "./plot.js";
+import { extent, rowsInView } from "./ranges.js";
+
+// A click this many pixels from a point still picks it.
+const CLICK_REACH = 24;
+const PIXELS_PER_LETTER = 6.6;
+const BASELINE_SYMBOLS = ["square", "star", "triangle-up", "cross"];
+
+export const DIAMOND = "M0 -6.5L6.5 0L0 6.5L-6.5 0Z";
+
+function axisLayout(store, quantity, rows, pixels) {
+  const { range, log } = extent(store, quantity, rows);
+  const room = Math.max(12, Math.floor(pixels / PIXELS_PER_LETTER) - quantity.unit.length - 4);
+  const text = literal(capitalized(`${quantity.unit} on ${shortened(quantity.title, room)}`));
+  return {
+    title: { text, standoff: 10, font: { size: 13 } },
+    type: log ? "log" : "linear",
+    range: log ? range.map(Math.log10) : range,
+    tickformat: quantity.style === "percent" ? "~%" : "",
+    exponentformat: "SI",
+    minorloglabels: "complete",
+    nticks: Math.max(5, Math.round(pixels / 48)),
+  };
+}
+
+/** The outline of the intervals of all models, which `rows` lists from left to right. */
+function band(across, up, rows, color) {
+  const usable = rows.filter((row) => Number.isFinite(across.low[row] + up.low[row]));
+  const falls = up.measured[usable[0]] >= up.measured[usable.at(-1)];
+  const [left, right] = falls ? [up.low, up.high] : [up.high, up.low];
+  const corners = usable.length && [
+    ...usable.map((row) => [across.low[row], left[row]]),
+    [across.high[usable.at(-1)], left[usable.at(-1)]],
+    ...usable.toReversed().map((row) => [across.high[row], right[row]]),
+    [across.low[usable[0]], right[usable[0]]],
+  ];
+  const [x, y] = [0, 1].map((i) => (corners || []).map((corner) => corner[i]));
+  return { name: "band", x, y, mode: "none", fill: "toself", fillcolor: `${color}2e` };
+}
+
+function traces(store, across, up) {
+  const { display, front } = store;
+  const { colors } = front;
+  const curve = front.objectives.length === 2;
+  const along = (a, b) => front.weights[0][b] - front.weights[0][a];
+  const rows = curve ? store.models.toSorted(along) : store.models;
+  if (across.values[rows[0]] > across.values[rows.at(-1)]) rows.reverse();
+  const allowed = new Set(store.allowed);
+  const points = (name, series, subset, style) => ({
+    name,
+    x: subset.map((row) => across[series][row]),
+    y: subset.map((row) => up[series][row]),
+    customdata: subset.map((row) => front.ids[row]),
+    mode: "markers",
+    ...style,
+  });
+  const estimated = across.estimated && up.estimated;
+  const [series, color] = estimated ? ["estimated", colors.estimated] : ["measured", colors.measured];
+  const number = (it) => (it.style === "percent" ? ".1%" : ".4~r");
+  const values = `%{x:${number(across)}}, %{y:${number(up)}}<extra></extra>`;
+  const dots = (color, opacity) => ({ marker: { color, opacity, size: curve ? 5 : 4 } });
+  const line = (color, dash) => ({ mode: "lines", line: { color, dash, width: 2 } });
+  const measured = display.measured || !estimated;
+  const baselines = across.baselines.map((it, i) => ({ ...it, y: up.baselines[i]?.value, i }));
+
+  return [
+    measured && curve && band(across, up, rows, colors.measured),
+    measured &&
+      estimated &&
+      points("measured", "measured", rows, curve ? line(colors.measured) : dots(colors.measured, 0.2)),
+    display.supervised &&
+      across.supervised &&
+      up.supervised && {
+        name: "supervised",
+        x: across.supervised,
+        y: up.supervised,
+        ...(curve ? line(colors.supervised, "dash") : dots(colors.supervised, 0.4)),
+        mode: curve ? "lines" : "markers",
+      },
+    (display.cutoff || store.steering === "cutoff") &&
+      points("cutoff", measured ? "measured" : series, store.cutoffRows, line(colors.cutoff, "dot")),
+    points("ruled out", series, rows.filter((row) => !allowed.has(row)), dots(color, 0.12)),
+    points(series, series, rows.filter((row) => allowed.has(row)), {
+      ...dots(color, curve ? 0.9 : 0.5),
+      hovertemplate: `Model %{customdata}, ${series}<br>${values}`,
+    }),
+    ...(display.baselines ? baselines : []).map(({ name, value, y, i }) => ({
+      name: "baseline",
+      x: [value],
+      y: [y],
+      mode: "markers+text",
+      text: [literal(shortened(name, 28))],
+      textposition: value > across.values[store.rowOf(front.opening)] ? "bottom left" : "top right",
+      cliponaxis: false,
+      marker: { color: colors.neutral, size: 11, symbol: BASELINE_SYMBOLS[i % 4] },
+      hovertemplate: `${literal(name)}, measured<br>${values}`,
+    })),
+  ]
+    .filter(Boolean)
+    .map((trace) => ({ type: "scatter", hoverinfo: trace.hovertemplate ? "all" : "skip", ...trace }));
+}
+
+export function pairView(store) {
+  const pair = [0, 1];
+  const shownAxes = () => pair.map((axis) => store.axes[axis]);
+  const marker = svg("circle", { class: "ps-marker", r: 9 });
+  const whiskers = svg("path", { class: "ps-whiskers" });
+  const diamond = svg("path", { class: "ps-diamond", d: DIAMOND });
+  const plot = new Plot("The front", store.closing.signal, move);
+  const controls = el("div", { class: "ps-controls" });
+  fill(plot.layer, marker, whiskers, diamond);
+  let inView = 0;
+
+  function place(node, x, y, wanted) {
+    const visible = wanted && Number.isFinite(x + y);
+    const at = visible && plot.at(x, y);
+    const transform = visible && `translate(${at.x} ${at.y})`;
+    set(node, { transform, visibility: !visible && "hidden", opacity: at.outside && 0.35 });
+    return visible;
+  }
+
+  function move() {
+    if (!plot.ready || pair.some((axis) => axis >= store.axes.length)) return;
+    const [across, up] = shownAxes();
+    const { row } = store;
+    const estimated = Boolean(across.estimated && up.estimated);
+    place(marker, across.values[row], up.values[row], estimated);
+    const [x, y] = [across.measured[row], up.measured[row]];
+    const visible = place(diamond, x, y, store.display.measured || !estimated);
+    const ends = [
+      [across.low[row], y],
+      [across.high[row], y],
+      [x, up.low[row]],
+      [x, up.high[row]],
+    ];
+    const path = ends.map((end, i) => {
+      const at = plot.at(...end);
+      return `${i % 2 ? "L" : "M"}${at.x} ${at.y}`;
+    });
+    set(whiskers, { d: visible && ends.flat().every(Number.isFinite) && path.join("") });
+  }
+
+  function draw() {
+    if (pair.some((axis) => axis >= store.axes.length)) pair.splice(0, 2, 0, 1);
+    const [across, up] = shownAxes();
+    const rows = rowsInView(store, [across, up]);
+    inView = rows.length;
+    plot.draw((width, height) => ({
+      traces: traces(store, across, up),
+      layout: {
+        xaxis: axisLayout(store, across, rows, width - 70),
+        yaxis: axisLayout(store, up, rows, height - 60),
+      },
+    }));
+    const options = store.axes.map((it, axis) => [axis, it.title]);
+    const picker = (label, side) =>
+      field(label, select(options, pair[side], (axis) => pickAxis(side, Number(axis))));
+    fill(controls, options.length > 2 && [picker("Across", 0), picker("Up", 1)]);
+  }
+
+  function pickAxis(side, axis) {
+    if (pair[1 - side] === axis) pair[1 - side] = pair[side];
+    pair[side] = axis;
+    draw();
+    controls.querySelectorAll("select")[side].focus();
+  }
+
+  function pickNear(event) {
+    const [across, up] = shownAxes();
+    const { left, top } = plot.node.getBoundingClientRect();
+    const away = (x, y) => {
+      const at = plot.at(x, y);
+      const pixels = Math.hypot(at.x + left - event.clientX, at.y + top - event.clientY);
+      return at.outside || !(pixels <= CLICK_REACH) ? Infinity : pixels;
+    };
+    const rows = store.steering === "cutoff" ? store.cutoffRows : store.allowed;
+    const nearest = (series) => lowest(rows, (row) => away(across[series][row], up[series][row]));
+    const estimated = across.estimated && up.estimated;
+    const measured = store.display.measured || !estimated ? nearest("measured") : null;
+    store.choose((estimated ? nearest("estimated") : null) ?? measured);
+  }
+
+  /** After a release, a zoom that the marker has left widens to hold it. */
+  function settle() {
+    if (rowsInView(store, shownAxes()).length > inView) draw();
+  }
+
+  plot.node.addEventListener("click", pickNear);
+  return { node: el("div", { class: "ps-view" }, controls, plot.node), draw, move, settle };
+}

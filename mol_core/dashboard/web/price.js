@@ -1,0 +1,42 @@
+// The price of the next step, as a sentence.
+
+import { el, write } from "./dom.js";
+import { capitalized, change, plural } from "./format.js";
+import { nextStep, worsening } from "./picking.js";
+
+// A sentence stays readable with this many objectives named; the rest are counted.
+const NAMED = 2;
+// Where lower is better, and where higher is.
+const BETTER = { number: ["less", "more"], percent: ["lower", "higher"], count: ["fewer", "more"] };
+
+function sentence(store) {
+  const { axes, row } = store;
+  const axis = Math.min(store.focus, axes.length - 1);
+  const quantity = axes[axis];
+  if (store.cutoff !== null && !store.hasCutoffs) return "A cutoff does not change this measure.";
+  const rows =
+    store.cutoff === null ? store.allowed : store.cutoffRows.filter((it) => store.meets(it));
+  const next = nextStep(axes, axis, row, rows);
+  const within = store.constraints.length ? " within the limits" : "";
+  if (next === null) return `No model${within} does better on ${quantity.title}.`;
+
+  const by = (it) => change(it, it.values[next] - it.values[row]);
+  const gain = `${by(quantity)} ${BETTER[quantity.style][+quantity.higher]} ${quantity.unit}`;
+  const losers = axes
+    .filter((it) => worsening(it, next, row) > 0)
+    .sort((a, b) => worsening(b, next, row) - worsening(a, next, row));
+  const costs = losers.slice(0, NAMED).map((it) => {
+    const unit = it.unit === quantity.unit ? "" : `${it.style === "count" ? "" : " of"} ${it.unit}`;
+    return `${by(it)}${unit} on ${it.title}`;
+  });
+  const rest = losers.length > NAMED ? `, and less on ${plural(losers.length - NAMED, "other")}` : "";
+  const cost = costs.length ? costs.join(" and ") + rest : "nothing in this measure";
+  const basis = axes.every((it) => it.estimated) ? "by estimate" : "as measured";
+  return capitalized(`${basis}, ${gain} on ${quantity.title} costs ${cost}.`);
+}
+
+export function price(store) {
+  const node = el("p", { class: "ps-price" });
+  store.on("choice axes allowed", () => write(node, sentence(store)));
+  return node;
+}

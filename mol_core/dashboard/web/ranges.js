@@ -1,0 +1,63 @@
+// What part of an axis is in view, and where a value lies on it.
+
+// Zoomed in, an axis ends this many times as far from its best as the opening model is.
+const REACH = 8;
+// A front opens zoomed in when zooming would magnify some axis at least this much.
+const FLATTENED = 3;
+const MARGIN = 0.06;
+
+/** Maps values to shares of `[from, to]` and back. A range that touches 0 stays linear. */
+export function scaleOf([from, to], log) {
+  const [forth, back] = log && from > 0 ? [Math.log, Math.exp] : [Number, Number];
+  const [start, length] = [forth(from), forth(to) - forth(from) || 1];
+  return {
+    share: (value) => (forth(value) - start) / length,
+    value: (share) => (share >= 1 ? to : share <= 0 ? from : back(start + share * length)),
+  };
+}
+
+const excess = ({ higher, min, max }, value) => (higher ? max - value : value - min);
+
+function reach(store, quantity) {
+  const opening = excess(quantity, quantity.values[store.rowOf(store.front.opening)]);
+  return Math.max(REACH * opening || 0, (quantity.max - quantity.min) / 200);
+}
+
+export function zoomed(store) {
+  const flattened = (it) => it.style === "number" && FLATTENED * reach(store, it) < it.max - it.min;
+  return store.display.zoom ?? store.axes.some(flattened);
+}
+
+/** The models in view on all of `quantities`. The chosen one always is. */
+export function rowsInView(store, quantities) {
+  if (!zoomed(store)) return store.models;
+  const caps = quantities.map((it) =>
+    Math.max(reach(store, it), excess(it, it.values[store.row]) || 0),
+  );
+  return store.models.filter((row) =>
+    quantities.every((it, i) => excess(it, it.values[row]) <= caps[i]),
+  );
+}
+
+/** `{range, log}` of an axis that holds these rows and the overlays that are on. */
+export function extent(store, quantity, rows) {
+  const { display } = store;
+  const series = [quantity.values];
+  if (display.measured || !quantity.estimated) {
+    series.push(quantity.measured, quantity.low, quantity.high);
+  }
+  const values = series.flatMap((it) => [...rows, store.row].map((row) => it[row]));
+  if (display.baselines) values.push(...quantity.baselines.map((it) => it.value ?? NaN));
+  if (display.supervised && quantity.supervised) {
+    const all = quantity.supervised.filter(Number.isFinite);
+    values.push(...(zoomed(store) ? [Math.min(...all)] : all));
+  }
+  const positive = values.filter((value) => value > 0 && value < Infinity);
+  const log = display.log && positive.length > 0;
+  const usable = log ? positive.map(Math.log10) : values.filter(Number.isFinite);
+  let [from, to] = usable.length ? [Infinity, -Infinity] : [0, 1];
+  for (const value of usable) [from, to] = [Math.min(from, value), Math.max(to, value)];
+  const margin = MARGIN * (to - from || Math.abs(to) || 1);
+  const range = [from - margin, to + margin];
+  return { log, range: log ? range.map((end) => 10 ** end) : range };
+}
