@@ -1,0 +1,43 @@
+PYTHON ?= python3
+VENV ?= .venv
+# For `make run` and `make test`, as in: make test ARGS="-k export"
+ARGS ?=
+
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+# Parallel tests that each start a thread per core only slow each other down.
+ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1
+COMPILE := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 \
+	--custom-compile-command "make pins"
+
+.PHONY: run test test-install lint pins
+
+run: $(VENV)/.runtime
+	$(BIN)/paretoscope $(ARGS)
+
+test: $(VENV)/.dev
+	$(ONE_THREAD) $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+test-install: $(VENV)/.dev
+	$(BIN)/pytest -m install tests/dashboard/test_installed.py
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/hadolint Dockerfile
+
+pins: $(VENV)/.dev
+	$(COMPILE) --output-file requirements.txt $(ARGS)
+	$(COMPILE) --extra dev --constraint requirements.txt --output-file requirements-dev.txt $(ARGS)
+
+$(VENV)/.runtime: pyproject.toml requirements.txt
+	@echo "Installing into $(VENV); the first time takes a minute or two."
+	$(PYTHON) -m venv $(VENV)
+	$(PIP) --requirement requirements.txt --editable .
+	@touch $@
+
+$(VENV)/.dev: $(VENV)/.runtime requirements-dev.txt
+	$(PIP) --requirement requirements-dev.txt
+	@touch $@
