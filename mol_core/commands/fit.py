@@ -24,10 +24,9 @@ def fit(arguments: Namespace) -> None:
     study.save(arguments.out)
 
     choice = study.pick()
-    say(f"Saved {len(study.front):,} {study.model} models. {study.bound}")
-    say(
-        f"Risks of Balanced ({choice.id}); measured is {'on the test table' if recipe.test else 'cross-validated'}:"
-    )
+    how = "cross-validated" if recipe.test is None else "on the test table"
+    say(f"Saved {len(study.front):,} models of the {study.model} class. {study.bound}")
+    say(f"Risks of Balanced ({choice.id}); measured is {how}:")
     say(
         pd.concat([choice.estimated, choice.measured, choice.low, choice.high], axis=1).to_string(
             float_format="{:.4g}".format

@@ -54,7 +54,8 @@ def polynomial_shape(encoded: np.ndarray, degree: int | None) -> tuple[np.ndarra
     if (total := terms(len(columns), degree) + encoded.shape[1]) > MAX_FEATURES:
         raise InputError(
             f"A degree-{degree} polynomial of {len(columns)} columns has {total:,} features, and "
-            f"the limit is {MAX_FEATURES:,}; lower --degree, --ignore columns, or use --model smooth."
+            f"the limit is {MAX_FEATURES:,}; lower --degree, --ignore columns, or use "
+            "--model smooth."
         )
     return columns, degree
 

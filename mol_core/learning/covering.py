@@ -32,7 +32,7 @@ SAME = 1e-12
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """`shares` (K,) of the rows give the Pooled preset; `order` (K,) sorts the objectives by name."""
+    """`shares` (K,) of the rows give the Pooled preset; `order` (K,) sorts objectives by name."""
 
     shares: np.ndarray
     order: np.ndarray

@@ -1,4 +1,4 @@
-"""Preconditioned L-BFGS on many convex problems at once, so that they share passes over the data."""
+"""Preconditioned L-BFGS on many convex problems at once, which share passes over the data."""
 
 from collections import deque
 from collections.abc import Callable

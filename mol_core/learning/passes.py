@@ -42,7 +42,7 @@ class Passes:
 
     def total(self, function: Callable[[Piece], Result]) -> Result:
         """Sums in the chunks' order, so that the result does not depend on the threads."""
-        return reduce(add, self.mapper(function, self.pieces))  # type: ignore[no-any-return]
+        return reduce(add, self.mapper(function, self.pieces))
 
     def _batches(self, coefficients: np.ndarray, dtype: type) -> Iterator[tuple[slice, np.ndarray]]:
         count = -(-len(coefficients) * self.outputs // BATCH)

@@ -11,7 +11,6 @@ import numpy as np
 from mol_core.learning.baselines import CONSTANT, TEACHER, column_predictions, own_predictions
 from mol_core.learning.builtin import BuiltIn
 from mol_core.learning.covering import Cover, Plan, cover
-from mol_core.learning.design import chunks
 from mol_core.learning.estimators import OwnEstimator
 from mol_core.learning.fitting import Fit, Learner
 from mol_core.learning.iterative import IterativeSolver
@@ -51,7 +50,7 @@ class Fold:
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """`baselines` has (n, K, C) raw predictions by name. `streamed`: moments are the whole pool's."""
+    """`baselines` has (n, K, C) raw predictions by name. `streamed`: the whole pool counts."""
 
     full: Fit
     plan: Plan
@@ -81,7 +80,7 @@ class Run:
     def __call__(self) -> Outcome:
         baselines = {name: column_predictions(self.judged, name) for name in self.recipe.baseline}
         numbers = list(dict.fromkeys([None, *self.folds]))
-        tasks = [partial(self._fit, number) for number in numbers]
+        tasks: list[Callable[[], Any]] = [partial(self._fit, number) for number in numbers]
         fitted = self._each(tasks, "Fitting teachers and features", 0.05, 0.55)
         fits = {number: fit for number, (fit, _) in zip(numbers, fitted, strict=True)}
         own = [predictions for _, predictions in fitted if predictions]

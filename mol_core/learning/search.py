@@ -1,4 +1,4 @@
-"""Solve any convex monotone scalarizer, with limits, by finding the weighted sum that shares its optimum.
+"""Solve a convex monotone scalarizer, with limits, through the weighted sum that has its optimum.
 
 The optimal value of a weighted sum is concave in the weights, and its gradient is the risks. So
 near solved weights w the front is R(w + d) = R + J d - (d' J d / 2) 1, with J symmetric. Each

@@ -30,7 +30,7 @@ class Workers:
         """Results in order, from this process's threads. The function must not call this again."""
         if self.jobs == 1 or len(items) == 1:
             return map(function, items)
-        return _in_order(partial(self.threads.submit, function), items, 2 * self.jobs)
+        return _in_order(lambda item: self.threads.submit(function, item), items, 2 * self.jobs)
 
     def map_partitions(self, function: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:
         """The same, on the cluster if there is one. Dask runs a lost worker's items again."""

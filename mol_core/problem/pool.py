@@ -73,8 +73,8 @@ class Scanner:
         if self.strata.per is not None and len(held[-1].counts) > MAX_OBJECTIVES:
             raise InputError(
                 f"--per {self.strata.per} gives at least {len(held[-1].counts):,} groups, and the "
-                f"limit is {MAX_OBJECTIVES} objectives; choose a coarser column, or list the groups "
-                "that matter in a recipe."
+                f"limit is {MAX_OBJECTIVES} objectives; choose a coarser column, or list the "
+                "groups that matter in a recipe."
             )
         if held[0].frame.size > MAX_LABELED_CELLS:
             raise InputError(

@@ -21,7 +21,7 @@ from mol_core.problem.shorthands import (
     expand,
     find_classes,
 )
-from mol_core.problem.tables import Partition, Table, open_like, open_table
+from mol_core.problem.tables import Partition, Source, Table, open_like, open_table
 from mol_core.problem.values import distinct, matching, one_or_many
 
 
@@ -131,10 +131,10 @@ def _features(recipe: Recipe, columns: Mapping[str, Column]) -> tuple[Column, ..
 
 
 def _second_table(
-    source: object, recipe: Recipe, columns: Mapping[str, Column], needed: set[str]
+    source: Source, recipe: Recipe, columns: Mapping[str, Column], needed: set[str]
 ) -> Table:
     optional = [name for name in columns if name not in needed]
-    return open_like(source, tuple(columns.values()), recipe.read_options, optional=optional)  # type: ignore[arg-type]
+    return open_like(source, tuple(columns.values()), recipe.read_options, optional=optional)
 
 
 def _check_selections(

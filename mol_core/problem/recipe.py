@@ -92,7 +92,7 @@ class Recipe:
             if isinstance(value, bool) or not isinstance(value, kind) or not low <= value <= high:  # type: ignore[operator]
                 whole = "whole " if kind is Integral else ""
                 _refuse(key, value, f"a {whole}number from {low} to {high}")
-            object.__setattr__(self, key, (int if kind is Integral else float)(value))  # type: ignore[call-overload]
+            object.__setattr__(self, key, (int if kind is Integral else float)(value))
         for keys, kinds, wanted in (
             (("per", "keep_together", "sheet"), (str, type(None)), "one name"),
             (("per_class", "use_group"), (bool,), "true or false"),

@@ -13,14 +13,14 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from mol_core.problem.errors import InputError
 
-Part = Mapping[str, Any] | pd.DataFrame
+Part: TypeAlias = Mapping[str, Any] | pd.DataFrame
 
 
 @dataclass(frozen=True)

@@ -41,7 +41,10 @@ def _conflict(outcome: Outcome) -> Iterator[str]:
     if (tally.risks[at] <= corners * (1 + allowed)).all() and (
         estimated[at] <= estimated.min(axis=0) * (1 + SMALL)
     ).all():
-        yield "The objectives hardly conflict. Balanced is within noise of the best for each: ship it."
+        yield (
+            "The objectives hardly conflict. Balanced is within noise of the best for each: "
+            "ship it."
+        )
 
 
 def _disagreement(learner: Learner, outcome: Outcome) -> Iterator[str]:
@@ -55,10 +58,11 @@ def _disagreement(learner: Learner, outcome: Outcome) -> Iterator[str]:
     off = (estimated < low * (1 - LEEWAY) - nothing) | (estimated > high * (1 + LEEWAY) + nothing)
     if off.any():
         cases = "; ".join(
-            f"{learner.problem.names[k]!r} is estimated at {estimated[k]:.3g} and measured at {risks[k]:.3g}"
+            f"{learner.problem.names[k]!r} is estimated at {estimated[k]:.4g} and measured at "
+            f"{risks[k]:.4g}"
             for k in np.flatnonzero(off)
         )
-        yield f"Estimated and measured risks disagree. For Balanced, {cases}. Quote the measured ones."
+        yield f"Estimated and measured risks disagree: for Balanced, {cases}. Quote the measured."
 
 
 def _few_labels(learner: Learner) -> Iterator[str]:
@@ -104,8 +108,8 @@ def _caveats(learner: Learner, outcome: Outcome) -> Iterator[str]:
         o.name for o in problem.objectives if o.teacher is not None and is_fitted(o.teacher)
     ]:
         yield (
-            f"The teacher of {listed(given)} came fitted, so no fold could refit it. If it has seen "
-            "the labels that are measured on, the measured risks are too good."
+            f"The teacher of {listed(given)} came fitted, so no fold could refit it. If it has "
+            "seen the labels that are measured on, the measured risks are too good."
         )
     if twins := int(np.isin(rows.unit[rows.test], rows.unit[~rows.test & _labeled(learner)]).sum()):
         yield (
@@ -118,15 +122,24 @@ def _caveats(learner: Learner, outcome: Outcome) -> Iterator[str]:
             and (per_class(problem.link.mean(raw[:, 0])).min(axis=1) < 2 * EDGE).all()
         )
         if hard and name not in (CONSTANT, TEACHER):
-            yield f"The baseline {name!r} gives classes, not probabilities: compare its error rates, not its log loss."
+            yield (
+                f"The baseline {name!r} gives classes, not probabilities: compare its error rates, "
+                "not its log loss."
+            )
     if problem.sampled and outcome.full.faculty:
         sample = (
             f"a sample of {(rows.stands_for > 0).sum():,} of the pool's {problem.pool_size:,} rows"
         )
         if outcome.streamed:
-            yield f"The features, the penalty and the folds use {sample}. The models are solved on all of them."
+            yield (
+                f"The features, the penalty and the folds use {sample}. The models are solved on "
+                "all of them."
+            )
         else:
-            yield f"This study uses {sample}. Estimated risks, exact solves and the bound refer to that sample."
+            yield (
+                f"This study uses {sample}. Estimated risks, exact solves and the bound refer to "
+                "that sample."
+            )
 
 
 def _labeled(learner: Learner) -> np.ndarray:

@@ -75,9 +75,11 @@ def get_encoder(summary: Summary) -> Encoder:
     def part(entry: dict[str, Any]) -> Scaled | OneHot:
         if "categories" in entry:
             return OneHot(columns[entry["column"]], tuple(entry["categories"]))
-        return Scaled(
-            **entry | {"column": columns[entry["column"]], "periods": (*entry["periods"],)}
-        )
+        typed: dict[str, Any] = {
+            "column": columns[entry["column"]],
+            "periods": (*entry["periods"],),
+        }
+        return Scaled(**entry | typed)
 
     return Encoder(tuple(map(part, summary.encoder)))
 

@@ -6,8 +6,6 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from mol_core.learning.fitting import Learner
 from mol_core.learning.run import Run
 from mol_core.learning.stages import Clock, Progress, reporting
@@ -18,11 +16,11 @@ from mol_core.problem.objectives import Objective
 from mol_core.problem.prepare import prepare
 from mol_core.problem.recipe import Recipe
 from mol_core.problem.recipe_file import read_recipe
+from mol_core.problem.tables import Source
 from mol_core.study.findings import findings
 from mol_core.study.study import Study
 from mol_core.study.writing import to_record
 
-Source = pd.DataFrame | str | os.PathLike[str]
 Names = str | Sequence[str]
 
 

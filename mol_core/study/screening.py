@@ -39,11 +39,8 @@ def _target_giveaways(learner: Learner, rng: np.random.Generator) -> Iterator[st
     problem = learner.problem
     for target, labels in problem.labels.items():
         rows = _some(problem.labeled(target), MOST_ROWS, rng)
-        rows = (
-            rows[np.unique(problem.rows.unit[rows], return_index=True)[1]]
-            if (learner.recipe.keep_together is None)
-            else rows
-        )
+        if learner.recipe.keep_together is None:
+            rows = rows[np.unique(problem.rows.unit[rows], return_index=True)[1]]
         label = labels[rows] - labels[rows].mean(axis=0)
         if len(rows) < FEWEST_ROWS or not label.any():
             continue
@@ -51,9 +48,9 @@ def _target_giveaways(learner: Learner, rng: np.random.Generator) -> Iterator[st
             share = _explained(problem.table[column.name].iloc[rows], label, column.kind)
             if share >= GIVEAWAY:
                 yield (
-                    f"The feature {column.name!r} gives away the target {target!r}: alone it explains "
-                    f"{share:.0%} of its variance. If it is not known when predicting, leave it out "
-                    "with --ignore."
+                    f"The feature {column.name!r} gives away the target {target!r}: alone it "
+                    f"explains {share:.0%} of its variance. If it is not known when predicting, "
+                    "leave it out with --ignore."
                 )
 
 
@@ -91,15 +88,15 @@ def _group_giveaway(learner: Learner, rng: np.random.Generator) -> Iterator[str]
     recalls = [(scores[truth == g].argmax(axis=1) == g).mean() for g in np.unique(truth)]
     if np.mean(recalls) >= KNOWN_GROUPS:
         yield (
-            f"The features together give away the group, right {np.mean(recalls):.0%} of the time. A "
-            "rich model can treat the groups differently although it never sees the group's column."
+            f"The features together give away the group, right {np.mean(recalls):.0%} of the time. "
+            "A rich model can treat the groups differently without seeing the group's column."
         )
 
 
 def _shift(learner: Learner, rng: np.random.Generator) -> Iterator[str]:
     problem, pattern = learner.problem, _pattern(learner)
     labeled = np.any([problem.labeled(target) for target in problem.labels], axis=0)
-    groups, sides = np.unique(pattern), ([], [])
+    groups, sides = np.unique(pattern), (list[int](), list[int]())
     # Both sides get the same mix of groups, since groups may well be labeled at different rates.
     for group in groups:
         masks = [(pattern == group) & ~problem.rows.test & (labeled == side) for side in (0, 1)]
@@ -115,9 +112,9 @@ def _shift(learner: Learner, rng: np.random.Generator) -> Iterator[str]:
     auc = ranked.statistic / ((truth == 1).sum() * (truth == 0).sum())
     if auc >= SHIFTED and ranked.pvalue < 1e-3:
         yield (
-            f"The unlabeled rows look like a different population from the labeled ones (told apart "
-            f"with an AUC of {auc:.2f}). Teachers extrapolate there, and the measured risks speak "
-            "only for rows like the labeled ones."
+            "The unlabeled rows look like a different population from the labeled ones (told "
+            f"apart with an AUC of {auc:.2f}). Teachers extrapolate there, and the measured risks "
+            "speak only for rows like the labeled ones."
         )
 
 

@@ -80,7 +80,7 @@ class Study:
 
     @property
     def baselines(self) -> pd.DataFrame:
-        """Measured risks of a constant, of each objective's own teacher, and of baseline columns."""
+        """Measured risks of a constant, each objective's own teacher, and baseline columns."""
         index = pd.Index(self._record.summary.baselines, name="baseline")
         return self._frame(**self._measured("baselines.npz")).set_axis(index)
 

@@ -121,7 +121,7 @@ def _summary(
         seed=recipe.seed,
         shares=outcome.plan.shares.tolist(),
         presets={name: ids[at] for name, at in cover.presets.items()},
-        bound=cover.bound and asdict(cover.bound),
+        bound=asdict(cover.bound) if cover.bound else None,
         critical=outcome.measured.critical.tolist(),
         baselines=list(outcome.baselines),
         warnings=warnings,

@@ -1,4 +1,4 @@
-"""The `auto` teacher: candidates stacked on their held-out raw predictions, which calibrates them."""
+"""The `auto` teacher: candidates stacked, and so calibrated, on held-out raw predictions."""
 
 from dataclasses import dataclass
 

@@ -55,7 +55,7 @@ class Faculty:
     outputs: int
 
     def means(self, frame: pd.DataFrame, encoded: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-        """(n, T, C) each teacher's prediction where (n, T) `wanted`, and a placeholder elsewhere."""
+        """(n, T, C) each teacher's prediction where (n, T) `wanted`, and else a placeholder."""
         means = np.full((*wanted.shape, self.outputs), 1 / (self.outputs + 1))
         for t, teacher in enumerate(self.teachers):
             if (own := wanted[:, t]).any():
@@ -64,7 +64,7 @@ class Faculty:
         return means
 
     def spread(self, means: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each objective's (n, K) amounts and (n, K, C) labels, from its task's weights and means."""
+        """Each objective's (n, K) amounts and (n, K, C) labels, from (n, T) weights and means."""
         amounts, label = weights[:, self.task_of], means[:, self.task_of]
         for k, costs in enumerate(self.costs):
             if costs is not None:
