@@ -1,0 +1,64 @@
+"""Drag-to-paint time on the Explore page, in Chromium without a GPU.
+
+    python benchmarks/drag.py [--models 2000]
+
+A real mouse drags a slider. The clock runs from the slider's input event until the frame that
+shows it has been painted. One frame at 60 Hz is 16.7 ms.
+"""
+
+import argparse
+
+import numpy as np
+from browsing import chromium, opened, serving, simulated_study, summary
+from playwright.sync_api import Page
+
+STEPS = 120
+VIEWS = {2: [None], 3: ["Triangle"], 8: ["All axes", "Two axes"]}
+
+# A message posted from an animation frame arrives right after that frame's paint.
+STOPWATCH = """() => {
+    window.times = [];
+    addEventListener("input", () => {
+        const start = performance.now();
+        const { port1, port2 } = new MessageChannel();
+        port1.onmessage = () => window.times.push(performance.now() - start);
+        requestAnimationFrame(() => port2.postMessage(null));
+    }, { capture: true });
+}"""
+
+
+def drag(page: Page) -> list[float]:
+    box = page.get_by_role("slider").first.bounding_box()
+    assert box is not None
+    middle = box["y"] + box["height"] / 2
+    page.mouse.move(box["x"] + box["width"] / 2, middle)
+    page.mouse.down()
+    page.evaluate("window.times = []")
+    for angle in np.linspace(0, 2 * np.pi, STEPS):
+        page.mouse.move(box["x"] + box["width"] * (0.5 + 0.45 * np.sin(angle)), middle)
+    times = page.evaluate("window.times")
+    page.mouse.up()
+    return list(times)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--models", type=int, default=2000)
+    models = parser.parse_args().models
+    print("| Objectives | Models | View | Steering | Median, ms | 95th percentile, ms |")
+    print("|---|---|---|---|---|---|")
+    for objectives, views in VIEWS.items():
+        study = simulated_study(objectives, models)
+        with serving(study) as (url, _), chromium() as browser:
+            page = opened(browser, url)
+            page.evaluate(STOPWATCH)
+            for view in views:
+                for steering in ("Weights", "Outcomes"):
+                    for name in filter(None, (view, steering)):
+                        page.get_by_role("button", name=name, exact=True).click()
+                    case = f"{objectives} | {len(study.front):,} | {view or 'Curve'} | {steering}"
+                    print(f"| {case} | {summary(drag(page))} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
