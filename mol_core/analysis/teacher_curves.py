@@ -15,7 +15,9 @@ from mol_core.study.record import Record
 
 # Up to this many values each get a point of their own, as the hours of a day should.
 MOST_LEVELS = 32
-BINS = 20
+# With fewer rows in a bin, the other features would make its mean jump about.
+ROWS_PER_BIN = 300
+FEWEST_BINS, MOST_BINS = 8, 24
 MOST_CATEGORIES = 12
 # A mean of fewer rows would draw noise.
 FEWEST_ROWS = 3
@@ -91,7 +93,8 @@ def _bins(record: Record, pool: Labeling, feature: str) -> _Bins:
         return _Bins(_members(common.get_indexer(cells)), np.arange(len(common)), labels)
     if column.kind == "date":
         cells = (cells - pd.Timestamp(0)) / pd.Timedelta(milliseconds=1)
-    levels = cells if cells.nunique() <= MOST_LEVELS else cells.rank(pct=True) * BINS // (1 + 1e-9)
+    count = np.clip((pool.mass > 0).sum(axis=0).min() // ROWS_PER_BIN, FEWEST_BINS, MOST_BINS)
+    levels = cells if cells.nunique() <= MOST_LEVELS else np.ceil(cells.rank(pct=True) * count)
     members = _members(pd.factorize(levels, sort=True)[0])
     return _Bins(members, members @ cells.fillna(0).to_numpy() / members.sum(axis=1), None)
 
