@@ -139,7 +139,7 @@ def _opened(library: Library, entry: Entry) -> Study:
     slot = st.empty()
 
     def show(stage: str, done: float) -> None:
-        slot.progress(done, f"Learning this demo, on its first start only. {stage}")
+        slot.progress(done, f"Learning this demo, which happens once. {stage}")
 
     if not library.is_learned(entry):
         show("", 0.0)

@@ -4,7 +4,7 @@ import os
 import shutil
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -107,8 +107,9 @@ class Library:
             study = DEMOS[name].learn(progress)
         if not self.settings.read_only:
             shutil.rmtree(path, ignore_errors=True)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            study.save(path)
+            # Without a cache, a demo is only learned again at the next start.
+            with suppress(InputError):
+                study.save(path)
         return study
 
     @contextmanager

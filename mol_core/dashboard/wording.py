@@ -15,7 +15,7 @@ PRESET_HINTS = {
 }
 BASELINE_NAMES = {CONSTANT: "A constant for each", TEACHER: "A teacher for each"}
 BASELINES = (
-    "Measured: a constant and a teacher for each objective alone, and any model given as a baseline"
+    "A constant and a teacher for each objective alone, and any baseline column. All measured."
 )
 MODEL_NAMES = {
     "linear": "linear models",

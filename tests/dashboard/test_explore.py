@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import zipfile
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import pytest
 from playwright.sync_api import expect
 
 from mol_core import Study
+from mol_core.study.formats import to_bytes
 
 
 def visit(page, server, study, **query):
@@ -207,6 +209,7 @@ def test_every_view_of_three_objectives_steers(page, server):
     page.get_by_label("Across").select_option("2")
     expect(page.locator(".ps-front .xtitle")).to_have_text("RMSE on west")
     assert not {"supervised", "baseline"} & set(traces(page))
+    page.get_by_text("Display", exact=True).click()
     for overlay in ("Labels only", "Baselines", "Log axes"):
         page.get_by_label(overlay).check()
     assert {"measured", "supervised", "baseline"} <= set(traces(page))
@@ -265,11 +268,11 @@ def test_an_exact_solve_is_saved_and_a_link_reopens_it_without_disturbing_other_
     balanced = shown_model(other)
     study = visit(page, server, "three")
     drag(page, sliders(page).first, 0.63)
-    exact = study.pick(weights(page, study), exact=True)
+    expected = study.pick(weights(page, study), exact=True).estimated
     press(page, "Solve exactly")
     expect(page.locator(".ps-message")).to_contain_text("it gains")
-    assert shown_model(page) == exact.id
-    assert exact.id in set(Study.load(server.folder / "three").front["model"])
+    exact = Study.load(server.folder / "three").choice(shown_model(page))
+    np.testing.assert_allclose(exact.estimated, expected, rtol=1e-9)
 
     page.get_by_text("Pin", exact=True).click()
     page.get_by_label("Name").fill("<i>ours</i>")
@@ -304,6 +307,17 @@ def test_a_release_redraws_nothing(page, server):
     drag(page, sliders(page).first, 0.7)
     expect(page.locator(".ps")).to_have_attribute("data-reported", shown_model(page))
     assert page.evaluate("[window.changes, window.chart.isConnected]") == [0, True]
+
+
+def test_the_menu_downloads_the_chosen_model_in_every_format(page, server, tmp_path):
+    study = visit(page, server, "two")
+    press(page, "Worst case")
+    model = study.presets["Worst case"]
+    for label, suffix in [("Model", "skops"), ("Model", "onnx"), ("Bundle", "zip")]:
+        file = download(page, tmp_path, f"{label} (.{suffix})")
+        assert file.name == f"two-{model}.{suffix}"
+        assert zipfile.is_zipfile(file) == (suffix != "onnx")
+    assert (tmp_path / f"two-{model}.onnx").read_bytes() == to_bytes(study.choice(model), "onnx")
 
 
 def test_the_html_file_steers_without_a_server(page, server, tmp_path):

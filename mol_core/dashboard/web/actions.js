@@ -33,16 +33,17 @@ function downloads(store) {
   const panel = el("div", { class: "ps-formats" });
   const summary = el("summary", { class: "ps-primary", "aria-label": "Other downloads" });
   const others = menu(summary, panel, store.closing.signal);
-  const item = ({ key, label, hint, refusal, cutoffRefusal }) => {
-    const why = store.cutoff === null ? refusal : cutoffRefusal;
+  const item = ({ key, label, hint, refusal }) => {
     const click = () => {
       others.open = false;
       start(key);
     };
-    const text = [el("strong", {}, label), el("span", {}, why ?? hint)];
-    return button(text, click, { disabled: Boolean(why) });
+    const text = [el("strong", {}, label), el("span", {}, refusal ?? hint)];
+    return button(text, click, { disabled: Boolean(refusal) });
   };
-  store.on("steering", () => fill(panel, store.front.formats.map(item)));
+  fill(panel, store.front.formats.map(item));
+  const { refusal } = store.front.formats.find((it) => it.key === "joblib");
+  set(main, { disabled: Boolean(refusal), title: refusal });
   return el("div", { class: "ps-split" }, main, others);
 }
 

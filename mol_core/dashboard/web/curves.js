@@ -58,8 +58,8 @@ export function curveView(store) {
   function draw() {
     plot.draw(figure);
     const model = [el("i", { class: "ps-key ps-key-model" }), "This model"];
-    const ideal = curves.teachers.length > 0 && el("span", { class: "ps-hint" }, "Teachers:");
-    fill(keys, el("span", { class: "ps-check" }, model), ideal, curves.teachers.map(named));
+    const teachers = curves.teachers.map((it) => named(it, 30));
+    fill(keys, el("span", { class: "ps-check" }, model), teachers);
   }
 
   async function fetch(feature) {
@@ -83,7 +83,7 @@ export function curveView(store) {
   });
   store.on("display", draw);
   store.on("choice", move);
-  const hint = "A teacher is the best guess for one objective alone. Lines are mean predictions.";
+  const hint = "Mean predictions. In color: each objective’s teacher, which serves it alone.";
   return el(
     "div",
     { class: "ps-view" },

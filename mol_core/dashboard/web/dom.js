@@ -1,5 +1,7 @@
 // Building elements. Text only ever enters as text nodes, so a user's name is never markup.
 
+import { shortened } from "./format.js";
+
 const SVG = "http://www.w3.org/2000/svg";
 
 export function set(node, attributes) {
@@ -71,11 +73,11 @@ export function menu(summary, panel, signal) {
   return node;
 }
 
-/** An objective's or a group's name behind its color. */
-export const named = ({ title, color }) =>
+/** An objective's or a group's name behind its color, in at most `letters` letters. */
+export const named = ({ title, color }, letters = 52) =>
   el(
     "span",
     { class: "ps-name", title },
     el("i", { class: "ps-dot", style: `background:${color}` }),
-    el("span", {}, title),
+    el("span", {}, shortened(title, letters)),
   );

@@ -24,7 +24,7 @@ export function significant(value, digits = 2) {
 
 /** Three significant digits, and up to five where the whole front differs only in those. */
 function digitsOf({ min, max }) {
-  const size = magnitude(min || max);
+  const size = magnitude(Math.min((min + max) / 2, 10 * min) || max);
   const needed = Math.max(2 - size, 1 - magnitude(max - min || min));
   return { size, decimals: Math.max(0, Math.min(needed, 4 - size)) };
 }
@@ -38,6 +38,14 @@ export function shown(quantity, value) {
   return size < -6 || size > 11 ? value.toExponential(3) : fixed(value, decimals);
 }
 
+/** A round number on an axis, without trailing zeros. */
+export function tickText(quantity, value) {
+  const percent = quantity.style === "percent";
+  const notation = Math.abs(value) >= 1e4 ? "compact" : "standard";
+  const digits = { maximumSignificantDigits: 6, notation };
+  return (percent ? 100 * value : value).toLocaleString("en-US", digits) + (percent ? "%" : "");
+}
+
 /** The value that steers, marked when it is an estimate. */
 export const steering = (quantity, value) =>
   (quantity.estimated && Number.isFinite(value) ? "≈ " : "") + shown(quantity, value);
@@ -46,11 +54,12 @@ export const steering = (quantity, value) =>
 export function change(quantity, value) {
   const size = Math.abs(value);
   if (quantity.style === "percent") return `${significant(100 * size)} points`;
-  return quantity.style === "count" && Number.isInteger(size) ? count(size) : significant(size);
+  return quantity.style === "count" && size >= 1 ? count(size) : significant(size);
 }
 
 export const capitalized = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
+/** Cuts the middle, since long names tend to differ at one end. */
 export const shortened = (text, length) =>
   text.length <= length
     ? text

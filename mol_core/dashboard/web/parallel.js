@@ -3,17 +3,17 @@
 // Plotly's own reports no clicks and has no place for a moving line, so this is a canvas.
 
 import { el, fill, named, set, svg } from "./dom.js";
-import { shown } from "./format.js";
+import { tickText } from "./format.js";
 import { DIAMOND } from "./pair.js";
 import { lowest } from "./picking.js";
-import { extent, rowsInView, scaleOf } from "./ranges.js";
+import { extent, rowsInView, scaleOf, ticksOf } from "./ranges.js";
 
 const PADDING = 10;
 const BRUSH_WIDTH = 26;
 // A shorter stroke along an axis is a click, which clears its brush.
 const SHORTEST_BRUSH = 4;
-const TICK_SHARES = [0.05, 0.95];
-// Below this many pixels per axis, tick labels would touch and the names turn upright.
+const PIXELS_PER_LETTER = 8;
+// Below this many pixels per axis, the names turn upright.
 const NARROW = 62;
 
 export function parallelView(store) {
@@ -85,11 +85,11 @@ export function parallelView(store) {
   }
 
   function ruler(axis, narrow) {
-    const tick = (share) => {
-      const value = axis.scale.value(share);
-      const beside = narrow ? { x: axis.x, "text-anchor": "middle" } : { x: axis.x + 9 };
-      return svg("text", { ...beside, y: yOf(axis, value) + 4 }, shown(axis.quantity, value));
+    const tick = (value) => {
+      const beside = { x: axis.x + (narrow ? 3 : 8), y: yOf(axis, value) + 4 };
+      return svg("text", beside, tickText(axis.quantity, value));
     };
+    const notches = axis.ticks.map((value) => `M${axis.x - 3} ${yOf(axis, value)}h6`).join("");
     const baseline = ({ name, value }) => {
       const y = yOf(axis, value ?? NaN);
       const label = axis === axes[0] && svg("text", { x: axis.x + 14, y: y + 14 }, name);
@@ -97,15 +97,18 @@ export function parallelView(store) {
       return Number.isFinite(y) ? [fill(mark, svg("title", {}, name)), label] : [];
     };
     return [
-      svg("path", { class: "ps-axis", d: `M${axis.x} 0V${height}` }),
-      ...TICK_SHARES.map(tick),
+      svg("path", { class: "ps-axis", d: `M${axis.x} 0V${height}${notches}` }),
+      ...axis.ticks.map(tick),
       ...(store.display.baselines ? axis.quantity.baselines.flatMap(baseline) : []),
     ];
   }
 
   function draw() {
     const narrow = plot.clientWidth / store.axes.length < NARROW;
-    const label = (it) => el("div", {}, named(it), el("span", { class: "ps-unit" }, it.unit));
+    const line = narrow ? 100 : plot.clientWidth / store.axes.length - 24;
+    const letters = Math.max(8, Math.floor((2 * line) / PIXELS_PER_LETTER));
+    const label = (it) =>
+      el("div", {}, named(it, letters), el("span", { class: "ps-unit" }, it.unit));
     fill(set(names, { "data-narrow": narrow }), store.axes.map(label));
     [width, height] = [plot.clientWidth, plot.clientHeight];
     if (!width) return;
@@ -113,7 +116,8 @@ export function parallelView(store) {
       const rows = rowsInView(store, [quantity]);
       const { range, log } = extent(store, quantity, rows);
       const x = (width * (index + 0.5)) / store.axes.length;
-      return { quantity, x, scale: scaleOf(range, log), inView: rows.length };
+      const [scale, ticks] = [scaleOf(range, log), ticksOf(range, log)];
+      return { quantity, x, scale, ticks, inView: rows.length };
     });
     paint();
     fill(still, axes.flatMap((axis, index) => [...ruler(axis, narrow), ...brushable(axis, index)]));

@@ -1,13 +1,15 @@
 // The price of the next step, as a sentence.
 
 import { el, write } from "./dom.js";
-import { capitalized, change, plural } from "./format.js";
+import { capitalized, change, plural, shortened } from "./format.js";
 import { nextStep, worsening } from "./picking.js";
 
 // A sentence stays readable with this many objectives named; the rest are counted.
 const NAMED = 2;
 // Where lower is better, and where higher is.
 const BETTER = { number: ["less", "more"], percent: ["lower", "higher"], count: ["fewer", "more"] };
+
+const short = ({ title }) => shortened(title, 28);
 
 function sentence(store) {
   const { axes, row } = store;
@@ -18,21 +20,25 @@ function sentence(store) {
     store.cutoff === null ? store.allowed : store.cutoffRows.filter((it) => store.meets(it));
   const next = nextStep(axes, axis, row, rows);
   const within = store.constraints.length ? " within the limits" : "";
-  if (next === null) return `No model${within} does better on ${quantity.title}.`;
+  if (next === null) return `No model${within} does better on ${short(quantity)}.`;
 
   const by = (it) => change(it, it.values[next] - it.values[row]);
   const gain = `${by(quantity)} ${BETTER[quantity.style][+quantity.higher]} ${quantity.unit}`;
   const losers = axes
     .filter((it) => worsening(it, next, row) > 0)
     .sort((a, b) => worsening(b, next, row) - worsening(a, next, row));
-  const costs = losers.slice(0, NAMED).map((it) => {
-    const unit = it.unit === quantity.unit ? "" : `${it.style === "count" ? "" : " of"} ${it.unit}`;
-    return `${by(it)}${unit} on ${it.title}`;
+  const costs = losers.slice(0, NAMED).map((it, i) => {
+    const repeated = it.unit === (losers[i - 1] ?? quantity).unit;
+    const unit = repeated ? "" : `${it.style === "count" ? "" : " of"} ${it.unit}`;
+    return `${by(it)}${unit} on ${short(it)}`;
   });
   const rest = losers.length > NAMED ? `, and less on ${plural(losers.length - NAMED, "other")}` : "";
   const cost = costs.length ? costs.join(" and ") + rest : "nothing in this measure";
   const basis = axes.every((it) => it.estimated) ? "by estimate" : "as measured";
-  return capitalized(`${basis}, ${gain} on ${quantity.title} costs ${cost}.`);
+  const helped = axes.filter((it) => it !== quantity && worsening(it, next, row) < 0);
+  const who = helped.length === 1 ? short(helped[0]) : plural(helped.length, "other");
+  const bonus = helped.length ? ` It also helps ${who}.` : "";
+  return capitalized(`${basis}, ${gain} on ${short(quantity)} costs ${cost}.${bonus}`);
 }
 
 export function price(store) {

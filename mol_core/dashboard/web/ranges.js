@@ -16,6 +16,20 @@ export function scaleOf([from, to], log) {
   };
 }
 
+/** A few round values within a range. */
+export function ticksOf([from, to], log) {
+  if (log && to > 5 * from) {
+    const powers = Array.from({ length: 40 }, (_, i) => 10 ** (Math.floor(Math.log10(from)) + i));
+    const ticks = powers.flatMap((power) => (to > 200 * from ? [power] : [power, 3 * power]));
+    return ticks.filter((value) => value >= from && value <= to);
+  }
+  const rough = (to - from) / 5;
+  const power = 10 ** Math.floor(Math.log10(rough));
+  const step = power * [1, 2, 2.5, 5, 10].find((it) => it * power >= rough * (1 - 1e-9));
+  const first = Math.ceil(Math.max(from, 0) / step);
+  return Array.from({ length: Math.floor(to / step) - first + 1 }, (_, i) => (first + i) * step);
+}
+
 const excess = ({ higher, min, max }, value) => (higher ? max - value : value - min);
 
 function reach(store, quantity) {

@@ -5,6 +5,8 @@ import { shortened } from "./format.js";
 import { normalized, weightsOf } from "./picking.js";
 import { literal, Plot } from "./plot.js";
 
+// Viridis without its two ends, each of which vanishes on one of the backgrounds.
+const SHADES = ["#46479a", "#2a788e", "#22a884", "#7ad151", "#e5d419"];
 const HEIGHT = Math.sqrt(3) / 2;
 // The first objective is at the top, the second on the left and the third on the right.
 const position = ([top, , right]) => [right + top / 2, top * HEIGHT];
@@ -35,7 +37,7 @@ export function triangleView(store) {
       marker: {
         size: 7,
         color: store.allowed.map((row) => quantity.values[row]),
-        colorscale: "Viridis",
+        colorscale: SHADES.map((shade, i) => [i / (SHADES.length - 1), shade]),
         // The far corners would otherwise take up the whole color scale.
         cmin: sorted[Math.floor(0.05 * sorted.length)],
         cmax: sorted[Math.floor(0.9 * sorted.length)],

@@ -1,10 +1,10 @@
 // The front's card: which measure, which view, and which overlays.
 
-import { checkbox, el, field, fill, segments, select, set } from "./dom.js";
+import { el, field, fill, segments, select, set } from "./dom.js";
+import { legend } from "./legend.js";
 import { pairView } from "./pair.js";
 import { parallelView } from "./parallel.js";
 import { price } from "./price.js";
-import { zoomed } from "./ranges.js";
 import { triangleView } from "./triangle.js";
 
 const BUILDERS = { pair: pairView, triangle: triangleView, parallel: parallelView };
@@ -38,50 +38,12 @@ function costFields(store) {
   return node;
 }
 
-/** The legend, whose entries also switch the overlays. */
-function legend(store, view) {
-  const { display, front, axes } = store;
-  const key = (kind, text) => [el("i", { class: `ps-key ps-key-${kind}` }), text];
-  const toggle = (name, label, title, checked = display[name]) =>
-    checkbox(label, Boolean(checked), (on) => store.setDisplay({ [name]: on }), {
-      title,
-      "data-option": name,
-    });
-  const estimated = axes.every((it) => it.estimated);
-  const band = view === "pair" && front.objectives.length === 2 ? "band" : "interval";
-  const measured = key("measured", `Measured, with 95% ${band}`);
-  return [
-    estimated && el("span", { class: "ps-check" }, key("estimated", "Estimated")),
-    estimated
-      ? toggle("measured", measured, front.explained.measurement)
-      : el("span", { class: "ps-check" }, measured),
-    axes.every((it) => it.supervised) &&
-      toggle(
-        "supervised",
-        key("supervised", "Labels only"),
-        "Measured: the front of supervised training on the same labels, with no unlabeled rows",
-      ),
-    axes.every((it) => it.baselines.length) &&
-      toggle("baselines", key("baselines", "Baselines"), front.explained.baselines),
-    view === "pair" &&
-      store.hasCutoffs &&
-      toggle(
-        "cutoff",
-        key("cutoff", "Moving cutoff"),
-        "What one calibrated classifier reaches by moving its cutoff",
-        display.cutoff || store.steering === "cutoff",
-      ),
-    toggle("zoom", "Zoom in", "Leave out the far corners, which flatten the middle", zoomed(store)),
-    toggle("log", "Log axes"),
-  ];
-}
-
 export function frontCard(store, root) {
   const built = {};
   let name = null;
   const picker = el("div");
   const stage = el("div", { class: "ps-stage" });
-  const keys = el("div", { class: "ps-legend" });
+  const keys = legend(store);
   const direction = el("span", { class: "ps-hint", role: "status" });
   const options = store.front.measures.map((it) => [it.key, it.label]);
   const measures = select(options, store.wanted, (key) => store.show(key));
@@ -90,9 +52,7 @@ export function frontCard(store, root) {
     const view = (built[name] ??= BUILDERS[name](store));
     set(root, { "data-view": name, "data-wide": name === "parallel" && store.axes.length > 4 });
     if (stage.firstChild !== view.node) fill(stage, view.node);
-    const focused = keys.querySelector(":focus")?.parentElement.dataset.option;
-    fill(keys, name !== "triangle" && legend(store, name));
-    keys.querySelector(`[data-option="${focused}"] input`)?.focus();
+    keys.draw(name);
     view.draw();
   }
 
@@ -122,7 +82,7 @@ export function frontCard(store, root) {
     el("div", { class: "ps-toolbar" }, field("Show", measures), direction, picker),
     costFields(store),
     stage,
-    keys,
+    keys.node,
     price(store),
   );
 }

@@ -38,7 +38,10 @@ export function weightSliders(store) {
       oninput: () => drag(k, input.valueAsNumber),
       onchange: () => store.emit("settle"),
     });
-    const head = el("div", { class: "ps-slider-head" }, named(objective), value);
+    // Of two classes, the name alone does not say which mistake is meant.
+    const mistake = store.front.positive !== null && store.front.measure !== "risk";
+    const unit = mistake && el("span", { class: "ps-unit" }, store.axes[k].unit);
+    const head = el("div", { class: "ps-slider-head" }, named(objective), unit, value);
     const style = `--color:${objective.color}`;
     return { input, value, node: el("div", { class: "ps-slider ps-weight", style }, head, input) };
   });

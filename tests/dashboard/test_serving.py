@@ -1,0 +1,104 @@
+"""What the server offers and refuses, and how the page holds up, in Chromium."""
+
+import shutil
+
+import pytest
+from playwright.sync_api import expect
+from sklearn.tree import DecisionTreeRegressor
+
+from mol_core import Study, learn
+
+
+def files(*folders):
+    return {path: path.stat().st_mtime_ns for folder in folders for path in folder.rglob("*")}
+
+
+def choose_study(page, name):
+    page.get_by_role("combobox", name="Study").click()
+    page.get_by_role("option", name=name, exact=True).click()
+
+
+def test_a_read_only_server_writes_nothing_and_outlives_a_damaged_study(
+    page, start_server, studies, tables, tmp_path
+):
+    folder = tmp_path / "served"
+    for name in ("whole", "broken"):
+        shutil.copytree(studies / "two", folder / name)
+    next((folder / "broken").glob("data-*/study.json")).write_text("{")
+    (folder / "shortcut").symlink_to(studies / "three")
+    tree = DecisionTreeRegressor(max_depth=2)
+    own = learn(tables["two"], target="y", per="site", model=tree, teacher="linear", max_models=10)
+    own.save(folder / "own")
+    before = files(folder, tmp_path / "home")
+    server = start_server(folder, "--read-only")
+
+    page.goto(server.link("broken"))
+    expect(page.get_by_role("alert")).to_contain_text("The study 'broken' cannot be opened")
+    choose_study(page, "whole")
+    page.get_by_role("slider").first.press("PageUp")
+    page.get_by_role("button", name="Solve exactly").click()
+    expect(page.locator(".ps-message")).to_contain_text("read-only")
+
+    choose_study(page, "own")
+    expect(page.get_by_role("heading", name="own")).to_be_visible()
+    page.get_by_label("Other downloads").click()
+    onnx = page.get_by_role("button", name="Model (.onnx)")
+    expect(onnx).to_be_disabled()
+    expect(onnx).to_contain_text("built-in models")
+
+    for outside in ("shortcut", str(studies / "three")):
+        page.goto(server.link(outside))
+        expect(page.get_by_text("There is no study named")).to_be_visible()
+    assert files(folder, tmp_path / "home") == before
+
+
+def test_a_demo_is_learned_with_progress_and_cached_outside_the_studies(
+    page, start_server, tmp_path
+):
+    page.goto(start_server(None).link("demo/cancer"))
+    expect(page.get_by_text("Learning this demo")).to_be_visible()
+    expect(page.locator(".ps-readout")).to_contain_text("of 212")
+    expect(page.locator(".ps > footer")).to_contain_text("Wolberg")
+    (cached,) = (tmp_path / "home" / "cache").glob("paretoscope/*/cancer")
+    assert Study.load(cached).names == ("benign", "malignant")
+    assert not (tmp_path / "home" / "studies").exists()
+
+
+def test_a_link_to_an_unknown_model_says_so(page, server):
+    page.goto(server.link("two", model="../x"))
+    expect(page.locator(".ps-message")).to_contain_text("not on this front")
+    expect(page.locator(".ps-identity")).to_contain_text("Balanced")
+
+
+@pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 400)])
+def test_odd_names_stay_text_and_nothing_scrolls_sideways(page, server, tmp_path, scheme, width):
+    name = next(path.name for path in server.folder.iterdir() if path.name.startswith("<b>"))
+    study = Study.load(server.folder / name)
+    page.emulate_media(color_scheme=scheme)
+    page.set_viewport_size({"width": width, "height": 900})
+
+    def check():
+        expect(page.get_by_role("heading", level=1)).to_have_text(name)
+        expect(page.locator(".ps-weight .ps-name")).to_have_text(list(study.names))
+        expect(page.locator(".ps-behavior .xtitle")).to_be_visible()
+        page.get_by_role("button", name="Two axes").click()
+        page.get_by_label("Across").select_option(label="<b>x</b>")
+        page.get_by_label("Up", exact=True).select_option(label="</script><i>%{y}")
+        expect(page.locator(".ps-front .xtitle")).to_have_text("RMSE on <b>x</b>")
+        expect(page.locator(".ps-front .ytitle")).to_have_text("RMSE on </script><i>%{y}")
+        assert page.locator(".ps :is(b, u, img)").count() == 0
+        assert page.locator("html, [data-testid=stMain]").evaluate_all(
+            "all => all.every(it => it.scrollWidth <= it.clientWidth)"
+        )
+        text = page.locator(".ps").evaluate("it => getComputedStyle(it).color")
+        assert text == {"light": "rgb(27, 35, 48)", "dark": "rgb(230, 234, 240)"}[scheme]
+
+    page.goto(server.link(name))
+    check()
+    page.get_by_label("Other downloads").click()
+    with page.expect_download() as started:
+        page.get_by_role("button", name="This page").click()
+    assert started.value.suggested_filename == "b-u-a-b-c.html"
+    started.value.save_as(tmp_path / "report.html")
+    page.goto((tmp_path / "report.html").as_uri())
+    check()
