@@ -19,6 +19,7 @@ class Column:
     were text. `unusable` says why the column is no feature, such as "looks like an id".
     `decimal` is "comma" for numbers that were written with decimal commas. `code_suffix` is "" or
     ".0" for text that has whole numbers, spelled 1 or 1.0: a second table is respelled to match.
+    `untidy` marks numbers, booleans or dates that pandas would not read unaided, as among "?".
     """
 
     name: str
@@ -27,6 +28,7 @@ class Column:
     unusable: str | None = None
     decimal: Decimal | None = None
     code_suffix: str | None = None
+    untidy: bool = False
 
 
 @dataclass(frozen=True)

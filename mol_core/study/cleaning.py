@@ -1,6 +1,8 @@
 """Pipeline steps that read a pandas table's cells as `problem.tables` reads them, or else raise.
 
 An export may hold none of this package's code, so each step is one call into pandas or NumPy.
+Steps that call a method are kept for the columns that need them: whoever loads such a step with
+skops has to trust `operator.methodcaller`, which can call anything.
 """
 
 import csv
@@ -9,11 +11,11 @@ import operator
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import FunctionTransformer
 
 from mol_core.learning.encoding import OneHot
@@ -21,7 +23,14 @@ from mol_core.problem.columns import Column
 from mol_core.problem.tables.cells import MISSING_SPELLINGS, PLACEHOLDERS
 from mol_core.problem.tables.dates import ISO
 from mol_core.problem.tables.names import fold
-from mol_core.problem.tables.numbers import CURRENCIES, MARKS, numeric_placeholders
+from mol_core.problem.tables.numbers import (
+    APOSTROPHES,
+    CURRENCIES,
+    MARKS,
+    MINUS,
+    SPACES,
+    numeric_placeholders,
+)
 
 Steps = list[tuple[str, Any]]
 
@@ -37,139 +46,144 @@ def method(name: str, *arguments: Any) -> FunctionTransformer:
     return FunctionTransformer(operator.methodcaller(name, *arguments))
 
 
-def _rewrite(name: str, patterns: Mapping[str, str]) -> Steps:
-    """`replace(regex=patterns)`, which changes strings and no other cell."""
-    return [
-        (f"{name}_method", call(operator.attrgetter("replace"))),
-        (name, call(operator.call, regex=dict(patterns))),
-    ]
-
-
-def _blank(cells: Sequence[Any]) -> FunctionTransformer:
-    return method("mask", operator.methodcaller("isin", list(cells)))
+def keyword_method(step: str, name: str, **keywords: Any) -> Steps:
+    method = call(operator.attrgetter(name))
+    return [(f"{step}_method", method), (step, call(operator.call, **keywords))]
 
 
 def declared_missing(recipe: Mapping[str, Any]) -> tuple[str, ...]:
     return tuple(cell.strip() for cell in recipe.get("missing", ()))
 
 
-def number_steps(column: Column, recipe: Mapping[str, Any]) -> Steps:
-    """From a DataFrame of columns like this one to float64."""
-    declared = declared_missing(recipe)
+def needs_tidying(column: Column, recipe: Mapping[str, Any]) -> bool:
+    return column.kind != "text" and (column.untidy or bool(declared_missing(recipe)))
+
+
+def missing_spellings(column: Column, recipe: Mapping[str, Any]) -> tuple[str, ...]:
+    if column.kind != "text":
+        return (*MISSING_SPELLINGS, *PLACEHOLDERS, *declared_missing(recipe))
+    literal = fold(column.name) in map(fold, recipe.get("text", ()))
+    return (*(("",) if literal else MISSING_SPELLINGS), *declared_missing(recipe))
+
+
+def _flat(width: int, steps: Steps) -> Steps:
+    """pandas knows None, NA and NaT for missing, but converts only one dimension."""
+    return [
+        ("cells", call(np.asarray, dtype="object")),
+        ("flat", call(np.ravel)),
+        *steps,
+        ("columns", call(np.reshape, shape=(-1, width))),
+    ]
+
+
+def number_array(width: int) -> Steps:
+    """From a DataFrame to float64."""
+    steps = [("number", call(pd.to_numeric)), ("double", call(np.asarray, dtype="float64"))]
+    return _flat(width, steps)
+
+
+def text_array(width: int) -> Steps:
+    """From a DataFrame to stripped strings, with an empty one for a missing cell."""
+    blanks = SimpleImputer(strategy="constant", fill_value="")
+    steps = [("text", call(pd.array, dtype="str")), ("array", call(np.asarray, dtype="object"))]
+    return [
+        *_flat(width, steps),
+        ("blanks", blanks.fit(np.full((1, width), "", dtype=object))),
+        ("unicode", call(np.asarray, dtype="str")),
+        ("strip", call(np.strings.strip)),
+        ("object", call(np.asarray, dtype="object")),
+    ]
+
+
+def parse_dates(column: Column) -> Steps:
+    # Without a format, pandas would guess the order of day and month from the first cell.
+    return [("parse", call(pd.to_datetime, format=column.date_format or ISO, utc=True))]
+
+
+def _rewrite(name: str, patterns: Mapping[str, str]) -> Steps:
+    """`replace(regex=patterns)`, which changes strings and no other cell."""
+    return keyword_method(name, "replace", regex=dict(patterns))
+
+
+def _blank(cells: Sequence[Any]) -> FunctionTransformer:
+    return method("mask", operator.methodcaller("isin", list(cells)))
+
+
+def tidy_numbers(column: Column, recipe: Mapping[str, Any]) -> Steps:
+    """From a DataFrame of columns like this one to one of float64."""
     steps = [
-        # A copy joins the columns of one type, which every later step then takes at once.
-        ("join", method("copy")),
         *_rewrite("strip", {SPACES_AROUND: ""}),
-        ("missing", _blank([*MISSING_SPELLINGS, *PLACEHOLDERS, *declared])),
+        ("missing", _blank(missing_spellings(column, recipe))),
     ]
     if column.kind == "boolean":
         steps += _rewrite("words", {"(?i)^false$": "0", "(?i)^true$": "1"})
     else:
-        mark, comma = map(re.escape, MARKS[column.decimal or "point"])
-        more = rf"(?:{comma}(\d{{3}}))?"
-        grouped = rf"^(\D*[1-9]\d{{0,2}}){comma}(\d{{3}}){more}{more}((?:{mark}\d*)?\D*)$"
-        signs = {grouped: r"\1\2\3\4\5", f" ?[{CURRENCIES}] ?": "", " ?%$": "e-2"}
-        steps += _rewrite("signs", signs)
+        mark, comma = MARKS[column.decimal or "point"]
+        gap, space = f"[{comma}{SPACES}{APOSTROPHES}]", f"[{SPACES}]?"
+        more = rf"(?:{gap}(\d{{2,3}}))?"
+        grouped = rf"^(\D*[1-9]\d{{0,2}}){more * 3}{gap}(\d{{3}}(?:[{mark}]\d*)?\D*)$"
+        # One step each, since `replace` looks for all its patterns in the cell as it first was.
+        steps += _rewrite("thousands", {grouped: r"\1\2\3\4\5"})
+        steps += _rewrite("currency", {f"{space}[{CURRENCIES}]{space}": ""})
+        steps += _rewrite("minus", {rf"^(?:\((.+)\)|(.+)-|{MINUS}(.+))$": r"-\1\2\3"})
+        steps += _rewrite("percent", {f"{space}%$": "e-2"})
     if column.decimal == "comma":
         # A point that is left shows another convention, so it must not pass as a number.
         steps += _rewrite("decimal", {r"\.": " (a point, not a decimal comma) ", ",": "."})
-    steps += [("nan", method("fillna", np.nan)), ("number", method("astype", "float64"))]
-    if placeholders := numeric_placeholders(declared):
+    steps += [("nan", method("fillna", np.nan)), ("float", method("astype", "float64"))]
+    if placeholders := numeric_placeholders(declared_missing(recipe)):
         steps.append(("placeholders", _blank(placeholders)))
-    return steps
+    return [("object", method("astype", "object")), *steps]
 
 
-def date_steps(column: Column, recipe: Mapping[str, Any]) -> Steps:
-    """From a Series to a Series of datetime64[s] in UTC."""
-    declared = declared_missing(recipe)
-    missing = [*MISSING_SPELLINGS, *PLACEHOLDERS, *declared, *numeric_placeholders(declared)]
+def tidy_dates(column: Column, recipe: Mapping[str, Any]) -> Steps:
+    """From a Series to one that `parse_dates` can take."""
+    missing = [*missing_spellings(column, recipe), *numeric_placeholders(declared_missing(recipe))]
     return [
         ("object", method("astype", "object")),
         *_rewrite("strip", {SPACES_AROUND: ""}),
         ("missing", _blank(missing)),
-        # Without a format, pandas would guess the order of day and month from the first cell.
-        ("parse", call(pd.to_datetime, format=column.date_format or ISO, utc=True)),
-        ("dates", call(operator.attrgetter("dt"))),
-        ("utc", method("tz_localize", None)),
-        ("seconds", method("astype", "datetime64[s]")),
     ]
 
 
-def text_steps(parts: Sequence[OneHot]) -> Steps:
-    """From a DataFrame to stripped `str`. The columns share one `code_suffix`."""
-    steps: Steps = []
-    if codes := {part.column.name: found for part in parts if (found := _codes(part))}:
-        steps += [
-            ("object", method("astype", dict.fromkeys(codes, "object"))),
-            *((f"codes_{at}", _recode(name, codes[name])) for at, name in enumerate(codes)),
-        ]
-    strip = method("map", operator.methodcaller("strip"), "ignore")
-    steps += [("text", method("astype", "str")), ("strip", strip)]
-    if (suffix := parts[0].column.code_suffix) is not None:
-        steps += _rewrite("whole_numbers", {r"^(-?\d+)(?:\.0)?$": rf"\1{suffix}"})
-    return [*steps, ("str", method("astype", "str"))]
+def tidy_text(part: OneHot, recipe: Mapping[str, Any]) -> Steps:
+    """From a DataFrame of this column to one of its categories, for a user's estimator."""
+    steps = [("text", method("astype", "str")), *_rewrite("strip", {SPACES_AROUND: ""})]
+    if others := aliases(part):
+        steps.append(("aliases", method("replace", others)))
+    blank = _blank(missing_spellings(part.column, recipe))
+    return [*steps, ("missing", blank), ("str", method("astype", "str"))]
 
 
-def _recode(name: str, codes: Mapping[Any, str]) -> FunctionTransformer:
-    # Lists, because skops would turn a dict's keys into strings.
-    return method("replace", {name: list(codes)}, {name: list(codes.values())})
-
-
-def text_missing(column: Column, recipe: Mapping[str, Any]) -> Steps:
-    """Only a user's estimator needs this: to a one-hot step, these are just unseen categories."""
-    literal = fold(column.name) in map(fold, recipe.get("text", ()))
-    spellings = ("",) if literal else MISSING_SPELLINGS
-    return [("missing", _blank([*spellings, *declared_missing(recipe)]))]
-
-
-def _misread(part: OneHot) -> dict[Any, list[str]]:
-    """What `read_csv` makes of categories such as 007, true and None, and of which ones."""
+def _as_pandas_reads(part: OneHot) -> dict[str, Any]:
+    """The categories that `read_csv` takes for something else, such as 007, true and None."""
     file = io.StringIO()
     csv.writer(file, quoting=csv.QUOTE_ALL).writerow(part.categories)
     row = pd.read_csv(io.StringIO(file.getvalue()), header=None).to_dict("records")[0]
-    found = defaultdict(list)
-    for category, value in zip(part.categories, row.values(), strict=True):
-        if not isinstance(value, str):
-            found[np.nan if pd.isna(value) else value].append(category)
-    return found
+    read = zip(part.categories, row.values(), strict=True)
+    return {category: value for category, value in read if not isinstance(value, str)}
 
 
-def _codes(part: OneHot) -> dict[Any, str]:
-    """The numbers and booleans that stand for one category, where `str` does not give it back."""
-    codes = {}
-    for value, (category, *others) in _misread(part).items():
-        spellings = {str(value)} if isinstance(value, bool) else {str(value), str(float(value))}
-        if part.column.code_suffix is not None:
-            whole = rf"\1{part.column.code_suffix}"
-            spellings = {re.sub(r"^(-?\d+)(?:\.0)?$", whole, each) for each in spellings}
-        if not others and value is not np.nan and spellings != {category}:
-            codes[value] = category
-    return codes
-
-
-def lost_categories(part: OneHot, recipe: Mapping[str, Any]) -> dict[Any, list[str]]:
-    """The cells from which, once pandas has read a file, the category cannot be told."""
-    # In a DataFrame or a Parquet file, a missing cell never was the word None.
-    typed = "table" not in recipe or Path(recipe["table"]).suffix in ("", ".parquet", ".pq")
+def aliases(part: OneHot) -> dict[str, str]:
+    """How else a category may be spelled once pandas has typed it, as 7 or 7.0 for 007."""
+    meanings = defaultdict(set)
+    for category, value in _as_pandas_reads(part).items():
+        if isinstance(value, bool):
+            meanings[str(value)].add(category)
+        elif not pd.isna(value):
+            for spelling in (str(float(value)), re.sub(r"\.0$", "", str(value))):
+                meanings[spelling].add(category)
     return {
-        value: categories
-        for value, categories in _misread(part).items()
-        if (not typed if value is np.nan else len(categories) > 1)
+        spelling: categories.pop()
+        for spelling, categories in meanings.items()
+        if len(categories) == 1 and spelling not in part.categories
     }
 
 
-def refusal_steps(name: str, lost: Mapping[Any, list[str]]) -> Steps:
-    """From a DataFrame of this column to no columns, raising on a cell of `lost`."""
-    examples = " or ".join(map(repr, next(iter(lost.values()))))
-    advice = (
-        f"pandas may have misread {examples} in the column {name!r}. Read it with dtype=str and "
-        "keep_default_na=False, and write a missing cell as an empty string."
-    )
+def lost_categories(part: OneHot) -> list[str]:
+    """Those that `read_csv`, left to itself, turns into a missing cell or into one another."""
+    read = _as_pandas_reads(part)
+    values = list(read.values())
     return [
-        ("object", method("astype", "object")),
-        ("find", method("isin", list(lost))),
-        # Casting the advice to a number is how a pipeline without code of its own can raise it.
-        ("explain", method("replace", True, advice)),
-        ("refuse", method("astype", "float64")),
-        ("drop", method("filter", [])),
+        category for category, value in read.items() if pd.isna(value) or values.count(value) > 1
     ]

@@ -7,144 +7,48 @@ then gets the study's own numbers.
 from typing import Any
 
 import numpy as np
-import pandas as pd
+from sklearn import config_context
 from sklearn.compose import ColumnTransformer
 from sklearn.ensemble import RandomTreesEmbedding
-from sklearn.impute import MissingIndicator, SimpleImputer
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import LogisticRegression, Ridge, TweedieRegressor
 from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.preprocessing import (
     FunctionTransformer,
-    MinMaxScaler,
     OneHotEncoder,
     PolynomialFeatures,
     SplineTransformer,
 )
 from sklearn.tree import ExtraTreeRegressor
 
-from mol_core.learning.encoding import Encoder, OneHot, Scaled
 from mol_core.learning.features import SPLINE_DEGREE, FeatureMap, Kernel
 from mol_core.learning.inputs import takes_columns
 from mol_core.learning.trees import Trees
 from mol_core.problem.losses import Tweedie, loss_named
+from mol_core.study.cleaning import call
+from mol_core.study.column_steps import affine, encoding, selection
 from mol_core.study.record import Record
 
-# What a missing date becomes when it is cast to a number.
-NOT_A_TIME = float(np.iinfo(np.int64).min)
 
-
+@config_context(transform_output="default")
 def build_pipeline(record: Record, model: int, cutoff: float | None = None) -> Pipeline:
-    encoder, steps = record.encoder, []
+    encoder, recipe, steps = record.encoder, record.summary.recipe, []
     if record.summary.own_estimator:
         head = record.estimator(model)
-        plain = takes_columns(head, encoder)
-        steps.append(("columns", _selection(encoder) if plain else _encoding(encoder)))
+        columns = selection if takes_columns(head, encoder) else encoding
+        steps.append(("columns", columns(encoder, recipe)))
     else:
         features, coefficients = record.joint().features, record.coefficients([model])[0]
         union, slopes = _features(features, coefficients)
-        steps += [("columns", _encoding(encoder)), *([("features", union)] if union else [])]
+        steps.append(("columns", encoding(encoder, recipe)))
+        if union:
+            steps.append(("features", union.set_output(transform="default")))
         head = _head(record, slopes, coefficients[0])
     if cutoff is not None:
         fitted, head = head, FixedThresholdClassifier(head, threshold=cutoff)
         head.set_params(response_method="predict_proba").estimator_ = fitted
     return Pipeline([*steps, ("model", head)])
-
-
-def _dummy(encoder: Encoder) -> pd.DataFrame:
-    cells = {"text": "", "date": pd.Timestamp(0), "number": 0.0, "boolean": 0.0}
-    return pd.DataFrame({part.column.name: [cells[part.column.kind]] for part in encoder.parts})
-
-
-def _selection(encoder: Encoder) -> ColumnTransformer:
-    kept = [("kept", "passthrough", [part.column.name for part in encoder.parts])]
-    selection = ColumnTransformer(kept, verbose_feature_names_out=False)
-    return selection.set_output(transform="pandas").fit(_dummy(encoder))
-
-
-def _encoding(encoder: Encoder) -> ColumnTransformer:
-    """Neighboring columns of one kind share a step, which keeps wide tables fast."""
-    runs: list[list[Any]] = []
-    for part in encoder.parts:
-        if runs and _kind(part) in ("text", "number") and _kind(runs[-1][0]) == _kind(part):
-            runs[-1].append(part)
-        else:
-            runs.append([part])
-    names = [f"{_kind(run[0])}_{number}" for number, run in enumerate(runs)]
-    columns: list[Any] = [[part.column.name for part in run] for run in runs]
-    plan = [(name, "passthrough", own) for name, own in zip(names, columns, strict=True)]
-    transformer = ColumnTransformer(plan, sparse_threshold=0).fit(_dummy(encoder))
-    # A single name, not in a list, hands `pd.to_datetime` the Series that it needs.
-    transformer.transformers = transformer.transformers_ = [
-        (name, _step(run), own[0] if _kind(run[0]) == "date" else own)
-        for name, run, own in zip(names, runs, columns, strict=True)
-    ]
-    ends = np.cumsum([0, *(sum(part.width for part in run) for run in runs)]).tolist()
-    transformer.output_indices_ |= {n: slice(*ends[at : at + 2]) for at, n in enumerate(names)}
-    return transformer
-
-
-def _kind(part: Scaled | OneHot) -> str:
-    if isinstance(part, OneHot):
-        return "text"
-    return "date" if part.column.kind == "date" else "gappy" if part.gaps else "number"
-
-
-def _call(function: Any, **keywords: Any) -> FunctionTransformer:
-    return FunctionTransformer(function, kw_args=keywords or None)
-
-
-def _step(run: list[Any]) -> Pipeline:
-    if isinstance(run[0], OneHot):
-        categories = [np.array(part.categories, dtype=object) for part in run]
-        one_hot = OneHotEncoder(categories=categories, handle_unknown="ignore", sparse_output=False)
-        one_hot.fit(np.array([[each[0] for each in categories]], dtype=object))
-        text = [("text", _call(np.asarray, dtype="str")), ("strip", _call(np.strings.strip))]
-        return Pipeline(
-            [*text, ("object", _call(np.asarray, dtype="object")), ("one_hot", one_hot)]
-        )
-
-    first, dummy = run[0], np.zeros((1, len(run)))
-    steps, missing = [], np.nan
-    if first.column.kind == "date":
-        missing = NOT_A_TIME
-        steps = [
-            ("parse", _call(pd.to_datetime, format=first.column.date_format, utc=True)),
-            ("seconds", _call(np.asarray, dtype="datetime64[s]")),
-            ("column", _call(np.expand_dims, axis=1)),
-            ("number", _call(np.asarray, dtype="float64")),
-        ]
-    else:
-        # Casting first would choke on pandas' own missing value, which this step knows.
-        steps = [("number", _affine(np.ones(len(run)), 0.0, names=[p.column.name for p in run]))]
-    imputer = SimpleImputer(missing_values=missing, strategy="median").fit(dummy)
-    imputer.statistics_ = np.array([part.fill for part in run])
-    scales, shifts = np.array([[part.scale, part.shift] for part in run]).T
-    branches = [
-        ("scaled", Pipeline([("fill", imputer), ("scale", _affine(scales, shifts, first.clip))]))
-    ]
-    if first.gaps:
-        branches.append(
-            ("missing", MissingIndicator(missing_values=missing, features="all").fit(dummy))
-        )
-    if first.periods:
-        repeat = _call(np.repeat, repeats=2 * len(first.periods), axis=1)
-        angles = [("fill", imputer), ("repeat", repeat), ("angle", _affine(*first.waves))]
-        branches.append(("cycles", Pipeline([*angles, ("sine", _call(np.sin))])))
-    steps.append(("double", _call(np.asarray, dtype="float64")))
-    return Pipeline([*steps, ("encode", FeatureUnion(branches))])
-
-
-def _affine(
-    scale: np.ndarray, shift: np.ndarray | float, clip: float | None = None, names: Any = None
-) -> MinMaxScaler:
-    """x * scale + shift, perhaps clipped."""
-    dummy = np.zeros((1, len(scale)))
-    scaler = MinMaxScaler((-clip, clip), clip=True) if clip else MinMaxScaler()
-    scaler.fit(dummy if names is None else pd.DataFrame(dummy, columns=names))
-    scaler.scale_, scaler.min_ = scale, shift + np.zeros(len(scale))
-    return scaler
 
 
 def _features(features: FeatureMap, coefficients: np.ndarray) -> tuple[Any, np.ndarray]:
@@ -179,7 +83,7 @@ def _kernel(kernel: Kernel) -> Pipeline:
     nystroem = Nystroem(gamma=1.0, n_components=1).fit(kernel.landmarks[:1])
     nystroem.set_params(n_components=count).component_indices_ = np.arange(count)
     nystroem.components_, nystroem.normalization_ = kernel.landmarks, np.eye(count)
-    steps = [("squash", _call(np.arcsinh)), ("stretch", _affine(kernel.stretch, 0.0))]
+    steps = [("squash", call(np.arcsinh)), ("stretch", affine(kernel.stretch, 0.0))]
     return Pipeline([*steps, ("similarity", nystroem)])
 
 
@@ -194,6 +98,7 @@ def _leaves(trees: Trees, dummy: np.ndarray) -> RandomTreesEmbedding:
     embedding.one_hot_encoder_ = OneHotEncoder(categories=leaves).fit(
         [[each[0] for each in leaves]]
     )
+    embedding.one_hot_encoder_.set_output(transform="default")
     return embedding
 
 

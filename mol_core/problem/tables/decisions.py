@@ -4,18 +4,22 @@ import re
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pyarrow.compute as pc
 
-from mol_core.problem.columns import Column
-from mol_core.problem.tables.cells import as_text, is_text, matches
+from mol_core.problem.columns import Column, Kind
+from mol_core.problem.tables.cells import PLACEHOLDERS, as_text, is_text, matches, without
 from mol_core.problem.tables.conventions import Conventions
-from mol_core.problem.tables.conversion import Reading, check_spellings
+from mol_core.problem.tables.conversion import TEXT, Reading, check_spellings
 from mol_core.problem.tables.kinds import decide_kind
+from mol_core.problem.tables.numbers import bare_numbers
 from mol_core.problem.tables.sample import Sample
 from mol_core.problem.tables.usability import EMPTY, why_numbers_are_unusable, why_text_is_unusable
 
 # An expected column with more distinct cells names rows, not groups or classes.
 MOST_SPELLINGS = 1_000
+# The usual ones among the cells that `pandas.read_csv` takes for missing.
+BLANK_TO_PANDAS = ("", "NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null")
 
 
 def decide(
@@ -43,10 +47,22 @@ def decide(
         column = replace(column, date_format=reading.date_format)
     if kind == "number" and reading.decimal == "comma" and is_text(cells):
         column = replace(column, decimal="comma")
+    if is_text(cells):
+        column = replace(column, untidy=_is_untidy(kind, sample, conventions.raw.typed_by_hand))
     if kind == "number" and not expected and (why := why_numbers_are_unusable(name, values)):
         # As text, so that no later id can be refused.
         column = Column(name, "text", unusable=why)
     return replace(reading, column=column)
+
+
+def _is_untidy(kind: Kind, sample: Sample, from_file: bool) -> bool:
+    written = sample.written.dropna()
+    if from_file:
+        written = written[~written.isin(BLANK_TO_PANDAS)]
+    bare = without(sample.cells, PLACEHOLDERS).drop_null()
+    if len(bare) < len(written) or (written.astype("str").array != pd.array(bare, TEXT)).any():
+        return True
+    return bare_numbers(bare) is None if kind == "number" else kind == "boolean" and not from_file
 
 
 def read_as(reading: Reading, sample: Sample, conventions: Conventions) -> Reading:
