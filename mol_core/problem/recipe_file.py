@@ -25,14 +25,7 @@ def read_recipe(path: Path) -> Recipe:
     """A table's path is looked up beside the recipe first, and then from the current folder."""
     if not path.is_file() or path.stat().st_size > MAX_RECIPE_BYTES:
         raise InputError(f"{str(path)!r} is not a recipe file; check the path.")
-    text = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    try:
-        data = tomllib.loads("\n".join(str(text or "").splitlines()))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(
-            f"{str(path)!r} is not valid TOML: {error}. Put text in straight quotes, and write "
-            "paths with forward slashes."
-        ) from None
+    data = recipe_data(path.read_bytes(), str(path))
     if "table" not in data:
         raise InputError(f'{str(path)!r} names no table; add a first line like table = "data.csv".')
     for key in TABLES:
@@ -41,6 +34,20 @@ def read_recipe(path: Path) -> Recipe:
             beside = path.parent / named
             data[key] = named if named.exists() and not beside.exists() else beside
     return recipe_from(data)
+
+
+def recipe_data(content: bytes, name: str) -> dict[str, Any]:
+    """A recipe's TOML, with its paths as written. `name` is for messages."""
+    if len(content) > MAX_RECIPE_BYTES:
+        raise InputError(f"{name!r} is too large for a recipe; check that it is the right file.")
+    text = charset_normalizer.from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    try:
+        return tomllib.loads("\n".join(str(text or "").splitlines()))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(
+            f"{name!r} is not valid TOML: {error}. Put text in straight quotes, and write "
+            "paths with forward slashes."
+        ) from None
 
 
 def recipe_from(data: Mapping[str, Any]) -> Recipe:
