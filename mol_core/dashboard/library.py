@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
+from urllib.parse import unquote
 
 from mol_core import Study, __version__
 from mol_core.dashboard.settings import Settings
@@ -34,7 +35,7 @@ class Entry:
     @property
     def name(self) -> str:
         """A short name, for files."""
-        return self.demo or self.key
+        return self.demo or self.title
 
 
 @dataclass
@@ -60,7 +61,7 @@ class Library:
         An address is only ever looked up here and never joined to a path, so it cannot reach
         outside the served folder.
         """
-        entries = [Entry(path.name, path.name, path) for path in self._folders()]
+        entries = [Entry(path.name, unquote(path.name), path) for path in self._folders()]
         if self.settings.demos:
             caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
             cached = caches / "paretoscope" / __version__
