@@ -1,6 +1,7 @@
 """What a table holds and what a recipe would make of it, before anything is learned."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,15 +9,23 @@ import numpy as np
 import pandas as pd
 
 from mol_core.analysis.subjects import title_of
-from mol_core.problem.columns import Column
-from mol_core.problem.limits import MAX_CLASSES
+from mol_core.problem.columns import Column, ReadOptions
+from mol_core.problem.errors import InputError
+from mol_core.problem.limits import MAX_CLASSES, MAX_OBJECTIVES
 from mol_core.problem.objectives import Objective, Value
 from mol_core.problem.prepare import prepare
 from mol_core.problem.recipe import Recipe
-from mol_core.problem.tables import Table
+from mol_core.problem.tables import Source, Table, open_table
+from mol_core.problem.tables.names import fold
+from mol_core.problem.tables.sources import open_source
+from mol_core.problem.tables.usability import IGNORED
 from mol_core.problem.values import value_of
 
 FIRST_ROWS = 20
+EXAMPLES = 4
+# A column of more whole numbers than this is rarely one of classes.
+MOST_NUMBERED_CLASSES = 10
+KINDS = {"number": "Number", "boolean": "True or false", "text": "Category", "date": "Date"}
 
 
 @dataclass(frozen=True)
@@ -36,6 +45,26 @@ class Preview:
     profiles: Mapping[str, Profile]
     notices: tuple[str, ...]
 
+    def _profile(self, name: str | None) -> Profile | None:
+        """A recipe may spell a column in another letter case."""
+        close = (it for key, it in self.profiles.items() if name and fold(key) == fold(name))
+        return self.profiles.get(name or "") or next(close, None)
+
+    def values(self, name: str) -> tuple[Value, ...]:
+        return profile.values if (profile := self._profile(name)) else ()
+
+    def classes(self, name: str | None) -> tuple[Value, ...]:
+        """A column's values, if they could be classes."""
+        profile = self._profile(name)
+        if profile is None or profile.more:
+            return ()
+        few = len(profile.values) <= MOST_NUMBERED_CLASSES
+        return profile.values if few or profile.column.kind == "text" else ()
+
+    def groupings(self) -> list[str]:
+        """The columns that give an allowed number of groups."""
+        return [name for name, it in self.profiles.items() if 2 <= len(it.values) <= MAX_OBJECTIVES]
+
 
 @dataclass(frozen=True)
 class Planned:
@@ -49,15 +78,35 @@ class Planned:
 
 @dataclass(frozen=True)
 class Plan:
+    """`roles` says in a word or two what each column that is used is there for."""
+
     objectives: tuple[Planned, ...]
     features: tuple[str, ...]
-    classes: tuple[Value, ...]
+    roles: Mapping[str, str]
     labeled: int
     unlabeled: int
     notices: tuple[str, ...]
 
 
-def preview(table: Table) -> Preview:
+def open_preview(
+    source: Source, options: ReadOptions, expected: Sequence[str] = (), ignored: Sequence[str] = ()
+) -> Preview:
+    """`expected` columns help to find the sheet and the header. The table may well lack them."""
+    if expected:
+        with suppress(InputError):
+            return _preview(open_table(source, options, expect=expected, ignore=ignored))
+    return _preview(open_table(source, options, ignore=ignored))
+
+
+def column_names(source: Source, options: ReadOptions) -> tuple[str, ...]:
+    """The header alone, or nothing if even that cannot be read."""
+    try:
+        return open_source(source, options, ()).names
+    except InputError:
+        return ()
+
+
+def _preview(table: Table) -> Preview:
     """One pass, a chunk at a time."""
     rows, head = 0, pd.DataFrame()
     empty = {column.name: 0 for column in table.columns}
@@ -69,6 +118,8 @@ def preview(table: Table) -> Preview:
             empty[name] += int(cells.isna().sum())
             if len(seen[name]) <= MAX_CLASSES:
                 seen[name] |= dict.fromkeys(cells.dropna().unique()[: MAX_CLASSES + 1])
+    if not rows:
+        raise InputError("The table has a header but no rows; upload one with data.")
     profiles = {
         column.name: Profile(
             column,
@@ -96,8 +147,33 @@ def plan(recipe: Recipe) -> Plan:
     return Plan(
         tuple(planned),
         tuple(column.name for column in problem.features),
-        problem.classes,
+        _roles(prepared.recipe, problem.features),
         labeled,
         problem.pool_size - labeled,
         prepared.notices,
     )
+
+
+def _roles(recipe: Recipe, features: Sequence[Column]) -> dict[str, str]:
+    named = {
+        "Input": [column.name for column in features],
+        "For measuring": recipe.side_columns,
+        "Row weights": recipe.weight_columns,
+        "Groups, input" if recipe.use_group else "Groups": recipe.group_columns,
+        "To predict": recipe.targets,
+    }
+    return {name: role for role, names in named.items() for name in names}
+
+
+def column_table(found: Preview, planned: Plan | None) -> pd.DataFrame:
+    """One row per column. Without a plan, a use is known only for those that are left out."""
+    rows = []
+    for name, profile in found.profiles.items():
+        why = profile.column.unusable
+        use = "" if why is None else "Left out" if why == IGNORED else f"Left out: {why}"
+        use = planned.roles.get(name, use) if planned else use
+        kind = "" if why else KINDS[profile.column.kind]
+        shown = [f"{it:.6g}" if isinstance(it, float) else str(it) for it in profile.values]
+        examples = ", ".join(shown[:EXAMPLES]) + (", …" if len(shown) > EXAMPLES else "")
+        rows.append((name, kind, use, profile.empty, examples))
+    return pd.DataFrame(rows, columns=["Column", "Type", "Use", "Empty", "Values"])

@@ -7,31 +7,46 @@ import pandas as pd
 
 from mol_core.analysis.changes import beside, check_predicts
 from mol_core.analysis.lineup import Lineup
-from mol_core.analysis.scoring import predictions
+from mol_core.analysis.scoring import open_for, predictions
 from mol_core.learning.design import chunks
+from mol_core.problem.columns import Column
+from mol_core.problem.limits import MAX_CATEGORIES
+from mol_core.problem.objectives import Value
 from mol_core.problem.tables import Table
+from mol_core.problem.values import distinct, value_of
 from mol_core.study.record import Record
 
 
 def typical_row(record: Record) -> dict[str, Any]:
-    """Each feature's middle value or most common category; None if it has neither."""
-    row = {}
+    """Each feature's middle value or most common category, as a user would type it."""
+    row: dict[str, Any] = {}
     for column in record.problem.features:
         cells = record.problem.table[column.name].dropna()
         if cells.empty:
             row[column.name] = None
-        elif column.kind == "text":
-            row[column.name] = cells.mode().iloc[0]
+        elif column.kind == "number":
+            row[column.name] = float(cells.quantile(0.5, interpolation="lower"))
+        elif column.kind == "date":
+            row[column.name] = value_of(cells.quantile(0.5, interpolation="lower"), column)
         else:
-            row[column.name] = cells.quantile(0.5, interpolation="lower")
+            row[column.name] = value_of(cells.mode().iloc[0], column)
     return row
 
 
+def categories(record: Record, column: Column) -> list[Value]:
+    """The most common values of a column that is no number or date, sorted."""
+    if column.kind in ("number", "date"):
+        return []
+    common = record.problem.table[column.name].value_counts().index[:MAX_CATEGORIES]
+    return distinct(common.to_series(), column)
+
+
 def score_row(lineup: Lineup, cells: Mapping[str, Any]) -> pd.DataFrame:
-    """One row of `predictions` per choice. A cell that is None is missing."""
-    check_predicts(lineup.record)
-    types = lineup.record.problem.table.dtypes
-    row = pd.DataFrame({name: pd.Series([cell], dtype=types[name]) for name, cell in cells.items()})
+    """One row of `predictions` per choice. Typed cells pass the gate, and None is missing."""
+    record = lineup.record
+    check_predicts(record)
+    typed = {name: "" if cell is None else cell for name, cell in cells.items()}
+    row = open_for(record, pd.DataFrame([typed])).frame()
     return pd.concat([predictions(choice, row) for choice in lineup.choices], ignore_index=True)
 
 

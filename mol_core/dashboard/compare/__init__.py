@@ -1,0 +1,1 @@
+"""The Compare page: pinned models side by side."""

@@ -1,0 +1,83 @@
+"""How each model treats the groups of any column."""
+
+from html import escape
+
+import streamlit as st
+
+from mol_core.analysis import audit as audits
+from mol_core.analysis import ratios
+from mol_core.analysis.audit import Audit
+from mol_core.analysis.metrics import Interval
+from mol_core.analysis.sheets import to_csv
+from mol_core.dashboard import literal, wording
+from mol_core.dashboard.compare import controls, markup
+from mol_core.dashboard.compare.bench import Bench
+
+MEANINGS = {
+    ratios.ERROR: "The share of rows that are predicted wrongly",
+    ratios.SELECTED: "The share of rows that are predicted as {}",
+    ratios.RECALL: "Of the rows that truly are {}, the share that is found",
+    ratios.FALSE_ALARMS: "Of the rows that are not {}, the share that is predicted as such",
+    ratios.PRECISION: "Of the rows that are predicted as {}, the share that truly is",
+    ratios.RMSE: "The typical size of an error, with large ones counting more",
+    ratios.MAE: "The average size of an error",
+}
+
+
+def auditing(bench: Bench) -> None:
+    lineup, names = bench.lineup, bench.names
+    record, classes = lineup.record, lineup.classes
+    columns, targets = audits.audit_columns(record), audits.targets(record)
+    measures = audits.OF_CLASSES if classes else audits.OF_NUMBERS
+    with controls.toolbar():
+        column = columns[controls.pick(bench, "audited", "Split by", columns)]
+        target = targets[controls.pick(bench, "target", "Judged against", targets)]
+        sought = controls.pick_class(bench, "sought") if classes else None
+        measure = controls.pick_measure(bench, "audit-measure", measures)
+    subject = audits.everyone(record, target, sought)
+    found = audits.audit(lineup, subject, column, measure)
+    meaning = MEANINGS[measure].format("" if sought is None else f"{target} = {classes[sought]}")
+    literal.caption(f"{meaning}, by {column}.")
+    scale = markup.Scale.around([*found.by_group.high.flat, *found.by_group.value.flat])
+    st.html(markup.grid((_card(found, scale, *each) for each in enumerate(names)), "audits"))
+    literal.caption(
+        f"{wording.measurement(bench.page.study)} Ranges are 95% intervals. Those of the gap and "
+        "the ratio allow for the two groups having been picked after looking."
+    )
+
+    def table() -> str:
+        everything = [audits.audit(lineup, subject, column, each) for each in measures]
+        return to_csv(audits.audit_table(everything, names))
+
+    st.download_button(
+        "Download this audit in every measure",
+        table,
+        f"{literal.file_stem(bench.page.entry.name)}-audit-{literal.file_stem(column)}.csv",
+        "text/csv",
+        on_click="ignore",
+        icon=":material/download:",
+    )
+
+
+def _ends(interval: Interval, at: int | tuple[int, int]) -> markup.Ends:
+    return interval.value[at], interval.low[at], interval.high[at]
+
+
+def _card(found: Audit, scale: markup.Scale, model: int, name: str) -> str:
+    percent, rows = found.measure.percent, []
+    for at, group in enumerate(found.groups):
+        ends = _ends(found.by_group, (at, model))
+        size = f"{found.rows[at]:,} row{'s' * int(found.rows[at] != 1)}"
+        value = markup.stacked(markup.number(ends[0], percent), markup.span(ends, percent))
+        rows.append([markup.stacked(group, size), scale.bar(model, ends), value])
+    gap, ratio = _ends(found.gap, model), _ends(found.ratio, model)
+    figures = (
+        ("Gap: highest minus lowest", markup.number(gap[0], percent), markup.span(gap, percent)),
+        ("Ratio: lowest over highest", markup.number(ratio[0]), markup.span(ratio)),
+    )
+    footer = "".join(
+        f"<div><dt>{escape(label)}</dt><dd>{markup.stacked(value, reach)}</dd></div>"
+        for label, value, reach in figures
+    )
+    head = ("Group", "", found.measure.label)
+    return markup.card(markup.named(model, name), "", head, rows) + f"<dl>{footer}</dl>"

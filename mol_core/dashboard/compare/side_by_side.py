@@ -1,0 +1,91 @@
+"""Is this model really better on that objective?"""
+
+from collections.abc import Sequence
+from html import escape
+
+import streamlit as st
+
+from mol_core.analysis.paired import OF_A_CLASS, Contrast, Verdict, contrasts, measures
+from mol_core.analysis.scorecard import Measure
+from mol_core.dashboard import literal, wording
+from mol_core.dashboard.compare import controls, markup
+from mol_core.dashboard.compare.bench import Bench
+
+WORDS: dict[Verdict, tuple[str, str]] = {
+    "better": ("Better", "better on"),
+    "worse": ("Worse", "worse on"),
+    "higher": ("Higher", "higher on"),
+    "lower": ("Lower", "lower on"),
+    "unclear": ("Too close to call", "too close to call on"),
+    "same": ("Identical", "identical on"),
+    "undefined": ("Too few rows", "not measurable on"),
+}
+# A longer list of names is counted.
+MOST_NAMED = 3
+
+
+def side_by_side(bench: Bench) -> None:
+    lineup, names = bench.lineup, bench.names
+    with controls.toolbar():
+        reference = controls.pick(bench, "reference", "Compared with", names)
+        measure = controls.pick_measure(bench, "measure", measures(lineup))
+    found = contrasts(lineup, measure, reference)
+    lines = [
+        f"<li>{markup.named(at, name)}<span>{_sentence(found, at)}</span></li>"
+        for at, name in enumerate(names)
+        if at != reference
+    ]
+    lead = f"Against {markup.named(reference, names[reference])}"
+    st.html(f'<div class="verdicts"><p>{lead}</p><ul>{"".join(lines)}</ul></div>')
+    st.html(markup.grid((_card(it, measure, names, reference) for it in found), "contrasts"))
+    literal.caption(
+        f"{_about(bench, measure, found)}{wording.measurement(bench.page.study)} Each bar is the "
+        "95% interval of one difference, on the same rows for both models. If it crosses the "
+        "line, the data cannot tell the two apart."
+    )
+
+
+def _about(bench: Bench, measure: Measure, found: Sequence[Contrast]) -> str:
+    if measure not in OF_A_CLASS or len(bench.lineup.classes) != 2:
+        return ""
+    return f"{measure.label} is of the class {bench.lineup.classes[found[0].subject.sought or 0]}. "
+
+
+def _sentence(found: Sequence[Contrast], at: int) -> str:
+    parts = []
+    for verdict, (_, phrase) in WORDS.items():
+        titles = [it.subject.title for it in found if it.verdicts[at] == verdict]
+        if len(titles) > MOST_NAMED:
+            titles = [
+                f"all {len(found)}"
+                if len(titles) == len(found)
+                else f"{len(titles)} of {len(found)}"
+            ]
+        if titles:
+            listing = " and ".join(f"<em>{escape(title)}</em>" for title in titles)
+            parts.append(f'<span class="{verdict}">{phrase}</span> {listing}')
+    return f"is {'; '.join(parts)}."
+
+
+def _card(found: Contrast, measure: Measure, names: Sequence[str], reference: int) -> str:
+    difference, percent = found.difference, measure.percent
+    ends = list(zip(difference.value, difference.low, difference.high, strict=True))
+    others = [at for at in range(len(names)) if at != reference]
+    scale = markup.Scale.around((end for at in others for end in ends[at]), centered=True)
+    rows = []
+    for at in (reference, *others):
+        row = [
+            markup.named(at, names[at]),
+            markup.stacked(markup.number(found.values[at], percent)),
+        ]
+        if at == reference:
+            row += [scale.bar(at), markup.stacked("", "Reference")]
+        else:
+            verdict, change = found.verdicts[at], markup.number(ends[at][0], percent, sign=True)
+            reach = markup.span(ends[at], percent, sign=True)
+            detail = f"{change} ({reach})" if reach else change
+            row += [scale.bar(at, ends[at]), markup.stacked(WORDS[verdict][0], detail, verdict)]
+        rows.append(row)
+    head = ("Model", measure.label, "", "Difference, in points" if percent else "Difference")
+    aside = f"{len(found.subject.rows):,} labeled rows"
+    return markup.card(escape(found.subject.title), aside, head, rows)

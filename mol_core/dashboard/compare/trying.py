@@ -1,0 +1,146 @@
+"""Score a typed row or an uploaded table with each model."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from mol_core.analysis import trials
+from mol_core.analysis.changes import check_predicts
+from mol_core.analysis.scoring import open_for
+from mol_core.analysis.sheets import to_csv
+from mol_core.dashboard import literal
+from mol_core.dashboard.compare import markup
+from mol_core.dashboard.compare.bench import Bench
+from mol_core.dashboard.compare.mistakes import score_notes
+from mol_core.dashboard.fields import Fields
+from mol_core.dashboard.flags import in_form_words
+from mol_core.dashboard.reading import read_options, reading_fields
+from mol_core.dashboard.uploads import MAX_UPLOAD_MB, shared_scratch
+from mol_core.problem.columns import Column, ReadOptions
+from mol_core.problem.errors import InputError
+
+# The other columns of a wide table keep their typical value until they are asked for.
+MOST_FIELDS = 24
+FIELD_WIDTH = 165
+ROWS_SHOWN = 200
+EMPTY = "Empty"
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    table: pd.DataFrame
+    notices: tuple[str, ...]
+
+
+def trying(bench: Bench) -> None:
+    try:
+        check_predicts(bench.lineup.record)
+    except InputError as error:
+        literal.notice(error)
+        return
+    with st.container(border=True, key="card-row"):
+        _row(bench)
+    with st.container(border=True, key="card-upload"):
+        _table(bench)
+
+
+def _row(bench: Bench) -> None:
+    record = bench.lineup.record
+    literal.heading("Try one row", 3)
+    literal.caption("It starts as a typical row. An empty field is a missing value.")
+    if (key := bench.key("row")) not in st.session_state:
+        st.session_state[key] = trials.typical_row(record)
+    fields, features = Fields(st.session_state[key], key), list(record.problem.features)
+    left, right = st.columns([2, 1], gap="medium")
+    with left:
+        if others := {column.name: column for column in features[MOST_FIELDS:]}:
+            more = st.multiselect("More columns", others, key=bench.key("more"), select_all=False)
+            features[MOST_FIELDS:] = [others[name] for name in more]
+        with st.container(horizontal=True, vertical_alignment="bottom", key="cells"):
+            for column in features:
+                _cell(fields, column, trials.categories(record, column))
+    with right:
+        try:
+            said = trials.score_row(bench.lineup, fields.values)
+        except InputError as error:
+            literal.notice(error, "error")
+            return
+        rows = [
+            [markup.named(at, name), _prediction(bench, said.iloc[at])]
+            for at, name in enumerate(bench.names)
+        ]
+        st.html(markup.grid([markup.card("Predictions", "", ("Model", "Says"), rows)], "said"))
+    score_notes(bench)
+
+
+def _cell(fields: Fields, column: Column, categories: list[Any]) -> None:
+    options = {"label": literal.code(column.name), "width": FIELD_WIDTH, "placeholder": EMPTY}
+    if column.kind == "number":
+        fields.number(column.name, format="%g", step=1.0, **options)
+    elif column.kind == "date":
+        fields.text(column.name, **options)
+    else:
+        fields.one(column.name, categories, accept_new_options=column.kind == "text", **options)
+
+
+def _prediction(bench: Bench, said: pd.Series) -> str:
+    classes, prediction = bench.lineup.classes, said["prediction"]
+    if not classes:
+        return markup.stacked(markup.number(prediction, digits=5))
+    scored = classes[1] if len(classes) == 2 else prediction
+    score = markup.number(said[f"probability.{scored}"], percent=True)
+    return markup.stacked(str(prediction), f"Score for {scored}: {score}")
+
+
+def _table(bench: Bench) -> None:
+    literal.heading("Score a table", 3)
+    literal.caption("It needs the columns above, in any order. The file is not kept.")
+    key = bench.key("scored")
+    file = st.file_uploader("Table to score", key=key, max_upload_size=MAX_UPLOAD_MB)
+    if file is None:
+        st.session_state.pop("scored", None)
+        return
+    fields = Fields(st.session_state.setdefault(f"{key}-options", {}), key)
+    options = read_options(fields.values)
+    asked = (file.file_id, options, bench.lineup, bench.names)
+    with st.container():
+        if st.session_state.get("scored", [None])[0] != asked:
+            with st.spinner("Scoring"):
+                st.session_state["scored"] = asked, _scored(bench, file, options)
+    found = st.session_state["scored"][1]
+    with st.container():
+        if isinstance(found, str):
+            literal.notice(found, "error")
+        else:
+            _result(bench, found)
+    with st.expander("How the file is read", isinstance(found, str) or options != ReadOptions()):
+        reading_fields(fields, [column.name for column in bench.lineup.record.problem.features])
+
+
+def _scored(bench: Bench, file: UploadedFile, options: ReadOptions) -> Scored | str:
+    """The table with its predictions, or why it was refused."""
+    scratch = shared_scratch(bench.page.library.settings)
+    try:
+        with scratch.passing(file.name, file.getvalue()) as path:
+            table = open_for(bench.lineup.record, path, options)
+            return Scored(trials.score_table(bench.lineup, bench.names, table), table.notices)
+    except InputError as error:
+        return in_form_words(error)
+
+
+def _result(bench: Bench, found: Scored) -> None:
+    if found.notices:
+        literal.notice("\n".join(map(in_form_words, found.notices)), "warning")
+    st.dataframe(found.table.head(ROWS_SHOWN), hide_index=True, placeholder="")
+    st.download_button(
+        f"Download all {len(found.table):,} rows",
+        lambda: to_csv(found.table),
+        f"{literal.file_stem(bench.page.entry.name)}-scored.csv",
+        "text/csv",
+        on_click="ignore",
+        type="primary",
+        icon=":material/download:",
+    )

@@ -1,0 +1,107 @@
+"""Between the form's answers and a recipe.
+
+Answers have a recipe's keys, but no paths. `kind` says what is traded off, and with it which of
+`target`, `targets`, `per`, `per_class` and `objectives` count.
+"""
+
+import secrets
+from collections.abc import Mapping
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any
+
+from mol_core.dashboard.reading import header_line, read_options
+from mol_core.problem.errors import InputError
+from mol_core.problem.objectives import Objective
+from mol_core.problem.recipe import TABLES, Recipe
+from mol_core.problem.recipe_file import plain_data, recipe_from
+from mol_core.problem.values import one_or_many
+
+Answers = dict[str, Any]
+
+GROUPS, CLASSES, BOTH, TARGETS, OWN = "groups", "classes", "both", "targets", "own"
+_TRADED = ("target", "per", "per_class", "objectives")
+_SETTINGS = [key.name for key in fields(Recipe) if key.name not in (*TABLES, *_TRADED)]
+
+
+class Unanswered(InputError):
+    """Nothing is wrong, but the form is not complete yet."""
+
+
+def answers_of(recipe: Recipe) -> Answers:
+    """The tables that the recipe names are left behind."""
+    answers = {key: value for key, value in plain_data(recipe).items() if key not in TABLES}
+    if recipe.objectives:
+        kind = OWN
+    elif len(recipe.target) > 1:
+        kind = TARGETS
+    else:
+        kind = (BOTH if recipe.per_class else GROUPS) if recipe.per else CLASSES
+    return answers | {
+        "kind": kind,
+        "target": next(iter(recipe.targets)),
+        "targets": list(recipe.target),
+        "objectives": [entry_of(objective) for objective in recipe.objectives],
+        "header": header_line(recipe.header),
+        "class_shares": _floats(answers.get("class_shares", {})),
+    }
+
+
+def entry_of(objective: Objective) -> Answers:
+    """One objective's answers."""
+    entry = plain_data(objective)
+    rows = {column: one_or_many(values) for column, values in entry.get("rows", {}).items()}
+    costs = _floats(entry.get("class_costs", {}))
+    return entry | new_entry() | {"rows": rows, "columns": list(rows), "class_costs": costs}
+
+
+def new_entry() -> Answers:
+    """`id` keeps an objective's widgets its own when another is removed."""
+    return {"id": secrets.token_hex(4)}
+
+
+def recipe_of(answers: Mapping[str, Any], tables: Mapping[str, Path]) -> Recipe:
+    data = {key: answers.get(key) for key in _SETTINGS} | asdict(read_options(answers))
+    data["class_shares"] = _given(answers.get("class_shares", {}))
+    if answers.get("model") != "polynomial":
+        data["degree"] = None
+    return recipe_from(_given(data | _traded(answers)) | dict(tables))
+
+
+def _traded(answers: Mapping[str, Any]) -> Answers:
+    kind, target, per = answers.get("kind", GROUPS), answers.get("target"), answers.get("per")
+    if kind == OWN:
+        if len(answers.get("objectives", [])) < 2:
+            raise Unanswered("Add at least two objectives.")
+        return {"objectives": [_objective(entry) for entry in answers["objectives"]]}
+    if kind == TARGETS:
+        if len(answers.get("targets", [])) < 2:
+            raise Unanswered("Choose two or more columns to predict.")
+        return {"target": answers["targets"], "per": per, "per_class": answers.get("per_class")}
+    if target is None:
+        raise Unanswered("Choose the column to predict.")
+    if kind == CLASSES:
+        return {"target": target, "per_class": True}
+    if per is None:
+        raise Unanswered("Choose the column with the groups.")
+    return {"target": target, "per": per, "per_class": kind == BOTH}
+
+
+def _objective(entry: Mapping[str, Any]) -> Answers:
+    if not entry.get("name", "").strip() or entry.get("target") is None:
+        raise Unanswered("Give each objective a name and a column to predict.")
+    rows = {column: entry.get("rows", {}).get(column) for column in entry.get("columns", [])}
+    for column, values in rows.items():
+        if not values:
+            raise Unanswered(f"Choose which values of {column!r} count for {entry['name']!r}.")
+    costs = _given(entry.get("class_costs", {})) if entry.get("of_class") is None else None
+    data = {key.name: entry.get(key.name) for key in fields(Objective)}
+    return _given(data | {"rows": rows, "class_costs": costs})
+
+
+def _given(values: Mapping[str, Any]) -> Answers:
+    return {key: value for key, value in values.items() if value not in (None, {})}
+
+
+def _floats(amounts: Mapping[str, float]) -> dict[str, float]:
+    return {key: float(amount) for key, amount in amounts.items()}

@@ -1,0 +1,129 @@
+"""Forms in progress. They live on the server, so a reload finds its form and its job again."""
+
+import secrets
+import threading
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path, PurePosixPath
+
+from mol_core.dashboard.jobs import Job, Jobs
+from mol_core.dashboard.naming import LONGEST_NAME, free_name
+from mol_core.dashboard.new_study.answers import Answers, answers_of, recipe_of
+from mol_core.dashboard.settings import Settings
+from mol_core.dashboard.uploads import Upload, file_name, shared_scratch
+from mol_core.demos import DEMOS
+from mol_core.problem.recipe import TABLES, Recipe
+from mol_core.problem.recipe_file import recipe_data, recipe_from
+
+# A reload finds its form as long as fewer than this many others were used since.
+MAX_DRAFTS = 100
+
+
+def _token() -> str:
+    return secrets.token_hex(8)
+
+
+@dataclass(eq=False)
+class Draft:
+    """One tab's form. `tables` and `wanted` are by a recipe's key, such as "unlabeled".
+
+    wanted, expected: the files and the columns that an uploaded recipe names.
+    edition: changes whenever the answers are replaced from outside the widgets.
+    """
+
+    answers: Answers = field(default_factory=dict)
+    tables: dict[str, Upload] = field(default_factory=dict)
+    wanted: dict[str, str] = field(default_factory=dict)
+    expected: tuple[str, ...] = ()
+    job: Job | None = None
+    token: str = field(default_factory=_token)
+    edition: str = field(default_factory=_token)
+
+    def copy(self) -> "Draft":
+        return replace(
+            self,
+            answers=deepcopy(self.answers),
+            tables=dict(self.tables),
+            wanted=dict(self.wanted),
+            token=_token(),
+            edition=_token(),
+        )
+
+    def recipe(self) -> Recipe:
+        return recipe_of(self.answers, {role: it.path for role, it in self.tables.items()})
+
+    def fill(self, recipe: Recipe) -> None:
+        self.answers = answers_of(recipe) | {"name": self.answers.get("name", "")}
+        self.expected, self.edition = (*recipe.targets, *recipe.group_columns), _token()
+
+    def take_recipe(self, name: str, content: bytes) -> None:
+        """The paths in a recipe are never opened. They only say which files to ask for."""
+        recipe = recipe_from(recipe_data(content, name))
+        self.fill(recipe)
+        named = {role: getattr(recipe, role) for role in TABLES}
+        self.wanted = {role: file_name(path) for role, path in named.items() if path}
+
+
+class Desk:
+    """A server's drafts and jobs."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.served, self.scratch = settings.folder, shared_scratch(settings)
+        self.jobs = Jobs(self.scratch)
+        self._drafts: dict[str, Draft] = {}
+        self._unseen: dict[Job, Draft] = {}
+        self._lock = threading.RLock()
+
+    def resume(self, token: str | None) -> Draft:
+        """A copy, so that two tabs with one address do not disturb each other."""
+        known = self._drafts.get(token or "")
+        return Draft() if known is None else known.copy()
+
+    def remember(self, draft: Draft) -> None:
+        with self._lock:
+            self._drafts.pop(draft.token, None)
+            self._drafts[draft.token] = draft
+            if len(self._drafts) > MAX_DRAFTS:
+                self._forget_oldest()
+
+    def _forget_oldest(self) -> None:
+        del self._drafts[next(iter(self._drafts))]
+
+    def attach(self, draft: Draft, role: str, name: str, content: bytes) -> None:
+        with self._lock:
+            while self._drafts and not self.scratch.has_room(len(content)):
+                self._forget_oldest()
+        draft.tables[role] = self.scratch.keep(name, content)
+        if role == "table" and not draft.answers.get("name"):
+            stem = PurePosixPath(file_name(name).removesuffix(".gz")).stem
+            self.suggest_name(draft, stem)
+
+    def suggest_name(self, draft: Draft, name: str) -> None:
+        draft.answers["name"] = free_name(self.served, name[:LONGEST_NAME], self.jobs.claimed)
+        draft.edition = _token()
+
+    def take_sample(self, draft: Draft, name: str) -> None:
+        demo = DEMOS[name]
+        self.attach(draft, "table", f"{name}.csv", demo.table().to_csv(index=False).encode())
+        draft.fill(Recipe(Path(f"{name}.csv"), **demo.keywords))
+        draft.wanted = {}
+
+    def start(self, draft: Draft) -> None:
+        draft.job = self.jobs.start(draft.answers.get("name", "").strip(), draft.recipe())
+        with self._lock:
+            self._unseen[draft.job] = draft.copy()
+
+    def unseen(self) -> dict[Job, Draft]:
+        """The jobs that run, or whose end nobody has looked at, each with its form."""
+        with self._lock:
+            return dict(self._unseen)
+
+    def mark_seen(self, job: Job) -> None:
+        with self._lock:
+            self._unseen.pop(job, None)
+
+
+@cache
+def shared_desk(settings: Settings) -> Desk:
+    return Desk(settings)

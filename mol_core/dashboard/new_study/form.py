@@ -1,0 +1,94 @@
+"""What the form's parts share, and the two slow questions that they ask, cached."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import streamlit as st
+
+from mol_core.analysis.preview import Plan, Preview, column_names, open_preview, plan
+from mol_core.dashboard import literal
+from mol_core.dashboard.fields import Fields
+from mol_core.dashboard.flags import in_form_words
+from mol_core.dashboard.new_study.drafts import Desk, Draft
+from mol_core.dashboard.reading import read_options
+from mol_core.dashboard.uploads import MAX_UPLOAD_MB
+from mol_core.problem.columns import ReadOptions
+from mol_core.problem.errors import InputError
+from mol_core.problem.recipe_file import plain_data, recipe_from
+
+CACHED = 32
+# These change how a study is learned, but not its objectives, rows or features.
+NO_BEARING_ON_PLAN = ("teacher", "method", "jobs", "max_models", "tolerance")
+
+
+@dataclass(frozen=True)
+class Form:
+    desk: Desk
+    draft: Draft
+
+    @property
+    def fields(self) -> Fields:
+        return Fields(self.draft.answers, self.draft.edition)
+
+    def preview(self) -> Preview | InputError:
+        path, answers = self.draft.tables["table"].path, self.draft.answers
+        ignored = tuple(answers.get("ignore", ()))
+        return _preview(path, read_options(answers), self.draft.expected, ignored)
+
+    def columns(self) -> tuple[str, ...]:
+        """Known even when the gate refuses a cell, so that its column can be named."""
+        found = self.preview()
+        if isinstance(found, Preview):
+            return tuple(found.profiles)
+        return _columns(self.draft.tables["table"].path, read_options(self.draft.answers))
+
+    def plan(self) -> Plan | InputError:
+        try:
+            data = plain_data(self.draft.recipe())
+        except InputError as error:
+            return error
+        return _plan({key: value for key, value in data.items() if key not in NO_BEARING_ON_PLAN})
+
+    def uploader(
+        self, label: str, take: Callable[[str, bytes], None], help: str | None = None
+    ) -> None:
+        """Hands a file over once. The widget is then replaced, which frees its memory."""
+        turns = st.session_state.setdefault("uploaders", {})
+        key = f"upload-{label}-{turns.get(label, 0)}"
+        file = st.file_uploader(label, key=key, help=help, max_upload_size=MAX_UPLOAD_MB)
+        if file is None:
+            return
+        try:
+            take(file.name, file.getvalue())
+        except InputError as error:
+            literal.notice(error, "error")
+            return
+        turns[label] = turns.get(label, 0) + 1
+        st.rerun()
+
+
+def refusal(error: object) -> None:
+    literal.notice(in_form_words(error), "error")
+
+
+@st.cache_resource(max_entries=CACHED, show_spinner="Reading the table")
+def _preview(
+    path: Path, options: ReadOptions, expected: tuple[str, ...], ignored: tuple[str, ...]
+) -> Preview | InputError:
+    try:
+        return open_preview(path, options, expected, ignored)
+    except InputError as error:
+        # A new error, because the traceback would keep the table in memory.
+        return InputError(str(error))
+
+
+_columns = st.cache_resource(column_names, max_entries=CACHED, show_spinner=False)
+
+
+@st.cache_resource(max_entries=CACHED, show_spinner="Counting the rows")
+def _plan(data: dict[str, object]) -> Plan | InputError:
+    try:
+        return plan(recipe_from(data))
+    except InputError as error:
+        return InputError(str(error))

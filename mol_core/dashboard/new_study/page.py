@@ -1,0 +1,98 @@
+"""The page's states: an empty form, a form with a table, a job that runs, and a saved study."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from mol_core.analysis.preview import Plan, Preview
+from mol_core.dashboard import literal
+from mol_core.dashboard.frame import PlainFrame
+from mol_core.dashboard.new_study import progress
+from mol_core.dashboard.new_study.drafts import Desk, Draft, shared_desk
+from mol_core.dashboard.new_study.form import Form
+from mol_core.dashboard.new_study.options_step import options_step
+from mol_core.dashboard.new_study.summary import summary
+from mol_core.dashboard.new_study.table_step import first_table, table_step
+from mol_core.dashboard.new_study.trade_step import carry_over, trade_step
+
+READ_ONLY = (
+    "This dashboard is read-only, so it takes no uploads and learns nothing. To learn a study, "
+    "start it without --read-only."
+)
+SINGLE = (
+    "This dashboard serves one study, which leaves no place for a new one. To learn a study, "
+    "serve the folder around it."
+)
+
+
+def new_study(page: PlainFrame) -> None:
+    st.html(Path(__file__).with_name("page.css"))
+    with st.container(key="new-study"):
+        header = st.container(horizontal=True, vertical_alignment="center")
+        with header.container(gap="xxsmall"):
+            literal.heading("New study", 1)
+            literal.caption(
+                "Say what your model has to balance, and get every trade-off to pick from."
+            )
+        if page.read_only or page.library.single:
+            literal.notice(READ_ONLY if page.read_only else SINGLE)
+            return
+        desk = shared_desk(page.library.settings)
+        form = Form(desk, _draft(desk))
+        if form.draft.tables or form.draft.expected:
+            label = "Start another" if form.draft.job else "Start over"
+            header.button(label, on_click=lambda: st.session_state.update(draft=Draft()))
+        with st.container():
+            progress.others(form)
+        _body(form)
+
+
+def _draft(desk: Desk) -> Draft:
+    """The session finds it after a page switch, and the address after a reload."""
+    if "draft" not in st.session_state:
+        st.session_state["draft"] = desk.resume(st.query_params.get("draft"))
+    draft: Draft = st.session_state["draft"]
+    desk.remember(draft)
+    if st.query_params.get("draft") != draft.token:
+        st.query_params["draft"] = draft.token
+    return draft
+
+
+def _body(form: Form) -> None:
+    job, news = form.draft.job, st.container()
+    if job is not None:
+        if job.running:
+            with news.container(border=True, key="card-running"):
+                progress.running(job)
+            return
+        form.desk.mark_seen(job)
+        if job.status.state == "saved":
+            with news.container(border=True, key="card-saved"):
+                progress.saved(form, job)
+            return
+        with news:
+            progress.ended(job)
+    if "table" in form.draft.tables:
+        _steps(form)
+    else:
+        first_table(form)
+
+
+def _steps(form: Form) -> None:
+    steps, side = st.container(key="steps").columns([2, 1], gap="medium")
+    card = side.container(border=True, key="card-summary")
+    with steps.container(border=True, key="card-table"):
+        # Spinners come and go here, which would shift the widgets of any other container.
+        with st.container(key="busy"):
+            found = form.preview()
+            planned = form.plan() if isinstance(found, Preview) else found
+        table_step(form, found, planned)
+    if isinstance(planned, Plan):
+        carry_over(form, planned)
+    if isinstance(found, Preview):
+        with steps.container(border=True, key="card-trade"):
+            trade_step(form, found)
+        with steps.container(border=True, key="card-options"):
+            options_step(form, found)
+    with card:
+        summary(form, found, planned)

@@ -1,0 +1,70 @@
+"""A job on the page: this tab's own in full, and one line for each of the others."""
+
+import streamlit as st
+
+from mol_core.dashboard import literal
+from mol_core.dashboard.flags import in_form_words
+from mol_core.dashboard.frame import explore
+from mol_core.dashboard.jobs import Job
+from mol_core.dashboard.naming import folder_name
+from mol_core.dashboard.new_study.form import Form
+
+POLL_SECONDS = 0.5
+OTHERS_POLL_SECONDS = 2
+ENDS = {"saved": "is ready", "failed": "failed", "canceled": "was canceled"}
+
+
+@st.fragment(run_every=POLL_SECONDS)
+def running(job: Job) -> None:
+    status = job.status
+    if not job.running:
+        st.rerun()
+    minutes, seconds = divmod(int(job.seconds), 60)
+    literal.heading(f"Learning {status.name}", 2)
+    st.progress(status.done, f"{status.stage} · {status.done:.0%} · {minutes}:{seconds:02}")
+    literal.caption("You can switch pages or reload. Learning goes on while the server runs.")
+    st.button("Cancel", on_click=job.cancel)
+
+
+def saved(form: Form, job: Job) -> None:
+    name = job.status.name
+
+    def again() -> None:
+        form.draft.job = None
+        form.desk.suggest_name(form.draft, name)
+
+    literal.heading(f"{name} is ready", 2)
+    literal.caption("Every trade-off is learned and measured. Next, steer to the one you want.")
+    with st.container(horizontal=True):
+        if st.button("Explore this study", type="primary"):
+            explore(folder_name(name))
+        st.button("Change the answers and learn again", on_click=again)
+
+
+def ended(job: Job) -> None:
+    """Above the form, after a job that left no study."""
+    if job.status.state == "canceled":
+        literal.notice("Canceled. Nothing was saved, and your answers are below.")
+    else:
+        cause = in_form_words(job.status.cause)
+        literal.notice(f"Learning failed, and your answers are kept below.\n{cause}", "error")
+
+
+def others(form: Form) -> None:
+    """Jobs that were started in other tabs, or in this one before it began another form."""
+    if form.desk.unseen().keys() - {form.draft.job}:
+        _others(form)
+
+
+@st.fragment(run_every=OTHERS_POLL_SECONDS)
+def _others(form: Form) -> None:
+    for job, draft in form.desk.unseen().items():
+        if job is form.draft.job:
+            continue
+        status = job.status
+        news = ENDS.get(status.state, f"is being learned: {status.done:.0%}")
+        with st.container(border=True, horizontal=True, vertical_alignment="center"):
+            st.text(f"{status.name} {news}", width="stretch")
+            if st.button("Show", key=f"show-{draft.token}"):
+                st.session_state["draft"] = draft.copy()
+                st.rerun()

@@ -1,0 +1,81 @@
+"""The card beside the form: what will be learned, and the button that starts it."""
+
+from html import escape
+
+import streamlit as st
+
+from mol_core.analysis.preview import Plan, Preview
+from mol_core.dashboard import literal
+from mol_core.dashboard.flags import LABELS, in_form_words
+from mol_core.dashboard.jobs import portable
+from mol_core.dashboard.naming import LONGEST_NAME
+from mol_core.dashboard.new_study.answers import Unanswered
+from mol_core.dashboard.new_study.form import Form, refusal
+from mol_core.plots.palette import color
+from mol_core.problem.errors import InputError
+from mol_core.problem.recipe_file import recipe_toml
+
+
+def summary(form: Form, found: Preview | InputError, planned: Plan | InputError) -> None:
+    draft, ready = form.draft, isinstance(planned, Plan)
+    literal.heading("Your study", 2)
+    with st.container():
+        _outlook(form, found, planned)
+    name = form.fields.text("name", label="Name of the study", max_chars=LONGEST_NAME)
+    complaint = st.container()
+    if st.button("Learn the trade-offs", type="primary", width="stretch", disabled=not ready):
+        try:
+            form.desk.start(draft)
+        except InputError as error:
+            with complaint:
+                refusal(error)
+        else:
+            st.rerun()
+    st.download_button(
+        "Download the recipe",
+        # Read at the click, so that an answer that was typed just before is in the file.
+        lambda: recipe_toml(portable(draft.recipe())),
+        f"{literal.file_stem(name)}.toml",
+        "application/toml",
+        on_click="ignore",
+        disabled=not ready,
+        width="stretch",
+    )
+    literal.caption("A recipe holds these answers, to repeat the study here or in a terminal.")
+
+
+def _outlook(form: Form, found: Preview | InputError, planned: Plan | InputError) -> None:
+    if isinstance(found, InputError):
+        literal.notice("First settle how the table is read.")
+    elif isinstance(planned, Unanswered):
+        literal.notice(planned)
+    elif isinstance(planned, InputError):
+        refusal(planned)
+    else:
+        _plan(planned)
+        for notice in planned.notices:
+            if notice not in found.notices and not notice.startswith("Left out the column"):
+                literal.notice(in_form_words(notice), "warning")
+    for role, name in form.draft.wanted.items():
+        if role not in form.draft.tables:
+            literal.notice(
+                f"The recipe also names {name!r}. Upload it under “{LABELS[role]}”, or learn "
+                "without it.",
+                "warning",
+            )
+
+
+def _plan(planned: Plan) -> None:
+    features = len(planned.features)
+    literal.caption(
+        f"One model that serves {len(planned.objectives)} objectives, from {features:,} "
+        f"column{'s' * (features != 1)} of {planned.labeled:,} labeled and "
+        f"{planned.unlabeled:,} unlabeled rows."
+    )
+    rows = "".join(
+        f'<tr><th scope="row"><span class="dot" style="background:{color(k)}"></span>'
+        f"{escape(each.title)}</th><td>{each.labeled:,}</td><td>{each.unlabeled:,}</td></tr>"
+        for k, each in enumerate(planned.objectives)
+    )
+    head = "".join(f'<th scope="col">{it}</th>' for it in ("Objective", "Labeled", "Unlabeled"))
+    st.html(f'<table class="plan"><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table>')

@@ -1,0 +1,112 @@
+"""Step 1: the table, and how it is read."""
+
+from functools import partial
+
+import streamlit as st
+
+from mol_core.analysis.preview import Plan, Preview, column_table
+from mol_core.dashboard import literal
+from mol_core.dashboard.flags import LABELS, in_form_words
+from mol_core.dashboard.new_study.form import Form, refusal
+from mol_core.dashboard.reading import read_options, reading_fields
+from mol_core.demos import DEMOS
+from mol_core.problem.columns import ReadOptions
+from mol_core.problem.errors import InputError
+
+TALLEST_TABLE = 300
+EXTRA_TABLES = {
+    "unlabeled": "More rows with the same columns, whose answer is unknown. They sharpen the "
+    "models at no cost in labels. Rows with an empty answer in the main table count too.",
+    "test": "Labeled rows that nothing learns from. Models are then measured on these, and not by "
+    "cross-validation.",
+}
+
+
+def first_table(form: Form) -> None:
+    """What an empty form shows."""
+    draft = form.draft
+    with st.container(border=True, key="card-start"):
+        literal.heading("Start with your table", 2)
+        literal.caption(
+            "One row per case, with a column that holds what the model should predict. CSV, TSV, "
+            "gzipped CSV, Parquet or Excel."
+        )
+        if draft.expected:
+            named = repr(draft.wanted["table"]) if "table" in draft.wanted else "its table"
+            literal.notice(f"The recipe is loaded. Now upload {named}.", "success")
+        form.uploader("Your table", partial(form.desk.attach, draft, "table"))
+        recipe_upload(form)
+    literal.heading("Or try a sample", 2)
+    for column, (name, demo) in zip(st.columns(len(DEMOS)), DEMOS.items(), strict=True):
+        with column.container(border=True, height="stretch", key=f"sample-{name}"):
+            literal.heading(demo.title, 3)
+            literal.caption(demo.description)
+            st.space("stretch")
+            if st.button("Use this sample", key=f"use-{name}"):
+                try:
+                    form.desk.take_sample(draft, name)
+                except InputError as error:
+                    refusal(error)
+                else:
+                    st.rerun()
+
+
+def recipe_upload(form: Form) -> None:
+    with st.expander("Fill in the form from a recipe", type="compact"):
+        form.uploader(
+            "Recipe (.toml)",
+            form.draft.take_recipe,
+            "It replaces the answers. The files that it names are not opened: upload them here.",
+        )
+
+
+def table_step(form: Form, found: Preview | InputError, planned: Plan | InputError) -> None:
+    draft = form.draft
+    with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(gap="xxsmall"):
+            literal.heading("1. Check the table", 2)
+            size = ""
+            if isinstance(found, Preview):
+                size = f": {found.rows:,} rows, {len(found.profiles):,} columns"
+            literal.caption(draft.tables["table"].path.name + size)
+        with st.popover("Replace", key=f"replace-{draft.tables['table'].path.parent.name}"):
+            form.uploader("A corrected table", partial(form.desk.attach, draft, "table"))
+    with st.container():
+        if isinstance(found, Preview):
+            _preview(found, planned if isinstance(planned, Plan) else None)
+        else:
+            refusal(found)
+    form.fields.many(
+        "ignore",
+        form.columns(),
+        placeholder="Columns that the model must not use",
+        help="Leave out whatever is not known at the time of a prediction.",
+    )
+    unsettled = isinstance(found, InputError) or read_options(draft.answers) != ReadOptions()
+    with st.expander("How the file is read", expanded=unsettled):
+        reading_fields(form.fields, form.columns())
+    extra = any(role in draft.tables or role in draft.wanted for role in EXTRA_TABLES)
+    with st.expander("Unlabeled rows and a test table (optional)", expanded=extra):
+        for role, purpose in EXTRA_TABLES.items():
+            with st.container():
+                _extra_table(form, role, purpose)
+
+
+def _preview(found: Preview, planned: Plan | None) -> None:
+    tabs = st.tabs(["Columns", "First rows"])
+    for tab, table in zip(tabs, (column_table(found, planned), found.head), strict=True):
+        height = TALLEST_TABLE if len(table) > 8 else "content"
+        tab.dataframe(table, hide_index=True, height=height, placeholder="")
+    if found.notices:
+        literal.notice("\n".join(map(in_form_words, found.notices)), "warning")
+
+
+def _extra_table(form: Form, role: str, purpose: str) -> None:
+    draft = form.draft
+    if role not in draft.tables:
+        form.uploader(LABELS[role], partial(form.desk.attach, draft, role))
+        literal.caption(purpose)
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.text(f"{LABELS[role]}: {draft.tables[role].path.name}", width="stretch")
+        st.button("Remove", key=f"remove-{role}", on_click=draft.tables.pop, args=(role, None))

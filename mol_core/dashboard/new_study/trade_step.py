@@ -1,0 +1,145 @@
+"""Step 2: what is traded off."""
+
+import streamlit as st
+
+from mol_core.analysis.preview import Plan, Preview
+from mol_core.dashboard import literal
+from mol_core.dashboard.fields import Fields
+from mol_core.dashboard.new_study import answers
+from mol_core.dashboard.new_study.form import Form
+from mol_core.problem.limits import MAX_OBJECTIVES
+
+KINDS = {
+    answers.GROUPS: (
+        "Groups of rows",
+        "Accuracy for one hospital, region or kind of customer against the others.",
+    ),
+    answers.CLASSES: ("Kinds of mistake", "Missed cases against false alarms."),
+    answers.BOTH: (
+        "Kinds of mistake in each group",
+        "Missed cases and false alarms, for women and for men.",
+    ),
+    answers.TARGETS: (
+        "Several targets",
+        "One prediction has to match several columns, such as a safe speed and a fast one.",
+    ),
+    answers.OWN: ("My own list", "For each objective, say which rows and which column count."),
+}
+LOSSES = {
+    "square": "Squared error, for numbers",
+    "log": "Log loss, for classes",
+    "poisson": "Poisson, for counts",
+    "gamma": "Gamma, for positive amounts",
+    "tweedie:1.5": "Tweedie, for amounts with zeros",
+}
+LOSS_HELP = "How an error is scored. For another Tweedie power, type tweedie:1.2."
+COLUMN = "Choose a column"
+
+
+def trade_step(form: Form, found: Preview) -> None:
+    fields, columns = form.fields, list(found.profiles)
+    literal.heading("2. What is traded off?", 2)
+    literal.caption(
+        "One model cannot be best at everything. Each thing you care about is an objective."
+    )
+    kind = fields.kind("kind", KINDS, label="What is traded off", label_visibility="collapsed")
+    if kind == answers.OWN:
+        _own_list(form, found)
+        return
+    left, right = st.columns(2)
+    with left:
+        if kind == answers.TARGETS:
+            fields.many("targets", columns, label="Columns to predict", placeholder="Two or more")
+        else:
+            fields.one("target", columns, placeholder=COLUMN)
+    with right:
+        if kind != answers.CLASSES:
+            fields.one(
+                "per",
+                found.groupings(),
+                placeholder="Optional" if kind == answers.TARGETS else COLUMN,
+                help=f"Listed are the columns with 2 to {MAX_OBJECTIVES} different values.",
+            )
+    if kind == answers.TARGETS:
+        fields.flag("per_class")
+
+
+def carry_over(form: Form, planned: Plan) -> None:
+    """An own list that was never touched starts from the objectives that were last shown."""
+    held = form.draft.answers
+    if held.get("kind") != answers.OWN and not held.get("listed"):
+        held["objectives"] = [answers.entry_of(each.objective) for each in planned.objectives]
+        for entry in held["objectives"]:
+            # The study's loss, or the one that suits the target, goes on applying.
+            del entry["loss"]
+
+
+def _own_list(form: Form, found: Preview) -> None:
+    held = form.draft.answers
+    entries, held["listed"] = held.setdefault("objectives", []), True
+
+    def add() -> None:
+        named = {"name": f"Objective {len(entries) + 1}", "target": held.get("target")}
+        entries.append(answers.new_entry() | named)
+
+    def remove(entry: answers.Answers) -> None:
+        entries[:] = [other for other in entries if other is not entry]
+
+    for entry in entries:
+        with st.container(border=True, key=f"objective-{entry['id']}"):
+            _objective(Fields(entry, f"{form.draft.edition}-{entry['id']}"), found)
+            st.button(
+                "Remove this objective",
+                key=f"remove-{entry['id']}",
+                on_click=remove,
+                args=(entry,),
+                type="tertiary",
+            )
+    st.button("Add an objective", on_click=add, disabled=len(entries) >= MAX_OBJECTIVES)
+
+
+def _objective(fields: Fields, found: Preview) -> None:
+    columns = list(found.profiles)
+    left, right = st.columns(2)
+    with left:
+        fields.text("name", label="Name")
+        chosen = fields.many("columns", columns, label="Only rows with", placeholder="All rows")
+    with right:
+        target = fields.one("target", columns, placeholder=COLUMN)
+        classes = found.classes(target)
+        only = fields.one("of_class", classes, label="Only the class", placeholder="Any")
+    for column in chosen:
+        fields.within("rows").many(
+            column,
+            found.values(column),
+            label=f"{literal.code(column)} is one of",
+            accept_new_options=True,
+            placeholder="Choose or type values",
+        )
+    with st.expander("Loss, weights and costs", type="compact"):
+        left, right = st.columns(2)
+        with left:
+            loss_field(fields, "As in the study")
+        with right:
+            fields.one("row_weights", columns, label="Weigh rows by", placeholder="All equal")
+        if only is None:
+            amounts(fields.within("class_costs"), classes, "Cost of a mistake on", "1")
+
+
+def loss_field(fields: Fields, default: str) -> None:
+    fields.one("loss", LOSSES, placeholder=default, accept_new_options=True, help=LOSS_HELP)
+
+
+def amounts(fields: Fields, classes: tuple[object, ...], label: str, default: str) -> None:
+    """A number for each class, and for any other name that already has one."""
+    given = [name for name, amount in fields.values.items() if amount is not None]
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        for name in dict.fromkeys([*map(str, classes), *given]):
+            fields.number(
+                name,
+                label=f"{label} {literal.code(name)}",
+                min_value=0.0,
+                format="%g",
+                placeholder=default,
+                width=220,
+            )
