@@ -8,6 +8,7 @@ from mol_core.commands.terminal import parse_amounts, say, write_csv
 from mol_core.problem.columns import ReadOptions
 from mol_core.problem.errors import InputError
 from mol_core.study.choice import Choice
+from mol_core.study.files import replacing
 from mol_core.study.study import Study, record_of
 
 
@@ -18,7 +19,15 @@ def front(arguments: Namespace) -> None:
 def export(arguments: Namespace) -> None:
     study = Study.load(arguments.study, trust=arguments.trust)
     choice = _choose(study, arguments)
-    choice.export(Path(arguments.out))
+    path = Path(arguments.out)
+    if path.suffix.lower() == ".zip":
+        from mol_core.analysis.bundle import bundle
+
+        data = bundle(study, choice)
+        with replacing(path) as file:
+            file.write(data)
+    else:
+        choice.export(path)
     say(f"Wrote model {choice.id} to {arguments.out}")
 
 
@@ -31,6 +40,8 @@ def predict(arguments: Namespace) -> None:
     table = open_for(record_of(study), arguments.table, ReadOptions(**options))  # type: ignore[arg-type]
     choice = _choose(study, arguments)
     write_csv(scored(choice, table))
+    for notice in table.notices:
+        say(f"Note: {notice}")
     say(f"Predicted with model {choice.id}")
 
 

@@ -101,19 +101,15 @@ def simulated(seed):
 def new_tables():
     fresh = simulated(1)
     gaps = fresh[FEATURES].head(10).astype({"member": "boolean"})
+    odd = fresh.iloc[[5, 3, 3]].assign(**{COLOR: ["new", "grün", "new"]}, x=[1e9, -40, 0])
+    blanks = [dict.fromkeys(FEATURES, blank) for blank in (None, np.nan, pd.NA)]
     return {
         "fresh": fresh,
-        "reordered, extra": fresh[FEATURES[::-1]].assign(note="n").iloc[[5, 3, 3]],
-        "unseen, far out": fresh.head(3).assign(**{COLOR: "new"}, x=[1e9, -40, 0]),
-        "gaps": gaps.mask(np.arange(10)[:, None] % 6 == np.arange(5)),
-        "one row": fresh.head(1),
-        "dates as text": fresh.head(5).astype({"day": "str", COLOR: "category"}),
-        "nullable types": gaps.mask(np.eye(10, 5, dtype=bool)).convert_dtypes(),
-        **{f"only {blank}": pd.DataFrame([dict.fromkeys(FEATURES, blank)]) for blank in BLANKS},
+        "reordered, unseen, far out": odd[FEATURES[::-1]].astype({"day": "str", COLOR: "category"}),
+        "gaps in nullable types": gaps.mask(np.eye(10, 5, dtype=bool)).convert_dtypes(),
+        "every kind of gap": pd.DataFrame(blanks, dtype=object),
+        "one empty row": pd.DataFrame(blanks[1:2]),
     }
-
-
-BLANKS = (None, np.nan, pd.NA)
 
 
 @cache

@@ -1,0 +1,32 @@
+"""Markdown in which users' text stays text."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+# What could start markup, HTML or a link in a sentence.
+MARKUP = re.compile(r"[\\`*_\[<&~$#@\n\r]|://|www\.")
+
+
+def _fence(text: str, least: int) -> str:
+    return "`" * max(least, 1 + max(map(len, re.findall("`+", text)), default=0))
+
+
+def code(text: object) -> str:
+    line = " ".join(str(text).splitlines())
+    fence, gap = _fence(line, 1), " " if "`" in line else ""
+    return f"{fence}{gap}{line}{gap}{fence}"
+
+
+def sentence(text: str) -> str:
+    return code(text) if MARKUP.search(text) else text
+
+
+def block(text: str, language: str) -> str:
+    return f"{_fence(text, 3)}{language}\n{text}\n{_fence(text, 3)}"
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = (header, ["---"] * len(header), *rows)
+    return "\n".join(
+        "| " + " | ".join(cell.replace("|", r"\|") for cell in line) + " |" for line in lines
+    )
