@@ -14,6 +14,8 @@ UNTRUSTED = (
     "The dashboard never runs a study's own estimators. If you trust this one, use paretoscope "
     "export with --trust."
 )
+MODEL_FILES = (*FORMATS, "zip")
+# The first is what "Download model" gives.
 MENU = {
     "joblib": ("Model (.joblib)", "A plain scikit-learn pipeline that takes the raw table"),
     "skops": ("Model (.skops)", "The same pipeline, in a file that is safe to load"),
@@ -29,9 +31,10 @@ def menu(study: Study) -> list[Json]:
     choice = study.pick()
     refusals = {suffix: obstacle(choice, suffix) for suffix in FORMATS}
     if record_of(study).summary.own_estimator:
-        refusals = dict.fromkeys([*FORMATS, "zip"], UNTRUSTED) | {"onnx": refusals["onnx"]}
+        refusals = dict.fromkeys(MODEL_FILES, UNTRUSTED) | {"onnx": refusals["onnx"]}
     return [
         {"key": key, "label": label, "hint": hint, "refusal": refusals.get(key)}
+        | {"model": key in MODEL_FILES}
         for key, (label, hint) in MENU.items()
     ]
 
@@ -42,6 +45,6 @@ def file(kind: str, study: Study, choice: Choice, entry: Entry) -> tuple[str, by
     if kind == "csv":
         return f"{stem}-front.csv", to_csv(study.front).encode()
     if kind == "html":
-        return f"{stem}.html", html_report(study, entry.title, choice.id).encode()
+        return f"{stem}.html", html_report(study, entry, choice.id).encode()
     content = bundle(study, choice) if kind == "zip" else to_bytes(choice, kind)
     return f"{stem}-{choice.id}.{kind}", content

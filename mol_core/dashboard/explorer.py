@@ -21,7 +21,6 @@ from mol_core.problem.errors import InputError
 
 HERE = Path(__file__).parent
 LOADER = (HERE / "loader.js").read_text("utf-8")
-STYLE = (HERE / "web" / "explorer.css").read_text("utf-8")
 UNKNOWN_MODEL = "The link names a model that is not on this front. This is Balanced instead."
 
 
@@ -44,7 +43,7 @@ def explorer(page: Frame) -> None:
         literal.notice(f"The study {page.entry.title!r} cannot be shown. {error}", "error")
         return
     mount = st.components.v2.component(
-        "explorer", html='<div class="ps"></div>', css=STYLE, js=LOADER, isolate_styles=False
+        "explorer", html='<div class="ps"></div>', js=LOADER, isolate_styles=False
     )
     mount(key=key, data=data, on_browser_change=lambda: None)
 
@@ -66,15 +65,14 @@ def _data(page: Frame, browser: Json) -> Json:
     data: Json = {
         "plotly": _served("plotly", Path(plotly.__file__).parent / "package_data")
         + "/plotly.min.js",
-        "channel": _served("web", HERE / "web") + "/channel.js",
+        "web": _served("web", HERE / "web"),
         "version": payload.version,
         "model": page.model,
         "pins": list(pins(entry.key).items()),
         "replies": replies,
     }
     if browser.get("version") != payload.version:
-        front = payload.front(entry.title, entry.description, entry.credit)
-        data["front"] = as_json(front | {"formats": downloads.menu(page.study)})
+        data["front"] = as_json(payload.front(entry) | {"formats": downloads.menu(page.study)})
         data["notice"] = page.model and page.model not in payload.ids and UNKNOWN_MODEL
     return data
 
@@ -82,4 +80,4 @@ def _data(page: Frame, browser: Json) -> Json:
 def prepare(page: Frame) -> None:
     """The first look at a study predicts with every model, which takes a while on a large one."""
     with st.spinner("Measuring every model. This happens once."), suppress(InputError):
-        payload_of(page.study).front(page.entry.title)
+        payload_of(page.study).front(page.entry)

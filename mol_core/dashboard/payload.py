@@ -20,6 +20,7 @@ from mol_core.analysis.knee import knee
 from mol_core.analysis.scorecard import Costs, Score, Scorecard
 from mol_core.analysis.subjects import Subject
 from mol_core.dashboard import wording
+from mol_core.dashboard.library import Entry
 from mol_core.front.presets import BALANCED
 from mol_core.plots import palette
 from mol_core.study.calibration import score_note
@@ -194,18 +195,18 @@ class Payload:
             },
         }
 
-    def front(self, title: str, description: str = "", credit: str = "") -> Json:
+    def front(self, entry: Entry) -> Json:
         """What the page opens with. It asks for other measures and curves when they are wanted."""
         with self._lock:
             return self._body | {
-                "title": title,
-                "description": description or wording.description(self.study),
-                "facts": wording.facts(self.study, credit),
+                "title": entry.title,
+                "description": entry.description or wording.description(self.study),
+                "facts": wording.facts(self.study, entry.credit),
             }
 
-    def whole_front(self, title: str) -> Json:
+    def whole_front(self, entry: Entry) -> Json:
         """The same for a page that has no server to ask."""
-        front = self.front(title)
+        front = self.front(entry)
         measures = [it for it in front["measures"] if it["key"] not in ASKED_FOR]
         sheets = {it["key"]: self.sheet(it["key"]) for it in measures}
         return front | {"measures": measures, "sheets": sheets, "features": []}

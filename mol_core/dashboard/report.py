@@ -9,18 +9,19 @@ from string import Template
 from plotly.offline import get_plotlyjs
 
 from mol_core import Study
+from mol_core.dashboard.library import Entry
 from mol_core.dashboard.payload import as_json, payload_of
 
 HERE = Path(__file__).parent
 WEB = HERE / "web"
 
 
-def html_report(study: Study, name: str, model: str | None = None) -> str:
+def html_report(study: Study, entry: Entry, model: str) -> str:
     """The Explore page, opened at `model`. It holds risks and binned means, and no row or model."""
-    front = as_json(payload_of(study).whole_front(name))
+    front = as_json(payload_of(study).whole_front(entry))
     imports = {f"paretoscope/{path.name}": _data_url(path) for path in sorted(WEB.glob("*.js"))}
     return Template((HERE / "report.html").read_text("utf-8")).substitute(
-        title=html.escape(name),
+        title=html.escape(entry.title),
         css=(WEB / "explorer.css").read_text("utf-8"),
         plotly=get_plotlyjs(),
         imports=json.dumps({"imports": imports}),

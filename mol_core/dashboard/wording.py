@@ -14,9 +14,8 @@ PRESET_HINTS = {
     KNEE: "Where the front bends most: past it, small gains cost a lot",
 }
 BASELINE_NAMES = {CONSTANT: "A constant for each", TEACHER: "A teacher for each"}
-BASELINES = (
-    "A constant and a teacher for each objective alone, and any baseline column. All measured."
-)
+BASELINES = "measured. The constants and the teachers each serve one objective alone."
+NO_BOUND = "With your own estimator, there is no bound on how far these are from the best."
 MODEL_NAMES = {
     "linear": "linear models",
     "polynomial": "polynomial models",
@@ -28,7 +27,7 @@ MODEL_NAMES = {
 def description(study: Study) -> str:
     """One line under the title of a study that has no description of its own."""
     objectives = record_of(study).objectives
-    targets = " and ".join(dict.fromkeys(objective.target for objective in objectives))
+    targets = " and ".join(dict.fromkeys(f"“{objective.target}”" for objective in objectives))
     return f"One model that predicts {targets} has to serve {len(objectives)} objectives."
 
 
@@ -52,4 +51,4 @@ def facts(study: Study, credit: str) -> list[str]:
         f"{len(record.models.offered):,} {kind} learned from {record.summary.pool_size:,} rows, "
         f"and measured on {len(record.judged.rows):,} labeled rows."
     )
-    return [" ".join(map(str, filter(None, [counts, study.bound]))), *filter(None, [credit])]
+    return [f"{counts} {study.bound or NO_BOUND}", *filter(None, [credit])]

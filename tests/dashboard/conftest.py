@@ -139,7 +139,7 @@ def start_server(tmp_path):
 def browser():
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     if chromium is None:
-        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        stop = pytest.fail if os.environ.get("CI") else pytest.skip
         stop("Chromium is not on PATH.")
     expect.set_options(timeout=PATIENCE_SECONDS * 1000)
     with sync_playwright() as playwright:

@@ -209,7 +209,6 @@ def test_every_view_of_three_objectives_steers(page, server):
     page.get_by_label("Across").select_option("2")
     expect(page.locator(".ps-front .xtitle")).to_have_text("RMSE on west")
     assert not {"supervised", "baseline"} & set(traces(page))
-    page.get_by_text("Display", exact=True).click()
     for overlay in ("Labels only", "Baselines", "Log axes"):
         page.get_by_label(overlay).check()
     assert {"measured", "supervised", "baseline"} <= set(traces(page))

@@ -16,8 +16,10 @@ async function whileBusy(node, work) {
 }
 
 async function download(store, format) {
-  const file = await store.ask("download", { format, model: store.id });
+  const { id, note } = store;
+  const file = await store.ask("download", { format: format.key, model: id });
   if (!file) return;
+  if (note && format.model && store.id === id) store.say(note);
   const text = atob(file.content);
   const bytes = new Uint8Array(text.length);
   for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
@@ -28,22 +30,26 @@ async function download(store, format) {
 }
 
 function downloads(store) {
+  const [usual] = store.front.formats;
   const start = (format) => whileBusy(main, () => download(store, format));
-  const main = button("Download model", () => start("joblib"), { class: "ps-primary" });
+  const main = button("Download model", () => start(usual), {
+    class: "ps-primary",
+    disabled: Boolean(usual.refusal),
+    title: usual.refusal ?? usual.hint,
+  });
   const panel = el("div", { class: "ps-formats" });
   const summary = el("summary", { class: "ps-primary", "aria-label": "Other downloads" });
   const others = menu(summary, panel, store.closing.signal);
-  const item = ({ key, label, hint, refusal }) => {
+  const item = (format) => {
+    const { label, hint, refusal } = format;
     const click = () => {
       others.open = false;
-      start(key);
+      start(format);
     };
     const text = [el("strong", {}, label), el("span", {}, refusal ?? hint)];
     return button(text, click, { disabled: Boolean(refusal) });
   };
   fill(panel, store.front.formats.map(item));
-  const { refusal } = store.front.formats.find((it) => it.key === "joblib");
-  set(main, { disabled: Boolean(refusal), title: refusal });
   return el("div", { class: "ps-split" }, main, others);
 }
 
@@ -84,6 +90,9 @@ async function solve(store) {
   const reply = await store.ask("solve", { ...scalarizer, limits, model: store.id });
   if (!reply) return;
   const [from, to] = [before, reply.model].map((id) => store.rowOf(id));
+  if (store.id !== before) {
+    return store.say(`The weights that you left are solved: model ${reply.model}.`);
+  }
   if (to < 0 || to === from || reply.gain < NO_GAIN) {
     return store.say(`Nothing to gain: model ${before} already solves these weights exactly.`);
   }

@@ -1,7 +1,7 @@
 // The chosen model's mean prediction along one feature, against each objective's teacher.
 
 import { el, field, fill, named, select, set, svg } from "./dom.js";
-import { shortened } from "./format.js";
+import { amongPeers, shortened } from "./format.js";
 import { literal, Plot } from "./plot.js";
 
 export function curveView(store) {
@@ -58,7 +58,7 @@ export function curveView(store) {
   function draw() {
     plot.draw(figure);
     const model = [el("i", { class: "ps-key ps-key-model" }), "This model"];
-    const teachers = curves.teachers.map((it) => named(it, 30));
+    const teachers = amongPeers(curves.teachers).map((it) => named(it, 30));
     fill(keys, el("span", { class: "ps-check" }, model), teachers);
   }
 

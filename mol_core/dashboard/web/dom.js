@@ -1,6 +1,6 @@
 // Building elements. Text only ever enters as text nodes, so a user's name is never markup.
 
-import { shortened } from "./format.js";
+import { brief } from "./format.js";
 
 const SVG = "http://www.w3.org/2000/svg";
 
@@ -74,10 +74,10 @@ export function menu(summary, panel, signal) {
 }
 
 /** An objective's or a group's name behind its color, in at most `letters` letters. */
-export const named = ({ title, color }, letters = 52) =>
+export const named = (subject, letters = 52) =>
   el(
     "span",
-    { class: "ps-name", title },
-    el("i", { class: "ps-dot", style: `background:${color}` }),
-    el("span", {}, shortened(title, letters)),
+    { class: "ps-name", title: subject.title },
+    el("i", { class: "ps-dot", style: `background:${subject.color}` }),
+    el("span", {}, brief(subject, letters)),
   );

@@ -59,6 +59,28 @@ export function change(quantity, value) {
 
 export const capitalized = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
+const wordsOf = (text) => text.match(/[^\s_/]+[\s_/]*|[\s_/]+/g) ?? [];
+
+/** Adds `shared` to each: the words that all of these titles have. */
+export function amongPeers(peers) {
+  const titles = peers.map((it) => wordsOf(it.title));
+  const shared = titles[0].filter((word) => titles.every((words) => words.includes(word)));
+  return peers.map((it) => ({ ...it, shared: peers.length > 1 ? shared : [] }));
+}
+
+/** A title in at most `length` letters. Shared words go first, since they tell nothing apart. */
+export function brief({ title, shared = [] }, length) {
+  const words = wordsOf(title);
+  const text = () => words.join("").replace(/(… )+/g, "… ").trim();
+  const spare = [...words.keys()].filter((at) => shared.includes(words[at]));
+  // The first and the last word carry the most meaning, so they stay longest.
+  const ends = spare.filter((at) => at === 0 || at === words.length - 1);
+  for (const at of [...spare.filter((at) => !ends.includes(at)).reverse(), ...ends]) {
+    if (text().length > length) words[at] = "… ";
+  }
+  return shortened(text(), length);
+}
+
 /** Cuts the middle, since long names tend to differ at one end. */
 export const shortened = (text, length) =>
   text.length <= length

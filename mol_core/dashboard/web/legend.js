@@ -1,10 +1,9 @@
-// The front's legend, and the menu of overlays and axis options behind it.
+// The front's legend. Its entries switch the overlays and the axis options.
 
-import { el, fill, menu } from "./dom.js";
+import { el, fill } from "./dom.js";
 import { zoomed } from "./ranges.js";
 
-const key = (kind, text) =>
-  el("span", { class: "ps-check" }, el("i", { class: `ps-key ps-key-${kind}` }), text);
+const key = (kind) => el("i", { class: `ps-key ps-key-${kind}` });
 
 /** What can be switched in this view. `on` is given where the display's own flag does not decide. */
 function options(store, view) {
@@ -15,14 +14,13 @@ function options(store, view) {
     {
       name: "measured",
       label: `Measured, with 95% ${banded ? "band" : "interval"}`,
-      hint: "On true labels that the model had not seen",
       on: display.measured || !estimated,
       fixed: !estimated,
     },
     axes.every((it) => it.supervised) && {
       name: "supervised",
       label: "Labels only",
-      hint: "The measured front of supervised training. The gap is what the teachers bought.",
+      hint: "the measured front of training without teachers. The gap is what they bought.",
     },
     axes.every((it) => it.baselines.length) && {
       name: "baselines",
@@ -33,46 +31,43 @@ function options(store, view) {
       store.hasCutoffs && {
         name: "cutoff",
         label: "Moving cutoff",
-        hint: "What one calibrated classifier reaches when only its cutoff moves",
+        hint: "what one calibrated classifier reaches when only its cutoff moves.",
         on: display.cutoff || store.steering === "cutoff",
         fixed: store.steering === "cutoff",
       },
-    {
-      name: "zoom",
-      label: "Zoom to the middle",
-      hint: "Leaves out far corners, which flatten the rest",
-      on: zoomed(store),
-      status: "Zoomed in",
-    },
-    { name: "log", label: "Log axes", status: "Log axes" },
+    { name: "zoom", label: "Hide far corners", on: zoomed(store), keyless: true },
+    { name: "log", label: "Log axes", keyless: true },
   ]
     .filter(Boolean)
     .map((option) => ({ on: Boolean(display[option.name]), ...option }));
 }
 
 export function legend(store) {
-  const keys = el("div", { class: "ps-legend" });
-  const panel = el("div");
-  const more = menu(el("summary", {}, "Display"), panel, store.closing.signal);
-  const node = el("div", { class: "ps-keys" }, keys, more);
+  const node = el("div", { class: "ps-keys" });
 
-  function checkbox({ name, label, hint, on, fixed }) {
+  function checkbox({ name, label, hint, on, fixed, keyless }) {
     const onchange = (event) => store.setDisplay({ [name]: event.target.checked });
     const box = el("input", { type: "checkbox", name, checked: on, disabled: fixed, onchange });
-    const explanation = hint && el("span", { class: "ps-hint" }, hint);
-    return el("label", { class: "ps-option" }, box, el("span", {}, label), explanation);
+    const title = hint && `${label}: ${hint}`;
+    return el("label", { class: "ps-check", title }, box, !keyless && key(name), label);
   }
 
   function draw(view) {
     node.hidden = view === "triangle";
     const all = options(store, view);
-    const entry = ({ name, label, status }) =>
-      status ? el("span", { class: "ps-hint" }, status) : key(name, label);
-    const estimated = store.axes.every((it) => it.estimated) && key("estimated", "Estimated");
-    fill(keys, estimated, all.filter((it) => it.on).map(entry));
-    const focused = panel.querySelector(":focus")?.name;
-    fill(panel, all.map(checkbox));
-    panel.querySelector(`[name="${focused}"]`)?.focus();
+    const estimated = store.axes.every((it) => it.estimated);
+    const entries = [
+      estimated && el("span", { class: "ps-check" }, key("estimated"), "Estimated"),
+      ...all.map(checkbox),
+    ];
+    const explained = all.filter((it) => it.on && it.hint);
+    const focused = node.querySelector(":focus")?.name;
+    fill(
+      node,
+      el("div", { class: "ps-legend", role: "group", "aria-label": "Display" }, entries),
+      explained.map(({ label, hint }) => el("p", { class: "ps-hint" }, `${label}: ${hint}`)),
+    );
+    node.querySelector(`[name="${focused}"]`)?.focus();
   }
 
   return { node, draw };

@@ -1,7 +1,7 @@
 // Two axes of the front against each other. With two objectives that is the whole curve.
 
 import { el, field, fill, select, set, svg } from "./dom.js";
-import { capitalized, shortened } from "./format.js";
+import { brief, capitalized, shortened } from "./format.js";
 import { lowest } from "./picking.js";
 import { literal, Plot } from "./plot.js";
 import { extent, rowsInView } from "./ranges.js";
@@ -16,7 +16,7 @@ export const DIAMOND = "M0 -6.5L6.5 0L0 6.5L-6.5 0Z";
 function axisLayout(store, quantity, rows, pixels) {
   const { range, log } = extent(store, quantity, rows);
   const room = Math.max(12, Math.floor(pixels / PIXELS_PER_LETTER) - quantity.unit.length - 4);
-  const text = literal(capitalized(`${quantity.unit} on ${shortened(quantity.title, room)}`));
+  const text = literal(capitalized(`${quantity.unit} on ${brief(quantity, room)}`));
   return {
     title: { text, standoff: 10, font: { size: 13 } },
     type: log ? "log" : "linear",

@@ -170,5 +170,7 @@ export function parallelView(store) {
   observer.observe(plot);
   store.closing.signal.addEventListener("abort", () => observer.disconnect());
   plot.addEventListener("click", pickNear);
-  return { node: el("div", { class: "ps-view" }, names, plot), draw, move, settle };
+  const hint = "Each line is a model. Click one to pick it, or drag along an axis to rule some out.";
+  const node = el("div", { class: "ps-view" }, el("p", { class: "ps-hint" }, hint), names, plot);
+  return { node, draw, move, settle };
 }

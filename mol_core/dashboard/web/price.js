@@ -1,7 +1,7 @@
 // The price of the next step, as a sentence.
 
 import { el, write } from "./dom.js";
-import { capitalized, change, plural, shortened } from "./format.js";
+import { brief, capitalized, change, plural } from "./format.js";
 import { nextStep, worsening } from "./picking.js";
 
 // A sentence stays readable with this many objectives named; the rest are counted.
@@ -9,7 +9,7 @@ const NAMED = 2;
 // Where lower is better, and where higher is.
 const BETTER = { number: ["less", "more"], percent: ["lower", "higher"], count: ["fewer", "more"] };
 
-const short = ({ title }) => shortened(title, 28);
+const short = (quantity) => brief(quantity, 28);
 
 function sentence(store) {
   const { axes, row } = store;

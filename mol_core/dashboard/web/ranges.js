@@ -23,7 +23,7 @@ export function ticksOf([from, to], log) {
     const ticks = powers.flatMap((power) => (to > 200 * from ? [power] : [power, 3 * power]));
     return ticks.filter((value) => value >= from && value <= to);
   }
-  const rough = (to - from) / 5;
+  const rough = (to - from) / 6;
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * [1, 2, 2.5, 5, 10].find((it) => it * power >= rough * (1 - 1e-9));
   const first = Math.ceil(Math.max(from, 0) / step);

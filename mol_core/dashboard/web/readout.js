@@ -10,7 +10,7 @@ export function readout(store) {
   let cells = [];
 
   function update() {
-    const { row, front } = store;
+    const { row } = store;
     store.axes.forEach((it, axis) => {
       const [estimated, measured, interval] = cells[axis];
       const ends = [it.low[row], it.high[row]].map((end) => shown(it, end));
@@ -18,7 +18,7 @@ export function readout(store) {
       write(measured, shown(it, it.measured[row]) + (it.total ? ` of ${count(it.total)}` : ""));
       write(interval, Number.isFinite(it.low[row]) ? ends.join(" to ") : "");
     });
-    write(note, front.notes[front.noteOf[row]] ?? "");
+    write(note, store.note);
   }
 
   store.on("axes", () => {
@@ -29,10 +29,11 @@ export function readout(store) {
       el("th", { scope: "col" }, el("i", { class: `ps-key ps-key-${kind}` }), ...text);
     const rows = store.axes.map((it, axis) => {
       const [estimated, measured, interval] = cells[axis];
+      const unit = el("span", { class: "ps-unit" }, it.unit);
       return el(
         "tr",
         {},
-        el("th", { scope: "row" }, named(it), el("span", { class: "ps-unit" }, it.unit)),
+        el("th", { scope: "row" }, el("div", {}, named(it), unit)),
         estimates && el("td", {}, estimated),
         el("td", {}, measured, interval),
       );
@@ -53,5 +54,5 @@ export function readout(store) {
     update();
   });
   store.on("choice", update);
-  return el("section", { class: "ps-card ps-results" }, table, legend, note);
+  return el("section", { class: "ps-card ps-results" }, table, note, legend);
 }

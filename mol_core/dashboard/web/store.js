@@ -4,6 +4,7 @@
 // Topics: "choice" (every frame of a drag), "settle" (a release), "axes" (another measure or new
 // models), "allowed" (locks, brushes and limits), "display", "steering" and "pins".
 
+import { amongPeers } from "./format.js";
 import { byWeights, lowest, normalized, weightsOf } from "./picking.js";
 
 const numbers = (list) => list && Float64Array.from(list, (value) => value ?? NaN);
@@ -80,6 +81,11 @@ export class Store {
     return this.front.cutoffs.map((_, i) => this.front.models + i);
   }
 
+  /** Why the chosen model's scores are not probabilities, if they are not. */
+  get note() {
+    return this.front.notes[this.front.noteOf[this.row]] ?? "";
+  }
+
   get busy() {
     return this.#fetching.size > 0;
   }
@@ -99,7 +105,7 @@ export class Store {
   }
 
   #adopt(front) {
-    this.front = front;
+    this.front = { ...front, objectives: amongPeers(front.objectives) };
     this.sheets = {};
     for (const [key, sheet] of Object.entries(front.sheets)) this.#addSheet(key, sheet);
     this.models = Array.from({ length: front.offered }, (_, row) => row);
@@ -107,7 +113,7 @@ export class Store {
   }
 
   #addSheet(key, sheet) {
-    this.sheets[key] = sheet.map((quantity) => prepared(quantity, this.front.models));
+    this.sheets[key] = amongPeers(sheet).map((it) => prepared(it, this.front.models));
   }
 
   /** Fetches a measure that takes time to work out, or that depends on the costs. */
@@ -117,6 +123,7 @@ export class Store {
     this.emit("busy");
     const reply = await this.ask("measure", { measure: key, costs: this.costs });
     this.#fetching.delete(key);
+    if (!reply && this.wanted === key) this.wanted = this.measure;
     if (reply?.version === this.front.version) this.#addSheet(key, reply.sheet);
     this.#filter();
     this.emit("busy", "axes", "allowed");

@@ -1,7 +1,7 @@
 // The weights of three objectives as a triangle, to drag in.
 
 import { el, field, fill, select, set, svg } from "./dom.js";
-import { shortened } from "./format.js";
+import { brief } from "./format.js";
 import { normalized, weightsOf } from "./picking.js";
 import { literal, Plot } from "./plot.js";
 
@@ -55,9 +55,9 @@ export function triangleView(store) {
       { x: 0, y: 0, xanchor: "left", yanchor: "top", yshift: -6 },
       { x: 1, y: 0, xanchor: "right", yanchor: "top", yshift: -6 },
     ];
-    const annotations = store.front.objectives.map(({ title }, k) => ({
+    const annotations = store.front.objectives.map((objective, k) => ({
       ...anchors[k],
-      text: literal(shortened(title, Math.floor(Math.min(width - 90, 360) / 15))),
+      text: literal(brief(objective, Math.floor(Math.min(width - 90, 360) / 15))),
       showarrow: false,
     }));
     const hidden = { visible: false, fixedrange: true };
