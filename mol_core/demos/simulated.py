@@ -28,7 +28,7 @@ def driving_truth(situations: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "safety": s.speed_limit * (0.9 - 0.4 * s.rain - 0.15 * s.curvature) - 8 * night,
-            "efficiency": 12 + s.speed_limit * (1 - 0.25 * s.traffic),
+            "efficiency": 20 + s.speed_limit * (1 - 0.45 * s.traffic),
             "comfort": 45 + 0.55 * s.speed_limit - 55 * s.curvature - 35 * s.roughness,
         }
     )
