@@ -57,6 +57,11 @@ def build_parser() -> argparse.ArgumentParser:
     predict.add_argument("table", metavar="TABLE")
     _choosing(predict)
     _reading(predict)
+    command("advise", "advise.advise", "say whether more data would help a study", study=True)
+    reproduce = command("reproduce", "reproduce.reproduce", "run the method's experiments")
+    add = reproduce.add_argument
+    add("--out", default="experiments", metavar="FOLDER", help="default: ./experiments")
+    add("--seed", type=int, default=0, metavar="N", help="default 0")
     return parser
 
 

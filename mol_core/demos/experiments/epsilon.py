@@ -11,7 +11,7 @@ from mol_core.front.scalarizers import Scales, corners
 from mol_core.problem.recipe import Recipe
 
 # Weights per objective, beside the corners.
-WEIGHTS = 10
+WEIGHTS = 20
 
 
 @dataclass(frozen=True, eq=False)

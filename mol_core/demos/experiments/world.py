@@ -8,13 +8,15 @@ from string import ascii_uppercase
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy import special, stats
+from sklearn.preprocessing import PolynomialFeatures
 
 from mol_core.learning.labeling import Labeling
 from mol_core.problem.losses import Divergence, divergence, loss_named
 
 # Evenly spread points on which expectations are taken; a power of two, as Sobol's sequence needs.
-POINTS = 2048
+POINTS = 8192
 MAX_DENSITY = 2.0
 NEWTON_STEPS = 30
 #: How `learn` reads a world's table.
@@ -49,12 +51,12 @@ class World:
     def frame(self, points: np.ndarray) -> pd.DataFrame:
         return pd.DataFrame(points, columns=[f"x{j + 1}" for j in range(self.columns)])
 
-    def table(self, labels: int | tuple[int, ...], unlabeled: int, seed: int) -> pd.DataFrame:
+    def table(self, labels: ArrayLike, unlabeled: ArrayLike, seed: int) -> pd.DataFrame:
         """So many rows per group. For one seed, a larger table contains a smaller one."""
         parts = []
-        for k, count in enumerate(np.broadcast_to(labels, self.groups)):
+        for k, count, more in np.broadcast(range(self.groups), labels, unlabeled):
             labeled, bare, noise = np.random.default_rng([seed, k]).spawn(3)
-            points = np.vstack([self._draw(k, count, labeled), self._draw(k, unlabeled, bare)])
+            points = np.vstack([self._draw(k, count, labeled), self._draw(k, more, bare)])
             raw, y = self.truth(points[:count])[:, k], np.full(len(points), np.nan)
             if self.loss == "log":
                 y[:count] = noise.logistic(size=count) < raw
@@ -96,15 +98,9 @@ class World:
         """(n, 1, M) raw predictions `everywhere` to (M, K) true risks less the noise."""
         return self.population.distances(raw)
 
-    def terms(self, degree: int) -> int:
-        """The coefficients of a polynomial."""
-        return comb(self.columns + degree, degree)
-
     def best_polynomials(self, degree: int, weights: np.ndarray) -> np.ndarray:
         """(n, 1, M) raw predictions `everywhere` of each weighted sum's true optimum."""
-        powers = np.indices([degree + 1] * self.columns).reshape(self.columns, -1).T
-        powers = powers[powers.sum(axis=1) <= degree]
-        basis = np.linalg.qr(np.prod(self.points[:, None] ** powers, axis=2))[0]
+        basis = np.linalg.qr(PolynomialFeatures(degree).fit_transform(self.points))[0]
         loss, raws = self.divergence, []
         for own in weights:
             mass, raw = self.population.mass @ own, np.zeros((POINTS, 1))
@@ -114,10 +110,15 @@ class World:
                 gradient = basis.T @ (mass[:, None] * loss.gradient(label, raw))
                 step = basis @ np.linalg.solve(basis.T @ (curvature * basis), gradient)
                 raw -= step
-                if np.abs(step).max() < 1e-6:
+                if loss.quadratic or np.abs(step).max() < 1e-3:
                     break
             raws.append(raw)
         return np.stack(raws, axis=2)
+
+
+def terms(columns: int, degree: int) -> int:
+    """The coefficients of a polynomial."""
+    return comb(columns + degree, degree)
 
 
 def waves(
@@ -127,12 +128,11 @@ def waves(
     columns: int = 3,
     bend: float = 0,
     noise: float = 1,
-    gap: float = 1.5,
 ) -> World:
     """Each group's truth is linear, unless it has a `bend`, and the groups crowd in turns.
 
     Group k has the angle t = 2 pi k / K, the density 1 + 0.9 sin(3 (x1 + x2 x3) + t), and the
-    truth cos(t) + sin(t) x2 + (x1 + ... + xd) / sqrt(d) + bend * x1^2.
+    truth 1.5 cos(t) + sin(t) x2 + (x1 + ... + xd) / sqrt(d) + bend * x1^2.
     """
     angle = 2 * np.pi * np.arange(groups) / groups
 
@@ -141,6 +141,6 @@ def waves(
 
     def truth(x: np.ndarray) -> np.ndarray:
         shared = x.sum(axis=1, keepdims=True) / np.sqrt(columns) + bend * x[:, [0]] ** 2
-        return np.asarray(gap * np.cos(angle) + np.sin(angle) * x[:, [1]] + shared)
+        return np.asarray(1.5 * np.cos(angle) + np.sin(angle) * x[:, [1]] + shared)
 
     return World(groups, columns, loss, density, truth, noise)

@@ -1,0 +1,25 @@
+"""`paretoscope advise`."""
+
+from argparse import Namespace
+
+from mol_core.analysis import advice
+from mol_core.analysis.remedies import METHOD, remedy_table
+from mol_core.learning.stages import reporting
+from mol_core.study.study import Study, record_of
+
+CURVES = "Learning curves: Balanced's measured risk, and its change from having all of the data"
+
+
+def advise(arguments: Namespace) -> None:
+    record = record_of(Study.load(arguments.study))
+    with reporting(True) as report:
+        found = advice.advise(record, report)
+    formats = dict.fromkeys(("change", "low", "high"), "{:+z.1%}".format)
+    formats |= {"share": "{:.0%}".format, "risk": "{:.4g}".format}
+    print(
+        f"{found.verdict.headline}\n{found.verdict.reason}",
+        remedy_table(found.remedies).to_string(index=False),
+        "\n".join([METHOD, *(f"Note: {note}" for note in found.notes)]),
+        f"{CURVES}\n{found.curves.to_string(index=False, formatters=formats)}",
+        sep="\n\n",
+    )

@@ -1,0 +1,74 @@
+"""The More data page: a verdict, the remedies behind it, and the learning curves."""
+
+import streamlit as st
+
+from mol_core import Study
+from mol_core.analysis.advice import Advice
+from mol_core.analysis.remedies import METHOD, remedy_table
+from mol_core.analysis.sheets import to_csv
+from mol_core.dashboard import advising, literal
+from mol_core.dashboard.frame import Frame
+from mol_core.plots.charts import chart_figure
+from mol_core.plots.learning_curves import learning_curves
+
+POLL_SECONDS = 1
+CURVES = {
+    "labels": ("With fewer labels", "Labels are hidden at random. Their rows stay in the pool."),
+    "pool": ("With a smaller pool", "The model sees fewer rows. The teachers keep all labels."),
+}
+
+
+def more_data(page: Frame) -> None:
+    literal.heading("Would more data help?", 1)
+    literal.caption(
+        "The Balanced model is learned again from parts of this study's own data. What it would "
+        "miss most is what more of would help most."
+    )
+    consultation = advising.consultation_of(page.study)
+    if consultation and consultation.running:
+        _progress(page.study)
+    elif consultation and consultation.advice:
+        _show(consultation.advice, literal.file_stem(page.entry.name))
+    else:
+        if consultation:
+            literal.notice(consultation.failure, "error")
+        st.button("Find out", type="primary", on_click=advising.start, args=[page.study])
+        literal.caption(
+            "This takes a few times as long as learning the study did. You can leave the page "
+            "meanwhile."
+        )
+
+
+@st.fragment(run_every=POLL_SECONDS)
+def _progress(study: Study) -> None:
+    consultation = advising.consultation_of(study)
+    if consultation is None or not consultation.running:
+        st.rerun()
+    st.progress(consultation.done, "Refitting on parts of the data")
+    st.button("Stop", on_click=advising.stop, args=[study])
+
+
+def _show(advice: Advice, stem: str) -> None:
+    verdict = advice.verdict
+    literal.heading(verdict.headline)
+    literal.notice(verdict.reason, "success" if verdict.firm else "warning")
+    st.dataframe(remedy_table(advice.remedies), hide_index=True, height="content")
+    literal.caption(" ".join([METHOD, *advice.notes]))
+
+    literal.heading("Learning curves")
+    literal.caption(
+        "Each objective's measured risk, against today's. A curve that is still falling at 100% "
+        "has more to gain. Below zero, it gained at another objective's cost or by chance."
+    )
+    shown = advice.curves["varied"].unique()
+    for column, varied in zip(st.columns(len(shown), gap="large"), shown, strict=True):
+        with column:
+            title, explanation = CURVES[varied]
+            literal.heading(title, 3)
+            literal.caption(explanation)
+            figure = chart_figure(learning_curves(advice.curves, varied))
+            st.plotly_chart(figure, key=varied, config={"displayModeBar": False})
+    table = to_csv(advice.curves)
+    st.download_button(
+        "Download the curves", table, f"{stem}-curves.csv", "text/csv", on_click="ignore"
+    )
