@@ -12,9 +12,10 @@ from mol_core.learning.blocks import (
 from mol_core.learning.builtin import BuiltIn, moments_of, pieces_of
 from mol_core.learning.features import FeatureMap
 from mol_core.learning.growing import grow_trees
+from mol_core.learning.iterative_tuning import IterativeTuner
 from mol_core.learning.labeling import Labeling
 from mol_core.learning.solver import Solver
-from mol_core.learning.tuning import IterativeTuner, QuadraticTuner, Trial, Tuner, tune
+from mol_core.learning.tuning import QuadraticTuner, Trial, Tuner, tune
 from mol_core.problem.folds import deal
 from mol_core.problem.problem import Problem
 
@@ -71,12 +72,15 @@ def fit_class(
     hands = int(hand.max()) + 1 if len(labeling) < SMALL_POOL else 1
     noise = float(probes.mean(axis=0) @ labeling.floor) / HANDS
     best: tuple[str, Trial] | None = None
-    for name in names:
+    for name in reversed(names):
         # The trees have seen every hand but the first.
         tried = 1 if name == "trees" else hands
-        trial = tune(tuner, features.only(CLASSES[name])[1], tried, len(labeling), noise)
-        rival = np.inf if best is None else best[1].losses[:tried].mean() + noise
-        if best is None or trial.losses.mean() + noise < (1 - WORTH_IT) * rival:
+        shared = tried if best is None else len(best[1].losses)
+        rival = np.inf if best is None else (best[1].losses.mean() + noise) / (1 - WORTH_IT)
+        columns = features.only(CLASSES[name])[1]
+        hope = rival if shared == tried else np.inf
+        trial = tune(tuner, columns, tried, len(labeling), noise, hope)
+        if best is None or trial.losses[:shared].mean() + noise <= rival:
             best = name, trial
     assert best is not None
     name, trial = best

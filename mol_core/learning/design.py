@@ -60,6 +60,8 @@ class Design:
 
     def select(self, columns: np.ndarray) -> "Design":
         """Keep these columns. The leaves stay or go together."""
+        if len(columns) == self.width:
+            return self
         dense = columns[columns < self.dense.shape[1]]
         leaves = self.leaves if len(dense) < len(columns) else None
         return Design(self.dense.take(dense, axis=1), leaves)

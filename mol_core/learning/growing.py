@@ -1,8 +1,9 @@
 """Grow the trees of the `trees` class.
 
-One ensemble is boosted at equal weights. Then, if objectives have different rows or targets, one
-more for each such task learns how that task's best model differs. Each ensemble's sum is a
-feature, so a model can mix them, and the leaves of some trees are features of their own.
+One ensemble is boosted at equal weights. Then, if objectives have different rows or targets, two
+more for each such task: one learns the task's own best model, which the corners need, and one how
+that differs from the first. Each ensemble's sum is a feature, so a model can mix them, and the
+leaves of some trees are features of their own.
 """
 
 import numpy as np
@@ -11,9 +12,11 @@ from mol_core.learning.boosting import Boosted, Growth, boost
 from mol_core.learning.labeling import Labeling
 from mol_core.learning.trees import Trees
 
-# Trees at equal weights, and again for all tasks together. Predicting costs time per tree.
-TREES = 300
-RATE = 0.15
+# Trees and their learning rate: at equal weights, and for all tasks' own models and differences.
+# Predicting costs time per tree.
+SHARED = (300, 0.15)
+OWN = (180, 0.25)
+DIFFERENCE = (90, 0.25)
 # The side of every Gram matrix grows with this.
 FREE_LEAVES = 384
 # Feature sizes set how hard the ridge holds each kind back: leaves much, sums hardly at all.
@@ -29,19 +32,21 @@ def grow_trees(
     leaves = int(np.clip(np.sqrt(count) / 3, 6, 40))
     leaf_rows = int(np.clip(count // 200, 3, 10))
 
-    def growth(trees: int) -> Growth:
-        return Growth(max(trees // outputs, 30), RATE, leaves, leaf_rows, column_share=0.5)
+    def growth(trees: int, rate: float, among: int = 1) -> Growth:
+        rounds = max(trees // (outputs * among), trees // 8)
+        return Growth(rounds, rate, leaves, leaf_rows, column_share=0.5)
 
     equal = np.full(tasks.shape[1], 1 / tasks.shape[1])
     constant = labeling.losses[0].link.raw(labeling.take(~held).mean_label(equal))
     start = np.repeat(constant, count, axis=0)
-    grown = [boost(encoded, labeling, equal, start, [held], growth(TREES), seed)]
+    grown = [boost(encoded, labeling, equal, start, [held], growth(*SHARED), seed)]
     for weights in tasks if len(tasks) > 1 else ():
         own = labeling.mass @ weights > 0
         if held[own].any() and not held[own].all():
-            part, shared = labeling.take(own), grown[0].raw[own]
-            budget = growth(TREES // len(tasks))
-            grown.append(boost(encoded[own], part, weights, shared, [held[own]], budget, seed))
+            rows, part = encoded[own], labeling.take(own)
+            for origin, size in ((start, OWN), (grown[0].raw, DIFFERENCE)):
+                budget = growth(*size, len(tasks))
+                grown.append(boost(rows, part, weights, origin[own], [held[own]], budget, seed))
     gains = np.sum([each.gains(encoded.shape[1]) * each.unit**2 for each in grown], axis=0)
     return _collect(grown, outputs, min(FREE_LEAVES, count // 4) // leaves), gains
 

@@ -70,9 +70,9 @@ class Passes:
         gradient[:, 1:] += 2 * penalty * coefficients[:, 1:]
         return sums[:, 0] + penalty * squared_length(coefficients), gradient
 
-    def distances(self, coefficients: np.ndarray) -> np.ndarray:
-        """(M, K) mean losses against the labels, in float64."""
-        batches = [stacked for _, stacked in self._batches(coefficients, np.float64)]
+    def distances(self, coefficients: np.ndarray, dtype: type = np.float64) -> np.ndarray:
+        """(M, K) mean losses against the labels."""
+        batches = [stacked for _, stacked in self._batches(coefficients, dtype)]
         return self.total(lambda p: np.vstack([p[1].distances(p[0].raw(each)) for each in batches]))
 
     def minimize(

@@ -13,6 +13,8 @@ from mol_core.learning.teachers.lesson import Lesson, Member, Predict
 UNITS_TO_BLEND = 12
 # Labels per encoded column before trees' gains say more about relevance than about noise.
 ROWS_PER_GAIN = 10
+# Labels per encoded column from which a task's own slopes gain nothing from the others'.
+ROWS_TO_STAND_ALONE = 50
 # Prior spreads: of each share around an even split, and of their sum around 1.
 SHARE_SPREAD = 0.25
 SUM_SPREAD = 0.15
@@ -54,7 +56,8 @@ def teach(lesson: Lesson, teacher: str, rng: np.random.Generator) -> Taught:
     if teacher == "linear":
         return _alone(smooth.own_linear(lesson), lesson)
     simple = [smooth.own_linear(lesson, rng)]
-    if lesson.tasks > 1:
+    scarce = np.bincount(lesson.task).min() < ROWS_TO_STAND_ALONE * lesson.encoded.shape[1]
+    if lesson.tasks > 1 and scarce:
         simple.append(smooth.shared_linear(lesson, rng))
     best_simple = min(simple, key=lambda member: lesson.risk(member.held_out))
     if len(np.unique(lesson.unit)) < UNITS_TO_BLEND or not lesson.risk(best_simple.held_out):

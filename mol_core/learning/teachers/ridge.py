@@ -19,6 +19,8 @@ GAIN = 1e-4
 # Newton's steps divide by the curvature, which vanishes where classes separate.
 LEAST_CURVATURE = 1e-8
 POLISH_STEPS = 2
+# Rows times squared features from which every other penalty is skipped.
+COSTLY = 3e7
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,16 +42,18 @@ def fit_ridge(features: np.ndarray, lesson: Lesson) -> Ridge:
 
     path, best, misses = _Path(features, lesson), None, 0
     # A penalty far above the features' own curvature leaves the constant, whatever it is.
-    for pull in PULLS[len(features) * 30 >= PULLS]:
+    pulls = PULLS[len(features) * 30 >= PULLS]
+    stride = 1 + (features.size * features.shape[1] > COSTLY)
+    for pull in pulls[::stride]:
         candidate = path.step(pull)
         if best is None or candidate.risk < best[1].risk * (1 - GAIN):
             best, misses = (pull, candidate), 0
-        elif (misses := misses + 1) >= 2 and pull <= 3:
+        elif (misses := misses + stride) >= 2 and pull <= 3:
             break
     assert best is not None
     pull, ridge = best
     path.coefficients = ridge.coefficients.copy()
-    for _ in range(0 if lesson.loss.quadratic else POLISH_STEPS):
+    for _ in range(0 if lesson.loss.quadratic else POLISH_STEPS // stride):
         ridge = path.step(pull)
     return ridge
 

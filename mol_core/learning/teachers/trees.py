@@ -17,8 +17,8 @@ ROWS_FOR_ALL_HANDS = 1500
 FEW_HANDS = 4
 HELD_OUT_ROWS = 4000
 # Rows that the forest draws in all, within these counts of trees and of rows a tree.
-FOREST_DRAWS = 160_000
-FOREST_TREES = (32, 100)
+FOREST_DRAWS = 80_000
+FOREST_TREES = (20, 100)
 TREE_ROWS = 5000
 # Each tree learns from this share of the units, and is judged on the others.
 BAG = 0.75
