@@ -3,15 +3,17 @@
 import numpy as np
 import pandas as pd
 
+from mol_core.learning.encoding import OneHot
 from mol_core.problem.columns import ReadOptions
 from mol_core.problem.links import per_class
 from mol_core.problem.tables import Source, Table, open_like
+from mol_core.problem.tables.cells import shortened
 from mol_core.study.choice import Choice, model_of
 from mol_core.study.record import Record
 
 
 def open_for(record: Record, source: Source, options: ReadOptions | None = None) -> Table:
-    """Read a table's feature columns. Placeholders and text columns are the study's, plus any given."""
+    """Read the features. Placeholders and text columns are the study's, plus any given."""
     given, recipe = options or ReadOptions(), record.summary.recipe
     names = {part.column.name for part in record.encoder.parts}
     merged = ReadOptions(
@@ -39,9 +41,24 @@ def predictions(choice: Choice, frame: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({"prediction": np.array(classes)[named], **columns})
 
 
-def scored(choice: Choice, table: Table) -> pd.DataFrame:
-    """The table as written, plus the predictions. A column that is in their way is renamed."""
-    added, raw = predictions(choice, table.frame()), table.raw()
+def doubts(record: Record, frame: pd.DataFrame) -> list[str]:
+    """The rows of a clean frame that get a prediction without the model knowing their cells."""
+    said = []
+    for part in record.encoder.parts:
+        cells = frame[part.column.name].dropna()
+        if isinstance(part, OneHot) and len(new := cells[~cells.isin(part.categories)]):
+            said.append(
+                f"The model does not know the {part.column.name!r} of {len(new):,} of "
+                f"{len(frame):,} rows, such as {shortened(new.iloc[0])!r}."
+            )
+    if empty := int(frame.isna().all(axis=1).sum()):
+        said.append(f"Every feature is missing in {empty:,} of {len(frame):,} rows.")
+    return said
+
+
+def scored(choice: Choice, table: Table, frame: pd.DataFrame) -> pd.DataFrame:
+    """The table as written, plus the predictions on its `frame`. A column in the way is renamed."""
+    added, raw = predictions(choice, frame), table.raw()
     for name in added.columns.intersection(raw.columns):
         free = f"input.{name}"
         while free in raw.columns:

@@ -32,15 +32,16 @@ def export(arguments: Namespace) -> None:
 
 
 def predict(arguments: Namespace) -> None:
-    from mol_core.analysis.scoring import open_for, scored
+    from mol_core.analysis.scoring import doubts, open_for, scored
 
     study = Study.load(arguments.study, trust=arguments.trust)
     given = {key.name: getattr(arguments, key.name) for key in fields(ReadOptions)}
     options = {k: tuple(v) if isinstance(v, list) else v for k, v in given.items() if v is not None}
     table = open_for(record_of(study), arguments.table, ReadOptions(**options))  # type: ignore[arg-type]
     choice = _choose(study, arguments)
-    write_csv(scored(choice, table))
-    for notice in table.notices:
+    frame = table.frame()
+    write_csv(scored(choice, table, frame))
+    for notice in (*table.notices, *doubts(record_of(study), frame)):
         say(f"Note: {notice}")
     say(f"Predicted with model {choice.id}")
 

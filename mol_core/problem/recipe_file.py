@@ -1,13 +1,13 @@
 """Recipes as TOML files and as plain data."""
 
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
 import numpy as np
 import pandas as pd
 import tomli_w
@@ -16,6 +16,8 @@ from mol_core.problem.errors import InputError, listed
 from mol_core.problem.losses import Loss
 from mol_core.problem.objectives import Objective
 from mol_core.problem.recipe import TABLES, Recipe
+from mol_core.problem.tables.decoding import decode
+from mol_core.problem.tables.failures import reading
 
 # Far above any real recipe, and small enough to refuse a table with the wrong name at once.
 MAX_RECIPE_BYTES = 1_000_000
@@ -25,11 +27,17 @@ def read_recipe(path: Path) -> Recipe:
     """A table's path is looked up beside the recipe first, and then from the current folder."""
     if not path.is_file() or path.stat().st_size > MAX_RECIPE_BYTES:
         raise InputError(f"{str(path)!r} is not a recipe file; check the path.")
-    data = recipe_data(path.read_bytes(), str(path))
+    with reading(path):
+        data = recipe_data(path.read_bytes(), str(path))
     if "table" not in data:
         raise InputError(f'{str(path)!r} names no table; add a first line like table = "data.csv".')
     for key in TABLES:
         if isinstance(data.get(key), str):
+            if re.search(r"[\x00-\x1f]", data[key]):
+                raise InputError(
+                    f"TOML reads the backslashes in {key} as {data[key]!r}; write the path with "
+                    "forward slashes."
+                )
             named = Path(data[key]).expanduser()
             beside = path.parent / named
             data[key] = named if named.exists() and not beside.exists() else beside
@@ -40,9 +48,9 @@ def recipe_data(content: bytes, name: str) -> dict[str, Any]:
     """A recipe's TOML, with its paths as written. `name` is for messages."""
     if len(content) > MAX_RECIPE_BYTES:
         raise InputError(f"{name!r} is too large for a recipe; check that it is the right file.")
-    text = charset_normalizer.from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    _, text = decode(content, name)
     try:
-        return tomllib.loads("\n".join(str(text or "").splitlines()))
+        return tomllib.loads(re.sub(r"\r\n?", "\n", text))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(
             f"{name!r} is not valid TOML: {error}. Put text in straight quotes, and write "
@@ -65,9 +73,10 @@ def recipe_from(data: Mapping[str, Any]) -> Recipe:
 def _check_keys(data: Mapping[str, Any], record: type, subject: str) -> None:
     known = [key.name for key in fields(record)]
     if unknown := [key for key in data if key not in known]:
-        raise InputError(
-            f"{subject} has no key {listed(unknown)}; its keys are {', '.join(known)}."
-        )
+        advice = f"its keys are {', '.join(known)}"
+        if set(unknown) <= {key.name for key in fields(Recipe)}:
+            advice = "put the study's own keys above the first [[objectives]]"
+        raise InputError(f"{subject} has no key {listed(unknown)}; {advice}.")
 
 
 def plain_data(record: Recipe | Objective) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Between the cells of a clean frame and the values that users type and read."""
 
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -23,7 +24,7 @@ def value_of(cell: Any, column: Column) -> Value:
 def cell_of(value: Any, column: Column) -> Any:
     """A typed value as it stands in a clean frame."""
     if column.kind == "text":
-        return str(value).strip()
+        return unicodedata.normalize("NFC", str(value)).replace("\N{NO-BREAK SPACE}", " ").strip()
     try:
         if column.kind == "date":
             return pd.Timestamp(value)

@@ -9,6 +9,7 @@ import csv
 import io
 import operator
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -20,7 +21,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 from mol_core.learning.encoding import OneHot
 from mol_core.problem.columns import Column
-from mol_core.problem.tables.cells import MISSING_SPELLINGS, PLACEHOLDERS
+from mol_core.problem.tables.cells import MISSING_SPELLINGS, NO_BREAK_SPACE, PLACEHOLDERS
 from mol_core.problem.tables.dates import ISO
 from mol_core.problem.tables.names import fold
 from mol_core.problem.tables.numbers import (
@@ -90,6 +91,7 @@ def text_array(width: int) -> Steps:
         *_flat(width, steps),
         ("blanks", blanks.fit(np.full((1, width), "", dtype=object))),
         ("unicode", call(np.asarray, dtype="str")),
+        ("spaces", call(np.strings.replace, old=NO_BREAK_SPACE, new=" ")),
         ("strip", call(np.strings.strip)),
         ("object", call(np.asarray, dtype="object")),
     ]
@@ -149,6 +151,7 @@ def tidy_dates(column: Column, recipe: Mapping[str, Any]) -> Steps:
 def tidy_text(part: OneHot, recipe: Mapping[str, Any]) -> Steps:
     """From a DataFrame of this column to one of its categories, for a user's estimator."""
     steps = [("text", method("astype", "str")), *_rewrite("strip", {SPACES_AROUND: ""})]
+    steps += _rewrite("spaces", {NO_BREAK_SPACE: " "})
     if others := aliases(part):
         steps.append(("aliases", method("replace", others)))
     blank = _blank(missing_spellings(part.column, recipe))
@@ -165,8 +168,10 @@ def _as_pandas_reads(part: OneHot) -> dict[str, Any]:
 
 
 def aliases(part: OneHot) -> dict[str, str]:
-    """How else a category may be spelled once pandas has typed it, as 7 or 7.0 for 007."""
+    """Categories' other spellings: with an accent as two characters, or 7 and 7.0 for 007."""
     meanings = defaultdict(set)
+    for category in part.categories:
+        meanings[unicodedata.normalize("NFD", category)].add(category)
     for category, value in _as_pandas_reads(part).items():
         if isinstance(value, bool):
             meanings[str(value)].add(category)

@@ -30,6 +30,7 @@ COLUMNS = {
     "zones": (["2024-01-01T10:00:00+02:00", "2024-03-01T10:00:00.7Z", ""], {}),
     "codes": (["007", "12", "", "1.50"], {"text": ["cell"]}),
     "codes among words": (["1", "2", "many"], {"text": ["cell"]}),
+    "accents": (["Zu\u0308rich", "Zürich", "St.\xa0Gallen", "St. Gallen", "Bern"], {}),
     "spaced text": ([" red", "blue ", "NA"], {}),
 }
 
@@ -53,7 +54,7 @@ def on_columns():
 @pytest.mark.parametrize(
     ("name", "model"),
     [(name, "linear") for name in COLUMNS]
-    + [(name, on_columns()) for name in ("placeholder", "day first", "codes", "spaced text")],
+    + [(name, on_columns()) for name in ("placeholder", "day first", "codes", "accents")],
 )
 def test_cells_are_read_as_the_study_reads_them(tmp_path, name, model):
     cells, options = COLUMNS[name]

@@ -18,6 +18,7 @@ PLACEHOLDERS = (
     *("-", "--", "\N{EN DASH}", "\N{EM DASH}", ".", "na", "Na"),
     *("#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"),
 )
+NO_BREAK_SPACE = "\N{NO-BREAK SPACE}"
 # Enough of a cell to find it by.
 CHARACTERS_SHOWN = 40
 
@@ -54,6 +55,9 @@ def as_text(cells: pd.Series, missing: Sequence[str]) -> pa.Array:
     text = pa.array(cells.array, type=pa.large_string())
     if isinstance(text, pa.ChunkedArray):
         text = text.combine_chunks()
+    if pc.string_is_ascii(text).false_count:
+        # What looks the same is the same: an accent as one character or two, and either space.
+        text = pc.replace_substring(pc.utf8_normalize(text, "NFC"), NO_BREAK_SPACE, " ")
     return without(pc.utf8_trim_whitespace(text), missing)
 
 

@@ -1,5 +1,6 @@
 """Converting a column's cells to its decided kind."""
 
+import re
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -124,6 +125,11 @@ class Reading:
             return InputError(
                 f"The column {self.name!r} has numbers with a decimal {self.decimal}, but also "
                 f"{example(cells)}. Write them all one way, and name it with --decimal point|comma."
+            )
+        if holds.startswith("dates") and re.fullmatch(r"'\d{5}(\.\d+)?'", example(cells)):
+            return InputError(
+                f"The column {self.name!r} holds dates, but also {example(cells)}, which may be a "
+                "spreadsheet's number for a day. Format the column as dates, and save it again."
             )
         return stray_cell(str(self.name), holds, example(cells))
 

@@ -99,7 +99,7 @@ def _table(
 ) -> Table:
     return Table(
         columns=tuple(reading.column for reading in readings),
-        notices=tuple(notices),
+        notices=tuple(dict.fromkeys(notices)),
         partitions=tuple(Partition(piece, tuple(readings)) for piece in raw.pieces),
         raw_names=tuple(raw_names),
     )

@@ -1,14 +1,13 @@
 """Delimited text files, gzipped or not."""
 
 import gzip
-import math
+import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-import charset_normalizer
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -19,6 +18,7 @@ from mol_core.problem.columns import ReadOptions
 from mol_core.problem.errors import InputError
 from mol_core.problem.tables import limits
 from mol_core.problem.tables.cells import shortened
+from mol_core.problem.tables.decoding import decode
 from mol_core.problem.tables.delimiter import choose_delimiter, split_rows
 from mol_core.problem.tables.failures import reading
 from mol_core.problem.tables.grid import data_rows
@@ -26,11 +26,11 @@ from mol_core.problem.tables.header import TOP_ROWS, find_header
 from mol_core.problem.tables.names import unique_names
 from mol_core.problem.tables.raw import RawTable
 
-# In order of preference. Unrestricted, charset_normalizer garbles many Windows files.
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 HEAD_BYTES = 16 * limits.MIB
 # Also the longest row that is sure to be read.
 BLOCK_BYTES = limits.MIB
+# Where totals and notes are looked for. The csv module takes no longer cell than this.
+TAIL_BYTES = 2**17 - 2
 
 
 @dataclass(frozen=True)
@@ -50,9 +50,15 @@ class TextFile:
         with reading(self.path):
             yield from data_rows(self._chunks(), [])
 
-    def footer_notices(self) -> tuple[str, ...]:
+    def footer_notices(self, end: str | None) -> tuple[str, ...]:
+        """From the `end` of the file if it is given, which may start within a row."""
+        chunks: Iterable[pd.DataFrame] = self._chunks()
+        if end is not None:
+            width = len(self.names)
+            rows = deque(islice(split_rows(end, self.delimiter), 1, None), limits.chunk_rows(width))
+            chunks = [pd.DataFrame([(row + [""] * width)[:width] for row in rows], dtype="str")]
         notices: list[str] = []
-        deque(data_rows(self._chunks(), notices), maxlen=0)
+        deque(data_rows(chunks, notices), maxlen=0)
         return tuple(notices)
 
     def _chunks(self) -> Iterator[pd.DataFrame]:
@@ -150,14 +156,16 @@ class TextFile:
 
 def open_text(path: Path, gzipped: bool, options: ReadOptions, expect: Sequence[str]) -> RawTable:
     _check_size(path)
-    if gzipped:
-        _check_unpacked_size(path)
+    tail = _unpacked_tail(path) if gzipped else _tail(path)
     with gzip.open(path) if gzipped else path.open("rb") as file:
         head = file.read(HEAD_BYTES)
         if rest_of_line := file.readline(BLOCK_BYTES):
             # End on a whole character, in UTF-16 too.
             head += rest_of_line + b" " * ((len(head) + len(rest_of_line)) % 2)
-    encoding, text = _decode(head, path)
+    encoding, text = decode(head, path.name)
+    notices = _encoding_notices(encoding, text)
+    # Enough to find the header in.
+    text = text[: 4 * BLOCK_BYTES]
     delimiter = choose_delimiter(text)
     top = list(islice(split_rows(text, delimiter), TOP_ROWS))
     header = find_header(top, expect, options.header)
@@ -167,27 +175,22 @@ def open_text(path: Path, gzipped: bool, options: ReadOptions, expect: Sequence[
     limits.check_width(width)
     spaced_quotes = f'{delimiter} "' in text
     piece = TextFile(path, gzipped, encoding, delimiter, names, width, header.skip, spaced_quotes)
-    # A notice alone is not worth a pass over a large file.
-    notices = header.notices + (() if rest_of_line else piece.footer_notices())
+    # A notice is not worth a pass over a large file. Its first bytes give UTF-16's byte order.
+    end = (head[:2] + tail).decode(encoding, "replace") if rest_of_line else None
+    notices += header.notices + piece.footer_notices(end)
     return RawTable(
         header.written, names, (piece,), notices, typed_by_hand=True, semicolons=delimiter == ";"
     )
 
 
-def _decode(head: bytes, path: Path) -> tuple[str, str]:
-    """The encoding, and enough text to find the header in."""
-    # Rank by our order, not by how much like prose the text looks: a table never does.
-    found = charset_normalizer.from_bytes(
-        head, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False
-    )
-    match = min(found, key=lambda match: ENCODINGS.index(match.encoding), default=None)
-    text = str(match)[: 4 * BLOCK_BYTES]
-    if match is None or "\0" in text:
-        raise InputError(
-            f"{path.name!r} has bytes that are not text in UTF-8, UTF-16 or Windows-1252. "
-            "Save it as CSV in UTF-8, as Parquet or as an Excel workbook."
-        )
-    return match.encoding, text
+def _encoding_notices(encoding: str, text: str) -> tuple[str, ...]:
+    """Other regions' Windows encodings look the same, so show a word by which to tell."""
+    accent = re.search(r"[^\x00-\x7f]", text) if encoding == "cp1252" else None
+    if accent is None:
+        return ()
+    around = text[max(accent.start() - 20, 0) : accent.end() + 20]
+    word = re.findall(r"\w*[^\x00-\x7f]\w*", around)[0]
+    return (f"Read the file as Windows-1252. If {word!r} looks wrong, save it as UTF-8.",)
 
 
 def _unquoted(cells: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -204,16 +207,23 @@ def _check_size(path: Path) -> None:
         )
 
 
-def _check_unpacked_size(path: Path) -> None:
-    """Count the bytes, since the size that a gzip file states wraps around at 4 GiB."""
+def _tail(path: Path) -> bytes:
+    with path.open("rb") as file:
+        file.seek(max(path.stat().st_size - TAIL_BYTES, 0))
+        return file.read()
+
+
+def _unpacked_tail(path: Path) -> bytes:
+    """It counts the bytes on its way: the size that a gzip file states wraps around at 4 GiB."""
     allowed = max(limits.ALWAYS_UNPACKED_BYTES, limits.MAX_PACKING_RATIO * path.stat().st_size)
     allowed = min(allowed, limits.MAX_TEXT_BYTES)
-    size = 0
+    size, tail = 0, b""
     with pa.input_stream(pa.OSFile(str(path)), "gzip") as stream:
         while size <= allowed and (block := stream.read(BLOCK_BYTES)):
-            size += len(block)
+            size, tail = size + len(block), (tail + block)[-TAIL_BYTES:]
     if size > allowed:
         raise InputError(
             f"{path.name!r} unpacks to more than {limits.size_in_words(allowed)}, the limit for a "
             "gzip file of its size. Unpack it first, or convert it to Parquet."
         )
+    return tail

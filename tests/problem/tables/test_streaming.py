@@ -103,3 +103,14 @@ def test_a_gzip_file_that_unpacks_too_far_is_refused(read, monkeypatch):
     monkeypatch.setattr(limits, "ALWAYS_UNPACKED_BYTES", 1000)
     with pytest.raises(InputError, match="unpacks to more than"):
         read(gzip.compress(b"x,y\n" + b"1,2\n" * 100_000))
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_a_total_below_a_large_file_gets_its_notice(read, monkeypatch, encoding, pack):
+    monkeypatch.setattr(text_files, "HEAD_BYTES", 100)
+    monkeypatch.setattr(text_files, "TAIL_BYTES", 200)
+    text = "\ufeffa,x,y\n" + "é,1,2\n" * 90 + "Total,90,180\n\nSource: simulated\n"
+    table = read(pack(text.encode(encoding)))
+    assert len(table.frame()) == 90
+    assert "'Total', 'Source: simulated'" in table.notices[0]

@@ -2,7 +2,9 @@ import gzip
 
 import pytest
 
+from mol_core.problem.columns import Column, ReadOptions
 from mol_core.problem.errors import InputError
+from mol_core.problem.tables import open_like
 
 CLEAN = "color,x,y\nrosé,1.5,3\nred,2.25,\nred,-4,5\n"
 CELLS = {"color": ["rosé", "red", "red"], "x": [1.5, 2.25, -4], "y": [3, None, 5]}
@@ -132,3 +134,47 @@ def test_a_path_is_never_a_pattern(read, write, cells, tmp_path):
     assert cells(read(write("y\n2\n", "a[1]'.csv"))) == {"y": [2]}
     with pytest.raises(InputError, match="no file"):
         read(tmp_path / "a*.csv")
+
+
+@pytest.mark.parametrize("word", ["é", "µg/m³", "€5", "ÄÖÜ", "½", "±0.5 ²", "„Größe“"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_symbols_survive_every_encoding(read, cells, word, encoding):
+    text = f"{word} é é,b\n" + f"{word},#N/A\n" * 40
+    table = read(text.encode(encoding), text=(f"{word} é é",))
+    assert cells(table)[f"{word} é é"][0] == word
+
+
+def test_a_stray_windows_byte_in_utf8_is_refused_with_its_line(read):
+    with pytest.raises(InputError, match="UTF-8, except for a character on line 4"):
+        read("town,y\nZürich,1\nGenève,2\n".encode() + "Genève,3\n".encode("cp1252"))
+
+
+def test_a_windows_encoding_is_told_with_a_word_to_check(read):
+    (notice,) = read("town,y\nPlzeň,1\nBrno,2\n".encode("cp1250")).notices
+    assert "Windows-1252. If 'Plzeò' looks wrong" in notice
+
+
+def test_cells_that_look_the_same_are_one_group(read, cells):
+    table = read("town,y\nZu\u0308rich,1\nZürich,2\nLe\xa0Locle,3\nLe Locle,4\n", ["town"])
+    assert cells(table)["town"] == ["Zürich", "Zürich", "Le Locle", "Le Locle"]
+
+
+@pytest.mark.parametrize(
+    ("name", "first", "noticed"),
+    [("sold", 45632, True), ("birth_date", 29000.5, True), ("salary", 29000, False)],
+)
+def test_a_spreadsheets_day_numbers_get_a_notice(read, name, first, noticed):
+    table = read(f"{name},y\n{first},1\n45700,2\n")
+    assert any("format the column as dates" in notice for notice in table.notices) == noticed
+
+
+def test_a_day_number_where_dates_were_learned_is_refused(write):
+    with pytest.raises(InputError, match=r"'45632'.*Format the column as dates"):
+        open_like(write("sold,y\n45632,1\n"), [Column("sold", "date")], ReadOptions())
+
+
+def test_a_likely_placeholder_gets_one_notice_until_it_is_declared(read):
+    text = "a,b,c\n1.5,-200,-100\n-200,3,5\n2.5,7,99\n"
+    (notice,) = read(text).notices
+    assert "--missing -200" in notice
+    assert read(text, missing=("-200",)).notices == ()
