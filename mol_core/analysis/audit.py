@@ -8,6 +8,7 @@ groups' own intervals and their correlation, which for independent rates is Newc
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -122,22 +123,20 @@ def _extremes(ends: np.ndarray, correlation: np.ndarray) -> np.ndarray:
     return np.array([gap, [ratio, min(least_ratio.min(), ratio), 1 / max(least_ratio.max(), 1)]])
 
 
+def ends_of(interval: Interval, at: int | tuple[int, int]) -> tuple[float, float, float]:
+    return interval.value[at], interval.low[at], interval.high[at]
+
+
 def audit_table(audits: Sequence[Audit], names: Sequence[str]) -> pd.DataFrame:
     """One row per measure, model and group, and one each for the gap and the ratio."""
     rows = []
-    for each in audits:
-        for model, name in enumerate(names):
-            lines = [
-                ("value", group, each.rows[at], each.by_group, (at, model))
-                for at, group in enumerate(each.groups)
-            ]
-            whole = (("gap", each.gap), ("ratio", each.ratio))
-            rows += [
-                (each.measure.label, name, kind, group, size, it.value[at], it.low[at], it.high[at])
-                for kind, group, size, it, at in [
-                    *lines,
-                    *((kind, None, each.rows.sum(), it, model) for kind, it in whole),
-                ]
-            ]
+    for each, (model, name) in product(audits, enumerate(names)):
+        about, total = (each.measure.label, name), each.rows.sum()
+        rows += [
+            (*about, "value", group, each.rows[at], *ends_of(each.by_group, (at, model)))
+            for at, group in enumerate(each.groups)
+        ]
+        rows.append((*about, "gap", None, total, *ends_of(each.gap, model)))
+        rows.append((*about, "ratio", None, total, *ends_of(each.ratio, model)))
     columns = ["measure", "model", "statistic", "group", "rows", "measured", "low", "high"]
     return pd.DataFrame(rows, columns=columns)

@@ -52,7 +52,7 @@ def sample_rows(record: Record, size: int) -> pd.DataFrame:
     """Rows that stand for the pool, each for as many as any other."""
     problem, rng = record.problem, np.random.default_rng(0)
     weight = problem.rows.stands_for
-    size = min(size, np.count_nonzero(weight))
+    size = min(size, int(np.count_nonzero(weight)))
     drawn = rng.choice(len(weight), size, replace=problem.sampled, p=weight / weight.sum())
     return problem.table.iloc[drawn]
 
@@ -123,17 +123,16 @@ def movers(lineup: Lineup, names: Sequence[str], first: int, second: int) -> Mov
     flipped = (said[:, 0] != said[:, 1]) & bool(lineup.classes)
     order = np.lexsort((-distance, ~flipped))[:MOVERS]
     top = order[flipped[order] | (distance[order] > 0)]
-    if lineup.classes:
-        shown = [(names[at], np.array(lineup.classes)[said[top, i]]) for i, at in enumerate(pair)]
-        if len(lineup.classes) == 2:
-            shown += [(f"Score, {names[at]}", scores[top, 1, i]) for i, at in enumerate(pair)]
-        else:
-            shown.append(("Change in scores", distance[top]))
+    values = np.array(lineup.classes)[said[top]] if lineup.classes else said[top]
+    shown = {f"{names[at]}: prediction": values[:, i] for i, at in enumerate(pair)}
+    if len(lineup.classes) == 2:
+        shown |= {f"{names[at]}: score": scores[top, 1, i] for i, at in enumerate(pair)}
+    elif lineup.classes:
+        shown["Change in scores"] = distance[top]
     else:
-        shown = [(names[at], said[top, i]) for i, at in enumerate(pair)]
-        shown.append(("Change", said[top, 1] - said[top, 0]))
+        shown["Change"] = said[top, 1] - said[top, 0]
     cells = problem.table.iloc[top].reset_index(drop=True)
-    table = beside(pd.DataFrame(dict(shown)), cells)
+    table = beside(pd.DataFrame(shown), cells)
     return Movers(table, float(flipped.sum() if lineup.classes else distance.mean()), len(said))
 
 

@@ -22,7 +22,7 @@ LABELS = {
     "tolerance": "Tolerance",
     "keep_together": "Keep rows together by",
     "baseline": "Current predictions",
-    "class_shares": "True class shares",
+    "class_shares": "True share",
     "missing": "Also counts as empty",
     "decimal": "Decimal mark",
     "dates": "Date order",

@@ -67,7 +67,8 @@ def reliance_figure(found: Reliance, names: Sequence[str], unit: str, percent: b
                 hovertemplate=f"%{{text}}: %{{x:{digits}}}",
             )
             for at, name in enumerate(names)
-        ]
+        ],
+        height=min(460, 160 + 12 * (len(names) + 1) * len(features)),
     )
     figure.update_xaxes(title=_title(unit), rangemode="tozero", tickformat="~%" if percent else "")
     return figure.update_yaxes(
@@ -145,7 +146,7 @@ def confusion_figure(counts: np.ndarray, classes: Sequence[object], at: int) -> 
         text=[[f"Truly {true}, predicted {said}" for said in labels] for true in labels],
         hovertemplate="%{text}: %{z:.1%}<extra></extra>",
     )
-    figure = _figure([cells], height=min(120 + 40 * len(classes), 460))
+    figure = _figure([cells], height=min(170 + 36 * len(classes), 480))
     font = {"size": 14 if len(classes) <= 5 else 9}
     figure.update_layout(
         annotations=[

@@ -6,8 +6,7 @@ import streamlit as st
 
 from mol_core.analysis import audit as audits
 from mol_core.analysis import ratios
-from mol_core.analysis.audit import Audit
-from mol_core.analysis.metrics import Interval
+from mol_core.analysis.audit import Audit, ends_of
 from mol_core.analysis.sheets import to_csv
 from mol_core.dashboard import literal, wording
 from mol_core.dashboard.compare import controls, markup
@@ -59,20 +58,17 @@ def auditing(bench: Bench) -> None:
     )
 
 
-def _ends(interval: Interval, at: int | tuple[int, int]) -> markup.Ends:
-    return interval.value[at], interval.low[at], interval.high[at]
-
-
 def _card(found: Audit, scale: markup.Scale, model: int, name: str) -> str:
     percent, rows = found.measure.percent, []
     for at, group in enumerate(found.groups):
-        ends = _ends(found.by_group, (at, model))
+        ends = ends_of(found.by_group, (at, model))
         size = f"{found.rows[at]:,} row{'s' * int(found.rows[at] != 1)}"
         value = markup.stacked(markup.number(ends[0], percent), markup.span(ends, percent))
         rows.append([markup.stacked(group, size), scale.bar(model, ends), value])
-    gap, ratio = _ends(found.gap, model), _ends(found.ratio, model)
+    gap, ratio = ends_of(found.gap, model), ends_of(found.ratio, model)
+    width, reach = markup.number(gap[0], percent), markup.span(gap, percent)
     figures = (
-        ("Gap: highest minus lowest", markup.number(gap[0], percent), markup.span(gap, percent)),
+        ("Gap: highest minus lowest", width.replace("%", " points"), reach.replace("%", "")),
         ("Ratio: lowest over highest", markup.number(ratio[0]), markup.span(ratio)),
     )
     footer = "".join(

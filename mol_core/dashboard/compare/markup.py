@@ -64,12 +64,14 @@ class Scale:
         parts = [f'<span class="zero" style="left:{self.place(0):.1f}%"></span>']
         if ends is not None and not np.isnan(ends).any():
             value, low, high = map(self.place, ends)
+            start, stop = sorted((self.place(0), value))
             parts += [
-                f'<span class="reach" style="left:{low:.1f}%;width:{high - low:.1f}%;'
-                f'--model:{color(at)}"></span>',
+                f'<span class="stem" style="left:{start:.1f}%;width:{stop - start:.1f}%"></span>',
+                f'<span class="reach" style="left:{low:.1f}%;width:{high - low:.1f}%"></span>',
                 f'<span class="point" style="left:{value:.1f}%">{mark(at)}</span>',
             ]
-        return f'<span class="bar" aria-hidden="true">{"".join(parts)}</span>'
+        tint = f"--model:{color(at)}"
+        return f'<span class="bar" style="{tint}" aria-hidden="true">{"".join(parts)}</span>'
 
 
 def stacked(main: str, small: str = "", tone: str = "") -> str:

@@ -27,7 +27,7 @@ TABS = {
 def compare(page: Frame) -> None:
     st.html(Path(__file__).with_name("page.css"))
     bench, unknown = open_bench(page)
-    with st.container(gap="xxsmall"):
+    with st.container():
         literal.heading("Compare models", 1)
         literal.caption(
             "Pin models in Explore or add them here, and click a name to change it. The address "

@@ -54,12 +54,11 @@ def _chip(bench: Bench, at: int, name: str) -> None:
             max_chars=pins.LONGEST_NAME,
             label_visibility="collapsed",
         )
-        quiet = {"type": "tertiary", "width": "content"}
         if st.button(
             f"Open model {at + 1} in Explore",
             icon=":material/tune:",
-            help="Open in Explore",
-            **quiet,  # type: ignore[arg-type]
+            help=f"Open {model} in Explore",
+            type="tertiary",
         ):
             explore(bench.page.entry.key, model)
         enough = len(bench.models) > FEWEST_MODELS
@@ -69,7 +68,7 @@ def _chip(bench: Bench, at: int, name: str) -> None:
             on_click=remove,
             disabled=not enough,
             help="Remove" if enough else "Add another model first",
-            **quiet,  # type: ignore[arg-type]
+            type="tertiary",
         )
 
 
@@ -82,6 +81,10 @@ def _adder(bench: Bench) -> None:
 
     def add() -> None:
         typed, st.session_state["adder"] = (st.session_state["adder"] or "").strip(), None
+        if not typed:
+            return
+        begun = (name for name in offered if name.casefold().startswith(typed.casefold()))
+        typed = typed if typed in offered else next(begun, typed)
         try:
             model = offered.get(typed) or bench.page.study.choice(typed).id
         except InputError as error:

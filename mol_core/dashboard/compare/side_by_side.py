@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from html import escape
 
+import numpy as np
 import streamlit as st
 
 from mol_core.analysis.paired import OF_A_CLASS, Contrast, Verdict, contrasts, measures
@@ -37,10 +38,15 @@ def side_by_side(bench: Bench) -> None:
     ]
     lead = f"Against {markup.named(reference, names[reference])}"
     st.html(f'<div class="verdicts"><p>{lead}</p><ul>{"".join(lines)}</ul></div>')
-    st.html(markup.grid((_card(it, measure, names, reference) for it in found), "contrasts"))
+    # Rates share one scale. Other measures may have another size in each objective.
+    scales = [_scale(found if measure.percent else [it], reference) for it in found]
+    cards = (
+        _card(it, scale, measure, names, reference) for it, scale in zip(found, scales, strict=True)
+    )
+    st.html(markup.grid(cards, "contrasts"))
     literal.caption(
-        f"{_about(bench, measure, found)}{wording.measurement(bench.page.study)} Each bar is the "
-        "95% interval of one difference, on the same rows for both models. If it crosses the "
+        f"{_about(bench, measure, found)}{wording.measurement(bench.page.study)} A thick bar is "
+        "the 95% interval of one difference, on the same rows for both models. If it crosses the "
         "line, the data cannot tell the two apart."
     )
 
@@ -67,11 +73,17 @@ def _sentence(found: Sequence[Contrast], at: int) -> str:
     return f"is {'; '.join(parts)}."
 
 
-def _card(found: Contrast, measure: Measure, names: Sequence[str], reference: int) -> str:
+def _scale(found: Sequence[Contrast], reference: int) -> markup.Scale:
+    ends = [(it.difference.value, it.difference.low, it.difference.high) for it in found]
+    return markup.Scale.around(np.delete(ends, reference, axis=2).flat, centered=True)
+
+
+def _card(
+    found: Contrast, scale: markup.Scale, measure: Measure, names: Sequence[str], reference: int
+) -> str:
     difference, percent = found.difference, measure.percent
     ends = list(zip(difference.value, difference.low, difference.high, strict=True))
     others = [at for at in range(len(names)) if at != reference]
-    scale = markup.Scale.around((end for at in others for end in ends[at]), centered=True)
     rows = []
     for at in (reference, *others):
         row = [

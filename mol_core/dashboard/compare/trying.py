@@ -24,7 +24,6 @@ from mol_core.problem.errors import InputError
 
 # The other columns of a wide table keep their typical value until they are asked for.
 MOST_FIELDS = 24
-FIELD_WIDTH = 165
 ROWS_SHOWN = 200
 EMPTY = "Empty"
 
@@ -77,7 +76,7 @@ def _row(bench: Bench) -> None:
 
 
 def _cell(fields: Fields, column: Column, categories: list[Any]) -> None:
-    options = {"label": literal.code(column.name), "width": FIELD_WIDTH, "placeholder": EMPTY}
+    options = {"label": literal.code(column.name), "placeholder": EMPTY}
     if column.kind == "number":
         fields.number(column.name, format="%g", step=1.0, **options)
     elif column.kind == "date":

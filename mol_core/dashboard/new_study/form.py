@@ -83,7 +83,7 @@ def _preview(
         return InputError(str(error))
 
 
-_columns = st.cache_resource(column_names, max_entries=CACHED, show_spinner=False)
+_columns = st.cache_resource(max_entries=CACHED, show_spinner=False)(column_names)
 
 
 @st.cache_resource(max_entries=CACHED, show_spinner="Counting the rows")

@@ -29,7 +29,7 @@ def new_study(page: PlainFrame) -> None:
     st.html(Path(__file__).with_name("page.css"))
     with st.container(key="new-study"):
         header = st.container(horizontal=True, vertical_alignment="center")
-        with header.container(gap="xxsmall"):
+        with header.container():
             literal.heading("New study", 1)
             literal.caption(
                 "Say what your model has to balance, and get every trade-off to pick from."

@@ -1,6 +1,7 @@
 """Step 1: the table, and how it is read."""
 
 from functools import partial
+from typing import Literal
 
 import streamlit as st
 
@@ -13,7 +14,8 @@ from mol_core.demos import DEMOS
 from mol_core.problem.columns import ReadOptions
 from mol_core.problem.errors import InputError
 
-TALLEST_TABLE = 300
+# Half a row more is in view, which shows that the table scrolls.
+ROWS_IN_VIEW, TALLEST_TABLE = 8, 315
 EXTRA_TABLES = {
     "unlabeled": "More rows with the same columns, whose answer is unknown. They sharpen the "
     "models at no cost in labels. Rows with an empty answer in the main table count too.",
@@ -34,7 +36,9 @@ def first_table(form: Form) -> None:
         if draft.expected:
             named = repr(draft.wanted["table"]) if "table" in draft.wanted else "its table"
             literal.notice(f"The recipe is loaded. Now upload {named}.", "success")
-        form.uploader("Your table", partial(form.desk.attach, draft, "table"))
+        form.uploader(
+            "Drop your table here, or choose it", partial(form.desk.attach, draft, "table")
+        )
         recipe_upload(form)
     literal.heading("Or try a sample", 2)
     for column, (name, demo) in zip(st.columns(len(DEMOS)), DEMOS.items(), strict=True):
@@ -63,7 +67,7 @@ def recipe_upload(form: Form) -> None:
 def table_step(form: Form, found: Preview | InputError, planned: Plan | InputError) -> None:
     draft = form.draft
     with st.container(horizontal=True, vertical_alignment="center"):
-        with st.container(gap="xxsmall"):
+        with st.container():
             literal.heading("1. Check the table", 2)
             size = ""
             if isinstance(found, Preview):
@@ -95,7 +99,7 @@ def table_step(form: Form, found: Preview | InputError, planned: Plan | InputErr
 def _preview(found: Preview, planned: Plan | None) -> None:
     tabs = st.tabs(["Columns", "First rows"])
     for tab, table in zip(tabs, (column_table(found, planned), found.head), strict=True):
-        height = TALLEST_TABLE if len(table) > 8 else "content"
+        height: int | Literal["content"] = TALLEST_TABLE if len(table) > ROWS_IN_VIEW else "content"
         tab.dataframe(table, hide_index=True, height=height, placeholder="")
     if found.notices:
         literal.notice("\n".join(map(in_form_words, found.notices)), "warning")
@@ -109,4 +113,6 @@ def _extra_table(form: Form, role: str, purpose: str) -> None:
         return
     with st.container(horizontal=True, vertical_alignment="center"):
         st.text(f"{LABELS[role]}: {draft.tables[role].path.name}", width="stretch")
-        st.button("Remove", key=f"remove-{role}", on_click=draft.tables.pop, args=(role, None))
+        if st.button("Remove", key=f"remove-{role}"):
+            del draft.tables[role]
+            st.rerun()

@@ -1,0 +1,184 @@
+"""The Compare page in Chromium."""
+
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+from sklearn.tree import DecisionTreeRegressor
+
+from mol_core import Study, learn
+
+
+def visit(page, server, study, pins=None):
+    """`pins` maps a name to weights. Returns the choices."""
+    opened = Study.load(server.folder / study)
+    choices = {name: opened.pick(weights) for name, weights in (pins or {}).items()}
+    link = server.link(study, "Compare")
+    for name, choice in choices.items():
+        link += "&" + server.link(pin=f"{choice.id}:{name}").partition("?")[2]
+    page.goto(link)
+    expect(page.locator(".contrasts")).to_be_visible()
+    return list(choices.values())
+
+
+def choose(page, label, option):
+    page.get_by_role("combobox", name=label).click()
+    page.get_by_role("option", name=option, exact=True).click()
+
+
+def open_tab(page, name):
+    page.get_by_role("tab", name=name).click()
+
+
+def compared(page):
+    return page.locator(".contrasts section").first.locator("tbody th")
+
+
+def download(page, label):
+    with page.expect_download() as started:
+        page.get_by_role("button", name=label).click()
+    return pd.read_csv(started.value.path())
+
+
+def upload(page, text):
+    file = {"name": "rows.csv", "mimeType": "text/csv", "buffer": text.encode()}
+    page.locator("input[type=file]").set_input_files(file)
+
+
+CORNERS = {"N": {"north": 1}, "S": {"south": 1}}
+
+
+def test_pins_arrive_from_explore_and_are_added_renamed_removed_and_linked(new_page, server):
+    page, other = new_page(), new_page()
+    page.goto(server.link("two"))
+    page.get_by_role("slider").first.press("End")
+    page.get_by_text("Pin", exact=True).click()
+    page.get_by_label("Name", exact=True).fill("Mine")
+    page.get_by_role("button", name="Pin it").click()
+    expect(page.locator(".ps-identity")).to_contain_text("Mine")
+    page.get_by_role("link", name="Compare").first.click()
+    expect(compared(page)).to_have_text(["Mine", "Balanced"])
+    page.get_by_label("Name of model 1").fill("Mine: a&b")
+    page.keyboard.press("Enter")
+    expect(compared(page)).to_have_text(["Mine: a&b", "Balanced"])
+    choose(page, "Add a model", "Best for south")
+    expect(compared(page)).to_have_text(["Mine: a&b", "Balanced", "Best for south"])
+    page.get_by_label("Name of model 3").fill("Balanced")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("Another model is named")
+
+    other.goto(page.url)
+    other.get_by_role("button", name="Remove model 2").click()
+    expect(compared(other)).to_have_text(["Mine: a&b", "Best for south"])
+    choose(page, "Compared with", "Balanced")
+    expect(compared(page)).to_have_text(["Balanced", "Mine: a&b", "Best for south"])
+    page.get_by_role("button", name="Open model 3 in Explore").click()
+    south = Study.load(server.folder / "two").pick({"south": 1})
+    expect(page.locator(".ps-model")).to_have_attribute("data-model", south.id)
+
+
+def test_differences_are_measured_and_a_row_and_a_table_are_scored(page, server, tables):
+    choices = visit(page, server, "two", CORNERS)
+    expect(page.locator(".verdicts li")).to_have_text("Sis better on south; worse on north.")
+    shown = page.locator(".contrasts section").first.locator("td:nth-child(2)").all_inner_texts()
+    expected = [choice.measured["north"] ** 0.5 for choice in choices]
+    assert list(map(float, shown)) == pytest.approx(expected, rel=0.005)
+
+    open_tab(page, "What changes")
+    expect(page.locator(".st-key-reliance .ytick")).to_have_count(2)
+    choose(page, "Column", "z")
+    expect(page.locator(".st-key-response .xtitle")).to_have_text(["z"])
+    expect(page.get_by_text("From N to S, a prediction moves by")).to_be_visible()
+
+    open_tab(page, "Try them")
+    for name, value in (("x", "1.234"), ("z", "-2")):
+        page.get_by_role("spinbutton", name=name).fill(value)
+        page.keyboard.press("Enter")
+    row = pd.DataFrame({"x": [1.234], "z": [-2]})
+    said = [f"{abs(choice.pipeline.predict(row)[0]):#.5g}" for choice in choices]
+    expect(page.locator(".said .main")).to_contain_text(said)
+    upload(page, "z;note;x\n-2;=1+1;1,234\n")
+    expect(page.get_by_role("alert")).to_contain_text("“Decimal mark: comma”")
+    choose(page, "Decimal mark", "Comma: 1.234,5")
+    scored = download(page, "Download all")
+    assert list(scored.iloc[0, :2]) == pytest.approx(
+        [it.pipeline.predict(row)[0] for it in choices]
+    )
+    assert scored.note[0] == "'=1+1"
+
+
+def test_a_classifier_has_confusion_calibration_and_an_audit(page, server, tables):
+    visit(page, server, "four")
+    open_tab(page, "Mistakes")
+    cells = page.locator(".st-key-confusion-0 .annotation-text")
+    expect(cells).to_have_count(4)
+    counts = np.reshape(list(map(int, cells.all_text_contents())), (2, 2))
+    assert list(counts.sum(axis=1)) == list(tables["four"].sick.value_counts().sort_index())
+    expect(page.locator(".st-key-calibration .scatterlayer .trace")).to_have_count(2)
+
+    open_tab(page, "Audit")
+    groups = page.locator(".audits section").first.locator("tbody th .main")
+    expect(groups).to_have_text(["north", "south"])
+    page.get_by_role("radio", name="Recall").click()
+    choose(page, "Split by", "z")
+    expect(groups).to_have_count(4)
+    audit = download(page, "Download this audit").query("model == 'Balanced'")
+    recall = audit.query("measure == 'Recall'").set_index("statistic").measured
+    gap = page.locator(".audits dd .main").first
+    expect(gap).to_have_text(f"{100 * np.ptp(recall['value']):.1f} points")
+    errors = audit.query("measure == 'Error rate' and statistic == 'value'")
+    assert errors.rows @ errors.measured == pytest.approx(counts[0, 1] + counts[1, 0])
+
+
+def test_odd_names_stay_text_and_fit_a_phone(page, server):
+    study = next(path.name for path in server.folder.iterdir() if path.name.startswith("<b>"))
+    page.emulate_media(color_scheme="dark")
+    page.set_viewport_size({"width": 400, "height": 900})
+    pins = {"<b>![](u)</b>": {"=1+1": 1}, "=2+2" + "long" * 14: {"../x": 1}}
+    visit(page, server, study, pins)
+    landmarks = {
+        "Side by side": page.locator(".contrasts h3", has_text="</script><i>%{y}"),
+        "What changes": page.locator(".st-key-reliance .ytick", has_text="<u>![](v)</u>"),
+        "Try them": page.locator(".said th", has_text="<b>![](u)</b>"),
+        "Audit": page.locator(".audits th", has_text="<b>x</b>").first,
+    }
+    for tab, landmark in landmarks.items():
+        open_tab(page, tab)
+        expect(landmark).to_be_visible()
+        assert page.get_by_test_id("stMain").locator("b, u, img").count() == 0
+        assert page.get_by_test_id("stMain").evaluate("it => it.scrollWidth <= it.clientWidth")
+    audit = download(page, "Download this audit")
+    assert "'=1+1" in set(audit.group) and not audit.model.str.startswith("=").any()
+
+
+def test_a_link_to_an_unknown_model_says_so(page, server):
+    page.goto(server.link("two", "Compare", pin="../x:![](u)"))
+    expect(page.get_by_text("This study has no model for '![](u)'")).to_be_visible()
+    expect(compared(page)).to_have_count(2)
+
+
+def test_a_read_only_server_scores_but_writes_nothing_and_runs_no_estimator(
+    page, start_server, studies, tables, tmp_path
+):
+    folder = tmp_path / "served"
+    shutil.copytree(studies / "two", folder / "two")
+    tree = DecisionTreeRegressor(max_depth=2)
+    own = learn(tables["two"], target="y", per="site", model=tree, teacher="linear", max_models=10)
+    own.save(folder / "own")
+    before = {path: path.stat().st_mtime_ns for path in [folder, *folder.rglob("*")]}
+    server = start_server(folder, "--read-only")
+    page.goto(server.link(page="New_study"))
+    expect(page.get_by_text("takes no uploads")).to_be_visible()
+    assert page.locator("input[type=file]").count() == 0
+
+    visit(page, server, "two")
+    open_tab(page, "Try them")
+    upload(page, tables["two"].to_csv(index=False))
+    assert len(download(page, "Download all")) == len(tables["two"])
+    visit(page, server, "own")
+    open_tab(page, "What changes")
+    expect(page.get_by_text("whose code the dashboard never loads")).to_be_visible()
+    expect(page.get_by_text("a prediction moves by")).to_be_visible()
+    assert {path: path.stat().st_mtime_ns for path in [folder, *folder.rglob("*")]} == before

@@ -1,0 +1,282 @@
+"""The New study page in Chromium. A stopped process stands in for a long job."""
+
+import os
+import signal
+import time
+import tomllib
+from contextlib import suppress
+from dataclasses import fields
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import tomli_w
+from playwright.sync_api import expect
+
+from mol_core import Study, learn
+from mol_core.dashboard.flags import LABELS
+from mol_core.problem.recipe import Recipe
+
+QUICK = {"target": "y", "per": "site", "model": "linear", "teacher": "linear"}
+needs_proc = pytest.mark.skipif(not Path("/proc/self/task").is_dir(), reason="finds jobs in /proc")
+
+
+def upload(page, label, name, content):
+    content = content.to_csv(index=False) if isinstance(content, pd.DataFrame) else content
+    file = {"name": name, "mimeType": "text/plain", "buffer": content.encode()}
+    page.get_by_test_id("stFileUploader").filter(has_text=label).locator("input").set_input_files(
+        file
+    )
+
+
+def begin(page, server, table, name="rows.csv", recipe=None):
+    page.goto(server.link(page="New_study"))
+    if recipe:
+        upload(page, "Recipe", "recipe.toml", tomli_w.dumps(recipe))
+        expect(page.get_by_text("The recipe is loaded")).to_be_visible()
+    upload(page, "Drop your table", name, table)
+    expect(page.get_by_role("heading", name="Your study")).to_be_visible()
+    settle(page)
+
+
+def settle(page):
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+
+
+def choose(within, label, option):
+    box = within.get_by_role("combobox", name=label)
+    box.click()
+    box.fill(option)
+    box.page.get_by_role("option", name=option).first.click()
+    box.page.keyboard.press("Tab")
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def objectives(page):
+    return page.locator(".plan tbody th")
+
+
+def downloaded_recipe(page):
+    with page.expect_download() as started:
+        page.get_by_role("button", name="Download the recipe").click()
+    return tomllib.loads(started.value.path().read_text())
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 60
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+    return found
+
+
+def jobs_of(server):
+    found = []
+    for listing in Path(f"/proc/{server.process.pid}/task").glob("*/children"):
+        with suppress(OSError):
+            children = listing.read_text().split()
+            found += [
+                it for it in children if b"job_process" in Path(f"/proc/{it}/cmdline").read_bytes()
+            ]
+    return list(map(int, found))
+
+
+def is_alive(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except OSError:
+        return False
+
+
+def start_job(page, server):
+    press(page, "Learn the trade-offs")
+    return eventually(lambda: jobs_of(server))[0]
+
+
+@needs_proc
+def test_an_upload_becomes_a_study_across_a_page_switch_and_a_reload(page, server, tables):
+    table = tables["two"].assign(y=tables["two"].y.mask(lambda it: it.index % 3 == 0))
+    begin(page, server, table.rename_axis("row_id").reset_index())
+    expect(page.get_by_text("'row_id', which looks like an id")).to_be_visible()
+    choose(page, "Column to predict", "y")
+    choose(page, "Column with the groups", "site")
+    expect(page.locator(".plan tbody td")).to_have_text(["100", "50"] * 2)
+    page.get_by_text("Unlabeled rows and a test table").click()
+    upload(page, "Unlabeled rows", "more.csv", table.head(7).drop(columns="y"))
+    expect(page.locator(".plan tbody td")).to_have_text(["100", "57", "100", "50"])
+    page.get_by_text("The model", exact=True).click()
+    choose(page, "Kind of model", "Linear")
+    choose(page, "Teachers", "Linear")
+
+    before = (server.folder / "two" / "manifest.json").read_bytes()
+    page.get_by_label("Name of the study").fill("two")
+    press(page, "Learn the trade-offs")
+    expect(page.get_by_role("alert")).to_contain_text("already a study named 'two'")
+    name = "../<i>![](u)</i>"
+    page.get_by_label("Name of the study").fill(name)
+    job = start_job(page, server)
+    os.kill(job, signal.SIGSTOP)
+    try:
+        learning = page.get_by_role("heading", name=f"Learning {name}")
+        expect(learning).to_be_visible()
+        page.get_by_role("link", name="Compare").click()
+        expect(page.get_by_role("heading", name="Compare models")).to_be_visible()
+        page.get_by_role("link", name="New study").click()
+        expect(learning).to_be_visible()
+        page.reload()
+        expect(learning).to_be_visible()
+        expect(page.get_by_role("progressbar")).to_be_visible()
+    finally:
+        os.kill(job, signal.SIGCONT)
+    press(page, "Explore this study")
+    expect(page.get_by_role("heading", level=1)).to_have_text(name)
+
+    (folder,) = server.folder.glob("%2E*")
+    expected = learn(table, unlabeled=table.head(7).drop(columns="y"), **QUICK).pick().estimated
+    assert list(Study.load(folder).pick().estimated) == pytest.approx(list(expected))
+    assert (server.folder / "two" / "manifest.json").read_bytes() == before
+    assert list(server.folder.parent.iterdir()) == [server.folder]
+
+
+@needs_proc
+def test_another_tab_can_cancel_and_a_failure_keeps_the_form(new_page, server, tables):
+    page, other = new_page(), new_page()
+    wide = tables["two"].assign(**{f"x{n}": tables["two"].x ** n for n in range(2, 30)})
+    begin(page, server, wide, "wide.csv", QUICK | {"model": "polynomial", "degree": 9})
+    job = start_job(page, server)
+    os.kill(job, signal.SIGSTOP)
+    other.goto(server.link(page="New_study"))
+    expect(other.get_by_text("wide is being learned")).to_be_visible()
+    press(other, "Show")
+    press(other, "Cancel")
+    expect(page.get_by_text("Nothing was saved")).to_be_visible()
+    assert not is_alive(job)
+
+    press(page, "Learn the trade-offs")
+    expect(page.get_by_role("alert")).to_contain_text("lower “Polynomial degree”", ignore_case=True)
+    expect(objectives(page)).to_have_text(["north", "south"])
+    assert downloaded_recipe(page)["degree"] == 9
+    assert not (server.folder / "wide").exists()
+
+
+@needs_proc
+def test_a_job_ends_with_a_killed_server_and_the_next_one_tidies_up(
+    page, start_server, tables, tmp_path
+):
+    folder = tmp_path / "served"
+    folder.mkdir()
+    server = start_server(folder)
+    begin(page, server, tables["two"], recipe=QUICK)
+    job = start_job(page, server)
+    server.process.kill()
+    eventually(lambda: not is_alive(job))
+    assert list(folder.rglob("rows.csv")) and not list(folder.rglob("manifest.json"))
+
+    server = start_server(folder)
+    page.goto(server.link(page="New_study"))
+    expect(page.get_by_text("Or try a sample")).to_be_visible()
+    assert not list(folder.iterdir())
+    page.get_by_role("button", name="Use this sample").nth(1).click()
+    expect(objectives(page)).to_have_text(["benign", "malignant"])
+    server.process.terminate()
+    server.process.wait(60)
+    assert not list(folder.iterdir())
+
+
+def test_an_ambiguous_file_is_settled_in_the_form(page, server):
+    rows = [
+        f"0{n % 9 + 1}/02/2024;{n % 9 + 1},{100 + n};{'lost' if n == 20 else n};{n % 2};{n}"
+        for n in range(40)
+    ]
+    begin(page, server, "\n".join(rows))
+    alert = page.get_by_role("alert")
+    expect(alert).to_contain_text("“Column names: a,b,c”")
+    page.get_by_label("Column names").fill("day, dose, age, site, y")
+    page.keyboard.press("Enter")
+    expect(alert).to_contain_text("“Date order: day-first”")
+    choose(page, "Date order", "Day first")
+    expect(alert).to_contain_text("“Decimal mark: comma”")
+    choose(page, "Decimal mark", "Comma")
+    expect(alert).to_contain_text("“Also counts as empty: 'lost'”")
+    choose(page, "Also counts as empty", "lost")
+    choose(page, "Column to predict", "y")
+    choose(page, "Column with the groups", "site")
+    expect(objectives(page)).to_have_text(["site = 0", "site = 1"])
+    read = {"dates": "day-first", "decimal": "comma", "missing": ["lost"]}
+    assert read.items() <= downloaded_recipe(page).items()
+
+
+def test_every_key_of_a_recipe_has_a_field_and_its_paths_are_not_opened(
+    page, server, tables, tmp_path
+):
+    table = tables["four"].assign(w=1, old=0.5, who=lambda it: it.index // 2, code=1)
+    table.to_csv(tmp_path / "outside.csv", index=False)
+    recipe = {
+        "ignore": ["z"],
+        "use_group": True,
+        "loss": "log",
+        "model": "polynomial",
+        "degree": 2,
+        "teacher": "linear",
+        "method": "supervised",
+        "seed": 3,
+        "jobs": 1,
+        "min_weight": 0.02,
+        "max_models": 30,
+        "tolerance": 0.05,
+        "keep_together": "who",
+        "baseline": ["old"],
+        "class_shares": {"yes": 0.1},
+        "missing": ["-9"],
+        "decimal": "point",
+        "text": ["code"],
+        "dates": "day-first",
+        "header": list(table.columns),
+        "objectives": [
+            {"name": "missed", "target": "sick", "rows": {"site": ["north"]}, "of_class": "yes"},
+            {"name": "costly", "target": "sick", "class_costs": {"yes": 5}, "row_weights": "w"},
+        ],
+    }
+    outside = dict.fromkeys(["table", "unlabeled"], str(tmp_path / "outside.csv"))
+    begin(page, server, table, recipe=outside | recipe)
+    expect(page.get_by_text("The recipe also names 'outside.csv'")).to_be_visible()
+    expect(page.get_by_text("500 labeled and 0 unlabeled rows")).to_be_visible()
+    assert downloaded_recipe(page) == {"table": "rows.csv", **recipe}
+    for key in {it.name for it in fields(Recipe)} - {"table", "objectives", "per", "per_class"}:
+        expect(page.locator("label", has_text=LABELS[key]).first).to_be_attached()
+
+
+def test_an_own_list_starts_from_the_groups_and_two_tabs_stay_apart(new_page, server, tables):
+    page, other = new_page(), new_page()
+    begin(page, server, tables["three"], recipe=QUICK)
+    other.goto(page.url)
+    expect(objectives(other)).to_have_text(["north", "south", "west"])
+    page.get_by_text("My own list").click()
+    page.get_by_role("button", name="Remove this objective").first.click()
+    expect(objectives(page)).to_have_text(["south", "west"])
+    press(page, "Add an objective")
+    expect(objectives(page)).to_have_text(["south", "west", "Objective 3"])
+    last = page.locator("[class*=st-key-objective-]").last
+    choose(last, "Only rows with", "site")
+    choose(last, "is one of", "north")
+    expect(page.locator(".plan tbody td").nth(4)).to_have_text("150")
+    added = {"name": "Objective 3", "target": "y", "rows": {"site": ["north"]}}
+    assert downloaded_recipe(page)["objectives"][2] == added
+    other.reload()
+    expect(objectives(other)).to_have_text(["north", "south", "west"])
+
+
+def test_odd_names_stay_text_and_fit_a_phone(page, server, tables):
+    table = next(table for name, table in tables.items() if name.startswith("<b>"))
+    table = table.rename(columns={"site": "![](u)", "y": "<b>y</b>" + "long" * 30})
+    page.emulate_media(color_scheme="dark")
+    page.set_viewport_size({"width": 400, "height": 900})
+    begin(page, server, table, "<u>![](u).csv", {"target": table.columns[-1], "per": "![](u)"})
+    page.get_by_text("My own list").click()
+    expect(page.locator("label", has_text="![](u) is one of")).to_have_count(6)
+    expect(objectives(page)).to_have_text(sorted(table["![](u)"].unique()))
+    assert page.locator(".st-key-new-study :is(b, i, u, img)").count() == 0
+    assert page.get_by_test_id("stMain").evaluate("it => it.scrollWidth <= it.clientWidth")
