@@ -18,7 +18,7 @@ MODEL_FILES = (*FORMATS, "zip")
 # The first is what "Download model" gives.
 MENU = {
     "joblib": ("Model (.joblib)", "A plain scikit-learn pipeline that takes the raw table"),
-    "skops": ("Model (.skops)", "The same pipeline, in a file that is safe to load"),
+    "skops": ("Model (.skops)", "The same pipeline, in a file that can be inspected first"),
     "onnx": ("Model (.onnx)", "For serving without Python"),
     "zip": ("Bundle (.zip)", "The model, its model card, pinned requirements and loading code"),
     "csv": ("Front (.csv)", "Every model with its weights and risks"),

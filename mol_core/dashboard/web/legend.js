@@ -32,7 +32,7 @@ function options(store, view) {
         name: "cutoff",
         label: "Moving cutoff",
         hint: "what one calibrated classifier reaches when only its cutoff moves.",
-        on: display.cutoff || store.steering === "cutoff",
+        on: store.showsCutoffs,
         fixed: store.steering === "cutoff",
       },
     { name: "zoom", label: "Hide far corners", on: zoomed(store), keyless: true },

@@ -77,7 +77,7 @@ function slider(store, quantity, axis) {
   const node = el(
     "div",
     { class: "ps-slider ps-outcome", style: `--color:${quantity.color}` },
-    el("div", { class: "ps-slider-head" }, named(quantity), value, lock),
+    el("div", { class: "ps-slider-head" }, named(quantity, 34), value, lock),
     el("div", { class: "ps-track" }, shades, input),
     el(
       "div",

@@ -72,7 +72,7 @@ function traces(store, across, up) {
     measured && curve && band(across, up, rows, colors.measured),
     measured &&
       estimated &&
-      points("measured", "measured", rows, curve ? line(colors.measured) : dots(colors.measured, 0.2)),
+      points("measured", "measured", rows, curve ? line(colors.measured) : dots(colors.measured, 0.3)),
     display.supervised &&
       across.supervised &&
       up.supervised && {
@@ -82,7 +82,7 @@ function traces(store, across, up) {
         ...(curve ? line(colors.supervised, "dash") : dots(colors.supervised, 0.4)),
         mode: curve ? "lines" : "markers",
       },
-    (display.cutoff || store.steering === "cutoff") &&
+    store.showsCutoffs &&
       points("cutoff", measured ? "measured" : series, store.cutoffRows, line(colors.cutoff, "dot")),
     points("ruled out", series, rows.filter((row) => !allowed.has(row)), dots(color, 0.12)),
     points(series, series, rows.filter((row) => allowed.has(row)), {

@@ -90,22 +90,27 @@ export function parallelView(store) {
       return svg("text", beside, tickText(axis.quantity, value));
     };
     const notches = axis.ticks.map((value) => `M${axis.x - 3} ${yOf(axis, value)}h6`).join("");
-    const baseline = ({ name, value }) => {
-      const y = yOf(axis, value ?? NaN);
-      const label = axis === axes[0] && svg("text", { x: axis.x + 14, y: y + 14 }, name);
-      const mark = svg("path", { class: "ps-baseline", d: `M${axis.x - 11} ${y}h22` });
-      return Number.isFinite(y) ? [fill(mark, svg("title", {}, name)), label] : [];
-    };
     return [
       svg("path", { class: "ps-axis", d: `M${axis.x} 0V${height}${notches}` }),
       ...axis.ticks.map(tick),
-      ...(store.display.baselines ? axis.quantity.baselines.flatMap(baseline) : []),
+    ];
+  }
+
+  function baseline({ name }, index) {
+    const points = axes
+      .map((axis) => [axis.x, yOf(axis, axis.quantity.baselines[index]?.value ?? NaN)])
+      .filter(([, y]) => Number.isFinite(y));
+    if (points.length === 0) return [];
+    const [x, y] = points.at(-1);
+    return [
+      svg("path", { class: "ps-baseline", d: `M${points.join("L")}` }),
+      svg("text", { x: x - 20, y: y + 14, "text-anchor": "end" }, name),
     ];
   }
 
   function draw() {
     const narrow = plot.clientWidth / store.axes.length < NARROW;
-    const line = narrow ? 100 : plot.clientWidth / store.axes.length - 24;
+    const line = narrow ? 100 : plot.clientWidth / store.axes.length - 10;
     const letters = Math.max(8, Math.floor((2 * line) / PIXELS_PER_LETTER));
     const label = (it) =>
       el("div", {}, named(it, letters), el("span", { class: "ps-unit" }, it.unit));
@@ -120,7 +125,11 @@ export function parallelView(store) {
       return { quantity, x, scale, ticks, inView: rows.length };
     });
     paint();
-    fill(still, axes.flatMap((axis, index) => [...ruler(axis, narrow), ...brushable(axis, index)]));
+    fill(
+      still,
+      store.display.baselines && store.axes[0].baselines.flatMap(baseline),
+      axes.flatMap((axis, index) => [...ruler(axis, narrow), ...brushable(axis, index)]),
+    );
     markers = axes.map(() => svg("circle", { class: "ps-marker", r: 5.5 }));
     diamonds = axes.map(() => svg("path", { class: "ps-diamond", d: DIAMOND }));
     fill(live, halo, chosen, whiskers, markers, diamonds);

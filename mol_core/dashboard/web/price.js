@@ -10,6 +10,7 @@ const NAMED = 2;
 const BETTER = { number: ["less", "more"], percent: ["lower", "higher"], count: ["fewer", "more"] };
 
 const short = (quantity) => brief(quantity, 28);
+const asMeasured = (quantity) => ({ ...quantity, values: quantity.measured });
 
 function sentence(store) {
   const { axes, row } = store;
@@ -24,9 +25,12 @@ function sentence(store) {
 
   const by = (it) => change(it, it.values[next] - it.values[row]);
   const gain = `${by(quantity)} ${BETTER[quantity.style][+quantity.higher]} ${quantity.unit}`;
-  const losers = axes
-    .filter((it) => worsening(it, next, row) > 0)
-    .sort((a, b) => worsening(b, next, row) - worsening(a, next, row));
+  const estimated = axes.every((it) => it.estimated);
+  const worse = (it) => worsening(it, next, row);
+  const harmed = (among) => among.filter((it) => worse(it) > 0).sort((a, b) => worse(b) - worse(a));
+  // More recall can cost nobody any recall. Its price is then in the other kind of mistake.
+  const mistakes = estimated ? [] : (store.sheets.error ?? []).map(asMeasured);
+  const losers = [axes, mistakes].map(harmed).find((it) => it.length > 0) ?? [];
   const costs = losers.slice(0, NAMED).map((it, i) => {
     const repeated = it.unit === (losers[i - 1] ?? quantity).unit;
     const unit = repeated ? "" : `${it.style === "count" ? "" : " of"} ${it.unit}`;
@@ -34,8 +38,8 @@ function sentence(store) {
   });
   const rest = losers.length > NAMED ? `, and less on ${plural(losers.length - NAMED, "other")}` : "";
   const cost = costs.length ? costs.join(" and ") + rest : "nothing in this measure";
-  const basis = axes.every((it) => it.estimated) ? "by estimate" : "as measured";
-  const helped = axes.filter((it) => it !== quantity && worsening(it, next, row) < 0);
+  const basis = estimated ? "by estimate" : "as measured";
+  const helped = axes.filter((it) => it !== quantity && worse(it) < 0);
   const who = helped.length === 1 ? short(helped[0]) : plural(helped.length, "other");
   const bonus = helped.length ? ` It also helps ${who}.` : "";
   return capitalized(`${basis}, ${gain} on ${short(quantity)} costs ${cost}.${bonus}`);

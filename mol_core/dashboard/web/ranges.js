@@ -60,7 +60,8 @@ export function extent(store, quantity, rows) {
   if (display.measured || !quantity.estimated) {
     series.push(quantity.measured, quantity.low, quantity.high);
   }
-  const values = series.flatMap((it) => [...rows, store.row].map((row) => it[row]));
+  const cutoffs = store.showsCutoffs && !zoomed(store) ? store.cutoffRows : [];
+  const values = series.flatMap((it) => [...rows, ...cutoffs, store.row].map((row) => it[row]));
   if (display.baselines) values.push(...quantity.baselines.map((it) => it.value ?? NaN));
   if (display.supervised && quantity.supervised) {
     const all = quantity.supervised.filter(Number.isFinite);

@@ -33,7 +33,7 @@ export function readout(store) {
       return el(
         "tr",
         {},
-        el("th", { scope: "row" }, el("div", {}, named(it), unit)),
+        el("th", { scope: "row" }, el("div", {}, named(it, 44), unit)),
         estimates && el("td", {}, estimated),
         el("td", {}, measured, interval),
       );

@@ -77,6 +77,10 @@ export class Store {
     return this.axes.every((it) => it.values.length > this.front.models);
   }
 
+  get showsCutoffs() {
+    return this.hasCutoffs && (this.display.cutoff || this.steering === "cutoff");
+  }
+
   get cutoffRows() {
     return this.front.cutoffs.map((_, i) => this.front.models + i);
   }
