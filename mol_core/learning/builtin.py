@@ -60,6 +60,6 @@ def moments_of(
 
 def pieces_of(features: FeatureMap, encoded: np.ndarray, labeling: Labeling) -> list[Piece]:
     return [
-        (features.transform(encoded[rows]).narrowed(), labeling.take(rows))
+        (features.transform(encoded[rows], np.float32), labeling.take(rows))
         for rows in chunks(len(labeling))
     ]

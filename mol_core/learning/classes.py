@@ -15,7 +15,7 @@ from mol_core.learning.growing import grow_trees
 from mol_core.learning.iterative_tuning import IterativeTuner
 from mol_core.learning.labeling import Labeling
 from mol_core.learning.solver import Solver
-from mol_core.learning.tuning import QuadraticTuner, Trial, Tuner, tune
+from mol_core.learning.tuning import HANDS, QuadraticTuner, Trial, Tuner, tune
 from mol_core.problem.folds import deal
 from mol_core.problem.problem import Problem
 
@@ -26,7 +26,6 @@ CLASSES = {
     "smooth": ("splines", "kernel"),
     "trees": ("kernel", "trees"),
 }
-HANDS = 5
 # Below this many rows one hand is too few to tune on, so each is held out in turn.
 SMALL_POOL = 1000
 # Trees learn from four hands and stop on the fifth, which takes about this many rows.

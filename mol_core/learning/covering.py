@@ -83,7 +83,7 @@ class _Cache:
         self.scales = Scales.of_corners(self.solutions.risks)
         if solver.convex and not solver.cheap:
             # The corners set the scales, so they are solved again once the range is known.
-            self.solutions = solver.solve(ends, self._slack(ends) / 100)
+            self.solutions = solver.solve(ends, self._slack(ends) / 10)
             self.scales = Scales.of_corners(self.solutions.risks)
 
     def _slack(self, weights: np.ndarray) -> np.ndarray:

@@ -9,6 +9,8 @@ MEMORY = 12
 MAX_PASSES = 1500
 # Armijo's share of the promised decrease that a step must deliver.
 SUFFICIENT = 1e-4
+# On a parabola a step descends while its final slope is less steep than its first.
+OVERSHOOT = 0.9
 # A step this short means that rounding has the last word.
 SHORTEST_STEP = 1e-9
 # Passes without a smaller decrement after which rounding is taken to have the last word.
@@ -18,15 +20,25 @@ STALLED = 40
 Evaluate = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
 Precondition = Callable[[np.ndarray, np.ndarray], np.ndarray]
 Done = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
+#: Hears the passes so far, the open problems and their points, and says whether to stop.
+Interrupt = Callable[[int, np.ndarray, np.ndarray], bool]
 
 
 def descend(
-    start: np.ndarray, evaluate: Evaluate, precondition: Precondition, done: Done, noise: np.ndarray
-) -> np.ndarray:
-    """Minimize from (M, D) points.
+    start: np.ndarray,
+    evaluate: Evaluate,
+    precondition: Precondition,
+    done: Done,
+    noise: np.ndarray,
+    *,
+    leap: bool,
+    interrupt: Interrupt | None,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Minimize from (M, D) points. Also returns the problems that were open at an interruption.
 
     `done(open, gradient, decrement)` says which problems to close; the decrement estimates how
     far the value is above its minimum. `noise` (M,) is the rounding in each problem's value.
+    With `leap`, a problem that is done takes its next step unseen, which saves a pass.
     """
     result, open_ = start.copy(), np.arange(len(start))
     point = start.copy()
@@ -36,16 +48,17 @@ def descend(
     record, since = np.full(len(start), np.inf), np.zeros(len(start))
     # Moves, changes of the gradient, those changes preconditioned, and 1 / (move . change).
     history: deque[tuple[np.ndarray, ...]] = deque(maxlen=MEMORY)
-    for _ in range(MAX_PASSES):
+    for passes in range(1, MAX_PASSES):
         direction = _direction(gradient, steepest, gain, history)
         slope = _dot(gradient, direction)
         since = np.where(-slope < record, 0, since + 1)
         record = np.minimum(record, -slope)
-        going = ~done(open_, gradient, -slope / 2) & (step > SHORTEST_STEP) & (since < STALLED)
+        closed = done(open_, gradient, -slope / 2)
+        going = ~closed & (step > SHORTEST_STEP) & (since < STALLED)
         if not going.all():
-            result[open_] = point
+            result[open_] = point + (leap * closed * step)[:, None] * direction
             if not going.any():
-                return result
+                return result, open_[:0]
             open_, point, value, gradient, steepest, direction = (
                 array[going] for array in (open_, point, value, gradient, steepest, direction)
             )
@@ -53,10 +66,17 @@ def descend(
                 a[going] for a in (slope, step, gain, record, since)
             )
             history = deque((tuple(a[going] for a in pair) for pair in history), maxlen=MEMORY)
+        if interrupt and interrupt(passes, open_, point):
+            result[open_] = point
+            return result, open_
 
         move = step[:, None] * direction
         new_value, new_gradient = evaluate(open_, point + move)
-        accepted = new_value <= value + SUFFICIENT * step * slope + noise[open_]
+        # Where rounding hides the decrease, the slopes at both ends of the step still show it.
+        hidden = (new_value <= value + noise[open_]) & (
+            _dot(new_gradient, move) <= -OVERSHOOT * step * slope
+        )
+        accepted = hidden | (new_value <= value + SUFFICIENT * step * slope)
         new_gradient = np.where(accepted[:, None], new_gradient, gradient)
         new_steepest = precondition(open_, new_gradient)
         change, bent = new_gradient - gradient, new_steepest - steepest
@@ -69,7 +89,7 @@ def descend(
         value, gradient, steepest = np.where(accepted, new_value, value), new_gradient, new_steepest
         step = np.where(accepted, 1.0, step / 4)
     result[open_] = point
-    return result
+    return result, open_[:0]
 
 
 def _dot(left: np.ndarray, right: np.ndarray) -> np.ndarray:

@@ -48,7 +48,10 @@ class Design:
         """X' diag(weights) X."""
         used = np.flatnonzero(weights)
         root = np.sqrt(weights[used]).astype(dtype)[:, None]
-        dense = self.dense[used] * root
+        dense = self.dense.take(used, axis=0).astype(dtype, copy=False)
+        if self.leaves is None and len(used) and (root == root[0]).all():
+            return np.asarray(dense.T @ dense * root[0] ** 2)
+        dense *= root
         if self.leaves is None:
             return np.asarray(dense.T @ dense)
         leaves = self.leaves[used].multiply(root).tocsr()
@@ -65,9 +68,6 @@ class Design:
         dense = columns[columns < self.dense.shape[1]]
         leaves = self.leaves if len(dense) < len(columns) else None
         return Design(self.dense.take(dense, axis=1), leaves)
-
-    def narrowed(self) -> "Design":
-        return Design(self.dense.astype(np.float32), self.leaves)
 
 
 def stack(coefficients: np.ndarray, dtype: type = np.float64) -> np.ndarray:

@@ -132,15 +132,15 @@ class FeatureMap:
         smaller = FeatureMap(self.inputs, **{name: getattr(self, name) for name in names})
         return smaller, np.concatenate([self.spans[name] for name in smaller.spans])
 
-    def transform(self, encoded: np.ndarray) -> Design:
-        encoded = encoded.astype(np.float64, copy=False)
-        dense = [np.ones((len(encoded), 1)), encoded]
-        smooth = (self.polynomial, self.splines, self.kernel)
-        dense += [block.transform(encoded) for block in smooth if block]
-        if not self.trees:
-            return Design(np.hstack(dense))
-        sums, leaves = self.trees.transform(encoded)
-        return Design(np.hstack([*dense, sums]), leaves)
+    def transform(self, encoded: np.ndarray, dtype: type = np.float64) -> Design:
+        """Blocks are computed in float64, whatever `dtype` holds them."""
+        parts, leaves = [np.ones((len(encoded), 1)), encoded], None
+        smooth = filter(None, (self.polynomial, self.splines, self.kernel))
+        parts += [block.transform(encoded.astype(np.float64, copy=False)) for block in smooth]
+        if self.trees:
+            sums, leaves = self.trees.transform(encoded)
+            parts.append(sums)
+        return Design(np.hstack(parts, dtype=dtype), leaves)
 
     def predict(self, coefficients: np.ndarray, encoded: np.ndarray) -> np.ndarray:
         """(M, P, C) coefficients to (n, C, M) raw predictions."""

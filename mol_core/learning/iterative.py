@@ -1,26 +1,25 @@
 """Losses without moments: all trade-offs descend together.
 
-Each model starts from an interpolation of those solved before it, and is preconditioned by its
-weighted sum of the objectives' Hessians, taken at one central model.
+Each model starts from an interpolation of those solved before it.
 """
 
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
-from mol_core.learning.algebra import common_basis, ridged
 from mol_core.learning.descent import Done
-from mol_core.learning.passes import Passes, Piece, squared_length
-from mol_core.learning.solver import Solutions, log_ratios, spread
+from mol_core.learning.passes import Passes, squared_length
+from mol_core.learning.preconditioner import Preconditioner
+from mol_core.learning.solver import Solutions, apart, log_ratios, spread
 from mol_core.problem.pool import Mapper
 
 # Decrements, as shares of the risk, at which to stop: in a fold, in float32, and in float64.
-ROUGH = 2e-7
+ROUGH = 3e-6
 SINGLE = 1e-13
 DOUBLE = 1e-19
-# A Hessian summed in float32 is definite only with this share of its diagonal added.
-HESSIAN_JITTER = 1e-6
+# A Hessian costs about this many passes, so a model that has taken as many gets its own.
+PATIENCE = 8
 # Rows times coefficients below which a float64 pass is mostly overhead.
 CHEAP_CELLS = 400_000
 # Interpolation takes this many models, no two closer than this in log ratios.
@@ -37,12 +36,13 @@ class IterativeSolver:
         """`central` (P, C) is a rough solution near equal weights."""
         self.passes, self.floor, self.penalty, self.central = passes, floor, penalty, central
         self.cheap = sum(len(design) for design, _ in passes.pieces) * central.size < CHEAP_CELLS
+        self.preconditioner = Preconditioner(passes, penalty, central)
         self._places = np.empty((0, len(floor)))
         self._solved = np.empty((0, *central.shape))
         self._anchors: list[int] = []
 
     def use(self, mapper: Mapper) -> None:
-        self.passes = replace(self.passes, mapper=mapper)
+        self.passes = self.preconditioner.passes = replace(self.passes, mapper=mapper)
 
     def remember(self, weights: np.ndarray, models: np.ndarray) -> None:
         """Take solved models as starting points."""
@@ -50,8 +50,8 @@ class IterativeSolver:
         self._places = np.vstack([self._places, log_ratios(weights)])
         self._solved = np.concatenate([self._solved, models])
         for index in first + spread(self._places[first:], MAX_ANCHORS - len(self._anchors)):
-            apart = _apart(self._places[[index]], self._places[self._anchors]) > ANCHOR_DISTANCE
-            if apart.all() and len(self._anchors) < MAX_ANCHORS:
+            far = apart(self._places[[index]], self._places[self._anchors]) > ANCHOR_DISTANCE
+            if far.all() and len(self._anchors) < MAX_ANCHORS:
                 self._anchors.append(index)
 
     def fit(self, weights: np.ndarray) -> np.ndarray:
@@ -114,17 +114,25 @@ class IterativeSolver:
     def _descend(
         self, weights: np.ndarray, start: np.ndarray, done: Done, dtype: type
     ) -> np.ndarray:
-        basis, diagonals = self._basis
-        stiffness = weights @ diagonals
+        models, slow = start.copy(), np.arange(len(start))
+        while len(slow):
+            models[slow], unfinished = self.passes.minimize(
+                weights[slow],
+                models[slow],
+                self.penalty,
+                self.preconditioner.at(weights[slow]),
+                lambda open_, gradient, drop, at=slow: done(at[open_], gradient, drop),  # type: ignore[misc]
+                dtype,
+                partial(self._restart, weights[slow]),
+            )
+            slow = slow[unfinished]
+        return models
 
-        def precondition(open_: np.ndarray, gradient: np.ndarray) -> np.ndarray:
-            rows = gradient.transpose(0, 2, 1)
-            turned = (rows.reshape(-1, len(basis)) @ basis).reshape(rows.shape)
-            turned /= stiffness[open_, None]
-            back = turned.reshape(-1, len(basis)) @ basis.T
-            return np.asarray(back.reshape(rows.shape).transpose(0, 2, 1))
-
-        return self.passes.minimize(weights, start, self.penalty, precondition, done, dtype)
+    def _restart(
+        self, weights: np.ndarray, passes: int, open_: np.ndarray, points: np.ndarray
+    ) -> bool:
+        models = points.reshape(-1, *self.central.shape)
+        return passes % PATIENCE == 0 and self.preconditioner.improve(weights[open_], models)
 
     def _start(self, weights: np.ndarray) -> np.ndarray:
         """A cubic radial interpolant, shifted to pass through the nearest solved model."""
@@ -133,11 +141,11 @@ class IterativeSolver:
         places, anchors = log_ratios(weights), self._places[self._anchors]
 
         def terms(points: np.ndarray) -> np.ndarray:
-            return np.hstack([_apart(points, anchors) ** 3, np.ones((len(points), 1)), points])
+            return np.hstack([apart(points, anchors) ** 3, np.ones((len(points), 1)), points])
 
         tail = terms(anchors)[:, len(anchors) :].T
         system = np.vstack([terms(anchors), np.pad(tail, ((0, 0), (0, len(tail))))])
-        nearest = len(self._places) - 1 - _apart(places, self._places[::-1]).argmin(axis=1)
+        nearest = len(self._places) - 1 - apart(places, self._places[::-1]).argmin(axis=1)
         shift = terms(places) - terms(self._places[nearest])
         shares = shift @ np.linalg.pinv(system, rcond=1e-12, hermitian=True)[:, : len(anchors)]
         if len(anchors) < weights.shape[1]:
@@ -149,31 +157,5 @@ class IterativeSolver:
     @cached_property
     def _sizes(self) -> np.ndarray:
         """(K,) the order of each risk, which tolerances are shares of."""
-        distances = self.passes.distances(self.central[None])[0]
+        distances = self.passes.distances(self.central[None], np.float32)[0]
         return np.asarray(self.floor + np.maximum(distances, 0) + np.finfo(np.float32).tiny)
-
-    @cached_property
-    def _basis(self) -> tuple[np.ndarray, np.ndarray]:
-        def hessians(piece: Piece) -> np.ndarray:
-            design, labeling = piece
-            mean = labeling.losses[0].link.mean(design.times(self.central))
-            curvature = labeling.information(mean).mean(axis=1)
-            return np.array(
-                [design.gram(column, np.float32) for column in curvature.T], dtype=float
-            )
-
-        matrices = definite(self.passes.total(hessians), self.penalty)
-        return common_basis(matrices, np.linspace(1, 0, len(matrices)))
-
-
-def _apart(points: np.ndarray, others: np.ndarray) -> np.ndarray:
-    return np.asarray(np.linalg.norm(points[:, None] - others, axis=2))
-
-
-def definite(hessians: np.ndarray, penalty: float) -> np.ndarray:
-    """(..., P, P) Hessians of the loss from float32, with the penalty's added."""
-    matrices = ridged(hessians, 2 * penalty)
-    index = np.arange(matrices.shape[-1])
-    matrices[..., index, index] *= 1 + HESSIAN_JITTER * np.sqrt(len(index))
-    matrices[..., 0, 0] += HESSIAN_JITTER * penalty
-    return matrices

@@ -8,11 +8,12 @@ from scipy import linalg
 
 from mol_core.learning.algebra import cholesky, solve_with
 from mol_core.learning.design import Design
-from mol_core.learning.iterative import IterativeSolver, definite
+from mol_core.learning.iterative import IterativeSolver
 from mol_core.learning.labeling import Labeling
 from mol_core.learning.passes import Passes, Piece, squared_length
+from mol_core.learning.preconditioner import definite
 from mol_core.learning.solver import Solver
-from mol_core.learning.tuning import FIRST_PULL, Trial
+from mol_core.learning.tuning import FIRST_PULL, HANDS, Trial
 
 # Shares of the risk that a trial's solve may stop short, and the sketch before the trials.
 TRIAL_DECREMENT = 5e-5
@@ -93,13 +94,13 @@ class IterativeTuner:
                 return drop <= decrement * self.size
 
             start = last.pop() if last else np.array(list(map(solve_with, factors, sides)))[hand_of]
-            last.append(passes.minimize(weights, start, penalty, precondition, done, np.float32))
+            last.append(passes.minimize(weights, start, penalty, precondition, done, np.float32)[0])
             models = last[0].reshape(hands, len(probes), *start.shape[1:])
             losses = [
                 (part.distances(own, np.float32) * probes).sum(axis=1).mean()
                 for part, own in zip(parts, models, strict=False)
             ]
-            term = penalty * squared_length(models[0]).mean()
+            term = penalty * squared_length(models[0]).mean() / HANDS
             return Trial(penalty, np.array(losses), term, models[0].mean(axis=0))
 
         return attempt

@@ -8,15 +8,15 @@ from typing import TypeVar
 
 import numpy as np
 
-from mol_core.learning.descent import Done, Precondition, descend
+from mol_core.learning.descent import Done, Interrupt, Precondition, descend
 from mol_core.learning.design import Design, chunks, stack
 from mol_core.learning.labeling import Labeling
 from mol_core.problem.pool import Mapper
 
 # Raw predictions per row in one product: enough for BLAS to be efficient, and no more.
 BATCH = 128
-# The rounding in a summed loss, in units of the precision's epsilon.
-ROUNDING = 30
+# The most rounding in a summed loss, in units of the precision's epsilon.
+ROUNDING = 2000
 
 Piece = tuple[Design, Labeling]
 Result = TypeVar("Result")
@@ -83,8 +83,9 @@ class Passes:
         precondition: Precondition,
         done: Done,
         dtype: type,
-    ) -> np.ndarray:
-        """`precondition` and `done` see gradients shaped like the coefficients."""
+        interrupt: Interrupt | None = None,
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """As `descend`; `precondition` and `done` see gradients shaped like the coefficients."""
         shape = (-1, *start.shape[1:])
         noise = np.zeros(len(start))
 
@@ -95,13 +96,16 @@ class Passes:
                 noise[:] = ROUNDING * np.finfo(dtype).eps * size
             return value, gradient.reshape(points.shape)
 
-        return descend(
+        points, unfinished = descend(
             start.reshape(len(start), -1),
             evaluate,
             lambda open_, rows: precondition(open_, rows.reshape(shape)).reshape(rows.shape),
             lambda open_, rows, decrement: done(open_, rows.reshape(shape), decrement),
             noise,
-        ).reshape(shape)
+            leap=dtype is np.float32,
+            interrupt=interrupt,
+        )
+        return points.reshape(shape), unfinished
 
 
 def squared_length(coefficients: np.ndarray) -> np.ndarray:

@@ -75,3 +75,8 @@ def log_ratios(weights: np.ndarray) -> np.ndarray:
     """The coordinates in which optimal coefficients change most evenly."""
     logs = np.log(weights)
     return np.asarray(logs - logs.mean(axis=1, keepdims=True))
+
+
+def apart(points: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """The distance of each point from each other one."""
+    return np.asarray(np.linalg.norm(points[:, None] - others, axis=2))

@@ -17,21 +17,27 @@ from mol_core.learning.passes import squared_length
 from mol_core.learning.quadratic import Moments, QuadraticSolver
 from mol_core.learning.solver import Solver
 
+HANDS = 5
 # The walk starts at the pull of this many rows toward zero, and moves by this factor.
 FIRST_PULL = 3.0
 STEP = 4.0
 # Penalties, in units of the loss's curvature, beyond which nothing changes.
 STRONGEST = 1e3
 WEAKEST = 1e-9
-# A penalty that is less than this share of the risk need not get smaller.
-HARMLESS = 1e-4
+# The walk ends once a step gains less than the first share of the risk and the penalty adds less
+# than the second. A still weaker penalty would only make solves slower.
+SMALL_GAIN = 2e-4
+HARMLESS = 1e-3
 # A margin on the most that tuning could gain.
 HOPE = 2.0
 
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """`losses` has one weighted sum per hand tried. `central` (P, C) is the probes' mean model."""
+    """`losses` has one weighted sum per hand tried, and `penalty_term` is a hand's share too.
+
+    `central` (P, C) is the probes' mean model.
+    """
 
     penalty: float
     losses: np.ndarray
@@ -70,7 +76,8 @@ def tune(
             if trial.losses.mean() >= best.losses.mean():
                 break
             gain, best = best.losses.mean() - trial.losses.mean(), trial
-            if max(gain, best.penalty_term) < HARMLESS * risk or risk - (1 + HOPE) * gain > rival:
+            settled = gain < SMALL_GAIN * risk and best.penalty_term < HARMLESS * risk
+            if settled or risk - (1 + HOPE) * gain > rival:
                 break
         if best is not first:
             break
@@ -100,7 +107,7 @@ class QuadraticTuner:
                 factors = map(cholesky, ridged(grams, penalty))
                 models = np.array(list(map(solve_with, factors, sides)))
                 losses.append((hand.distances(models) * self.probes).sum(axis=1).mean())
-            term = penalty * squared_length(models[..., None]).mean()
+            term = penalty * squared_length(models[..., None]).mean() / HANDS
             return Trial(penalty, np.array(losses), term, models.mean(axis=0)[:, None])
 
         return attempt
