@@ -30,8 +30,8 @@ def read_options(values: Mapping[str, Any]) -> ReadOptions:
 def header_line(names: Sequence[str]) -> str:
     """Names as they are typed into the form, where one that holds a comma is in quotes."""
     line = io.StringIO()
-    csv.writer(line, lineterminator="").writerow(names)
-    return line.getvalue()
+    csv.writer(line).writerow(names)
+    return line.getvalue().removesuffix("\r\n")
 
 
 def reading_fields(fields: Fields, columns: Sequence[str]) -> None:

@@ -139,7 +139,7 @@ def confusion_figure(counts: np.ndarray, classes: Sequence[object], at: int) -> 
         z=counts / np.maximum(counts.sum(axis=1, keepdims=True), 1),
         zmin=0,
         zmax=1,
-        colorscale=[[0, faded(color(at), 0.06)], [1, faded(color(at), 0.6)]],
+        colorscale=[[0, faded(color(at), 0.06)], [1, faded(color(at), 0.45)]],
         showscale=False,
         xgap=3,
         ygap=3,
@@ -154,6 +154,11 @@ def confusion_figure(counts: np.ndarray, classes: Sequence[object], at: int) -> 
             for (true, said), count in np.ndenumerate(counts)
         ]
     )
-    axis = {"showgrid": False, "zeroline": False, **_ticks(classes, 12)}
+    axis = {
+        "showgrid": False,
+        "zeroline": False,
+        "ticklabeloverflow": "allow",
+        **_ticks(classes, 14),
+    }
     figure.update_xaxes(title="Predicted", **axis)
     return figure.update_yaxes(title="True", autorange="reversed", **axis)

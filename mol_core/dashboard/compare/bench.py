@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain, count
 
 import streamlit as st
 
@@ -58,11 +59,11 @@ def _store(page: Frame, models: Mapping[str, str]) -> None:
 
 
 def _free(name: str, taken: Mapping[str, str]) -> str:
-    free, number = name.strip()[: pins.LONGEST_NAME].strip(), 1
-    while free in taken:
-        number += 1
-        free = f"{name.strip()[: pins.LONGEST_NAME - 4]} {number}"
-    return free
+    # Cut in the middle, because long names tend to differ at their ends. A number may follow.
+    half = pins.LONGEST_NAME // 2 - 2
+    stem = name if len(name) <= 2 * half else f"{name[:half]}…{name[1 - half :]}"
+    names = chain([stem], (f"{stem} {number}" for number in count(2)))
+    return next(each for each in names if each not in taken)
 
 
 def suggestions(page: Frame) -> dict[str, str]:

@@ -12,7 +12,7 @@ from mol_core.dashboard.compare.bench import Bench
 from mol_core.plots.comparison import calibration_figure, confusion_figure
 
 # Wider tables of counts get the whole row.
-MOST_CLASSES_ABREAST = 4
+MOST_CLASSES_ABREAST = 2
 
 
 def mistakes(bench: Bench) -> None:

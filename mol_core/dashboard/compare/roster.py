@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from mol_core.dashboard import literal, pins
+from mol_core.dashboard import literal, pins, wording
 from mol_core.dashboard.compare.bench import FEWEST_MODELS, MOST_MODELS, Bench, suggestions
 from mol_core.dashboard.compare.markup import mark
 from mol_core.dashboard.frame import explore
@@ -20,6 +20,15 @@ def roster(bench: Bench) -> None:
     with st.container():
         if complaint := st.session_state.pop(COMPLAINT, None):
             literal.notice(complaint, "error")
+        presets = bench.page.study.presets
+        if shown := [name for name in bench.names if presets.get(name) == bench.models[name]]:
+            hints = (wording.PRESET_HINTS[name] for name in shown)
+            literal.caption(
+                " ".join(
+                    f"{name}: {it[0].lower()}{it[1:]}."
+                    for name, it in zip(shown, hints, strict=True)
+                )
+            )
         if waiting := list(bench.models)[MOST_MODELS:]:
             literal.caption(
                 f"{MOST_MODELS} models are compared at a time. Remove one to see {waiting[0]!r}."
@@ -57,7 +66,7 @@ def _chip(bench: Bench, at: int, name: str) -> None:
         if st.button(
             f"Open model {at + 1} in Explore",
             icon=":material/tune:",
-            help=f"Open {model} in Explore",
+            help=f"Open {literal.code(model)} in Explore",
             type="tertiary",
         ):
             explore(bench.page.entry.key, model)

@@ -18,11 +18,11 @@ WORDS: dict[Verdict, tuple[str, str]] = {
     "higher": ("Higher", "higher on"),
     "lower": ("Lower", "lower on"),
     "unclear": ("Too close to call", "too close to call on"),
-    "same": ("Identical", "identical on"),
+    "same": ("Same on these rows", "the same on"),
     "undefined": ("Too few rows", "not measurable on"),
 }
 # A longer list of names is counted.
-MOST_NAMED = 3
+LONGEST_LIST = 60
 
 
 def side_by_side(bench: Bench) -> None:
@@ -61,12 +61,10 @@ def _sentence(found: Sequence[Contrast], at: int) -> str:
     parts = []
     for verdict, (_, phrase) in WORDS.items():
         titles = [it.subject.title for it in found if it.verdicts[at] == verdict]
-        if len(titles) > MOST_NAMED:
-            titles = [
-                f"all {len(found)}"
-                if len(titles) == len(found)
-                else f"{len(titles)} of {len(found)}"
-            ]
+        if len(titles) == len(found) > 2:
+            titles = [f"all {len(found)}"]
+        elif len(titles) > 1 and len(" and ".join(titles)) > LONGEST_LIST:
+            titles = [f"{len(titles)} of {len(found)}"]
         if titles:
             listing = " and ".join(f"<em>{escape(title)}</em>" for title in titles)
             parts.append(f'<span class="{verdict}">{phrase}</span> {listing}')

@@ -133,6 +133,10 @@ def test_an_upload_becomes_a_study_across_a_page_switch_and_a_reload(page, serve
         os.kill(job, signal.SIGCONT)
     press(page, "Explore this study")
     expect(page.get_by_role("heading", level=1)).to_have_text(name)
+    page.get_by_role("link", name="New study").click()
+    press(page, "Change the answers and learn again")
+    expect(page.get_by_label("Name of the study")).to_have_value(f"{name} 2")
+    expect(objectives(page)).to_have_text(["north", "south"])
 
     (folder,) = server.folder.glob("%2E*")
     expected = learn(table, unlabeled=table.head(7).drop(columns="y"), **QUICK).pick().estimated
@@ -207,6 +211,12 @@ def test_an_ambiguous_file_is_settled_in_the_form(page, server):
     expect(objectives(page)).to_have_text(["site = 0", "site = 1"])
     read = {"dates": "day-first", "decimal": "comma", "missing": ["lost"]}
     assert read.items() <= downloaded_recipe(page).items()
+
+    page.get_by_role("button", name="Replace").click()
+    upload(page, "A corrected table", "fewer.csv", "\n".join(rows[:30]))
+    expect(page.get_by_text("30 labeled and 0 unlabeled rows")).to_be_visible()
+    press(page, "Start over")
+    expect(page.get_by_text("Or try a sample")).to_be_visible()
 
 
 def test_every_key_of_a_recipe_has_a_field_and_its_paths_are_not_opened(
