@@ -21,7 +21,7 @@ from mol_core.study.record import Record
 LEVEL = 0.9
 # Rounds of refits, by the most labeled rows that get so many. Each round takes the next fold and
 # new subsamples. Few labels make a round both noisy and cheap.
-ROUNDS = ((1500, 10), (15_000, 5), (np.inf, 3))
+ROUNDS = ((1500, 10), (25_000, 5), (np.inf, 3))
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ RIVAL = 0.5
 METHOD = (
     "A gain is the share by which the Balanced model's weighted risk would fall, with a "
     f"{LEVEL:.0%} interval. The gain from doubling is an estimate: half of what the last "
-    "doubling was measured to gain on held-out labels."
+    "doubling was measured to gain on held-out labels. It runs high where labels are very few."
 )
 
 

@@ -25,6 +25,7 @@ def how_it_works() -> None:
             EXPERIMENTS,
             default=next(iter(EXPERIMENTS)),
             required=True,
+            wrap=True,
             format_func=lambda key: EXPERIMENTS[key].title,
             key="experiment",
             bind="query-params",

@@ -21,8 +21,8 @@ CURVES = {
 def more_data(page: Frame) -> None:
     literal.heading("Would more data help?", 1)
     literal.caption(
-        "The Balanced model is learned again from parts of this study's own data. What it would "
-        "miss most is what more of would help most."
+        "The Balanced model is learned again from parts of this study's own data. If halving "
+        "something hurts, more of it should help."
     )
     consultation = advising.consultation_of(page.study)
     if consultation and consultation.running:

@@ -15,10 +15,10 @@ Style = Literal["line", "dashed", "marked", "dots", "ring"]
 # Shapes tell series apart where colors do not.
 SYMBOLS = ("circle", "square", "diamond", "triangle-up", "triangle-down", "cross", "x")
 LONGEST_NAME = 38
-HEIGHT = 360
-# Room for one row of the legend, and about how many letters fit a row on a phone.
+HEIGHT = 400
+# A long legend gets a row per series beyond these, which is what it takes on a phone.
+FREE_ROWS = 6
 LEGEND_ROW = 20
-LEGEND_LETTERS = 44
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,37 +40,37 @@ class Series:
 
 @dataclass(frozen=True, eq=False)
 class Chart:
-    """`ticks` are the only marks on the x axis. `percent` names the axes that hold shares."""
+    """`ticks` are the only marks on the x axis. With `percent`, both axes hold shares."""
 
     x_title: str
     y_title: str
     series: tuple[Series, ...]
-    log: Literal["", "x", "y", "xy"] = ""
-    percent: Literal["", "xy"] = ""
+    log: Literal["", "x", "xy"] = ""
+    percent: bool = False
     ticks: tuple[float, ...] | None = None
 
 
 def chart_figure(chart: Chart) -> go.Figure:
-    bands = [_band(series) for series in chart.series if series.low is not None]
-    figure = go.Figure([*bands, *map(_trace, chart.series)])
-    longest = max(len(_shortened(series.name)) for series in chart.series)
-    rows = -(-len(chart.series) // max(1, LEGEND_LETTERS // (longest + 6)))
+    numbered = list(enumerate(chart.series))
+    bands = [_band(it).update(legendgroup=at) for at, it in numbered if it.low is not None]
+    figure = go.Figure([*bands, *(_trace(it).update(legendgroup=at) for at, it in numbered)])
     figure.update_layout(
-        height=HEIGHT + LEGEND_ROW * rows,
+        height=HEIGHT + LEGEND_ROW * max(0, len(chart.series) - FREE_ROWS),
         margin={"l": 0, "r": 8, "t": 8, "b": 0},
         legend={"orientation": "h", "yanchor": "bottom", "y": 1.01, "x": 0, "maxheight": 0.6},
         legend_tracegroupgap=0,
         dragmode=False,
     )
     for axis, title in (("x", chart.x_title), ("y", chart.y_title)):
-        options = {"title": plotly_text(title), "automargin": True, "hoverformat": ".3~g"}
+        options = {"title": plotly_text(title), "automargin": True, "hoverformat": ",.4~r"}
         if axis in chart.log:
-            options |= {"type": "log", "dtick": "D2", "minorloglabels": "complete"}
-        if axis in chart.percent:
+            options |= {"type": "log", "dtick": "D2", "tickformat": ",~r"}
+        if chart.percent:
             options |= {"tickformat": ".1~%", "hoverformat": ".1%"}
         figure.layout[f"{axis}axis"].update(options)
     if chart.ticks:
-        figure.update_xaxes(tickvals=chart.ticks, tickmode="array")
+        labels = [format(tick, ".0%" if chart.percent else ",g") for tick in chart.ticks]
+        figure.update_xaxes(tickvals=chart.ticks, ticktext=labels, tickmode="array")
     return figure
 
 
@@ -93,7 +93,6 @@ def _trace(series: Series) -> go.Scatter | go.Contour:
         "y": series.y,
         "line": line,
         "showlegend": True,
-        "legendgroup": str(id(series)),
     }
     if series.z is not None:
         level = {"start": 0, "end": 0, "size": 1, "coloring": "none"}
@@ -115,5 +114,4 @@ def _band(series: Series) -> go.Scatter:
         fillcolor=faded(_color(series), 0.15),
         hoverinfo="skip",
         showlegend=False,
-        legendgroup=str(id(series)),
     )

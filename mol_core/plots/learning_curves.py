@@ -15,4 +15,4 @@ def learning_curves(curves: pd.DataFrame, varied: str) -> Chart:
         for hue, (name, own) in enumerate(by_objective)
     )
     ticks = tuple(curves["share"].unique())
-    return Chart(X_TITLES[varied], "Risk above today's", series, log="x", percent="xy", ticks=ticks)
+    return Chart(X_TITLES[varied], "Risk above today's", series, log="x", percent=True, ticks=ticks)

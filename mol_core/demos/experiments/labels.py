@@ -23,8 +23,8 @@ BEND = 2.0
 # Columns, and the degree that keeps the joint class at 70 to 84 terms.
 SAME_SIZE = {3: 6, 4: 4, 6: 3, 11: 2}
 LABEL_RATES = (
-    "Known rates, without constants: supervised training needs K·VC(G)/ε² labels; for "
-    "pseudo-labeling, Σ VC(Hₖ)/ε⁴ are sufficient."
+    "Known rates, without constants: supervised training needs K·VC(G)/ε² labels (Súkeník "
+    "and Lampert 2024); for pseudo-labeling, Σ VC(Hₖ)/ε⁴ are sufficient."
 )
 
 

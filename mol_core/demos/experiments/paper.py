@@ -109,7 +109,7 @@ def fronts(scope: Scope) -> Exhibit:
         ignore_index=True,
     )
     series = tuple(
-        Series(name, *mean.T, "marked" if name in HUES else "dashed", HUES.get(name))
+        Series(name, mean[:, 0], mean[:, 1], "marked" if name in HUES else "dashed", HUES.get(name))
         for name, mean in means.items()
     )
     return Exhibit(

@@ -1,0 +1,33 @@
+import pandas as pd
+from playwright.sync_api import expect
+
+from mol_core import learn
+from tests.dashboard.conftest import HOSTILE_NAMES, HOSTILE_STUDY, simulated_groups
+
+NAMES = [HOSTILE_NAMES[1], HOSTILE_NAMES[2], HOSTILE_NAMES[5]]
+
+
+def test_advice_can_be_stopped_survives_a_reload_and_keeps_names_literal(
+    start_server, page, tmp_path
+):
+    table = simulated_groups(NAMES, 40)
+    table["y"] += 4 * table["z"] ** 2
+    study = learn(table, target="y", per="site", model="linear", teacher="linear", max_models=10)
+    (tmp_path / "studies").mkdir()
+    study.save(tmp_path / "studies" / HOSTILE_STUDY)
+    page.set_viewport_size({"width": 400, "height": 900})
+    page.goto(start_server(tmp_path / "studies", "--read-only").link(HOSTILE_STUDY, "More_data"))
+
+    for label in ("Find out", "Stop", "Find out"):
+        page.get_by_role("button", name=label).click()
+    expect(page.get_by_role("button", name="Find out")).to_have_count(0)
+    page.reload()
+    expect(page.get_by_role("heading", name="Try a richer class.")).to_be_visible()
+    expect(page.locator(".legendtext")).to_have_text(2 * list(study.names))
+    assert page.get_by_test_id("stMain").evaluate("main => main.scrollWidth <= main.clientWidth")
+
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download the curves").click()
+    curves = pd.read_csv(download.value.path())
+    assert set(curves["objective"]) == {NAMES[0], "'=1+1", NAMES[2]}
+    assert set(curves["rows"]) == {8, 16, 32}
