@@ -92,11 +92,11 @@ def studies(tmp_path_factory, tables):
 
 
 @contextmanager
-def running(arguments, folder, home):
+def running(arguments, folder, home, program="paretoscope", port_flag="--port"):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    command = [Path(sys.executable).with_name("paretoscope"), *arguments, "--port", str(port)]
+    command = [Path(sys.executable).with_name(program), *arguments, port_flag, str(port)]
     environment = os.environ | {"HOME": str(home), "XDG_CACHE_HOME": str(home / "cache")}
     process = subprocess.Popen(command, cwd=home, env=environment)
     try:
@@ -133,6 +133,13 @@ def start_server(tmp_path):
             return stack.enter_context(running(arguments, folder, home))
 
         yield start
+
+
+@pytest.fixture
+def streamlit_run(tmp_path):
+    """`with streamlit_run() as server`, in the same home as `start_server`."""
+    app, home = Path(__file__).parents[2] / "app.py", tmp_path / "home"
+    return lambda: running(["run", app], home / "studies", home, "streamlit", "--server.port")
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,6 @@
 """The Explore page in Chromium."""
 
+import re
 import subprocess
 import sys
 import zipfile
@@ -204,6 +205,9 @@ def test_every_view_of_three_objectives_steers(page, server):
     expect(page.locator(".ps-constraints")).to_contain_text("on west")
     assert study.choice(shown_model(page)).estimated["west"] < before
     page.get_by_role("button", name="Remove:").click()
+    brushed, (left, _) = shown_model(page), center(page.locator(".ps-grip").nth(1))
+    page.mouse.click((left + x) / 2, center(grip)[1] - 0.2 * height)
+    assert brushed != shown_model(page) == study.pick(weights(page, study)).id
 
     press(page, "Two axes")
     page.get_by_label("Across").select_option("2")
@@ -221,6 +225,7 @@ def test_limits_filter_by_measured_values_and_money_follows_the_costs(page, serv
     expect(page.locator(".ps-note")).to_contain_text("not probabilities")
     page.get_by_label("Show").select_option("recall")
     expect(page.locator(".ps-readout")).to_contain_text("recall")
+    expect(page.locator(".ps-price")).to_contain_text(re.compile("As measured, .* costs \\d"))
     assert min(numbers(page, "measured")) < 90 and numbers(page, "estimated") == []
 
     page.get_by_text("Set a limit").click()
@@ -244,6 +249,8 @@ def test_limits_filter_by_measured_values_and_money_follows_the_costs(page, serv
 def test_a_cutoff_exports_calibrated_probabilities(page, server, tables, tmp_path):
     study = visit(page, server, "classes")
     missed = numbers(page, "measured")[1]
+    download(page, tmp_path)
+    expect(page.locator(".ps-message")).to_contain_text("not probabilities")
     press(page, "Cutoff")
     drag(page, sliders(page), 0.2)
     assert "cutoff" in traces(page) and numbers(page, "measured")[1] < missed
@@ -292,7 +299,69 @@ def test_an_exact_solve_is_saved_and_a_link_reopens_it_without_disturbing_other_
     expect(other.locator(".ps-model")).to_have_attribute("data-model", exact.id)
 
 
-def test_a_release_redraws_nothing(page, server):
+def test_the_page_shows_the_studys_own_band_overlays_bound_and_warnings(page, server):
+    study = visit(page, server, "two")
+    expect(page.locator(".ps > footer")).to_contain_text(str(study.bound))
+    assert study.warnings
+    expect(page.get_by_label("Warnings").get_by_role("listitem")).to_have_text(list(study.warnings))
+
+    page.get_by_label("Labels only").check()
+    page.get_by_label("Baselines").check()
+    drawn = page.locator(".ps-front .ps-chart").evaluate("it => it.data")
+
+    def across(name):
+        return np.unique([x**2 for trace in drawn if trace["name"] == name for x in trace["x"]])
+
+    for name, risks in [
+        ("band", study.front[["low.north", "high.north"]]),
+        ("estimated", study.front["estimated.north"]),
+        ("measured", study.front["measured.north"]),
+        ("supervised", study.supervised["measured.north"]),
+        ("baseline", study.baselines["measured.north"]),
+    ]:
+        apart = np.abs(across(name)[:, None] / np.unique(risks) - 1)
+        assert max(apart.min(axis=0).max(), apart.min(axis=1).max()) < 1e-5, name
+
+    gain, cost = map(float, re.findall(r"\d+\.\d+", page.locator(".ps-price").inner_text()))
+    errors = study.front[["estimated.north", "estimated.south"]].to_numpy() ** 0.5
+    steps = errors - study.choice(shown_model(page)).estimated.to_numpy() ** 0.5
+    assert np.isclose(steps, [-gain, cost], rtol=0.05).all(axis=1).any()
+
+    page.get_by_role("combobox", name="Along").select_option("z")
+    expect(page.locator(".ps-behavior .xtitle")).to_have_text("z")
+
+
+def test_hiding_far_corners_magnifies_the_middle_and_keeps_the_marker_in_view(page, server):
+    visit(page, server, "four")
+    page.get_by_label("Show").select_option("risk")
+    press(page, "Two axes")
+
+    def furthest():
+        return page.locator(".ps-front .ps-chart").evaluate("it => it.layout.xaxis.range[1]")
+
+    page.get_by_label("Hide far corners").uncheck()
+    whole = furthest()
+    page.get_by_label("Hide far corners").check()
+    assert furthest() < whole
+    page.get_by_label("Best for one objective").select_option("1")
+    assert numbers(page, "estimated")[0] < furthest()
+
+
+def test_the_choice_survives_a_visit_to_another_page(page, server):
+    study = visit(page, server, "two")
+    press(page, "Worst case")
+    expect(page.locator(".ps")).to_have_attribute("data-reported", study.presets["Worst case"])
+    page.get_by_role("link", name="New study").click()
+    expect(page.locator(".ps")).to_have_count(0)
+    page.get_by_role("link", name="Explore").click()
+    expect(page.locator(".ps-model")).to_have_attribute("data-model", study.presets["Worst case"])
+    expect(page).to_have_url(server.link("two", model=study.presets["Worst case"]))
+    expect(page.locator(".ps-marker")).to_be_visible()
+
+
+def test_many_quick_releases_redraw_nothing_and_resend_nothing(page, server):
+    received = []
+    page.on("websocket", lambda socket: socket.on("framereceived", lambda it: received.append(it)))
     visit(page, server, "two")
     expect(page.locator(".ps")).to_have_attribute("data-reported", shown_model(page))
     page.locator(".ps-front .ps-chart").evaluate(
@@ -305,6 +374,13 @@ def test_a_release_redraws_nothing(page, server):
     )
     drag(page, sliders(page).first, 0.7)
     expect(page.locator(".ps")).to_have_attribute("data-reported", shown_model(page))
+    with_front = max(map(len, received))
+    received.clear()
+    for _ in range(40):
+        page.keyboard.press("ArrowLeft")
+    expect(page.locator(".ps")).to_have_attribute("data-reported", shown_model(page))
+    assert max(map(len, received)) < with_front / 5
+    expect(page.get_by_role("dialog")).to_have_count(0)
     assert page.evaluate("[window.changes, window.chart.isConnected]") == [0, True]
 
 

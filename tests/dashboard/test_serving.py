@@ -1,5 +1,6 @@
 """What the server offers and refuses, and how the page holds up, in Chromium."""
 
+import json
 import shutil
 
 import pytest
@@ -22,9 +23,11 @@ def test_a_read_only_server_writes_nothing_and_outlives_a_damaged_study(
     page, start_server, studies, tables, tmp_path
 ):
     folder = tmp_path / "served"
-    for name in ("whole", "broken"):
+    for name in ("whole", "broken", "newer"):
         shutil.copytree(studies / "two", folder / name)
     next((folder / "broken").glob("data-*/study.json")).write_text("{")
+    manifest = folder / "newer" / "manifest.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format": 99}))
     (folder / "shortcut").symlink_to(studies / "three")
     tree = DecisionTreeRegressor(max_depth=2)
     own = learn(tables["two"], target="y", per="site", model=tree, teacher="linear", max_models=10)
@@ -34,6 +37,8 @@ def test_a_read_only_server_writes_nothing_and_outlives_a_damaged_study(
 
     page.goto(server.link("broken"))
     expect(page.get_by_role("alert")).to_contain_text("The study 'broken' cannot be opened")
+    choose_study(page, "newer")
+    expect(page.get_by_role("alert")).to_contain_text("upgrade Paretoscope")
     choose_study(page, "whole")
     page.get_by_role("slider").first.press("PageUp")
     page.get_by_role("button", name="Solve exactly").click()
@@ -41,6 +46,9 @@ def test_a_read_only_server_writes_nothing_and_outlives_a_damaged_study(
 
     choose_study(page, "own")
     expect(page.get_by_role("heading", name="own")).to_be_visible()
+    page.get_by_role("slider").first.press("End")
+    expect(page.locator(".ps-model")).to_have_attribute("data-model", own.pick({"north": 1}).id)
+    expect(page.get_by_role("button", name="Download model")).to_be_disabled()
     page.get_by_label("Other downloads").click()
     onnx = page.get_by_role("button", name="Model (.onnx)")
     expect(onnx).to_be_disabled()
@@ -53,7 +61,7 @@ def test_a_read_only_server_writes_nothing_and_outlives_a_damaged_study(
 
 
 def test_a_demo_is_learned_with_progress_and_cached_outside_the_studies(
-    page, start_server, tmp_path
+    page, start_server, streamlit_run, tmp_path
 ):
     page.goto(start_server(None).link("demo/cancer"))
     expect(page.get_by_text("Learning this demo")).to_be_visible()
@@ -63,11 +71,34 @@ def test_a_demo_is_learned_with_progress_and_cached_outside_the_studies(
     assert Study.load(cached).names == ("benign", "malignant")
     assert not (tmp_path / "home" / "studies").exists()
 
+    before = files(cached)
+    with streamlit_run() as second:
+        page.goto(second.link("demo/cancer"))
+        page.get_by_label("Other downloads").click()
+        with page.expect_download() as started:
+            page.get_by_role("button", name="This page").click()
+        assert "Wolberg" in started.value.path().read_text("utf-8")
+    assert files(cached) == before
+
 
 def test_a_link_to_an_unknown_model_says_so(page, server):
     page.goto(server.link("two", model="../x"))
     expect(page.locator(".ps-message")).to_contain_text("not on this front")
     expect(page.locator(".ps-identity")).to_contain_text("Balanced")
+
+
+def test_long_names_keep_the_words_that_tell_them_apart(page, server):
+    page.goto(server.link("two"))
+    style = page.locator("link[href$='explorer.css']").get_attribute("href")
+    names = [f"University Teaching Hospital, {it} wing, Intensive Care" for it in ("east", "west")]
+    shortened = page.evaluate(
+        """async ([module, names]) => {
+            const { amongPeers, brief } = await import(module);
+            return amongPeers(names.map((title) => ({ title }))).map((it) => brief(it, 24));
+        }""",
+        [style.replace("explorer.css", "format.js"), names],
+    )
+    assert shortened == ["University … east … Care", "University … west … Care"]
 
 
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 400)])
@@ -83,7 +114,7 @@ def test_odd_names_stay_text_and_nothing_scrolls_sideways(page, server, tmp_path
         expect(page.locator(".ps-behavior .xtitle")).to_be_visible()
         page.get_by_role("button", name="Two axes").click()
         page.get_by_label("Across").select_option(label="<b>x</b>")
-        page.get_by_label("Up", exact=True).select_option(label="</script><i>%{y}")
+        page.get_by_role("combobox", name="Up").select_option(label="</script><i>%{y}")
         expect(page.locator(".ps-front .xtitle")).to_have_text("RMSE on <b>x</b>")
         expect(page.locator(".ps-front .ytitle")).to_have_text("RMSE on </script><i>%{y}")
         assert page.locator(".ps :is(b, u, img)").count() == 0

@@ -34,7 +34,10 @@ const excess = ({ higher, min, max }, value) => (higher ? max - value : value - 
 
 function reach(store, quantity) {
   const opening = excess(quantity, quantity.values[store.rowOf(store.front.opening)]);
-  return Math.max(REACH * opening || 0, (quantity.max - quantity.min) / 200);
+  const range = quantity.max - quantity.min;
+  // A front without far corners still loses its outer half, if the opening model is not there.
+  const most = Math.max(range / 2, 1.5 * opening);
+  return Math.max(Math.min(REACH * opening, most) || 0, range / 200);
 }
 
 export function zoomed(store) {
