@@ -25,7 +25,7 @@ def typical_row(record: Record) -> dict[str, Any]:
         if cells.empty:
             row[column.name] = None
         elif column.kind == "number":
-            row[column.name] = float(cells.quantile(0.5, interpolation="lower"))
+            row[column.name] = float(f"{cells.quantile(0.5, interpolation='lower'):.6g}")
         elif column.kind == "date":
             row[column.name] = value_of(cells.quantile(0.5, interpolation="lower"), column)
         else:

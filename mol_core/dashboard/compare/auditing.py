@@ -36,7 +36,7 @@ def auditing(bench: Bench) -> None:
     subject = audits.everyone(record, target, sought)
     found = audits.audit(lineup, subject, column, measure)
     meaning = MEANINGS[measure].format("" if sought is None else f"{target} = {classes[sought]}")
-    literal.caption(f"{meaning}, by {column}.")
+    literal.caption(f"{meaning}. Split by {column}.")
     scale = markup.Scale.around([*found.by_group.high.flat, *found.by_group.value.flat])
     st.html(markup.grid((_card(found, scale, *each) for each in enumerate(names)), "audits"))
     literal.caption(

@@ -34,7 +34,7 @@ def saved(form: Form, job: Job) -> None:
         form.desk.suggest_name(form.draft, name)
 
     literal.heading(f"{name} is ready", 2)
-    literal.caption("Every trade-off is learned and measured. Next, steer to the one you want.")
+    literal.caption("The trade-offs are learned and measured. Next, steer to the one you want.")
     with st.container(horizontal=True):
         if st.button("Explore this study", type="primary"):
             explore(folder_name(name))
