@@ -101,6 +101,8 @@ def test_the_installed_package_fits_exports_and_serves(paretoscope, scripts, tmp
                 name = re.sub(r"^\d+_", "", script.stem)
                 page.goto(f"http://127.0.0.1:{port}/{name}?study=cancer")
                 expect(page).to_have_title(re.compile(name.replace("_", " "), re.IGNORECASE))
+                app = page.get_by_test_id("stApp")
+                expect(app).to_have_attribute("data-test-script-state", "notRunning")
                 expect(page.get_by_test_id("stException")).to_have_count(0)
         finally:
             server.terminate()
