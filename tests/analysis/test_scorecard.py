@@ -32,10 +32,10 @@ def simulated(seed, rows=600):
     )
 
 
-def learned(target, **keywords):
+def learned(target, rows=600, **keywords):
     """On a test table, measured values are those of the exported model."""
     columns = ["x", "z", target, *(["site"] if "per" in keywords else [])]
-    table, test = simulated(0)[columns], simulated(1)[columns]
+    table, test = simulated(0, rows)[columns], simulated(1, rows)[columns]
     study = learn(table, target=target, test=test, **QUICK, **keywords)
     record = record_of(study)
     return study, Scorecard(Evidence(record), len(record.models.ids)), test
@@ -81,11 +81,12 @@ def test_cutoffs_follow_the_models(screening):
         np.testing.assert_allclose(score.measured.value[card.count :], expected, atol=1e-12)
 
 
-def test_estimated_error_rates_are_near_the_measured_ones_when_the_teacher_is_right(screening):
-    study, card, _ = screening
+def test_estimated_error_rates_are_near_the_measured_ones_when_the_teacher_is_right():
+    # 1,500 cases per objective on each side: 0.05 is three standard errors of the difference.
+    study, card, _ = learned("sick", rows=6000, per="site", per_class=True)
     model = balanced(study)[1]
     for score in card.scores("error"):
-        assert score.estimated[model] == pytest.approx(score.measured.value[model], abs=0.1)
+        assert score.estimated[model] == pytest.approx(score.measured.value[model], abs=0.05)
 
 
 def test_chunks_of_models_change_nothing(screening, monkeypatch):
