@@ -66,8 +66,8 @@ def coins(scope: Scope) -> Exhibit:
     return Exhibit(
         "Coin 1 shows heads with a chance of 1/2 or 1/2 + ε, and coin 2 with 1/2 - ε or 1/2. The "
         "chart counts the flips of each coin that bring the equal-weight excess risk below ε/2, "
-        f"with probability {CONFIDENCE}, in the worst of the four cases ({trials:,} trials). The "
-        "learner is told that heads is best for coin 1 and tails for coin 2, which it knew.",
+        f"with probability {CONFIDENCE}, in the worst of the four cases ({trials:,} trials). Heads "
+        "is always best for coin 1 and tails for coin 2, so knowing both optima saves no flip.",
         f"Under zero-one loss the flips grow as 1/ε^{-slope:.2f}. Under square loss, the mean of "
         f"the two optimal predictions has an excess risk of {max(square):.4f} with no flips.",
         pd.DataFrame({"eps": EPSILONS, "flips_zero_one": flips, "excess_square_no_flips": square}),

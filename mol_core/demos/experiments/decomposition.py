@@ -19,7 +19,7 @@ def bregman(loss: str, scope: Scope) -> Exhibit:
     truth = {"square": f"A label is {SLOPE:g}x plus noise", "log": f"The log odds are {SLOPE:g}x"}
     setting = (
         f"{truth[loss]}, and each model is the best predictor plus a shift. Its risk is measured "
-        f"on {len(label):,} labels. Its distance from the best predictor takes none."
+        f"on {len(label):,} labels. Its distance from the best predictor needs no labels."
     )
     return _exhibit(setting, f"{loss} loss", risk, float(world.population.floor[0]), distance)
 

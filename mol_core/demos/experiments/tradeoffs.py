@@ -9,7 +9,7 @@ from mol_core.demos.experiments.exhibit import Exhibit, Scope
 from mol_core.demos.experiments.training import Trained, train, two_way
 from mol_core.demos.simulated import driving, driving_situations, driving_truth
 from mol_core.front.scalarizers import Scalarizer, Scales, undominated
-from mol_core.plots.charts import Chart, Series
+from mol_core.plots.charts import Chart, Series, Style
 from mol_core.problem.objectives import Objective
 
 NAMES = ["safety", "efficiency"]
@@ -48,10 +48,10 @@ def front(scope: Scope) -> Exhibit:
     by_sum, by_max = risks[total.best(risks)], risks[worst.best(risks)]
     line, corner = total.score(risks).min() / WEIGHTS, worst.score(risks).min() / WEIGHTS
     series = (
-        Series("Pareto-optimal", *risks[optimal].T, style="dots", hue=0),
-        Series("Dominated", *risks[~optimal].T, style="dots"),
+        _drawn("Pareto-optimal", risks[optimal], "dots", 0),
+        _drawn("Dominated", risks[~optimal], "dots"),
         Series("Same weighted sum", [0, line[0]], [line[1], 0], "line", 1),
-        Series("Best for the sum", *by_sum[:, None], style="ring", hue=1),
+        _drawn("Best for the sum", by_sum[None], "ring", 1),
         Series(
             "Same weighted maximum",
             corner[0] * np.r_[0, 1, 1],
@@ -59,7 +59,7 @@ def front(scope: Scope) -> Exhibit:
             "line",
             2,
         ),
-        Series("Best for the maximum", *by_max[:, None], style="ring", hue=2),
+        _drawn("Best for the maximum", by_max[None], "ring", 2),
     )
     return Exhibit(
         "Each point is a model that picks a speed, placed by its squared distance from the safest "
@@ -95,9 +95,9 @@ def richer_class(scope: Scope) -> Exhibit:
         for name, risks in (("quadratic", simple), ("trees", rich))
     ]
     series = (
-        Series("Quadratic models", *simple.T, style="line", hue=1),
-        Series("Tree models", *rich.T, style="line", hue=0),
-        Series("Perfect for one objective", *simple[[0, -1]].T, style="ring", hue=1),
+        _drawn("Quadratic models", simple, "line", 1),
+        _drawn("Tree models", rich, "line", 0),
+        _drawn("Perfect for one objective", simple[[0, -1]], "ring", 1),
     )
     return Exhibit(
         f"Now safety counts {EMPHASIS} times as much on wet roads, and efficiency on dry ones. A "
@@ -109,6 +109,10 @@ def richer_class(scope: Scope) -> Exhibit:
         pd.concat(fronts, ignore_index=True),
         Chart(*AXES, series),
     )
+
+
+def _drawn(name: str, risks: np.ndarray, style: Style, hue: int | None = None) -> Series:
+    return Series(name, risks[:, 0], risks[:, 1], style, hue)
 
 
 def _fresh(scope: Scope) -> pd.DataFrame:
