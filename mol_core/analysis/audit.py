@@ -129,7 +129,7 @@ def ends_of(interval: Interval, at: int | tuple[int, int]) -> tuple[float, float
 
 def audit_table(audits: Sequence[Audit], names: Sequence[str]) -> pd.DataFrame:
     """One row per measure, model and group, and one each for the gap and the ratio."""
-    rows = []
+    rows: list[tuple[object, ...]] = []
     for each, (model, name) in product(audits, enumerate(names)):
         about, total = (each.measure.label, name), each.rows.sum()
         rows += [
