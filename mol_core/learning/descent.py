@@ -15,6 +15,8 @@ OVERSHOOT = 0.9
 SHORTEST_STEP = 1e-9
 # Passes without a smaller decrement after which rounding is taken to have the last word.
 STALLED = 40
+# Anything divided by more than this stays finite.
+TINY = 1e-150
 
 #: Each takes the indices of the problems that are still open, and one row for each of them.
 Evaluate = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
@@ -80,11 +82,11 @@ def descend(
         new_gradient = np.where(accepted[:, None], new_gradient, gradient)
         new_steepest = precondition(open_, new_gradient)
         change, bent = new_gradient - gradient, new_steepest - steepest
-        curvature = _dot(move, change)
-        useful = accepted & (curvature > 0)
+        curvature, stiffness = _dot(move, change), _dot(change, bent)
+        useful = accepted & (curvature > TINY) & (stiffness > TINY)
         inverse = np.divide(1, curvature, np.zeros(len(step)), where=useful)
         history.append((move, change, bent, inverse))
-        gain = np.divide(curvature, _dot(change, bent), gain, where=useful)
+        gain = np.divide(curvature, stiffness, gain, where=useful)
         point = np.where(accepted[:, None], point + move, point)
         value, gradient, steepest = np.where(accepted, new_value, value), new_gradient, new_steepest
         step = np.where(accepted, 1.0, step / 4)

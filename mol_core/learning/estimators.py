@@ -83,8 +83,10 @@ class EstimatorSolver:
         inputs = inputs_for(joint.template, joint.encoder, self._pool)
         fresh = seeded_clone(joint.template, joint.seed)
         arguments = (fresh, inputs, labeling.mass, labeling.label_mass, joint.problem.classes)
-        with blaming(joint.template, "model"):
-            fitted = joblib.Parallel(n_jobs=joint.jobs, backend=joint.backend)(
+        # On a cluster, every worker takes part.
+        jobs = -1 if joint.backend else joint.jobs
+        with joblib.parallel_config(joint.backend or "loky"), blaming(joint.template, "model"):
+            fitted = joblib.Parallel(n_jobs=jobs)(
                 joblib.delayed(_fit_one)(*arguments, row) for row in weights
             )
         # An ensemble is a sequence, which np.array would take apart.

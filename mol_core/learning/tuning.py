@@ -28,6 +28,8 @@ WEAKEST = 1e-9
 # than the second. A still weaker penalty would only make solves slower.
 SMALL_GAIN = 2e-4
 HARMLESS = 1e-3
+# The penalty counts in every estimated risk, so it must gain this share of what it adds there.
+SURCHARGE = 0.05
 # A margin on the most that tuning could gain.
 HOPE = 2.0
 
@@ -43,6 +45,10 @@ class Trial:
     losses: np.ndarray
     penalty_term: float
     central: np.ndarray
+
+    @property
+    def score(self) -> float:
+        return float(self.losses.mean() + SURCHARGE * self.penalty_term)
 
 
 class Tuner(Protocol):
@@ -73,9 +79,9 @@ def tune(
         first = best
         while WEAKEST < best.penalty * factor / tuner.curvature < STRONGEST:
             trial, risk = attempt(best.penalty * factor), best.losses.mean() + noise
-            if trial.losses.mean() >= best.losses.mean():
+            if trial.score >= best.score:
                 break
-            gain, best = best.losses.mean() - trial.losses.mean(), trial
+            gain, best = best.score - trial.score, trial
             settled = gain < SMALL_GAIN * risk and best.penalty_term < HARMLESS * risk
             if settled or risk - (1 + HOPE) * gain > rival:
                 break

@@ -57,12 +57,14 @@ def _disagreement(learner: Learner, outcome: Outcome) -> Iterator[str]:
     nothing = 1e-4 * outcome.baselines_measured.tally.risks[0]
     off = (estimated < low * (1 - LEEWAY) - nothing) | (estimated > high * (1 + LEEWAY) + nothing)
     if off.any():
-        cases = "; ".join(
-            f"{learner.problem.names[k]!r} is estimated at {estimated[k]:.4g} and measured at "
-            f"{risks[k]:.4g}"
+        names, tiny = learner.problem.names, np.finfo(np.float32).tiny
+        cases = ", ".join(
+            f"{risks[k] / max(estimated[k], tiny):.3g} times the estimate on {names[k]!r}"
             for k in np.flatnonzero(off)
         )
-        yield f"Estimated and measured risks disagree: for Balanced, {cases}. Quote the measured."
+        yield (
+            f"Estimated and measured risks disagree: Balanced measures {cases}. Quote the measured."
+        )
 
 
 def _few_labels(learner: Learner) -> Iterator[str]:
@@ -71,7 +73,7 @@ def _few_labels(learner: Learner) -> Iterator[str]:
         own = problem.label_weights(k, training) > 0
         if own.sum() < FEW_LABELS:
             few.append(f"{objective.name!r} has {own.sum()}")
-        elif problem.classes and objective.of_class is None:
+        if problem.classes and objective.of_class is None:
             counts = per_class(problem.labels[objective.target][own]).sum(axis=0)
             few += [
                 f"{objective.name!r} has {count:.0f} of class {str(name)!r}"
