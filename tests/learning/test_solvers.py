@@ -98,7 +98,7 @@ def on_scale(study, risks, scale):
     corners = record_of(study).models.estimated[: len(study.names)]
     excess = risks - np.diag(corners)
     spans = corners.max(axis=0) - np.diag(corners)
-    return {"raw": risks, "excess": excess, "range": cp.multiply(excess, 1 / spans)}[scale]
+    return {"raw": risks, "excess": excess, "range": excess / spans}[scale]
 
 
 @pytest.mark.parametrize("scale", ["raw", "excess", "range"])
@@ -139,7 +139,10 @@ def test_any_convex_function_matches_cvxpy(study, function, expression):
     risks = convex_risks(study)
     choice = study.pick(scalarizer=function, scale="range", exact=True)
     expected = optimum(risks, expression(on_scale(study, risks, "range")))
-    assert choice.estimated.to_numpy() == pytest.approx(expected, abs=1e-5)
+    # Near a smooth optimum the risks can move a little without moving the value.
+    found, best = (function(on_scale(study, r, "range")) for r in (choice.estimated, expected))
+    assert found == pytest.approx(best, abs=1e-6)
+    assert choice.estimated.to_numpy() == pytest.approx(expected, abs=1e-4)
 
 
 def test_cached_models_solve_their_own_weights(study):

@@ -1,0 +1,67 @@
+"""Each warning fires on its own cause, and none on a plain study."""
+
+import numpy as np
+import pytest
+
+from tests.simulations import groups, quick
+
+
+def said(table, **keywords):
+    keywords = {"target": "y", "per": "group", "max_models": 12} | keywords
+    return " ".join(quick(table, **keywords).warnings)
+
+
+def plain(**keywords):
+    return groups(**{"labels": 100, "rows": 300, "noise": 1.0} | keywords)
+
+
+def test_a_plain_study_has_no_warning():
+    table = plain()
+    table["y"] += 4 * table["x1"] + np.where(table["group"] == "g0", 1, -1) * table["x0"]
+    assert said(table) == ""
+
+
+def test_objectives_that_agree():
+    table = plain(count=1, labels=300).assign(group=["a", "b"] * 150)
+    assert "Balanced is within noise of the best for each: ship it" in said(table)
+
+
+def test_an_estimate_that_misses_the_measurement():
+    # Without pseudo-labels an estimate is the training error, which a rich class makes too good.
+    table = plain(labels=300, noise=0.1)
+    assert "risks disagree" in said(table, method="supervised", model="trees")
+
+
+def test_few_labels_and_a_rare_class():
+    assert "'g0' has 12" in said(plain(labels=12))
+    table = plain(labels=300).assign(y=np.where(np.arange(600) % 60 == 0, "yes", "no"))
+    assert "'g0' has 5 of class 'yes'" in said(table)
+
+
+def test_a_model_that_loses_to_a_constant():
+    table = plain(labels=300)
+    table["y"] = np.where(table["group"] == "g0", 5, -5) + table["x0"] / 10
+    assert "loses to a constant on 'g0'" in said(table)
+
+
+@pytest.mark.parametrize("classes", [0, 2])
+def test_a_feature_that_gives_away_the_target(classes):
+    table = plain(labels=300, classes=classes)
+    table["leak"] = table["y"].map({"c0": "u", "c1": "v"}) if classes else np.exp(table["y"])
+    assert "'leak' gives away the target" in said(table)
+
+
+def test_features_that_give_away_the_group_only_together():
+    table = plain()
+    table["x1"] = table["x0"] + np.where(table["group"] == "g0", 0.6, -0.6)
+    assert "give away the group" in said(table)
+
+
+def test_unlabeled_rows_from_another_population():
+    table = plain()
+    table.loc[table["y"].isna(), "x2"] += 2
+    assert "different population" in said(table)
+
+
+def test_test_rows_that_repeat_training_rows():
+    assert "200 test rows repeat" in said(plain(), test=plain())

@@ -1,0 +1,151 @@
+"""The command line, from `sample` to `predict`."""
+
+import io
+import resource
+import subprocess
+import sys
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+
+from mol_core import Study
+from mol_core.cli import main
+from tests.simulations import groups
+
+QUICK = ["--model", "linear", "--teacher", "linear", "--max-models", "12"]
+NAMES = ["<b>x</b>", "![](u)", "=1+1", "../x", "a,b=c"]
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def command(*arguments, status=0):
+        assert main([str(each) for each in arguments]) == status
+        return capsys.readouterr()
+
+    return command
+
+
+def table_of(said):
+    return pd.read_csv(io.StringIO(said.out))
+
+
+def test_from_a_sample_to_a_model(run, tmp_path):
+    (tmp_path / "t.csv").write_text(run("sample", "cancer").out)
+    table = pd.read_csv("t.csv")
+    assert (
+        run("fit", "t.csv", "--target", "diagnosis", "--per-class", "--out", "s", *QUICK).out == ""
+    )
+    pd.testing.assert_frame_equal(table_of(run("front", "s")), Study.load("s").front)
+
+    choice = ["--weights", "malignant=0.83,benign=0.17", "--exact"]
+    run("export", "s", *choice, "--out", "model.joblib")
+    front = table_of(run("front", "s"))
+    model = front["model"][np.isclose(front["weight.malignant"], 0.83)].item()
+    scored = table_of(run("predict", "s", "t.csv", "--id", model))
+    pipeline = joblib.load("model.joblib")
+    assert (scored["prediction"] == pipeline.predict(table)).all()
+    assert scored.filter(like="probability.").to_numpy() == pytest.approx(
+        pipeline.predict_proba(table)
+    )
+    pd.testing.assert_frame_equal(scored[table.columns], table)
+
+
+def test_any_name_works_as_a_column_a_group_and_a_weight(run):
+    table = groups(5, 12, 20)
+    table["group"] = np.repeat(NAMES, 20)
+    table.set_axis(NAMES, axis=1).to_csv("t.csv", index=False)
+    run("fit", "t.csv", "--target", "a,b=c", "--per", "../x", "--out", "<b>x", *QUICK)
+    weights = dict(zip(NAMES, [1, 2, 3, 4, 50], strict=True))
+    written = ",".join(f"{name}={weight}" for name, weight in weights.items())
+    scored = table_of(run("predict", "<b>x", "t.csv", "--weights", written))
+    expected = Study.load("<b>x").pick(weights).pipeline.predict(table.set_axis(NAMES, axis=1))
+    assert scored["prediction"].to_numpy() == pytest.approx(expected)
+    assert "'=1+1" in scored.columns and "'=1+1" in set(scored["../x"])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("fit t.csv --target z --per group --out s", "'z'"),
+        ("fit gone.csv --target y --per group --out s", "gone.csv"),
+        ("fit t.csv --target y --per group --out .", "holds something other"),
+        ("fit t.csv --target y --per group --out s --seed x", "--seed"),
+        ("front t.csv", "not a study"),
+        ("export s --weights g9=1 --out m.joblib", "'g9'"),
+        ("export s --weights g0=-1 --out m.joblib", "negative"),
+        ("export s --weights g0 --out m.joblib", "NAME=NUMBER"),
+        ("export s --id m0 --out m.joblib", "no model 'm0'"),
+        ("export s --limit g0=0 --out m.joblib", "lowest reachable"),
+        ("export s --out m.txt", ".joblib"),
+        ("sample nothing", "driving"),
+    ],
+)
+def test_bad_input_is_one_line_and_changes_nothing(run, tmp_path, arguments, cause):
+    groups().to_csv("t.csv", index=False)
+    run("fit", "t.csv", "--target", "y", "--per", "group", "--out", "s", *QUICK)
+
+    def files():
+        return {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+
+    before, said = files(), run(*arguments.split(), status=2)
+    assert said.out == "" and said.err.count("\n") == 1 and cause in said.err
+    assert files() == before
+
+
+def imported_by(*arguments):
+    script = (
+        "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr)); "
+        "from mol_core.cli import main; main()"
+    )
+    done = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True)
+    return set(done.stderr.decode().split())
+
+
+def test_help_and_opening_a_study_import_only_what_they_use(run):
+    groups().to_csv("t.csv", index=False)
+    run("fit", "t.csv", "--target", "y", "--per", "group", "--out", "s", *QUICK)
+    heavy = {"sklearn", "lightgbm", "streamlit", "plotly", "onnx", "dask", "scipy.optimize"}
+    for_help, for_front = imported_by("--help"), imported_by("front", "s")
+    assert "argparse" in for_help and not for_help & {*heavy, "numpy", "pandas"}
+    assert "pandas" in for_front and not for_front & heavy
+
+
+def wide(columns):
+    numbers = np.random.default_rng(0).normal(size=(200, columns)).round(2)
+    return pd.DataFrame(numbers).add_prefix("x")
+
+
+def categories(columns):
+    codes = np.random.default_rng(0).integers(150, size=(3000, columns))
+    return pd.DataFrame(codes).add_prefix("x").map("c{}".format)
+
+
+@pytest.mark.parametrize(
+    ("make", "flags", "advice"),
+    [
+        (lambda: pd.DataFrame({"id": range(200_000), "x": 1.5}), "--per id", "coarser column"),
+        (lambda: wide(100), "--per g --model polynomial --degree 5", "lower --degree"),
+        (lambda: wide(3), "--per g --loss log", "merge rare classes"),
+        (lambda: wide(3), "--per g --max-models 99999999", "from 2 to 20000"),
+        (lambda: categories(30), "--per g", "--ignore"),
+    ],
+    ids=["objectives", "polynomial", "classes", "models", "features"],
+)
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap on memory")
+def test_past_a_limit_it_refuses_under_a_cap_on_memory_and_time(tmp_path, make, flags, advice):
+    table = make()
+    table.assign(g=table.index % 2, y=table.index / 7).to_csv(tmp_path / "t.csv", index=False)
+
+    def cap():
+        resource.setrlimit(resource.RLIMIT_DATA, (2**31, 2**31))
+        resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
+
+    command = [sys.executable, "-m", "mol_core.cli", "fit", "t.csv", "--target", "y", "--out", "s"]
+    done = subprocess.run(
+        [*command, *flags.split()], cwd=tmp_path, preexec_fn=cap, capture_output=True, text=True
+    )
+    assert done.returncode == 2 and advice in done.stderr
