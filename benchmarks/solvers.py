@@ -42,7 +42,9 @@ def simulated(count, classes, hard=False):
     rng = np.random.default_rng(0)
     outputs, group = classes if classes > 2 else 1, np.arange(ROWS) % count
     mixing = rng.normal(size=(FEATURES, FEATURES)) / np.sqrt(np.arange(1, FEATURES + 1))[:, None]
-    x = (rng.normal(size=(ROWS, FEATURES)) + 0.2 * rng.normal(size=(count, FEATURES))[group]) @ mixing
+    x = (
+        rng.normal(size=(ROWS, FEATURES)) + 0.2 * rng.normal(size=(count, FEATURES))[group]
+    ) @ mixing
     x = (x - x.mean(axis=0)) / x.std(axis=0)
     slopes = rng.normal(size=(count, FEATURES, outputs)) / np.sqrt(FEATURES)
     raw = np.stack([1.5 * x @ own + np.sin(2 * x[:, :outputs]) for own in slopes], axis=1)
