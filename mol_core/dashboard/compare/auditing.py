@@ -1,5 +1,6 @@
 """How each model treats the groups of any column."""
 
+from functools import lru_cache
 from html import escape
 
 import streamlit as st
@@ -7,10 +8,12 @@ import streamlit as st
 from mol_core.analysis import audit as audits
 from mol_core.analysis import ratios
 from mol_core.analysis.audit import Audit, ends_of
+from mol_core.analysis.lineup import Lineup
+from mol_core.analysis.scorecard import Measure
 from mol_core.analysis.sheets import to_csv
 from mol_core.dashboard import literal, wording
 from mol_core.dashboard.compare import controls, markup
-from mol_core.dashboard.compare.bench import Bench
+from mol_core.dashboard.compare.bench import CACHED, Bench
 
 MEANINGS = {
     ratios.ERROR: "The share of rows that are predicted wrongly",
@@ -23,6 +26,14 @@ MEANINGS = {
 }
 
 
+@lru_cache(CACHED)
+def _audits(
+    lineup: Lineup, target: str, sought: int | None, column: str, measures: tuple[Measure, ...]
+) -> list[Audit]:
+    subject = audits.everyone(lineup.record, target, sought)
+    return [audits.audit(lineup, subject, column, measure) for measure in measures]
+
+
 def auditing(bench: Bench) -> None:
     lineup, names = bench.lineup, bench.names
     record, classes = lineup.record, lineup.classes
@@ -33,8 +44,10 @@ def auditing(bench: Bench) -> None:
         target = targets[controls.pick(bench, "target", "Judged against", targets)]
         sought = controls.pick_class(bench, "sought") if classes else None
         measure = controls.pick_measure(bench, "audit-measure", measures)
-    subject = audits.everyone(record, target, sought)
-    found = audits.audit(lineup, subject, column, measure)
+    everything = _audits(lineup, target, sought, column, measures)
+    found = everything[measures.index(measure)]
+    # Made now and not at the click, which Streamlit drops if it falls into a redraw.
+    table = to_csv(audits.audit_table(everything, names))
     meaning = MEANINGS[measure].format("" if sought is None else f"{target} = {classes[sought]}")
     literal.caption(f"{meaning}. Split by {column}.")
     scale = markup.Scale.around([*found.by_group.high.flat, *found.by_group.value.flat])
@@ -43,11 +56,6 @@ def auditing(bench: Bench) -> None:
         f"{wording.measurement(bench.page.study)} Ranges are 95% intervals. Those of the gap and "
         "the ratio allow for the two groups having been picked after looking."
     )
-
-    def table() -> str:
-        everything = [audits.audit(lineup, subject, column, each) for each in measures]
-        return to_csv(audits.audit_table(everything, names))
-
     st.download_button(
         "Download this audit in every measure",
         table,

@@ -37,6 +37,7 @@ def compared(page):
 
 
 def download(page, label):
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
     with page.expect_download() as started:
         page.get_by_role("button", name=label).click()
     return pd.read_csv(started.value.path())
