@@ -99,7 +99,7 @@ def against_objectives(scope: Scope) -> Exhibit:
     table = sweep(scope, "objectives", {count: replace(BASE, groups=count) for count in counts})
     return Exhibit(
         f"{BASE.labels} labels per group, so the total grows with K. Both rates are linear in K: "
-        "each objective needs labels of its own, and then ε changes little.",
+        "with labels of its own for each objective, ε need not grow.",
         _change(table, "objectives"),
         table,
         sweep_chart(table, "Objectives, K"),
