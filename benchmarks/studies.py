@@ -141,21 +141,24 @@ def against_fairlearn(folder, seed):
     print(f"adult by sex and class: {ours.shape[1]} models in {seconds:.0f} s, ", end="")
     print(f"against {size} in {peer_seconds:.0f} s; best held-out accuracy within a recall gap:")
     best = {"ours": ours, "GridSearch": theirs}
-    print(pd.DataFrame({k: best_accuracies(v, truth, women) for k, v in best.items()}).T.round(4))
+    table = pd.DataFrame({k: best_accuracies(v, truth, women) for k, v in best.items()}).T
+    print(table.round(4))
+    return table
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("cases", nargs="*", default=["wine", "adult", "fairlearn"])
-    parser.add_argument("--seed", type=int, default=0, help="of the split for Fairlearn")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2], help="for Fairlearn")
     arguments = parser.parse_args()
     # Neither side pays for imports.
     import mol_core.study.learn  # noqa: F401
 
     for name in arguments.cases:
         if name == "fairlearn":
-            against_fairlearn(arguments.data, arguments.seed)
+            tables = [against_fairlearn(arguments.data, seed) for seed in arguments.seeds]
+            print("Mean:", (sum(tables) / len(tables)).round(4), sep="\n")
         else:
             against_boosting(arguments.data, name)
 

@@ -23,10 +23,10 @@ class Demo:
     table: Callable[[], pd.DataFrame]
     keywords: Mapping[str, Any]
 
-    def learn(self, progress: Progress | None = None) -> "Study":
+    def learn(self, progress: Progress | bool = False) -> "Study":
         from mol_core.study.learn import learn
 
-        return learn(self.table(), **self.keywords, progress=progress or False)
+        return learn(self.table(), **self.keywords, progress=progress)
 
 
 def _cancer() -> pd.DataFrame:

@@ -147,6 +147,9 @@ def _settings(growth: Growth, outputs: int, seed: int, *, capped: bool) -> dict[
         "min_data_in_bin": 1,
         "feature_pre_filter": False,
         "use_missing": False,
+        # Bundled sparse columns can overwrite each other's bins, and trees then learn from rows
+        # that differ from those they predict.
+        "enable_bundle": False,
         "force_row_wise": True,
         "deterministic": True,
         "num_threads": 1,

@@ -7,7 +7,7 @@ import numpy as np
 
 from mol_core.front.bound import Bound
 from mol_core.front.presets import POOLED, presets
-from mol_core.front.scalarizers import Scale, Scales, corners, undominated
+from mol_core.front.scalarizers import Scale, Scales, corners, trim, undominated
 from mol_core.learning.sandwich import Edge, Vertices, on_range_scale, on_raw_scale, split
 from mol_core.learning.search import search
 from mol_core.learning.solver import Solutions, Solver, spread
@@ -22,6 +22,8 @@ MAX_PROVEN_OBJECTIVES = 4
 SAMPLED_WEIGHTS = 200
 # Solves that sketch a curve before it is divided evenly.
 SKETCH = 17
+# Factors on one objective's share of the rows, for the models around Pooled.
+LEANS = (0.4, 0.6, 0.8, 0.9, 1.15, 1.35, 1.7, 2.2)
 # One solve's slack, as a share of the tolerance.
 SLACK = 0.05
 # Each model of a user's estimator is a whole fit in each fold.
@@ -59,6 +61,8 @@ def cover(solver: Solver, plan: Plan) -> Cover:
     if not solver.convex:
         cache.scatter()
         return cache.finish(None)
+    if count > 2 and plan.scale == "raw":
+        cache.surround_pooled()
     if count == 2:
         bound = cache.refine(cache.divide_curve())
     elif count <= MAX_PROVEN_OBJECTIVES:
@@ -92,6 +96,15 @@ class _Cache:
     def _add(self, weights: np.ndarray) -> np.ndarray:
         self.solutions += self.solver.solve(weights, self._slack(weights))
         return np.arange(len(self.solutions) - len(weights), len(self.solutions))
+
+    def surround_pooled(self) -> None:
+        """Classes: move one objective's weight away from its share, as moving a threshold would.
+
+        Accuracy is highest there, and changes by less than the bound would notice.
+        """
+        factors = 1 + np.kron(np.array(LEANS)[:, None] - 1, np.eye(self.count)[self.plan.order])
+        if len(factors) <= self.budget // 4:
+            self._add(np.array([trim(self.plan.shares * f, self.plan.min_weight) for f in factors]))
 
     def divide_curve(self) -> np.ndarray:
         """Two objectives: models at equal distances along the front. Returns the cells."""

@@ -48,7 +48,7 @@ class Design:
         """X' diag(weights) X."""
         used = np.flatnonzero(weights)
         root = np.sqrt(weights[used]).astype(dtype)[:, None]
-        dense = self.dense.take(used, axis=0).astype(dtype, copy=False)
+        dense: np.ndarray = self.dense.take(used, axis=0).astype(dtype, copy=False)
         if self.leaves is None and len(used) and (root == root[0]).all():
             return np.asarray(dense.T @ dense * root[0] ** 2)
         dense *= root

@@ -135,7 +135,7 @@ class FeatureMap:
     def transform(self, encoded: np.ndarray, dtype: type = np.float64) -> Design:
         """Blocks are computed in float64, whatever `dtype` holds them."""
         parts, leaves = [np.ones((len(encoded), 1)), encoded], None
-        smooth = filter(None, (self.polynomial, self.splines, self.kernel))
+        smooth = [block for block in (self.polynomial, self.splines, self.kernel) if block]
         parts += [block.transform(encoded.astype(np.float64, copy=False)) for block in smooth]
         if self.trees:
             sums, leaves = self.trees.transform(encoded)

@@ -1,13 +1,21 @@
+from pathlib import Path
+
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression, PoissonRegressor, Ridge
 
-from mol_core.learning.teachers import ridge
+from mol_core.learning.fitting import Learner
+from mol_core.learning.stages import Clock
+from mol_core.learning.teachers import ridge, trees
 from mol_core.learning.teachers.blend import teach
 from mol_core.learning.teachers.lesson import Lesson
 from mol_core.problem.links import per_output
 from mol_core.problem.losses import divergence, loss_named
+from mol_core.problem.prepare import prepare
+from mol_core.problem.recipe import Recipe
 
+ADULT = Path(__file__).parents[3] / "shared/data/adult.csv.gz"
 SQUARE = divergence(loss_named("square"))
 
 
@@ -74,3 +82,14 @@ def test_auto_learns_a_curved_truth():
 def test_auto_shares_labels_between_groups_that_agree():
     _, auto, linear = taught(lambda x: x @ [1, -2, 0.5, 1], 0, rows=60, tasks=6)
     assert auto < 0.6 * linear
+
+
+@pytest.mark.skipif(not ADULT.exists(), reason="needs the adult table")
+def test_boosting_predicts_what_it_saw_while_training():
+    """With its bundling of sparse columns on, LightGBM trains on wrong cells of this table."""
+    recipe = Recipe(pd.read_csv(ADULT).sort_values("sex"), target="income", per="sex")
+    problem = prepare(recipe).problem
+    encoded, task = Learner(problem, recipe, Clock()).encoded, problem.task_weights.argmax(axis=1)
+    lesson = lesson_of(encoded, problem.labels["income"], task=task)
+    member = trees.boosted(lesson, np.random.default_rng(0))[0]
+    assert member.held_out == pytest.approx(member.predict(encoded, task))
