@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import lightgbm
 import numpy as np
@@ -84,9 +85,15 @@ def boost(
     """
     link, outputs = labeling.losses[0].link, start.shape[1]
 
+    merged = labeling.merged(weights)
+    ones = np.ones(len(merged.losses))
+
     def derivatives(raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        gradient = labeling.weighted(weights[None], raw[..., None])[1][..., 0]
-        return gradient, labeling.information(link.mean(raw)) @ weights
+        if merged.quadratic:
+            curvature = 2 * merged.mass
+            return curvature * (raw - merged.label[:, 0]), curvature
+        gradient = merged.weighted(ones[None], raw[..., None])[1][..., 0]
+        return gradient, merged.information(link.mean(raw)).sum(axis=2)
 
     # In these units nothing depends on the scale of the labels or of the masses.
     gradient, curvature = derivatives(start)
@@ -101,26 +108,26 @@ def boost(
     data = lightgbm.Dataset(encoded, np.zeros(len(encoded)), params=settings)
     boosters = tuple(lightgbm.Booster(settings, data) for _ in held)
     judged = np.any(held, axis=0)
-    judge = labeling.take(judged)
+    judge, judges = labeling.take(judged), np.flatnonzero(judged)
     noise = weights @ (labeling.floor * judge.mass.sum(axis=0))
     raw, best = start.copy(), Boosted(boosters, 0, unit, start)
+
+    def objective(
+        shown: np.ndarray, keep: np.ndarray, scores: np.ndarray, _: object
+    ) -> tuple[np.ndarray, np.ndarray]:
+        own = start + unit * scores.reshape(start.shape)
+        np.copyto(raw, own, where=shown)
+        gradient, curvature = derivatives(own)
+        gradient *= keep / unit
+        return gradient.reshape(scores.shape), (curvature * keep).reshape(scores.shape)
+
+    objectives = [partial(objective, (m | ~judged)[:, None], ~m[:, None] / size) for m in held]
     losses: list[float] = []
     for done in range(growth.rounds + 1):
-        stuck = []
-        for booster, mask in zip(boosters, held, strict=True):
-
-            def objective(
-                scores: np.ndarray, _: object, mask: np.ndarray = mask
-            ) -> tuple[np.ndarray, np.ndarray]:
-                own = start + unit * scores.reshape(start.shape)
-                raw[mask | ~judged] = own[mask | ~judged]
-                gradient, curvature = derivatives(own)
-                keep = ~mask[:, None] / size
-                shape = scores.shape
-                return (gradient * keep / unit).reshape(shape), (curvature * keep).reshape(shape)
-
-            stuck.append(booster.update(fobj=objective))
-        losses.append(float(judge.distances(raw[judged, :, None])[0] @ weights + noise))
+        stuck = [
+            booster.update(fobj=own) for booster, own in zip(boosters, objectives, strict=True)
+        ]
+        losses.append(float(judge.distances(raw[judges, :, None])[0] @ weights + noise))
         if losses[-1] < min(losses[:-1], default=np.inf):
             best = Boosted(boosters, done, unit, raw.copy())
         earlier = min(losses[:-PATIENCE], default=np.inf)

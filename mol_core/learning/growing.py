@@ -6,11 +6,14 @@ that differs from the first. Each ensemble's sum is a feature, so a model can mi
 leaves of some trees are features of their own.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from mol_core.learning.boosting import Boosted, Growth, boost
 from mol_core.learning.labeling import Labeling
 from mol_core.learning.trees import Trees
+from mol_core.problem.limits import POOL_SAMPLE
 
 # Trees and their learning rate: at equal weights, and for all tasks' own models and differences.
 # Predicting costs time per tree.
@@ -28,6 +31,12 @@ def grow_trees(
     encoded: np.ndarray, labeling: Labeling, tasks: np.ndarray, held: np.ndarray, seed: int
 ) -> tuple[Trees | None, np.ndarray]:
     """The trees, if any split helps, and each column's gain. `tasks` (T, K) are weights."""
+    if len(labeling) > 2 * POOL_SAMPLE:
+        # Only supervised training has this many rows. It grows trees on a sample drawn by mass.
+        chance = np.minimum(POOL_SAMPLE * labeling.mass.mean(axis=1), 1)
+        drawn = np.random.default_rng(seed).random(len(chance)) < chance
+        labeling = replace(labeling, mass=labeling.mass / chance[:, None]).take(drawn)
+        encoded, held = encoded[drawn], held[drawn]
     count, outputs = len(labeling), labeling.label.shape[2]
     leaves = int(np.clip(np.sqrt(count) / 3, 6, 40))
     leaf_rows = int(np.clip(count // 200, 3, 10))

@@ -47,6 +47,14 @@ class Labeling:
         """Some rows, with their masses as they are."""
         return replace(self, rows=self.rows[which], mass=self.mass[which], label=self.label[which])
 
+    def merged(self, weights: np.ndarray) -> "Labeling":
+        """One objective per loss. Their sum has the gradients of this (K,) weighted sum."""
+        losses, groups = zip(*self.by_loss, strict=True)
+        mass = np.column_stack([self.mass[:, group] @ weights[group] for group in groups])
+        total = np.stack([self.label_mass[..., group] @ weights[group] for group in groups], axis=1)
+        label = total / np.where(mass > 0, mass, 1)[..., None]
+        return Labeling(self.rows, mass, label, np.zeros(len(losses)), mass.sum(axis=0), losses)
+
     @property
     def quadratic(self) -> bool:
         return all(loss.quadratic for loss in self.losses)
