@@ -28,6 +28,8 @@ CLASSES = {
 }
 # Below this many rows one hand is too few to tune on, so each is held out in turn.
 SMALL_POOL = 1000
+# The same where the labels hold the noise, and no floor does.
+SMALL_NOISY_POOL = 4000
 # Trees learn from four hands and stop on the fifth, which takes about this many rows.
 ROWS_FOR_TREES = 300
 LANDMARKS = 192
@@ -58,7 +60,8 @@ def fit_class(
     probes = (tasks + 1 / tasks.shape[1]) / 2
     stratum = (labeling.mass @ tasks.T > 0) @ 2 ** np.arange(len(tasks))
     hand = deal(problem.rows.unit[labeling.rows], stratum, HANDS, rng)
-    if len(labeling) >= SMALL_POOL:
+    small = len(labeling) < (SMALL_POOL if labeling.floor.any() else SMALL_NOISY_POOL)
+    if not small:
         hand = np.minimum(hand, 1)
 
     names = [model]
@@ -68,7 +71,7 @@ def fit_class(
     features = _fit_blocks(blocks, encoded, labeling, tasks, hand == 0, degree, rng)
     tuner = _tuner(features, encoded, labeling, hand, probes)
 
-    hands = int(hand.max()) + 1 if len(labeling) < SMALL_POOL else 1
+    hands = int(hand.max()) + 1 if small else 1
     noise = float(probes.mean(axis=0) @ labeling.floor) / HANDS
     best: tuple[str, Trial] | None = None
     for name in reversed(names):
