@@ -363,6 +363,7 @@ def test_many_quick_releases_redraw_nothing_and_resend_nothing(page, server):
     received = []
     page.on("websocket", lambda socket: socket.on("framereceived", lambda it: received.append(it)))
     visit(page, server, "two")
+    drag(page, sliders(page).first, 0.7)
     expect(page.locator(".ps")).to_have_attribute("data-reported", shown_model(page))
     page.locator(".ps-front .ps-chart").evaluate(
         """chart => {
@@ -372,8 +373,6 @@ def test_many_quick_releases_redraw_nothing_and_resend_nothing(page, server):
             window.chart = chart;
         }"""
     )
-    drag(page, sliders(page).first, 0.7)
-    expect(page.locator(".ps")).to_have_attribute("data-reported", shown_model(page))
     with_front = max(map(len, received))
     received.clear()
     for _ in range(40):

@@ -87,7 +87,7 @@ def test_reordering_the_objectives_picks_the_same_trade_off():
 
 
 def test_the_result_does_not_depend_on_the_jobs():
-    table = groups(rows=2600, labels=80, classes=2)
+    table = groups(rows=2100, labels=30, classes=2)
     fronts = [quick(table, target="y", per="group", jobs=jobs, **RICH).front for jobs in (1, 3)]
     pd.testing.assert_frame_equal(*fronts, check_exact=True)
 

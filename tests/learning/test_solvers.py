@@ -1,5 +1,8 @@
 """Exact solves against cvxpy, on the study's own features, masses and labels."""
 
+from contextlib import suppress
+from itertools import product
+
 import cvxpy as cp
 import numpy as np
 import pytest
@@ -41,14 +44,14 @@ def convex_risks(study):
 
 
 def optimum(risks, objective, constraints=()):
-    tight = {
-        "tol_gap_abs": 1e-13,
-        "tol_gap_rel": 1e-13,
-        "tol_feas": 1e-13,
-        "max_step_fraction": 0.9,
-    }
-    cp.Problem(cp.Minimize(objective), list(constraints)).solve(cp.CLARABEL, **tight)
-    return risks.value
+    """As tightly as Clarabel can solve it, which is less so where classes separate."""
+    problem = cp.Problem(cp.Minimize(objective), list(constraints))
+    for tolerance, step in product((1e-13, 1e-11, 1e-9), (0.9, 0.7)):
+        tight = dict.fromkeys(("tol_gap_abs", "tol_gap_rel", "tol_feas"), tolerance)
+        with suppress(cp.SolverError):
+            problem.solve(cp.CLARABEL, max_step_fraction=step, **tight)
+            return risks.value
+    pytest.fail("cvxpy found no optimum to compare with.")
 
 
 def collinear(**keywords):

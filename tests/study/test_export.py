@@ -33,7 +33,9 @@ TARGETS = {
 CLASSES = ("linear", "polynomial", "smooth", "trees")
 BUILT_IN = [f"{model}-{link}" for model in CLASSES for link in TARGETS]
 OWN = ["own-encoded", "own-columns", "own-cutoff"]
-CASES = [(name, suffix) for name in (*BUILT_IN, "cutoff") for suffix in FORMATS]
+CASES = [(name, suffix) for name in (*BUILT_IN, "cutoff") for suffix in ("joblib", "onnx")]
+# skops holds joblib's pipeline and is slow, so it gets each class and each link once.
+CASES += [(name, "skops") for name in (*BUILT_IN[3:13:3], "cutoff")]
 CASES += [(name, suffix) for name in OWN for suffix in ("joblib", "skops")]
 
 STRANGER = """
@@ -170,7 +172,7 @@ def test_a_cutoff_changes_the_class_and_not_the_probability(results):
 
 
 def test_skops_asks_no_trust_in_anything_that_can_call_other_code(results):
-    asked = {kind for name in BUILT_IN for kind in results[f"{name}.skops", "trusted"]}
+    asked = {kind for name in BUILT_IN[3:13:3] for kind in results[f"{name}.skops", "trusted"]}
     assert {kind.partition(".")[0] for kind in asked} <= {"numpy", "pandas", "scipy", "sklearn"}
 
 

@@ -5,9 +5,13 @@
 
 import { mount } from "./explorer.js";
 
+const FIRST_WAIT_MS = 2000;
+const RETRIES = 4;
+
 class Channel {
   #waiting = new Map();
   #sent = "";
+  #timer;
 
   constructor(root) {
     this.root = root;
@@ -29,7 +33,17 @@ class Channel {
     const state = { version: this.store?.front.version ?? null, model: this.settled, requests };
     if (JSON.stringify(state) === this.#sent) return;
     this.#sent = JSON.stringify(state);
-    this.component.setStateValue("browser", state);
+    this.#send(state, 0);
+  }
+
+  /** The last of many quick updates can be lost too, so one that gets no answer is sent again. */
+  #send(state, attempt) {
+    clearTimeout(this.#timer);
+    this.component.setStateValue("browser", { ...state, attempt });
+    this.#timer = setTimeout(() => {
+      const unheard = this.#waiting.size || (this.settled && this.root.dataset.reported !== this.settled);
+      if (unheard && attempt < RETRIES && this.root.isConnected) this.#send(state, attempt + 1);
+    }, FIRST_WAIT_MS * 2 ** attempt);
   }
 
   #open(front, model) {
