@@ -81,7 +81,7 @@ def compare(rival, folder, name, size, seed):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2, 3])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 10, 11])
     parser.add_argument("--cache", help="a folder that keeps the baseline's results between runs")
     parser.add_argument("--jobs", type=int, default=-1)
     arguments = parser.parse_args()

@@ -51,8 +51,9 @@ def boosted_at(weight, codes, categorical, labels, first, fold):
     return np.average(losses, weights=per_row)
 
 
-def against_boosting(folder, name):
-    case = CASES[name]
+def against_boosting(folder, name, stride):
+    """The peer's fits are independent, so its time at every `stride`th weight scales to all."""
+    case, weights = CASES[name], WEIGHTS[::stride]
     table = case.read(folder)
     study, seconds = timed(lambda: learn(table, target=case.target, per=case.per, progress=False))
     record, labels = record_of(study), table[case.target].to_numpy()
@@ -62,13 +63,14 @@ def against_boosting(folder, name):
     def peer():
         codes, categorical = binned(table.drop(columns=[case.target, case.per]))
         shared = codes, categorical, labels, first, record.problem.rows.fold
-        return joblib.Parallel(-1)(joblib.delayed(boosted_at)(w, *shared) for w in WEIGHTS)
+        return joblib.Parallel(-1)(joblib.delayed(boosted_at)(w, *shared) for w in weights)
 
     theirs, peer_seconds = timed(peer)
+    peer_seconds *= len(WEIGHTS) / len(weights)
     picks = (
-        study.pick(dict(zip(study.names, (w, 1 - w), strict=True)), scale="raw") for w in WEIGHTS
+        study.pick(dict(zip(study.names, (w, 1 - w), strict=True)), scale="raw") for w in weights
     )
-    ours = [choice.measured @ [w, 1 - w] for choice, w in zip(picks, WEIGHTS, strict=True)]
+    ours = [choice.measured @ [w, 1 - w] for choice, w in zip(picks, weights, strict=True)]
     print(
         f"{name}: {seconds:.1f} s against {peer_seconds:.0f} s, {peer_seconds / seconds:.1f} times"
     )
@@ -77,8 +79,15 @@ def against_boosting(folder, name):
     exact_pick(study)
 
 
+def features_of(joint, encoded):
+    design = joint.features.transform(encoded)
+    return np.hstack(
+        [design.dense[:, 1:], *([design.leaves.toarray()] if joint.features.trees else [])]
+    )
+
+
 def exact_pick(study):
-    """The peer fits the same features, pseudo-labels and penalty; the features cost it nothing."""
+    """The peer is given the fitted feature map, the pseudo-labels and the penalty."""
     weights = dict(zip(study.names, (0.377, 0.623), strict=True))
     with tempfile.TemporaryDirectory() as folder:
         study.save(folder)
@@ -88,10 +97,9 @@ def exact_pick(study):
         later = timed(lambda: stored.pick(other, scale="raw", exact=True))[1]
     record, w = record_of(study), choice.weights.to_numpy()
     pool, joint = record.pool, record.joint()
-    design = joint.features.transform(
-        record.encoder.transform(record.problem.table.iloc[pool.rows])
-    )
-    x, mass = design.times(np.eye(design.width))[:, 1:], pool.mass @ w
+    rows = record.problem.table.iloc[pool.rows]
+    x, transforming = timed(features_of, joint, record.encoder.transform(rows))
+    mass = pool.mass @ w
     label = pool.label_mass[:, 0] @ w / mass
     if pool.quadratic:
         peers, data = [Ridge(joint.penalty, solver="cholesky")], (x, label, mass)
@@ -102,7 +110,7 @@ def exact_pick(study):
         data = np.vstack([x, x]), sides, np.concatenate([mass * (1 - label), mass * label])
     with warnings.catch_warnings(action="ignore"):
         fit, seconds = min((timed(peer.fit, *data) for peer in peers), key=lambda run: run[1])
-    slopes = fit.coef_.ravel()
+    slopes, seconds = fit.coef_.ravel(), seconds + transforming
     risks = pool.floor + pool.distances((x @ slopes + fit.intercept_)[:, None, None])[0]
     value = w @ risks + joint.penalty * slopes @ slopes
     print(
@@ -151,6 +159,7 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("cases", nargs="*", default=["wine", "adult", "fairlearn"])
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2], help="for Fairlearn")
+    parser.add_argument("--stride", type=int, default=1, help="time fewer of the peer's weights")
     arguments = parser.parse_args()
     # Neither side pays for imports.
     import mol_core.study.learn  # noqa: F401
@@ -160,7 +169,7 @@ def main():
             tables = [against_fairlearn(arguments.data, seed) for seed in arguments.seeds]
             print("Mean:", (sum(tables) / len(tables)).round(4), sep="\n")
         else:
-            against_boosting(arguments.data, name)
+            against_boosting(arguments.data, name, arguments.stride)
 
 
 if __name__ == "__main__":
