@@ -26,6 +26,8 @@ from mol_core.problem.links import per_class
 from mol_core.problem.losses import Log, Square, divergence
 
 ROWS, FEATURES, MODELS, PENALTY = 60_000, 256, 101, 1e-4
+# Seconds after which the peer is stopped, if it has five classes and would take many minutes.
+PATIENCE = 80
 # Objectives, classes (0 for square loss), and whether labels are classes and not probabilities.
 CASES = {
     "square": (2, 0),
@@ -91,12 +93,14 @@ def ridge_loop(x, group, labeling, weights):
 def logistic_loop(x, group, labeling, weights, solver):
     """Soft labels are a copy of each row per class, weighted by its probability."""
     chances = per_class(labeling.label[np.arange(ROWS), group])
-    rows, label = np.nonzero(chances)
+    start, (rows, label) = time.perf_counter(), np.nonzero(chances)
     copies = x[rows].astype(np.float32)
     fit, models = LogisticRegression(C=0.5 / PENALTY, solver=solver, warm_start=True), []
     for row in weights:
         fit.fit(copies, label, (labeling.mass @ row)[rows] * chances[rows, label])
         models.append(np.vstack([fit.intercept_, fit.coef_.T]))
+        if chances.shape[1] > 2 and time.perf_counter() - start > PATIENCE:
+            break
     return np.array(models)
 
 
@@ -163,6 +167,8 @@ def main():
             bare = bare_products(x, labeling, weights)
             solver, peer = best_peer(x, group, labeling, weights)
             theirs, peer_seconds = timed(peer, x, group, labeling, weights)
+        weights, models = weights[: len(theirs)], models[: len(theirs)]
+        solver += f", {len(theirs)} models"
         gap = values(x, labeling, weights, models) / values(x, labeling, weights, theirs) - 1
         print(
             f"{name} | {seconds:.2f} | {peer_seconds:.1f} ({solver}) | {peer_seconds / seconds:.0f}"

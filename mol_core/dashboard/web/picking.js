@@ -25,7 +25,9 @@ export function lowest(rows, score) {
   let least = Infinity;
   for (const row of rows) {
     const value = score(row);
-    if (value < least) [best, least] = [row, value];
+    if (!(value < least)) continue;
+    best = row;
+    least = value;
   }
   return best;
 }
@@ -68,16 +70,17 @@ export function byOutcome(axes, axis, target, from, rows) {
   const beyond =
     rows.every((row) => !(values[row] < target)) || rows.every((row) => !(values[row] > target));
   const candidates = beyond ? rows.filter((row) => values[row] === values[nearest]) : rows;
-  const others = axes.filter((_, other) => other !== axis);
-  return lowest(candidates, (row) => {
-    const miss = (PULL * (values[row] - target)) / (max - min || 1);
-    let harm = 0;
-    for (const other of others) {
-      const worse = worsening(other, row, from) || 0;
-      harm += worse * (worse + TIE_BREAK);
+  // Axis by axis, since this runs on every model in every frame of a drag.
+  const harm = new Float64Array(values.length);
+  for (const other of axes.filter((_, at) => at !== axis)) {
+    const [own, unit] = [other.values, other.sign / (other.max - other.min || 1)];
+    for (let row = 0; row < harm.length; row++) {
+      const worse = (own[row] - own[from]) * unit || 0;
+      harm[row] += worse * (worse + TIE_BREAK);
     }
-    return miss * miss + harm;
-  });
+  }
+  const pull = PULL / (max - min || 1);
+  return lowest(candidates, (row) => (pull * (values[row] - target)) ** 2 + harm[row]);
 }
 
 /** The next model along one axis in `direction` (1 or -1), about `share` of its range away. */
