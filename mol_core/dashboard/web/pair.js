@@ -63,9 +63,7 @@ function traces(store, across, up) {
   const [series, color] = estimated ? ["estimated", colors.estimated] : ["measured", colors.measured];
   const number = (it) => (it.style === "percent" ? ".1%" : ".4~r");
   const values = `%{x:${number(across)}}, %{y:${number(up)}}<extra></extra>`;
-  // In the color, since a marker's own opacity makes the browser composite each dot in every frame.
-  const alpha = (opacity) => Math.round(255 * opacity).toString(16).padStart(2, "0");
-  const dots = (color, opacity) => ({ marker: { color: color + alpha(opacity), size: curve ? 5 : 4 } });
+  const dots = (color, opacity) => ({ marker: { color, opacity, size: curve ? 5 : 4 } });
   const line = (color, dash) => ({ mode: "lines", line: { color, dash, width: 2 } });
   const measured = display.measured || !estimated;
   const baselines = across.baselines.map((it, i) => ({ ...it, y: up.baselines[i]?.value, i }));

@@ -9,6 +9,9 @@ export const literal = (text) =>
 
 export const GRID = "rgba(136,140,150,0.18)";
 
+// Thousands of SVG dots cost time in every frame even at rest, so a canvas shows a larger trace.
+const MOST_SVG_DOTS = 300;
+
 export class Plot {
   #drawn = false;
 
@@ -16,8 +19,9 @@ export class Plot {
   constructor(label, signal, onplaced) {
     this.chart = el("div", { class: "ps-chart" });
     this.layer = svg("svg", { class: "ps-layer", "aria-hidden": "true" });
+    this.dots = el("canvas");
     const described = { class: "ps-plot", role: "img", "aria-label": label };
-    this.node = el("div", described, this.chart, this.layer);
+    this.node = el("div", described, this.dots, this.chart, this.layer);
     this.onplaced = onplaced;
     const observer = new ResizeObserver(() => this.#fit());
     observer.observe(this.node);
@@ -63,9 +67,36 @@ export class Plot {
     };
     const config = { displayModeBar: false, showTips: false, doubleClick: "reset" };
     Plotly.react(this.chart, traces, themed, config);
-    if (!this.#drawn) this.chart.on("plotly_afterplot", this.onplaced);
+    if (!this.#drawn) this.chart.on("plotly_afterplot", () => this.#placed());
     this.#drawn = true;
+    this.#placed();
+  }
+
+  #placed() {
+    if (this.ready) this.#paintDots();
     this.onplaced();
+  }
+
+  /** Plotly keeps the hidden dots' data, and so their hover labels. */
+  #paintDots() {
+    const { width, height } = this.chart._fullLayout;
+    [this.dots.width, this.dots.height] = [width, height].map((side) => side * devicePixelRatio);
+    const pen = this.dots.getContext("2d");
+    pen.scale(devicePixelRatio, devicePixelRatio);
+    for (const group of this.chart.querySelectorAll(".scatterlayer .points")) {
+      const { x, y, marker } = group.closest(".trace").__data__[0].trace;
+      const dense = group.childElementCount > MOST_SVG_DOTS && typeof marker?.color === "string";
+      group.style.display = dense ? "none" : "";
+      if (!dense) continue;
+      Object.assign(pen, { fillStyle: marker.color, globalAlpha: marker.opacity });
+      x.forEach((across, i) => {
+        const at = this.at(across, y[i]);
+        if (at.outside) return;
+        pen.beginPath();
+        pen.arc(at.x, at.y, marker.size / 2, 0, 2 * Math.PI);
+        pen.fill();
+      });
+    }
   }
 
   /** Pixels of a point, held inside the axes. `outside` says whether that moved it. */
