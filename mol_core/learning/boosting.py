@@ -25,7 +25,6 @@ class Growth:
     leaves: int
     leaf_rows: int
     column_share: float = 1.0
-    random_splits: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,7 +146,6 @@ def _settings(growth: Growth, outputs: int, seed: int, *, capped: bool) -> dict[
         "min_data_in_leaf": growth.leaf_rows,
         "min_sum_hessian_in_leaf": 0.5,
         "feature_fraction_bynode": growth.column_share,
-        "extra_trees": growth.random_splits,
         "lambda_l2": 1.0,
         "max_delta_step": LARGEST_STEP if capped else 0.0,
         "max_bin": 255,
