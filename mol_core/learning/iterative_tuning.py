@@ -76,9 +76,11 @@ class IterativeTuner:
         else:
             passes = Passes([_without_each_hand(parts)])
         weights = linalg.block_diag(*[probes] * hands)
-        hand_of, last = np.repeat(np.arange(hands), len(probes)), list[np.ndarray]()
+        hand_of = np.repeat(np.arange(hands), len(probes))
+        last: np.ndarray | None = None
 
         def attempt(penalty: float) -> Trial:
+            nonlocal last
             factors = [cholesky(matrix) for matrix in definite(hessians, penalty)]
 
             def precondition(open_: np.ndarray, gradient: np.ndarray) -> np.ndarray:
@@ -93,9 +95,10 @@ class IterativeTuner:
             def done(_: np.ndarray, __: np.ndarray, drop: np.ndarray) -> np.ndarray:
                 return drop <= decrement * self.size
 
-            start = last.pop() if last else np.array(list(map(solve_with, factors, sides)))[hand_of]
-            last.append(passes.minimize(weights, start, penalty, precondition, done, np.float32)[0])
-            models = last[0].reshape(hands, len(probes), *start.shape[1:])
+            if last is None:
+                last = np.array(list(map(solve_with, factors, sides)))[hand_of]
+            last = passes.minimize(weights, last, penalty, precondition, done, np.float32)[0]
+            models = last.reshape(hands, len(probes), *last.shape[1:])
             losses = [
                 (part.distances(own, np.float32) * probes).sum(axis=1).mean()
                 for part, own in zip(parts, models, strict=False)
