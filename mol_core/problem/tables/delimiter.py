@@ -2,13 +2,16 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 from itertools import islice
 
 from mol_core.problem.tables.header import TOP_ROWS
 
-# A comma comes last, because it also stands inside numbers and sentences.
-DELIMITERS = "\t;|,"
+DELIMITERS = ",;\t|"
+# The sniffer takes a few seconds for a million characters.
+SAMPLE_CHARACTERS = 100_000
+QUOTED = re.compile(rf'(?<![^{DELIMITERS} \r\n])(?:"[^"]*")+')
 
 
 def split_rows(text: str, delimiter: str) -> Iterator[list[str]]:
@@ -16,27 +19,15 @@ def split_rows(text: str, delimiter: str) -> Iterator[list[str]]:
 
 
 def choose_delimiter(text: str) -> str:
-    """The delimiter that splits the header and every row below it.
+    """CleverCSV's choice. DuckDB and `csv.Sniffer` trip over decimal commas and short rows."""
+    # Its import takes a third of a second, which only text files should pay.
+    from clevercsv import Detector
 
-    Sniffers favor whatever gives the most columns: they take the decimal commas of a tab-separated
-    file for delimiters, and likewise the bars in a column of tags.
-    """
-    split = {delimiter: _rows_split(text, delimiter) for delimiter in DELIMITERS}
-    most = max(map(len, split.values()))
-    if not most:
-        return ","
-
-    def gaps_then_start(delimiter: str) -> tuple[int, int]:
-        rows = split[delimiter]
-        return rows[-1] - rows[0] + 1 - len(rows), rows[0]
-
-    return min((d for d in DELIMITERS if len(split[d]) > 0.75 * most), key=gaps_then_start)
-
-
-def _rows_split(text: str, delimiter: str) -> list[int]:
-    rows = (row for row in split_rows(text, delimiter) if "".join(row).strip())
-    try:
-        return [at for at, row in enumerate(islice(rows, TOP_ROWS)) if len(row) > 1]
-    except csv.Error:
-        # Under the wrong delimiter, a long row is one overlong cell.
-        return []
+    # Prose within quotes, or a title above the table, would make its rows look uneven.
+    lines = list(islice(filter(str.strip, QUOTED.sub("text", text).splitlines()), TOP_ROWS))
+    counts = {mark: sum(mark in line for line in lines) for mark in DELIMITERS}
+    common = [mark for mark in DELIMITERS if counts[mark] > max(counts.values()) / 2]
+    body = "\n".join(line for line in lines if any(mark in line for mark in common))
+    dialect = Detector().detect(body[:SAMPLE_CHARACTERS], common)
+    # It names none in a tie, and for a table of one column.
+    return (dialect and dialect.delimiter) or max(DELIMITERS, key=counts.__getitem__)

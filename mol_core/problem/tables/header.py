@@ -74,39 +74,47 @@ def _header_row(rows: Sequence[Row], wanted: set[str]) -> int:
             if (
                 filled[at] >= min(most, 2)
                 and not _recurs(row, below)
-                and (_tops_values(row, below) or not has_values)
+                and (_words_above_values(row, below) or not has_values)
             ):
                 best = at
         elif gain == 0 and filled[at] > filled[best] and not has_values:
-            best = at if _tops_values(row, below) else best
+            best = at if _words_above_values(row, below) else best
         if has_values and at > best and filled[at] == most > 2:
             break
     return best
 
 
 def _is_data(row: Row, below: Sequence[Row], wanted: set[str]) -> bool:
-    if _tops_values(row, below):
-        return False
     values = [cell for cell in row if _is_value(cell)]
     if names_found([cell for cell in row if not _is_value(cell)], wanted):
         return False
-    if values:
-        return names_found(values, wanted) < 2 and not _is_series(values)
-    return _recurs(row, below)
+    if names_found(values, wanted) > 1:
+        return False
+    if words := _words_above_values(row, below):
+        # They may be stray words, such as "lost", in a row of data.
+        return words < len(values) and not _is_run_of_names(row)
+    return not _is_series(values) if values else _recurs(row, below)
 
 
 def _is_value(cell: str) -> bool:
     return is_number(cell) or is_date(cell)
 
 
-def _tops_values(row: Row, below: Sequence[Row]) -> bool:
-    """Whether some word in the row stands above a column of numbers or dates."""
+def _words_above_values(row: Row, below: Sequence[Row]) -> int:
+    """How many of the row's words stand above a column of numbers or dates."""
+    count = 0
     for place, cell in enumerate(row):
         if cell not in MISSING_SPELLINGS and not _is_value(cell):
             column = [other[place] for other in below if other[place] not in MISSING_SPELLINGS]
-            if cell not in column and sum(map(_is_value, column)) > len(column) / 2:
-                return True
-    return False
+            count += cell not in column and sum(map(_is_value, column)) > len(column) / 2
+    return count
+
+
+def _is_run_of_names(row: Row) -> bool:
+    """Days or wavelengths that name columns stand side by side, all differ, and are of one kind."""
+    places = [place for place, cell in enumerate(row) if _is_value(cell)]
+    run = row[places[0] : places[-1] + 1]
+    return len(set(run)) == len(run) and (all(map(is_number, run)) or all(map(is_date, run)))
 
 
 def _recurs(row: Row, below: Sequence[Row]) -> bool:

@@ -62,6 +62,8 @@ def test_utf8_that_is_unlike_prose_is_still_utf8(read, cells):
         ("y,tags\n1,a;b;c\n2,d;e\n", {"y": [1, 2], "tags": ["a;b;c", "d;e"]}),
         ('y,say\n1,"a,\nb"\n2,"""c"""\n', {"y": [1, 2], "say": ["a,\nb", '"c"']}),
         ("y\n1\n2\n", {"y": [1, 2]}),
+        ("Tags, 2024\ny;tags\n1;a|b|c\n2;d|e|f\n", {"y": [1, 2], "tags": ["a|b|c", "d|e|f"]}),
+        ('y;say\n1;"a,\nb,\nc,"\n2;"d,\ne,"\n', {"y": [1, 2], "say": ["a,\nb,\nc,", "d,\ne,"]}),
     ],
 )
 def test_delimiters_inside_cells_do_not_split_them(read, cells, text, expected):
@@ -83,10 +85,20 @@ def test_raw_has_the_cells_as_written(read):
     assert raw.to_dict("list") == {"a": ["1,50", "2,00"], "b": ["NA", " x"]}
 
 
-@pytest.mark.parametrize("text", ["1.5,2,red\n3,4,white\n", "red,big\nwhite,small\nred,small\n"])
-def test_a_file_without_a_header_asks_for_one(read, text):
+@pytest.mark.parametrize("expect", [(), ("y",)])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1.5,2,red\n3,4,white\n",
+        "red,big\nwhite,small\nred,small\n",
+        "01/02/2024;1,100;lost;0;0\n02/02/2024;1,200;3;0;1\n03/02/2024;1,300;4;1;0\n",
+        "1.5,lost,3\n2.5,7,4\n3.5,8,5\n",
+        "lost,0,0\n7,1,0\n8,0,1\n",
+    ],
+)
+def test_a_file_without_a_header_asks_for_one(read, text, expect):
     with pytest.raises(InputError, match=r"no header.*--header"):
-        read(text, ["y"])
+        read(text, expect)
 
 
 def test_the_header_option_names_the_columns(read, cells):
@@ -95,7 +107,7 @@ def test_the_header_option_names_the_columns(read, cells):
         read("1,2\n3,4\n", header=("a", "b", "c"))
 
 
-@pytest.mark.parametrize("header", ["0,1,2", "2010,2015,2020", "y,400.5,410"])
+@pytest.mark.parametrize("header", ["0,1,2", "2010,2015,2020", "y,400.5,410", "y,1/2/20,1/3/20"])
 def test_numbers_can_be_names(read, header):
     table = read(header + "\n5,3,8\n6,1,1\n")
     assert [column.name for column in table.columns] == header.split(",")
