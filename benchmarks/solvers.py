@@ -5,8 +5,8 @@ python -m benchmarks.solvers [CASE]...
 
 import argparse
 import time
-from functools import partial, reduce
-from operator import add
+from functools import partial
+from unittest import mock
 
 import joblib
 import numpy as np
@@ -14,7 +14,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from threadpoolctl import threadpool_limits
 
 from mol_core.learning.builtin import moments_of, pieces_of
-from mol_core.learning.design import chunks
+from mol_core.learning.design import Design
 from mol_core.learning.features import FeatureMap
 from mol_core.learning.iterative import IterativeSolver
 from mol_core.learning.iterative_tuning import IterativeTuner
@@ -71,12 +71,9 @@ def ours(x, labeling, weights):
     features = FeatureMap(FEATURES)
     with open_workers(None) as workers:
         if labeling.quadratic:
-            parts = workers.map(
-                lambda rows: moments_of(features, x[rows], labeling.take(rows), 0.0), chunks(ROWS)
-            )
-            return QuadraticSolver(reduce(add, parts), labeling.floor, PENALTY).fit(weights)
-        parts = workers.map(lambda r: pieces_of(features, x[r], labeling.take(r)), chunks(ROWS))
-        pieces = reduce(add, parts)
+            moments = moments_of(features, x, labeling, 0.0, workers.map)
+            return QuadraticSolver(moments, labeling.floor, PENALTY).fit(weights)
+        pieces = pieces_of(features, x, labeling, workers.map)
         # A study gets its rough first model from tuning the penalty; here two chunks give it.
         tuner = IterativeTuner([pieces[:1], pieces[1:2]], labeling, weights.mean(axis=0)[None])
         central = tuner.trials(np.arange(features.width), 1)(PENALTY).central
@@ -120,24 +117,23 @@ def bare_products(x, labeling, weights):
     """The time of the matrix products that `ours` needs, and of nothing else."""
     if labeling.quadratic:
         return min(timed(np.matmul, x.T, x)[1] for _ in range(3))
-    widths, gradients = [], Passes.gradients
-
-    def counted(passes, weights, coefficients, *rest):
-        if len(passes.pieces) > 1:
-            widths.append(len(coefficients) * coefficients.shape[2])
-        return gradients(passes, weights, coefficients, *rest)
-
-    Passes.gradients = counted
-    try:
+    with (
+        mock.patch.object(
+            Passes, "gradients", autospec=True, side_effect=Passes.gradients
+        ) as calls,
+        mock.patch.object(Design, "gram", autospec=True, side_effect=Design.gram) as grams,
+    ):
         ours(x, labeling, weights)
-    finally:
-        Passes.gradients = gradients
     single = x.astype(np.float32)
+    passes = [call.args for call in calls.call_args_list]
+    widths = [args[2][:, 0].size for args in passes if len(args[0].pieces) > 1]
+    hessians = sum(np.count_nonzero(call.args[1]) for call in grams.call_args_list) // ROWS
 
     def products():
-        single.T @ single
+        for _ in range(hessians):
+            single.T @ single
         for width in widths:
-            single.T @ (single @ np.ones((FEATURES, width), np.float32))
+            (single @ np.ones((FEATURES, width), np.float32)).T @ single
 
     return min(timed(products)[1] for _ in range(3))
 

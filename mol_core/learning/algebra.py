@@ -18,8 +18,9 @@ def ridged(gram: np.ndarray, penalty: float) -> np.ndarray:
 def cholesky(matrix: np.ndarray) -> np.ndarray:
     """The lower factor. NumPy's routine, unlike SciPy's, lets other threads run meanwhile."""
     padded = matrix.copy()
-    padded[np.diag_indices_from(padded)] += JITTER * matrix.diagonal().max()
-    return np.linalg.cholesky(padded)
+    padded.flat[:: len(matrix) + 1] += JITTER * matrix.diagonal().max()
+    # The matrix is symmetric, and LAPACK reads its transpose without reordering it.
+    return np.linalg.cholesky(padded.T)
 
 
 def solve_with(factor: np.ndarray, right: np.ndarray) -> np.ndarray:

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
+from operator import add
 
 import lightgbm
 import numpy as np
@@ -16,6 +17,9 @@ PATIENCE = 12
 SMALL_GAIN = 1e-3
 # One leaf moves a logit or a log mean by at most this much, before the learning rate.
 LARGEST_STEP = 3.0
+# Every split tries every bin, so on a small table a bin for a few rows costs more than it finds.
+ROWS_PER_BIN = 64
+BINS = (63, 255)
 
 
 @dataclass(frozen=True)
@@ -55,21 +59,36 @@ class Boosted:
         gains = [booster.feature_importance("gain", self.rounds) for booster in self.boosters]
         return np.asarray(np.mean(gains, axis=0))
 
-    def trees(self) -> list[dict[str, np.ndarray]]:
-        """The first booster's trees, by round and then by output, as LightGBM lists them."""
-        if not self.rounds:
-            return []
-        text = self.boosters[0].model_to_string(num_iteration=self.rounds)
-        keys = ("split_feature", "threshold", "left_child", "right_child", "leaf_value")
-        lines = [re.findall(rf"^{key}=(.*)$", text, flags=re.MULTILINE) for key in keys]
-        return [
-            {key: np.array(line.split(), dtype=float) for key, line in zip(keys, tree, strict=True)}
-            for tree in zip(*lines, strict=True)
-        ]
+    def listing(self) -> dict[str, np.ndarray]:
+        """The first booster's trees end to end, by round and then output, in LightGBM's terms."""
+        text = self.boosters[0].model_to_string(num_iteration=self.rounds) if self.rounds else ""
+        keys = "num_leaves split_feature threshold left_child right_child leaf_value"
+        return {
+            key: np.array(" ".join(re.findall(f"\n{key}=(.*)", text)).split(), dtype=float)
+            for key in keys.split()
+        }
+
+
+def binned(encoded: np.ndarray) -> lightgbm.Dataset | None:
+    """None if there is nothing to split."""
+    if not np.ptp(encoded, axis=0).any():
+        return None
+    settings = {
+        "max_bin": int(np.clip(len(encoded) // ROWS_PER_BIN, *BINS)),
+        "min_data_in_bin": 1,
+        "feature_pre_filter": False,
+        "use_missing": False,
+        # Bundled sparse columns can overwrite each other's bins, and trees then learn from rows
+        # that differ from those they predict.
+        "enable_bundle": False,
+        "num_threads": 1,
+        "verbosity": -1,
+    }
+    return lightgbm.Dataset(encoded, np.zeros(len(encoded)), params=settings).construct()
 
 
 def boost(
-    encoded: np.ndarray,
+    data: lightgbm.Dataset | None,
     labeling: Labeling,
     weights: np.ndarray,
     start: np.ndarray,
@@ -85,14 +104,20 @@ def boost(
     link, outputs = labeling.losses[0].link, start.shape[1]
 
     merged = labeling.merged(weights)
-    ones = np.ones(len(merged.losses))
 
     def derivatives(raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         if merged.quadratic:
             curvature = 2 * merged.mass
             return curvature * (raw - merged.label[:, 0]), curvature
-        gradient = merged.weighted(ones[None], raw[..., None])[1][..., 0]
-        return gradient, merged.information(link.mean(raw)).sum(axis=2)
+        mean = link.mean(raw)
+        terms = [
+            (mass * loss.gain(mean) * (mean - label), mass * loss.information(mean))
+            for loss, mass, label in zip(
+                merged.losses, merged.mass.T[..., None], merged.label.swapaxes(0, 1), strict=True
+            )
+        ]
+        gradients, curvatures = zip(*terms, strict=True)
+        return reduce(add, gradients), reduce(add, curvatures)
 
     # In these units nothing depends on the scale of the labels or of the masses.
     gradient, curvature = derivatives(start)
@@ -100,11 +125,10 @@ def boost(
     if link.name == "identity":
         taught = ~held[0]
         unit = float(np.sqrt((gradient[taught] ** 2).mean()) / size)
-    if not unit * size > 0 or not np.ptp(encoded, axis=0).any():
+    if not unit * size > 0 or data is None:
         return Boosted((), 0, 1.0, start)
 
     settings = _settings(growth, outputs, seed, capped=link.name != "identity")
-    data = lightgbm.Dataset(encoded, np.zeros(len(encoded)), params=settings)
     boosters = tuple(lightgbm.Booster(settings, data) for _ in held)
     judged = np.any(held, axis=0)
     judge, judges = labeling.take(judged), np.flatnonzero(judged)
@@ -148,13 +172,6 @@ def _settings(growth: Growth, outputs: int, seed: int, *, capped: bool) -> dict[
         "feature_fraction_bynode": growth.column_share,
         "lambda_l2": 1.0,
         "max_delta_step": LARGEST_STEP if capped else 0.0,
-        "max_bin": 255,
-        "min_data_in_bin": 1,
-        "feature_pre_filter": False,
-        "use_missing": False,
-        # Bundled sparse columns can overwrite each other's bins, and trees then learn from rows
-        # that differ from those they predict.
-        "enable_bundle": False,
         "force_row_wise": True,
         "deterministic": True,
         "num_threads": 1,

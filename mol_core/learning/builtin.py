@@ -15,6 +15,7 @@ from mol_core.learning.labeling import Labeling
 from mol_core.learning.passes import Passes, Piece
 from mol_core.learning.quadratic import Moments, QuadraticSolver
 from mol_core.learning.solver import Solver, log_ratios
+from mol_core.problem.pool import Mapper
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,34 +33,43 @@ class BuiltIn:
         return self.features.predict(models, encoder.transform(frame))
 
     def solver(
-        self, encoded: np.ndarray, labeling: Labeling, weights: np.ndarray, models: np.ndarray
+        self,
+        encoded: np.ndarray,
+        labeling: Labeling,
+        weights: np.ndarray,
+        models: np.ndarray,
+        mapper: Mapper,
     ) -> Solver:
         """`encoded` has the labeling's rows. Solves start from the `models` of these `weights`."""
         if labeling.quadratic:
             center = float(labeling.mean_label(weights[0])[0, 0])
-            moments = moments_of(self.features, encoded, labeling, center)
+            moments = moments_of(self.features, encoded, labeling, center, mapper)
             return QuadraticSolver(moments, labeling.floor, self.penalty)
         central = models[np.argmin((log_ratios(weights) ** 2).sum(axis=1))].astype(float)
-        passes = Passes(pieces_of(self.features, encoded, labeling))
+        passes = Passes(pieces_of(self.features, encoded, labeling, mapper))
         solver = IterativeSolver(passes, labeling.floor, self.penalty, central)
         solver.remember(weights, models)
         return solver
 
 
 def moments_of(
-    features: FeatureMap, encoded: np.ndarray, labeling: Labeling, center: float
+    features: FeatureMap,
+    encoded: np.ndarray,
+    labeling: Labeling,
+    center: float,
+    mapper: Mapper = map,
 ) -> Moments:
-    return reduce(
-        add,
-        (
-            Moments.of(features.transform(encoded[rows]), labeling.take(rows), center)
-            for rows in chunks(len(labeling))
-        ),
-    )
+    def of_chunk(rows: slice) -> Moments:
+        return Moments.of(features.transform(encoded[rows]), labeling.take(rows), center)
+
+    total: Moments = reduce(add, mapper(of_chunk, chunks(len(labeling))))
+    return total
 
 
-def pieces_of(features: FeatureMap, encoded: np.ndarray, labeling: Labeling) -> list[Piece]:
-    return [
-        (features.transform(encoded[rows], np.float32), labeling.take(rows))
-        for rows in chunks(len(labeling))
-    ]
+def pieces_of(
+    features: FeatureMap, encoded: np.ndarray, labeling: Labeling, mapper: Mapper = map
+) -> list[Piece]:
+    def of_chunk(rows: slice) -> Piece:
+        return features.transform(encoded[rows], np.float32), labeling.take(rows)
+
+    return list(mapper(of_chunk, chunks(len(labeling))))

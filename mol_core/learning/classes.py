@@ -15,9 +15,10 @@ from mol_core.learning.growing import grow_trees
 from mol_core.learning.iterative_tuning import IterativeTuner
 from mol_core.learning.labeling import Labeling
 from mol_core.learning.solver import Solver
-from mol_core.learning.tuning import HANDS, QuadraticTuner, Trial, Tuner, tune
+from mol_core.learning.tuning import HANDS, WEAK_PULL, QuadraticTuner, Trial, Tuner, tune
 from mol_core.problem.folds import deal
 from mol_core.problem.problem import Problem
+from mol_core.problem.recipe import Recipe
 
 # The blocks that each class adds to the encoded columns, from the simplest class on.
 CLASSES = {
@@ -28,8 +29,12 @@ CLASSES = {
 }
 # Below this many rows one hand is too few to tune on, so each is held out in turn.
 SMALL_POOL = 1000
-# The same where the labels hold the noise, and no floor does.
+# The same for true labels, which hold the noise.
 SMALL_NOISY_POOL = 4000
+# Where the search for a penalty starts on true labels, as the pull of so many rows. Trees have
+# fitted the noise already, and need a pull of several times all rows.
+NOISY_PULL = 48.0
+NOISY_TREE_PULL = 8.0
 # Trees learn from four hands and stop on the fifth, which takes about this many rows.
 ROWS_FOR_TREES = 300
 LANDMARKS = 192
@@ -49,29 +54,29 @@ def fit_class(
     problem: Problem,
     encoded: np.ndarray,
     labeling: Labeling,
-    model: str,
-    degree: int | None,
-    seed: int,
+    recipe: Recipe,
+    *,
+    noisy: bool,
 ) -> tuple[BuiltIn, Solver]:
-    """`encoded` has the labeling's rows."""
-    rng = np.random.default_rng(seed)
+    """`encoded` has the labeling's rows. `noisy` says that its labels are the true ones."""
+    rng = np.random.default_rng(recipe.seed)
     tasks = task_weights(problem)
     # Halfway to each task's own corner: a class must serve the whole front, not only its middle.
     probes = (tasks + 1 / tasks.shape[1]) / 2
     stratum = (labeling.mass @ tasks.T > 0) @ 2 ** np.arange(len(tasks))
     hand = deal(problem.rows.unit[labeling.rows], stratum, HANDS, rng)
-    small = len(labeling) < (SMALL_POOL if labeling.floor.any() else SMALL_NOISY_POOL)
+    small = len(labeling) < (SMALL_NOISY_POOL if noisy else SMALL_POOL)
     if not small:
         hand = np.minimum(hand, 1)
 
-    names = [model]
-    if model == "auto":
+    names = [recipe.model]
+    if recipe.model == "auto":
         names = ["linear", "smooth", "trees"][: 2 + (len(labeling) >= ROWS_FOR_TREES)]
     blocks = {block for name in names for block in CLASSES[name]}
-    features = _fit_blocks(blocks, encoded, labeling, tasks, hand == 0, degree, rng)
+    features = _fit_blocks(blocks, encoded, labeling, tasks, hand == 0, recipe.degree, rng)
     tuner = _tuner(features, encoded, labeling, hand, probes)
 
-    hands = int(hand.max()) + 1 if small else 1
+    rows, hands = len(labeling), int(hand.max()) + 1 if small else 1
     noise = float(probes.mean(axis=0) @ labeling.floor) / HANDS
     best: tuple[str, Trial] | None = None
     for name in reversed(names):
@@ -81,7 +86,10 @@ def fit_class(
         rival = np.inf if best is None else (best[1].losses.mean() + noise) / (1 - WORTH_IT)
         columns = features.only(CLASSES[name])[1]
         hope = rival if shared == tried else np.inf
-        trial = tune(tuner, columns, tried, len(labeling), noise, hope)
+        pull = WEAK_PULL
+        if noisy:
+            pull = NOISY_TREE_PULL * rows if name == "trees" else NOISY_PULL
+        trial = tune(tuner, columns, hands=tried, rows=rows, pull=pull, noise=noise, rival=hope)
         if best is None or trial.losses[:shared].mean() + noise <= rival:
             best = name, trial
     assert best is not None

@@ -37,7 +37,8 @@ class Design:
 
     def transposed_times(self, values: np.ndarray) -> np.ndarray:
         """(n, m) to (P, m), in the values' precision."""
-        product = self.dense.astype(values.dtype, copy=False).T @ values
+        # BLAS is quicker this way round, most of all for few columns.
+        product = (values.T @ self.dense.astype(values.dtype, copy=False)).T
         return product if self.leaves is None else np.vstack([product, self.leaves.T @ values])
 
     def raw(self, stacked: np.ndarray) -> np.ndarray:
@@ -48,15 +49,21 @@ class Design:
         """X' diag(weights) X."""
         used = np.flatnonzero(weights)
         root = np.sqrt(weights[used]).astype(dtype)[:, None]
-        dense: np.ndarray = self.dense.take(used, axis=0).astype(dtype, copy=False)
-        if self.leaves is None and len(used) and (root == root[0]).all():
-            return np.asarray(dense.T @ dense * root[0] ** 2)
-        dense *= root
-        if self.leaves is None:
-            return np.asarray(dense.T @ dense)
-        leaves = self.leaves[used].multiply(root).tocsr()
-        cross = leaves.T @ dense
-        return np.block([[dense.T @ dense, cross.T], [cross, (leaves.T @ leaves).toarray()]])
+        own = self if len(used) == len(self) else self.take(used)
+        dense: np.ndarray = own.dense.astype(dtype, copy=False)
+        leaves = None if own.leaves is None else own.leaves.astype(dtype)
+        even = len(used) and (root == root[0]).all()
+        if not even:
+            dense = np.multiply(dense, root, out=None if dense is self.dense else dense)
+            if leaves is not None:
+                leaves.data *= np.repeat(root, np.diff(leaves.indptr))
+        gram = dense.T @ dense
+        if leaves is not None:
+            cross = leaves.T @ dense
+            gram = np.block([[gram, cross.T], [cross, (leaves.T @ leaves).toarray()]])
+        if even:
+            gram *= root[0] ** 2
+        return np.asarray(gram)
 
     def take(self, rows: np.ndarray) -> "Design":
         return Design(self.dense[rows], None if self.leaves is None else self.leaves[rows])

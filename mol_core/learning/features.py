@@ -65,7 +65,9 @@ class Splines:
             after = knots[-1] + steps * (knots[-1] - knots[-2])
             padded = np.concatenate([before, knots, after])
             inside = np.clip(encoded[:, column], knots[0], knots[-1])
-            bases.append(BSpline.design_matrix(inside, padded, SPLINE_DEGREE).toarray())
+            # Nothing is extrapolated; allowing it skips a slow check.
+            basis = BSpline.design_matrix(inside, padded, SPLINE_DEGREE, extrapolate=True)
+            bases.append(basis.toarray())
         return np.hstack(bases)
 
 

@@ -74,21 +74,24 @@ class Learner:
                     recipe.seed,
                 )
         with self.clock.timing("features and penalty"):
-            return Fit(faculty, labeling, *self._joint(labeling))
+            return self._fit(faculty, labeling)
 
     def supervised_fit(self, fold: int | None = None) -> Fit:
-        labeling = true_labels(self.problem, self.training(fold))
-        return Fit(None, labeling, *self._joint(labeling))
+        return self._fit(None, true_labels(self.problem, self.training(fold)))
 
-    def _joint(self, labeling: Labeling) -> tuple[BuiltIn | OwnEstimator, Solver]:
+    def _fit(self, faculty: Faculty | None, labeling: Labeling) -> Fit:
         problem, recipe = self.problem, self.recipe
         if isinstance(recipe.model, str):
             pool = self.encoded[labeling.rows]
-            return fit_class(problem, pool, labeling, recipe.model, recipe.degree, recipe.seed)
+            return Fit(
+                faculty,
+                labeling,
+                *fit_class(problem, pool, labeling, recipe, noisy=faculty is None),
+            )
         own = OwnEstimator(
             recipe.model, problem, self.encoder, recipe.seed, self.jobs, self.backend
         )
-        return own, own.solver(labeling)
+        return Fit(faculty, labeling, own, own.solver(labeling))
 
     def row_counts(self, labeling: Labeling) -> np.ndarray:
         """(K,) how many of the full fit's rows each objective has; a class has its share."""

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from mol_core.learning.boosting import Boosted, Growth, boost
+from mol_core.learning.boosting import Boosted, Growth, binned, boost
 from mol_core.learning.labeling import Labeling
 from mol_core.learning.trees import Trees
 from mol_core.problem.limits import POOL_SAMPLE
@@ -48,11 +48,12 @@ def grow_trees(
     equal = np.full(tasks.shape[1], 1 / tasks.shape[1])
     constant = labeling.losses[0].link.raw(labeling.take(~held).mean_label(equal))
     start = np.repeat(constant, count, axis=0)
-    grown = [boost(encoded, labeling, equal, start, [held], growth(*SHARED), seed)]
+    data = binned(encoded)
+    grown = [boost(data, labeling, equal, start, [held], growth(*SHARED), seed)]
     for weights in tasks if len(tasks) > 1 else ():
         own = labeling.mass @ weights > 0
-        if held[own].any() and not held[own].all():
-            rows, part = encoded[own], labeling.take(own)
+        if data is not None and held[own].any() and not held[own].all():
+            rows, part = data.subset(np.flatnonzero(own).tolist()), labeling.take(own)
             for origin, size in ((start, OWN), (grown[0].raw, DIFFERENCE)):
                 budget = growth(*size, len(tasks))
                 grown.append(boost(rows, part, weights, origin[own], [held[own]], budget, seed))
@@ -61,41 +62,45 @@ def grow_trees(
 
 
 def _collect(grown: list[Boosted], outputs: int, free_count: int) -> Trees | None:
-    nodes, ensemble, urgency = [], [], []
-    for number, boosted in enumerate(grown):
-        for position, tree in enumerate(boosted.trees()):
-            if len(tree["threshold"]):
-                nodes.append(_nodes(tree, SUM_SIZE * boosted.unit / grown[0].unit))
-                ensemble.append(number * outputs + position % outputs)
-                # Neighboring rounds grow much the same tree, so every third comes first.
-                step = position // outputs
-                urgency.append(step + 3 * free_count * (step % 3))
-    if not nodes:
+    listings = [boosted.listing() for boosted in grown]
+    for listing, boosted in zip(listings, grown, strict=True):
+        listing["leaf_value"] *= SUM_SIZE * boosted.unit / grown[0].unit
+    listed = {key: np.concatenate([each[key] for each in listings]) for key in listings[0]}
+    counts = [len(listing["num_leaves"]) for listing in listings]
+    step, output = np.divmod(np.concatenate([np.arange(count) for count in counts]), outputs)
+    ensemble = np.repeat(np.arange(len(grown)), counts) * outputs + output
+
+    leaves = listed["num_leaves"].astype(int)
+    kept = leaves > 1
+    if not kept.any():
         return None
-    free = np.zeros(len(nodes), dtype=bool)
+    value, leaves, step = listed["leaf_value"][np.repeat(kept, leaves)], leaves[kept], step[kept]
+    # Neighboring rounds grow much the same tree, so every third comes first.
+    urgency = step + 3 * free_count * (step % 3)
+    free = np.zeros(len(leaves), dtype=bool)
     free[np.argsort(urgency, kind="stable")[: max(free_count, 1)]] = True
-    feature, threshold, left, right, value = np.hstack(nodes)
+
+    # LightGBM numbers splits from 0 and leaves from -1 down. Here a tree's leaves go last.
+    is_split = np.repeat(np.tile([True, False], len(leaves)), np.c_[leaves - 1, leaves].ravel())
+    last_split = np.repeat(leaves - 2, leaves - 1)
+
+    def nodes(at_splits: np.ndarray | float, at_leaves: np.ndarray | float) -> np.ndarray:
+        array = np.empty(len(is_split))
+        array[is_split], array[~is_split] = at_splits, at_leaves
+        return array
+
+    left, right = (
+        nodes(np.where(child < 0, last_split - child, child), -1).astype(np.int32)
+        for child in (listed["left_child"], listed["right_child"])
+    )
     return Trees(
-        starts=np.cumsum([0, *(tree.shape[1] for tree in nodes)]),
-        feature=feature.astype(np.int32),
-        threshold=threshold,
-        left=left.astype(np.int32),
-        right=right.astype(np.int32),
-        value=value,
-        ensemble=np.unique(ensemble, return_inverse=True)[1],
+        starts=np.cumsum([0, *(2 * leaves - 1)]),
+        feature=nodes(listed["split_feature"], -2).astype(np.int32),
+        threshold=nodes(listed["threshold"], -2),
+        left=left,
+        right=right,
+        value=nodes(0, value),
+        ensemble=np.unique(ensemble[kept], return_inverse=True)[1],
         free=free,
         leaf_size=np.array(LEAF_SIZE),
     )
-
-
-def _nodes(tree: dict[str, np.ndarray], size: float) -> np.ndarray:
-    """(5, nodes): LightGBM numbers splits from 0 and leaves from -1 down; leaves go last here."""
-    splits = len(tree["threshold"])
-    left, right = (
-        np.where(child < 0, splits - 1 - child, child)
-        for child in (tree["left_child"], tree["right_child"])
-    )
-    inner = np.stack([tree["split_feature"], tree["threshold"], left, right, np.zeros(splits)])
-    leaves = np.tile(np.array([-2.0, -2, -1, -1, 0])[:, None], splits + 1)
-    leaves[4] = tree["leaf_value"] * size
-    return np.hstack([inner, leaves])

@@ -3,7 +3,8 @@
 Each model starts from an interpolation of those solved before it.
 """
 
-from dataclasses import replace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property, partial
 
 import numpy as np
@@ -11,7 +12,7 @@ import numpy as np
 from mol_core.learning.descent import Done
 from mol_core.learning.passes import Passes, squared_length
 from mol_core.learning.preconditioner import Preconditioner
-from mol_core.learning.solver import Solutions, apart, log_ratios, spread
+from mol_core.learning.solver import Solutions, Solver, apart, log_ratios, spread
 from mol_core.problem.pool import Mapper
 
 # Decrements, as shares of the risk, at which to stop: in a fold, in float32, and in float64.
@@ -40,9 +41,6 @@ class IterativeSolver:
         self._places = np.empty((0, len(floor)))
         self._solved = np.empty((0, *central.shape))
         self._anchors: list[int] = []
-
-    def use(self, mapper: Mapper) -> None:
-        self.passes = self.preconditioner.passes = replace(self.passes, mapper=mapper)
 
     def remember(self, weights: np.ndarray, models: np.ndarray) -> None:
         """Take solved models as starting points."""
@@ -159,3 +157,16 @@ class IterativeSolver:
         """(K,) the order of each risk, which tolerances are shares of."""
         distances = self.passes.distances(self.central[None], np.float32)[0]
         return np.asarray(self.floor + np.maximum(distances, 0) + np.finfo(np.float32).tiny)
+
+
+@contextmanager
+def sharing_passes(solver: Solver, mapper: Mapper) -> Iterator[Solver]:
+    """Meanwhile, a solver that passes over the pool hands its chunks to `mapper`."""
+    if not isinstance(solver, IterativeSolver):
+        yield solver
+        return
+    solver.passes.mapper = mapper
+    try:
+        yield solver
+    finally:
+        solver.passes.mapper = map

@@ -13,7 +13,7 @@ from mol_core.learning.labeling import Labeling
 from mol_core.learning.passes import Passes, Piece, squared_length
 from mol_core.learning.preconditioner import definite
 from mol_core.learning.solver import Solver
-from mol_core.learning.tuning import FIRST_PULL, HANDS, Trial
+from mol_core.learning.tuning import HANDS, WEAK_PULL, Trial
 
 # Shares of the risk that a trial's solve may stop short, and the sketch before the trials.
 TRIAL_DECREMENT = 5e-5
@@ -39,7 +39,7 @@ class IterativeTuner:
             # Hard labels say little about the curvature at the optimum; a rough model does.
             columns = np.arange(self.systems.shape[1])
             attempt = self._trials(columns, 1, self.weights[None], SKETCH_DECREMENT)
-            sketch = attempt(self.curvature * FIRST_PULL / len(labeling)).central
+            sketch = attempt(self.curvature * WEAK_PULL / len(labeling)).central
             self._linearize(lambda piece: self.link.mean(piece[0].times(sketch.astype(np.float32))))
 
     def _merged(self, labeling: Labeling) -> np.ndarray:

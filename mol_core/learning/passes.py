@@ -22,7 +22,7 @@ Piece = tuple[Design, Labeling]
 Result = TypeVar("Result")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Passes:
     """Coefficients are (M, P, C) and weights (M, K). Nothing here includes floors."""
 

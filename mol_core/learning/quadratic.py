@@ -15,8 +15,14 @@ from mol_core.learning.solver import Solutions, log_ratios, spread
 
 # One eigendecomposition costs about as much as this many Cholesky factors.
 FACTORS_PER_BASIS = 16
-# Exact solves whose solutions and derivatives span the reduced basis.
-ANCHORS = 25
+# Exact solves whose solutions and derivatives span the reduced basis, and the highest order of
+# those derivatives. Fewer objectives have fewer of each order, so they can afford higher ones.
+ANCHORS = {2: (3, 6), 3: (9, 2)}
+MANY_ANCHORS = (25, 1)
+# Those counts serve weights within this factor of each other; a wider front takes more anchors.
+ANCHORED_RATIO = 100
+# Up to this many features, exact solves cost no more than a reduced basis does.
+FEW_FEATURES = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,16 +78,20 @@ class QuadraticSolver:
     cheap = True
 
     def __init__(self, moments: Moments, floor: np.ndarray, penalty: float) -> None:
-        self.moments = replace(moments, gram=ridged(moments.gram, penalty))
+        self.moments = replace(moments, gram=ridged(moments.gram, penalty)) if penalty else moments
         self.floor = floor
 
     def fit(self, weights: np.ndarray) -> np.ndarray:
-        return self._models(self._centered(weights, exact=False)[0])
+        reduced = self._reduced(weights)
+        return self._models(self._exact(weights) if reduced is None else reduced)
 
     def solve(self, weights: np.ndarray, slack: float | np.ndarray = 0.0) -> Solutions:
-        centered, exact = self._centered(weights, exact=bool(np.isfinite(slack).any()))
+        # A rough look at two objectives is followed by exact solves, which share one basis.
+        rough = weights.shape[1] > 2 and not np.isfinite(slack).any()
+        reduced = self._reduced(weights) if rough else None
+        centered = self._exact(weights) if reduced is None else reduced
         risks = self.floor + self.moments.distances(centered)
-        proven = np.full(len(weights), 0.0 if exact else np.inf)
+        proven = np.full(len(weights), 0.0 if reduced is None else np.inf)
         return Solutions(weights, risks, proven, self._models(centered))
 
     def _models(self, centered: np.ndarray) -> np.ndarray:
@@ -89,14 +99,13 @@ class QuadraticSolver:
         models[:, 0] += self.moments.center
         return models
 
-    def _centered(self, weights: np.ndarray, *, exact: bool) -> tuple[np.ndarray, bool]:
+    def _exact(self, weights: np.ndarray) -> np.ndarray:
         count, objectives = weights.shape
         if objectives == 2 and (count > FACTORS_PER_BASIS or "_pencil" in vars(self)):
             basis, diagonals = self._pencil
-            return (weights @ self.moments.cross @ basis / (weights @ diagonals)) @ basis.T, True
-        if exact or count <= 2 * ANCHORS or self.moments.cross.shape[1] <= ANCHORS * objectives:
-            return np.array([self._factored(row)[1] for row in weights]), True
-        return self._reduced(weights), False
+            turned = weights @ self.moments.cross @ basis / (weights @ diagonals)
+            return np.asarray(turned @ basis.T)
+        return np.array([self._factored(row)[1] for row in weights])
 
     @cached_property
     def _pencil(self) -> tuple[np.ndarray, np.ndarray]:
@@ -106,14 +115,24 @@ class QuadraticSolver:
         factor = cholesky(np.tensordot(weights, self.moments.gram, 1))
         return factor, solve_with(factor, weights @ self.moments.cross)
 
-    def _reduced(self, weights: np.ndarray) -> np.ndarray:
-        """Solve within the span of some exact solutions and of their derivatives in the weights."""
-        gram, cross = self.moments.gram, self.moments.cross
+    def _reduced(self, weights: np.ndarray) -> np.ndarray | None:
+        """Solve within the span of some exact solutions and of their derivatives in the weights.
+
+        None where that would save nothing.
+        """
+        gram, cross, (count, objectives) = self.moments.gram, self.moments.cross, weights.shape
+        anchors, order = ANCHORS.get(objectives, MANY_ANCHORS)
+        reach = max(1.0, np.ptp(np.log(weights)) / np.log(ANCHORED_RATIO))
+        anchors = min(round(anchors * reach ** (objectives - 1)), MANY_ANCHORS[0])
+        if count <= 2 * anchors or cross.shape[1] <= max(FEW_FEATURES, anchors * objectives):
+            return None
         directions = []
-        for anchor in weights[spread(log_ratios(weights), ANCHORS)]:
+        for anchor in weights[spread(log_ratios(weights), anchors)]:
             factor, solution = self._factored(anchor)
-            directions += [solution, *solve_with(factor, (cross - gram @ solution)[1:].T).T]
-        basis = np.linalg.qr(np.column_stack(directions))[0]
+            directions += [solution[:, None], solve_with(factor, (cross - gram @ solution)[1:].T)]
+            for _ in range(order - 1):
+                directions.append(solve_with(factor, np.hstack(gram[1:] @ directions[-1])))
+        basis = np.linalg.qr(np.hstack(directions))[0]
         small, right = basis.T @ (gram @ basis), weights @ cross @ basis
         solved = [
             solve_with(cholesky(np.tensordot(row, small, 1)), side)

@@ -13,7 +13,7 @@ from mol_core.learning.builtin import BuiltIn
 from mol_core.learning.covering import Cover, Plan, cover
 from mol_core.learning.estimators import OwnEstimator
 from mol_core.learning.fitting import Fit, Learner
-from mol_core.learning.iterative import IterativeSolver
+from mol_core.learning.iterative import sharing_passes
 from mol_core.learning.labeling import Labeling
 from mol_core.learning.measuring import BAND_MODELS, Judged, Part, Tally, joined
 from mol_core.learning.quadratic import QuadraticSolver
@@ -91,15 +91,17 @@ class Run:
             full = fits[None] = self._stream(full)
         self.report("Solving the trade-offs", 0.6)
         plan = self._plan(full.labeling)
-        covered = self._cover(full, plan)
+        with self.clock.timing("solving"), sharing_passes(full.solver, self.workers.map) as solver:
+            covered = cover(solver, plan)
         compared = self._compared(covered)
         weights = covered.solutions.weights[compared]
 
-        tasks = [partial(self._measure, n, fits.pop(n), covered) for n in self.folds]
-        if self.recipe.method != "supervised":
-            tasks += [partial(self._supervise, number, weights) for number in self.folds]
+        # The longer tasks go first, so that the threads end together.
+        rivaled = self.folds if self.recipe.method != "supervised" else []
+        tasks = [partial(self._supervise, number, weights) for number in rivaled]
+        tasks += [partial(self._measure, n, fits.pop(n), covered) for n in self.folds]
         results = self._each(tasks, "Measuring on held-out labels", 0.7, 0.95)
-        folds, rivals = results[: len(self.folds)], results[len(self.folds) :]
+        rivals, folds = results[: len(rivaled)], results[len(rivaled) :]
         rivals = rivals or [
             self._parts(fold.number, fold.joint, fold.models[compared]) for fold in folds
         ]
@@ -189,16 +191,6 @@ class Run:
             tolerance=self.recipe.tolerance,
             seed=self.recipe.seed,
         )
-
-    def _cover(self, full: Fit, plan: Plan) -> Cover:
-        solver = full.solver
-        if isinstance(solver, IterativeSolver):
-            solver.use(self.workers.map)
-        with self.clock.timing("solving"):
-            covered = cover(solver, plan)
-        if isinstance(solver, IterativeSolver):
-            solver.use(map)
-        return covered
 
     def _compared(self, covered: Cover) -> np.ndarray:
         risks = covered.scales.apply(covered.solutions.risks, "range")

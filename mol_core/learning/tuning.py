@@ -18,8 +18,8 @@ from mol_core.learning.quadratic import Moments, QuadraticSolver
 from mol_core.learning.solver import Solver
 
 HANDS = 5
-# The walk starts at the pull of this many rows toward zero, and moves by this factor.
-FIRST_PULL = 3.0
+# A weak penalty, as the pull of this many rows toward zero, and the factor of the walk's steps.
+WEAK_PULL = 3.0
 STEP = 4.0
 # Penalties, in units of the loss's curvature, beyond which nothing changes.
 STRONGEST = 1e3
@@ -63,14 +63,21 @@ class Tuner(Protocol):
 
 
 def tune(
-    tuner: Tuner, columns: np.ndarray, hands: int, rows: int, noise: float, rival: float = np.inf
+    tuner: Tuner,
+    columns: np.ndarray,
+    *,
+    hands: int,
+    rows: int,
+    pull: float,
+    noise: float,
+    rival: float,
 ) -> Trial:
-    """Walk downhill in the penalty, unless no penalty could bring the risk down to `rival`.
+    """Walk downhill from the `pull` of so many rows, unless no penalty could reach `rival`.
 
     `noise` is the part of the risk that no model changes.
     """
     attempt = tuner.trials(columns, hands)
-    best = attempt(tuner.curvature * FIRST_PULL / rows)
+    best = attempt(tuner.curvature * pull / rows)
     # A weaker penalty wins back about what this one costs, and a stronger one the overfitting.
     risk = best.losses.mean() + noise
     if risk * (1 - HOPE * best.central.size / rows) - HOPE * best.penalty_term > rival:

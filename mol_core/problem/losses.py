@@ -14,7 +14,16 @@ import numpy as np
 from scipy import special
 
 from mol_core.problem.errors import InputError
-from mol_core.problem.links import IDENTITY, LOG, LOGIT, SOFTMAX, Link, link_named, per_class
+from mol_core.problem.links import (
+    IDENTITY,
+    LARGEST_EXPONENT,
+    LOG,
+    LOGIT,
+    SOFTMAX,
+    Link,
+    link_named,
+    per_class,
+)
 
 # Halfway between Poisson and gamma, and the usual first try for amounts with many zeros.
 DEFAULT_POWER = 1.5
@@ -90,12 +99,17 @@ class Divergence:
         """
         a, b = self.parts(raw)
         mean = self.link.mean(raw)
-        gain = self.loss.curvature(mean) * self.link.slope(mean)
-        return _total(mass, a, label_mass, b), gain * (mass[:, None] * mean - label_mass)
+        gradient = self.gain(mean) * (mass[:, None] * mean - label_mass)
+        return _total(mass, a, label_mass, b), gradient
+
+    def gain(self, mean: np.ndarray) -> np.ndarray | float:
+        """The gradient in the raw prediction is this times the mean less the label."""
+        return np.asarray(self.loss.curvature(mean) * self.link.slope(mean))
 
     def gradient(self, label: np.ndarray, raw: np.ndarray) -> np.ndarray:
         """d loss / d raw, for (rows, outputs) arrays."""
-        return self.merged(np.ones((len(raw), 1)), label[..., None], raw[..., None])[1][..., 0]
+        mean = self.link.mean(raw)
+        return np.asarray(self.gain(mean) * (mean - label))
 
     def information(self, mean: np.ndarray) -> np.ndarray:
         """The second derivative in the raw prediction, where the label equals the mean."""
@@ -178,24 +192,25 @@ class SquareDivergence(Divergence):
 
 
 class LogDivergence(Divergence):
-    def _normalize(self, raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The log of the normalizing constant and the probabilities, from one exponential."""
+    def _normalize(self, raw: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Probabilities as numerators and their sum, and the log of the normalizing constant."""
         if raw.shape[1] == 1:
-            top = np.maximum(raw, 0)
-            small = np.abs(raw)
-            np.exp(np.negative(small, out=small), out=small)
-            small += 1
-            top += np.log(small, out=small)
-            mean = np.exp(np.subtract(raw, top, out=small), out=small)
-            return top[:, 0], mean
-        top = raw.max(axis=1, keepdims=True)
-        mean = raw - top
-        total = np.exp(mean, out=mean).sum(axis=1, keepdims=True)
-        mean /= total
-        return (top + np.log(total))[:, 0], mean
+            odds = np.clip(raw, -LARGEST_EXPONENT, LARGEST_EXPONENT)
+            total = np.exp(odds, out=odds)[:, 0] + 1
+            logs = np.log(total)
+            # Beyond the clip, the log of 1 + exp(raw) is raw to all digits.
+            return odds, total, np.maximum(logs, raw[:, 0], out=logs)
+        if max(raw.max(initial=0), -raw.min(initial=0)) > LARGEST_EXPONENT:
+            # A maximum along this axis costs as much as the exponential, so it is the exception.
+            top = raw.max(axis=1)
+            odds, total, logs = self._normalize(np.maximum(raw - top[:, None], -LARGEST_EXPONENT))
+            return odds, total, logs + top
+        odds = np.exp(raw)
+        total = np.einsum("nc...->n...", odds)
+        return odds, total, np.log(total)
 
     def parts(self, raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return self._normalize(raw)[0], raw
+        return self._normalize(raw)[2], raw
 
     def offset(self, label: np.ndarray) -> np.ndarray:
         return np.asarray(-special.entr(np.maximum(per_class(label), 0)).sum(axis=1))
@@ -203,10 +218,13 @@ class LogDivergence(Divergence):
     def merged(
         self, mass: np.ndarray, label_mass: np.ndarray, raw: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        a, gradient = self._normalize(raw)
-        gradient *= mass[:, None]
+        gradient, total, a = self._normalize(raw)
+        gradient *= np.divide(mass, total, out=total)[:, None]
         gradient -= label_mass
         return _total(mass, a, label_mass, raw), gradient
+
+    def gain(self, mean: np.ndarray) -> float:
+        return 1.0
 
     def information(self, mean: np.ndarray) -> np.ndarray:
         return self.link.slope(mean)

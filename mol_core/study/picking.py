@@ -104,7 +104,10 @@ def _solve(record: Record, scalarizer: Scalarizer, best: int | None) -> int | No
     if scalarizer.rule == "sum" and scalarizer.limits is None:
         weights = trim(scalarizer.slopes, 0.0 if pooled else least)
         known = _solved_at(record, weights)
-        return record.add(record.solver.solve(weights[None])) if known is None else known
+        if known is not None:
+            return known
+        with record.solving() as solver:
+            return record.add(solver.solve(weights[None]))
     if record.summary.own_estimator:
         raise InputError(
             "Your own estimator can solve weighted sums only; drop exact to get the best cached "
@@ -113,7 +116,8 @@ def _solve(record: Record, scalarizer: Scalarizer, best: int | None) -> int | No
     from mol_core.learning.search import search
 
     start = _nearest(record, scalarizer, models.estimated) if best is None else best
-    solved = search(record.solver, scalarizer, models.weights[start], least, exact=True)
+    with record.solving() as solver:
+        solved = search(solver, scalarizer, models.weights[start], least, exact=True)
     if not scalarizer.allows(solved.risks)[0]:
         if best is not None:
             return best

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -13,6 +14,7 @@ from mol_core.front.presets import presets
 from mol_core.front.scalarizers import Scalarizer, Scales, undominated
 from mol_core.learning.builtin import BuiltIn
 from mol_core.learning.encoding import Encoder
+from mol_core.learning.iterative import sharing_passes
 from mol_core.learning.labeling import Labeling
 from mol_core.learning.measuring import Judged, Part, band, joined
 from mol_core.learning.quadratic import QuadraticSolver
@@ -20,6 +22,7 @@ from mol_core.learning.solver import Joint, Solutions, Solver
 from mol_core.problem.errors import InputError
 from mol_core.problem.links import Link, link_named
 from mol_core.problem.objectives import Objective
+from mol_core.problem.pool import Mapper
 from mol_core.problem.problem import Problem
 from mol_core.study import layout
 from mol_core.study.archive import Archive
@@ -71,6 +74,7 @@ class Record:
         self.link: Link = link_named(self.summary.link)
         self.lock = threading.RLock()
         self._joints: dict[str, BuiltIn] = {}
+        self._full_solver: Solver | None = None
         self.models = self._read_models()
         self.scales = Scales.of_corners(self.models.estimated[: len(self.names)])
 
@@ -213,21 +217,36 @@ class Record:
         template = self.shelf.get("estimators-template.npz", "template")
         return OwnEstimator(template, self.problem, self.encoder, self.summary.seed)
 
-    @cached_property
-    def solver(self) -> Solver:
-        if "moments.npz" in self.archive.parts:
+    @contextmanager
+    def solving(self) -> Iterator[Solver]:
+        """The full fit's solver, for one caller at a time."""
+        with self.lock, self._threads() as mapper:
+            self._full_solver = self._full_solver or self._solver(FULL, mapper)
+            with sharing_passes(self._full_solver, mapper) as solver:
+                yield solver
+
+    @contextmanager
+    def _threads(self) -> Iterator[Mapper]:
+        """BLAS's own threads wait for each other, and crawl while any core is busy."""
+        if self.summary.own_estimator:
+            yield map
+            return
+        from mol_core.learning.workers import open_workers
+
+        with open_workers(None) as workers:
+            yield workers.map
+
+    def _solver(self, fit: str, mapper: Mapper) -> Solver:
+        if fit == FULL and "moments.npz" in self.archive.parts:
             floor = self.archive.array(f"pool-{FULL}.npz", "floor")
             return QuadraticSolver(layout.get_moments(self.archive), floor, penalty=0.0)
-        return self._solver(FULL)
-
-    def _solver(self, fit: str) -> Solver:
         labeling = self.labeling(fit)
         if self.summary.own_estimator:
             return self._own.solver(labeling)
         cached = np.flatnonzero(self.models.batch == layout.FIRST_BATCH)
         encoded = self.encoder.transform(self.problem.table.iloc[labeling.rows], np.float32)
         starts = self.models.weights[cached], self.coefficients(cached, fit)
-        return self.joint(fit).solver(encoded, labeling, *starts)
+        return self.joint(fit).solver(encoded, labeling, *starts, mapper)
 
     def add(self, solved: Solutions) -> int:
         """Add one exactly solved model. It is measured when that is first asked for."""
@@ -241,13 +260,15 @@ class Record:
     def _measure(self, batch: str) -> None:
         if f"measured-{batch}.npz" in self.archive.parts:
             return
-        with self.lock:
+        with self.lock, self._threads() as mapper:
             members = np.flatnonzero(self.models.batch == batch)
             weights, arrays, parts = self.models.weights[members], {}, list[Part]()
             for fit, fold in self.judges.items():
-                models = (
-                    self._parameters(members) if fold is None else self._solver(fit).fit(weights)
-                )
+                if fold is None:
+                    models = self._parameters(members)
+                else:
+                    with sharing_passes(self._solver(fit, mapper), mapper) as solver:
+                        models = solver.fit(weights)
                 parts += self.judged.parts(fold, self._joint(fit), models, self.encoder)
                 arrays[f"coefficients.{fit}"] = models
             if self.summary.own_estimator:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from mol_core.learning.boosting import Growth, boost
+from mol_core.learning.boosting import Growth, binned, boost
 from mol_core.learning.fitting import Learner
 from mol_core.learning.labeling import Labeling
 from mol_core.problem.folds import deal
@@ -130,5 +130,5 @@ def _told_apart(
     held = deal(learner.problem.rows.unit[rows], truth, 2, rng) == 0
     growth = Growth(rounds=max(10, 40 // label.shape[1]), rate=0.3, leaves=12, leaf_rows=4)
     start = np.zeros(label.shape)
-    fitted = boost(learner.encoded[rows], labeling, np.ones(1), start, [held], growth, 0)
+    fitted = boost(binned(learner.encoded[rows]), labeling, np.ones(1), start, [held], growth, 0)
     return truth[held], per_class(loss.link.mean(fitted.raw[held]))

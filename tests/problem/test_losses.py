@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import special
 from sklearn import metrics
 
 from mol_core import InputError, Loss
@@ -82,6 +83,19 @@ def test_log_loss_is_scikit_learns(classes):
     raw = raws(loss, 1)
     expected = metrics.log_loss(truth, per_class(loss.link.mean(raw)))
     assert loss.value(per_output(np.eye(classes)[truth]), raw).mean() == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("classes", [2, 4])
+def test_log_loss_keeps_its_digits_at_extreme_predictions(classes, dtype):
+    loss, truth = divergence(loss_named("log"), classes), np.arange(30) % classes
+    label = per_output(np.eye(classes)[truth])
+    raw = np.random.default_rng(0).normal(size=label.shape) * np.geomspace(1, 1e4, 30)[:, None]
+    logs = special.log_softmax(np.c_[np.zeros(30), raw][:, -classes:], axis=1)
+    arrays = (np.ones((30, 1)), label[..., None], raw[..., None])
+    value, gradient = loss.merged(*(array.astype(dtype) for array in arrays))
+    assert value[0] == pytest.approx(-logs[np.arange(30), truth].sum(), rel=1e-5)
+    assert gradient[..., 0] == pytest.approx(per_output(np.exp(logs)) - label, abs=1e-5)
 
 
 @pytest.mark.parametrize(

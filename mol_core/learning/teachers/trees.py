@@ -6,7 +6,7 @@ import numpy as np
 from sklearn import config_context
 from sklearn.tree import ExtraTreeRegressor
 
-from mol_core.learning.boosting import Boosted, Growth, boost
+from mol_core.learning.boosting import Boosted, Growth, binned, boost
 from mol_core.learning.labeling import Labeling
 from mol_core.learning.teachers.lesson import Lesson, Member, with_tasks
 from mol_core.problem.folds import deal
@@ -59,7 +59,7 @@ def boosted(lesson: Lesson, rng: np.random.Generator) -> tuple[Member, np.ndarra
     inputs = with_tasks(lesson.encoded, lesson.task, lesson.tasks)
     seed = int(rng.integers(2**31))
     fitted = boost(
-        inputs, labeling, np.ones(1), np.repeat(start, count, axis=0), held, growth, seed
+        binned(inputs), labeling, np.ones(1), np.repeat(start, count, axis=0), held, growth, seed
     )
     predict = BoostedPredictor(fitted, start, lesson.tasks)
     gains = fitted.gains(inputs.shape[1])[: lesson.encoded.shape[1]]
