@@ -52,13 +52,16 @@ def as_text(cells: pd.Series, missing: Sequence[str]) -> pa.Array:
         cells = cells.map(str, na_action="ignore").astype("str")
     elif not isinstance(cells.dtype, pd.StringDtype):
         cells = cells.astype("str")
-    text = pa.array(cells.array, type=pa.large_string())
-    if isinstance(text, pa.ChunkedArray):
-        text = text.combine_chunks()
+    text = as_written(cells)
     if pc.string_is_ascii(text).false_count:
         # What looks the same is the same: an accent as one character or two, and either space.
         text = pc.replace_substring(pc.utf8_normalize(text, "NFC"), NO_BREAK_SPACE, " ")
     return without(pc.utf8_trim_whitespace(text), missing)
+
+
+def as_written(strings: pd.Series) -> pa.Array:
+    text = pa.array(strings.array, type=pa.large_string())
+    return text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
 
 
 def without(text: pa.Array, spellings: Sequence[str]) -> pa.Array:

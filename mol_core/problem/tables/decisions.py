@@ -4,13 +4,19 @@ import re
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 import pyarrow.compute as pc
 
 from mol_core.problem.columns import Column, Kind
-from mol_core.problem.tables.cells import PLACEHOLDERS, as_text, is_text, matches, without
+from mol_core.problem.tables.cells import (
+    PLACEHOLDERS,
+    as_text,
+    as_written,
+    is_text,
+    matches,
+    without,
+)
 from mol_core.problem.tables.conventions import Conventions
-from mol_core.problem.tables.conversion import TEXT, Reading, check_spellings
+from mol_core.problem.tables.conversion import Reading, check_spellings
 from mol_core.problem.tables.kinds import decide_kind
 from mol_core.problem.tables.numbers import bare_numbers
 from mol_core.problem.tables.sample import Sample
@@ -56,11 +62,12 @@ def decide(
 
 
 def _is_untidy(kind: Kind, sample: Sample, from_file: bool) -> bool:
-    written = sample.written.dropna()
+    # In Arrow, because pandas takes milliseconds a column, which a wide table cannot afford.
+    written = as_written(sample.written.astype("str"))
     if from_file:
-        written = written[~written.isin(BLANK_TO_PANDAS)]
+        written = without(written, BLANK_TO_PANDAS)
     bare = without(sample.cells, PLACEHOLDERS).drop_null()
-    if len(bare) < len(written) or (written.astype("str").array != pd.array(bare, TEXT)).any():
+    if not written.drop_null().equals(bare):
         return True
     return bare_numbers(bare) is None if kind == "number" else kind == "boolean" and not from_file
 

@@ -11,7 +11,8 @@ from mol_core.problem.tables.header import TOP_ROWS
 DELIMITERS = ",;\t|"
 # The sniffer takes a few seconds for a million characters.
 SAMPLE_CHARACTERS = 100_000
-QUOTED = re.compile(rf'(?<![^{DELIMITERS} \r\n])(?:"[^"]*")+')
+# Cells in quotes, which may hold anything, and long ones, on which the sniffer takes minutes.
+PROSE = re.compile(rf'(?<![^{DELIMITERS} \r\n])(?:"[^"]*")+|[^{DELIMITERS}"\r\n]{{50,}}')
 
 
 def split_rows(text: str, delimiter: str) -> Iterator[list[str]]:
@@ -23,8 +24,8 @@ def choose_delimiter(text: str) -> str:
     # Its import takes a third of a second, which only text files should pay.
     from clevercsv import Detector
 
-    # Prose within quotes, or a title above the table, would make its rows look uneven.
-    lines = list(islice(filter(str.strip, QUOTED.sub("text", text).splitlines()), TOP_ROWS))
+    # A title above the table would make its rows look uneven.
+    lines = list(islice(filter(str.strip, PROSE.sub("text", text).splitlines()), TOP_ROWS))
     counts = {mark: sum(mark in line for line in lines) for mark in DELIMITERS}
     common = [mark for mark in DELIMITERS if counts[mark] > max(counts.values()) / 2]
     body = "\n".join(line for line in lines if any(mark in line for mark in common))

@@ -25,6 +25,11 @@ def reading(path: Path) -> Iterator[None]:
             raise InputError(
                 f"{path.name!r} is not all in one encoding. Save it as UTF-8."
             ) from error
+        if "straddl" in str(error) or "field limit" in str(error):
+            raise InputError(
+                f"{path.name!r} has a row of over 1 MiB, or a cell of over 131,072 characters. "
+                "Look for a quote that is never closed, or remove the column of long text."
+            ) from error
         cause = getattr(error, "strerror", None) or " ".join(str(error).split())
         raise InputError(
             f"{path.name!r} cannot be read ({cause[:CAUSE_CHARACTERS]}). "

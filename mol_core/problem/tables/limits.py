@@ -19,6 +19,8 @@ MAX_CELLS_IN_MEMORY = 250_000_000
 
 CHUNK_ROWS = 50_000
 CHUNK_CELLS = 2_500_000
+# For one column of a Parquet file, which can pack any amount into a few bytes. 10 kB a cell.
+MAX_CHUNK_BYTES = 512 * MIB
 
 
 def chunk_rows(width: int) -> int:

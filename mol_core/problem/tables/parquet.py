@@ -7,17 +7,19 @@ from urllib.parse import unquote
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from mol_core.problem.errors import InputError, listed
+from mol_core.problem.tables import limits
 from mol_core.problem.tables.failures import reading
-from mol_core.problem.tables.limits import MIB, check_width, chunk_rows
 from mol_core.problem.tables.raw import RawTable
 
 # Large enough to outweigh the cost of a task, small enough to share among workers.
 PARTITION_ROWS = 250_000
 PANDAS_INDEX = "__index_level_"
 HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
+TEXT_TYPES = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
 
 
 @dataclass(frozen=True)
@@ -32,15 +34,46 @@ class RowGroups:
         keys = dict(self.keys)
         stored = [name for name in names if name not in keys]
         with reading(self.path), pa.OSFile(str(self.path)) as stream:
-            file = pq.ParquetFile(stream, buffer_size=MIB // 8, pre_buffer=False)
-            step = chunk_rows(len(file.schema_arrow))
-            for batch in file.iter_batches(step, self.groups, stored, use_threads=False):
+            for batch in self._batches(stream, stored):
                 frame = batch.replace_schema_metadata().to_pandas(
                     use_threads=False, date_as_object=False, types_mapper=_nullable
                 )
                 for name, value in self.keys:
                     frame[name] = "" if value == HIVE_NULL else value
                 yield frame
+
+    def _batches(self, stream: pa.NativeFile, names: Sequence[str]) -> Iterator[pa.RecordBatch]:
+        """Text comes as a dictionary first, which tells its size before it is spelled out."""
+        whole = pq.ParquetFile(stream)
+        text = {it.name: it.type for it in whole.schema_arrow if it.type in TEXT_TYPES}
+        step = limits.chunk_rows(len(whole.schema_arrow))
+        for group in map(whole.metadata.row_group, self.groups):
+            for column in map(group.column, range(group.num_columns)):
+                size = column.total_uncompressed_size * step / max(group.num_rows, step)
+                self._check_size(column.path_in_schema, size, step)
+        file = pq.ParquetFile(
+            stream,
+            metadata=whole.metadata,
+            read_dictionary=list(text),
+            buffer_size=limits.MIB // 8,
+            pre_buffer=False,
+        )
+        for batch in file.iter_batches(step, self.groups, names, use_threads=False):
+            columns = dict(zip(batch.schema.names, batch.columns, strict=True))
+            for name, cells in columns.items():
+                if pa.types.is_dictionary(cells.type) and cells.type.value_type in TEXT_TYPES:
+                    lengths = pc.binary_length(cells.dictionary).take(cells.indices)
+                    self._check_size(name, pc.sum(lengths, min_count=0).as_py(), step)
+                    columns[name] = cells.cast(text.get(name, cells.type))
+            yield pa.record_batch(columns) if columns else batch
+
+    def _check_size(self, column: str, size: float, rows: int) -> None:
+        if size > limits.MAX_CHUNK_BYTES:
+            raise InputError(
+                f"The column {column!r} of {self.path.name!r} unpacks to more than "
+                f"{limits.size_in_words(limits.MAX_CHUNK_BYTES)} in {rows:,} rows, which is the "
+                "limit. Save the file without it."
+            )
 
 
 def open_parquet(path: Path) -> RawTable:
@@ -51,7 +84,7 @@ def open_parquet(path: Path) -> RawTable:
         with reading(file), pa.OSFile(str(file)) as stream:
             parquet = pq.ParquetFile(stream)
         stored = [name for name in parquet.schema_arrow.names if not name.startswith(PANDAS_INDEX)]
-        check_width(len(stored))
+        limits.check_width(len(stored))
         if len(set(stored)) < len(stored):
             raise InputError(f"{file.name!r} has two columns of the same name. Rename one.")
         folders = (part.partition("=") for part in file.relative_to(path).parts[:-1])

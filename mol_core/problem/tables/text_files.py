@@ -215,15 +215,17 @@ def _tail(path: Path) -> bytes:
 
 def _unpacked_tail(path: Path) -> bytes:
     """It counts the bytes on its way: the size that a gzip file states wraps around at 4 GiB."""
-    allowed = max(limits.ALWAYS_UNPACKED_BYTES, limits.MAX_PACKING_RATIO * path.stat().st_size)
-    allowed = min(allowed, limits.MAX_TEXT_BYTES)
     size, tail = 0, b""
-    with pa.input_stream(pa.OSFile(str(path)), "gzip") as stream:
-        while size <= allowed and (block := stream.read(BLOCK_BYTES)):
+    with pa.OSFile(str(path)) as packed, pa.input_stream(packed, "gzip") as stream:
+        while block := stream.read(BLOCK_BYTES):
             size, tail = size + len(block), (tail + block)[-TAIL_BYTES:]
-    if size > allowed:
-        raise InputError(
-            f"{path.name!r} unpacks to more than {limits.size_in_words(allowed)}, the limit for a "
-            "gzip file of its size. Unpack it first, or convert it to Parquet."
-        )
+            # Judged by the part read so far, or a refusal would take as long as the unpacking.
+            allowed = max(limits.ALWAYS_UNPACKED_BYTES, limits.MAX_PACKING_RATIO * packed.tell())
+            allowed = min(allowed, limits.MAX_TEXT_BYTES)
+            if size > allowed:
+                raise InputError(
+                    f"{path.name!r} unpacks to more than {limits.size_in_words(allowed)}, the "
+                    "limit for a gzip file that is packed so tightly. Unpack it first, or convert "
+                    "it to Parquet."
+                )
     return tail

@@ -114,3 +114,12 @@ def test_a_total_below_a_large_file_gets_its_notice(read, monkeypatch, encoding,
     table = read(pack(text.encode(encoding)))
     assert len(table.frame()) == 90
     assert "'Total', 'Source: simulated'" in table.notices[0]
+
+
+@pytest.mark.parametrize("packed", [True, False])
+def test_a_parquet_column_that_unpacks_too_far_is_refused(read, tmp_path, monkeypatch, packed):
+    monkeypatch.setattr(limits, "MAX_CHUNK_BYTES", 10_000)
+    notes = pd.DataFrame({"y": range(30), "note": "a" * 1000})
+    notes.to_parquet(tmp_path / "notes", use_dictionary=packed)
+    with pytest.raises(InputError, match=r"'note' of 'notes' unpacks to more than"):
+        read(tmp_path / "notes")

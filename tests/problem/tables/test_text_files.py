@@ -129,6 +129,8 @@ def test_blank_and_repeated_names_are_those_of_pandas(read):
         ("a,b\nr1,1,2\nr2,3,4\n", "more cells"),
         ('a,b\n1,x\n2,"y\n3,z\n4,w\n', "never closed"),
         ('a,b\nx,1\n"y,2\nz,3\nw,4\n', "never closed"),
+        pytest.param("a,b\n1," + "x" * 140_000, "cell of over 131,072", id="long cell"),
+        pytest.param("a,b\n" + "1,2\n" * 200 + "x" * 2**22, "row of over 1 MiB", id="long row"),
         (b"\x89PNG\r\n\x1a\n\x00\x00", "not text"),
         (gzip.compress(CLEAN.encode())[:-12], "cannot be read"),
         (b"PAR1 and no more", "cannot be read"),
