@@ -359,7 +359,7 @@ def test_the_choice_survives_a_visit_to_another_page(page, server):
     expect(page.locator(".ps-marker")).to_be_visible()
 
 
-def test_many_quick_releases_redraw_nothing_and_rarely_resend_the_front(page, server):
+def test_many_quick_releases_redraw_nothing_and_do_not_resend_the_front(page, server):
     received = []
     page.on("websocket", lambda socket: socket.on("framereceived", lambda it: received.append(it)))
     visit(page, server, "two")
@@ -375,11 +375,19 @@ def test_many_quick_releases_redraw_nothing_and_rarely_resend_the_front(page, se
     )
     with_front = max(map(len, received))
     received.clear()
-    for _ in range(40):
-        page.keyboard.press("ArrowLeft")
+    # Uneven pauses, so that some of the server's answers overtake each other in the page.
+    sliders(page).first.evaluate(
+        """async slider => {
+            for (let step = 0; step < 40; step++) {
+                slider.value = slider.max * (0.7 - step / 80);
+                slider.dispatchEvent(new Event("input", { bubbles: true }));
+                slider.dispatchEvent(new Event("change", { bubbles: true }));
+                await new Promise((resume) => setTimeout(resume, (step * 7) % 40));
+            }
+        }"""
+    )
     expect(page.locator(".ps")).to_have_attribute("data-reported", shown_model(page))
-    # On a busy machine the front is now and then sent again, and the page ignores it.
-    assert sum(len(frame) > with_front / 2 for frame in received) <= 8
+    assert max(map(len, received)) < with_front / 2
     expect(page.get_by_role("dialog")).to_have_count(0)
     assert page.evaluate("[window.changes, window.chart.isConnected]") == [0, True]
 

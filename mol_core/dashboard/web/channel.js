@@ -97,6 +97,8 @@ export function receive(root, component) {
 }
 
 export function close(root) {
+  // Streamlit also cleans up after a call that a quicker one overtook, while the page is in use.
+  if (root.isConnected) return;
   channels.get(root)?.store?.closing.abort();
   channels.delete(root);
 }
