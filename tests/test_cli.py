@@ -109,6 +109,7 @@ def test_help_and_opening_a_study_import_only_what_they_use(run):
     groups().to_csv("t.csv", index=False)
     run("fit", "t.csv", "--target", "y", "--per", "group", "--out", "s", *QUICK)
     heavy = {"sklearn", "lightgbm", "streamlit", "plotly", "onnx", "dask", "scipy.optimize"}
+    heavy |= {"clevercsv"}
     for_help, for_front = imported_by("--help"), imported_by("front", "s")
     assert "argparse" in for_help and not for_help & {*heavy, "numpy", "pandas"}
     assert "pandas" in for_front and not for_front & heavy

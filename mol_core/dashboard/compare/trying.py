@@ -30,7 +30,11 @@ EMPTY = "Empty"
 
 @dataclass(frozen=True, eq=False)
 class Scored:
-    table: pd.DataFrame
+    """`csv` is made ahead, because a download that is made on the click fails during a redraw."""
+
+    head: pd.DataFrame
+    rows: int
+    csv: bytes
     notices: tuple[str, ...]
 
 
@@ -125,18 +129,20 @@ def _scored(bench: Bench, file: UploadedFile, options: ReadOptions) -> Scored | 
     try:
         with scratch.passing(file.name, file.getvalue()) as path:
             table = open_for(bench.lineup.record, path, options)
-            return Scored(trials.score_table(bench.lineup, bench.names, table), table.notices)
+            scored = trials.score_table(bench.lineup, bench.names, table)
     except InputError as error:
         return in_form_words(error)
+    head = scored.head(ROWS_SHOWN).copy(deep=True)
+    return Scored(head, len(scored), to_csv(scored).encode(), table.notices)
 
 
 def _result(bench: Bench, found: Scored) -> None:
     if found.notices:
         literal.notice("\n".join(map(in_form_words, found.notices)), "warning")
-    st.dataframe(found.table.head(ROWS_SHOWN), hide_index=True, placeholder="")
+    st.dataframe(found.head, hide_index=True, placeholder="")
     st.download_button(
-        f"Download all {len(found.table):,} rows",
-        lambda: to_csv(found.table),
+        f"Download all {found.rows:,} rows",
+        found.csv,
         f"{literal.file_stem(bench.page.entry.name)}-scored.csv",
         "text/csv",
         on_click="ignore",

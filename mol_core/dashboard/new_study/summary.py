@@ -7,13 +7,12 @@ import streamlit as st
 from mol_core.analysis.preview import Plan, Preview
 from mol_core.dashboard import literal
 from mol_core.dashboard.flags import LABELS, in_form_words
-from mol_core.dashboard.jobs import portable
 from mol_core.dashboard.naming import LONGEST_NAME
 from mol_core.dashboard.new_study.answers import Unanswered
 from mol_core.dashboard.new_study.form import Form, refusal
+from mol_core.dashboard.new_study.recipe_download import recipe_download
 from mol_core.plots.palette import color
 from mol_core.problem.errors import InputError
-from mol_core.problem.recipe_file import recipe_toml
 
 
 def summary(form: Form, found: Preview | InputError, planned: Plan | InputError) -> None:
@@ -31,16 +30,7 @@ def summary(form: Form, found: Preview | InputError, planned: Plan | InputError)
                 refusal(error)
         else:
             st.rerun()
-    st.download_button(
-        "Download the recipe",
-        # Read at the click, so that an answer that was typed just before is in the file.
-        lambda: recipe_toml(portable(draft.recipe())),
-        f"{literal.file_stem(name)}.toml",
-        "application/toml",
-        on_click="ignore",
-        disabled=not ready,
-        width="stretch",
-    )
+    recipe_download(draft, literal.file_stem(name), ready)
     literal.caption("A recipe holds these answers, to repeat the study here or in a terminal.")
 
 

@@ -60,7 +60,6 @@ def objectives(page):
 
 
 def downloaded_recipe(page):
-    settle(page)
     with page.expect_download() as started:
         page.get_by_role("button", name="Download the recipe").click()
     return tomllib.loads(started.value.path().read_text())
