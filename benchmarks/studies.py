@@ -24,6 +24,8 @@ from mol_core.study.study import record_of
 
 WEIGHTS = np.linspace(0.01, 0.99, 101)
 GAPS = (0.01, 0.02, 0.04, 0.06, 0.08, 0.12)
+# Just wide enough to close the gap. The default of 2 would waste most of the grid.
+GRID_LIMIT = 0.15
 
 
 def binned(features):
@@ -138,7 +140,7 @@ def against_fairlearn(folder, seed):
     boosting = HistGradientBoostingClassifier(categorical_features=categorical, random_state=0)
 
     def search(size):
-        grid = GridSearch(boosting, TruePositiveRateParity(), grid_size=size, grid_limit=0.1)
+        grid = GridSearch(boosting, TruePositiveRateParity(), grid_size=size, grid_limit=GRID_LIMIT)
         grid.fit(codes[: len(train)], train["income"] == ">50K", sensitive_features=train["sex"])
         return grid.predictors_
 

@@ -11,6 +11,7 @@ from mol_core.front.scalarizers import Scale, Scales, corners, trim, undominated
 from mol_core.learning.sandwich import Edge, Vertices, on_range_scale, on_raw_scale, split
 from mol_core.learning.search import search
 from mol_core.learning.solver import Solutions, Solver, spread
+from mol_core.problem.objectives import Value
 
 MAX_MODELS = 2000
 # Shares of the range, for two objectives and for more.
@@ -24,6 +25,8 @@ SAMPLED_WEIGHTS = 200
 SKETCH = 17
 # Factors on one objective's share of the rows, for the models around Pooled.
 LEANS = (0.4, 0.6, 0.8, 0.9, 1.15, 1.35, 1.7, 2.2)
+# The same where the objective's class keeps its share, so that the other groups give way.
+TRANSFERS = np.exp(np.linspace(0.08, 1.6, 20))
 # One solve's slack, as a share of the tolerance.
 SLACK = 0.05
 # Each model of a user's estimator is a whole fit in each fold.
@@ -34,15 +37,26 @@ SAME = 1e-12
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """`shares` (K,) of the rows give the Pooled preset; `order` (K,) sorts objectives by name."""
+    """`shares` (K,) of the rows give the Pooled preset; `order` (K,) sorts objectives by name.
+
+    `classes` has each objective's class, or None.
+    """
 
     shares: np.ndarray
     order: np.ndarray
-    scale: Scale
+    classes: tuple[Value | None, ...]
     min_weight: float
     max_models: int | None = None
     tolerance: float | None = None
     seed: int = 0
+
+    @property
+    def by_class(self) -> bool:
+        return any(own is not None for own in self.classes)
+
+    @property
+    def scale(self) -> Scale:
+        return "raw" if self.by_class else "range"
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +75,7 @@ def cover(solver: Solver, plan: Plan) -> Cover:
     if not solver.convex:
         cache.scatter()
         return cache.finish(None)
-    if count > 2 and plan.scale == "raw":
+    if count > 2 and plan.by_class:
         cache.surround_pooled()
     if count == 2:
         bound = cache.refine(cache.divide_curve())
@@ -98,13 +112,23 @@ class _Cache:
         return np.arange(len(self.solutions) - len(weights), len(self.solutions))
 
     def surround_pooled(self) -> None:
-        """Classes: move one objective's weight away from its share, as moving a threshold would.
+        """Classes: accuracy is highest near Pooled, and changes by less than the bound notices.
 
-        Accuracy is highest there, and changes by less than the bound would notice.
+        Leaning on one objective moves a threshold. Moving a class's weight from some groups to
+        another closes the gap between their error rates, at the least cost in accuracy.
         """
-        factors = 1 + np.kron(np.array(LEANS)[:, None] - 1, np.eye(self.count)[self.plan.order])
-        if len(factors) <= self.budget // 4:
-            self._add(np.array([trim(self.plan.shares * f, self.plan.min_weight) for f in factors]))
+        plan, leans, transfers = self.plan, [], []
+        for k in plan.order:
+            own = np.arange(self.count) == k
+            leans += [plan.shares * factor**own for factor in LEANS]
+            alike = np.array([each == plan.classes[k] for each in plan.classes])
+            for factor in TRANSFERS if plan.classes[k] is not None and alike.sum() > 1 else ():
+                weights = plan.shares * factor**own
+                weights[alike] *= plan.shares[alike].sum() / weights[alike].sum()
+                transfers.append(weights)
+        for family in (leans, transfers):
+            if 0 < len(family) <= self.budget // 4:
+                self._add(np.array([trim(weights, plan.min_weight) for weights in family]))
 
     def divide_curve(self) -> np.ndarray:
         """Two objectives: models at equal distances along the front. Returns the cells."""

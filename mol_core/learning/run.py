@@ -163,13 +163,11 @@ class Run:
             tasks, problem.columns, self.learner.encoder, full.faculty, features, center
         )
 
-        def reported(done: int, moments: Any) -> Any:
-            self.report("Pseudo-labeling the whole pool", 0.55 + 0.05 * done / len(self.partitions))
-            return moments
+        def report(rows: int) -> None:
+            self.report("Pseudo-labeling the whole pool", 0.55 + 0.05 * rows / problem.pool_size)
 
         with self.clock.timing("streaming"):
-            parts = self.workers.map_partitions(summer, self.partitions)
-            moments = whole_pool(reported(*each) for each in enumerate(parts, 1))
+            moments = whole_pool(summer, self.partitions, self.workers, report)
         # The penalty was tuned for the sample, and must pull no harder per row on the whole pool.
         # It falls with the group that gained least, which still needs it most.
         rows = [
@@ -180,12 +178,11 @@ class Run:
         return replace(full, joint=joint, solver=solver)
 
     def _plan(self, labeling: Labeling) -> Plan:
-        by_class = any(objective.of_class is not None for objective in self.problem.objectives)
         rows = self.learner.row_counts(labeling)
         return Plan(
             shares=rows / rows.sum(),
             order=self.problem.order,
-            scale="raw" if by_class else "range",
+            classes=tuple(objective.of_class for objective in self.problem.objectives),
             min_weight=self.recipe.min_weight,
             max_models=self.recipe.max_models,
             tolerance=self.recipe.tolerance,

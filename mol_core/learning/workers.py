@@ -5,11 +5,12 @@ each sum's order, and so the result, the same for any number of jobs.
 """
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
+from operator import length_hint
 from typing import Any
 
 import joblib
@@ -26,9 +27,9 @@ class Workers:
     threads: ThreadPoolExecutor
     cluster: Any = None
 
-    def map(self, function: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:
+    def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
         """Results in order, from this process's threads. The function must not call this again."""
-        if self.jobs == 1 or len(items) == 1:
+        if self.jobs == 1 or length_hint(items) == 1:
             return map(function, items)
         return _in_order(lambda item: self.threads.submit(function, item), items, 2 * self.jobs)
 
@@ -43,7 +44,7 @@ class Workers:
 
 
 def _in_order(
-    submit: Callable[[Any], Future[Any]], items: Sequence[Any], ahead: int
+    submit: Callable[[Any], Future[Any]], items: Iterable[Any], ahead: int
 ) -> Iterator[Any]:
     """Few items run ahead, so that finished results do not pile up in memory."""
     running: deque[Future[Any]] = deque()

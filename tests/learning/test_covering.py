@@ -79,6 +79,17 @@ def test_pooled_has_each_groups_share_even_outside_the_trimmed_simplex():
     assert study.choice(study.presets["Pooled"]).weights["g1"] == pytest.approx(10 / 1510)
 
 
+def test_groups_of_one_class_trade_weight_in_small_steps_around_pooled():
+    study = quick(groups(classes=2), target="y", per="group", per_class=True, tolerance=0.1)
+    pooled = study.choice(study.presets["Pooled"]).weights
+    weights = study.front.filter(like="weight.").set_axis(study.names, axis=1)
+    others = ["g0/c0", "g1/c0"]
+    line = weights[(weights[others] - pooled[others]).abs().max(axis=1) < 1e-9]
+    odds = np.sort(np.log(line["g0/c1"] / line["g1/c1"]))
+    assert np.ptp(odds) > 3
+    assert np.diff(odds).max() < 0.1
+
+
 def test_objectives_without_a_range_tie_and_break_nothing():
     table = groups().drop(columns="group")
     study = quick(table.assign(z=table["y"]), target=["y", "z"])

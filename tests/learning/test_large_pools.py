@@ -10,6 +10,7 @@ from sklearn.linear_model import Ridge
 
 from mol_core import InputError
 from mol_core.problem import pool
+from mol_core.problem.tables import limits
 from mol_core.study.study import record_of
 from tests.simulations import groups, quick, risks
 
@@ -50,6 +51,16 @@ def test_a_study_stops_growing_with_its_pool_and_says_that_it_sampled(
         sizes.append(sum(path.stat().st_size for path in (tmp_path / str(rows)).rglob("*.*")))
         assert any("a sample of 400" in warning for warning in study.warnings)
     assert sizes[1] < 1.1 * sizes[0]
+
+
+def test_threads_share_one_csv_file_without_changing_the_result(tmp_path, monkeypatch):
+    monkeypatch.setattr(pool, "POOL_SAMPLE", 400)
+    monkeypatch.setattr(limits, "CHUNK_ROWS", 500)
+    groups(rows=2000).to_csv(path := tmp_path / "table.csv", index=False)
+    heard = []
+    shared = quick(path, **PER_GROUP, jobs=3, progress=lambda stage, _: heard.append(stage))
+    assert heard.count("Pseudo-labeling the whole pool") == 8
+    assert np.array_equal(risks(shared), risks(quick(path, **PER_GROUP)))
 
 
 @pytest.fixture(scope="module")
