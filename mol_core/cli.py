@@ -179,6 +179,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except InputError as error:
         print("paretoscope:", *str(error).splitlines(), file=sys.stderr)
         return BAD_INPUT
+    except MemoryError:
+        print("paretoscope: Memory ran out; use fewer rows or columns.", file=sys.stderr)
+        return BAD_INPUT
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:

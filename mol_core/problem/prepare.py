@@ -10,6 +10,7 @@ from mol_core.problem.checks import check_problem
 from mol_core.problem.columns import Column
 from mol_core.problem.errors import InputError, listed
 from mol_core.problem.folds import assign_folds, find_units
+from mol_core.problem.limits import MAX_LABELED_CELLS
 from mol_core.problem.losses import Log
 from mol_core.problem.pool import Mapper, Scanner, Strata
 from mol_core.problem.problem import Problem, Rows
@@ -53,6 +54,7 @@ def prepare(recipe: Recipe, mapper: Mapper = map) -> Prepared:
     selections = sorted({repr(o.rows): o.rows for o in recipe.objectives}.items())
     strata = Strata(recipe.per, tuple(rows for _, rows in selections) or (None,), columns)
     scanner = Scanner(strata, recipe.targets, recipe.seed)
+    _check_labeled_cells(recipe, table, scanner)
     scan = scanner.merge(mapper(scanner, list(enumerate(partitions))))
     frame = scan.frame if scan else table.frame()
     _check_selections(recipe, frame, table, columns)
@@ -135,6 +137,22 @@ def _second_table(
 ) -> Table:
     optional = [name for name in columns if name not in needed]
     return open_like(source, tuple(columns.values()), recipe.read_options, optional=optional)
+
+
+def _check_labeled_cells(recipe: Recipe, table: Table, scanner: Scanner) -> None:
+    """The scan would find out too, but only after it has taken gigabytes."""
+    most = MAX_LABELED_CELLS // len(table.columns)
+    if table.stated_rows <= most:
+        return
+    labeled = 0
+    for chunk in table.chunks_of({*recipe.targets, *recipe.group_columns}):
+        labeled += (scanner.labeled(chunk) & scanner.strata.of(chunk).notna()).sum()
+        if labeled > most:
+            raise InputError(
+                f"The table has over {most:,} labeled rows, the limit for {len(table.columns):,} "
+                "columns; keep a sample of them, and pass the rest with --unlabeled and no target "
+                "column."
+            )
 
 
 def _check_selections(

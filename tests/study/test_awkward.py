@@ -30,6 +30,16 @@ def test_a_group_of_five_rows():
     assert any("'g1' has 5" in warning for warning in study.warnings)
 
 
+def test_only_labeled_rows_with_a_group_count_toward_a_parquet_files_limit(tmp_path, monkeypatch):
+    table = small().assign(group=lambda it: it["group"].mask(it.index < 5))
+    table.to_parquet(tmp_path / "rows")
+    monkeypatch.setattr("mol_core.problem.prepare.MAX_LABELED_CELLS", 35 * table.shape[1])
+    assert quick(tmp_path / "rows", target="y", per="group", max_models=3).names
+    small().to_parquet(tmp_path / "rows")
+    with pytest.raises(InputError, match=r"over 35 labeled rows.*--unlabeled"):
+        quick(tmp_path / "rows", target="y", per="group")
+
+
 def test_a_class_that_one_group_never_shows():
     table = small(classes=2)
     table.loc[40:59, "y"] = "c0"

@@ -80,6 +80,7 @@ def open_parquet(path: Path) -> RawTable:
     files = _files_in(path) if path.is_dir() else [path]
     names: list[str] = []
     pieces: list[RowGroups] = []
+    rows = 0
     for file in files:
         with reading(file), pa.OSFile(str(file)) as stream:
             parquet = pq.ParquetFile(stream)
@@ -96,7 +97,8 @@ def open_parquet(path: Path) -> RawTable:
                 "Keep one table in a folder."
             )
         pieces += [RowGroups(file, run, tuple(keys.items())) for run in _runs(parquet.metadata)]
-    return RawTable(tuple(names), tuple(names), tuple(pieces))
+        rows += parquet.metadata.num_rows
+    return RawTable(tuple(names), tuple(names), tuple(pieces), stated_rows=rows)
 
 
 def _nullable(stored: pa.DataType) -> pd.ArrowDtype | None:

@@ -1,6 +1,6 @@
 """An opened table, and the parts in which it streams."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
 import pandas as pd
@@ -36,10 +36,17 @@ class Table:
     notices: tuple[str, ...]
     partitions: tuple[Partition, ...]
     raw_names: tuple[str, ...]
+    stated_rows: int = 0
 
     def resolve(self, name: str) -> str:
         """The actual name of the column that a user means."""
         return resolve(name, [column.name for column in self.columns])
+
+    def chunks_of(self, names: Collection[str]) -> Iterator[pd.DataFrame]:
+        """All rows of a few columns, which in Parquet costs little."""
+        for partition in self.partitions:
+            readings = tuple(it for it in partition.readings if it.column.name in names)
+            yield from Partition(partition.piece, readings).chunks()
 
     def frame(self) -> pd.DataFrame:
         """All rows, clean."""
