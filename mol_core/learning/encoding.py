@@ -106,8 +106,8 @@ def fit_encoder(frame: pd.DataFrame, features: Sequence[Column]) -> Encoder:
         raise InputError(
             f"The columns make {encoder.width:,} features, one per number and per category; the "
             f"limit for {len(frame):,} rows is 1 to "
-            f"{min(MAX_FEATURES, MAX_LABELED_CELLS // len(frame)):,}. Leave out the columns with "
-            "the most categories with --ignore."
+            f"{min(MAX_FEATURES, MAX_LABELED_CELLS // len(frame)):,}. Leave out some columns "
+            "with --ignore, first any that have many categories."
         )
     return encoder
 

@@ -41,6 +41,7 @@ class Scan:
     ticket: np.ndarray
     counts: pd.Series
     outside: int
+    labeled: int
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,8 @@ class Scanner:
         stratum = self.strata.of(chunk)
         inside = stratum.notna().to_numpy()
         ticket = rng.random(len(chunk))
-        return Scan(chunk[inside], ticket[inside], stratum.value_counts(), int((~inside).sum()))
+        outside, labeled = int((~inside).sum()), int((inside & self.labeled(chunk)).sum())
+        return Scan(chunk[inside], ticket[inside], stratum.value_counts(), outside, labeled)
 
     def merge(self, scans: Iterable[Scan | None]) -> Scan | None:
         held: list[Scan] = []
@@ -76,7 +78,7 @@ class Scanner:
                 f"limit is {MAX_OBJECTIVES} objectives; choose a coarser column, or list the "
                 "groups that matter in a recipe."
             )
-        if held[0].frame.size > MAX_LABELED_CELLS:
+        if sum(scan.labeled for scan in held) * held[0].frame.shape[1] > MAX_LABELED_CELLS:
             raise InputError(
                 f"The labeled rows have over {MAX_LABELED_CELLS:,} cells; keep a sample of them, "
                 "and pass the rest with --unlabeled and no target column."
@@ -88,8 +90,8 @@ class Scanner:
         counts = pd.concat([scan.counts for scan in held]).groupby(level=0).sum()
         # A stratum's quota only falls as more rows arrive, so a dropped row is never needed.
         keep = self.labeled(frame) | (self.stands_for(frame, ticket, counts) > 0)
-        outside = sum(scan.outside for scan in held)
-        return Scan(frame[keep].reset_index(drop=True), ticket[keep], counts, outside)
+        outside, labeled = sum(scan.outside for scan in held), sum(scan.labeled for scan in held)
+        return Scan(frame[keep].reset_index(drop=True), ticket[keep], counts, outside, labeled)
 
     def labeled(self, frame: pd.DataFrame) -> np.ndarray:
         return np.asarray(frame[list(self.targets)].notna().any(axis=1))

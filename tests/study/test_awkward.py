@@ -40,6 +40,14 @@ def test_only_labeled_rows_with_a_group_count_toward_a_parquet_files_limit(tmp_p
         quick(tmp_path / "rows", target="y", per="group")
 
 
+def test_a_text_file_is_refused_as_its_labeled_rows_pass_the_limit(tmp_path, monkeypatch):
+    (table := small()).to_csv(tmp_path / "rows.csv", index=False)
+    monkeypatch.setattr("mol_core.problem.tables.limits.CHUNK_ROWS", 10)
+    monkeypatch.setattr("mol_core.problem.pool.MAX_LABELED_CELLS", 35 * table.shape[1])
+    with pytest.raises(InputError, match=r"labeled rows have over.*--unlabeled"):
+        quick(tmp_path / "rows.csv", target="y", per="group")
+
+
 def test_a_class_that_one_group_never_shows():
     table = small(classes=2)
     table.loc[40:59, "y"] = "c0"
