@@ -123,10 +123,10 @@ def exact_pick(study):
 
 
 def best_accuracies(flagged, truth, women):
-    """Of (n, M) decisions: the best accuracy within each recall gap."""
+    """Of (n, M) decisions: the best accuracy within each recall gap, or NaN if none is."""
     gap = np.abs(flagged[truth & women].mean(axis=0) - flagged[truth & ~women].mean(axis=0))
-    accuracy = (flagged == truth[:, None]).mean(axis=0)
-    return pd.Series({most: accuracy[gap <= most].max(initial=0) for most in GAPS})
+    accuracy = pd.Series(100 * (flagged == truth[:, None]).mean(axis=0))
+    return pd.Series({most: accuracy[gap <= most].max() for most in GAPS})
 
 
 def against_fairlearn(folder, seed):
@@ -152,7 +152,7 @@ def against_fairlearn(folder, seed):
     print(f"against {size} in {peer_seconds:.0f} s; best held-out accuracy within a recall gap:")
     best = {"ours": ours, "GridSearch": theirs}
     table = pd.DataFrame({k: best_accuracies(v, truth, women) for k, v in best.items()}).T
-    print(table.round(4))
+    print(table.round(2), flush=True)
     return table
 
 
@@ -160,7 +160,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("cases", nargs="*", default=["wine", "adult", "fairlearn"])
-    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2], help="for Fairlearn")
+    parser.add_argument(
+        "--seeds", type=int, nargs="+", default=[0, 1, 2, 3, 4], help="for Fairlearn"
+    )
     parser.add_argument("--stride", type=int, default=1, help="time fewer of the peer's weights")
     arguments = parser.parse_args()
     # Neither side pays for imports.
@@ -169,7 +171,14 @@ def main():
     for name in arguments.cases:
         if name == "fairlearn":
             tables = [against_fairlearn(arguments.data, seed) for seed in arguments.seeds]
-            print("Mean:", (sum(tables) / len(tables)).round(4), sep="\n")
+            ours, theirs = (
+                pd.DataFrame([t.loc[side] for t in tables]).reset_index(drop=True)
+                for side in tables[0].index
+            )
+            lead = ours - theirs
+            means = {"ours": ours[lead.notna()].mean(), "GridSearch": theirs[lead.notna()].mean()}
+            summary = means | {"lead": lead.mean(), "its error": lead.sem(), "splits": lead.count()}
+            print("Where both have a model:", pd.DataFrame(summary).T.round(2), sep="\n")
         else:
             against_boosting(arguments.data, name, arguments.stride)
 

@@ -17,9 +17,8 @@ PATIENCE = 12
 SMALL_GAIN = 1e-3
 # One leaf moves a logit or a log mean by at most this much, before the learning rate.
 LARGEST_STEP = 3.0
-# Every split tries every bin, so on a small table a bin for a few rows costs more than it finds.
-ROWS_PER_BIN = 64
-BINS = (63, 255)
+# A column's bins fit in a byte.
+MOST_BINS = 255
 
 
 @dataclass(frozen=True)
@@ -69,12 +68,12 @@ class Boosted:
         }
 
 
-def binned(encoded: np.ndarray) -> lightgbm.Dataset | None:
+def binned(encoded: np.ndarray, bins: int = MOST_BINS) -> lightgbm.Dataset | None:
     """None if there is nothing to split."""
     if not np.ptp(encoded, axis=0).any():
         return None
     settings = {
-        "max_bin": int(np.clip(len(encoded) // ROWS_PER_BIN, *BINS)),
+        "max_bin": min(bins, MOST_BINS),
         "min_data_in_bin": 1,
         "feature_pre_filter": False,
         "use_missing": False,

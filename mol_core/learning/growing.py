@@ -20,6 +20,9 @@ from mol_core.problem.limits import POOL_SAMPLE
 SHARED = (300, 0.15)
 OWN = (180, 0.25)
 DIFFERENCE = (90, 0.25)
+# Every split tries every bin, so on a small pool finer bins cost more than they find.
+ROWS_PER_BIN = 64
+FEWEST_BINS = 63
 # The side of every Gram matrix grows with this.
 FREE_LEAVES = 384
 # Feature sizes set how hard the ridge holds each kind back: leaves much, sums hardly at all.
@@ -48,7 +51,7 @@ def grow_trees(
     equal = np.full(tasks.shape[1], 1 / tasks.shape[1])
     constant = labeling.losses[0].link.raw(labeling.take(~held).mean_label(equal))
     start = np.repeat(constant, count, axis=0)
-    data = binned(encoded)
+    data = binned(encoded, max(count // ROWS_PER_BIN, FEWEST_BINS))
     grown = [boost(data, labeling, equal, start, [held], growth(*SHARED), seed)]
     for weights in tasks if len(tasks) > 1 else ():
         own = labeling.mass @ weights > 0
