@@ -142,7 +142,7 @@ def _second_table(
 def _check_labeled_cells(recipe: Recipe, table: Table, scanner: Scanner) -> None:
     """The scan would find out too, but only after it has taken gigabytes."""
     most = MAX_LABELED_CELLS // len(table.columns)
-    if table.stated_rows <= most:
+    if table.likely_rows <= most:
         return
     labeled = 0
     for chunk in table.chunks_of({*recipe.targets, *recipe.group_columns}):

@@ -30,14 +30,16 @@ def test_a_group_of_five_rows():
     assert any("'g1' has 5" in warning for warning in study.warnings)
 
 
-def test_only_labeled_rows_with_a_group_count_toward_a_parquet_files_limit(tmp_path, monkeypatch):
+@pytest.mark.parametrize("name", ["rows.parquet", "rows.csv", "rows.csv.gz"])
+def test_too_many_labeled_rows_are_refused_before_they_are_loaded(tmp_path, monkeypatch, name):
+    write = pd.DataFrame.to_parquet if name == "rows.parquet" else pd.DataFrame.to_csv
     table = small().assign(group=lambda it: it["group"].mask(it.index < 5))
-    table.to_parquet(tmp_path / "rows")
+    write(table, tmp_path / name, index=False)
     monkeypatch.setattr("mol_core.problem.prepare.MAX_LABELED_CELLS", 35 * table.shape[1])
-    assert quick(tmp_path / "rows", target="y", per="group", max_models=3).names
-    small().to_parquet(tmp_path / "rows")
+    assert quick(tmp_path / name, target="y", per="group", max_models=3).names
+    write(small(), tmp_path / name, index=False)
     with pytest.raises(InputError, match=r"over 35 labeled rows.*--unlabeled"):
-        quick(tmp_path / "rows", target="y", per="group")
+        quick(tmp_path / name, target="y", per="group")
 
 
 def test_a_text_file_is_refused_as_its_labeled_rows_pass_the_limit(tmp_path, monkeypatch):

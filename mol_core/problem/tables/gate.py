@@ -102,7 +102,7 @@ def _table(
         notices=tuple(dict.fromkeys(notices)),
         partitions=tuple(Partition(piece, tuple(readings)) for piece in raw.pieces),
         raw_names=tuple(raw_names),
-        stated_rows=raw.stated_rows,
+        likely_rows=raw.likely_rows,
     )
 
 

@@ -98,7 +98,7 @@ def open_parquet(path: Path) -> RawTable:
             )
         pieces += [RowGroups(file, run, tuple(keys.items())) for run in _runs(parquet.metadata)]
         rows += parquet.metadata.num_rows
-    return RawTable(tuple(names), tuple(names), tuple(pieces), stated_rows=rows)
+    return RawTable(tuple(names), tuple(names), tuple(pieces), likely_rows=rows)
 
 
 def _nullable(stored: pa.DataType) -> pd.ArrowDtype | None:

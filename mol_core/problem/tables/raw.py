@@ -24,7 +24,7 @@ class RawTable:
     `typed_by_hand` is true for text files and sheets, where a column without a name or a cell is
     no column. `semicolons` marks a file from a locale in which "1.234" may well be 1234.
     `spelled_by_us` are a sheet's columns of stored numbers, whose decimal mark is not in doubt.
-    `stated_rows` is the number of rows where a file states it, as Parquet does, and else 0.
+    `likely_rows` is what a Parquet file states, what a text file's size suggests, and else 0.
     """
 
     written: tuple[str, ...]
@@ -34,7 +34,7 @@ class RawTable:
     typed_by_hand: bool = False
     semicolons: bool = False
     spelled_by_us: frozenset[str] = frozenset()
-    stated_rows: int = 0
+    likely_rows: int = 0
 
 
 @dataclass(frozen=True, eq=False)

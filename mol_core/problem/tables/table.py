@@ -36,14 +36,14 @@ class Table:
     notices: tuple[str, ...]
     partitions: tuple[Partition, ...]
     raw_names: tuple[str, ...]
-    stated_rows: int = 0
+    likely_rows: int = 0
 
     def resolve(self, name: str) -> str:
         """The actual name of the column that a user means."""
         return resolve(name, [column.name for column in self.columns])
 
     def chunks_of(self, names: Collection[str]) -> Iterator[pd.DataFrame]:
-        """All rows of a few columns, which in Parquet costs little."""
+        """All rows of a few columns. The others are not converted, and in Parquet not read."""
         for partition in self.partitions:
             readings = tuple(it for it in partition.readings if it.column.name in names)
             yield from Partition(partition.piece, readings).chunks()

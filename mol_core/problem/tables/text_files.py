@@ -156,7 +156,7 @@ class TextFile:
 
 def open_text(path: Path, gzipped: bool, options: ReadOptions, expect: Sequence[str]) -> RawTable:
     _check_size(path)
-    tail = _unpacked_tail(path) if gzipped else _tail(path)
+    size, tail = _unpacked_tail(path) if gzipped else _tail(path)
     with gzip.open(path) if gzipped else path.open("rb") as file:
         head = file.read(HEAD_BYTES)
         if rest_of_line := file.readline(BLOCK_BYTES):
@@ -164,6 +164,7 @@ def open_text(path: Path, gzipped: bool, options: ReadOptions, expect: Sequence[
             head += rest_of_line + b" " * ((len(head) + len(rest_of_line)) % 2)
     encoding, text = decode(head, path.name)
     notices = _encoding_notices(encoding, text)
+    likely_rows = size * max(text.count("\n"), text.count("\r")) // max(len(head), 1)
     # Enough to find the header in.
     text = text[: 4 * BLOCK_BYTES]
     delimiter = choose_delimiter(text)
@@ -179,7 +180,13 @@ def open_text(path: Path, gzipped: bool, options: ReadOptions, expect: Sequence[
     end = (head[:2] + tail).decode(encoding, "replace") if rest_of_line else None
     notices += header.notices + piece.footer_notices(end)
     return RawTable(
-        header.written, names, (piece,), notices, typed_by_hand=True, semicolons=delimiter == ";"
+        header.written,
+        names,
+        (piece,),
+        notices,
+        typed_by_hand=True,
+        semicolons=delimiter == ";",
+        likely_rows=likely_rows,
     )
 
 
@@ -207,13 +214,15 @@ def _check_size(path: Path) -> None:
         )
 
 
-def _tail(path: Path) -> bytes:
+def _tail(path: Path) -> tuple[int, bytes]:
+    """The file's size, and its last bytes."""
+    size = path.stat().st_size
     with path.open("rb") as file:
-        file.seek(max(path.stat().st_size - TAIL_BYTES, 0))
-        return file.read()
+        file.seek(max(size - TAIL_BYTES, 0))
+        return size, file.read()
 
 
-def _unpacked_tail(path: Path) -> bytes:
+def _unpacked_tail(path: Path) -> tuple[int, bytes]:
     """It counts the bytes on its way: the size that a gzip file states wraps around at 4 GiB."""
     size, tail = 0, b""
     with pa.OSFile(str(path)) as packed, pa.input_stream(packed, "gzip") as stream:
@@ -228,4 +237,4 @@ def _unpacked_tail(path: Path) -> bytes:
                     "limit for a gzip file that is packed so tightly. Unpack it first, or convert "
                     "it to Parquet."
                 )
-    return tail
+    return size, tail
