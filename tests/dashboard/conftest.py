@@ -143,35 +143,56 @@ def streamlit_run(tmp_path):
 
 
 @pytest.fixture(scope="session")
-def browser():
+def window(tmp_path_factory):
+    """One profile for all tests: without its cache, each would compile the page's scripts again."""
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     if chromium is None:
         stop = pytest.fail if os.environ.get("CI") else pytest.skip
         stop("Chromium is not on PATH.")
     expect.set_options(timeout=PATIENCE_SECONDS * 1000)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
+        context = playwright.chromium.launch_persistent_context(
+            tmp_path_factory.mktemp("profile"),
+            executable_path=chromium,
+            args=CHROMIUM_FLAGS,
+            viewport={"width": 1280, "height": 900},
+        )
+        context.set_default_timeout(PATIENCE_SECONDS * 1000)
+        yield context
+        context.close()
 
 
 @pytest.fixture
-def new_page(browser):
+def new_page(window):
     """Opens tabs of one browser window."""
-    context = browser.new_context(viewport={"width": 1280, "height": 900})
-    context.set_default_timeout(PATIENCE_SECONDS * 1000)
-    faults = []
+    faults, earlier = [], set(window.pages)
 
     def note_outside(request):
         address = urlsplit(request.url)
         if address.scheme.startswith("http") and address.hostname != "127.0.0.1":
             faults.append(request.url)
 
-    context.on("request", note_outside)
-    context.on("weberror", lambda fault: faults.append(fault.error.stack or fault.error.message))
-    yield context.new_page
-    context.close()
+    def note_error(fault):
+        faults.append(fault.error.stack or fault.error.message)
+
+    window.on("request", note_outside)
+    window.on("weberror", note_error)
+    yield window.new_page
+    for tab in set(window.pages) - earlier:
+        tab.close()
+    window.remove_listener("request", note_outside)
+    window.remove_listener("weberror", note_error)
+    window.clear_cookies()
     assert faults == []
 
 
 @pytest.fixture
 def page(new_page):
     return new_page()
+
+
+def open_list(box):
+    """A scroll closes the list, and is reported a frame late, so the click waits for it."""
+    box.hover()
+    box.evaluate("() => new Promise(go => requestAnimationFrame(() => requestAnimationFrame(go)))")
+    box.click()

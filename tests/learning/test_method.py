@@ -81,7 +81,8 @@ def test_reordering_the_objectives_picks_the_same_trade_off():
     table, weights = curved(count=3), {"g0": 2, "g1": 1, "g2": 4}
     objectives = [Objective(name, "y", rows={"group": name}) for name in weights]
     first, second = (
-        quick(table, objectives=o, **RICH).pick(weights) for o in (objectives, objectives[::-1])
+        quick(table, objectives=order, test=curved(count=3, draw=1), **RICH).pick(weights)
+        for order in (objectives, objectives[::-1])
     )
     assert second.estimated[list(weights)].to_numpy() == pytest.approx(first.estimated, rel=1e-6)
 

@@ -122,9 +122,9 @@ def study_of(model, link):
         columns = make_column_transformer((OneHotEncoder(handle_unknown="ignore"), [COLOR]))
         model = make_pipeline(columns, Ridge())
     others = [each["target"] for name, each in TARGETS.items() if name != link]
-    return quick(
-        simulated(0), **TARGETS[link], per="site", ignore=others, model=model, max_models=8
-    )
+    # With a test table there is one fit, and not one more for each fold.
+    keywords = {"per": "site", "ignore": others, "max_models": 8, "test": simulated(2)}
+    return quick(simulated(0), **TARGETS[link], model=model, **keywords)
 
 
 def chosen(name):

@@ -19,7 +19,7 @@ FORMAT_1 = Path(__file__).parent / "format-1"
 # Forks once per file operation of the command, and dies or runs out of space at that one.
 SABOTAGE = """
 import os, resource, shutil, signal, sys
-import filelock, mol_core.study.learn, mol_core.study.pipeline
+import clevercsv, filelock, mol_core.study.learn, mol_core.study.pipeline
 from mol_core.cli import main
 
 how, source, copies, *arguments = sys.argv[1:]

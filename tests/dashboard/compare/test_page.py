@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from sklearn.tree import DecisionTreeRegressor
 
 from mol_core import Study, learn
+from tests.dashboard.conftest import open_list
 
 
 def visit(page, server, study, pins=None):
@@ -24,7 +25,7 @@ def visit(page, server, study, pins=None):
 
 
 def choose(page, label, option):
-    page.get_by_role("combobox", name=label).click()
+    open_list(page.get_by_role("combobox", name=label))
     page.get_by_role("option", name=option, exact=True).click()
 
 
