@@ -234,7 +234,12 @@ def test_limits_filter_by_measured_values_and_money_follows_the_costs(page, serv
     add_limit(page, "recall", 90, cautious=True)
     intervals = page.locator("td .ps-interval").all_inner_texts()
     assert min(float(text.split("%")[0]) for text in intervals) >= 90
-    add_limit(page, "precision", 99)
+    page.locator(".ps-limit input[type=number]").focus()
+    page.get_by_label("Limit on").select_option("precision")
+    page.keyboard.type("9")
+    expect(page.get_by_text("Working it out")).to_be_hidden()
+    page.keyboard.type("9\n")
+    expect(page.locator(".ps-constraints")).to_contain_text("precision at least 99")
     expect(page.locator(".ps-constraints")).to_contain_text("The best within reach is")
 
     page.get_by_label("Show").select_option("money")

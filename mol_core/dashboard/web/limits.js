@@ -1,6 +1,6 @@
 // Limits typed in the units shown, and the list of everything that rules models out.
 
-import { button, checkbox, el, field, fill, select, set } from "./dom.js";
+import { button, checkbox, el, field, fill, select, set, write } from "./dom.js";
 import { capitalized, count, plural, shown } from "./format.js";
 
 const measureOf = (store, key) => store.front.measures.find((it) => it.key === key);
@@ -55,36 +55,42 @@ export function constraintList(store) {
   return node;
 }
 
+/** Its controls are built once: the server's reply may arrive while a number is being typed. */
 export function limitForm(store) {
-  const form = el("form", { class: "ps-limit" });
   const draft = { measure: null, axis: "", cautious: false };
+  const pickMeasure = (measure) => {
+    draft.measure = measure;
+    render();
+    store.need(measure);
+  };
+  const options = store.front.measures.map((it) => [it.key, it.label]);
+  const measures = select(options, store.measure, pickMeasure);
   const amount = el("input", { type: "number", step: "any", min: 0, required: true });
+  const amountField = field("", amount);
+  const where = el("div");
+  const caution = (checked) => (draft.cautious = checked);
+  const form = el(
+    "form",
+    { class: "ps-limit" },
+    field("Limit on", measures),
+    amountField,
+    where,
+    checkbox("Even at the cautious end of its 95% interval", draft.cautious, caution),
+    el("button", { type: "submit" }, "Add limit"),
+  );
 
   function render() {
-    const key = draft.measure ?? store.measure;
+    const key = (measures.value = draft.measure ?? store.measure);
     const { higher, percent } = measureOf(store, key);
-    const places = (store.sheets[key] ?? []).flatMap((it, axis) =>
-      it.own ? [[axis, it.title]] : [],
-    );
-    if (!places.some(([axis]) => String(axis) === draft.axis)) draft.axis = "";
-    const pickMeasure = (measure) => {
-      draft.measure = measure;
-      render();
-      form.elements[0].focus();
-      store.need(measure);
-    };
-    const measures = store.front.measures.map((it) => [it.key, it.label]);
-    const where = select([["", "everywhere"], ...places], draft.axis, (it) => (draft.axis = it));
-    const caution = (checked) => (draft.cautious = checked);
-    fill(
-      form,
-      field("Limit on", select(measures, key, pickMeasure)),
-      field(`${higher ? "At least" : "At most"}${percent ? " (%)" : ""}`, amount),
-      places.length > 1 && field("Where", where),
-      checkbox("Even at the cautious end of its 95% interval", draft.cautious, caution),
-      el("button", { type: "submit" }, "Add limit"),
-    );
+    write(amountField.firstChild, `${higher ? "At least" : "At most"}${percent ? " (%)" : ""}`);
     set(amount, { max: percent && 100 });
+    const sheet = store.sheets[key];
+    const places = (sheet ?? []).flatMap((it, axis) => (it.own ? [[axis, it.title]] : []));
+    if (!places.some(([axis]) => String(axis) === draft.axis)) draft.axis = "";
+    // While the sheet is on its way the field keeps its room, so that the button does not jump.
+    if (sheet) where.hidden = places.length < 2;
+    const place = select([["", "everywhere"], ...places], draft.axis, (it) => (draft.axis = it));
+    fill(where, field("Where", place));
   }
 
   form.addEventListener("submit", (event) => {
