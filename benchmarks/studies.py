@@ -6,6 +6,7 @@ python -m benchmarks.studies DATA_FOLDER [wine] [adult] [fairlearn]
 import argparse
 import tempfile
 import warnings
+from functools import partial
 from pathlib import Path
 
 import joblib
@@ -26,6 +27,8 @@ WEIGHTS = np.linspace(0.01, 0.99, 101)
 GAPS = (0.01, 0.02, 0.04, 0.06, 0.08, 0.12)
 # Just wide enough to close the gap. The default of 2 would waste most of the grid.
 GRID_LIMIT = 0.15
+# An exact pick is brief, so its time is the median over this many fresh openings of the study.
+OPENINGS = 5
 
 
 def binned(features):
@@ -93,10 +96,12 @@ def exact_pick(study):
     weights = dict(zip(study.names, (0.377, 0.623), strict=True))
     with tempfile.TemporaryDirectory() as folder:
         study.save(folder)
-        stored = Study.load(folder)
-        choice, first = timed(lambda: stored.pick(weights, scale="raw", exact=True))
-        other = dict(zip(study.names, (0.613, 0.387), strict=True))
-        later = timed(lambda: stored.pick(other, scale="raw", exact=True))[1]
+        other, times = dict(zip(study.names, (0.613, 0.387), strict=True)), []
+        for _ in range(OPENINGS):
+            pick = partial(Study.load(folder).pick, scale="raw", exact=True)
+            choice, seconds = timed(pick, weights)
+            times.append((seconds, timed(pick, other)[1]))
+        first, later = np.median(times, axis=0)
     record, w = record_of(study), choice.weights.to_numpy()
     pool, joint = record.pool, record.joint()
     rows = record.problem.table.iloc[pool.rows]

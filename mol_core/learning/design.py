@@ -27,6 +27,9 @@ class Design:
     def width(self) -> int:
         return int(self.dense.shape[1] + (0 if self.leaves is None else self.leaves.shape[1]))
 
+    def astype(self, dtype: type) -> "Design":
+        return Design(self.dense.astype(dtype, copy=False), self.leaves)
+
     def times(self, coefficients: np.ndarray) -> np.ndarray:
         """(P, m) to (n, m), in the coefficients' precision."""
         split = self.dense.shape[1]

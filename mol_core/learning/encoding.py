@@ -69,7 +69,9 @@ class OneHot:
         return len(self.categories)
 
     def write(self, cells: pd.Series, out: np.ndarray) -> None:
-        codes = pd.Index(self.categories, dtype="str").get_indexer(cells)
+        seen, values = cells.factorize()
+        # A missing cell's -1 picks the last entry.
+        codes = np.append(pd.Index(self.categories, dtype="str").get_indexer(values), -1)[seen]
         known = np.flatnonzero(codes >= 0)
         out[known, codes[known]] = 1
 

@@ -113,6 +113,9 @@ class IterativeSolver:
         self, weights: np.ndarray, start: np.ndarray, done: Done, dtype: type
     ) -> np.ndarray:
         models, slow = start.copy(), np.arange(len(start))
+        if len(start) == 1 and self._anchors and self.preconditioner.unused:
+            # For a lone model near its optimum, its own Hessian is cheaper than the shared basis.
+            self.preconditioner.improve(weights, start)
         while len(slow):
             models[slow], unfinished = self.passes.minimize(
                 weights[slow],

@@ -56,7 +56,7 @@ class Passes:
         batches = list(self._batches(coefficients, dtype))
 
         def of_piece(piece: Piece) -> np.ndarray:
-            design, labeling = piece
+            design, labeling = piece[0].astype(dtype), piece[1]
             sums = np.empty((len(weights), 1 + coefficients[0].size))
             for batch, stacked in batches:
                 with np.errstate(over="ignore", invalid="ignore", under="ignore"):

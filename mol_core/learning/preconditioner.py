@@ -31,6 +31,10 @@ class Preconditioner:
         self._places = np.empty((0, len(passes.offsets)))
         self._roots: list[np.ndarray] = []
 
+    @property
+    def unused(self) -> bool:
+        return not self._roots and "_basis" not in vars(self)
+
     def at(self, weights: np.ndarray) -> Precondition:
         """For the (P, C) gradients of models with these (M, K) weights."""
         distances = np.hstack([np.full((len(weights), 1), REACH), self._distances(weights)])

@@ -87,16 +87,17 @@ def best_cached(record: Record, scalarizer: Scalarizer) -> int | None:
 
 
 def pick(record: Record, scalarizer: Scalarizer, *, exact: bool) -> int:
-    best = best_cached(record, scalarizer)
     if exact:
         with record.lock:
-            best = _solve(record, scalarizer, best)
+            best = _solve(record, scalarizer)
+    else:
+        best = best_cached(record, scalarizer)
     if best is None:
         raise _out_of_reach(record, scalarizer, record.models.estimated, exact=exact)
     return best
 
 
-def _solve(record: Record, scalarizer: Scalarizer, best: int | None) -> int | None:
+def _solve(record: Record, scalarizer: Scalarizer) -> int | None:
     models, least = record.models, record.summary.min_weight
     pooled = (
         np.abs(scalarizer.slopes / scalarizer.slopes.sum() - record.summary.shares).max() < SAME
@@ -115,6 +116,7 @@ def _solve(record: Record, scalarizer: Scalarizer, best: int | None) -> int | No
         )
     from mol_core.learning.search import search
 
+    best = best_cached(record, scalarizer)
     start = _nearest(record, scalarizer, models.estimated) if best is None else best
     with record.solving() as solver:
         solved = search(solver, scalarizer, models.weights[start], least, exact=True)
