@@ -11,7 +11,7 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlencode, urlsplit
@@ -19,6 +19,7 @@ from urllib.parse import urlencode, urlsplit
 import numpy as np
 import pandas as pd
 import pytest
+from playwright.sync_api import TimeoutError as Impatient
 from playwright.sync_api import expect, sync_playwright
 
 from mol_core import learn
@@ -191,8 +192,15 @@ def page(new_page):
     return new_page()
 
 
-def open_list(box):
-    """A scroll closes the list, and is reported a frame late, so the click waits for it."""
-    box.hover()
-    box.evaluate("() => new Promise(go => requestAnimationFrame(() => requestAnimationFrame(go)))")
-    box.click()
+def pick_option(box, option, typed=None):
+    """Any scroll closes the list, and the driver's own is reported late, so it tries again."""
+    for patience in (5, 15, PATIENCE_SECONDS):
+        box.hover()
+        box.evaluate("new Promise(go => requestAnimationFrame(() => requestAnimationFrame(go)))")
+        box.click()
+        if typed:
+            box.fill(typed)
+        with suppress(Impatient):
+            return option.click(timeout=1000 * patience)
+        box.blur()
+    pytest.fail(f"The list never offered {option}.")

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from sklearn.tree import DecisionTreeRegressor
 
 from mol_core import Study, learn
-from tests.dashboard.conftest import open_list
+from tests.dashboard.conftest import pick_option
 
 
 def visit(page, server, study, pins=None):
@@ -25,8 +25,8 @@ def visit(page, server, study, pins=None):
 
 
 def choose(page, label, option):
-    open_list(page.get_by_role("combobox", name=label))
-    page.get_by_role("option", name=option, exact=True).click()
+    box = page.get_by_role("combobox", name=label)
+    pick_option(box, page.get_by_role("option", name=option, exact=True))
 
 
 def open_tab(page, name):

@@ -16,6 +16,7 @@ from playwright.sync_api import expect
 from mol_core import Study, learn
 from mol_core.dashboard.flags import LABELS
 from mol_core.problem.recipe import Recipe
+from tests.dashboard.conftest import pick_option
 
 QUICK = {"target": "y", "per": "site", "model": "linear", "teacher": "linear"}
 needs_proc = pytest.mark.skipif(not Path("/proc/self/task").is_dir(), reason="finds jobs in /proc")
@@ -45,9 +46,7 @@ def settle(page):
 
 def choose(within, label, option):
     box = within.get_by_role("combobox", name=label)
-    box.click()
-    box.fill(option)
-    box.page.get_by_role("option", name=option).first.click()
+    pick_option(box, box.page.get_by_role("option", name=option).first, typed=option)
     box.page.keyboard.press("Tab")
 
 
