@@ -10,13 +10,16 @@ ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1
 COMPILE := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 \
 	--custom-compile-command "make pins"
 
-.PHONY: run test test-install lint pins
+.PHONY: run test test-slow test-install lint pins
 
 run: $(VENV)/.runtime
 	$(BIN)/paretoscope $(ARGS)
 
 test: $(VENV)/.dev
 	$(ONE_THREAD) $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+test-slow:
+	$(MAKE) test ARGS="-m slow"
 
 test-install: $(VENV)/.dev
 	$(BIN)/pytest -m install tests/dashboard/test_installed.py

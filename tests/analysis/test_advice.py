@@ -28,6 +28,7 @@ def two_rounds(monkeypatch):
 
 
 @pytest.mark.parametrize("name", [name for name in CASES if "log" not in name])
+@pytest.mark.slow
 def test_the_verdict_is_right_where_the_answer_is_known(name):
     case = CASES[name]
     assert judged(case, advise(record_of(case.study(seed=0))).verdict) == "right"

@@ -336,6 +336,7 @@ def test_the_page_shows_the_studys_own_band_overlays_bound_and_warnings(page, se
     expect(page.locator(".ps-behavior .xtitle")).to_have_text("z")
 
 
+@pytest.mark.slow
 def test_hiding_far_corners_magnifies_the_middle_and_keeps_the_marker_in_view(page, server):
     visit(page, server, "four")
     page.get_by_label("Show").select_option("risk")

@@ -60,6 +60,7 @@ def test_a_read_only_server_writes_nothing_and_outlives_a_damaged_study(
     assert files(folder, tmp_path / "home") == before
 
 
+@pytest.mark.slow
 def test_a_demo_is_learned_with_progress_and_cached_outside_the_studies(
     page, start_server, streamlit_run, tmp_path
 ):

@@ -37,6 +37,7 @@ def test_a_folds_labels_do_not_touch_its_predictions(method, classes):
     assert not np.allclose(predictions(first, 0), predictions(second, 0))
 
 
+@pytest.mark.slow
 def test_measured_risk_agrees_with_fresh_rows_under_a_rich_class():
     measured, fresh_risks = [], []
     for seed in range(5):

@@ -12,6 +12,7 @@ from tests.simulations import FEATURES, groups, quick, risks
 
 
 @pytest.mark.parametrize(("model", "allowed"), [("smooth", 0.05), ("auto", 0.05), ("trees", 0.12)])
+@pytest.mark.slow
 def test_a_rich_class_approaches_the_density_weighted_mixture(model, allowed):
     rng, rows = np.random.default_rng(0), 6000
     truths = {"left": lambda x: 1 + 0.5 * x, "right": lambda x: -1 - 0.2 * x}

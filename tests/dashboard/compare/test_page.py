@@ -52,6 +52,7 @@ def upload(page, text):
 CORNERS = {"N": {"north": 1}, "S": {"south": 1}}
 
 
+@pytest.mark.slow
 def test_pins_arrive_from_explore_and_are_added_renamed_removed_and_linked(new_page, server):
     page, other = new_page(), new_page()
     page.goto(server.link("two"))

@@ -145,6 +145,7 @@ def test_an_upload_becomes_a_study_across_a_page_switch_and_a_reload(page, serve
 
 
 @needs_proc
+@pytest.mark.slow
 def test_another_tab_can_cancel_and_a_failure_keeps_the_form(new_page, server, tables):
     page, other = new_page(), new_page()
     wide = tables["two"].assign(**{f"x{n}": tables["two"].x ** n for n in range(2, 30)})
@@ -258,6 +259,7 @@ def test_every_key_of_a_recipe_has_a_field_and_its_paths_are_not_opened(
         expect(page.locator("label", has_text=LABELS[key]).first).to_be_attached()
 
 
+@pytest.mark.slow
 def test_an_own_list_starts_from_the_groups_and_two_tabs_stay_apart(new_page, server, tables):
     page, other = new_page(), new_page()
     begin(page, server, tables["three"], recipe=QUICK)

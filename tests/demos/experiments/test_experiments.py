@@ -94,6 +94,7 @@ def test_risk_is_noise_plus_distance_except_under_zero_one_loss():
 
 
 @pytest.mark.parametrize("loss", ["square", "log"])
+@pytest.mark.slow
 def test_pseudo_labeling_needs_several_times_fewer_labels(loss):
     # Six repeats give a rough quantile; `paretoscope reproduce` measures the factor itself.
     assert curve(labels.against_labels(loss, SMALL).table, PSEUDO_LABELING, "saving")[100] > 4
@@ -109,6 +110,7 @@ def growth(exhibit):
     return [each.iloc[-1] / each.iloc[0] for each in curves]
 
 
+@pytest.mark.slow
 def test_the_need_for_labels_follows_the_teachers_and_not_the_joint_class():
     pseudo, supervised = growth(labels.against_class(SMALL))
     assert pseudo < 1.4 and supervised > 2
