@@ -1,7 +1,7 @@
 """The Explore page."""
 
-from mol_core.dashboard.explorer import explorer, prepare
-from mol_core.dashboard.frame import frame
+from mol_core.dashboard.explore.explorer import explorer, prepare
+from mol_core.dashboard.shell.frame import frame
 
 page = frame("Explore")
 prepare(page)

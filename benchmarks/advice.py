@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 
 from mol_core import Study, learn
-from mol_core.analysis.advice import advise
-from mol_core.analysis.remedies import Verdict
+from mol_core.analysis.advice.advice import advise
+from mol_core.analysis.advice.remedies import Verdict
 from mol_core.demos.experiments.training import train
 from mol_core.demos.experiments.world import PER_GROUP, World, waves
 from mol_core.study.study import record_of

@@ -13,8 +13,8 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks import by_hand
 from benchmarks.tables import CASES
-from mol_core.learning.fitting import Learner
-from mol_core.learning.stages import Clock
+from mol_core.learning.algorithm import Learner
+from mol_core.learning.progress import Clock
 from mol_core.problem.prepare import prepare
 from mol_core.problem.recipe import Recipe
 

@@ -13,14 +13,14 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression, Ridge
 from threadpoolctl import threadpool_limits
 
-from mol_core.learning.builtin import moments_of, pieces_of
-from mol_core.learning.design import Design
-from mol_core.learning.features import FeatureMap
-from mol_core.learning.iterative import IterativeSolver
-from mol_core.learning.iterative_tuning import IterativeTuner
+from mol_core.learning.features.design import Design
+from mol_core.learning.features.feature_map import FeatureMap
 from mol_core.learning.labeling import Labeling
-from mol_core.learning.passes import Passes
-from mol_core.learning.quadratic import QuadraticSolver
+from mol_core.learning.models.builtin import moments_of, pieces_of
+from mol_core.learning.models.iterative_tuning import IterativeTuner
+from mol_core.learning.solvers.batched_loss import Passes
+from mol_core.learning.solvers.iterative import IterativeSolver
+from mol_core.learning.solvers.quadratic import QuadraticSolver
 from mol_core.learning.workers import open_workers
 from mol_core.problem.links import per_class
 from mol_core.problem.losses import Log, Square, divergence

@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from mol_core.problem.errors import InputError
+    from mol_core.errors import InputError
     from mol_core.problem.losses import Loss
     from mol_core.problem.objectives import Objective
     from mol_core.study.choice import Choice
@@ -20,7 +20,7 @@ __all__ = ["Choice", "InputError", "Loss", "Objective", "Study", "learn"]
 # Imported on first use, so that `--help` and opening a study do not wait for scikit-learn.
 _HOMES = {
     "Choice": "study.choice",
-    "InputError": "problem.errors",
+    "InputError": "errors",
     "Loss": "problem.losses",
     "Objective": "problem.objectives",
     "Study": "study.study",

@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import Any, NoReturn
 
 from mol_core import __version__
-from mol_core.problem.errors import InputError
+from mol_core.errors import InputError
 
 BAD_INPUT = 2
 INTERRUPTED = 130

@@ -1,6 +1,6 @@
 """The Compare page."""
 
 from mol_core.dashboard.compare.page import compare
-from mol_core.dashboard.frame import frame
+from mol_core.dashboard.shell.frame import frame
 
 compare(frame("Compare"))

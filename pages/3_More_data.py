@@ -1,6 +1,6 @@
 """The More data page."""
 
-from mol_core.dashboard.frame import frame
 from mol_core.dashboard.more_data import more_data
+from mol_core.dashboard.shell.frame import frame
 
 more_data(frame("More data"))

@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mol_core.analysis.subjects import title_of
-from mol_core.problem.columns import Column, ReadOptions
-from mol_core.problem.errors import InputError
+from mol_core.errors import InputError
+from mol_core.measures.subjects import title_of
 from mol_core.problem.limits import MAX_CLASSES, MAX_OBJECTIVES
 from mol_core.problem.objectives import Objective, Value
 from mol_core.problem.prepare import prepare
 from mol_core.problem.recipe import Recipe
-from mol_core.problem.tables import Source, Table, open_table
-from mol_core.problem.tables.names import fold
-from mol_core.problem.tables.sources import open_source
-from mol_core.problem.tables.usability import IGNORED
 from mol_core.problem.values import value_of
+from mol_core.tables import Source, Table, open_table
+from mol_core.tables.columns import Column, ReadOptions
+from mol_core.tables.names import fold
+from mol_core.tables.sources import open_source
+from mol_core.tables.usability import IGNORED
 
 FIRST_ROWS = 20
 EXAMPLES = 4

@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from mol_core.learning.encoding import OneHot
-from mol_core.problem.columns import ReadOptions
+from mol_core.learning.features.encoding import OneHot
 from mol_core.problem.links import per_class
-from mol_core.problem.tables import Source, Table, open_like
-from mol_core.problem.tables.cells import shortened
 from mol_core.study.choice import Choice, model_of
-from mol_core.study.record import Record
+from mol_core.study.storage.record import Record
+from mol_core.tables import Source, Table, open_like
+from mol_core.tables.cells import shortened
+from mol_core.tables.columns import ReadOptions
 
 
 def open_for(record: Record, source: Source, options: ReadOptions | None = None) -> Table:

@@ -2,9 +2,9 @@
 
 from argparse import Namespace
 
-from mol_core.analysis import advice
-from mol_core.analysis.remedies import METHOD, remedy_table
-from mol_core.learning.stages import reporting
+from mol_core.analysis.advice import advice
+from mol_core.analysis.advice.remedies import METHOD, remedy_table
+from mol_core.learning.progress import reporting
 from mol_core.study.study import Study, record_of
 
 CURVES = "Learning curves: Balanced's measured risk, and its change from having all of the data"

@@ -9,7 +9,7 @@ import pandas as pd
 
 from mol_core.commands.terminal import parse_amounts, say
 from mol_core.problem.recipe import Recipe
-from mol_core.study.folder import check_destination
+from mol_core.study.storage.folder import check_destination
 
 
 def fit(arguments: Namespace) -> None:

@@ -7,13 +7,13 @@ from pathlib import Path
 from plotly.offline import get_plotlyjs
 from threadpoolctl import threadpool_limits
 
-from mol_core.analysis.sheets import to_csv
+from mol_core.analysis.safe_csv import to_csv
 from mol_core.commands.terminal import say
 from mol_core.demos.experiments.catalog import EXPERIMENTS
 from mol_core.demos.experiments.exhibit import MAX_SEED, Exhibit, Scope
+from mol_core.errors import InputError
 from mol_core.plots.charts import chart_figure
-from mol_core.problem.errors import InputError
-from mol_core.study.files import replacing, writing
+from mol_core.study.storage.files import replacing, writing
 
 SCRIPT = "plotly.min.js"
 PAGE = """<!doctype html>

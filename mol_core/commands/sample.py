@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from mol_core.commands.terminal import say, write_csv
 from mol_core.demos import DEMOS
-from mol_core.problem.errors import InputError, listed
+from mol_core.errors import InputError, listed
 
 
 def sample(arguments: Namespace) -> None:

@@ -4,8 +4,8 @@ import socket
 from argparse import Namespace
 from pathlib import Path
 
-from mol_core.dashboard import launch
-from mol_core.problem.errors import InputError
+from mol_core.dashboard.shell import launch
+from mol_core.errors import InputError
 
 
 def serve(arguments: Namespace) -> int:

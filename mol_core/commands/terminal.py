@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from mol_core.analysis.sheets import to_csv
-from mol_core.problem.errors import InputError
+from mol_core.analysis.safe_csv import to_csv
+from mol_core.errors import InputError
 
 
 def say(message: object) -> None:

@@ -5,11 +5,11 @@ from dataclasses import fields
 from pathlib import Path
 
 from mol_core.commands.terminal import parse_amounts, say, write_csv
-from mol_core.problem.columns import ReadOptions
-from mol_core.problem.errors import InputError
+from mol_core.errors import InputError
 from mol_core.study.choice import Choice
-from mol_core.study.files import replacing
+from mol_core.study.storage.files import replacing
 from mol_core.study.study import Study, record_of
+from mol_core.tables.columns import ReadOptions
 
 
 def front(arguments: Namespace) -> None:
@@ -21,7 +21,7 @@ def export(arguments: Namespace) -> None:
     choice = _choose(study, arguments)
     path = Path(arguments.out)
     if path.suffix.lower() == ".zip":
-        from mol_core.analysis.bundle import bundle
+        from mol_core.analysis.card.bundle import bundle
 
         data = bundle(study, choice)
         with replacing(path) as file:

@@ -5,8 +5,8 @@ from concurrent.futures import CancelledError
 from weakref import WeakKeyDictionary
 
 from mol_core import Study
-from mol_core.analysis.advice import Advice, advise
-from mol_core.problem.errors import InputError
+from mol_core.analysis.advice.advice import Advice, advise
+from mol_core.errors import InputError
 from mol_core.study.study import record_of
 
 

@@ -3,7 +3,7 @@
 import streamlit as st
 from threadpoolctl import threadpool_limits
 
-from mol_core.dashboard import literal
+from mol_core.dashboard.shell import literal
 from mol_core.demos.experiments.catalog import EXPERIMENTS, Part
 from mol_core.demos.experiments.exhibit import MAX_SEED, Exhibit, Scope
 from mol_core.plots.charts import chart_figure

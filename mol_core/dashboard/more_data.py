@@ -3,11 +3,12 @@
 import streamlit as st
 
 from mol_core import Study
-from mol_core.analysis.advice import Advice
-from mol_core.analysis.remedies import METHOD, remedy_table
-from mol_core.analysis.sheets import to_csv
-from mol_core.dashboard import advising, literal
-from mol_core.dashboard.frame import Frame
+from mol_core.analysis.advice.advice import Advice
+from mol_core.analysis.advice.remedies import METHOD, remedy_table
+from mol_core.analysis.safe_csv import to_csv
+from mol_core.dashboard import advising
+from mol_core.dashboard.shell import literal
+from mol_core.dashboard.shell.frame import Frame
 from mol_core.plots.charts import chart_figure
 from mol_core.plots.learning_curves import learning_curves
 

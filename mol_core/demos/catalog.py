@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from mol_core.demos import simulated
-from mol_core.learning.stages import Progress
+from mol_core.learning.progress import Progress
 
 if TYPE_CHECKING:
     from mol_core.study.study import Study

@@ -8,17 +8,17 @@ from operator import itemgetter
 import numpy as np
 import pandas as pd
 
-from mol_core.learning.builtin import moments_of
-from mol_core.learning.encoding import Encoder
-from mol_core.learning.features import FeatureMap
+from mol_core.errors import InputError
+from mol_core.learning.features.encoding import Encoder
+from mol_core.learning.features.feature_map import FeatureMap
 from mol_core.learning.labeling import Labeling
-from mol_core.learning.quadratic import Moments
-from mol_core.learning.teachers.faculty import Faculty
+from mol_core.learning.models.builtin import moments_of
+from mol_core.learning.solvers.quadratic import Moments
+from mol_core.learning.teachers.pseudo_labeling import Faculty
 from mol_core.learning.workers import Workers
-from mol_core.problem.columns import Column
-from mol_core.problem.errors import InputError
 from mol_core.problem.problem import Task, task_weights
-from mol_core.problem.tables import Partition
+from mol_core.tables import Partition
+from mol_core.tables.columns import Column
 
 
 @dataclass(frozen=True, eq=False)

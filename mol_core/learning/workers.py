@@ -16,7 +16,7 @@ from typing import Any
 import joblib
 from threadpoolctl import threadpool_limits
 
-from mol_core.problem.errors import InputError
+from mol_core.errors import InputError
 
 CONNECT_SECONDS = 10
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 import plotly.graph_objects as go
 
-from mol_core.analysis.changes import Reliance, Response
-from mol_core.analysis.reliability import Calibration
+from mol_core.analysis.compare.changes import Reliance, Response
+from mol_core.analysis.compare.reliability import Calibration
 from mol_core.plots.literal import plotly_text
 from mol_core.plots.palette import NEUTRAL, color, faded
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mol_core.problem.errors import InputError
+from mol_core.errors import InputError
 from mol_core.problem.limits import MIN_LABELS
 from mol_core.problem.problem import Problem
 

@@ -13,7 +13,7 @@ from typing import ClassVar, NoReturn
 import numpy as np
 from scipy import special
 
-from mol_core.problem.errors import InputError
+from mol_core.errors import InputError
 from mol_core.problem.links import (
     IDENTITY,
     LARGEST_EXPONENT,

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from mol_core.problem.errors import InputError
+from mol_core.errors import InputError
 from mol_core.problem.losses import Loss, loss_named
 
 Value = str | bool | int | float

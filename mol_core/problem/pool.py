@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mol_core.problem.columns import Column
-from mol_core.problem.errors import InputError
+from mol_core.errors import InputError
 from mol_core.problem.limits import MAX_LABELED_CELLS, MAX_OBJECTIVES, POOL_SAMPLE
-from mol_core.problem.tables import Partition
 from mol_core.problem.values import matching
+from mol_core.tables import Partition
+from mol_core.tables.columns import Column
 
 #: Calls a function on each item, perhaps elsewhere, and yields the results in order.
 Mapper = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]

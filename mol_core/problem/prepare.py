@@ -6,10 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from mol_core.errors import InputError, listed
 from mol_core.problem.checks import check_problem
-from mol_core.problem.columns import Column
-from mol_core.problem.errors import InputError, listed
-from mol_core.problem.folds import assign_folds, find_units
 from mol_core.problem.limits import MAX_LABELED_CELLS
 from mol_core.problem.losses import Log
 from mol_core.problem.pool import Mapper, Scanner, Strata
@@ -22,8 +20,10 @@ from mol_core.problem.shorthands import (
     expand,
     find_classes,
 )
-from mol_core.problem.tables import Partition, Source, Table, open_like, open_table
+from mol_core.problem.splits import assign_folds, find_units
 from mol_core.problem.values import distinct, matching, one_or_many
+from mol_core.tables import Partition, Source, Table, open_like, open_table
+from mol_core.tables.columns import Column
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mol_core.problem.columns import Column
 from mol_core.problem.links import Link, per_class, per_output
 from mol_core.problem.losses import Divergence, Loss, divergence
 from mol_core.problem.objectives import Objective, Value
 from mol_core.problem.values import cell_of, class_index, matching
+from mol_core.tables.columns import Column
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,12 +8,12 @@ from typing import Any
 
 import pandas as pd
 
-from mol_core.problem.columns import ReadOptions
-from mol_core.problem.errors import InputError, listed
+from mol_core.errors import InputError, listed
 from mol_core.problem.limits import MAX_MODELS
 from mol_core.problem.losses import Loss, loss_named
 from mol_core.problem.objectives import Objective, are_amounts
 from mol_core.problem.values import one_or_many
+from mol_core.tables.columns import ReadOptions
 
 MODELS = ("auto", "linear", "polynomial", "smooth", "trees")
 TEACHERS = ("auto", "linear")

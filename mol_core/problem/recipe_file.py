@@ -12,12 +12,12 @@ import numpy as np
 import pandas as pd
 import tomli_w
 
-from mol_core.problem.errors import InputError, listed
+from mol_core.errors import InputError, listed
 from mol_core.problem.losses import Loss
 from mol_core.problem.objectives import Objective
 from mol_core.problem.recipe import TABLES, Recipe
-from mol_core.problem.tables.decoding import decode
-from mol_core.problem.tables.failures import reading
+from mol_core.tables.decoding import decode
+from mol_core.tables.failures import reading
 
 # Far above any real recipe, and small enough to refuse a table with the wrong name at once.
 MAX_RECIPE_BYTES = 1_000_000

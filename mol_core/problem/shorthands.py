@@ -8,13 +8,13 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from mol_core.problem.columns import Column
-from mol_core.problem.errors import InputError, listed
+from mol_core.errors import InputError, listed
 from mol_core.problem.limits import MAX_CLASSES, MAX_OBJECTIVES
 from mol_core.problem.losses import Log, Loss, loss_named
 from mol_core.problem.objectives import Objective, Value
 from mol_core.problem.recipe import Recipe
 from mol_core.problem.values import class_index, distinct
+from mol_core.tables.columns import Column
 
 
 def expand(

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mol_core.problem.columns import Column
-from mol_core.problem.errors import InputError, listed
+from mol_core.errors import InputError, listed
 from mol_core.problem.objectives import Value
+from mol_core.tables.columns import Column
 
 
 def value_of(cell: Any, column: Column) -> Value:

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from mol_core.errors import InputError
 from mol_core.front.presets import POOLED
-from mol_core.problem.errors import InputError
-from mol_core.study.record import Record
+from mol_core.study.storage.record import Record
 
 # Classes whose weights differ by less than this factor count as weighted evenly.
 EVEN = 1.02

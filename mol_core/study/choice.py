@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from mol_core.problem.errors import InputError
+from mol_core.errors import InputError
 from mol_core.problem.links import per_class
 from mol_core.study.calibration import score_note
-from mol_core.study.files import replacing
-from mol_core.study.formats import to_bytes
-from mol_core.study.record import Record, agree
+from mol_core.study.export.formats import to_bytes
+from mol_core.study.storage.files import replacing
+from mol_core.study.storage.record import Record, agree
 
 if TYPE_CHECKING:
     from sklearn.pipeline import Pipeline
@@ -70,7 +70,7 @@ class Choice:
     @cached_property
     def pipeline(self) -> "Pipeline":
         """Plain scikit-learn. It takes a DataFrame with the table's feature columns."""
-        from mol_core.study.pipeline import build_pipeline
+        from mol_core.study.export.pipeline import build_pipeline
 
         record = self._record
         pipeline = build_pipeline(record, self._model, self.cutoff)

@@ -6,20 +6,20 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
-from mol_core.learning.fitting import Learner
-from mol_core.learning.run import Run
-from mol_core.learning.stages import Clock, Progress, reporting
+from mol_core.errors import InputError
+from mol_core.learning.algorithm import Learner
+from mol_core.learning.execution import Run
+from mol_core.learning.progress import Clock, Progress, reporting
 from mol_core.learning.workers import open_workers
-from mol_core.problem.errors import InputError
 from mol_core.problem.losses import Loss
 from mol_core.problem.objectives import Objective
 from mol_core.problem.prepare import prepare
 from mol_core.problem.recipe import Recipe
 from mol_core.problem.recipe_file import read_recipe
-from mol_core.problem.tables import Source
-from mol_core.study.findings import findings
+from mol_core.study.storage.writing import to_record
 from mol_core.study.study import Study
-from mol_core.study.writing import to_record
+from mol_core.study.warnings import findings
+from mol_core.tables import Source
 
 Names = str | Sequence[str]
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mol_core.errors import InputError, listed
 from mol_core.front.scalarizers import RULES, SCALES, Scalarizer, trim
-from mol_core.problem.errors import InputError, listed
-from mol_core.study.record import Record
+from mol_core.study.storage.record import Record
 
 # An exact model at weights this close answers the same question.
 SAME = 1e-10
@@ -114,7 +114,7 @@ def _solve(record: Record, scalarizer: Scalarizer) -> int | None:
             "Your own estimator can solve weighted sums only; drop exact to get the best cached "
             "model."
         )
-    from mol_core.learning.search import search
+    from mol_core.learning.solvers.search import search
 
     best = best_cached(record, scalarizer)
     start = _nearest(record, scalarizer, models.estimated) if best is None else best

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from mol_core.learning.boosting import Growth, binned, boost
-from mol_core.learning.fitting import Learner
+from mol_core.learning.algorithm import Learner
+from mol_core.learning.features.boosting import Growth, binned, boost
 from mol_core.learning.labeling import Labeling
-from mol_core.problem.folds import deal
 from mol_core.problem.links import per_class, per_output
 from mol_core.problem.losses import Log, divergence
+from mol_core.problem.splits import deal
 
 # Screens look at no more rows than this, and say nothing about fewer than that.
 MOST_ROWS = 3000

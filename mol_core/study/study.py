@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mol_core.errors import InputError
 from mol_core.front.bound import Bound
-from mol_core.learning.measuring import band
-from mol_core.problem.errors import InputError
-from mol_core.study import folder as folders
-from mol_core.study.archive import reading
+from mol_core.learning.measuring.held_out import band
 from mol_core.study.calibration import calibrated_model, cutoff_front
 from mol_core.study.choice import AT, Choice
 from mol_core.study.picking import best_cached, pick, scalarizer_from
-from mol_core.study.record import Record
+from mol_core.study.storage import folder as folders
+from mol_core.study.storage.archive import reading
+from mol_core.study.storage.record import Record
 
 
 class Study:

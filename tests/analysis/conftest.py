@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from mol_core import Study, learn
-from mol_core.analysis.lineup import Lineup
+from mol_core.analysis.compare.comparison import Lineup
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ import pytest
 
 from mol_core import InputError
 from mol_core.analysis.preview import column_names, column_table, open_preview, plan
-from mol_core.problem.columns import ReadOptions
 from mol_core.problem.recipe import Recipe
+from mol_core.tables.columns import ReadOptions
 
 TABLE = pd.DataFrame(
     {

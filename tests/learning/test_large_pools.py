@@ -10,8 +10,8 @@ from sklearn.linear_model import Ridge
 
 from mol_core import InputError
 from mol_core.problem import pool
-from mol_core.problem.tables import limits
 from mol_core.study.study import record_of
+from mol_core.tables import limits
 from tests.simulations import groups, quick, risks
 
 PER_GROUP = {"target": "y", "per": "group", "max_models": 12}

@@ -44,7 +44,7 @@ def test_too_many_labeled_rows_are_refused_before_they_are_loaded(tmp_path, monk
 
 def test_a_text_file_is_refused_as_its_labeled_rows_pass_the_limit(tmp_path, monkeypatch):
     (table := small()).to_csv(tmp_path / "rows.csv", index=False)
-    monkeypatch.setattr("mol_core.problem.tables.limits.CHUNK_ROWS", 10)
+    monkeypatch.setattr("mol_core.tables.limits.CHUNK_ROWS", 10)
     monkeypatch.setattr("mol_core.problem.pool.MAX_LABELED_CELLS", 35 * table.shape[1])
     with pytest.raises(InputError, match=r"labeled rows have over.*--unlabeled"):
         quick(tmp_path / "rows.csv", target="y", per="group")

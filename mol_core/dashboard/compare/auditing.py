@@ -5,15 +5,15 @@ from html import escape
 
 import streamlit as st
 
-from mol_core.analysis import audit as audits
-from mol_core.analysis import ratios
-from mol_core.analysis.audit import Audit, ends_of
-from mol_core.analysis.lineup import Lineup
-from mol_core.analysis.scorecard import Measure
-from mol_core.analysis.sheets import to_csv
-from mol_core.dashboard import literal, wording
+from mol_core.analysis.compare import audit as audits
+from mol_core.analysis.compare.audit import Audit, ends_of
+from mol_core.analysis.compare.comparison import Lineup
+from mol_core.analysis.explore.scorecard import Measure
+from mol_core.analysis.safe_csv import to_csv
 from mol_core.dashboard.compare import controls, markup
-from mol_core.dashboard.compare.bench import CACHED, Bench
+from mol_core.dashboard.compare.pinned_models import CACHED, Bench
+from mol_core.dashboard.shell import literal, wording
+from mol_core.measures import ratios
 
 MEANINGS = {
     ratios.ERROR: "The share of rows that are predicted wrongly",

@@ -6,8 +6,8 @@ from typing import Any
 import plotly.graph_objects as go
 import streamlit as st
 
-from mol_core.analysis.scorecard import Measure
-from mol_core.dashboard.compare.bench import Bench
+from mol_core.analysis.explore.scorecard import Measure
+from mol_core.dashboard.compare.pinned_models import Bench
 
 SELECT_WIDTH = 240
 

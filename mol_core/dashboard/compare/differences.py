@@ -4,12 +4,12 @@ from functools import lru_cache
 
 import streamlit as st
 
-from mol_core.analysis import changes
-from mol_core.dashboard import literal
+from mol_core.analysis.compare import changes
 from mol_core.dashboard.compare import controls, markup
-from mol_core.dashboard.compare.bench import CACHED, Bench
+from mol_core.dashboard.compare.pinned_models import CACHED, Bench
+from mol_core.dashboard.shell import literal
+from mol_core.errors import InputError
 from mol_core.plots.comparison import MOST_FEATURES, reliance_figure, response_figure
-from mol_core.problem.errors import InputError
 
 _reliance = lru_cache(CACHED)(changes.reliance)
 _response = lru_cache(CACHED)(changes.response)

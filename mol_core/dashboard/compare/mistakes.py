@@ -2,13 +2,13 @@
 
 import streamlit as st
 
-from mol_core.analysis.audit import everyone, targets
-from mol_core.analysis.evidence import MOST_CONFUSED
-from mol_core.analysis.reliability import calibration, confusion
-from mol_core.analysis.subjects import populations
-from mol_core.dashboard import literal, wording
+from mol_core.analysis.compare.audit import everyone, targets
+from mol_core.analysis.compare.reliability import calibration, confusion
+from mol_core.analysis.explore.held_out_sums import MOST_CONFUSED
 from mol_core.dashboard.compare import controls, markup
-from mol_core.dashboard.compare.bench import Bench
+from mol_core.dashboard.compare.pinned_models import Bench
+from mol_core.dashboard.shell import literal, wording
+from mol_core.measures.subjects import populations
 from mol_core.plots.comparison import calibration_figure, confusion_figure
 
 # Wider tables of counts get the whole row.

@@ -4,16 +4,16 @@ from pathlib import Path
 
 import streamlit as st
 
-from mol_core.dashboard import literal
 from mol_core.dashboard.compare.auditing import auditing
-from mol_core.dashboard.compare.bench import FEWEST_MODELS, open_bench
 from mol_core.dashboard.compare.differences import differences
 from mol_core.dashboard.compare.mistakes import mistakes
-from mol_core.dashboard.compare.roster import roster
+from mol_core.dashboard.compare.pinned_models import FEWEST_MODELS, open_bench
+from mol_core.dashboard.compare.pins_row import roster
 from mol_core.dashboard.compare.side_by_side import side_by_side
 from mol_core.dashboard.compare.trying import trying
-from mol_core.dashboard.frame import Frame
-from mol_core.problem.errors import InputError, listed
+from mol_core.dashboard.shell import literal
+from mol_core.dashboard.shell.frame import Frame
+from mol_core.errors import InputError, listed
 
 TABS = {
     "Side by side": side_by_side,

@@ -6,11 +6,11 @@ from html import escape
 import numpy as np
 import streamlit as st
 
-from mol_core.analysis.paired import OF_A_CLASS, Contrast, Verdict, contrasts, measures
-from mol_core.analysis.scorecard import Measure
-from mol_core.dashboard import literal, wording
+from mol_core.analysis.compare.contrasts import OF_A_CLASS, Contrast, Verdict, contrasts, measures
+from mol_core.analysis.explore.scorecard import Measure
 from mol_core.dashboard.compare import controls, markup
-from mol_core.dashboard.compare.bench import Bench
+from mol_core.dashboard.compare.pinned_models import Bench
+from mol_core.dashboard.shell import literal, wording
 
 WORDS: dict[Verdict, tuple[str, str]] = {
     "better": ("Better", "better on"),

@@ -7,20 +7,20 @@ import pandas as pd
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from mol_core.analysis import trials
-from mol_core.analysis.changes import check_predicts
+from mol_core.analysis.compare import trials
+from mol_core.analysis.compare.changes import check_predicts
+from mol_core.analysis.safe_csv import to_csv
 from mol_core.analysis.scoring import open_for
-from mol_core.analysis.sheets import to_csv
-from mol_core.dashboard import literal
 from mol_core.dashboard.compare import markup
-from mol_core.dashboard.compare.bench import Bench
 from mol_core.dashboard.compare.mistakes import score_notes
-from mol_core.dashboard.fields import Fields
-from mol_core.dashboard.flags import in_form_words
-from mol_core.dashboard.reading import read_options, reading_fields
-from mol_core.dashboard.uploads import MAX_UPLOAD_MB, shared_scratch
-from mol_core.problem.columns import Column, ReadOptions
-from mol_core.problem.errors import InputError
+from mol_core.dashboard.compare.pinned_models import Bench
+from mol_core.dashboard.shell import literal
+from mol_core.dashboard.shell.fields import Fields
+from mol_core.dashboard.shell.labels import in_form_words
+from mol_core.dashboard.shell.reading import read_options, reading_fields
+from mol_core.dashboard.shell.uploads import MAX_UPLOAD_MB, shared_scratch
+from mol_core.errors import InputError
+from mol_core.tables.columns import Column, ReadOptions
 
 # The other columns of a wide table keep their typical value until they are asked for.
 MOST_FIELDS = 24

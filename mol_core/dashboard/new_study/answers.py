@@ -10,8 +10,8 @@ from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
-from mol_core.dashboard.reading import header_line, read_options
-from mol_core.problem.errors import InputError
+from mol_core.dashboard.shell.reading import header_line, read_options
+from mol_core.errors import InputError
 from mol_core.problem.objectives import Objective
 from mol_core.problem.recipe import TABLES, Recipe
 from mol_core.problem.recipe_file import plain_data, recipe_from

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path, PurePosixPath
 
-from mol_core.dashboard.jobs import Job, Jobs
-from mol_core.dashboard.naming import LONGEST_NAME, free_name
 from mol_core.dashboard.new_study.answers import Answers, answers_of, recipe_of
-from mol_core.dashboard.settings import Settings
-from mol_core.dashboard.uploads import Upload, file_name, shared_scratch
+from mol_core.dashboard.new_study.jobs import Job, Jobs
+from mol_core.dashboard.new_study.naming import LONGEST_NAME, free_name
+from mol_core.dashboard.shell.settings import Settings
+from mol_core.dashboard.shell.uploads import Upload, file_name, shared_scratch
 from mol_core.demos import DEMOS
 from mol_core.problem.recipe import TABLES, Recipe
 from mol_core.problem.recipe_file import recipe_data, recipe_from

@@ -7,15 +7,15 @@ from pathlib import Path
 import streamlit as st
 
 from mol_core.analysis.preview import Plan, Preview, column_names, open_preview, plan
-from mol_core.dashboard import literal
-from mol_core.dashboard.fields import Fields
-from mol_core.dashboard.flags import in_form_words
 from mol_core.dashboard.new_study.drafts import Desk, Draft
-from mol_core.dashboard.reading import read_options
-from mol_core.dashboard.uploads import MAX_UPLOAD_MB
-from mol_core.problem.columns import ReadOptions
-from mol_core.problem.errors import InputError
+from mol_core.dashboard.shell import literal
+from mol_core.dashboard.shell.fields import Fields
+from mol_core.dashboard.shell.labels import in_form_words
+from mol_core.dashboard.shell.reading import read_options
+from mol_core.dashboard.shell.uploads import MAX_UPLOAD_MB
+from mol_core.errors import InputError
 from mol_core.problem.recipe_file import plain_data, recipe_from
+from mol_core.tables.columns import ReadOptions
 
 CACHED = 32
 # These change how a study is learned, but not its objectives, rows or features.

@@ -3,12 +3,12 @@
 import streamlit as st
 
 from mol_core.analysis.preview import Preview
-from mol_core.dashboard import literal
-from mol_core.dashboard.fields import Fields
 from mol_core.dashboard.new_study.answers import OWN, TARGETS
 from mol_core.dashboard.new_study.form import Form
 from mol_core.dashboard.new_study.table_step import recipe_upload
 from mol_core.dashboard.new_study.trade_step import amounts, loss_field
+from mol_core.dashboard.shell import literal
+from mol_core.dashboard.shell.fields import Fields
 
 MODELS = {
     "auto": "Automatic",

@@ -5,8 +5,6 @@ from pathlib import Path
 import streamlit as st
 
 from mol_core.analysis.preview import Plan, Preview
-from mol_core.dashboard import literal
-from mol_core.dashboard.frame import PlainFrame
 from mol_core.dashboard.new_study import progress
 from mol_core.dashboard.new_study.drafts import Desk, Draft, shared_desk
 from mol_core.dashboard.new_study.form import Form
@@ -14,6 +12,8 @@ from mol_core.dashboard.new_study.options_step import options_step
 from mol_core.dashboard.new_study.summary import summary
 from mol_core.dashboard.new_study.table_step import first_table, table_step
 from mol_core.dashboard.new_study.trade_step import carry_over, trade_step
+from mol_core.dashboard.shell import literal
+from mol_core.dashboard.shell.frame import PlainFrame
 
 READ_ONLY = (
     "This dashboard is read-only, so it takes no uploads and learns nothing. To learn a study, "

@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from mol_core.dashboard import literal
-from mol_core.dashboard.flags import in_form_words
-from mol_core.dashboard.frame import explore
-from mol_core.dashboard.jobs import Job
-from mol_core.dashboard.naming import folder_name
 from mol_core.dashboard.new_study.form import Form
+from mol_core.dashboard.new_study.jobs import Job
+from mol_core.dashboard.new_study.naming import folder_name
+from mol_core.dashboard.shell import literal
+from mol_core.dashboard.shell.frame import explore
+from mol_core.dashboard.shell.labels import in_form_words
 
 POLL_SECONDS = 0.5
 OTHERS_POLL_SECONDS = 2

@@ -9,8 +9,8 @@ from uuid import uuid4
 
 import streamlit as st
 
-from mol_core.dashboard.jobs import portable
 from mol_core.dashboard.new_study.drafts import Draft
+from mol_core.dashboard.new_study.jobs import portable
 from mol_core.problem.recipe_file import recipe_toml
 
 # The last file is sent with every redraw, since the browser may skip one.

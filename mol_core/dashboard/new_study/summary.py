@@ -5,14 +5,14 @@ from html import escape
 import streamlit as st
 
 from mol_core.analysis.preview import Plan, Preview
-from mol_core.dashboard import literal
-from mol_core.dashboard.flags import LABELS, in_form_words
-from mol_core.dashboard.naming import LONGEST_NAME
 from mol_core.dashboard.new_study.answers import Unanswered
 from mol_core.dashboard.new_study.form import Form, refusal
+from mol_core.dashboard.new_study.naming import LONGEST_NAME
 from mol_core.dashboard.new_study.recipe_download import recipe_download
+from mol_core.dashboard.shell import literal
+from mol_core.dashboard.shell.labels import LABELS, in_form_words
+from mol_core.errors import InputError
 from mol_core.plots.palette import color
-from mol_core.problem.errors import InputError
 
 
 def summary(form: Form, found: Preview | InputError, planned: Plan | InputError) -> None:

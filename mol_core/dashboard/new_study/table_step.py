@@ -6,13 +6,13 @@ from typing import Literal
 import streamlit as st
 
 from mol_core.analysis.preview import Plan, Preview, column_table
-from mol_core.dashboard import literal
-from mol_core.dashboard.flags import LABELS, in_form_words
 from mol_core.dashboard.new_study.form import Form, refusal
-from mol_core.dashboard.reading import read_options, reading_fields
+from mol_core.dashboard.shell import literal
+from mol_core.dashboard.shell.labels import LABELS, in_form_words
+from mol_core.dashboard.shell.reading import read_options, reading_fields
 from mol_core.demos import DEMOS
-from mol_core.problem.columns import ReadOptions
-from mol_core.problem.errors import InputError
+from mol_core.errors import InputError
+from mol_core.tables.columns import ReadOptions
 
 # Half a row more is in view, which shows that the table scrolls.
 ROWS_IN_VIEW, TALLEST_TABLE = 8, 315

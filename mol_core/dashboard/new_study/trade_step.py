@@ -3,10 +3,10 @@
 import streamlit as st
 
 from mol_core.analysis.preview import Plan, Preview
-from mol_core.dashboard import literal
-from mol_core.dashboard.fields import Fields
 from mol_core.dashboard.new_study import answers
 from mol_core.dashboard.new_study.form import Form
+from mol_core.dashboard.shell import literal
+from mol_core.dashboard.shell.fields import Fields
 from mol_core.problem.limits import MAX_OBJECTIVES
 
 KINDS = {

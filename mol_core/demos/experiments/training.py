@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mol_core.learning.encoding import Encoder
-from mol_core.learning.fitting import Learner
-from mol_core.learning.solver import Joint, Solutions
-from mol_core.learning.stages import Clock
+from mol_core.learning.algorithm import Learner
+from mol_core.learning.features.encoding import Encoder
+from mol_core.learning.progress import Clock
+from mol_core.learning.solvers.solver import Joint, Solutions
 from mol_core.problem.prepare import prepare
 from mol_core.problem.recipe import Recipe
 

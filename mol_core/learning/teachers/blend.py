@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import optimize
 
-from mol_core.learning.blocks import relevance_from
+from mol_core.learning.features.blocks import relevance_from
 from mol_core.learning.teachers import smooth, trees
-from mol_core.learning.teachers.lesson import Lesson, Member, Predict
+from mol_core.learning.teachers.data import Lesson, Member, Predict
 
 # With fewer units than this, held-out losses cannot tell candidates apart.
 UNITS_TO_BLEND = 12

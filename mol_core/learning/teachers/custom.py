@@ -8,12 +8,18 @@ import pandas as pd
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
-from mol_core.learning.encoding import Encoder
-from mol_core.learning.inputs import blaming, inputs_for, mean_from, seeded_clone, weight_keyword
-from mol_core.problem.folds import FOLDS, deal
+from mol_core.learning.estimator_io import (
+    blaming,
+    inputs_for,
+    mean_from,
+    seeded_clone,
+    weight_keyword,
+)
+from mol_core.learning.features.encoding import Encoder
 from mol_core.problem.links import per_class
 from mol_core.problem.objectives import Value
 from mol_core.problem.problem import Problem, Task
+from mol_core.problem.splits import FOLDS, deal
 
 
 def is_fitted(estimator: Any) -> bool:

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg
 
-from mol_core.learning.algebra import cholesky, ridged, solve_with
-from mol_core.learning.teachers.lesson import Lesson
+from mol_core.learning.solvers.algebra import cholesky, ridged, solve_with
+from mol_core.learning.teachers.data import Lesson
 
 # Penalties, as the pull of so many rows.
 PULLS = 10 ** np.arange(3, -4.1, -0.5)

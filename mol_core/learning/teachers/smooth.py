@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mol_core.learning.blocks import fit_kernel, sample_rows
-from mol_core.learning.design import chunks
-from mol_core.learning.features import Kernel
-from mol_core.learning.teachers.lesson import Lesson, Member, with_tasks
+from mol_core.learning.features.blocks import fit_kernel, sample_rows
+from mol_core.learning.features.design import chunks
+from mol_core.learning.features.feature_map import Kernel
+from mol_core.learning.teachers.data import Lesson, Member, with_tasks
 from mol_core.learning.teachers.ridge import fit_ridge
 
 # Candidates in a blend learn from at most this many rows; trees make use of the rest.

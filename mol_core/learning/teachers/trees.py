@@ -6,11 +6,11 @@ import numpy as np
 from sklearn import config_context
 from sklearn.tree import ExtraTreeRegressor
 
-from mol_core.learning.boosting import Boosted, Growth, binned, boost
+from mol_core.learning.features.boosting import Boosted, Growth, binned, boost
 from mol_core.learning.labeling import Labeling
-from mol_core.learning.teachers.lesson import Lesson, Member, with_tasks
-from mol_core.problem.folds import deal
+from mol_core.learning.teachers.data import Lesson, Member, with_tasks
 from mol_core.problem.links import Link
+from mol_core.problem.splits import deal
 
 # Up to this many labels every row is held out once. Beyond, one hand is enough to stop on.
 ROWS_FOR_ALL_HANDS = 1500

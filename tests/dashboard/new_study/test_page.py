@@ -14,7 +14,7 @@ import tomli_w
 from playwright.sync_api import expect
 
 from mol_core import Study, learn
-from mol_core.dashboard.flags import LABELS
+from mol_core.dashboard.shell.labels import LABELS
 from mol_core.problem.recipe import Recipe
 from tests.dashboard.conftest import pick_option
 

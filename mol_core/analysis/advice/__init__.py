@@ -1,0 +1,1 @@
+"""Whether more data would help."""

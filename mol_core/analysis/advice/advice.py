@@ -1,0 +1,107 @@
+"""Would more data help? Learning curves from a study's own rows, and what they recommend."""
+
+from collections.abc import Iterator
+from dataclasses import astuple, dataclass
+
+import numpy as np
+import pandas as pd
+
+from mol_core.analysis.advice.refits import TODAY, Change, Refits, Variant, refit, todays_recipe
+from mol_core.analysis.advice.remedies import Remedy, Verdict, verdict
+from mol_core.learning.progress import Progress
+from mol_core.problem.recipe import Recipe
+from mol_core.study.storage.record import Record
+
+SHARES = (0.25, 0.5, 1.0)
+# Where an excess risk falls as 1/n, each doubling of n gains half of what the last one did.
+DOUBLING = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Advice:
+    """`curves` has a row per objective, thing `varied` (labels or pool) and `share` of it.
+
+    Its `rows` is how many the refits had, `risk` is measured, and `change`, `low` and `high`
+    compare that risk with the one at a share of 1.
+    """
+
+    curves: pd.DataFrame
+    remedies: tuple[Remedy, ...]
+    verdict: Verdict
+    notes: tuple[str, ...]
+
+
+def advise(record: Record, report: Progress = lambda stage, done: None) -> Advice:
+    recipe, problem = todays_recipe(record), record.problem
+    curves = {"labels": [Variant(labels=share) for share in SHARES]}
+    if recipe.method != "supervised":
+        curves["pool"] = [Variant(pool=share) for share in SHARES]
+    tasks = list(dict.fromkeys(problem.task_of.tolist())) if len(problem.tasks) > 1 else []
+    richer = _richer(record, recipe)
+    variants = [variant for curve in curves.values() for variant in curve]
+    variants += [Variant(labels=0.5, task=task) for task in tasks]
+    refits = refit(record, [*variants, richer], report)
+
+    def gain(variant: Variant) -> Change:
+        change = refits.change(variant, refits.weights)
+        if variant.thinned:
+            return Change(*map(_next_doubling, astuple(change)))
+        return Change(-change.value, -change.high, -change.low)
+
+    remedies = [Remedy("labels", gain(Variant(labels=0.5)))]
+    for task in tasks:
+        names = tuple(record.names[k] for k in np.flatnonzero(problem.task_of == task))
+        remedies.append(Remedy("labels", gain(Variant(labels=0.5, task=task)), names))
+    if "pool" in curves and not problem.sampled:
+        remedies.append(Remedy("pool", gain(Variant(pool=0.5))))
+    if richer != TODAY:
+        changed = {"--model": richer.model, "--teacher": richer.teacher}
+        flags = " ".join(f"{flag} {value}" for flag, value in changed.items() if value)
+        remedies.append(Remedy("class", gain(richer), flags=flags))
+    notes = tuple(_notes(record, recipe, richer))
+    return Advice(_curves(refits, curves), tuple(remedies), verdict(remedies), notes)
+
+
+def _next_doubling(halving: float) -> float:
+    """From the share by which halving raised the risk. No data takes away more than all of it."""
+    return DOUBLING * halving / (1 + max(halving, 0))
+
+
+def _richer(record: Record, recipe: Recipe) -> Variant:
+    """The class and its teachers together, since a model is no better than what teaches it."""
+    model = None
+    if recipe.model not in ("trees", "auto"):
+        # If `auto` chose this class, it did so on pseudo-labels; true labels may still want trees.
+        model = "auto" if "model" in record.summary.recipe else "trees"
+    taught_simply = recipe.teacher == "linear" and recipe.method != "supervised"
+    return Variant(model=model, teacher="auto" if taught_simply else None)
+
+
+def _curves(refits: Refits, curves: dict[str, list[Variant]]) -> pd.DataFrame:
+    names, rows = refits.record.names, []
+    for varied, variants in curves.items():
+        for k, name in enumerate(names):
+            for share, variant in zip(SHARES, variants, strict=True):
+                count = np.mean([getattr(each, varied)[k] for each in refits.rounds[variant]])
+                change = astuple(refits.change(variant, np.eye(len(names))[k]))
+                rows.append((name, varied, share, round(count), refits.risks(variant)[k], *change))
+    columns = ["objective", "varied", "share", "rows", "risk", "change", "low", "high"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def _notes(record: Record, recipe: Recipe, richer: Variant) -> Iterator[str]:
+    # Built-in candidates have lowercase names, and a user's teacher has that of its class.
+    own = any(not name.islower() for shares in record.summary.teachers for name in shares)
+    if own or record.summary.own_estimator:
+        yield "Your own estimators were not refitted; built-in ones stand in for them."
+    if recipe.method == "supervised":
+        yield "Supervised training ignores unlabeled rows; fit without --method to use them."
+    elif record.problem.sampled:
+        yield (
+            "The pool is already larger than the sample that the study keeps. Its curve is that "
+            "sample's, and more unlabeled rows are not on the list."
+        )
+    elif len(record.judged.rows) >= len(record.problem.table):
+        yield "Every row has a label, so newly labeled rows would bring the pool's gain as well."
+    if richer == TODAY:
+        yield "No built-in class or teacher is richer than this study's, so none was tried."

@@ -1,0 +1,1 @@
+"""The model card, and the bundle that carries it."""

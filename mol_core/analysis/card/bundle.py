@@ -1,0 +1,67 @@
+"""A model with its paperwork, as a zip file."""
+
+import io
+import zipfile
+from importlib.metadata import packages_distributions, version
+
+from mol_core.analysis.card.card import model_card
+from mol_core.analysis.card.rebuilding import RECIPE, recipe_text
+from mol_core.learning.features.encoding import OneHot
+from mol_core.study.choice import Choice, model_of
+from mol_core.study.export.formats import to_bytes
+from mol_core.study.storage.record import Record
+from mol_core.study.study import Study
+from mol_core.tables.decisions import BLANK_TO_PANDAS
+
+LIBRARIES = ("scikit-learn", "numpy", "scipy", "pandas", "joblib")
+LOADER = """\
+import sys
+from pathlib import Path
+
+import joblib
+import pandas as pd
+
+model = joblib.load(Path(__file__).with_name({file!r}))
+# Comma-separated UTF-8. Text is kept as written, so that 007 is not 7 and None is not missing.
+text = dict.fromkeys({text!a}, str)
+missing = {missing!a}
+table = pd.read_csv(sys.argv[1], dtype=text, na_values=missing, keep_default_na=False)
+print(*model.predict(table), sep="\\n")
+"""
+
+
+def bundle(study: Study, choice: Choice) -> bytes:
+    record, _ = model_of(choice)
+    name, pins = f"model-{choice.id}.joblib", _pins(choice)
+    loader = _loader(record, name)
+    files: dict[str, bytes | str] = {
+        name: to_bytes(choice, "joblib"),
+        "MODEL_CARD.md": model_card(study, choice, loader, pins),
+        "predict.py": loader,
+        "requirements.txt": "".join(f"{package}=={pin}\n" for package, pin in pins.items()),
+        RECIPE: recipe_text(record),
+    }
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        for path, content in files.items():
+            archive.writestr(path, content)
+    return file.getvalue()
+
+
+def _loader(record: Record, file: str) -> str:
+    parts = record.encoder.parts
+    text = [part.column.name for part in parts if isinstance(part, OneHot) or part.column.decimal]
+    categories = {each for part in parts if isinstance(part, OneHot) for each in part.categories}
+    missing = [cell for cell in (*BLANK_TO_PANDAS, "?") if cell not in categories]
+    return LOADER.format(file=file, text=text, missing=missing)
+
+
+def _pins(choice: Choice) -> dict[str, str]:
+    """What is installed now, since the pipeline is built now."""
+    record, model = model_of(choice)
+    packages = list(LIBRARIES)
+    if record.summary.own_estimator:
+        estimator, homes = record.estimator(model), packages_distributions()
+        for part in (estimator, *estimator.get_params().values()):
+            packages += homes.get(type(part).__module__.partition(".")[0], [])
+    return {package: version(package) for package in packages}

@@ -1,0 +1,214 @@
+"""A model card: what a model is for, how good it is, and how to use it and get it again."""
+
+import platform
+from collections.abc import Mapping, Sequence
+
+from mol_core.analysis.card import rebuilding
+from mol_core.analysis.card.markdown import block, code, sentence, table
+from mol_core.learning.features.encoding import OneHot, Scaled
+from mol_core.problem.objectives import Objective
+from mol_core.problem.values import one_or_many
+from mol_core.study.choice import Choice, model_of
+from mol_core.study.export.cleaning import declared_missing, lost_categories
+from mol_core.study.storage.record import Record
+from mol_core.study.study import Study
+
+CATEGORIES_SHOWN = 8
+RISKS = {"square": "mean squared error", "log": "log loss in nats"}
+
+
+def model_card(study: Study, choice: Choice, loader: str, pins: Mapping[str, str]) -> str:
+    """`loader` is the code that loads the model, and `pins` are the versions that it needs."""
+    record, _ = model_of(choice)
+    warnings = [*filter(None, [choice.note]), *study.warnings]
+    sections = {
+        "Objectives": _objectives(record, choice),
+        "Risks": _risks(record, choice),
+        "Warnings": ["\n".join(f"- {sentence(each)}" for each in warnings) or "None."],
+        "Use": _use(loader),
+        "Columns that it expects": _columns(record),
+        "Training data in the file": _held(record),
+        "Rebuild": _rebuild(record, choice),
+        "Versions": _versions(record, pins),
+    }
+    paragraphs = [f"# Model {choice.id}", _purpose(study, record, choice)]
+    for title, section in sections.items():
+        paragraphs += [f"## {title}", *section]
+    return "\n\n".join(paragraphs) + "\n"
+
+
+def _codes(values: Sequence[object]) -> str:
+    return ", ".join(map(code, values))
+
+
+def _purpose(study: Study, record: Record, choice: Choice) -> str:
+    targets = list(dict.fromkeys(objective.target for objective in record.objectives))
+    presets = [name for name, model in study.presets.items() if model == choice.id]
+    said = [
+        f"One {code(study.model)} model that predicts {_codes(targets)} for "
+        f"{len(record.names)} objectives, picked from {len(record.models.offered):,} trade-offs."
+    ]
+    if presets:
+        said.append(f"Presets that pick it: {', '.join(presets)}.")
+    if classes := record.summary.classes:
+        said.append(f"Its classes, in the order of `predict_proba`: {_codes(classes)}.")
+    if choice.cutoff is not None:
+        said.append(f"It predicts {code(classes[1])} from a probability of {choice.cutoff:g}.")
+    return " ".join(said)
+
+
+def _rows(objective: Objective) -> str:
+    said = [
+        f"{code(name)} is {' or '.join(map(code, one_or_many(values)))}"
+        for name, values in (objective.rows or {}).items()
+    ]
+    if objective.of_class is not None:
+        said.append(f"true class {code(objective.of_class)}")
+    said += [f"{code(name)} costs {cost:g}" for name, cost in (objective.class_costs or {}).items()]
+    if objective.row_weights:
+        said.append(f"weighted by {code(objective.row_weights)}")
+    return "; ".join(said) or "all"
+
+
+def _objectives(record: Record, choice: Choice) -> list[str]:
+    summary = record.summary
+    each = zip(record.objectives, choice.weights, summary.labeled, summary.pooled, strict=True)
+    rows = [
+        [code(o.name), code(o.target), _rows(o), f"{weight:.4g}", f"{labeled:,}", f"{pooled:,}"]
+        for o, weight, labeled, pooled in each
+    ]
+    return [
+        table(["Objective", "Target", "Rows", "Weight", "Labeled rows", "Pool"], rows),
+        "The model minimizes the sum of the estimated risks with these weights. It was learned "
+        f"from {summary.pool_size:,} rows, labeled or not.",
+    ]
+
+
+def _risks(record: Record, choice: Choice) -> list[str]:
+    summary = record.summary
+    numbers = zip(choice.estimated, choice.measured, choice.low, choice.high, strict=True)
+    rows = [
+        [
+            code(objective.name),
+            RISKS.get(str(objective.loss), f"mean {code(objective.loss)} deviance"),
+            *(f"{estimated:.4g}", f"{measured:.4g}", f"{low:.4g} to {high:.4g}"),
+        ]
+        for objective, (estimated, measured, low, high) in zip(
+            record.objectives, numbers, strict=True
+        )
+    ]
+    judged = f"{len(record.judged.rows):,} labeled rows"
+    estimated = (
+        "are from the training labels themselves, so they flatter"
+        if summary.recipe.get("method") == "supervised"
+        else "are from the teachers' pseudo-labels, so they are no guarantee"
+    )
+    measured = (
+        f"are of this very model, on the {judged} of the test table"
+        if summary.tested
+        else f"are cross-validated on {judged}: they measure the procedure, not this very file"
+    )
+    said = [
+        table(["Objective", "Risk", "Estimated", "Measured", "95% interval"], rows),
+        f"Lower is better. Estimated risks {estimated}. Measured risks {measured}.",
+    ]
+    if choice.cutoff is not None:
+        said.append("These risks judge the probabilities, which the cutoff does not change.")
+    return said
+
+
+def _use(loader: str) -> list[str]:
+    return [
+        block("pip install -r requirements.txt\npython predict.py table.csv", "sh"),
+        "The model is a scikit-learn pipeline, and does not need Paretoscope. `predict.py` is:",
+        block(loader.strip(), "python"),
+        "Loading a joblib file runs code, so load only one whose source you trust.",
+    ]
+
+
+def _expected(part: Scaled | OneHot) -> list[str]:
+    column = part.column
+    if isinstance(part, OneHot):
+        more = len(part.categories) - CATEGORIES_SHOWN
+        shown = _codes(part.categories[:CATEGORIES_SHOWN])
+        cells = shown + (f" and {more} more" if more > 0 else "")
+    elif column.kind == "date":
+        cells = f"datetimes, or text in the format {code(column.date_format or 'ISO8601')}"
+    elif column.kind == "boolean":
+        cells = "True and False, or 1 and 0"
+    else:
+        cells = "finite numbers" + (", or text with decimal commas" if column.decimal else "")
+    return [code(column.name), column.kind, cells]
+
+
+def _columns(record: Record) -> list[str]:
+    parts = record.encoder.parts
+    said = [
+        "A pandas DataFrame with these columns, in any order. Other columns are ignored.",
+        table(["Column", "Type", "Cells"], map(_expected, parts)),
+    ]
+    if not record.summary.own_estimator:
+        said.append(
+            "A missing number or date counts as the training median. A missing or unseen category "
+            "counts as none of the known ones."
+        )
+    if placeholders := declared_missing(record.summary.recipe):
+        said.append(f"These cells count as missing too: {_codes(placeholders)}.")
+    for part in parts:
+        if isinstance(part, OneHot) and (lost := lost_categories(part)):
+            said.append(
+                f"Read {code(part.column.name)} as `predict.py` does: left to itself, "
+                f"`pandas.read_csv` loses {_codes(lost[:CATEGORIES_SHOWN])}."
+            )
+    return said
+
+
+def _held(record: Record) -> list[str]:
+    summaries = "It holds the columns' names, categories, medians and scales."
+    if record.summary.own_estimator:
+        return [f"{summaries} Whether it holds training rows depends on your estimator."]
+    features = record.joint().features
+    rows = "The file holds no training rows."
+    if features.kernel:
+        rows = (
+            f"The file holds **{len(features.kernel.landmarks):,} training rows** as kernel "
+            "landmarks, without their targets. Their cells are rescaled, and can be recovered."
+        )
+    cuts = " Knots and split points lie at or between training values."
+    return [f"{rows} {summaries}{cuts if features.trees or features.splines else ''}"]
+
+
+def _rebuild(record: Record, choice: Choice) -> list[str]:
+    commands, solving = rebuilding.commands(choice), rebuilding.solving(choice)
+    said = [
+        f"Put {_codes(list(rebuilding.tables(record).values()))} beside "
+        f"{code(rebuilding.RECIPE)}, and run:",
+        block("\n".join(commands), "sh"),
+    ]
+    if solving not in commands:
+        said += [
+            "Other versions or hardware can change the ids. This gives the same trade-off then:",
+            block(solving, "sh"),
+        ]
+    if record.summary.own_estimator or "table" not in record.summary.recipe:
+        said.append(
+            "This study was learned from Python, and a recipe holds no DataFrame or estimator. "
+            "Save the tables as files, or pass them and the estimators again, as in "
+            f'`learn("{rebuilding.RECIPE}", unlabeled=rows, model=estimator)`.'
+        )
+    teachers = dict.fromkeys(name for shares in record.summary.teachers for name in shares)
+    if teachers:
+        said.append(
+            f"The teachers were made of {_codes(list(teachers))}. One that you passed yourself is "
+            "not in the recipe."
+        )
+    return said
+
+
+def _versions(record: Record, pins: Mapping[str, str]) -> list[str]:
+    learned = record.summary.versions
+    rows = [[name, learned.get(name, ""), pins.get(name, "")] for name in {**learned, **pins}]
+    return [
+        table(["Package", "Learned with", "Needed to load"], rows),
+        f"Exported under Python {platform.python_version()}.",
+    ]

@@ -1,0 +1,1 @@
+"""The whole front in everyday measures."""

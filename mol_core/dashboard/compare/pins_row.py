@@ -1,0 +1,115 @@
+"""The row of models at the top: add, rename and remove."""
+
+import streamlit as st
+
+from mol_core.dashboard.compare.markup import mark
+from mol_core.dashboard.compare.pinned_models import FEWEST_MODELS, MOST_MODELS, Bench, suggestions
+from mol_core.dashboard.shell import literal, pins, wording
+from mol_core.dashboard.shell.frame import explore
+from mol_core.errors import InputError
+
+COMPLAINT = "roster-complaint"
+
+
+def roster(bench: Bench) -> None:
+    with st.container(horizontal=True, key="roster", gap="xsmall"):
+        for at, name in enumerate(bench.names):
+            _chip(bench, at, name)
+        if len(bench.models) < MOST_MODELS:
+            _adder(bench)
+    with st.container():
+        if complaint := st.session_state.pop(COMPLAINT, None):
+            literal.notice(complaint, "error")
+        presets = bench.page.study.presets
+        if shown := [name for name in bench.names if presets.get(name) == bench.models[name]]:
+            hints = (wording.PRESET_HINTS[name] for name in shown)
+            literal.caption(
+                " ".join(
+                    f"{name}: {it[0].lower()}{it[1:]}."
+                    for name, it in zip(shown, hints, strict=True)
+                )
+            )
+        if waiting := list(bench.models)[MOST_MODELS:]:
+            literal.caption(
+                f"{MOST_MODELS} models are compared at a time. Remove one to see {waiting[0]!r}."
+            )
+
+
+def _chip(bench: Bench, at: int, name: str) -> None:
+    model = bench.models[name]
+    key = bench.key(f"name-{model}")
+    # Explore may have renamed the pin, or the last name typed here was not taken as it was.
+    if st.session_state.get(key) != name:
+        st.session_state[key] = name
+
+    def rename() -> None:
+        typed = st.session_state[key].strip()
+        if typed != name and typed in bench.models:
+            st.session_state[COMPLAINT] = f"Another model is named {typed!r}; choose another name."
+        elif typed:
+            bench.store({typed if it == name else it: id for it, id in bench.models.items()})
+
+    def remove() -> None:
+        bench.store({it: id for it, id in bench.models.items() if it != name})
+
+    with st.container(
+        horizontal=True, wrap=False, vertical_alignment="center", gap="xsmall", key=f"chip-{at}"
+    ):
+        st.html(mark(at), width="content")
+        st.text_input(
+            f"Name of model {at + 1}",
+            key=key,
+            on_change=rename,
+            max_chars=pins.LONGEST_NAME,
+            label_visibility="collapsed",
+        )
+        if st.button(
+            f"Open model {at + 1} in Explore",
+            icon=":material/tune:",
+            help=f"Open {literal.code(model)} in Explore",
+            type="tertiary",
+        ):
+            explore(bench.page.entry.key, model)
+        enough = len(bench.models) > FEWEST_MODELS
+        st.button(
+            f"Remove model {at + 1}",
+            icon=":material/close:",
+            on_click=remove,
+            disabled=not enough,
+            help="Remove" if enough else "Add another model first",
+            type="tertiary",
+        )
+
+
+def _adder(bench: Bench) -> None:
+    offered = {
+        name: model
+        for name, model in suggestions(bench.page).items()
+        if model not in bench.models.values()
+    }
+
+    def add() -> None:
+        typed, st.session_state["adder"] = (st.session_state["adder"] or "").strip(), None
+        if not typed:
+            return
+        begun = (name for name in offered if name.casefold().startswith(typed.casefold()))
+        typed = typed if typed in offered else next(begun, typed)
+        try:
+            model = offered.get(typed) or bench.page.study.choice(typed).id
+        except InputError as error:
+            st.session_state[COMPLAINT] = str(error)
+            return
+        if model not in bench.models.values():
+            name = bench.free_name(typed if typed in offered else f"Model {model}")
+            bench.store({**bench.models, name: model})
+
+    st.selectbox(
+        "Add a model",
+        list(offered),
+        index=None,
+        key="adder",
+        on_change=add,
+        placeholder="Add a model, by name or id",
+        accept_new_options=True,
+        label_visibility="collapsed",
+    )

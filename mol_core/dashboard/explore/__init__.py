@@ -1,0 +1,1 @@
+"""The Explore page. Its JavaScript is in web/."""

@@ -1,0 +1,50 @@
+"""The files that the Explore page offers."""
+
+from mol_core import Choice, Study
+from mol_core.analysis.card.bundle import bundle
+from mol_core.analysis.safe_csv import to_csv
+from mol_core.dashboard.explore.payload import Json
+from mol_core.dashboard.explore.report import html_report
+from mol_core.dashboard.shell.library import Entry
+from mol_core.dashboard.shell.literal import file_stem
+from mol_core.study.export.formats import FORMATS, obstacle, to_bytes
+from mol_core.study.study import record_of
+
+UNTRUSTED = (
+    "The dashboard never runs a study's own estimators. If you trust this one, use paretoscope "
+    "export with --trust."
+)
+MODEL_FILES = (*FORMATS, "zip")
+# The first is what "Download model" gives.
+MENU = {
+    "joblib": ("Model (.joblib)", "A plain scikit-learn pipeline that takes the raw table"),
+    "skops": ("Model (.skops)", "The same pipeline, in a file that can be inspected first"),
+    "onnx": ("Model (.onnx)", "For serving without Python"),
+    "zip": ("Bundle (.zip)", "The model, its model card, pinned requirements and loading code"),
+    "csv": ("Front (.csv)", "Every model with its weights and risks"),
+    "html": ("This page (.html)", "Working sliders for someone who has nothing installed"),
+}
+
+
+def menu(study: Study) -> list[Json]:
+    """What stands in a format's way is the same for all models of a study."""
+    choice = study.pick()
+    refusals = {suffix: obstacle(choice, suffix) for suffix in FORMATS}
+    if record_of(study).summary.own_estimator:
+        refusals = dict.fromkeys(MODEL_FILES, UNTRUSTED) | {"onnx": refusals["onnx"]}
+    return [
+        {"key": key, "label": label, "hint": hint, "refusal": refusals.get(key)}
+        | {"model": key in MODEL_FILES}
+        for key, (label, hint) in MENU.items()
+    ]
+
+
+def file(kind: str, study: Study, choice: Choice, entry: Entry) -> tuple[str, bytes]:
+    """A file's name and content. A model's name carries its id."""
+    stem = file_stem(entry.name)
+    if kind == "csv":
+        return f"{stem}-front.csv", to_csv(study.front).encode()
+    if kind == "html":
+        return f"{stem}.html", html_report(study, entry, choice.id).encode()
+    content = bundle(study, choice) if kind == "zip" else to_bytes(choice, kind)
+    return f"{stem}-{choice.id}.{kind}", content

@@ -1,0 +1,55 @@
+"""The process of one background job. Its argument is the job's folder.
+
+It writes one JSON object a line to the server. The server holds the other end of its standard
+input and never writes to it, so the input ends exactly when the server does, however it dies.
+"""
+
+import json
+import os
+import sys
+import threading
+import traceback
+from pathlib import Path
+
+from mol_core.errors import InputError
+
+RECIPE, TABLES, STUDY = "recipe.json", "tables", "study"
+
+
+def _end_with_the_server() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(1)
+
+
+def main(folder: Path) -> int:
+    threading.Thread(target=_end_with_the_server, daemon=True).start()
+    # What a library prints goes to the server's log, and not among the messages.
+    server = os.dup(sys.stdout.fileno())
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+
+    def tell(**message: object) -> None:
+        os.write(server, json.dumps(message).encode() + b"\n")
+
+    def report(stage: str, done: float) -> None:
+        tell(stage="Saving" if done == 1 else stage, done=min(done, 0.99))
+
+    try:
+        from mol_core.problem.recipe_file import recipe_from
+        from mol_core.study.learn import learn_recipe
+
+        # The study then remembers its tables by the names that their owner knows.
+        os.chdir(folder / TABLES)
+        recipe = recipe_from(json.loads((folder / RECIPE).read_bytes()))
+        learn_recipe(recipe, progress=report).save(folder / STUDY)
+    except InputError as error:
+        tell(cause=str(error))
+    except Exception as error:
+        traceback.print_exc()
+        tell(cause=f"{type(error).__name__}: {error}. The server's log has more.")
+    else:
+        return 0
+    return 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(Path(sys.argv[1])))

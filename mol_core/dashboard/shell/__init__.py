@@ -1,0 +1,1 @@
+"""What the pages share: the frame, the studies, form fields and uploads."""

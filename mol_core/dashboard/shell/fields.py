@@ -1,0 +1,69 @@
+"""Widgets that keep their values in a plain mapping, which outlives the page and the session."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import streamlit as st
+
+from mol_core.dashboard.shell.labels import LABELS
+
+
+@dataclass(frozen=True)
+class Fields:
+    """A field's key in `values` is a recipe's key, and its label that key's entry in `LABELS`.
+
+    A value that is not among a field's options is offered too, and never silently dropped. To show
+    values that were changed from outside, use a new `prefix`.
+    """
+
+    values: dict[str, Any]
+    prefix: str
+
+    def _show(
+        self, widget: Callable[..., Any], key: str, default: Any, *args: Any, **options: Any
+    ) -> Any:
+        name = f"{self.prefix}-{key}"
+        if name not in st.session_state:
+            st.session_state[name] = self.values.get(key, default)
+
+        def changed() -> None:
+            self.values[key] = st.session_state[name]
+
+        label = options.pop("label", None) or LABELS[key]
+        return widget(label, *args, key=name, on_change=changed, **options)
+
+    def one(self, key: str, among: Iterable[Any], **options: Any) -> Any:
+        """One option or none. A mapping gives each option's wording."""
+        offered = _offered(among, [self.values.get(key)])
+        words = among if isinstance(among, Mapping) else {}
+        options["format_func"] = lambda option: words.get(str(option), str(option))
+        return self._show(st.selectbox, key, None, offered, index=None, **options)
+
+    def many(self, key: str, among: Iterable[Any], **options: Any) -> list[Any]:
+        offered = _offered(among, self.values.get(key, []))
+        return self._show(st.multiselect, key, [], offered, select_all=False, wrap=True, **options)
+
+    def kind(self, key: str, among: Mapping[str, tuple[str, str]], **options: Any) -> str:
+        """Radio buttons, each with a title and a caption."""
+        options["captions"] = [caption for _, caption in among.values()]
+        options["format_func"] = lambda option: among[option][0]
+        return self._show(st.radio, key, next(iter(among)), list(among), **options)
+
+    def flag(self, key: str, **options: Any) -> bool:
+        return self._show(st.checkbox, key, False, **options)
+
+    def text(self, key: str, **options: Any) -> str:
+        return self._show(st.text_input, key, "", **options)
+
+    def number(self, key: str, **options: Any) -> float | None:
+        return self._show(st.number_input, key, None, value=None, **options)
+
+    def within(self, key: str) -> "Fields":
+        """The fields of a value that is a mapping itself."""
+        return Fields(self.values.setdefault(key, {}), f"{self.prefix}-{key}")
+
+
+def _offered(among: Iterable[Any], held: Iterable[Any]) -> list[Any]:
+    """Streamlit tells options apart by their text, so 1 and "1" are one option."""
+    return list({str(it): it for it in (*among, *held) if it is not None}.values())

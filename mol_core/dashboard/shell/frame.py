@@ -1,0 +1,156 @@
+"""What every page starts with: the top bar, the study selector and the address.
+
+page = frame("Compare")                      # stops the script if no study opens
+page = plain_frame("New study")              # a page that needs no study
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NoReturn
+
+import streamlit as st
+
+from mol_core import Study
+from mol_core.dashboard.shell import literal
+from mol_core.dashboard.shell.launch import APP_FOLDER
+from mol_core.dashboard.shell.library import Entry, Library, shared_library
+from mol_core.dashboard.shell.settings import Settings
+from mol_core.errors import InputError
+
+HERE = Path(__file__).parent
+EXPLORE = "app.py"
+
+
+@dataclass(frozen=True)
+class PlainFrame:
+    library: Library
+
+    @property
+    def read_only(self) -> bool:
+        return self.library.settings.read_only
+
+    @property
+    def folder(self) -> Path:
+        return self.library.settings.folder
+
+    @property
+    def dark(self) -> bool:
+        return st.context.theme.type == "dark"
+
+
+@dataclass(frozen=True)
+class Frame(PlainFrame):
+    """`study` is shared by all browsers: change it only through `library.adding_to`."""
+
+    entry: Entry
+    study: Study
+
+    @property
+    def model(self) -> str | None:
+        """The id that this tab last chose in this study, if any."""
+        return st.session_state.get("chosen", {}).get(self.entry.key)
+
+    def choose(self, model: str) -> None:
+        st.session_state.setdefault("chosen", {})[self.entry.key] = model
+
+
+def plain_frame(title: str) -> PlainFrame:
+    library = shared_library(Settings.current())
+    with _top_bar(title):
+        st.space("stretch")
+        _read_only_badge(library)
+    return PlainFrame(library)
+
+
+def frame(title: str) -> Frame:
+    library = shared_library(Settings.current())
+    entries = library.entries()
+    key = st.query_params.get("study") or st.session_state.get("study") or _first(library)
+    with _top_bar(title):
+        st.space("stretch")
+        _read_only_badge(library)
+        if entries:
+            _selector(entries, key)
+    if not entries:
+        _stop("There is no study here yet. Learn one on New study, or with `paretoscope fit`.")
+    if key not in entries:
+        _stop(f"There is no study named {key!r} here. Choose one from the list above.")
+    st.session_state["study"] = key
+    if st.query_params.get("study") != key:
+        st.query_params["study"] = key
+    return Frame(library, entries[key], _opened(library, entries[key]))
+
+
+def explore(study: str, model: str | None = None) -> None:
+    """Go to the Explore page. `study` is an `Entry.key`: for a user's study, its folder's name."""
+    address = {"study": study} | ({} if model is None else {"model": model})
+    st.switch_page(EXPLORE, query_params=address)
+
+
+def _first(library: Library) -> str | None:
+    """The study that a bare address opens: the newest that is whole, or else the first demo."""
+    entries = library.entries().values()
+    own = [entry for entry in entries if entry.demo is None]
+    for entry in sorted(own, key=lambda entry: -entry.path.stat().st_mtime):
+        try:
+            library.open(entry)
+        except InputError:
+            continue
+        return entry.key
+    return next((entry.key for entry in [*entries][len(own) :] + own), None)
+
+
+def _top_bar(title: str) -> st.delta_generator.DeltaGenerator:
+    st.set_page_config(f"{title} · Paretoscope", HERE / "icon.svg", layout="wide")
+    st.html(HERE / "frame.css")
+    bar = st.container(key="top-bar", horizontal=True, vertical_alignment="center", gap="xsmall")
+    bar.html('<span class="brand">Paretoscope</span>', width="content")
+    bar.page_link(EXPLORE, label="Explore")
+    for script in sorted((APP_FOLDER / "pages").glob("[!_]*.py")):
+        label = script.stem.lstrip("0123456789_").replace("_", " ").capitalize()
+        bar.page_link(f"pages/{script.name}", label=label)
+    return bar
+
+
+def _read_only_badge(library: Library) -> None:
+    if library.settings.read_only:
+        st.badge("Read-only", color="gray")
+
+
+def _selector(entries: dict[str, Entry], key: str | None) -> None:
+    def switch() -> None:
+        st.query_params.from_dict({"study": st.session_state["study-selector"]})
+
+    st.session_state["study-selector"] = key if key in entries else None
+    st.selectbox(
+        "Study",
+        entries,
+        index=None if key not in entries else 0,
+        format_func=lambda key: ("Demo: " if entries[key].demo else "") + entries[key].title,
+        key="study-selector",
+        on_change=switch,
+        placeholder="Choose a study",
+        label_visibility="collapsed",
+        width=340,
+    )
+
+
+def _opened(library: Library, entry: Entry) -> Study:
+    slot = st.empty()
+
+    def show(stage: str, done: float) -> None:
+        slot.progress(done, f"Learning this demo, which happens once. {stage}")
+
+    if not library.is_learned(entry):
+        show("", 0.0)
+    try:
+        study = library.open(entry, show)
+    except InputError as error:
+        _stop(f"The study {entry.title!r} cannot be opened. {error}", "error")
+    slot.empty()
+    return study
+
+
+def _stop(message: str, tone: literal.Tone = "info") -> NoReturn:
+    literal.notice(message, tone)
+    st.stop()

@@ -1,0 +1,138 @@
+"""The studies that a server offers, with one copy of each in memory for all browsers."""
+
+import os
+import shutil
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from urllib.parse import unquote
+
+from mol_core import Study, __version__
+from mol_core.dashboard.shell.settings import Settings
+from mol_core.demos import DEMOS
+from mol_core.errors import InputError
+from mol_core.learning.progress import Progress
+from mol_core.study.storage.folder import MANIFEST
+
+# No folder's name holds a slash, so a demo's key never hides a user's study.
+DEMO_PREFIX = "demo/"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A study that can be opened. `key` names it in the address; `demo` is a key of `DEMOS`."""
+
+    key: str
+    title: str
+    path: Path
+    description: str = ""
+    credit: str = ""
+    demo: str | None = None
+
+    @property
+    def name(self) -> str:
+        """A short name, for files."""
+        return self.demo or self.title
+
+
+@dataclass
+class _Slot:
+    study: Study | None = None
+    stamp: int | None = None
+    lock: threading.RLock = field(default_factory=threading.RLock)
+
+
+class Library:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self._slots: dict[str, _Slot] = {}
+
+    @property
+    def single(self) -> bool:
+        """Whether the served folder is itself a study, which leaves no place for new ones."""
+        return (self.settings.folder / MANIFEST).is_file()
+
+    def entries(self) -> dict[str, Entry]:
+        """By key: the user's studies, then the demos.
+
+        An address is only ever looked up here and never joined to a path, so it cannot reach
+        outside the served folder.
+        """
+        entries = [Entry(path.name, unquote(path.name), path) for path in self._folders()]
+        if self.settings.demos:
+            caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+            cached = caches / "paretoscope" / __version__
+            entries += [
+                Entry(DEMO_PREFIX + name, it.title, cached / name, it.description, it.credit, name)
+                for name, it in DEMOS.items()
+            ]
+        return {entry.key: entry for entry in entries}
+
+    def _folders(self) -> list[Path]:
+        served = self.settings.folder
+        if self.single:
+            return [served]
+        return [
+            path
+            for path in sorted(served.glob("[!.]*"))
+            if path.is_dir() and path.resolve().is_relative_to(served)
+        ]
+
+    def is_learned(self, entry: Entry) -> bool:
+        """False for a demo that `open` has yet to learn."""
+        return entry.demo is None or self._slot(entry).study is not None or entry.path.is_dir()
+
+    def open(self, entry: Entry, progress: Progress | bool = False) -> Study:
+        """The shared copy, read again when its folder has changed. Raises `InputError`."""
+        slot = self._slot(entry)
+        # Without the lock, so that one browser's exact solve does not hold up the others.
+        if slot.study is not None and slot.stamp == _stamp(entry):
+            return slot.study
+        with slot.lock:
+            stamp = _stamp(entry)
+            if slot.study is None or slot.stamp != stamp:
+                if entry.demo is None:
+                    slot.study, slot.stamp = Study.load(entry.path), stamp
+                else:
+                    slot.study = self._demo(entry.demo, entry.path, progress)
+                    slot.stamp = _stamp(entry)
+            return slot.study
+
+    def _demo(self, name: str, path: Path, progress: Progress | bool) -> Study:
+        try:
+            return Study.load(path)
+        except InputError:
+            study = DEMOS[name].learn(progress)
+        if not self.settings.read_only:
+            shutil.rmtree(path, ignore_errors=True)
+            # Without a cache, a demo is only learned again at the next start.
+            with suppress(InputError):
+                study.save(path)
+        return study
+
+    @contextmanager
+    def adding_to(self, entry: Entry) -> Iterator[Study]:
+        """Add models to the shared copy, one browser at a time. Saves unless read-only."""
+        slot = self._slot(entry)
+        with slot.lock:
+            study = self.open(entry)
+            yield study
+            if not self.settings.read_only:
+                study.save(entry.path)
+                slot.stamp = _stamp(entry)
+
+    def _slot(self, entry: Entry) -> _Slot:
+        return self._slots.setdefault(entry.key, _Slot())
+
+
+def _stamp(entry: Entry) -> int | None:
+    manifest = entry.path / MANIFEST
+    return manifest.stat().st_mtime_ns if manifest.is_file() else None
+
+
+@cache
+def shared_library(settings: Settings) -> Library:
+    return Library(settings)

@@ -1,0 +1,57 @@
+"""The options that settle how an ambiguous file is read, for every page that takes an upload."""
+
+import csv
+import io
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import streamlit as st
+
+from mol_core.dashboard.shell.fields import Fields
+from mol_core.tables.columns import ReadOptions
+
+DECIMALS = {"point": "Point: 1,234.5", "comma": "Comma: 1.234,5"}
+DATES = {"day-first": "Day first: 31/01/2024", "month-first": "Month first: 01/31/2024"}
+DETECTED = "Detected"
+
+
+def read_options(values: Mapping[str, Any]) -> ReadOptions:
+    header = next(csv.reader([values.get("header", "")], skipinitialspace=True), [])
+    return ReadOptions(
+        missing=tuple(values.get("missing", ())),
+        decimal=values.get("decimal"),
+        dates=values.get("dates"),
+        text=tuple(values.get("text", ())),
+        header=tuple(header),
+        sheet=values.get("sheet") or None,
+    )
+
+
+def header_line(names: Sequence[str]) -> str:
+    """Names as they are typed into the form, where one that holds a comma is in quotes."""
+    line = io.StringIO()
+    csv.writer(line).writerow(names)
+    return line.getvalue().removesuffix("\r\n")
+
+
+def reading_fields(fields: Fields, columns: Sequence[str]) -> None:
+    left, right = st.columns(2)
+    with left:
+        fields.many(
+            "missing",
+            (),
+            accept_new_options=True,
+            placeholder="Type one, such as -200",
+            help="Placeholders in any column. Empty cells, NA, N/A and ? always count as empty.",
+        )
+        fields.one("decimal", DECIMALS, placeholder=DETECTED)
+        fields.text("header", placeholder="If the file has no header: a, b, c")
+    with right:
+        fields.many(
+            "text",
+            columns,
+            placeholder="Choose columns",
+            help="For codes that look like numbers, and to keep a column that was taken for an id.",
+        )
+        fields.one("dates", DATES, placeholder=DETECTED)
+        fields.text("sheet", placeholder="Of an Excel workbook")

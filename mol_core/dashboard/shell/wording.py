@@ -1,0 +1,54 @@
+"""How the Explore page explains a study to someone who has not read the paper."""
+
+from mol_core import Study
+from mol_core.learning.measuring.baselines import CONSTANT, TEACHER
+from mol_core.study.study import record_of
+
+KNEE = "Knee"
+PRESET_HINTS = {
+    "Balanced": "Every objective matters equally",
+    "Average": "The lowest average error",
+    "Worst case": "The lowest error for the objective that is worst off",
+    "Least regret": "No objective ends up far from the best that it could have",
+    "Pooled": "What ordinary training on all rows aims at",
+    KNEE: "Where the front bends most: past it, small gains cost a lot",
+}
+BASELINE_NAMES = {CONSTANT: "A constant for each", TEACHER: "A teacher for each"}
+BASELINES = "measured. The constants and the teachers each serve one objective alone."
+NO_BOUND = "With your own estimator, there is no bound on how far these are from the best."
+MODEL_NAMES = {
+    "linear": "linear models",
+    "polynomial": "polynomial models",
+    "smooth": "smooth models",
+    "trees": "tree models",
+}
+
+
+def description(study: Study) -> str:
+    """One line under the title of a study that has no description of its own."""
+    objectives = record_of(study).objectives
+    targets = " and ".join(dict.fromkeys(f"“{objective.target}”" for objective in objectives))
+    return f"One model that predicts {targets} has to serve {len(objectives)} objectives."
+
+
+def estimate(study: Study) -> str:
+    if record_of(study).summary.recipe.get("method") == "supervised":
+        return "Estimated: on the training labels themselves, so it flatters."
+    return "Estimated: from the teachers’ guessed labels, so no guarantee."  # noqa: RUF001
+
+
+def measurement(study: Study) -> str:
+    if record_of(study).summary.tested:
+        return "Measured: this very model, on your test table."
+    return "Measured: on true labels, by cross-validation."
+
+
+def facts(study: Study, credit: str) -> list[str]:
+    """The small print."""
+    record = record_of(study)
+    kind = MODEL_NAMES.get(study.model, "models")
+    counts = (
+        f"{len(record.models.offered):,} {kind} learned from {record.summary.pool_size:,} rows, "
+        f"and measured on {len(record.judged.rows):,} labeled rows."
+    )
+    return [f"{counts} {study.bound or NO_BOUND}", *filter(None, [credit])]

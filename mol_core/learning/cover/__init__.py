@@ -1,0 +1,1 @@
+"""Which weights to solve, so that the cache covers the Pareto set."""

@@ -1,0 +1,108 @@
+"""Fit the blocks of a feature map to the pool."""
+
+from math import comb
+
+import numpy as np
+
+from mol_core.errors import InputError
+from mol_core.learning.features.feature_map import (
+    SPLINE_DEGREE,
+    Kernel,
+    Polynomial,
+    Splines,
+    squared_distances,
+)
+from mol_core.problem.limits import MAX_FEATURES
+
+# Quantiles and scales are steady long before this many rows.
+SHAPE_ROWS = 5000
+# The default degree is the highest, up to the largest, that stays within these terms.
+POLYNOMIAL_TERMS = 400
+LARGEST_DEFAULT_DEGREE = 5
+# All columns' splines together, and the knots of one column.
+SPLINE_TERMS = 160
+KNOTS = (3, 32)
+# The kernel's width is the distance to this share of the landmarks, so it follows the dimension.
+NEIGHBORS = 0.05
+# Directions of the landmarks' kernel matrix below this eigenvalue are rounding.
+FLAT = 1e-7
+
+
+def sample_rows(encoded: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    chosen = rng.choice(len(encoded), min(count, len(encoded)), replace=False)
+    return encoded[chosen].astype(np.float64)
+
+
+def _distinct_counts(sample: np.ndarray) -> np.ndarray:
+    return np.asarray(1 + (np.diff(np.sort(sample, axis=0), axis=0) > 0).sum(axis=0))
+
+
+def polynomial_shape(encoded: np.ndarray, degree: int | None) -> tuple[np.ndarray, int]:
+    """The columns to multiply and the degree. Indicators take part only while terms are few."""
+    step = max(1, len(encoded) // SHAPE_ROWS)
+    columns = np.arange(encoded.shape[1])
+    numbers = np.flatnonzero(_distinct_counts(encoded[::step]) > 2)
+
+    def terms(count: int, degree: int) -> int:
+        return comb(count + degree, degree) - 1 - count
+
+    if terms(len(columns), degree or 2) > POLYNOMIAL_TERMS and len(numbers):
+        columns = numbers
+    if degree is None:
+        degrees = range(2, LARGEST_DEFAULT_DEGREE + 1)
+        degree = max((d for d in degrees if terms(len(columns), d) <= POLYNOMIAL_TERMS), default=2)
+    if (total := terms(len(columns), degree) + encoded.shape[1]) > MAX_FEATURES:
+        raise InputError(
+            f"A degree-{degree} polynomial of {len(columns)} columns has {total:,} features, and "
+            f"the limit is {MAX_FEATURES:,}; lower --degree, --ignore columns, or use "
+            "--model smooth."
+        )
+    return columns, degree
+
+
+def fit_polynomial(
+    encoded: np.ndarray, degree: int | None, rng: np.random.Generator
+) -> Polynomial | None:
+    columns, degree = polynomial_shape(encoded, degree)
+    if degree < 2:
+        return None
+    terms = Polynomial(columns, np.array(degree), np.ones(1)).transform(
+        sample_rows(encoded, SHAPE_ROWS, rng)
+    )
+    # Shrinking a rare term's spread to 1 is safe; blowing a tiny one up to 1 is not.
+    return Polynomial(columns, np.array(degree), 1 / np.maximum(terms.std(axis=0), 1))
+
+
+def fit_splines(
+    encoded: np.ndarray, relevance: np.ndarray, rng: np.random.Generator
+) -> Splines | None:
+    sample = sample_rows(encoded, SHAPE_ROWS, rng)
+    columns = np.flatnonzero(_distinct_counts(sample) > SPLINE_DEGREE)
+    most = SPLINE_TERMS // (KNOTS[0] + SPLINE_DEGREE - 1)
+    columns = np.sort(columns[np.argsort(-relevance[columns], kind="stable")[:most]])
+    if not len(columns):
+        return None
+    terms = min(SPLINE_TERMS, len(sample) // 2) // len(columns)
+    levels = np.linspace(0, 1, int(np.clip(terms - SPLINE_DEGREE + 1, *KNOTS)))
+    knots = [np.quantile(np.unique(sample[:, column]), levels) for column in columns]
+    return Splines(columns, np.column_stack(knots))
+
+
+def fit_kernel(
+    landmarks: np.ndarray, relevance: np.ndarray, *, sharpness: float, size: float
+) -> Kernel:
+    """A Nystroem map whose features have a squared length of up to `size` squared."""
+    points = np.unique(np.arcsinh(landmarks.astype(np.float64)) * relevance, axis=0)
+    distances = squared_distances(points, points)
+    neighbor = min(max(2, round(NEIGHBORS * len(points))), len(points) - 1)
+    reach = np.median(np.partition(distances, neighbor, axis=1)[:, neighbor])
+    gamma = sharpness / reach if reach > FLAT else 1.0
+    values, vectors = np.linalg.eigh(np.exp(-gamma * distances))
+    kept = values > FLAT * values[-1]
+    whitening = vectors[:, kept] * (size / np.sqrt(values[kept]))
+    return Kernel(relevance * np.sqrt(gamma), points * np.sqrt(gamma), whitening)
+
+
+def relevance_from(gains: np.ndarray) -> np.ndarray:
+    """How far to stretch each column for a kernel, from what trees gained by splitting on it."""
+    return (gains / gains.max()) ** 0.25 if gains.max() > 0 else np.ones(len(gains))

@@ -1,0 +1,145 @@
+"""From a clean frame to a numeric matrix. No label has a say, so all folds share one encoder."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from mol_core.errors import InputError
+from mol_core.problem.limits import MAX_CATEGORIES, MAX_FEATURES, MAX_LABELED_CELLS
+from mol_core.tables.columns import Column
+
+# Standardized numbers are clipped here, so that one wild cell cannot dominate a risk.
+CLIP = 25.0
+# Cells this many interquartile ranges from the middle have no say in a column's scale.
+FENCE = 50.0
+DAY = 86_400.0
+# Day, week and year, in seconds.
+CYCLES = (DAY, 7 * DAY, 365.2425 * DAY)
+
+
+@dataclass(frozen=True)
+class Scaled:
+    """A number, a boolean or a date (as seconds since 1970).
+
+    Its columns: clip(cell * scale + shift), with `fill` for a missing cell; if `gaps`, whether the
+    cell was missing; and a sine and a cosine for each of `periods`.
+    """
+
+    column: Column
+    fill: float
+    scale: float
+    shift: float
+    clip: float
+    gaps: bool
+    periods: tuple[float, ...]
+
+    @property
+    def width(self) -> int:
+        return 1 + self.gaps + 2 * len(self.periods)
+
+    @property
+    def waves(self) -> tuple[np.ndarray, np.ndarray]:
+        """Frequencies and phases; a cosine is a sine a quarter turn on."""
+        frequencies = np.repeat(2 * np.pi / np.array(self.periods), 2)
+        return frequencies, np.tile([0, np.pi / 2], len(self.periods))
+
+    def write(self, cells: pd.Series, out: np.ndarray) -> None:
+        numbers = _numbers(cells, self.column)
+        missing = np.isnan(numbers)
+        numbers = np.where(missing, self.fill, numbers)
+        out[:, 0] = np.clip(numbers * self.scale + self.shift, -self.clip, self.clip)
+        if self.gaps:
+            out[:, 1] = missing
+        if self.periods:
+            frequencies, phases = self.waves
+            out[:, 1 + self.gaps :] = np.sin(numbers[:, None] * frequencies + phases)
+
+
+@dataclass(frozen=True)
+class OneHot:
+    """Text: one column per category. A missing cell or an unseen category is all zeros."""
+
+    column: Column
+    categories: tuple[str, ...]
+
+    @property
+    def width(self) -> int:
+        return len(self.categories)
+
+    def write(self, cells: pd.Series, out: np.ndarray) -> None:
+        seen, values = cells.factorize()
+        # A missing cell's -1 picks the last entry.
+        codes = np.append(pd.Index(self.categories, dtype="str").get_indexer(values), -1)[seen]
+        known = np.flatnonzero(codes >= 0)
+        out[known, codes[known]] = 1
+
+
+@dataclass(frozen=True)
+class Encoder:
+    parts: tuple[Scaled | OneHot, ...]
+
+    @property
+    def width(self) -> int:
+        return sum(part.width for part in self.parts)
+
+    @property
+    def source(self) -> np.ndarray:
+        """(width,) the index of the feature that each encoded column comes from."""
+        return np.repeat(np.arange(len(self.parts)), [part.width for part in self.parts])
+
+    def transform(self, frame: pd.DataFrame, dtype: type = np.float64) -> np.ndarray:
+        encoded: np.ndarray = np.zeros((len(frame), self.width), dtype=dtype)
+        start = 0
+        for part in self.parts:
+            part.write(frame[part.column.name], encoded[:, start : start + part.width])
+            start += part.width
+        return encoded
+
+
+def fit_encoder(frame: pd.DataFrame, features: Sequence[Column]) -> Encoder:
+    parts = (
+        (_one_hot if column.kind == "text" else _scaled)(frame[column.name], column)
+        for column in features
+    )
+    encoder = Encoder(tuple(part for part in parts if part.width))
+    if not 0 < encoder.width <= min(MAX_FEATURES, MAX_LABELED_CELLS // len(frame)):
+        raise InputError(
+            f"The columns make {encoder.width:,} features, one per number and per category; the "
+            f"limit for {len(frame):,} rows is 1 to "
+            f"{min(MAX_FEATURES, MAX_LABELED_CELLS // len(frame)):,}. Leave out some columns "
+            "with --ignore, first any that have many categories."
+        )
+    return encoder
+
+
+def _numbers(cells: pd.Series, column: Column) -> np.ndarray:
+    if column.kind == "date":
+        return np.asarray(cells.to_numpy("datetime64[s]") - np.datetime64(0, "s")) / np.timedelta64(
+            1, "s"
+        )
+    return np.asarray(cells.to_numpy(dtype=float))
+
+
+def _one_hot(cells: pd.Series, column: Column) -> OneHot:
+    counts = cells.value_counts().sort_index().sort_values(ascending=False, kind="stable")
+    return OneHot(column, tuple(sorted(counts.index[:MAX_CATEGORIES])))
+
+
+def _scaled(cells: pd.Series, column: Column) -> Scaled:
+    numbers = _numbers(cells, column)
+    seen = numbers[~np.isnan(numbers)]
+    if not len(seen):
+        return Scaled(column, 0.0, 0.0, 0.0, CLIP, False, ())
+    # Quartiles of the distinct values, since those of a mostly-zero column coincide.
+    values = np.unique(seen)
+    low, high = np.quantile(values, [0.25, 0.75], method="nearest")
+    usual = seen[np.abs(seen - np.median(values)) <= FENCE * (high - low)]
+    scale = 1 / usual.std() if len(values) > 1 and usual.std() > 0 else 0.0
+    periods: tuple[float, ...] = ()
+    if column.kind == "date" and len(values) > 1:
+        step, span = np.diff(values).min(), np.ptp(values)
+        periods = tuple(period for period in CYCLES if step < period / 2 and period < span * 1.1)
+    fill, shift = float(np.median(seen)), float(-usual.mean() * scale)
+    return Scaled(column, fill, float(scale), shift, CLIP, len(seen) < len(numbers), periods)

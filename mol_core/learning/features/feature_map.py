@@ -1,0 +1,153 @@
+"""A feature map: the encoded columns, and the blocks that a joint class adds to them.
+
+Blocks hold arrays only, so that a saved study depends on no library's objects.
+"""
+
+from dataclasses import dataclass
+from itertools import combinations_with_replacement
+
+import numpy as np
+
+from mol_core.learning.features.design import Design, chunks, stack
+from mol_core.learning.features.trees import Trees
+
+SPLINE_DEGREE = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Polynomial:
+    """Products of 2 to `degree` of the `columns`, in scikit-learn's order, times `scale`."""
+
+    columns: np.ndarray
+    degree: np.ndarray
+    scale: np.ndarray
+
+    @property
+    def width(self) -> int:
+        return len(self.scale)
+
+    @property
+    def factors(self) -> list[np.ndarray]:
+        """For each degree d from 2, (terms, d) the encoded columns that each term multiplies."""
+        return [
+            np.array(list(combinations_with_replacement(self.columns, degree)))
+            for degree in range(2, int(self.degree) + 1)
+        ]
+
+    def transform(self, encoded: np.ndarray) -> np.ndarray:
+        terms = []
+        for factors in self.factors:
+            term = encoded[:, factors[:, 0]]
+            for factor in factors.T[1:]:
+                term *= encoded[:, factor]
+            terms.append(term)
+        return np.asarray(np.hstack(terms) * self.scale)
+
+
+@dataclass(frozen=True, eq=False)
+class Splines:
+    """Cubic B-splines of each of the `columns`, constant beyond its `knots` (knots, columns)."""
+
+    columns: np.ndarray
+    knots: np.ndarray
+
+    @property
+    def width(self) -> int:
+        return len(self.columns) * (len(self.knots) + SPLINE_DEGREE - 1)
+
+    def transform(self, encoded: np.ndarray) -> np.ndarray:
+        from scipy.interpolate import BSpline
+
+        steps, bases = np.arange(1, SPLINE_DEGREE + 1), []
+        for column, knots in zip(self.columns, self.knots.T, strict=True):
+            # The end intervals repeat outward, as in scikit-learn's SplineTransformer.
+            before = knots[0] - steps[::-1] * (knots[1] - knots[0])
+            after = knots[-1] + steps * (knots[-1] - knots[-2])
+            padded = np.concatenate([before, knots, after])
+            inside = np.clip(encoded[:, column], knots[0], knots[-1])
+            # Nothing is extrapolated; allowing it skips a slow check.
+            basis = BSpline.design_matrix(inside, padded, SPLINE_DEGREE, extrapolate=True)
+            bases.append(basis.toarray())
+        return np.hstack(bases)
+
+
+@dataclass(frozen=True, eq=False)
+class Kernel:
+    """exp(-|arcsinh(x) * stretch - landmark|^2) for each landmark, times `whitening`."""
+
+    stretch: np.ndarray
+    landmarks: np.ndarray
+    whitening: np.ndarray
+
+    @property
+    def width(self) -> int:
+        return int(self.whitening.shape[1])
+
+    def similarity(self, encoded: np.ndarray) -> np.ndarray:
+        exponent = -squared_distances(np.arcsinh(encoded) * self.stretch, self.landmarks)
+        # Smaller values are denormal in float32, which slows every later product.
+        return np.asarray(np.exp(np.maximum(exponent, -50, out=exponent), out=exponent))
+
+    def transform(self, encoded: np.ndarray) -> np.ndarray:
+        return np.asarray(self.similarity(encoded) @ self.whitening)
+
+
+def squared_distances(points: np.ndarray, others: np.ndarray) -> np.ndarray:
+    distances = points @ (-2 * others.T)
+    distances += np.einsum("ij,ij->i", points, points)[:, None]
+    distances += np.einsum("ij,ij->i", others, others)
+    return np.asarray(np.maximum(distances, 0, out=distances))
+
+
+BLOCKS = {"polynomial": Polynomial, "splines": Splines, "kernel": Kernel, "trees": Trees}
+
+
+@dataclass(frozen=True, eq=False)
+class FeatureMap:
+    """Its columns: 1, the `inputs` encoded columns, each block in turn, then the free leaves."""
+
+    inputs: int
+    polynomial: Polynomial | None = None
+    splines: Splines | None = None
+    kernel: Kernel | None = None
+    trees: Trees | None = None
+
+    @property
+    def spans(self) -> dict[str, np.ndarray]:
+        """The columns of "intercept", "linear", each block that is present, and "leaves"."""
+        widths = {"intercept": 1, "linear": self.inputs}
+        widths |= {name: block.width for name in BLOCKS if (block := getattr(self, name))}
+        if self.trees:
+            widths["leaves"] = len(self.trees.free_leaves)
+        ends = np.cumsum(list(widths.values()))
+        return {
+            name: np.arange(end - width, end)
+            for (name, width), end in zip(widths.items(), ends, strict=True)
+        }
+
+    @property
+    def width(self) -> int:
+        return sum(map(len, self.spans.values()))
+
+    def only(self, names: tuple[str, ...]) -> tuple["FeatureMap", np.ndarray]:
+        """The map with only these blocks, and where its columns are in this one."""
+        smaller = FeatureMap(self.inputs, **{name: getattr(self, name) for name in names})
+        return smaller, np.concatenate([self.spans[name] for name in smaller.spans])
+
+    def transform(self, encoded: np.ndarray, dtype: type = np.float64) -> Design:
+        """Blocks are computed in float64, whatever `dtype` holds them."""
+        parts, leaves = [np.ones((len(encoded), 1)), encoded], None
+        smooth = [block for block in (self.polynomial, self.splines, self.kernel) if block]
+        parts += [block.transform(encoded.astype(np.float64, copy=False)) for block in smooth]
+        if self.trees:
+            sums, leaves = self.trees.transform(encoded)
+            parts.append(sums)
+        return Design(np.hstack(parts, dtype=dtype), leaves)
+
+    def predict(self, coefficients: np.ndarray, encoded: np.ndarray) -> np.ndarray:
+        """(M, P, C) coefficients to (n, C, M) raw predictions."""
+        stacked = stack(coefficients)
+        raw = np.empty((len(encoded), *stacked.shape[1:]))
+        for rows in chunks(len(encoded)):
+            raw[rows] = self.transform(encoded[rows]).raw(stacked)
+        return raw

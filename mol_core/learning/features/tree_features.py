@@ -1,0 +1,109 @@
+"""Grow the trees of the `trees` class.
+
+One ensemble is boosted at equal weights. Then, if objectives have different rows or targets, two
+more for each such task: one learns the task's own best model, which the corners need, and one how
+that differs from the first. Each ensemble's sum is a feature, so a model can mix them, and the
+leaves of some trees are features of their own.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from mol_core.learning.features.boosting import Boosted, Growth, binned, boost
+from mol_core.learning.features.trees import Trees
+from mol_core.learning.labeling import Labeling
+from mol_core.problem.limits import POOL_SAMPLE
+
+# Trees and their learning rate: at equal weights, and for all tasks' own models and differences.
+# Predicting costs time per tree.
+SHARED = (300, 0.15)
+OWN = (180, 0.25)
+DIFFERENCE = (90, 0.25)
+# Every split tries every bin, so on a small pool finer bins cost more than they find.
+ROWS_PER_BIN = 64
+FEWEST_BINS = 63
+# The side of every Gram matrix grows with this.
+FREE_LEAVES = 384
+# Feature sizes set how hard the ridge holds each kind back: leaves much, sums hardly at all.
+LEAF_SIZE = 0.25
+SUM_SIZE = 10.0
+
+
+def grow_trees(
+    encoded: np.ndarray, labeling: Labeling, tasks: np.ndarray, held: np.ndarray, seed: int
+) -> tuple[Trees | None, np.ndarray]:
+    """The trees, if any split helps, and each column's gain. `tasks` (T, K) are weights."""
+    if len(labeling) > 2 * POOL_SAMPLE:
+        # Only supervised training has this many rows. It grows trees on a sample drawn by mass.
+        chance = np.minimum(POOL_SAMPLE * labeling.mass.mean(axis=1), 1)
+        drawn = np.random.default_rng(seed).random(len(chance)) < chance
+        labeling = replace(labeling, mass=labeling.mass / chance[:, None]).take(drawn)
+        encoded, held = encoded[drawn], held[drawn]
+    count, outputs = len(labeling), labeling.label.shape[2]
+    leaves = int(np.clip(np.sqrt(count) / 3, 6, 40))
+    leaf_rows = int(np.clip(count // 200, 3, 10))
+
+    def growth(trees: int, rate: float, among: int = 1) -> Growth:
+        rounds = max(trees // (outputs * among), trees // 8)
+        return Growth(rounds, rate, leaves, leaf_rows, column_share=0.5)
+
+    equal = np.full(tasks.shape[1], 1 / tasks.shape[1])
+    constant = labeling.losses[0].link.raw(labeling.take(~held).mean_label(equal))
+    start = np.repeat(constant, count, axis=0)
+    data = binned(encoded, max(count // ROWS_PER_BIN, FEWEST_BINS))
+    grown = [boost(data, labeling, equal, start, [held], growth(*SHARED), seed)]
+    for weights in tasks if len(tasks) > 1 else ():
+        own = labeling.mass @ weights > 0
+        if data is not None and held[own].any() and not held[own].all():
+            rows, part = data.subset(np.flatnonzero(own).tolist()), labeling.take(own)
+            for origin, size in ((start, OWN), (grown[0].raw, DIFFERENCE)):
+                budget = growth(*size, len(tasks))
+                grown.append(boost(rows, part, weights, origin[own], [held[own]], budget, seed))
+    gains = np.sum([each.gains(encoded.shape[1]) * each.unit**2 for each in grown], axis=0)
+    return _collect(grown, outputs, min(FREE_LEAVES, count // 4) // leaves), gains
+
+
+def _collect(grown: list[Boosted], outputs: int, free_count: int) -> Trees | None:
+    listings = [boosted.listing() for boosted in grown]
+    for listing, boosted in zip(listings, grown, strict=True):
+        listing["leaf_value"] *= SUM_SIZE * boosted.unit / grown[0].unit
+    listed = {key: np.concatenate([each[key] for each in listings]) for key in listings[0]}
+    counts = [len(listing["num_leaves"]) for listing in listings]
+    step, output = np.divmod(np.concatenate([np.arange(count) for count in counts]), outputs)
+    ensemble = np.repeat(np.arange(len(grown)), counts) * outputs + output
+
+    leaves = listed["num_leaves"].astype(int)
+    kept = leaves > 1
+    if not kept.any():
+        return None
+    value, leaves, step = listed["leaf_value"][np.repeat(kept, leaves)], leaves[kept], step[kept]
+    # Neighboring rounds grow much the same tree, so every third comes first.
+    urgency = step + 3 * free_count * (step % 3)
+    free = np.zeros(len(leaves), dtype=bool)
+    free[np.argsort(urgency, kind="stable")[: max(free_count, 1)]] = True
+
+    # LightGBM numbers splits from 0 and leaves from -1 down. Here a tree's leaves go last.
+    is_split = np.repeat(np.tile([True, False], len(leaves)), np.c_[leaves - 1, leaves].ravel())
+    last_split = np.repeat(leaves - 2, leaves - 1)
+
+    def nodes(at_splits: np.ndarray | float, at_leaves: np.ndarray | float) -> np.ndarray:
+        array = np.empty(len(is_split))
+        array[is_split], array[~is_split] = at_splits, at_leaves
+        return array
+
+    left, right = (
+        nodes(np.where(child < 0, last_split - child, child), -1).astype(np.int32)
+        for child in (listed["left_child"], listed["right_child"])
+    )
+    return Trees(
+        starts=np.cumsum([0, *(2 * leaves - 1)]),
+        feature=nodes(listed["split_feature"], -2).astype(np.int32),
+        threshold=nodes(listed["threshold"], -2),
+        left=left,
+        right=right,
+        value=nodes(0, value),
+        ensemble=np.unique(ensemble[kept], return_inverse=True)[1],
+        free=free,
+        leaf_size=np.array(LEAF_SIZE),
+    )

@@ -1,0 +1,1 @@
+"""Risks on true labels that a model did not see."""

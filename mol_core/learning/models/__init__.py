@@ -1,0 +1,1 @@
+"""Step 3: the joint classes, built in or the user's own."""

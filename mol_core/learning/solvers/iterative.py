@@ -1,0 +1,175 @@
+"""Losses without moments: all trade-offs descend together.
+
+Each model starts from an interpolation of those solved before it.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property, partial
+
+import numpy as np
+
+from mol_core.learning.solvers.batched_loss import Passes, squared_length
+from mol_core.learning.solvers.lbfgs import Done
+from mol_core.learning.solvers.preconditioner import Preconditioner
+from mol_core.learning.solvers.solver import Solutions, Solver, apart, log_ratios, spread
+from mol_core.problem.pool import Mapper
+
+# Decrements, as shares of the risk, at which to stop: in a fold, in float32, and in float64.
+ROUGH = 3e-6
+SINGLE = 1e-13
+DOUBLE = 1e-19
+# A Hessian costs about this many passes, so a model that has taken as many gets its own.
+PATIENCE = 8
+# Rows times coefficients below which a float64 pass is mostly overhead.
+CHEAP_CELLS = 400_000
+# Interpolation takes this many models, no two closer than this in log ratios.
+MAX_ANCHORS = 200
+ANCHOR_DISTANCE = 0.05
+
+
+class IterativeSolver:
+    convex = True
+
+    def __init__(
+        self, passes: Passes, floor: np.ndarray, penalty: float, central: np.ndarray
+    ) -> None:
+        """`central` (P, C) is a rough solution near equal weights."""
+        self.passes, self.floor, self.penalty, self.central = passes, floor, penalty, central
+        self.cheap = sum(len(design) for design, _ in passes.pieces) * central.size < CHEAP_CELLS
+        self.preconditioner = Preconditioner(passes, penalty, central)
+        self._places = np.empty((0, len(floor)))
+        self._solved = np.empty((0, *central.shape))
+        self._anchors: list[int] = []
+
+    def remember(self, weights: np.ndarray, models: np.ndarray) -> None:
+        """Take solved models as starting points."""
+        first = len(self._places)
+        self._places = np.vstack([self._places, log_ratios(weights)])
+        self._solved = np.concatenate([self._solved, models])
+        for index in first + spread(self._places[first:], MAX_ANCHORS - len(self._anchors)):
+            far = apart(self._places[[index]], self._places[self._anchors]) > ANCHOR_DISTANCE
+            if far.all() and len(self._anchors) < MAX_ANCHORS:
+                self._anchors.append(index)
+
+    def fit(self, weights: np.ndarray) -> np.ndarray:
+        enough = ROUGH * weights @ self._sizes
+        return self._in_waves(weights, lambda open_, _, decrement: decrement < enough[open_])
+
+    def solve(self, weights: np.ndarray, slack: float | np.ndarray = 0.0) -> Solutions:
+        allowed, sizes = np.broadcast_to(slack, len(weights)), weights @ self._sizes
+
+        def until(floor: float) -> Done:
+            return lambda open_, gradient, decrement: (
+                (decrement < floor * sizes[open_]) | (self._slack(gradient) < allowed[open_] / 2)
+            )
+
+        proven = np.full(len(weights), np.inf)
+        if np.isinf(allowed).all():
+            models = self.fit(weights)
+        else:
+            models = self._in_waves(weights, until(SINGLE), remember=False)
+            # In float64 this takes one pass for a model that is proven already.
+            done = until(DOUBLE)
+
+            def record(open_: np.ndarray, gradient: np.ndarray, drop: np.ndarray) -> np.ndarray:
+                proven[open_] = self._slack(gradient)
+                return np.asarray(done(open_, gradient, drop) | (proven[open_] < allowed[open_]))
+
+            models = self._descend(weights, models, record, np.float64)
+            self.remember(weights, models)
+        penalties = self.penalty * squared_length(models)[:, None]
+        risks = self.floor + np.maximum(self.passes.distances(models), 0) + penalties
+        return Solutions(weights, risks, proven, models)
+
+    def _slack(self, gradient: np.ndarray) -> np.ndarray:
+        """The ridge makes the problem strongly convex, which turns a gradient into a proof.
+
+        The free intercept adds its gradient times its distance from the optimum, taken as 1.
+        """
+        intercept = np.abs(gradient[:, 0]).sum(axis=1)
+        return np.asarray(squared_length(gradient) / (4 * self.penalty) + intercept)
+
+    def _in_waves(self, weights: np.ndarray, done: Done, *, remember: bool = True) -> np.ndarray:
+        """Solve a few spread-out weights first, so that the many start next to their optima."""
+        models = np.empty((len(weights), *self.central.shape))
+        wave = 4 * weights.shape[1] + 2
+        waves = [np.arange(len(weights))]
+        if len(self._anchors) < wave and len(weights) > 2 * wave:
+            first = spread(log_ratios(weights), wave)
+            waves = [first, np.setdiff1d(waves[0], first)]
+        for members in waves:
+            models[members] = self._descend(
+                weights[members],
+                self._start(weights[members]),
+                lambda open_, gradient, drop, at=members: done(at[open_], gradient, drop),  # type: ignore[misc]
+                np.float32,
+            )
+            if remember or members is not waves[-1]:
+                self.remember(weights[members], models[members])
+        return models
+
+    def _descend(
+        self, weights: np.ndarray, start: np.ndarray, done: Done, dtype: type
+    ) -> np.ndarray:
+        models, slow = start.copy(), np.arange(len(start))
+        if len(start) == 1 and self._anchors and self.preconditioner.unused:
+            # For a lone model near its optimum, its own Hessian is cheaper than the shared basis.
+            self.preconditioner.improve(weights, start)
+        while len(slow):
+            models[slow], unfinished = self.passes.minimize(
+                weights[slow],
+                models[slow],
+                self.penalty,
+                self.preconditioner.at(weights[slow]),
+                lambda open_, gradient, drop, at=slow: done(at[open_], gradient, drop),  # type: ignore[misc]
+                dtype,
+                partial(self._restart, weights[slow]),
+            )
+            slow = slow[unfinished]
+        return models
+
+    def _restart(
+        self, weights: np.ndarray, passes: int, open_: np.ndarray, points: np.ndarray
+    ) -> bool:
+        models = points.reshape(-1, *self.central.shape)
+        return passes % PATIENCE == 0 and self.preconditioner.improve(weights[open_], models)
+
+    def _start(self, weights: np.ndarray) -> np.ndarray:
+        """A cubic radial interpolant, shifted to pass through the nearest solved model."""
+        if not self._anchors:
+            return np.repeat(self.central[None], len(weights), axis=0)
+        places, anchors = log_ratios(weights), self._places[self._anchors]
+
+        def terms(points: np.ndarray) -> np.ndarray:
+            return np.hstack([apart(points, anchors) ** 3, np.ones((len(points), 1)), points])
+
+        tail = terms(anchors)[:, len(anchors) :].T
+        system = np.vstack([terms(anchors), np.pad(tail, ((0, 0), (0, len(tail))))])
+        nearest = len(self._places) - 1 - apart(places, self._places[::-1]).argmin(axis=1)
+        shift = terms(places) - terms(self._places[nearest])
+        shares = shift @ np.linalg.pinv(system, rcond=1e-12, hermitian=True)[:, : len(anchors)]
+        if len(anchors) < weights.shape[1]:
+            shares[:] = 0
+        return np.asarray(
+            self._solved[nearest] + np.tensordot(shares, self._solved[self._anchors], 1)
+        )
+
+    @cached_property
+    def _sizes(self) -> np.ndarray:
+        """(K,) the order of each risk, which tolerances are shares of."""
+        distances = self.passes.distances(self.central[None], np.float32)[0]
+        return np.asarray(self.floor + np.maximum(distances, 0) + np.finfo(np.float32).tiny)
+
+
+@contextmanager
+def sharing_passes(solver: Solver, mapper: Mapper) -> Iterator[Solver]:
+    """Meanwhile, a solver that passes over the pool hands its chunks to `mapper`."""
+    if not isinstance(solver, IterativeSolver):
+        yield solver
+        return
+    solver.passes.mapper = mapper
+    try:
+        yield solver
+    finally:
+        solver.passes.mapper = map

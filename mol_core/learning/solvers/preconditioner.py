@@ -1,0 +1,97 @@
+"""Approximate inverse Hessians of weighted sums.
+
+Most models are served by their weighted sum of the objectives' Hessians at one central model.
+Where that serves badly, as it does near a class's corner, a model's own Hessian is computed, and
+then serves its neighbors too.
+"""
+
+from functools import cached_property
+
+import numpy as np
+from scipy import linalg
+
+from mol_core.learning.solvers.algebra import cholesky, common_basis, ridged
+from mol_core.learning.solvers.batched_loss import Passes, Piece
+from mol_core.learning.solvers.lbfgs import Precondition
+from mol_core.learning.solvers.solver import apart, log_ratios, spread
+
+# A Hessian summed in float32 is definite only with this share of its diagonal added.
+HESSIAN_JITTER = 1e-6
+# In log ratios of weights: a local Hessian serves this far, and needs no other this near.
+REACH = 2.5
+NEAR = 1.0
+# Local Hessians added at once, and the most entries that all of them may hold.
+AT_ONCE = 4
+MOST_CELLS = 20_000_000
+
+
+class Preconditioner:
+    def __init__(self, passes: Passes, penalty: float, central: np.ndarray) -> None:
+        self.passes, self.penalty, self.central = passes, penalty, central
+        self._places = np.empty((0, len(passes.offsets)))
+        self._roots: list[np.ndarray] = []
+
+    @property
+    def unused(self) -> bool:
+        return not self._roots and "_basis" not in vars(self)
+
+    def at(self, weights: np.ndarray) -> Precondition:
+        """For the (P, C) gradients of models with these (M, K) weights."""
+        distances = np.hstack([np.full((len(weights), 1), REACH), self._distances(weights)])
+        nearest = distances.argmin(axis=1) - 1
+
+        def precondition(open_: np.ndarray, gradient: np.ndarray) -> np.ndarray:
+            rows, solved = gradient.transpose(0, 2, 1), np.empty_like(gradient)
+            for local in np.unique(nearest[open_]):
+                own = nearest[open_] == local
+                basis = self._basis[0] if local < 0 else self._roots[local]
+                turned = (rows[own].reshape(-1, len(basis)) @ basis).reshape(-1, *rows.shape[1:])
+                if local < 0:
+                    turned /= (weights[open_[own]] @ self._basis[1])[:, None]
+                back = turned.reshape(-1, len(basis)) @ basis.T
+                solved[own] = back.reshape(turned.shape).transpose(0, 2, 1)
+            return solved
+
+        return precondition
+
+    def improve(self, weights: np.ndarray, models: np.ndarray) -> bool:
+        """Add the Hessians of some of these slow models. False if none would be new."""
+        before = len(self._roots)
+        far = np.flatnonzero((self._distances(weights) > NEAR).all(axis=1))
+        for at in far[spread(log_ratios(weights[far]), AT_ONCE)] if len(far) else ():
+            room = len(self._roots) * len(self.central) ** 2 < MOST_CELLS
+            if room and (self._distances(weights[[at]]) > NEAR).all():
+                factor = cholesky(self._hessians(models[at], weights[[at]])[0])
+                self._roots.append(linalg.lapack.dtrtri(factor, lower=True)[0].T)
+                self._places = np.vstack([self._places, log_ratios(weights[[at]])])
+        return len(self._roots) > before
+
+    def _distances(self, weights: np.ndarray) -> np.ndarray:
+        return apart(log_ratios(weights), self._places)
+
+    @cached_property
+    def _basis(self) -> tuple[np.ndarray, np.ndarray]:
+        count = self._places.shape[1]
+        return common_basis(self._hessians(self.central, np.eye(count)), np.linspace(1, 0, count))
+
+    def _hessians(self, model: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """(M, P, P) at one model, averaged over its outputs."""
+
+        def of_piece(piece: Piece) -> np.ndarray:
+            design, labeling = piece
+            raw = design.times(model.astype(np.float32)).astype(np.float64)
+            curvature = labeling.information(labeling.losses[0].link.mean(raw)).mean(axis=1)
+            # Smaller values would be denormal in float32, and slow.
+            columns = weights @ np.where(curvature > 1e-20, curvature, 0).T
+            return np.array([design.gram(column, np.float32) for column in columns], dtype=float)
+
+        return definite(self.passes.total(of_piece), self.penalty)
+
+
+def definite(hessians: np.ndarray, penalty: float) -> np.ndarray:
+    """(..., P, P) Hessians of the loss from float32, with the penalty's added."""
+    matrices = ridged(hessians, 2 * penalty)
+    index = np.arange(matrices.shape[-1])
+    matrices[..., index, index] *= 1 + HESSIAN_JITTER * np.sqrt(len(index))
+    matrices[..., 0, 0] += HESSIAN_JITTER * penalty
+    return matrices

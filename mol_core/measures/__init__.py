@@ -1,0 +1,1 @@
+"""One definition of each everyday measure, with its interval."""

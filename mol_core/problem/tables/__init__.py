@@ -1,8 +1,0 @@
-"""The one gate through which every table is read. Code behind it trusts what it returns."""
-
-from mol_core.problem.tables.cells import MISSING_SPELLINGS
-from mol_core.problem.tables.gate import open_like, open_table
-from mol_core.problem.tables.sources import Source
-from mol_core.problem.tables.table import Partition, Table
-
-__all__ = ["MISSING_SPELLINGS", "Partition", "Source", "Table", "open_like", "open_table"]

@@ -1,0 +1,54 @@
+"""A choice as the bytes of a file."""
+
+import io
+import zipfile
+from typing import TYPE_CHECKING
+
+from mol_core.errors import InputError
+
+if TYPE_CHECKING:
+    from mol_core.study.choice import Choice
+
+FORMATS = ("joblib", "skops", "onnx")
+
+
+def obstacle(choice: "Choice", suffix: str) -> str | None:
+    """Why this format cannot express this model, or None. It builds nothing.
+
+    Every built-in class fits every format, so only a user's own estimator meets one.
+    """
+    if suffix not in FORMATS:
+        return (
+            f"There is no {suffix!r} format; end the file's name in .joblib, .skops or .onnx, or "
+            "in .zip for a bundle from the command line."
+        )
+    if suffix == "onnx" and choice._record.summary.own_estimator:
+        return "ONNX is for the built-in models; export your own estimator as .joblib or .skops."
+    return None
+
+
+def to_bytes(choice: "Choice", suffix: str) -> bytes:
+    if reason := obstacle(choice, suffix):
+        raise InputError(reason)
+    if suffix == "onnx":
+        from mol_core.study.export.onnx_file import onnx_bytes
+
+        return onnx_bytes(choice)
+    if suffix == "skops":
+        return _skops_bytes(choice)
+    import joblib
+
+    file = io.BytesIO()
+    joblib.dump(choice.pipeline, file, compress=3)
+    return file.getvalue()
+
+
+def _skops_bytes(choice: "Choice") -> bytes:
+    import skops.io
+    from skops.io.exceptions import UnsupportedTypeException
+
+    pipeline = choice.pipeline
+    try:
+        return bytes(skops.io.dumps(pipeline, compression=zipfile.ZIP_DEFLATED))
+    except (UnsupportedTypeException, TypeError) as error:
+        raise InputError(f"skops cannot store this model ({error}); use .joblib.") from error

@@ -1,0 +1,124 @@
+"""A model as a plain scikit-learn pipeline that takes the raw table.
+
+Each step is fitted on a dummy row, to get whatever state this version of scikit-learn keeps, and
+then gets the study's own numbers.
+"""
+
+from typing import Any
+
+import numpy as np
+from sklearn import config_context
+from sklearn.compose import ColumnTransformer
+from sklearn.ensemble import RandomTreesEmbedding
+from sklearn.kernel_approximation import Nystroem
+from sklearn.linear_model import LogisticRegression, Ridge, TweedieRegressor
+from sklearn.model_selection import FixedThresholdClassifier
+from sklearn.pipeline import FeatureUnion, Pipeline
+from sklearn.preprocessing import (
+    FunctionTransformer,
+    OneHotEncoder,
+    PolynomialFeatures,
+    SplineTransformer,
+)
+from sklearn.tree import ExtraTreeRegressor
+
+from mol_core.learning.estimator_io import takes_columns
+from mol_core.learning.features.feature_map import SPLINE_DEGREE, FeatureMap, Kernel
+from mol_core.learning.features.trees import Trees
+from mol_core.problem.losses import Tweedie, loss_named
+from mol_core.study.export.cleaning import call
+from mol_core.study.export.column_steps import affine, encoding, selection
+from mol_core.study.storage.record import Record
+
+
+@config_context(transform_output="default")
+def build_pipeline(record: Record, model: int, cutoff: float | None = None) -> Pipeline:
+    encoder, recipe, steps = record.encoder, record.summary.recipe, []
+    if record.summary.own_estimator:
+        head = record.estimator(model)
+        columns = selection if takes_columns(head, encoder) else encoding
+        steps.append(("columns", columns(encoder, recipe)))
+    else:
+        features, coefficients = record.joint().features, record.coefficients([model])[0]
+        union, slopes = _features(features, coefficients)
+        steps.append(("columns", encoding(encoder, recipe)))
+        if union:
+            steps.append(("features", union.set_output(transform="default")))
+        head = _head(record, slopes, coefficients[0])
+    if cutoff is not None:
+        fitted, head = head, FixedThresholdClassifier(head, threshold=cutoff)
+        head.set_params(response_method="predict_proba").estimator_ = fitted
+    return Pipeline([*steps, ("model", head)])
+
+
+def _features(features: FeatureMap, coefficients: np.ndarray) -> tuple[Any, np.ndarray]:
+    """The transformer, if one is needed, and the head's (features, C) coefficients for it."""
+    own = {name: coefficients[span] for name, span in features.spans.items()}
+    dummy = np.zeros((2, features.inputs))
+    parts, slopes = [("linear", FunctionTransformer().fit(dummy))], [own["linear"]]
+
+    def on(columns: np.ndarray, transformer: Any) -> ColumnTransformer:
+        return ColumnTransformer([("terms", transformer, columns.tolist())]).fit(dummy)
+
+    if polynomial := features.polynomial:
+        terms = PolynomialFeatures((2, int(polynomial.degree)), include_bias=False)
+        parts.append(("polynomial", on(polynomial.columns, terms)))
+        slopes.append(own["polynomial"] * polynomial.scale[:, None])
+    if splines := features.splines:
+        bases = SplineTransformer(knots=splines.knots, degree=SPLINE_DEGREE)
+        parts.append(("splines", on(splines.columns, bases)))
+        slopes.append(own["splines"])
+    if kernel := features.kernel:
+        parts.append(("kernel", _kernel(kernel)))
+        slopes.append(kernel.whitening @ own["kernel"])
+    if trees := features.trees:
+        parts.append(("trees", _leaves(trees, dummy)))
+        slopes.append(trees.leaf_values(own["trees"], own["leaves"])[trees.left < 0])
+    return FeatureUnion(parts) if len(parts) > 1 else None, np.vstack(slopes)
+
+
+def _kernel(kernel: Kernel) -> Pipeline:
+    """The whitening is part of the head's coefficients."""
+    count = len(kernel.landmarks)
+    nystroem = Nystroem(gamma=1.0, n_components=1).fit(kernel.landmarks[:1])
+    nystroem.set_params(n_components=count).component_indices_ = np.arange(count)
+    nystroem.components_, nystroem.normalization_ = kernel.landmarks, np.eye(count)
+    steps = [("squash", call(np.arcsinh)), ("stretch", affine(kernel.stretch, 0.0))]
+    return Pipeline([*steps, ("similarity", nystroem)])
+
+
+def _leaves(trees: Trees, dummy: np.ndarray) -> RandomTreesEmbedding:
+    embedding = RandomTreesEmbedding(n_estimators=1, random_state=0).fit(dummy)
+    embedding.set_params(n_estimators=len(trees.compiled)).estimators_ = []
+    for tree in trees.compiled:
+        member = ExtraTreeRegressor()
+        member.tree_, member.n_features_in_, member.n_outputs_ = tree, dummy.shape[1], 1
+        embedding.estimators_.append(member)
+    leaves = [np.flatnonzero(tree.children_left < 0) for tree in trees.compiled]
+    embedding.one_hot_encoder_ = OneHotEncoder(categories=leaves).fit(
+        [[each[0] for each in leaves]]
+    )
+    embedding.one_hot_encoder_.set_output(transform="default")
+    return embedding
+
+
+def _head(record: Record, slopes: np.ndarray, intercept: np.ndarray) -> Any:
+    if record.summary.classes:
+        head = LogisticRegression()
+        head.classes_ = np.array(record.summary.classes, dtype=_class_type(record))
+        head.coef_, head.intercept_ = np.ascontiguousarray(slopes.T), intercept.copy()
+    else:
+        head = Ridge(alpha=record.joint().penalty)
+        if record.link.name == "log":
+            loss = loss_named(record.objectives[0].loss or "")
+            head = TweedieRegressor(
+                power=loss.power if isinstance(loss, Tweedie) else 1, link="log"
+            )
+            head.fit(np.zeros((2, 1)), np.ones(2))
+        head.coef_, head.intercept_ = slopes[:, 0].copy(), float(intercept[0])
+    head.n_features_in_ = len(slopes)
+    return head
+
+
+def _class_type(record: Record) -> type | None:
+    return object if isinstance(record.summary.classes[0], str) else None

@@ -1,0 +1,1 @@
+"""How a study saves, predicts with, solves and exports the models of each joint class."""

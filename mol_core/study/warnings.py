@@ -1,0 +1,148 @@
+"""What a study must say about its own numbers, in plain words."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from mol_core.errors import listed
+from mol_core.front.presets import BALANCED
+from mol_core.learning.algorithm import Learner
+from mol_core.learning.execution import Outcome
+from mol_core.learning.measuring.baselines import CONSTANT, TEACHER
+from mol_core.learning.measuring.held_out import band
+from mol_core.learning.teachers.custom import is_fitted
+from mol_core.problem.links import EDGE, per_class
+from mol_core.study.screening import screen
+
+# Below these counts a risk is known to no better than about a quarter of itself.
+FEW_LABELS = 30
+FEW_OF_A_CLASS = 10
+# A difference is noise within this many standard errors, and small within this share.
+NOISE = 2.0
+SMALL = 0.1
+# An estimate may miss the band by this share, since it counts the penalty and more labels.
+LEEWAY = 0.03
+
+
+def findings(learner: Learner, outcome: Outcome) -> Iterator[str]:
+    yield from _conflict(outcome)
+    yield from _disagreement(learner, outcome)
+    yield from _few_labels(learner)
+    yield from _constant(learner, outcome)
+    yield from screen(learner)
+    yield from _caveats(learner, outcome)
+
+
+def _conflict(outcome: Outcome) -> Iterator[str]:
+    at, tally = outcome.cover.presets[BALANCED], outcome.measured.tally
+    estimated = outcome.cover.solutions.risks
+    corners = np.diag(tally.risks[: tally.risks.shape[1]])
+    allowed = np.minimum(NOISE * tally.errors[at], SMALL)
+    if (tally.risks[at] <= corners * (1 + allowed)).all() and (
+        estimated[at] <= estimated.min(axis=0) * (1 + SMALL)
+    ).all():
+        yield (
+            "The objectives hardly conflict. Balanced is within noise of the best for each: "
+            "ship it."
+        )
+
+
+def _disagreement(learner: Learner, outcome: Outcome) -> Iterator[str]:
+    at, measured = outcome.cover.presets[BALANCED], outcome.measured
+    low, high = (
+        end[at] for end in band(measured.tally.risks, measured.tally.errors, measured.critical)
+    )
+    estimated, risks = outcome.cover.solutions.risks[at], measured.tally.risks[at]
+    # Risks that are all but zero differ by large factors and by nothing that matters.
+    nothing = 1e-4 * outcome.baselines_measured.tally.risks[0]
+    off = (estimated < low * (1 - LEEWAY) - nothing) | (estimated > high * (1 + LEEWAY) + nothing)
+    if off.any():
+        names, tiny = learner.problem.names, np.finfo(np.float32).tiny
+        cases = ", ".join(
+            f"{risks[k] / max(estimated[k], tiny):.3g} times the estimate on {names[k]!r}"
+            for k in np.flatnonzero(off)
+        )
+        yield (
+            f"Estimated and measured risks disagree: Balanced measures {cases}. Quote the measured."
+        )
+
+
+def _few_labels(learner: Learner) -> Iterator[str]:
+    problem, training, few = learner.problem, learner.training(None), []
+    for k, objective in enumerate(problem.objectives):
+        own = problem.label_weights(k, training) > 0
+        if own.sum() < FEW_LABELS:
+            few.append(f"{objective.name!r} has {own.sum()}")
+        if problem.classes and objective.of_class is None:
+            counts = per_class(problem.labels[objective.target][own]).sum(axis=0)
+            few += [
+                f"{objective.name!r} has {count:.0f} of class {str(name)!r}"
+                for name, count in zip(problem.classes, counts, strict=True)
+                if count < FEW_OF_A_CLASS
+            ]
+    if few:
+        yield f"Too few labels for firm numbers: {'; '.join(few)}. Label more of these rows."
+
+
+def _constant(learner: Learner, outcome: Outcome) -> Iterator[str]:
+    problem, at = learner.problem, outcome.cover.presets[BALANCED]
+    risks, constant = outcome.measured.tally.risks[at], outcome.baselines_measured.tally.risks[0]
+    weights, losing = outcome.cover.solutions.weights[at], []
+    for task in range(len(problem.tasks)):
+        members = np.flatnonzero(problem.task_of == task)
+        classes = [k for k in members if problem.objectives[k].of_class is not None]
+        losing += [k for k in members if k not in classes and risks[k] > constant[k] * (1 + 1e-6)]
+        if len(classes) > 1:
+            # Any one class is served by always naming it, so classes are judged together.
+            shares = weights[classes] / weights[classes].sum()
+            losing += classes if shares @ risks[classes] > -shares @ np.log(shares) else []
+    if losing:
+        yield (
+            f"Balanced loses to a constant on {listed(problem.names[k] for k in sorted(losing))}: "
+            "one fixed prediction for those rows measures better. The features may say little "
+            "about them, or the other objectives pull too hard."
+        )
+
+
+def _caveats(learner: Learner, outcome: Outcome) -> Iterator[str]:
+    problem, rows = learner.problem, learner.problem.rows
+    if given := [
+        o.name for o in problem.objectives if o.teacher is not None and is_fitted(o.teacher)
+    ]:
+        yield (
+            f"The teacher of {listed(given)} came fitted, so no fold could refit it. If it has "
+            "seen the labels that are measured on, the measured risks are too good."
+        )
+    if twins := int(np.isin(rows.unit[rows.test], rows.unit[~rows.test & _labeled(learner)]).sum()):
+        yield (
+            f"{twins:,} test rows repeat a labeled training row, or are kept together with one, "
+            "which flatters the measured risks. Remove them from one of the tables."
+        )
+    for name, raw in outcome.baselines.items():
+        hard = (
+            problem.classes
+            and (per_class(problem.link.mean(raw[:, 0])).min(axis=1) < 2 * EDGE).all()
+        )
+        if hard and name not in (CONSTANT, TEACHER):
+            yield (
+                f"The baseline {name!r} gives classes, not probabilities: compare its error rates, "
+                "not its log loss."
+            )
+    if problem.sampled and outcome.full.faculty:
+        sample = (
+            f"a sample of {(rows.stands_for > 0).sum():,} of the pool's {problem.pool_size:,} rows"
+        )
+        if outcome.streamed:
+            yield (
+                f"The features, the penalty and the folds use {sample}. The models are solved on "
+                "all of them."
+            )
+        else:
+            yield (
+                f"This study uses {sample}. Estimated risks, exact solves and the bound refer to "
+                "that sample."
+            )
+
+
+def _labeled(learner: Learner) -> np.ndarray:
+    return np.any([learner.problem.labeled(target) for target in learner.problem.labels], axis=0)

@@ -1,0 +1,158 @@
+"""Converting a column's cells to its decided kind."""
+
+import re
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mol_core.errors import InputError
+from mol_core.tables.cells import (
+    PLACEHOLDERS,
+    as_text,
+    example,
+    is_empty,
+    is_text,
+    plain,
+    without,
+)
+from mol_core.tables.columns import Column, Decimal
+from mol_core.tables.dates import ISO, read_dates
+from mol_core.tables.names import fold
+from mol_core.tables.numbers import is_number, numeric_placeholders, read_numbers
+
+BOOLEAN_WORDS = ("false", "true")
+TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
+
+Values: TypeAlias = np.ndarray | pd.api.extensions.ExtensionArray
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How one source spells `column`. A second table may spell it differently from the first.
+
+    `name` is the source's name for it, or None if the source lacks it. `spellings` are the groups
+    or classes seen so far, with which a later cell must not clash in letter case.
+    """
+
+    column: Column
+    name: str | None
+    missing: tuple[str, ...]
+    decimal: Decimal = "point"
+    date_format: str = ISO
+    spellings: tuple[str, ...] = ()
+    code_suffix: str | None = None
+
+    def take(self, chunk: pd.DataFrame) -> Values:
+        if self.name is None:
+            return self.convert(pd.Series(np.full(len(chunk), np.nan)))
+        return self.convert(chunk[self.name])
+
+    def convert(self, written: pd.Series) -> Values:
+        kind = self.column.kind
+        if kind == "text":
+            return self._text(as_text(written, self.missing))
+        if kind == "number" and isinstance(written.dtype, np.dtype) and written.dtype.kind in "iuf":
+            return self._finite(written.to_numpy(np.float64, copy=True))
+        cells = plain(written, self.missing)
+        if is_empty(cells):
+            return np.full(len(cells), np.datetime64("NaT", "s") if kind == "date" else np.nan)
+        if kind == "date":
+            return self._dates(cells)
+        return self._numbers(cells) if kind == "number" else self._booleans(cells)
+
+    def _text(self, cells: pa.Array) -> Values:
+        if self.code_suffix is not None:
+            cells = pc.replace_substring_regex(
+                cells, r"^(-?\d+)(?:\.0)?$", rf"\1{self.code_suffix}"
+            )
+        if self.spellings:
+            seen = pc.unique(cells).drop_null().to_pylist()
+            check_spellings(self.column.name, [*self.spellings, *seen])
+        return pd.array(cells, dtype=TEXT)
+
+    def _numbers(self, cells: pa.Array) -> np.ndarray:
+        if pa.types.is_timestamp(cells.type):
+            raise self._contradiction("numbers", cells)
+        if is_text(cells):
+            text, cells = cells, read_numbers(cells, self.decimal)
+            if cells.null_count > text.null_count:
+                self._check_all_read("numbers", text, cells.is_null())
+        if pa.types.is_boolean(cells.type):
+            cells = cells.cast(pa.float64())
+        return self._finite(np.array(cells.to_numpy(zero_copy_only=False), dtype=np.float64))
+
+    def _finite(self, numbers: np.ndarray) -> np.ndarray:
+        for placeholder in numeric_placeholders(self.missing):
+            numbers[numbers == placeholder] = np.nan
+        if np.isinf(numbers).any():
+            raise InputError(
+                f"The column {self.name!r} has infinite cells. "
+                "Correct them, or treat them as empty with --missing inf."
+            )
+        return numbers
+
+    def _booleans(self, cells: pa.Array) -> np.ndarray:
+        if is_text(cells):
+            words = pa.array([*BOOLEAN_WORDS, "0", "1", "0.0", "1.0"], cells.type)
+            places = pc.index_in(pc.utf8_lower(cells), value_set=words)
+            self._check_all_read("true and false", cells, places.is_null())
+            cells = pc.bit_wise_and(places, 1)
+        numbers = self._numbers(cells)
+        if (other := (numbers != 0) & (numbers != 1) & ~np.isnan(numbers)).any():
+            raise self._contradiction("true and false", cells.filter(other))
+        return numbers
+
+    def _dates(self, cells: pa.Array) -> np.ndarray:
+        if pa.types.is_timestamp(cells.type):
+            return cells.to_numpy(zero_copy_only=False).astype("datetime64[s]")
+        if not is_text(cells):
+            raise self._contradiction("dates", cells)
+        dates = read_dates(cells, self.date_format)
+        self._check_all_read(f"dates ({self.date_format})", cells, pa.array(np.isnat(dates)))
+        return dates
+
+    def _check_all_read(self, holds: str, text: pa.Array, unread: pa.Array) -> None:
+        left = without(text.filter(unread), PLACEHOLDERS).drop_null()
+        if len(left):
+            raise self._contradiction(holds, left)
+
+    def _contradiction(self, holds: str, cells: pa.Array) -> InputError:
+        if holds == "numbers" and is_number(str(cells.drop_null()[0].as_py())):
+            return InputError(
+                f"The column {self.name!r} has numbers with a decimal {self.decimal}, but also "
+                f"{example(cells)}. Write them all one way, and name it with --decimal point|comma."
+            )
+        if holds.startswith("dates") and re.fullmatch(r"'\d{5}(\.\d+)?'", example(cells)):
+            return InputError(
+                f"The column {self.name!r} holds dates, but also {example(cells)}, which may be a "
+                "spreadsheet's number for a day. Format the column as dates, and save it again."
+            )
+        return stray_cell(str(self.name), holds, example(cells))
+
+
+def stray_cell(name: str, holds: str, cell: str) -> InputError:
+    return InputError(
+        f"The column {name!r} holds {holds}, but also {cell}. Correct that cell, treat it as "
+        f"empty with --missing {cell}, or take the column as categories with --text {name!r}."
+    )
+
+
+def spelling_clash(spellings: list[str]) -> tuple[str, str] | None:
+    seen: dict[str, str] = {}
+    for spelling in spellings:
+        key = fold(spelling).removesuffix(".")
+        if seen.setdefault(key, spelling) != spelling:
+            return seen[key], spelling
+    return None
+
+
+def check_spellings(name: str, spellings: list[str]) -> None:
+    if clash := spelling_clash(spellings):
+        raise InputError(
+            f"The column {name!r} has {clash[0]!r} and {clash[1]!r}, which differ only in letter "
+            f"case or the like. Spell them one way, or keep them apart with --text {name!r}."
+        )

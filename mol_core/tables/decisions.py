@@ -1,0 +1,102 @@
+"""Deciding how one column is read."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pyarrow.compute as pc
+
+from mol_core.tables.cells import (
+    PLACEHOLDERS,
+    as_text,
+    as_written,
+    is_text,
+    matches,
+    without,
+)
+from mol_core.tables.columns import Column, Kind
+from mol_core.tables.conventions import Conventions
+from mol_core.tables.conversion import Reading, check_spellings
+from mol_core.tables.kinds import decide_kind
+from mol_core.tables.numbers import bare_numbers
+from mol_core.tables.sample import Sample
+from mol_core.tables.usability import EMPTY, why_numbers_are_unusable, why_text_is_unusable
+
+# An expected column with more distinct cells names rows, not groups or classes.
+MOST_SPELLINGS = 1_000
+# The usual ones among the cells that `pandas.read_csv` takes for missing.
+BLANK_TO_PANDAS = ("", "NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null")
+
+
+def decide(
+    reading: Reading, sample: Sample, conventions: Conventions, *, expected: bool
+) -> Reading:
+    """Replace the reading of a column as text with the one that its cells call for."""
+    name, cells = reading.column.name, sample.cells
+    if not len(cells):
+        empty = Column(name, "number") if expected else Column(name, "text", unusable=EMPTY)
+        return replace(reading, column=empty)
+    kind = decide_kind(name, cells, sample.written.dtype)
+    if kind == "text" and not expected:
+        return replace(reading, column=Column(name, kind, None, why_text_is_unusable(name, cells)))
+    if kind == "text":
+        spellings = pc.unique(cells)
+        if len(spellings) > MOST_SPELLINGS:
+            return reading
+        check_spellings(name, spellings.to_pylist())
+        return replace(reading, spellings=tuple(spellings.to_pylist()))
+
+    reading = _spelled(replace(reading, column=Column(name, kind)), sample, conventions)
+    values: np.ndarray = np.asarray(reading.convert(sample.written))
+    column = reading.column
+    if kind == "date" and is_text(cells):
+        column = replace(column, date_format=reading.date_format)
+    if kind == "number" and reading.decimal == "comma" and is_text(cells):
+        column = replace(column, decimal="comma")
+    if is_text(cells):
+        column = replace(column, untidy=_is_untidy(kind, sample, conventions.raw.typed_by_hand))
+    if kind == "number" and not expected and (why := why_numbers_are_unusable(name, values)):
+        # As text, so that no later id can be refused.
+        column = Column(name, "text", unusable=why)
+    return replace(reading, column=column)
+
+
+def _is_untidy(kind: Kind, sample: Sample, from_file: bool) -> bool:
+    # In Arrow, because pandas takes milliseconds a column, which a wide table cannot afford.
+    written = as_written(sample.written.astype("str"))
+    if from_file:
+        written = without(written, BLANK_TO_PANDAS)
+    bare = without(sample.cells, PLACEHOLDERS).drop_null()
+    if not written.drop_null().equals(bare):
+        return True
+    return bare_numbers(bare) is None if kind == "number" else kind == "boolean" and not from_file
+
+
+def read_as(reading: Reading, sample: Sample, conventions: Conventions) -> Reading:
+    """Find how a second table spells a known column, and check that it is of that kind."""
+    reading = replace(reading, code_suffix=reading.column.code_suffix)
+    reading = _spelled(reading, sample, conventions)
+    reading.convert(sample.written)
+    return reading
+
+
+def note_codes(reading: Reading, sample: Sample) -> Reading:
+    """Record whether text that has whole numbers spells them 1 or 1.0."""
+    column = reading.column
+    if column.kind != "text" or column.unusable:
+        return reading
+    distinct = pc.unique(sample.cells if is_text(sample.cells) else as_text(sample.written, ()))
+    found = [end for end in ("", ".0") if matches(distinct, rf"-?\d+{re.escape(end)}").true_count]
+    if len(found) != 1:
+        return reading
+    return replace(reading, column=replace(column, code_suffix=found[0]))
+
+
+def _spelled(reading: Reading, sample: Sample, conventions: Conventions) -> Reading:
+    name, column, cells = sample.name, reading.column, sample.cells
+    if column.kind == "number" and is_text(cells):
+        return replace(reading, decimal=conventions.decimal(name, cells, column.decimal))
+    if column.kind == "date" and is_text(cells):
+        date_format = conventions.date_format(name, cells, column.date_format)
+        return replace(reading, date_format=date_format)
+    return reading

@@ -1,0 +1,94 @@
+"""Deciding from a sample whether a column holds numbers, booleans, dates or text."""
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mol_core.errors import InputError
+from mol_core.tables.cells import PLACEHOLDERS, example, is_text, matches, without
+from mol_core.tables.columns import Kind
+from mol_core.tables.conversion import BOOLEAN_WORDS, stray_cell
+from mol_core.tables.dates import ANY_DATE, possible_formats, read_dates
+from mol_core.tables.numbers import ANY_NUMBER, CURRENCIES, bare_numbers
+
+# More distinct cells than this are no longer a few stray words, or a few sizes such as "36 months".
+FEW = 20
+LETTER = r"[A-Za-z[:^ascii:]]"
+CURRENCY_CODE = r"(?:USD|EUR|GBP|CHF|INR|Rs\.?|[A-Z]+\$)"
+AMOUNT = r"[+-]?\d[\d.,]*"
+WITH_UNIT = rf"{AMOUNT} ?{LETTER}(?:{LETTER}|/){{0,9}}|{CURRENCY_CODE} ?{AMOUNT}"
+
+
+def decide_kind(name: str, cells: pa.Array, dtype: object) -> Kind:
+    """`cells` are plain, and none is null."""
+    if isinstance(dtype, pd.CategoricalDtype) and dtype.categories.dtype.kind in "iuf":
+        return "text"
+    if getattr(dtype, "kind", "") in ("m", "c"):
+        raise InputError(
+            f"The column {name!r} has cells of type {dtype}. "
+            f"Convert them to plain numbers, or leave the column out with --ignore {name!r}."
+        )
+    if pa.types.is_boolean(cells.type):
+        return "boolean"
+    if pa.types.is_timestamp(cells.type):
+        return "date"
+    if not is_text(cells):
+        return "number"
+    cells = without(cells, PLACEHOLDERS).drop_null()
+    if not len(cells):
+        return "text"
+    if bare_numbers(cells) is not None:
+        return "number"
+    distinct = pc.unique(cells)
+    if len(distinct) <= 6 and {word.lower() for word in distinct.to_pylist()} <= {*BOOLEAN_WORDS}:
+        return "boolean"
+    if not pc.match_substring_regex(distinct, r"\d").true_count:
+        return "text"
+    if _holds(name, "numbers", cells, ANY_NUMBER):
+        _check_one_currency(name, distinct)
+        return "number"
+    if _holds(name, "dates", cells, ANY_DATE) and _any_real_date(distinct):
+        return "date"
+    _check_no_unit(name, distinct)
+    return "text"
+
+
+def _holds(name: str, what: str, cells: pa.Array, pattern: str) -> bool:
+    """Whether all cells fit. A column that only just fails to is refused, not made categories."""
+    fits = matches(cells, pattern)
+    if not fits.false_count:
+        return True
+    others = cells.filter(pc.invert(fits))
+    values, words = len(pc.unique(cells.filter(fits))), len(pc.unique(others))
+    share = fits.true_count / len(cells)
+    if share >= 0.9 or (words <= FEW and (share >= 0.5 or values > 2 * words)):
+        raise stray_cell(name, what, example(others))
+    return False
+
+
+def _any_real_date(distinct: pa.Array) -> bool:
+    """Codes and times such as 18.00.00 can have the shape of a date."""
+    return any(
+        pd.notna(read_dates(distinct[:FEW], date_format)).mean() >= 0.5
+        for cell in distinct[:3].to_pylist()
+        for date_format in possible_formats(cell)
+    )
+
+
+def _check_one_currency(name: str, distinct: pa.Array) -> None:
+    found = [sign for sign in CURRENCIES if pc.match_substring(distinct, sign).true_count]
+    if len(found) > 1:
+        raise InputError(
+            f"The column {name!r} has amounts in both {found[0]} and {found[1]}. "
+            f"Convert them to one currency, or leave the column out with --ignore {name!r}."
+        )
+
+
+def _check_no_unit(name: str, distinct: pa.Array) -> None:
+    with_unit = distinct.filter(matches(distinct, WITH_UNIT))
+    units = pc.unique(pc.replace_substring_regex(with_unit, f" ?{AMOUNT} ?", ""))
+    if len(with_unit) > FEW and len(with_unit) >= len(distinct) / 2 and len(units) <= 2:
+        raise InputError(
+            f"The column {name!r} holds numbers with a unit, such as {example(with_unit)}. "
+            f"Remove the unit, or take the column as categories with --text {name!r}."
+        )

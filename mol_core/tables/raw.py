@@ -1,0 +1,49 @@
+"""What every kind of source is opened into: named columns of cells as written."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import pandas as pd
+
+from mol_core.tables.limits import chunk_rows
+
+
+class Piece(Protocol):
+    """Some of a source's rows. It can be pickled, and read any number of times."""
+
+    def read(self, names: Sequence[str]) -> Iterator[pd.DataFrame]:
+        """Chunks that are not empty and have at least these columns."""
+        ...
+
+
+@dataclass(frozen=True)
+class RawTable:
+    """`names` are the `written` names, made unique.
+
+    `typed_by_hand` is true for text files and sheets, where a column without a name or a cell is
+    no column. `semicolons` marks a file from a locale in which "1.234" may well be 1234.
+    `spelled_by_us` are a sheet's columns of stored numbers, whose decimal mark is not in doubt.
+    `likely_rows` is what a Parquet file states, what a text file's size suggests, and else 0.
+    """
+
+    written: tuple[str, ...]
+    names: tuple[str, ...]
+    pieces: tuple[Piece, ...]
+    notices: tuple[str, ...] = ()
+    typed_by_hand: bool = False
+    semicolons: bool = False
+    spelled_by_us: frozenset[str] = frozenset()
+    likely_rows: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class FramePiece:
+    """Rows that are already in memory."""
+
+    frame: pd.DataFrame
+
+    def read(self, names: Sequence[str]) -> Iterator[pd.DataFrame]:
+        step = chunk_rows(self.frame.shape[1])
+        for start in range(0, len(self.frame), step):
+            yield self.frame if len(self.frame) <= step else self.frame.iloc[start : start + step]

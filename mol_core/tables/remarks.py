@@ -1,0 +1,95 @@
+"""What the user is told about a column that was read in a way that they may not expect."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mol_core.tables.cells import PLACEHOLDERS, as_text, example, is_text, matches, without
+from mol_core.tables.conversion import Reading, spelling_clash
+from mol_core.tables.kinds import WITH_UNIT
+from mol_core.tables.names import UNNAMED
+from mol_core.tables.numbers import ANY_NUMBER
+from mol_core.tables.sample import Sample
+
+DATE_WORD = re.compile(r"date|datum|fecha|day|time|(?:_at|_on)$", re.IGNORECASE)
+# 1927 to 2064 under such a name, and 2009 to 2036 under any.
+ANY_DAYS, RECENT_DAYS = (10_000, 60_000), (40_000, 50_000)
+# What people write for no value, and how many times the other cells' range it lies from them.
+STAND_IN = re.compile(r"-?9{2,}(\.9+)?|-\d+00")
+FAR = 2
+
+
+def remarks(reading: Reading, sample: Sample) -> list[str]:
+    column = reading.column
+    if column.unusable:
+        return [f"Left out the column {column.name!r}, which {column.unusable}."]
+    if column.name.startswith(UNNAMED):
+        return [f"A column has no name, and is called {column.name!r}."]
+    if column.kind == "number" and (said := _on_numbers(reading, sample)):
+        return said
+    if not is_text(sample.cells) or not len(sample.cells):
+        return []
+    if column.kind == "text":
+        return _on_text(sample)
+    return _on_values(column.name, sample.cells)
+
+
+def _on_numbers(reading: Reading, sample: Sample) -> list[str]:
+    numbers = np.asarray(reading.convert(sample.written))
+    numbers = numbers[~np.isnan(numbers)]
+    if not len(numbers):
+        return []
+    low, high = numbers.min(), numbers.max()
+    first, last = ANY_DAYS if DATE_WORD.search(sample.name) else RECENT_DAYS
+    if first <= low < high <= last:
+        return [
+            f"Read {low:g} in the column {sample.name!r} as a number. If it is a spreadsheet's "
+            "number for a date, format the column as dates, so that weekdays and seasons count."
+        ]
+    for end in (low, high):
+        if STAND_IN.fullmatch(spelled := f"{end:.15g}") and _stands_apart(end, numbers):
+            # Without the column's name, so that it is said once for the table.
+            return [
+                f"Read {spelled} as a number, though it lies far from the others in its column. "
+                f"If it stands for an empty cell, use --missing {spelled}."
+            ]
+    return []
+
+
+def _stands_apart(end: float, numbers: np.ndarray) -> bool:
+    others = numbers[numbers != end]
+    return len(others) > 1 and bool(np.abs(others - end).min() > FAR * np.ptp(others) > 0)
+
+
+def _on_values(name: str, cells: pa.Array) -> list[str]:
+    blanked = without(cells, PLACEHOLDERS).is_null()
+    if blanked.true_count:
+        return [f"Read {example(cells, blanked)} in the column {name!r} as empty."]
+    padded = matches(cells, r"0\d{2,}")
+    if padded.true_count:
+        return [
+            f"Read {example(cells, padded)} in the column {name!r} as a number. "
+            f"If it is a code, use --text {name!r}."
+        ]
+    return []
+
+
+def _on_text(sample: Sample) -> list[str]:
+    name, distinct = sample.name, pc.unique(sample.cells)
+    if clash := spelling_clash(distinct.to_pylist()):
+        return [f"{clash[0]!r} and {clash[1]!r} are two categories of the column {name!r}."]
+    if matches(distinct, r".*\d.*").true_count and sample.written.dtype != "category":
+        numeric = matches(distinct, f"{ANY_NUMBER}|{WITH_UNIT}")
+        if numeric.true_count > len(distinct) / 2:
+            cell = example(distinct, numeric)
+            return [f"Read the column {name!r} as categories, though it has cells such as {cell}."]
+    # Among codes such as EU and APAC, NA may well be a place.
+    if (
+        len(sample.cells) < len(sample.written)
+        and not matches(distinct, "[A-Z]{2,5}").false_count
+        and pc.equal(as_text(sample.written, ()), "NA").true_count
+    ):
+        return [f"Read 'NA' in the column {name!r} as empty. To keep it, use --text {name!r}."]
+    return []

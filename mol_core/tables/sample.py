@@ -1,0 +1,47 @@
+"""The cells from which each column's kind is decided."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import pandas as pd
+import pyarrow as pa
+
+from mol_core.errors import InputError
+from mol_core.tables.cells import plain
+from mol_core.tables.raw import RawTable
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A column in the first chunk where it has a cell. `cells` are plain, and without nulls."""
+
+    name: str
+    written: pd.Series
+    cells: pa.Array
+
+
+def take_samples(
+    raw: RawTable, missing: Mapping[str, tuple[str, ...]], *, search: bool
+) -> dict[str, Sample]:
+    """Sample the columns that `missing` has spellings for, in the first chunk.
+
+    With `search`, read on for as long as one of them has been empty.
+    """
+    samples: dict[str, Sample] = {}
+    waiting = list(missing)
+    has_rows = False
+    for piece in raw.pieces:
+        for chunk in piece.read(waiting):
+            has_rows = True
+            for name in waiting:
+                written = chunk[name]
+                cells = plain(written, missing[name])
+                cells = cells.drop_null() if cells.null_count else cells
+                if len(cells) or name not in samples:
+                    samples[name] = Sample(name, written, cells)
+            waiting = [name for name in waiting if not len(samples[name].cells)]
+            if not (search and waiting):
+                return samples
+    if not has_rows:
+        raise InputError("The table has no rows. It needs at least one below its header.")
+    return samples

@@ -1,0 +1,59 @@
+"""Telling what kind of source a table comes from."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TypeAlias
+
+import pandas as pd
+
+from mol_core.errors import InputError
+from mol_core.tables.columns import ReadOptions
+from mol_core.tables.failures import reading
+from mol_core.tables.limits import check_width
+from mol_core.tables.names import unique_names
+from mol_core.tables.parquet import open_parquet
+from mol_core.tables.raw import FramePiece, RawTable
+from mol_core.tables.text_files import open_text
+from mol_core.tables.workbooks import open_workbook
+
+Source: TypeAlias = pd.DataFrame | str | os.PathLike
+
+# Uploads have arbitrary names, so a file's first bytes say what it is.
+PARQUET = b"PAR1"
+WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+GZIP = b"\x1f\x8b"
+
+
+def open_source(
+    source: Source, options: ReadOptions, expect: Sequence[str], *, second: bool = False
+) -> RawTable:
+    """For a `second` table, `options` may have been meant for the first."""
+    if isinstance(source, pd.DataFrame):
+        check_width(source.shape[1])
+        written = tuple(str(name) for name in source.columns)
+        names = unique_names(written)
+        frame = source.copy(deep=False)
+        if names != tuple(frame.columns):
+            frame.columns = pd.Index(names)
+        return RawTable(written, names, (FramePiece(frame),))
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(
+            f"A table cannot be read from a {type(source).__name__}. "
+            "Pass a pandas DataFrame or the path of a file."
+        )
+    path = Path(source).absolute()
+    with reading(path):
+        if not path.exists():
+            raise InputError(f"There is no file {os.fspath(source)!r}. Give a local file's path.")
+        if path.is_dir():
+            return open_parquet(path)
+        if not path.is_file():
+            raise InputError(f"{path.name!r} can be read only once. Save it to a file first.")
+        with path.open("rb") as file:
+            start = file.read(4)
+        if start == PARQUET:
+            return open_parquet(path)
+        if start in WORKBOOKS:
+            return open_workbook(path, options, expect, second=second)
+        return open_text(path, start.startswith(GZIP), options, expect)

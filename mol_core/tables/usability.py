@@ -1,0 +1,65 @@
+"""Recognizing columns from which a model can learn nothing but the row."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mol_core.tables.names import UNNAMED
+
+ID = "looks like an id"
+FREE_TEXT = "looks like free text"
+EMPTY = "is empty"
+IGNORED = "is ignored"
+
+ID_WORDS = {"id", "uuid", "guid", "rowid", "rownames"}
+# "Sample Number" is a counter. "Week number" and "number of rooms" are not.
+COUNTER_WORDS = {
+    *("row", "record", "sample", "case", "obs", "observation", "serial", "instant", "sl", "sr"),
+    *("s", "index", "idx", "number", "num", "no", "nr", "#"),
+}
+# With fewer rows, real categories are often all distinct too.
+ENOUGH_ROWS = 20
+SENTENCE_WORDS = 4
+
+
+def why_numbers_are_unusable(name: str, numbers: np.ndarray) -> str | None:
+    """Values never suffice: a grid, a year or a measurement can be sorted and distinct as well."""
+    words = _words(name)
+    named_id = _names_an_id(words)
+    if not (named_id or name.startswith(UNNAMED) or set(words) <= COUNTER_WORDS):
+        return None
+    numbers = numbers[~np.isnan(numbers)]
+    if len(numbers) < 3 or (numbers % 1).any():
+        return None
+    distinct = len(np.unique(numbers)) / len(numbers)
+    if named_id or name.startswith(UNNAMED):
+        return ID if distinct >= (0.5 if len(numbers) >= ENOUGH_ROWS else 1) else None
+    if words == ["s"]:
+        return None
+    steps = np.diff(numbers)
+    # A counter may skip deleted rows, or start again in each group.
+    return ID if (steps == 1).mean() >= 0.9 or (steps > 0).all() else None
+
+
+def why_text_is_unusable(name: str, cells: pa.Array) -> str | None:
+    """`cells` has no nulls."""
+    distinct = pc.unique(cells)
+    share = len(distinct) / len(cells)
+    if len(cells) < ENOUGH_ROWS:
+        return ID if share == 1 and len(cells) > 2 and _names_an_id(_words(name)) else None
+    if share < 0.5:
+        return None
+    if pc.mean(pc.count_substring(distinct, " ")).as_py() + 1 >= SENTENCE_WORDS:
+        return FREE_TEXT
+    return ID if share >= 0.9 or _names_an_id(_words(name)) else None
+
+
+def _words(name: str) -> list[str]:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+    return re.findall(r"[^\W_]+|#", spaced.lower()) or [name]
+
+
+def _names_an_id(words: list[str]) -> bool:
+    return words[0] in ID_WORDS or words[-1] in ID_WORDS

@@ -1,0 +1,57 @@
+"""Scoring a typed row and a table, against the exported pipelines."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from mol_core import InputError, learn
+from mol_core.analysis.compare.comparison import Lineup
+from mol_core.analysis.compare.trials import score_row, score_table, typical_row
+from mol_core.analysis.scoring import open_for
+
+
+@pytest.fixture(scope="module")
+def every_kind():
+    rng, rows = np.random.default_rng(0), 121
+    table = pd.DataFrame(
+        {
+            "dose": np.arange(rows) / 8,
+            "smokes": rng.random(rows) < 0.8,
+            "day": pd.date_range("2024-01-01", periods=rows),
+            "ward": rng.choice(["a", "b"], rows, p=[0.2, 0.8]),
+            "site": rng.choice(["north", "south"], rows),
+        }
+    )
+    table["y"] = table.smokes + table.dose * (table.site == "north") + rng.normal(size=rows)
+    quick = {"model": "linear", "teacher": "linear", "max_models": 10, "progress": False}
+    study = learn(table, target="y", per="site", **quick)
+    return Lineup(study, list(study.front.model.iloc[[0, -1]]))
+
+
+def test_a_typical_row_has_medians_and_the_most_common_categories(every_kind):
+    expected = {"dose": 7.5, "smokes": True, "day": "2024-03-01", "ward": "b"}
+    assert typical_row(every_kind.record) == expected
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [{}, {"dose": 1.234}, {"dose": None}, {"smokes": None}, {"day": None}, {"ward": "unseen"}],
+)
+def test_a_typed_row_gets_the_pipelines_predictions(every_kind, typed):
+    cells = typical_row(every_kind.record) | typed
+    row = pd.DataFrame([cells]).assign(day=lambda it: pd.to_datetime(it.day))
+    expected = [choice.pipeline.predict(row)[0] for choice in every_kind.choices]
+    assert list(score_row(every_kind, cells).prediction) == pytest.approx(expected)
+
+
+def test_a_typed_date_that_is_none_is_refused(every_kind):
+    with pytest.raises(InputError, match="'day'"):
+        score_row(every_kind, typical_row(every_kind.record) | {"day": "soon"})
+
+
+def test_a_table_gets_each_models_predictions_and_keeps_its_cells(binary_trial):
+    lineup, rows = binary_trial.lineup, binary_trial.test.assign(**{"p: prediction": "mine"})
+    scored = score_table(lineup, ["p", "q", "r"], open_for(lineup.record, rows))
+    for name, said in zip("pqr", binary_trial.said, strict=True):
+        assert list(scored[f"{name}: prediction"]) == list(said)
+    assert set(scored["input.p: prediction"]) == {"mine"}
