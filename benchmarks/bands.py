@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from mol_core import learn
-from mol_core.study.study import record_of
+from mol_core.study.study import record_of, store_of
 
 LABELS, ROWS, FRESH, COLUMNS = 100, 500, 5000, 5
 NOISES = {
@@ -38,7 +38,7 @@ def one_study(count, noise, seed, keywords):
     table["y"] = np.where(table.index % ROWS < LABELS, labels, np.nan)
     study = learn(table, target="y", per="group", seed=seed, jobs=1, progress=False, **keywords)
     record, (fresh, truth) = record_of(study), draw(FRESH)
-    errors = record.predict(record.models.offered, fresh)[:, 0] - truth[:, None]
+    errors = store_of(study).predict(record.models.offered, fresh)[:, 0] - truth[:, None]
     # The noise has variance 1.
     true = 1 + (errors**2).reshape(count, FRESH, -1).mean(axis=1).T
     measured, low, high = record.measured(record.models.offered)

@@ -48,14 +48,14 @@ def serving(study: Study) -> Iterator[tuple[str, int]]:
         command = [str(Path(sys.executable).with_name("paretoscope")), "serve", folder]
         with subprocess.Popen([*command, "--port", str(port)], stdout=subprocess.DEVNULL) as server:
             try:
-                while server.poll() is None and not _is_listening(port):
+                while server.poll() is None and not is_listening(port):
                     time.sleep(0.1)
                 yield f"http://127.0.0.1:{port}/?study=simulated", server.pid
             finally:
                 server.terminate()
 
 
-def _is_listening(port: int) -> bool:
+def is_listening(port: int) -> bool:
     with socket.socket() as client:
         return client.connect_ex(("127.0.0.1", port)) == 0
 

@@ -13,8 +13,8 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks import by_hand
 from benchmarks.tables import CASES
-from mol_core.learning.algorithm import Learner
-from mol_core.learning.progress import Clock
+from mol_core.learning.algorithm import pseudo_labeling
+from mol_core.learning.setup import set_up
 from mol_core.problem.prepare import prepare
 from mol_core.problem.recipe import Recipe
 
@@ -65,9 +65,10 @@ def ours(folder, name, size, seed):
     train, labeled, _, test = split(folder, name, size, seed)
     train[case.target] = train[case.target].where(labeled)
     recipe = Recipe(train, target=case.target, per=case.per, seed=seed)
-    learner = Learner(problem := prepare(recipe).problem, recipe, Clock())
-    fit, weights = learner.fit(), weightings(len(problem.names))
-    raw = fit.joint.predict_frame(fit.solver.fit(weights), test, learner.encoder)
+    setup = set_up(problem := prepare(recipe).problem, recipe)
+    weights = weightings(len(problem.names))
+    learned = pseudo_labeling(setup, problem.full.training, lambda fit: fit.at(weights))
+    raw = learned.joint.predict(learned.models, test)
     losses = problem.losses[0].value(problem.coded(test[case.target], case.target), raw)
     pairs = zip(losses.T, weights, strict=True)
     return np.mean([weighted_risk(own, test[case.per], row) for own, row in pairs])

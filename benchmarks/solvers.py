@@ -16,14 +16,15 @@ from threadpoolctl import threadpool_limits
 from mol_core.learning.features.design import Design
 from mol_core.learning.features.feature_map import FeatureMap
 from mol_core.learning.labeling import Labeling
-from mol_core.learning.models.builtin import moments_of, pieces_of
+from mol_core.learning.models.builtin import chunks_of, moments_of
 from mol_core.learning.models.iterative_tuning import IterativeTuner
-from mol_core.learning.solvers.batched_loss import Passes
+from mol_core.learning.solvers.batched_loss import BatchedLoss
 from mol_core.learning.solvers.iterative import IterativeSolver
 from mol_core.learning.solvers.quadratic import QuadraticSolver
 from mol_core.learning.workers import open_workers
+from mol_core.problem.divergences import divergence
 from mol_core.problem.links import per_class
-from mol_core.problem.losses import Log, Square, divergence
+from mol_core.problem.losses import Log, Square
 
 ROWS, FEATURES, MODELS, PENALTY = 60_000, 256, 101, 1e-4
 # Seconds after which the peer is stopped, if it has five classes and would take many minutes.
@@ -54,8 +55,8 @@ def simulated(count, classes, hard=False):
     label = np.stack([loss.link.mean(raw[:, k]) for k in range(count)], axis=1)
     if hard:
         label = 1.0 * (rng.random(label.shape) < label)
-    amounts, rows = np.eye(count)[group], np.arange(ROWS)
-    return x, group, Labeling.normalized(rows, amounts, label, np.zeros(count), (loss,) * count)
+    amounts = np.eye(count)[group]
+    return x, group, Labeling.normalized(amounts, label, np.zeros(count), (loss,) * count)
 
 
 def path(count):
@@ -73,11 +74,11 @@ def ours(x, labeling, weights):
         if labeling.quadratic:
             moments = moments_of(features, x, labeling, 0.0, workers.map)
             return QuadraticSolver(moments, labeling.floor, PENALTY).fit(weights)
-        pieces = pieces_of(features, x, labeling, workers.map)
+        chunks = chunks_of(features, x, labeling, workers.map)
         # A study gets its rough first model from tuning the penalty; here two chunks give it.
-        tuner = IterativeTuner([pieces[:1], pieces[1:2]], labeling, weights.mean(axis=0)[None])
+        tuner = IterativeTuner([chunks[:1], chunks[1:2]], labeling, weights.mean(axis=0)[None])
         central = tuner.trials(np.arange(features.width), 1)(PENALTY).central
-        passes = Passes(pieces, workers.map)
+        passes = BatchedLoss(chunks, workers.map)
         return IterativeSolver(passes, labeling.floor, PENALTY, central).fit(weights)
 
 
@@ -119,14 +120,14 @@ def bare_products(x, labeling, weights):
         return min(timed(np.matmul, x.T, x)[1] for _ in range(3))
     with (
         mock.patch.object(
-            Passes, "gradients", autospec=True, side_effect=Passes.gradients
+            BatchedLoss, "gradients", autospec=True, side_effect=BatchedLoss.gradients
         ) as calls,
         mock.patch.object(Design, "gram", autospec=True, side_effect=Design.gram) as grams,
     ):
         ours(x, labeling, weights)
     single = x.astype(np.float32)
     passes = [call.args for call in calls.call_args_list]
-    widths = [args[2][:, 0].size for args in passes if len(args[0].pieces) > 1]
+    widths = [args[2][:, 0].size for args in passes if len(args[0].chunks) > 1]
     hessians = sum(np.count_nonzero(call.args[1]) for call in grams.call_args_list) // ROWS
 
     def products():

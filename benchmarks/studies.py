@@ -21,7 +21,7 @@ from benchmarks.quality import split
 from benchmarks.solvers import timed
 from benchmarks.tables import CASES
 from mol_core import Study, learn
-from mol_core.study.study import record_of
+from mol_core.study.study import record_of, store_of
 
 WEIGHTS = np.linspace(0.01, 0.99, 101)
 GAPS = (0.01, 0.02, 0.04, 0.06, 0.08, 0.12)
@@ -103,7 +103,7 @@ def exact_pick(study):
             times.append((seconds, timed(pick, other)[1]))
         first, later = np.median(times, axis=0)
     record, w = record_of(study), choice.weights.to_numpy()
-    pool, joint = record.pool, record.joint()
+    pool, joint = record.pool(), store_of(study).joint()
     rows = record.problem.table.iloc[pool.rows]
     x, transforming = timed(features_of, joint, record.encoder.transform(rows))
     mass = pool.mass @ w
@@ -139,7 +139,7 @@ def against_fairlearn(folder, seed):
     keywords = {"target": "income", "per": "sex", "per_class": True, "progress": False}
     study, seconds = timed(lambda: learn(train, **keywords))
     record, truth = record_of(study), (test["income"] == ">50K").to_numpy()
-    ours = record.predict(record.models.offered, test)[:, 0] > 0
+    ours = store_of(study).predict(record.models.offered, test)[:, 0] > 0
 
     codes, categorical = binned(pd.concat([train, test]).drop(columns=["income", "sex"]))
     boosting = HistGradientBoostingClassifier(categorical_features=categorical, random_state=0)

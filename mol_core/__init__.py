@@ -18,14 +18,8 @@ __version__ = "0.1.0"
 __all__ = ["Choice", "InputError", "Loss", "Objective", "Study", "learn"]
 
 # Imported on first use, so that `--help` and opening a study do not wait for scikit-learn.
-_HOMES = {
-    "Choice": "study.choice",
-    "InputError": "errors",
-    "Loss": "problem.losses",
-    "Objective": "problem.objectives",
-    "Study": "study.study",
-    "learn": "study.learn",
-}
+_HOMES = {"InputError": "errors", "Loss": "problem.losses", "Objective": "problem.objectives"}
+_HOMES |= {"Choice": "study.choice", "Study": "study.study", "learn": "study.learn"}
 
 
 def __getattr__(name: str) -> Any:

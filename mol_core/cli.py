@@ -8,10 +8,12 @@ from importlib import import_module
 from typing import Any, NoReturn
 
 from mol_core import __version__
-from mol_core.errors import InputError
+from mol_core.errors import InputError, as_flag, spelled
 
 BAD_INPUT = 2
 INTERRUPTED = 130
+REPEATED: dict[str, Any] = {"action": "append"}
+COLUMNS: dict[str, Any] = REPEATED | {"metavar": "COLUMN"}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -71,11 +73,7 @@ def _serving(parser: argparse.ArgumentParser, *, top: bool) -> None:
 
     add = parser.add_argument
     add(
-        "--port",
-        type=int,
-        metavar="N",
-        default=default(None),
-        help="default: the first free one from 8501",
+        "--port", type=int, metavar="N", default=default(None), help="default: first free from 8501"
     )
     add("--host", metavar="H", default=default("127.0.0.1"), help="default: this machine only")
     add("--read-only", action="store_true", default=default(False), help="write nothing")
@@ -86,22 +84,17 @@ def _fitting(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("table", metavar="TABLE", help="CSV, Parquet, Excel, or a recipe (.toml)")
     parser.add_argument("--out", required=True, metavar="STUDY", help="the folder to write")
     switch: dict[str, Any] = {"action": "store_const", "const": True}
-    columns: dict[str, Any] = {"action": "append", "metavar": "COLUMN"}
 
     add = parser.add_argument_group("objectives").add_argument
-    add("--target", **columns, help="what to predict; repeat it for one objective per target")
+    add("--target", **COLUMNS, help="what to predict; repeat it for one objective per target")
     add("--per", metavar="COLUMN", help="one objective per value of this column")
     add("--per-class", **switch, help="one objective per class")
     add("--loss", help="square, log, poisson, gamma or tweedie:POWER; default: by the target")
-    add(
-        "--class-shares",
-        metavar="CLASS=SHARE,...",
-        help="true shares, if labels were sampled by class",
-    )
+    add("--class-shares", metavar="CLASS=SHARE,...", help="true shares, if sampled by class")
 
     add = parser.add_argument_group("rows and features").add_argument
     add("--unlabeled", metavar="TABLE", help="more rows, without labels")
-    add("--ignore", **columns, help="a column that is not a feature; repeatable")
+    add("--ignore", **COLUMNS, help="a column that is not a feature; repeatable")
     add("--use-group", **switch, help="let the model see the group column")
 
     add = parser.add_argument_group("learning").add_argument
@@ -109,12 +102,7 @@ def _fitting(parser: argparse.ArgumentParser) -> None:
     add("--degree", type=int, metavar="N", help="of the polynomial model")
     add("--teacher", help="auto (default) or linear")
     add("--method", help="pseudo-label (default) or supervised")
-    add(
-        "--min-weight",
-        type=float,
-        metavar="W",
-        help="a corner's weight on the others; default 0.01",
-    )
+    add("--min-weight", type=float, metavar="W", help="the least weight; default 0.01")
     add("--max-models", type=int, metavar="N", help="the cache's budget; default 2000")
     add("--tolerance", type=float, metavar="SHARE", help="the cache's goal; default 0.001 or 0.01")
     add("--seed", type=int, metavar="N", help="default 0")
@@ -124,33 +112,19 @@ def _fitting(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("measuring").add_argument
     add("--keep-together", metavar="COLUMN", help="rows with the same value stay in one fold")
     add("--test", metavar="TABLE", help="measure on this held-out table")
-    add("--baseline", **columns, help="predictions of today's model, to show beside the front")
+    add("--baseline", **COLUMNS, help="predictions of today's model, to show beside the front")
     _reading(parser)
 
 
 def _reading(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("reading a file").add_argument
-    add(
-        "--missing",
-        action="append",
-        metavar="CELL",
-        help="a placeholder for an empty cell; repeatable",
-    )
+    add("--missing", **REPEATED, metavar="CELL", help="a placeholder for an empty cell; repeatable")
     add("--decimal", choices=["point", "comma"], help="the decimal mark")
     add("--dates", choices=["day-first", "month-first"], help="the order in 01/02/2024")
-    add(
-        "--text",
-        action="append",
-        metavar="COLUMN",
-        help="read this column as categories; repeatable",
-    )
-    add(
-        "--header",
-        metavar="NAME,...",
-        type=lambda names: names.split(","),
-        help="for a file without one",
-    )
+    add("--text", **COLUMNS, help="read this column as categories; repeatable")
+    add("--header", metavar="NAME,...", type=lambda it: it.split(","), help="if the file has none")
     add("--sheet", metavar="NAME", help="a workbook's sheet")
+    add("--encoding", metavar="NAME", help="if not UTF-8, UTF-16 or Windows-1252, such as cp1250")
 
 
 def _choosing(parser: argparse.ArgumentParser) -> None:
@@ -159,12 +133,7 @@ def _choosing(parser: argparse.ArgumentParser) -> None:
     add("--weights", metavar="NAME=W,...", help="an omitted objective has weight 0")
     add("--scalarizer", choices=["sum", "max"], help="default: sum")
     add("--scale", choices=["range", "excess", "raw"], help="default: the study's")
-    add(
-        "--limit",
-        action="append",
-        metavar="NAME=RISK",
-        help="a cap on an estimated risk; repeatable",
-    )
+    add("--limit", **REPEATED, metavar="NAME=RISK", help="a cap on an estimated risk; repeatable")
     add("--exact", action="store_true", help="solve this choice, and add it to the study")
     add("--cutoff", type=float, metavar="P", help="two classes: the calibrated model, cut at P")
     add("--trust", action="store_true", help="load the study's own estimators, which can run code")
@@ -177,7 +146,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         status = getattr(import_module(f"mol_core.commands.{module}"), function)(arguments)
         sys.stdout.flush()
     except InputError as error:
-        print("paretoscope:", *str(error).splitlines(), file=sys.stderr)
+        print("paretoscope:", *spelled(error, as_flag).splitlines(), file=sys.stderr)
         return BAD_INPUT
     except MemoryError:
         print("paretoscope: Memory ran out; use fewer rows or columns.", file=sys.stderr)

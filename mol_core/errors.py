@@ -1,14 +1,79 @@
-"""The one error that users are meant to see."""
+"""Errors and messages for users. They carry the options that they name, for each front end."""
 
-from collections.abc import Iterable
+import json
+import os
+import shlex
+from collections.abc import Callable, Iterable
 from itertools import islice
+from typing import Any, NamedTuple
 
 # Enough names to recognize a list by, and few enough for one line.
 NAMES_SHOWN = 12
+# Around an option in an f-string. It is random, so that no user's text holds it.
+_MARK = os.urandom(8).hex()
+
+
+class Option(NamedTuple):
+    """A keyword of the Python interface, with the value to give it if the message knows one.
+
+    It may stand in the f-string of a `Message` or an `InputError`, which takes it out again.
+    """
+
+    key: str
+    value: Any = None
+
+    def __format__(self, _: str) -> str:
+        return f"{_MARK}{json.dumps(self)}{_MARK}"
+
+
+def as_keyword(option: Option) -> str:
+    return f"`{option.key}=`" if option.value is None else f"{option.key}={option.value!r}"
+
+
+def as_flag(option: Option) -> str:
+    flag, value = "--" + option.key.replace("_", "-"), option.value
+    if value is None or value is True:
+        return flag
+    return f"{flag} {shlex.quote(','.join(value) if isinstance(value, list) else str(value))}"
+
+
+class Message(str):
+    """Text and options in a row. As a string, it spells the options as keywords."""
+
+    parts: list[str | Option]
+
+    def __new__(cls, *parts: object) -> "Message":
+        flat = [each for part in parts for each in parts_of(part)]
+        message = super().__new__(cls, "".join(spelled(part, as_keyword) for part in flat))
+        message.parts = flat
+        return message
 
 
 class InputError(ValueError):
     """Input that cannot be used. The message is one line, with the cause and the way out."""
+
+    def __init__(self, *parts: object) -> None:
+        super().__init__(Message(*parts))
+
+
+def parts_of(message: object) -> list[str | Option]:
+    message = message.args[0] if isinstance(message, InputError) else message
+    if isinstance(message, Message):
+        return message.parts
+    if isinstance(message, Option):
+        return [message]
+    pieces = enumerate(str(message).split(_MARK))
+    return [Option(*json.loads(piece)) if at % 2 else piece for at, piece in pieces]
+
+
+def spelled(message: object, spelling: Callable[[Option], str]) -> str:
+    """An error or any text, in one front end's words."""
+    return "".join(spelling(it) if isinstance(it, Option) else it for it in parts_of(message))
+
+
+def from_json(parts: Iterable[str | list[Any]]) -> Message:
+    """The message whose `parts_of` went through JSON."""
+    return Message(*(part if isinstance(part, str) else Option(*part) for part in parts))
 
 
 def listed(names: Iterable[object]) -> str:

@@ -156,3 +156,17 @@ def test_past_a_limit_it_refuses_under_a_cap_on_memory_and_time(tmp_path, make, 
         [*command, *flags.split()], cwd=tmp_path, preexec_fn=cap, capture_output=True, text=True
     )
     assert done.returncode == 2 and advice in done.stderr
+
+
+def test_an_encoding_is_named_once_and_serves_predict_too(run):
+    table = groups().assign(town=lambda it: np.where(it["x0"] > 0, "Plzeň", "Łódź"))
+    table.to_csv("t.csv", index=False, encoding="cp1250")
+    table.to_csv("unicode.csv", index=False)
+    fit = ["fit", "t.csv", "--target", "y", "--per", "group", "--out", "s", *QUICK]
+    assert "name its encoding with --encoding." in run(*fit).err
+    assert "Windows-1252" not in run(*fit, "--encoding", "cp1250").err
+    expected = Study.load("s").pick().pipeline.predict(table)
+    for name in ("t.csv", "unicode.csv"):
+        scored = table_of(run("predict", "s", name))
+        assert scored["town"].equals(table["town"].astype("str"))
+        assert scored["prediction"].to_numpy() == pytest.approx(expected)

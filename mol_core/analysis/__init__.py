@@ -1,1 +1,1 @@
-"""Metrics, comparisons and advice, computed from a study."""
+"""Comparisons, advice and paperwork, computed from a study."""

@@ -120,15 +120,10 @@ def _preview(table: Table) -> Preview:
                 seen[name] |= dict.fromkeys(cells.dropna().unique()[: MAX_CLASSES + 1])
     if not rows:
         raise InputError("The table has a header but no rows; upload one with data.")
-    profiles = {
-        column.name: Profile(
-            column,
-            empty[column.name],
-            tuple(value_of(cell, column) for cell in sorted(seen[column.name])[:MAX_CLASSES]),
-            len(seen[column.name]) > MAX_CLASSES,
-        )
-        for column in table.columns
-    }
+    profiles = {}
+    for name, column in zip(empty, table.columns, strict=True):
+        values = tuple(value_of(cell, column) for cell in sorted(seen[name])[:MAX_CLASSES])
+        profiles[name] = Profile(column, empty[name], values, len(seen[name]) > MAX_CLASSES)
     return Preview(rows, head, profiles, table.notices)
 
 
@@ -136,27 +131,22 @@ def plan(recipe: Recipe) -> Plan:
     """Raises what `learn` would raise about the tables and the objectives."""
     prepared = prepare(recipe)
     problem, planned = prepared.problem, []
-    taught = ~problem.rows.test
+    training = problem.full.training
     for k, objective in enumerate(problem.objectives):
         inside = problem.task_weights[:, problem.task_of[k]] > 0
-        pool = round(problem.rows.stands_for[inside].sum())
-        labels = int((inside & taught & problem.labeled(objective.target)).sum())
-        own = int(np.count_nonzero(problem.label_weights(k, taught)))
+        pool = round(problem.rows.sample_weight[inside].sum())
+        labels = int((inside & training & problem.labeled(objective.target)).sum())
+        own = int(np.count_nonzero(problem.label_weights(k, training)))
         planned.append(Planned(objective, title_of(objective), own, max(pool - labels, 0)))
-    labeled = int((np.any([problem.labeled(name) for name in problem.labels], 0) & taught).sum())
-    return Plan(
-        tuple(planned),
-        tuple(column.name for column in problem.features),
-        _roles(prepared.recipe, problem.features),
-        labeled,
-        problem.pool_size - labeled,
-        prepared.notices,
-    )
+    labeled = int((problem.any_label & training).sum())
+    features = tuple(column.name for column in problem.features)
+    roles, unlabeled = _roles(prepared.recipe, features), problem.pool_size - labeled
+    return Plan(tuple(planned), features, roles, labeled, unlabeled, prepared.notices)
 
 
-def _roles(recipe: Recipe, features: Sequence[Column]) -> dict[str, str]:
+def _roles(recipe: Recipe, features: Sequence[str]) -> dict[str, str]:
     named = {
-        "Input": [column.name for column in features],
+        "Input": features,
         "For measuring": recipe.side_columns,
         "Row weights": recipe.weight_columns,
         "Groups, input" if recipe.use_group else "Groups": recipe.group_columns,

@@ -1,10 +1,12 @@
 """A choice's predictions on a user's table."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from mol_core.learning.features.encoding import OneHot
-from mol_core.problem.links import per_class
+from mol_core.measures.definitions import prediction
 from mol_core.study.choice import Choice, model_of
 from mol_core.study.storage.record import Record
 from mol_core.tables import Source, Table, open_like
@@ -16,52 +18,58 @@ def open_for(record: Record, source: Source, options: ReadOptions | None = None)
     """Read the features. Placeholders and text columns are the study's, plus any given."""
     given, recipe = options or ReadOptions(), record.summary.recipe
     names = {part.column.name for part in record.encoder.parts}
-    merged = ReadOptions(
-        missing=(*recipe.get("missing", ()), *given.missing),
-        decimal=given.decimal,
-        dates=given.dates or recipe.get("dates"),
-        text=(*(name for name in recipe.get("text", ()) if name in names), *given.text),
-        header=given.header,
-        sheet=given.sheet,
-    )
+    text = (*(name for name in recipe.get("text", ()) if name in names), *given.text)
+    dates, encoding = (getattr(given, key) or recipe.get(key) for key in ("dates", "encoding"))
+    missing = (*recipe.get("missing", ()), *given.missing)
+    merged = replace(given, missing=missing, dates=dates, text=text, encoding=encoding)
     return open_like(source, [part.column for part in record.encoder.parts], merged)
 
 
 def predictions(choice: Choice, frame: pd.DataFrame) -> pd.DataFrame:
     """`prediction`, and `probability.CLASS` for a classifier, for the rows of a clean frame."""
-    record, model = model_of(choice)
-    mean, classes = record.link.mean(record.predict([model], frame)[..., 0]), record.summary.classes
-    if not classes:
-        return pd.DataFrame({"prediction": mean[:, 0]})
-    chances = per_class(mean)
-    named = chances.argmax(axis=1) if choice.cutoff is None else 1 * (mean[:, 0] >= choice.cutoff)
+    store, model = model_of(choice)
+    link, classes = store.record.link, store.record.summary.classes
+    raw = store.predict([model], frame)
+    predicted = prediction(link, raw, choice.cutoff)[:, 0]
     columns = {
-        f"probability.{name}": column for name, column in zip(classes, chances.T, strict=True)
+        f"probability.{name}": it
+        for name, it in zip(classes, link.scores(raw)[..., 0].T, strict=False)
     }
-    return pd.DataFrame({"prediction": np.array(classes)[named], **columns})
+    return pd.DataFrame(
+        {"prediction": np.array(classes)[predicted] if classes else predicted, **columns}
+    )
 
 
 def doubts(record: Record, frame: pd.DataFrame) -> list[str]:
     """The rows of a clean frame that get a prediction without the model knowing their cells."""
-    said = []
+    notes = []
     for part in record.encoder.parts:
         cells = frame[part.column.name].dropna()
         if isinstance(part, OneHot) and len(new := cells[~cells.isin(part.categories)]):
-            said.append(
+            notes.append(
                 f"The model does not know the {part.column.name!r} of {len(new):,} of "
                 f"{len(frame):,} rows, such as {shortened(new.iloc[0])!r}."
             )
     if empty := int(frame.isna().all(axis=1).sum()):
-        said.append(f"Every feature is missing in {empty:,} of {len(frame):,} rows.")
-    return said
+        notes.append(f"Every feature is missing in {empty:,} of {len(frame):,} rows.")
+    return notes
 
 
 def scored(choice: Choice, table: Table, frame: pd.DataFrame) -> pd.DataFrame:
     """The table as written, plus the predictions on its `frame`. A column in the way is renamed."""
-    added, raw = predictions(choice, frame), table.raw()
-    for name in added.columns.intersection(raw.columns):
+    added = predictions(choice, frame)
+    return pd.concat([_renamed(table.raw(), added), added], axis=1)
+
+
+def beside(added: pd.DataFrame, cells: pd.DataFrame) -> pd.DataFrame:
+    """`added`, then `cells`, of which a column that is in the way is renamed."""
+    return pd.concat([added, _renamed(cells, added)], axis=1)
+
+
+def _renamed(cells: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
+    for name in added.columns.intersection(cells.columns):
         free = f"input.{name}"
-        while free in raw.columns:
+        while free in cells.columns or free in added.columns:
             free = f"input.{free}"
-        raw = raw.rename(columns={name: free})
-    return pd.concat([raw, added], axis=1)
+        cells = cells.rename(columns={name: free})
+    return cells

@@ -4,6 +4,7 @@ from argparse import Namespace
 
 from mol_core.analysis.advice import advice
 from mol_core.analysis.advice.remedies import METHOD, remedy_table
+from mol_core.errors import as_flag, spelled
 from mol_core.learning.progress import reporting
 from mol_core.study.study import Study, record_of
 
@@ -17,9 +18,9 @@ def advise(arguments: Namespace) -> None:
     formats = dict.fromkeys(("change", "low", "high"), "{:+z.1%}".format)
     formats |= {"share": "{:.0%}".format, "risk": "{:.4g}".format}
     print(
-        f"{found.verdict.headline}\n{found.verdict.reason}",
-        remedy_table(found.remedies).to_string(index=False),
-        "\n".join([METHOD, *(f"Note: {note}" for note in found.notes)]),
+        f"{found.verdict.headline}\n{spelled(found.verdict.reason, as_flag)}",
+        remedy_table(found.remedies, as_flag).to_string(index=False),
+        "\n".join([METHOD, *(f"Note: {spelled(note, as_flag)}" for note in found.notes)]),
         f"{CURVES}\n{found.curves.to_string(index=False, formatters=formats)}",
         sep="\n\n",
     )

@@ -10,6 +10,7 @@ import pandas as pd
 from mol_core.commands.terminal import parse_amounts, say
 from mol_core.problem.recipe import Recipe
 from mol_core.study.storage.folder import check_destination
+from mol_core.study.study import record_of
 
 
 def fit(arguments: Namespace) -> None:
@@ -27,11 +28,8 @@ def fit(arguments: Namespace) -> None:
     how = "cross-validated" if recipe.test is None else "on the test table"
     say(f"Saved {len(study.front):,} models of the {study.model} class. {study.bound}")
     say(f"Risks of Balanced ({choice.id}); measured is {how}:")
-    say(
-        pd.concat([choice.estimated, choice.measured, choice.low, choice.high], axis=1).to_string(
-            float_format="{:.4g}".format
-        )
-    )
-    for warning in study.warnings:
-        say(f"Note: {warning}")
+    risks = pd.concat([choice.estimated, choice.measured, choice.low, choice.high], axis=1)
+    say(risks.to_string(float_format="{:.4g}".format))
+    for warning in record_of(study).warnings:
+        say("Note: ", warning)
     say(f"Browse them: paretoscope serve {shlex.quote(arguments.out)}")

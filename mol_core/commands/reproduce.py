@@ -48,12 +48,9 @@ def reproduce(arguments: Namespace) -> None:
 
 def _page(title: str, exhibit: Exhibit) -> str:
     figure = chart_figure(exhibit.chart).update_layout(template="plotly_white")
-    return PAGE.format(
-        title=html.escape(title),
-        setting=html.escape(exhibit.setting),
-        finding=html.escape(exhibit.finding),
-        figure=figure.to_html(full_html=False, include_plotlyjs=SCRIPT, div_id="figure"),
-    )
+    texts = {"title": title, "setting": exhibit.setting, "finding": exhibit.finding}
+    plot = figure.to_html(full_html=False, include_plotlyjs=SCRIPT, div_id="figure")
+    return PAGE.format(figure=plot, **{key: html.escape(text) for key, text in texts.items()})
 
 
 def _write(path: Path, text: str) -> None:

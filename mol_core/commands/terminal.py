@@ -7,11 +7,11 @@ from collections.abc import Sequence
 import pandas as pd
 
 from mol_core.analysis.safe_csv import to_csv
-from mol_core.errors import InputError
+from mol_core.errors import InputError, Message, as_flag, spelled
 
 
-def say(message: object) -> None:
-    print(message, file=sys.stderr)
+def say(*parts: object) -> None:
+    print(spelled(Message(*parts), as_flag), file=sys.stderr)
 
 
 def write_csv(frame: pd.DataFrame) -> None:

@@ -42,7 +42,7 @@ def predict(arguments: Namespace) -> None:
     frame = table.frame()
     write_csv(scored(choice, table, frame))
     for notice in (*table.notices, *doubts(record_of(study), frame)):
-        say(f"Note: {notice}")
+        say("Note: ", notice)
     say(f"Predicted with model {choice.id}")
 
 

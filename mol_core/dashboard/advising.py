@@ -6,11 +6,12 @@ from weakref import WeakKeyDictionary
 
 from mol_core import Study
 from mol_core.analysis.advice.advice import Advice, advise
+from mol_core.dashboard.shell.labels import in_form_words
 from mol_core.errors import InputError
 from mol_core.study.study import record_of
 
 
-class Consultation:
+class AdviceJob:
     """It outlives a page switch or a reload, and writes nothing."""
 
     def __init__(self, study: Study) -> None:
@@ -28,7 +29,7 @@ class Consultation:
         try:
             self.advice = advise(record_of(study), self._report)
         except InputError as error:
-            self.failure = str(error)
+            self.failure = in_form_words(error)
         except CancelledError:
             pass
 
@@ -38,22 +39,22 @@ class Consultation:
         self.done = done
 
 
-_consultations: WeakKeyDictionary[Study, Consultation] = WeakKeyDictionary()
+_jobs: WeakKeyDictionary[Study, AdviceJob] = WeakKeyDictionary()
 _lock = threading.Lock()
 
 
-def consultation_of(study: Study) -> Consultation | None:
-    return _consultations.get(study)
+def job_of(study: Study) -> AdviceJob | None:
+    return _jobs.get(study)
 
 
 def start(study: Study) -> None:
     with _lock:
-        known = _consultations.get(study)
+        known = _jobs.get(study)
         if known is None or not (known.running or known.advice):
-            _consultations[study] = Consultation(study)
+            _jobs[study] = AdviceJob(study)
 
 
 def stop(study: Study) -> None:
     with _lock:
-        if study in _consultations and _consultations[study].running:
-            _consultations.pop(study).stopped = True
+        if study in _jobs and _jobs[study].running:
+            _jobs.pop(study).stopped = True

@@ -34,11 +34,8 @@ def how_it_works() -> None:
     experiment = EXPERIMENTS[key]
     st.container(width=860).write(experiment.explanation)
     # Every place is laid out first, so that no figure of the last experiment lingers.
-    cells = [
-        cell.empty()
-        for _ in range(0, len(experiment.parts), ACROSS)
-        for cell in st.columns(ACROSS, gap="large")
-    ]
+    rows = [st.columns(ACROSS, gap="large") for _ in experiment.parts[::ACROSS]]
+    cells = [cell.empty() for row in rows for cell in row]
     for part, cell in zip(experiment.parts, cells, strict=False):
         with cell.container():
             _show(part, seed)

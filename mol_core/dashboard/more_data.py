@@ -9,6 +9,7 @@ from mol_core.analysis.safe_csv import to_csv
 from mol_core.dashboard import advising
 from mol_core.dashboard.shell import literal
 from mol_core.dashboard.shell.frame import Frame
+from mol_core.dashboard.shell.labels import as_label, in_form_words
 from mol_core.plots.charts import chart_figure
 from mol_core.plots.learning_curves import learning_curves
 
@@ -25,14 +26,14 @@ def more_data(page: Frame) -> None:
         "The Balanced model is learned again from parts of this study's own data. If halving "
         "something hurts, more of it should help."
     )
-    consultation = advising.consultation_of(page.study)
-    if consultation and consultation.running:
+    job = advising.job_of(page.study)
+    if job and job.running:
         _progress(page.study)
-    elif consultation and consultation.advice:
-        _show(consultation.advice, literal.file_stem(page.entry.name))
+    elif job and job.advice:
+        _show(job.advice, literal.file_stem(page.entry.name))
     else:
-        if consultation:
-            literal.notice(consultation.failure, "error")
+        if job:
+            literal.notice(job.failure, "error")
         st.button("Find out", type="primary", on_click=advising.start, args=[page.study])
         literal.caption(
             "This takes a few times as long as learning the study did. You can leave the page "
@@ -42,10 +43,10 @@ def more_data(page: Frame) -> None:
 
 @st.fragment(run_every=POLL_SECONDS)
 def _progress(study: Study) -> None:
-    consultation = advising.consultation_of(study)
-    if consultation is None or not consultation.running:
+    job = advising.job_of(study)
+    if job is None or not job.running:
         st.rerun()
-    st.progress(consultation.done, "Refitting on parts of the data")
+    st.progress(job.done, "Refitting on parts of the data")
     st.button("Stop", on_click=advising.stop, args=[study])
 
 
@@ -53,8 +54,8 @@ def _show(advice: Advice, stem: str) -> None:
     verdict = advice.verdict
     literal.heading(verdict.headline)
     literal.notice(verdict.reason, "success" if verdict.firm else "warning")
-    st.dataframe(remedy_table(advice.remedies), hide_index=True, height="content")
-    literal.caption(" ".join([METHOD, *advice.notes]))
+    st.dataframe(remedy_table(advice.remedies, as_label), hide_index=True, height="content")
+    literal.caption(" ".join([METHOD, *map(in_form_words, advice.notes)]))
 
     literal.heading("Learning curves")
     literal.caption(

@@ -1,1 +1,1 @@
-"""Teachers, feature maps, solvers, covering the Pareto set, and measuring."""
+"""From a problem to a measured front. Start at `algorithm.py`."""

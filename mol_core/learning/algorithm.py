@@ -1,107 +1,45 @@
-"""Steps 1 and 2, and the joint class, on one set of training rows: the full table or a fold's."""
+"""The pseudo-label algorithm of Wegel, So, Park and Yang (arXiv 2508.17152).
 
-from dataclasses import dataclass
-from functools import cached_property
+Objective k has the risk R_k(g) = E loss_k(Y, g(X)), and its best predictor is f*_k. For a Bregman
+loss the risk splits into noise and a distance, and the distance needs no labels:
+
+    R_k(g) = E loss_k(Y, f*_k(X)) + E loss_k(f*_k(X), g(X))
+
+A teacher f_k stands in for f*_k, its held-out risk for the noise, and the pool for the expectation:
+
+    estimated_k(g) = floor_k + sum_i mass_ki loss_k(f_k(x_i), g(x_i)) + penalty(g)
+
+The Pareto set has, for each weight vector w, the model of the joint class G that minimizes
+
+    sum_k w_k estimated_k(g)
+"""
+
+from collections.abc import Callable
+from typing import TypeVar
 
 import numpy as np
 
-from mol_core.learning.features.blocks import polynomial_shape
-from mol_core.learning.features.encoding import Encoder, fit_encoder
-from mol_core.learning.labeling import Labeling, true_labels
-from mol_core.learning.models.builtin import BuiltIn
-from mol_core.learning.models.estimator import OwnEstimator, check_estimator
-from mol_core.learning.models.selection import fit_class
-from mol_core.learning.progress import Clock
-from mol_core.learning.solvers.solver import Solver
-from mol_core.learning.teachers.pseudo_labeling import Faculty, pseudo_label
-from mol_core.problem.problem import Problem
-from mol_core.problem.recipe import Recipe
+from mol_core.learning.labeling import true_labels
+from mol_core.learning.models.joint import Fit
+from mol_core.learning.setup import Setup
+from mol_core.learning.teachers.pseudo_labeling import fit_teachers, pseudo_label
+
+Solved = TypeVar("Solved")
 
 
-@dataclass(frozen=True, eq=False)
-class Fit:
-    """`faculty` is None for supervised training."""
-
-    faculty: Faculty | None
-    labeling: Labeling
-    joint: BuiltIn | OwnEstimator
-    solver: Solver
+def pseudo_labeling(setup: Setup, training: np.ndarray, solve: Callable[[Fit], Solved]) -> Solved:
+    """Learn from the (n,) `training` rows. `solve` covers the front, or has its own weights."""
+    teachers, held_out_means = fit_teachers(setup, training)
+    labeling = pseudo_label(setup, training, teachers, held_out_means)
+    joint, solver = setup.joint_class.fit(labeling, noisy=False)
+    return solve(Fit(teachers, labeling, joint, solver))
 
 
-@dataclass(frozen=True, eq=False)
-class Learner:
-    """`jobs` and `backend` are joblib's, for the fits of a user's estimator."""
+def supervised(setup: Setup, training: np.ndarray, solve: Callable[[Fit], Solved]) -> Solved:
+    """The rival: the last two steps on the true labels alone."""
+    labeling = true_labels(setup.problem, training)
+    joint, solver = setup.joint_class.fit(labeling, noisy=True)
+    return solve(Fit(None, labeling, joint, solver))
 
-    problem: Problem
-    recipe: Recipe
-    clock: Clock
-    jobs: int = 1
-    backend: str | None = None
 
-    @cached_property
-    def encoder(self) -> Encoder:
-        return fit_encoder(self.problem.table[~self.problem.rows.test], self.problem.features)
-
-    @cached_property
-    def encoded(self) -> np.ndarray:
-        return self.encoder.transform(self.problem.table, np.float32)
-
-    def check(self) -> None:
-        """Refuse what cannot work, before any time is spent."""
-        encoded = self.encoded
-        if not isinstance(self.recipe.model, str):
-            check_estimator(self.recipe.model, self.problem)
-        elif self.recipe.model == "polynomial":
-            polynomial_shape(encoded, self.recipe.degree)
-
-    def training(self, fold: int | None) -> np.ndarray:
-        """(n,) the rows that remain without `fold`, whose rows leave the pool too."""
-        return np.asarray(~self.problem.rows.test & (self.problem.rows.fold != fold))
-
-    def fit(self, fold: int | None = None) -> Fit:
-        recipe, faculty = self.recipe, None
-        if recipe.method == "supervised":
-            labeling = true_labels(self.problem, self.training(fold))
-        else:
-            teacher = recipe.teacher if isinstance(recipe.teacher, str) else "auto"
-            with self.clock.timing("teachers"):
-                faculty, labeling = pseudo_label(
-                    self.problem,
-                    self.encoder,
-                    self.encoded,
-                    self.training(fold),
-                    teacher,
-                    recipe.seed,
-                )
-        with self.clock.timing("features and penalty"):
-            return self._fit(faculty, labeling)
-
-    def supervised_fit(self, fold: int | None = None) -> Fit:
-        return self._fit(None, true_labels(self.problem, self.training(fold)))
-
-    def _fit(self, faculty: Faculty | None, labeling: Labeling) -> Fit:
-        problem, recipe = self.problem, self.recipe
-        if isinstance(recipe.model, str):
-            pool = self.encoded[labeling.rows]
-            return Fit(
-                faculty,
-                labeling,
-                *fit_class(problem, pool, labeling, recipe, noisy=faculty is None),
-            )
-        own = OwnEstimator(
-            recipe.model, problem, self.encoder, recipe.seed, self.jobs, self.backend
-        )
-        return Fit(faculty, labeling, own, own.solver(labeling))
-
-    def row_counts(self, labeling: Labeling) -> np.ndarray:
-        """(K,) how many of the full fit's rows each objective has; a class has its share."""
-        problem, training, counts = self.problem, self.training(None), []
-        for k, objective in enumerate(problem.objectives):
-            rows = problem.rows.stands_for
-            if self.recipe.method == "supervised":
-                rows = 1.0 * (training & problem.labeled(objective.target))
-            weights = rows * problem.task_weights[:, problem.task_of[k]]
-            total = weights @ problem.balance(objective.target, training)
-            share = 1.0 if objective.of_class is None else labeling.size[k] / total
-            counts.append(share * rows[weights > 0].sum())
-        return np.array(counts)
+ALGORITHMS = {"pseudo-label": pseudo_labeling, "supervised": supervised}

@@ -1,31 +1,31 @@
-"""The algorithm: fit teachers, pseudo-label, solve the Pareto set, and measure it."""
+"""Run the algorithm on the full table and on every split, with threads, a clock and progress.
 
-from collections.abc import Callable, Iterator, Sequence
+The calling thread learns the front. The splits start beside it, and each waits at its last step
+for the weights that the front chose.
+"""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass, replace
-from functools import partial, reduce
-from operator import add
-from typing import Any
+from functools import partial
+from itertools import chain
 
 import numpy as np
 
-from mol_core.learning.algorithm import Fit, Learner
-from mol_core.learning.cover.covering import Cover, Plan, cover
-from mol_core.learning.labeling import Labeling
-from mol_core.learning.measuring.baselines import (
-    CONSTANT,
-    TEACHER,
-    column_predictions,
-    own_predictions,
-)
-from mol_core.learning.measuring.held_out import BAND_MODELS, Judged, Part, Tally, joined
-from mol_core.learning.models.builtin import BuiltIn
-from mol_core.learning.models.estimator import OwnEstimator
-from mol_core.learning.progress import Progress
-from mol_core.learning.solvers.iterative import sharing_passes
-from mol_core.learning.solvers.quadratic import QuadraticSolver
-from mol_core.learning.solvers.solver import Joint, log_ratios, spread
-from mol_core.learning.streaming import Summer, whole_pool
+from mol_core.learning.algorithm import ALGORITHMS, supervised
+from mol_core.learning.cover.covering import Cover, CoverSettings, cover
+from mol_core.learning.measuring.band import BAND_MODELS, LossSums
+from mol_core.learning.measuring.baselines import column_predictions, named, own_predictions
+from mol_core.learning.measuring.held_out import HeldOutRows, Scored, refit_and_score
+from mol_core.learning.models.joint import Fit, ParetoSet
+from mol_core.learning.progress import Clock, Progress
+from mol_core.learning.setup import Setup
+from mol_core.learning.solvers.iterative import in_threads
+from mol_core.learning.solvers.solver import log_ratios, spread
+from mol_core.learning.streaming import on_whole_pool
 from mol_core.learning.workers import Workers
+from mol_core.problem.pool import Mapper
+from mol_core.problem.splits import FULL, Split
 from mol_core.tables import Partition
 
 # Trade-offs on the supervised front, beside the corners and the presets' weighted sums.
@@ -33,207 +33,146 @@ SUPERVISED_MODELS = 9
 
 
 @dataclass(frozen=True, eq=False)
-class Measured:
-    """Losses on the judged rows, the band's critical values, and perhaps (n, C, M) predictions."""
+class Front:
+    """`streamed`: the whole pool counts. `compared`: the models that get a supervised rival."""
 
-    tally: Tally
-    critical: np.ndarray
-    predictions: np.ndarray | None = None
+    fit: Fit
+    settings: CoverSettings
+    cover: Cover
+    streamed: bool
+    compared: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
-class Fold:
-    """One measured fit: `number` is None if it is the full fit, judged on a test table."""
+class Measured:
+    """Losses on the held-out rows, and the band's critical values."""
 
-    number: int | None
-    labeling: Labeling
-    joint: BuiltIn | OwnEstimator
-    models: np.ndarray
-    tally: Tally
-    parts: list[Part]
+    sums: LossSums
+    critical: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """`baselines` has (n, K, C) raw predictions by name. `streamed`: the whole pool counts."""
+    """`supervised_predictions` are (n, C, M) and raw, and each of `baselines` is (n, K, C)."""
 
-    full: Fit
-    plan: Plan
-    cover: Cover
-    folds: list[Fold]
+    front: Front
+    splits: list[Scored]
     measured: Measured
-    supervised_weights: np.ndarray
     supervised: Measured
+    supervised_predictions: np.ndarray
     baselines: dict[str, np.ndarray]
     baselines_measured: Measured
-    streamed: bool
 
 
-class Run:
-    def __init__(
-        self, learner: Learner, partitions: Sequence[Partition], workers: Workers, report: Progress
-    ) -> None:
-        self.learner, self.partitions = learner, partitions
-        self.workers, self.report = workers, report
-        self.problem, self.recipe, self.clock = learner.problem, learner.recipe, learner.clock
-        self.judged = Judged(self.problem)
-        self.own_estimator = not isinstance(self.recipe.model, str)
-        self.folds: list[int | None] = [None]
-        if not self.problem.tested:
-            self.folds = np.unique(self.judged.fold).tolist()
+@dataclass(eq=False)
+class Execution:
+    setup: Setup
+    pool: Sequence[Partition]
+    workers: Workers
+    clock: Clock
+    report: Progress
 
-    def __call__(self) -> Outcome:
-        baselines = {name: column_predictions(self.judged, name) for name in self.recipe.baseline}
-        numbers = list(dict.fromkeys([None, *self.folds]))
-        tasks: list[Callable[[], Any]] = [partial(self._fit, number) for number in numbers]
-        fitted = self._each(tasks, "Fitting teachers and features", 0.05, 0.55)
-        fits = {number: fit for number, (fit, _) in zip(numbers, fitted, strict=True)}
-        own = [predictions for _, predictions in fitted if predictions]
-        del fitted
+    def __post_init__(self) -> None:
+        self.held_out = HeldOutRows(self.setup.problem, self.setup.problem.splits)
+        self.algorithm = ALGORITHMS[self.setup.recipe.method]
+        self.front: Future[Front] = Future()
 
-        full, streamed = fits[None], self._can_stream(fits[None])
-        if streamed:
-            full = fits[None] = self._stream(full)
-        self.report("Solving the trade-offs", 0.6)
-        plan = self._plan(full.labeling)
-        with self.clock.timing("solving"), sharing_passes(full.solver, self.workers.map) as solver:
-            covered = cover(solver, plan)
-        compared = self._compared(covered)
-        weights = covered.solutions.weights[compared]
+    def run(self) -> Outcome:
+        setup, held_out, splits = self.setup, self.held_out, self.held_out.splits
+        columns = {name: column_predictions(held_out, name) for name in setup.recipe.baseline}
+        self.report("Fitting teachers and features", 0.05)
+        with self.workers.background(self.front) as threads:
+            mapper = map if setup.joint_class.parallel else threads
+            keep = not setup.joint_class.models_are_arrays
+            timed = self._timed(mapper, "measuring")
+            refits = refit_and_score(held_out, splits, self._refit, timed, keep_predictions=keep)
+            wanted = () if self.algorithm is supervised else splits
+            timed = self._timed(mapper, "supervised front")
+            rivals = refit_and_score(held_out, wanted, self._rival, timed)
+            self.front.set_result(self.algorithm(setup, setup.problem.full.training, self._cover))
 
-        # The longer tasks go first, so that the threads end together.
-        rivaled = self.folds if self.recipe.method != "supervised" else []
-        tasks = [partial(self._supervise, number, weights) for number in rivaled]
-        tasks += [partial(self._measure, n, fits.pop(n), covered) for n in self.folds]
-        results = self._each(tasks, "Measuring on held-out labels", 0.7, 0.95)
-        rivals, folds = results[: len(rivaled)], results[len(rivaled) :]
-        rivals = rivals or [
-            self._parts(fold.number, fold.joint, fold.models[compared]) for fold in folds
-        ]
+            scored, own = list[Scored](), []
+            for each in chain(refits, rivals):
+                self.clock.lap("waiting")
+                if len(scored) < len(splits):
+                    own.append((held_out.of(each.split), own_predictions(setup, held_out, each)))
+                    self.clock.lap("measuring")
+                # A split's teachers are large, and are not needed again.
+                scored.append(replace(each, refit=replace(each.refit, teachers=None)))
+                done = len(scored) / (len(splits) + len(wanted))
+                self.report("Measuring on held-out labels", 0.35 + 0.6 * done)
+        baselines = named(held_out.joined(own), columns)
+        return self._outcome(scored[: len(splits)], scored[len(splits) :], baselines)
 
-        with self.clock.timing("bands"):
-            order = np.argsort(np.concatenate([self.judged.held(number) for number in self.folds]))
-            merged = {name: np.concatenate([each[name] for each in own])[order] for name in own[0]}
-            baselines = merged | {_distinct(name): raw for name, raw in baselines.items()}
-            return Outcome(
-                full=full,
-                plan=plan,
-                cover=covered,
-                folds=folds,
-                measured=self._front_measured(folds, covered),
-                supervised_weights=weights,
-                supervised=self._measured_from([part for parts in rivals for part in parts]),
-                baselines=baselines,
-                baselines_measured=self._baselines_measured(baselines),
-                streamed=streamed,
-            )
-
-    def _each(
-        self, tasks: list[Callable[[], Any]], stage: str, start: float, end: float
-    ) -> list[Any]:
-        """A user's estimator brings its own parallelism, so its fits take turns."""
-
-        def call(at: int) -> Any:
-            task = tasks[at]
-            # A finished task must not keep its solver's arrays alive.
-            tasks[at] = tuple
-            return task()
-
-        self.report(stage, start)
-        results = []
-        for result in (map if self.own_estimator else self.workers.map)(call, range(len(tasks))):
-            results.append(result)
-            self.report(stage, start + (end - start) * len(results) / len(tasks))
-        return results
-
-    def _fit(self, fold: int | None) -> tuple[Fit, dict[str, np.ndarray]]:
-        fit = self.learner.fit(fold)
-        if fold not in self.folds:
-            return fit, {}
-        with self.clock.timing("teachers"):
-            own = own_predictions(self.learner, fit, fold, self.judged.rows[self.judged.held(fold)])
-        return fit if fold is None else replace(fit, faculty=None), own
-
-    def _can_stream(self, full: Fit) -> bool:
-        quadratic = isinstance(full.solver, QuadraticSolver)
-        return self.problem.sampled and quadratic and full.faculty is not None
-
-    def _stream(self, full: Fit) -> Fit:
-        """Replace the sample's moments by the whole pool's."""
-        assert full.faculty and isinstance(full.joint, BuiltIn)
-        problem, features = self.problem, full.joint.features
-        center = float(full.labeling.mean_label(np.ones(len(problem.names)))[0, 0])
-        tasks = tuple(replace(task, teacher=None) for task in problem.tasks)
-        summer = Summer(
-            tasks, problem.columns, self.learner.encoder, full.faculty, features, center
-        )
-
-        def report(rows: int) -> None:
-            self.report("Pseudo-labeling the whole pool", 0.55 + 0.05 * rows / problem.pool_size)
-
-        with self.clock.timing("streaming"):
-            moments = whole_pool(summer, self.partitions, self.workers, report)
-        # The penalty was tuned for the sample, and must pull no harder per row on the whole pool.
-        # It falls with the group that gained least, which still needs it most.
-        rows = [
-            problem.rows.stands_for[full.labeling.rows][own > 0] for own in full.labeling.mass.T
-        ]
-        joint = replace(full.joint, penalty=full.joint.penalty / min(each.mean() for each in rows))
-        solver = QuadraticSolver(moments, full.labeling.floor, joint.penalty)
-        return replace(full, joint=joint, solver=solver)
-
-    def _plan(self, labeling: Labeling) -> Plan:
-        rows = self.learner.row_counts(labeling)
-        return Plan(
-            shares=rows / rows.sum(),
-            order=self.problem.order,
-            classes=tuple(objective.of_class for objective in self.problem.objectives),
-            min_weight=self.recipe.min_weight,
-            max_models=self.recipe.max_models,
-            tolerance=self.recipe.tolerance,
-            seed=self.recipe.seed,
-        )
-
-    def _compared(self, covered: Cover) -> np.ndarray:
+    def _cover(self, fit: Fit) -> Front:
+        self.clock.lap("teachers and features")
+        whole = on_whole_pool(self.setup, fit, self.pool, self.workers, self.report)
+        self.clock.lap("streaming")
+        self.report("Solving the trade-offs", 0.3)
+        settings = CoverSettings.of(self.setup.problem, self.setup.recipe, fit.labeling)
+        with in_threads(whole.solver, self.workers.map) as solver:
+            covered = cover(solver, settings)
+        self.clock.lap("solving")
+        self.report("Measuring on held-out labels", 0.35)
         risks = covered.scales.apply(covered.solutions.risks, "range")
         always = [*range(risks.shape[1]), *covered.presets.values()]
-        chosen = np.unique([*always, *spread(risks, SUPERVISED_MODELS)])
-        return np.asarray(chosen[np.lexsort(-covered.solutions.weights[chosen].T[::-1])])
+        compared = np.unique([*always, *spread(risks, SUPERVISED_MODELS)])
+        compared = compared[np.lexsort(-covered.solutions.weights[compared].T[::-1])]
+        return Front(whole, settings, covered, whole is not fit, compared)
 
-    def _parts(self, fold: int | None, joint: Joint, models: np.ndarray) -> Iterator[Part]:
-        return self.judged.parts(fold, joint, models, self.learner.encoder)
+    def _wait(self, finished: str) -> Front:
+        self.clock.lap(finished)
+        front = self.front.result()
+        self.clock.lap("waiting")
+        return front
 
-    def _measure(self, fold: int | None, fit: Fit, covered: Cover) -> Fold:
-        with self.clock.timing("measuring"):
-            solved = covered.solutions
-            models = solved.models if fold is None else fit.solver.fit(solved.weights)
-            parts = list(self._parts(fold, fit.joint, models)) if self.own_estimator else []
-            tally = self.judged.tally(parts or self._parts(fold, fit.joint, models))
-        return Fold(fold, fit.labeling, fit.joint, models, tally, parts)
+    def _refit(self, split: Split) -> ParetoSet:
+        def solve(fit: Fit) -> ParetoSet:
+            return fit.at(self._wait("teachers and features").cover.solutions.weights)
 
-    def _supervise(self, fold: int | None, weights: np.ndarray) -> list[Part]:
-        with self.clock.timing("supervised front"):
-            fit = self.learner.supervised_fit(fold)
-            return list(self._parts(fold, fit.joint, fit.solver.fit(weights)))
+        if split.name != FULL:
+            return self.algorithm(self.setup, split.training, solve)
+        # A test table measures the very models that are shipped.
+        fit, solved = (front := self._wait("waiting")).fit, front.cover.solutions
+        return ParetoSet(fit.teachers, fit.labeling, fit.joint, solved.models)
 
-    def _front_measured(self, folds: list[Fold], covered: Cover) -> Measured:
-        tally = reduce(add, (fold.tally for fold in folds))
-        models = spread(log_ratios(covered.solutions.weights), BAND_MODELS)
-        parts = [part for fold in folds for part in fold.parts]
-        critical = tally.critical_values(models, self.recipe.seed)
-        return Measured(tally, critical, joined(parts) if parts else None)
+    def _rival(self, split: Split) -> ParetoSet:
+        def solve(fit: Fit) -> ParetoSet:
+            front = self._wait("supervised front")
+            return fit.at(front.cover.solutions.weights[front.compared])
 
-    def _measured_from(self, parts: list[Part]) -> Measured:
-        tally = self.judged.tally(parts)
-        critical = tally.critical_values(np.arange(len(tally.risks)), self.recipe.seed)
-        return Measured(tally, critical, joined(parts))
+        return supervised(self.setup, split.training, solve)
 
-    def _baselines_measured(self, baselines: dict[str, np.ndarray]) -> Measured:
-        raw, everyone = np.stack(list(baselines.values()), axis=3), np.arange(len(self.judged.rows))
-        each = [self.judged.tally([(everyone, raw[:, k])]) for k in range(raw.shape[1])]
-        tally = Tally([own.losses[k] for k, own in enumerate(each)], each[0].weights)
-        return Measured(tally, tally.critical_values(np.arange(len(baselines)), self.recipe.seed))
+    def _timed(self, mapper: Mapper, stage: str) -> Mapper:
+        def task(score: Callable[[Split], Scored], split: Split) -> Scored:
+            self.clock.lap("waiting")
+            scored = score(split)
+            self.clock.lap(stage)
+            return scored
 
+        return lambda score, splits: mapper(partial(task, score), splits)
 
-def _distinct(column: str) -> str:
-    return f"column {column}" if column in (CONSTANT, TEACHER) else column
+    def _outcome(
+        self, splits: list[Scored], rivals: list[Scored], baselines: dict[str, np.ndarray]
+    ) -> Outcome:
+        front, held_out = self.front.result(), self.held_out
+
+        def measured(sums: LossSums, models: np.ndarray | None = None) -> Measured:
+            models = np.arange(len(sums.risks)) if models is None else models
+            return Measured(sums, sums.critical_values(models, self.setup.recipe.seed))
+
+        # A supervised study is its own rival.
+        own = {it.split: replace(it.refit, models=it.refit.models[front.compared]) for it in splits}
+        rivals = rivals or list(refit_and_score(held_out, list(own), own.__getitem__))
+        raw, everyone = np.stack(list(baselines.values()), axis=3), np.arange(len(held_out.rows))
+        each = [held_out.sums([(everyone, raw[:, k])]) for k in range(raw.shape[1])]
+        banded = spread(log_ratios(front.cover.solutions.weights), BAND_MODELS)
+        return Outcome(
+            front,
+            splits,
+            measured(LossSums.total([it.sums for it in splits]), banded),
+            measured(LossSums.total([it.sums for it in rivals])),
+            held_out.joined(part for it in rivals for part in it.predictions),
+            baselines,
+            measured(LossSums([it.losses[k] for k, it in enumerate(each)], each[0].weights)),
+        )

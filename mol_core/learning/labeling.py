@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from mol_core.problem.losses import Divergence
+from mol_core.problem.divergences import Divergence
 from mol_core.problem.problem import Problem
+
+Losses = tuple[Divergence, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,22 +26,24 @@ class Labeling:
     label: np.ndarray
     floor: np.ndarray
     size: np.ndarray
-    losses: tuple[Divergence, ...]
+    losses: Losses
 
     @classmethod
     def normalized(
-        cls,
-        rows: np.ndarray,
-        amounts: np.ndarray,
-        label: np.ndarray,
-        floor: np.ndarray,
-        losses: tuple[Divergence, ...],
+        cls, amounts: np.ndarray, label: np.ndarray, floor: np.ndarray, losses: Losses
     ) -> "Labeling":
+        """From (n, K) amounts for every row of the table."""
         used, size = amounts.any(axis=1), amounts.sum(axis=0)
         # One is a label that every loss accepts.
         label = np.where(amounts[..., None] > 0, label, 1 / label.shape[2])
         mass = amounts / np.where(size > 0, size, 1)
-        return cls(rows[used], mass[used], label[used], floor, size, losses)
+        return cls(np.flatnonzero(used), mass[used], label[used], floor, size, losses)
+
+    @classmethod
+    def single(cls, mass: np.ndarray, label: np.ndarray, loss: Divergence) -> "Labeling":
+        """One objective, from (n,) masses and (n, C) labels."""
+        zero = np.zeros(1)
+        return cls(np.arange(len(mass)), mass[:, None], label[:, None], zero, zero, (loss,))
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -47,12 +52,16 @@ class Labeling:
         """Some rows, with their masses as they are."""
         return replace(self, rows=self.rows[which], mass=self.mass[which], label=self.label[which])
 
+    def mixed(self, weights: np.ndarray, group: Any = slice(None)) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's (n,) mass and (n, C) mean label, over a group of the weighted objectives."""
+        mass, total = (each[..., group] @ weights[group] for each in (self.mass, self.label_mass))
+        return mass, total / np.where(mass > 0, mass, 1)[:, None]
+
     def merged(self, weights: np.ndarray) -> "Labeling":
         """One objective per loss. Their sum has the gradients of this (K,) weighted sum."""
         losses, groups = zip(*self.by_loss, strict=True)
-        mass = np.column_stack([self.mass[:, group] @ weights[group] for group in groups])
-        total = np.stack([self.label_mass[..., group] @ weights[group] for group in groups], axis=1)
-        label = total / np.where(mass > 0, mass, 1)[..., None]
+        mixed = zip(*(self.mixed(weights, group) for group in groups), strict=True)
+        mass, label = (np.stack(arrays, axis=1) for arrays in mixed)
         return Labeling(self.rows, mass, label, np.zeros(len(losses)), mass.sum(axis=0), losses)
 
     @property
@@ -62,9 +71,11 @@ class Labeling:
     @cached_property
     def by_loss(self) -> list[tuple[Divergence, np.ndarray]]:
         """Objectives that share a loss merge into one term of any weighted sum."""
-        names = np.array([loss.name for loss in self.losses])
-        groups = [np.flatnonzero(names == name) for name in np.unique(names)]
-        return [(self.losses[group[0]], group) for group in groups]
+        distinct = {loss.key: loss for loss in sorted(self.losses, key=lambda loss: loss.name)}
+        return [
+            (loss, np.flatnonzero([other.key == key for other in self.losses]))
+            for key, loss in distinct.items()
+        ]
 
     @cached_property
     def label_mass(self) -> np.ndarray:
@@ -129,9 +140,6 @@ class Labeling:
 
 def true_labels(problem: Problem, training: np.ndarray) -> Labeling:
     """The supervised baseline: the labeled rows as they are."""
-    count = len(problem.objectives)
-    amounts = np.column_stack([problem.label_weights(k, training) for k in range(count)])
+    amounts, floor = problem.label_matrix(training), np.zeros(len(problem.objectives))
     label = np.stack([problem.labels[o.target] for o in problem.objectives], axis=1)
-    return Labeling.normalized(
-        np.arange(len(amounts)), amounts, label, np.zeros(count), problem.losses
-    )
+    return Labeling.normalized(amounts, label, floor, problem.losses)

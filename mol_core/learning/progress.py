@@ -3,11 +3,10 @@
 import sys
 import threading
 import time
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-#: Hears the current stage in plain words, and the share of all work that is done.
+#: Takes the current stage in plain words, and the share of all work that is done.
 Progress = Callable[[str, float], None]
 
 # Work shorter than this needs no bar.
@@ -18,15 +17,15 @@ class Clock:
     """Seconds per stage, summed over threads."""
 
     def __init__(self) -> None:
-        self.seconds: dict[str, float] = Counter[str]()  # type: ignore[assignment]
-        self._lock = threading.Lock()
+        self.seconds: dict[str, float] = {}
+        self._lock, self._last = threading.Lock(), {threading.get_ident(): time.perf_counter()}
 
-    @contextmanager
-    def timing(self, stage: str) -> Iterator[None]:
-        start = time.perf_counter()
-        yield
+    def lap(self, stage: str) -> None:
+        """Count the time since this thread's last lap toward `stage`."""
+        thread, now = threading.get_ident(), time.perf_counter()
         with self._lock:
-            self.seconds[stage] += time.perf_counter() - start
+            self.seconds[stage] = self.seconds.get(stage, 0) + now - self._last.get(thread, now)
+            self._last[thread] = now
 
 
 @contextmanager

@@ -16,7 +16,8 @@ from typing import Any
 import joblib
 from threadpoolctl import threadpool_limits
 
-from mol_core.errors import InputError
+from mol_core.errors import InputError, Option
+from mol_core.problem.pool import Mapper
 
 CONNECT_SECONDS = 10
 
@@ -41,6 +42,18 @@ class Workers:
         shared = self.cluster.submit(_itself, function, pure=False)
         submit = partial(self.cluster.submit, _on_one_core, shared, pure=False)
         return _in_order(submit, items, 2 * max(1, sum(self.cluster.nthreads().values())))
+
+    @contextmanager
+    def background(self, result: Future[Any]) -> Iterator[Mapper]:
+        """A mapper that starts at once, for tasks that wait for this thread to set `result`."""
+        threads = ThreadPoolExecutor(self.jobs)
+        try:
+            # Until then, this thread counts as one of the jobs.
+            threads.submit(result.exception)
+            yield threads.map if self.jobs > 1 else map
+        finally:
+            result.cancel()
+            threads.shutdown(cancel_futures=True)
 
 
 def _in_order(
@@ -88,5 +101,5 @@ def _connect(address: str) -> Any:
     except (OSError, ValueError):
         raise InputError(
             f"No Dask scheduler answers at {address!r}; start one with `dask scheduler`, or drop "
-            "--scheduler."
+            f"{Option('scheduler')}."
         ) from None

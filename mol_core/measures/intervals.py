@@ -1,7 +1,7 @@
-"""The measures that people use, for many models at once, each with a 95% interval.
+"""The 95% interval of a measure, for many models at once.
 
 Every measure but AUC is a ratio of weighted sums of a few events per row, such as "flagged and
-positive". With x_u the events summed over resampling unit u, a `Tally` keeps T = sum_u x_u and
+positive". With x_u the events summed over resampling unit u, `EventSums` keeps T = sum_u x_u and
 S = sum_u x_u x_u'. The ratio r = a.T / b.T then has the variance
 
     (a - r b)' S (a - r b) / (b.T)^2
@@ -18,11 +18,6 @@ import numpy as np
 from scipy import sparse, special
 
 Z_95 = 1.959964
-
-# The events of `detections`, as vectors that combine by + and -.
-HIT, ALARM, POSITIVE, NEGATIVE = np.eye(4)
-# The events of `residuals`.
-SQUARED, ABSOLUTE, CASE = np.eye(3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,14 +51,14 @@ class Cases:
 
 
 @dataclass(frozen=True, eq=False)
-class Tally:
+class EventSums:
     """`totals` is (events, models) and `products` is (events, events, models)."""
 
     totals: np.ndarray
     products: np.ndarray
 
     @classmethod
-    def of(cls, events: Sequence[np.ndarray], cases: Cases) -> "Tally":
+    def of(cls, events: Sequence[np.ndarray], cases: Cases) -> "EventSums":
         """Each event is (n, models), or (n, 1) if it is the same for all models."""
         sums = [cases.by_unit @ event for event in events]
         models = max(event.shape[1] for event in events)
@@ -75,7 +70,7 @@ class Tally:
                 products[i, j] = products[j, i] = np.einsum("u...,u...->...", first, second)
         return cls(totals, products)
 
-    def _ratio(self, above: np.ndarray, below: np.ndarray) -> tuple[np.ndarray, ...]:
+    def ratio(self, above: np.ndarray, below: np.ndarray) -> tuple[np.ndarray, ...]:
         """The ratio, its variance, and the effective number of units behind it."""
         total = below @ self.totals
         # Rounding can leave a trace where nothing was counted.
@@ -88,95 +83,22 @@ class Tally:
 
     def share(self, above: np.ndarray, below: np.ndarray) -> Interval:
         """A ratio from 0 to 1."""
-        return _wilson(*self._ratio(above, below))
+        return wilson(*self.ratio(above, below))
 
     def mean(self, above: np.ndarray, below: np.ndarray) -> Interval:
         """A ratio from 0 up. Losses are skewed, so the interval is even on the log scale."""
-        value, variance, units = self._ratio(above, below)
+        value, variance, units = self.ratio(above, below)
         relative = np.sqrt(variance) / np.where(value > 0, value, 1)
         stretch = np.exp(special.stdtrit(np.maximum(units - 1, 1), 0.975) * relative)
         return Interval(value, value / stretch, value * stretch)
 
 
-def _wilson(value: np.ndarray, variance: np.ndarray, units: np.ndarray) -> Interval:
+def wilson(value: np.ndarray, variance: np.ndarray, units: np.ndarray) -> Interval:
     """Wilson's interval at the sample size that gives this variance. It has width at 0 and 1."""
     value = np.clip(value, 0, 1)
     inner = (variance > 0) & (value * (1 - value) > 1e-12)
     size = np.where(inner, value * (1 - value) / np.where(inner, variance, 1), units)
-    pull = Z_95**2 / size
-    half = np.sqrt(pull * value * (1 - value) + pull**2 / 4)
-    low, high = ((value + pull / 2 + side * half) / (1 + pull) for side in (-1, 1))
+    shrink = Z_95**2 / size
+    half = np.sqrt(shrink * value * (1 - value) + shrink**2 / 4)
+    low, high = ((value + shrink / 2 + side * half) / (1 + shrink) for side in (-1, 1))
     return Interval(value, np.clip(low, 0, value), np.clip(high, value, 1))
-
-
-def residuals(label: np.ndarray, prediction: np.ndarray, cases: Cases) -> Tally:
-    error = np.abs(prediction - label[:, None])
-    return Tally.of([error**2, error, np.ones((len(label), 1))], cases)
-
-
-def rmse(tally: Tally) -> Interval:
-    return tally.mean(SQUARED, CASE).root()
-
-
-def mae(tally: Tally) -> Interval:
-    return tally.mean(ABSOLUTE, CASE)
-
-
-def mistakes(wrong: np.ndarray, cases: Cases) -> Tally:
-    return Tally.of([wrong, np.ones((len(wrong), 1))], cases)
-
-
-def error_rate(tally: Tally) -> Interval:
-    return tally.share(*np.eye(2))
-
-
-def detections(positive: np.ndarray, flags: np.ndarray, cases: Cases) -> Tally:
-    """`positive` (n,) says which rows are of the class, and `flags` which a model says are."""
-    truth = positive[:, None]
-    return Tally.of([flags & truth, flags & ~truth, truth, ~truth], cases)
-
-
-def recall(tally: Tally) -> Interval:
-    return tally.share(HIT, POSITIVE)
-
-
-def precision(tally: Tally) -> Interval:
-    return tally.share(HIT, HIT + ALARM)
-
-
-def flagged(tally: Tally) -> Interval:
-    return tally.share(HIT + ALARM, POSITIVE + NEGATIVE)
-
-
-def money(tally: Tally, *, missed: float, alarm: float) -> Interval:
-    """The mean cost per case, from the cost of a missed case and that of a false alarm."""
-    dearest = max(missed, alarm) or 1.0
-    cost = (missed * (POSITIVE - HIT) + alarm * ALARM) / dearest
-    return tally.share(cost, POSITIVE + NEGATIVE).times(dearest)
-
-
-def auc(positive: np.ndarray, score: np.ndarray, cases: Cases) -> Interval:
-    """The area under the ROC curve. Its variance is DeLong's, summed within units."""
-    weights = np.array([cases.weight * ~positive, cases.weight * positive])
-    totals = weights.sum(axis=1)
-    value, variance = np.full((2, score.shape[1]), np.nan)
-    if not totals.all():
-        return Interval(value, value, value)
-    shares = weights / totals[:, None]
-    for model, column in enumerate(np.ascontiguousarray(score.T)):
-        levels, rank = np.unique(column, return_inverse=True)
-        at = np.array([np.bincount(rank, share, len(levels)) for share in shares])
-        # The share of each class that scores below each level; a tie counts half.
-        below = np.cumsum(at, axis=1) - at / 2
-        value[model] = at[1] @ below[0]
-        wins = np.where(positive, below[0, rank], 1 - below[1, rank])
-        influence = (wins - value[model]) / np.where(positive, totals[1], totals[0])
-        variance[model] = np.square(cases.by_unit @ influence).sum()
-    rarer = (1 / np.square(shares).sum(axis=1)).min()
-    return _wilson(value, variance, np.full_like(value, rarer))
-
-
-def confusion(truth: np.ndarray, said: np.ndarray, classes: int) -> np.ndarray:
-    """(true class, predicted class, models) counts of rows, from class indices."""
-    rows = [said[truth == true] for true in range(classes)]
-    return np.array([[(of == guess).sum(axis=0) for guess in range(classes)] for of in rows])

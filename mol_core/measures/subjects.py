@@ -4,20 +4,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mol_core.learning.measuring.held_out import HeldOutRows
 from mol_core.measures.intervals import Cases
 from mol_core.problem.links import per_class
 from mol_core.problem.objectives import Objective, Value
+from mol_core.problem.problem import Problem
 from mol_core.problem.values import one_or_many
-from mol_core.study.storage.record import Record
 
 VAGUE = ("yes", "no", "true", "false")
 
 
 @dataclass(frozen=True, eq=False)
 class Subject:
-    """`rows` (n,) are positions among the judged rows, and `label` their number or class index.
+    """`rows` (n,) are positions among the held-out rows, and `label` their number or class index.
 
-    `objective` is the one that it belongs to, and `sought` the index of the class to be found.
+    `objective` is the one that it belongs to. `positive_class` is an index too.
     """
 
     title: str
@@ -25,7 +26,7 @@ class Subject:
     rows: np.ndarray
     label: np.ndarray
     cases: Cases
-    sought: int | None = None
+    positive_class: int | None = None
 
 
 def title_of(objective: Objective) -> str:
@@ -51,53 +52,68 @@ def _spelled(parts: list[tuple[str, Value]]) -> str:
     return ", ".join(f"{column} = {v}" if _is_vague(v) else str(v) for column, v in parts)
 
 
-def sought_class(record: Record, k: int) -> int | None:
-    """The one class that objective k judges, if it judges only one."""
-    if record.objectives[k].of_class is None:
+def only_class(problem: Problem, k: int) -> int | None:
+    """The one class that objective k is about, if it is about only one."""
+    if problem.objectives[k].of_class is None:
         return None
-    return int(np.argmax(np.asarray(record.problem.costs(k))))
+    return int(np.argmax(np.asarray(problem.costs(k))))
 
 
-def _subject(record: Record, title: str, k: int, *, by_class: bool, sought: int | None) -> Subject:
-    problem, judged = record.problem, record.judged
-    weight = problem.label_weights(k, problem.rows.fold >= 0, by_class=by_class)[judged.rows]
-    rows = np.flatnonzero(weight)
-    labels = judged.labels[rows, k]
+def _subject(
+    held_out: HeldOutRows, title: str, k: int, positive: int | None, weight: np.ndarray
+) -> Subject:
+    problem, rows = held_out.problem, np.flatnonzero(weight)
+    labels = held_out.labels[rows, k]
     label = per_class(labels).argmax(axis=1) if problem.classes else labels[:, 0]
-    cases = Cases(weight[rows], problem.rows.unit[judged.rows[rows]])
-    return Subject(title, k, rows, label, cases, sought)
+    return Subject(
+        title, k, rows, label, Cases(weight[rows], problem.rows.unit[held_out.rows[rows]]), positive
+    )
 
 
-def objective_subjects(record: Record) -> list[Subject]:
+def _all_classes(held_out: HeldOutRows, k: int) -> np.ndarray:
+    """(n,) weights of objective k's rows, whatever their class."""
+    return held_out.problem.label_weights(k, held_out.mask, by_class=False)[held_out.rows]
+
+
+def everyone(held_out: HeldOutRows, target: str, positive_class: int | None = None) -> Subject:
+    """All held-out rows with a label in `target`, whichever objective they belong to."""
+    own = [
+        k for k, objective in enumerate(held_out.problem.objectives) if objective.target == target
+    ]
+    weight = np.max([_all_classes(held_out, k) for k in own], axis=0)
+    return _subject(held_out, "All rows", own[0], positive_class, weight)
+
+
+def objective_subjects(held_out: HeldOutRows) -> list[Subject]:
     return [
-        _subject(record, title_of(objective), k, by_class=True, sought=sought_class(record, k))
-        for k, objective in enumerate(record.objectives)
+        _subject(held_out, title_of(it), k, only_class(held_out.problem, k), held_out.weights[:, k])
+        for k, it in enumerate(held_out.problem.objectives)
     ]
 
 
-def populations(record: Record) -> list[Subject]:
-    """Each distinct set of rows and target, with all its classes. Of two, the second is sought."""
-    problem, subjects = record.problem, []
-    targets = {objective.target for objective in record.objectives}
-    sought = 1 if len(problem.classes) == 2 else None
+def populations(held_out: HeldOutRows) -> list[Subject]:
+    """Each distinct set of rows and target, with all its classes. The second of two is positive."""
+    problem, subjects = held_out.problem, []
+    positive = 1 if len(problem.classes) == 2 else None
     for task in dict.fromkeys(problem.task_of):
         members = np.flatnonzero(problem.task_of == task).tolist()
-        k = next((k for k in members if sought_class(record, k) == sought), members[0])
-        objective = record.objectives[k]
+        k = next((k for k in members if only_class(problem, k) == positive), members[0])
+        objective = problem.objectives[k]
         title = title_of(objective)
         if len(members) > 1 or objective.of_class is not None:
-            words = [_spelled(_selection(objective)), objective.target * (len(targets) > 1)]
+            words = [_spelled(_selection(objective)), objective.target * (len(problem.targets) > 1)]
             title = ", ".join(filter(None, words)) or "all rows"
-        subjects.append(_subject(record, title, k, by_class=False, sought=sought))
+        subjects.append(_subject(held_out, title, k, positive, _all_classes(held_out, k)))
     return subjects
 
 
-def searches(record: Record) -> list[Subject]:
+def detection_subjects(held_out: HeldOutRows) -> list[Subject]:
     """What recall and precision are about. Of many classes, each that has an objective."""
-    if len(record.problem.classes) == 2:
-        return populations(record)
+    problem = held_out.problem
+    if len(problem.classes) == 2:
+        return populations(held_out)
     return [
-        _subject(record, title_of(objective), k, by_class=False, sought=sought_class(record, k))
-        for k, objective in enumerate(record.objectives)
-        if objective.of_class is not None
+        _subject(held_out, title_of(it), k, only_class(problem, k), _all_classes(held_out, k))
+        for k, it in enumerate(problem.objectives)
+        if it.of_class is not None
     ]

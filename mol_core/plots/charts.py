@@ -1,5 +1,6 @@
 """A chart of lines, bands and points as a record, and its figure."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -7,7 +8,7 @@ import numpy as np
 import plotly.graph_objects as go
 from numpy.typing import ArrayLike
 
-from mol_core.plots.literal import plotly_text
+from mol_core.plots.literal import plotly_text, shortened
 from mol_core.plots.palette import NEUTRAL, color, faded
 
 Style = Literal["line", "dashed", "marked", "dots", "ring"]
@@ -50,19 +51,21 @@ class Chart:
     ticks: tuple[float, ...] | None = None
 
 
+def plain_figure(traces: Sequence[object], height: int = 380) -> go.Figure:
+    figure = go.Figure(traces).update_xaxes(automargin=True).update_yaxes(automargin=True)
+    legend = {"orientation": "h", "yanchor": "bottom", "y": 1.01, "x": 0}
+    margin = {"l": 0, "r": 8, "t": 8, "b": 0}
+    return figure.update_layout(height=height, margin=margin, legend=legend, dragmode=False)
+
+
 def chart_figure(chart: Chart) -> go.Figure:
     numbered = list(enumerate(chart.series))
     bands = [_band(it).update(legendgroup=at) for at, it in numbered if it.low is not None]
-    figure = go.Figure([*bands, *(_trace(it).update(legendgroup=at) for at, it in numbered)])
-    figure.update_layout(
-        height=HEIGHT + LEGEND_ROW * max(0, len(chart.series) - FREE_ROWS),
-        margin={"l": 0, "r": 8, "t": 8, "b": 0},
-        legend={"orientation": "h", "yanchor": "bottom", "y": 1.01, "x": 0, "maxheight": 0.6},
-        legend_tracegroupgap=0,
-        dragmode=False,
-    )
+    traces = [*bands, *(_trace(it).update(legendgroup=at) for at, it in numbered)]
+    figure = plain_figure(traces, HEIGHT + LEGEND_ROW * max(0, len(chart.series) - FREE_ROWS))
+    figure.update_layout(legend_maxheight=0.6, legend_tracegroupgap=0)
     for axis, title in (("x", chart.x_title), ("y", chart.y_title)):
-        options = {"title": plotly_text(title), "automargin": True, "hoverformat": ",.4~r"}
+        options = {"title": plotly_text(title), "hoverformat": ",.4~r"}
         if axis in chart.log:
             options |= {"type": "log", "dtick": "D2", "tickformat": ",~r"}
         if chart.percent:
@@ -78,22 +81,11 @@ def _color(series: Series) -> str:
     return NEUTRAL if series.hue is None else color(series.hue)
 
 
-def _shortened(name: str) -> str:
-    """Cut in the middle, because long names tend to differ at their ends."""
-    half = LONGEST_NAME // 2
-    return name if len(name) <= LONGEST_NAME else f"{name[:half]}…{name[1 - half :]}"
-
-
 def _trace(series: Series) -> go.Scatter | go.Contour:
     style, shade = series.style, _color(series)
     line = {"color": shade, "width": 2, "dash": "dot" if style == "dashed" else "solid"}
-    shared = {
-        "name": plotly_text(_shortened(series.name)),
-        "x": series.x,
-        "y": series.y,
-        "line": line,
-        "showlegend": True,
-    }
+    name = plotly_text(shortened(series.name, LONGEST_NAME))
+    shared = {"name": name, "x": series.x, "y": series.y, "line": line, "showlegend": True}
     if series.z is not None:
         level = {"start": 0, "end": 0, "size": 1, "coloring": "none"}
         return go.Contour(z=series.z, contours=level, hoverinfo="skip", **shared)

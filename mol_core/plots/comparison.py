@@ -8,35 +8,22 @@ import plotly.graph_objects as go
 
 from mol_core.analysis.compare.changes import Reliance, Response
 from mol_core.analysis.compare.reliability import Calibration
-from mol_core.plots.literal import plotly_text
+from mol_core.plots.charts import plain_figure
+from mol_core.plots.literal import plotly_text, shortened
 from mol_core.plots.palette import NEUTRAL, color, faded
 
 # Shapes tell the models apart where colors do not.
 SYMBOLS = ("circle", "square", "diamond", "triangle-up", "triangle-down", "cross")
 MOST_FEATURES = 12
 LONGEST_TICK = 20
-HEIGHT = 380
 
 
 def _short(text: object, width: int = LONGEST_TICK) -> str:
-    """Cut in the middle, because long names tend to differ at their ends."""
-    full, half = str(text), width // 2
-    return plotly_text(full if len(full) <= width else f"{full[:half]}…{full[1 - half :]}")
+    return plotly_text(shortened(str(text), width))
 
 
 def _title(text: str) -> str:
     return "<br>".join(map(plotly_text, textwrap.wrap(text, 42, max_lines=2, placeholder="…")))
-
-
-def _figure(traces: Sequence[go.Scatter | go.Heatmap], height: int = HEIGHT) -> go.Figure:
-    figure = go.Figure(traces)
-    figure.update_layout(
-        height=height,
-        margin={"l": 0, "r": 8, "t": 8, "b": 0},
-        legend={"orientation": "h", "yanchor": "bottom", "y": 1.01, "x": 0},
-        dragmode=False,
-    )
-    return figure.update_xaxes(automargin=True).update_yaxes(automargin=True)
 
 
 def _series(at: int, name: str, **trace: object) -> go.Scatter:
@@ -55,21 +42,12 @@ def _dodge(at: int, count: int) -> float:
 
 def reliance_figure(found: Reliance, names: Sequence[str], unit: str, percent: bool) -> go.Figure:
     features, digits = found.features[:MOST_FEATURES], ".1%" if percent else ".3g"
-    figure = _figure(
-        [
-            _series(
-                at,
-                name,
-                x=found.moves[: len(features), at],
-                y=np.arange(len(features)) + _dodge(at, len(names)),
-                mode="markers",
-                text=[plotly_text(feature) for feature in features],
-                hovertemplate=f"%{{text}}: %{{x:{digits}}}",
-            )
-            for at, name in enumerate(names)
-        ],
-        height=min(460, 160 + 12 * (len(names) + 1) * len(features)),
-    )
+    figure = plain_figure([], min(460, 160 + 12 * (len(names) + 1) * len(features)))
+    for at, name in enumerate(names):
+        x, y = found.moves[: len(features), at], np.arange(len(features)) + _dodge(at, len(names))
+        figure.add_trace(_series(at, name, x=x, y=y, mode="markers"))
+    labels = [plotly_text(feature) for feature in features]
+    figure.update_traces(text=labels, hovertemplate=f"%{{text}}: %{{x:{digits}}}")
     figure.update_xaxes(title=_title(unit), rangemode="tozero", tickformat="~%" if percent else "")
     return figure.update_yaxes(
         range=[len(features) - 0.5, -0.5], zeroline=False, **_ticks(features)
@@ -79,57 +57,35 @@ def reliance_figure(found: Reliance, names: Sequence[str], unit: str, percent: b
 def response_figure(
     found: Response, output: int, names: Sequence[str], unit: str, percent: bool
 ) -> go.Figure:
-    places = np.arange(len(found.at))
-    figure = _figure(
-        [
-            _series(
-                at,
-                name,
-                x=places + _dodge(at, len(names)) if found.categories else found.at,
-                y=found.means[:, output, at],
-                mode="markers" if found.categories else "lines+markers",
-                text=[plotly_text(value) for value in found.at],
-                hovertemplate=f"%{{text}}: %{{y:{'.1%' if percent else '.4g'}}}",
-            )
-            for at, name in enumerate(names)
-        ]
-    )
+    figure, digits = plain_figure([]), ".1%" if percent else ".4g"
+    for at, name in enumerate(names):
+        x = np.arange(len(found.at)) + _dodge(at, len(names)) if found.categories else found.at
+        figure.add_trace(_series(at, name, x=x, y=found.means[:, output, at], mode="markers"))
+    labels = [plotly_text(value) for value in found.at]
+    figure.update_traces(text=labels, hovertemplate=f"%{{text}}: %{{y:{digits}}}")
     if found.categories:
         figure.update_xaxes(**_ticks(found.at))
     else:
-        figure.update_traces(marker_size=6)
+        figure.update_traces(marker_size=6, mode="lines+markers")
     figure.update_xaxes(title=_title(found.feature), zeroline=False)
     return figure.update_yaxes(title=_title(unit), tickformat="~%" if percent else "")
 
 
 def calibration_figure(
-    curves: Sequence[Calibration], names: Sequence[str], sought: object
+    curves: Sequence[Calibration], names: Sequence[str], positive_class: object
 ) -> go.Figure:
-    figure = _figure(
-        [
-            _series(
-                at,
-                name,
-                x=curve.score,
-                y=curve.share.value,
-                error_y={
-                    "array": curve.share.high - curve.share.value,
-                    "arrayminus": curve.share.value - curve.share.low,
-                    "color": faded(color(at), 0.45),
-                    "width": 0,
-                },
-                mode="lines+markers",
-                customdata=curve.rows,
-                hovertemplate="Scored %{x:.1%}, and %{y:.1%} of %{customdata:,} rows are",
-            )
-            for at, (name, curve) in enumerate(zip(names, curves, strict=True))
-        ],
-        height=440,
-    )
+    figure = plain_figure([], 440)
+    for at, (name, curve) in enumerate(zip(names, curves, strict=True)):
+        share, shade = curve.share, faded(color(at), 0.45)
+        bars = {"array": share.high - share.value, "arrayminus": share.value - share.low}
+        trace = _series(at, name, x=curve.score, y=share.value, customdata=curve.rows)
+        figure.add_trace(trace.update(error_y=bars | {"color": shade, "width": 0}))
+    hover = "Scored %{x:.1%}, and %{y:.1%} of %{customdata:,} rows are"
+    figure.update_traces(mode="lines+markers", hovertemplate=hover)
     figure.add_shape(type="line", x0=0, y0=0, x1=1, y1=1, line={"color": NEUTRAL, "dash": "dot"})
     axis = {"range": [-0.02, 1.02], "tickformat": ".0%"}
-    figure.update_xaxes(title=_title(f"Score for {sought}"), **axis)
-    return figure.update_yaxes(title=_title(f"Rows that really are {sought}"), **axis)
+    figure.update_xaxes(title=_title(f"Score for {positive_class}"), **axis)
+    return figure.update_yaxes(title=_title(f"Rows that really are {positive_class}"), **axis)
 
 
 def confusion_figure(counts: np.ndarray, classes: Sequence[object], at: int) -> go.Figure:
@@ -143,22 +99,14 @@ def confusion_figure(counts: np.ndarray, classes: Sequence[object], at: int) -> 
         showscale=False,
         xgap=3,
         ygap=3,
-        text=[[f"Truly {true}, predicted {said}" for said in labels] for true in labels],
+        text=[[f"Truly {true}, predicted {predicted}" for predicted in labels] for true in labels],
         hovertemplate="%{text}: %{z:.1%}<extra></extra>",
     )
-    figure = _figure([cells], height=min(170 + 36 * len(classes), 480))
-    font = {"size": 14 if len(classes) <= 5 else 9}
-    figure.update_layout(
-        annotations=[
-            {"x": said, "y": true, "text": f"{count:,}", "showarrow": False, "font": font}
-            for (true, said), count in np.ndenumerate(counts)
-        ]
-    )
-    axis = {
-        "showgrid": False,
-        "zeroline": False,
-        "ticklabeloverflow": "allow",
-        **_ticks(classes, 14),
-    }
+    figure = plain_figure([cells], min(170 + 36 * len(classes), 480))
+    note = {"showarrow": False, "font": {"size": 14 if len(classes) <= 5 else 9}}
+    notes = [note | {"x": x, "y": y, "text": f"{n:,}"} for (y, x), n in np.ndenumerate(counts)]
+    figure.update_layout(annotations=notes)
+    axis = _ticks(classes, 14) | {"showgrid": False, "zeroline": False}
+    axis["ticklabeloverflow"] = "allow"
     figure.update_xaxes(title="Predicted", **axis)
     return figure.update_yaxes(title="True", autorange="reversed", **axis)

@@ -5,12 +5,10 @@
 COLORS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#999933", "#8c8c8c")
 DASHES = ("solid", "dash", "dot")
 
-# No objective has either of these two, so that "estimated" is never read as a group.
-ESTIMATED = "#8a6be2"
-MEASURED = "#6f7b8f"
-SUPERVISED = "#009e73"
-CUTOFF = "#d55e00"
 NEUTRAL = "#8c8c8c"
+# No objective has either of the first two, so that "estimated" is never read as a group.
+ROLES = {"estimated": "#8a6be2", "measured": "#6f7b8f"}
+ROLES |= {"supervised": COLORS[2], "cutoff": COLORS[5], "neutral": NEUTRAL}
 
 
 def color(index: int) -> str:

@@ -1,1 +1,1 @@
-"""Reading tables, objectives, losses and recipes: the only code that sees messy input."""
+"""Recipes, objectives, losses and splits, checked once."""

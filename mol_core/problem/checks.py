@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mol_core.errors import InputError
+from mol_core.errors import InputError, Option
 from mol_core.problem.limits import MIN_LABELS
 from mol_core.problem.problem import Problem
 
@@ -39,16 +39,17 @@ def _check_counts(problem: Problem, k: int) -> None:
             "and rows kept together counted once; label more of its rows, or merge it with another "
             "group."
         )
-    judged = problem.label_weights(k, ~rows.test) > 0
-    if len(np.unique(rows.unit[judged])) < 2:
+    labeled = problem.label_weights(k, ~rows.test) > 0
+    if len(np.unique(rows.unit[labeled])) < 2:
         raise InputError(
-            f"{objective.name!r} has {judged.sum()} labeled rows of its class, too few to measure; "
-            "label more, merge its group with another, or list the other objectives in a recipe."
+            f"{objective.name!r} has {labeled.sum()} labeled rows of its class, too few to "
+            "measure; label more, merge its group with another, or list the other objectives in a "
+            "recipe."
         )
     if problem.tested and (problem.label_weights(k, rows.test) > 0).sum() < 2:
         raise InputError(
             f"The test table has fewer than 2 labeled rows for {objective.name!r}; add some, or "
-            "drop --test to measure by cross-validation."
+            f"drop {Option('test')} to measure by cross-validation."
         )
 
 
@@ -62,18 +63,19 @@ def _check_range(problem: Problem, k: int) -> None:
     lowest = labels.min()
     if np.abs(labels).max() > LARGEST_LABEL:
         raise InputError(
-            f"{target!r} holds a label beyond {LARGEST_LABEL:g}; declare it with --missing if it "
-            "is a placeholder, or use a larger unit."
+            f"{target!r} holds a label beyond {LARGEST_LABEL:g}; declare it with "
+            f"{Option('missing')} if it is a placeholder, or use a larger unit."
         )
     if lowest < loss.lowest or (lowest == loss.lowest and not loss.accepts_lowest):
         bound = "at least" if loss.accepts_lowest else "above"
         instead = "poisson" if lowest == 0 else "square"
         raise InputError(
             f"The {loss.name} loss needs labels that are {bound} {loss.lowest:g}, but {target!r} "
-            f"holds {lowest:g}; use --loss {instead}, or --missing if that is a placeholder."
+            f"holds {lowest:g}; use {Option('loss', instead)}, or {Option('missing')} if that is a "
+            "placeholder."
         )
-    if loss.link == "log" and labels.max() <= 0:
+    if labels.max() <= problem.link.low:
         raise InputError(
             f"Every label of {problem.objectives[k].name!r} is 0, which the {loss.name} loss can "
-            "only approach; use --loss square."
+            f"only approach; use {Option('loss', 'square')}."
         )

@@ -4,9 +4,6 @@ Axis 1 of every array is the output: one for a number or two classes (the second
 probability), and one per class for more.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
-
 import numpy as np
 from scipy import special
 
@@ -15,51 +12,87 @@ EDGE = 1e-6
 # exp of more than this overflows in float32 once it is squared.
 LARGEST_EXPONENT = 40.0
 
-Elementwise = Callable[[np.ndarray], np.ndarray]
 
-
-@dataclass(frozen=True)
 class Link:
-    """`mean` inverts `raw`, and `slope` is d mean / d raw as a function of the mean."""
+    """The identity, and the interface of every link."""
 
-    name: str
-    mean: Elementwise
-    raw: Elementwise
-    slope: Elementwise
+    name = "identity"
+    #: The range of a mean. If it is `bounded`, the raw prediction is infinite at its edge.
+    low, high, bounded = -np.inf, np.inf, False
+    #: Whether means are probabilities of classes.
+    classifies = False
 
-    def __reduce__(self) -> tuple[Callable[[str], "Link"], tuple[str]]:
-        return link_named, (self.name,)
+    def mean(self, raw: np.ndarray) -> np.ndarray:
+        return raw
 
+    def raw(self, mean: np.ndarray) -> np.ndarray:
+        return mean
 
-def _bernoulli_variance(mean: np.ndarray) -> np.ndarray:
-    return mean * (1 - mean)
+    def slope(self, mean: np.ndarray) -> np.ndarray:
+        """d mean / d raw, as a function of the mean."""
+        return np.ones_like(mean)
 
+    def scores(self, raw: np.ndarray) -> np.ndarray:
+        """The mean, with a column for every class."""
+        return per_class(self.mean(raw)) if self.classifies else self.mean(raw)
 
-def _centered_log(mean: np.ndarray) -> np.ndarray:
-    logs = np.log(np.maximum(mean, EDGE))
-    return logs - logs.mean(axis=1, keepdims=True)
+    def average(self, total: np.ndarray, count: float, row: float = 1.0) -> np.ndarray:
+        """(C,) the mean of labels that sum to `total`, where a typical row counts `row`."""
+        return total / count
 
-
-IDENTITY = Link("identity", np.asarray, np.asarray, np.ones_like)
-LOG = Link(
-    "log",
-    lambda raw: np.exp(np.clip(raw, -LARGEST_EXPONENT, LARGEST_EXPONENT)),
-    lambda mean: np.log(np.maximum(mean, np.exp(-LARGEST_EXPONENT))),
-    np.asarray,
-)
-LOGIT = Link(
-    "logit",
-    special.expit,
-    lambda mean: special.logit(np.clip(mean, EDGE, 1 - EDGE)),
-    _bernoulli_variance,
-)
-SOFTMAX = Link(
-    "softmax", lambda raw: special.softmax(raw, axis=1), _centered_log, _bernoulli_variance
-)
+    def reach(self, lowest: float, highest: float, mean: np.ndarray) -> tuple[float, float]:
+        """Raw predictions well beyond anything that such labels support."""
+        return lowest - (highest - lowest) / 2, highest + (highest - lowest) / 2
 
 
-def link_named(name: str) -> Link:
-    return {link.name: link for link in (IDENTITY, LOG, LOGIT, SOFTMAX)}[name]
+class LogLink(Link):
+    name, low, bounded = "log", 0.0, True
+
+    def mean(self, raw: np.ndarray) -> np.ndarray:
+        return np.exp(np.clip(raw, -LARGEST_EXPONENT, LARGEST_EXPONENT))
+
+    def raw(self, mean: np.ndarray | float) -> np.ndarray:
+        return np.log(np.maximum(mean, np.exp(-LARGEST_EXPONENT)))
+
+    def slope(self, mean: np.ndarray) -> np.ndarray:
+        return mean
+
+    def reach(self, lowest: float, highest: float, mean: np.ndarray) -> tuple[float, float]:
+        return float(self.raw(max(lowest, mean.item() / 1e3)) - 2), float(self.raw(highest) + 1)
+
+
+class Logit(Link):
+    name, low, high, bounded, classifies = "logit", 0.0, 1.0, True, True
+
+    def mean(self, raw: np.ndarray) -> np.ndarray:
+        return special.expit(raw)
+
+    def raw(self, mean: np.ndarray) -> np.ndarray:
+        return special.logit(np.clip(mean, EDGE, 1 - EDGE))
+
+    def slope(self, mean: np.ndarray) -> np.ndarray:
+        return mean * (1 - mean)
+
+    def average(self, total: np.ndarray, count: float, row: float = 1.0) -> np.ndarray:
+        """Half a row of each class keeps the loss of an unseen class finite."""
+        return (total + row / 2) / (count + row / 2 * max(2, len(total)))
+
+    def reach(self, lowest: float, highest: float, mean: np.ndarray) -> tuple[float, float]:
+        return -12.0, 12.0
+
+
+class Softmax(Logit):
+    name = "softmax"
+
+    def mean(self, raw: np.ndarray) -> np.ndarray:
+        return special.softmax(raw, axis=1)
+
+    def raw(self, mean: np.ndarray) -> np.ndarray:
+        logs = np.log(np.maximum(mean, EDGE))
+        return logs - logs.mean(axis=1, keepdims=True)
+
+
+LINKS = {link.name: link for link in (Link(), LogLink(), Logit(), Softmax())}
 
 
 def per_class(mean: np.ndarray) -> np.ndarray:

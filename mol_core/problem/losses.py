@@ -1,29 +1,19 @@
 """Bregman losses.
 
 A strictly convex potential phi gives the loss phi(y) - phi(m) - phi'(m) (y - m) of a mean m
-against a label y. As a function of the raw prediction it is `a - y b + phi(y)`, which is linear
-in the label. That is why soft pseudo-labels lose nothing, and why objectives can be merged.
-
-Arrays are (rows, outputs) or (rows, outputs, models).
+against a label y. `divergences.py` has the form that learning works with.
 """
 
+import ast
+import inspect
 import re
+from contextlib import suppress
 from typing import ClassVar, NoReturn
 
 import numpy as np
 from scipy import special
 
 from mol_core.errors import InputError
-from mol_core.problem.links import (
-    IDENTITY,
-    LARGEST_EXPONENT,
-    LOG,
-    LOGIT,
-    SOFTMAX,
-    Link,
-    link_named,
-    per_class,
-)
 
 # Halfway between Poisson and gamma, and the usual first try for amounts with many zeros.
 DEFAULT_POWER = 1.5
@@ -49,8 +39,8 @@ class Loss:
     _custom: ClassVar[dict[str, type["Loss"]]] = {}
 
     def __init_subclass__(cls) -> None:
-        if cls.__module__ != __name__ and "name" in vars(cls):
-            Loss._custom[cls.name] = cls
+        if cls.__module__ != __name__:
+            Loss._custom[_registered_name(cls)] = cls
 
     def potential(self, mean: np.ndarray) -> np.ndarray:
         """phi, elementwise."""
@@ -63,61 +53,6 @@ class Loss:
     def curvature(self, mean: np.ndarray) -> np.ndarray:
         """phi'', elementwise."""
         raise NotImplementedError
-
-
-class Divergence:
-    """What learning needs of a loss, in terms of raw predictions."""
-
-    #: Whether Gram matrices hold all that there is to know about the risk.
-    quadratic = False
-
-    def __init__(self, loss: Loss, link: Link) -> None:
-        self.loss, self.link, self.name = loss, link, loss.name
-
-    def parts(self, raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """`a` without the output axis, and `b` with it."""
-        mean = self.link.mean(raw)
-        slope = self.loss.slope(mean)
-        return (mean * slope - self.loss.potential(mean)).sum(axis=1), slope
-
-    def offset(self, label: np.ndarray) -> np.ndarray:
-        """phi(label), without the output axis."""
-        return np.asarray(self.loss.potential(label).sum(axis=1))
-
-    def value(self, label: np.ndarray, raw: np.ndarray) -> np.ndarray:
-        """Each row's loss, without the output axis."""
-        label = label if raw.ndim == label.ndim else label[..., None]
-        a, b = self.parts(raw)
-        return np.asarray(np.maximum(a - (label * b).sum(axis=1) + self.offset(label), 0))
-
-    def merged(
-        self, mass: np.ndarray, label_mass: np.ndarray, raw: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The sum over rows of mass * (loss - offset) per model, and its gradient in `raw`.
-
-        `mass` is (rows, models). `label_mass`, mass times label, is shaped like `raw`.
-        """
-        a, b = self.parts(raw)
-        mean = self.link.mean(raw)
-        gradient = self.gain(mean) * (mass[:, None] * mean - label_mass)
-        return _total(mass, a, label_mass, b), gradient
-
-    def gain(self, mean: np.ndarray) -> np.ndarray | float:
-        """The gradient in the raw prediction is this times the mean less the label."""
-        return np.asarray(self.loss.curvature(mean) * self.link.slope(mean))
-
-    def gradient(self, label: np.ndarray, raw: np.ndarray) -> np.ndarray:
-        """d loss / d raw, for (rows, outputs) arrays."""
-        mean = self.link.mean(raw)
-        return np.asarray(self.gain(mean) * (mean - label))
-
-    def information(self, mean: np.ndarray) -> np.ndarray:
-        """The second derivative in the raw prediction, where the label equals the mean."""
-        return np.asarray(self.loss.curvature(mean) * self.link.slope(mean) ** 2)
-
-
-def _total(mass: np.ndarray, a: np.ndarray, label_mass: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return np.asarray(np.einsum("nm,nm->m", mass, a) - np.einsum("ncm,ncm->m", label_mass, b))
 
 
 class Square(Loss):
@@ -168,91 +103,73 @@ class Log(Loss):
 
 
 class Undefined(Loss):
-    """Stands in for a custom loss whose class this process lacks, so that its study opens."""
+    """Stands in for a custom loss that this process cannot make again, so that its study opens."""
 
     def __init__(self, name: str, link: str) -> None:
         self.name, self.link = name, link
 
     def potential(self, mean: np.ndarray) -> NoReturn:
         raise InputError(
-            f"This needs the custom loss {self.name!r}; define its class in Python, then load the "
-            "study again."
+            f"This needs the custom loss {self.name!r}; define its class as it was, and load the "
+            "study again. If it has parameters other than numbers and text, solve before saving."
         )
 
     slope = curvature = potential
 
 
-class SquareDivergence(Divergence):
-    quadratic = True
-
-    def value(self, label: np.ndarray, raw: np.ndarray) -> np.ndarray:
-        # The general form would cancel digits when the labels are far from zero.
-        label = label if raw.ndim == label.ndim else label[..., None]
-        return np.asarray(((raw - label) ** 2).sum(axis=1))
+def is_custom(loss: Loss) -> bool:
+    return type(loss).__module__ != __name__
 
 
-class LogDivergence(Divergence):
-    def _normalize(self, raw: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Probabilities as numerators and their sum, and the log of the normalizing constant."""
-        if raw.shape[1] == 1:
-            odds = np.clip(raw, -LARGEST_EXPONENT, LARGEST_EXPONENT)
-            total = np.exp(odds, out=odds)[:, 0] + 1
-            logs = np.log(total)
-            # Beyond the clip, the log of 1 + exp(raw) is raw to all digits.
-            return odds, total, np.maximum(logs, raw[:, 0], out=logs)
-        if max(raw.max(initial=0), -raw.min(initial=0)) > LARGEST_EXPONENT:
-            # A maximum along this axis costs as much as the exponential, so it is the exception.
-            top = raw.max(axis=1)
-            odds, total, logs = self._normalize(np.maximum(raw - top[:, None], -LARGEST_EXPONENT))
-            return odds, total, logs + top
-        odds = np.exp(raw)
-        total = np.einsum("nc...->n...", odds)
-        return odds, total, np.log(total)
-
-    def parts(self, raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return self._normalize(raw)[2], raw
-
-    def offset(self, label: np.ndarray) -> np.ndarray:
-        return np.asarray(-special.entr(np.maximum(per_class(label), 0)).sum(axis=1))
-
-    def merged(
-        self, mass: np.ndarray, label_mass: np.ndarray, raw: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        gradient, total, a = self._normalize(raw)
-        gradient *= np.divide(mass, total, out=total)[:, None]
-        gradient -= label_mass
-        return _total(mass, a, label_mass, raw), gradient
-
-    def gain(self, mean: np.ndarray) -> float:
-        return 1.0
-
-    def information(self, mean: np.ndarray) -> np.ndarray:
-        return self.link.slope(mean)
+def parameters_of(loss: Loss) -> str | None:
+    """The instance's attributes as a Python literal, or None if they cannot be written as one."""
+    values = {key: getattr(loss, key) for key in (*vars(loss), *getattr(loss, "__slots__", ()))}
+    text = repr(
+        {key: it.item() if isinstance(it, np.generic) else it for key, it in values.items()}
+    )
+    with suppress(ValueError, SyntaxError):
+        ast.literal_eval(text)
+        return text
+    return None
 
 
-def divergence(loss: Loss, class_count: int = 0) -> Divergence:
-    if isinstance(loss, Log):
-        return LogDivergence(loss, LOGIT if class_count == 2 else SOFTMAX)
-    if isinstance(loss, Square):
-        return SquareDivergence(loss, IDENTITY)
-    return Divergence(loss, link_named(loss.link))
+def name_of(loss: Loss) -> str:
+    """What a recipe or a study stores. A custom loss's parameters follow its name."""
+    if not is_custom(loss):
+        return loss.name
+    name, parameters = _registered_name(type(loss)), parameters_of(loss)
+    if parameters == "{}" or not (parameters or inspect.signature(type(loss)).parameters):
+        return name
+    return f"{name} {parameters or '{...}'}"
 
 
-def is_known(name: str) -> bool:
-    """Whether this process can make the loss that a saved study names."""
-    return name in Loss._custom or bool(re.fullmatch("square|log|poisson|gamma|tweedie:.*", name))
+def _registered_name(kind: type[Loss]) -> str:
+    name = vars(kind).get("name")
+    return name if isinstance(name, str) else kind.__name__
+
+
+def _custom_loss(name: str, parameters: str | None) -> Loss:
+    kind = Loss._custom[name]
+    with suppress(TypeError, ValueError, SyntaxError, AttributeError):
+        if parameters is None:
+            return kind()
+        loss = object.__new__(kind)
+        for key, value in ast.literal_eval(parameters).items():
+            object.__setattr__(loss, key, value)
+        return loss
+    raise InputError(f"The parameters of the loss {name!r} are not known; pass the Loss object.")
 
 
 def loss_named(loss: "str | Loss") -> Loss:
     """The loss that a user asked for, or the reason why it cannot be used."""
     if isinstance(loss, Loss):
-        if not isinstance(loss, Log) and loss.link not in (IDENTITY.name, LOG.name):
+        if not isinstance(loss, Log) and loss.link not in ("identity", "log"):
             raise InputError(f"The link of the loss {loss.name!r} must be 'identity' or 'log'.")
         return loss
     if not isinstance(loss, str):
         raise InputError(f"{loss!r} is not a loss; give a name such as 'square', or a Loss object.")
-    if loss in Loss._custom:
-        return Loss._custom[loss]()
+    if (custom := re.fullmatch(r"(.*?)(?: (\{.*\}))?", loss)) and custom[1] in Loss._custom:
+        return _custom_loss(custom[1], custom[2])
     key = re.sub(r"[_ ]", "-", loss.strip().lower())
     powers = {"poisson": 1.0, "gamma": 2.0, "tweedie": DEFAULT_POWER}
     if written := re.fullmatch(r"tweedie:(-?\d+\.?\d*)", key):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mol_core.errors import InputError
+from mol_core.errors import InputError, Option
 from mol_core.problem.limits import MAX_LABELED_CELLS, MAX_OBJECTIVES, POOL_SAMPLE
 from mol_core.problem.values import matching
 from mol_core.tables import Partition
@@ -35,10 +35,10 @@ class Strata:
 
 @dataclass(frozen=True, eq=False)
 class Scan:
-    """The rows kept so far. The sample is each stratum's rows with the lowest `ticket`."""
+    """The rows kept so far. Each stratum's sample is its rows with the lowest `random_key`."""
 
     frame: pd.DataFrame
-    ticket: np.ndarray
+    random_key: np.ndarray
     counts: pd.Series
     outside: int
     labeled: int
@@ -57,51 +57,53 @@ class Scanner:
     def _first(self, chunk: pd.DataFrame, rng: np.random.Generator) -> Scan:
         stratum = self.strata.of(chunk)
         inside = stratum.notna().to_numpy()
-        ticket = rng.random(len(chunk))
+        random_key = rng.random(len(chunk))
         outside, labeled = int((~inside).sum()), int((inside & self.labeled(chunk)).sum())
-        return Scan(chunk[inside], ticket[inside], stratum.value_counts(), outside, labeled)
+        return Scan(chunk[inside], random_key[inside], stratum.value_counts(), outside, labeled)
 
     def merge(self, scans: Iterable[Scan | None]) -> Scan | None:
         held: list[Scan] = []
         for scan in filter(None, scans):
             held.append(scan)
             self._check(held)
-            # Thinning only when the rows have doubled keeps the whole pass linear.
+            # Subsampling only when the rows have doubled keeps the whole pass linear.
             if sum(len(each.frame) for each in held) > 2 * max(len(held[0].frame), POOL_SAMPLE):
-                held = [self._thinned(held)]
-        return self._thinned(held) if held else None
+                held = [self._subsampled(held)]
+        return self._subsampled(held) if held else None
 
     def _check(self, held: list[Scan]) -> None:
         if self.strata.per is not None and len(held[-1].counts) > MAX_OBJECTIVES:
             raise InputError(
-                f"--per {self.strata.per} gives at least {len(held[-1].counts):,} groups, and the "
-                f"limit is {MAX_OBJECTIVES} objectives; choose a coarser column, or list the "
-                "groups that matter in a recipe."
+                f"{Option('per', self.strata.per)} gives at least {len(held[-1].counts):,} groups, "
+                f"and the limit is {MAX_OBJECTIVES} objectives; choose a coarser column, or list "
+                "the groups that matter in a recipe."
             )
         if sum(scan.labeled for scan in held) * held[0].frame.shape[1] > MAX_LABELED_CELLS:
             raise InputError(
                 f"The labeled rows have over {MAX_LABELED_CELLS:,} cells; keep a sample of them, "
-                "and pass the rest with --unlabeled and no target column."
+                f"and pass the rest with {Option('unlabeled')} and no target column."
             )
 
-    def _thinned(self, held: list[Scan]) -> Scan:
+    def _subsampled(self, held: list[Scan]) -> Scan:
         frame = pd.concat([scan.frame for scan in held], ignore_index=True)
-        ticket = np.concatenate([scan.ticket for scan in held])
+        random_key = np.concatenate([scan.random_key for scan in held])
         counts = pd.concat([scan.counts for scan in held]).groupby(level=0).sum()
         # A stratum's quota only falls as more rows arrive, so a dropped row is never needed.
-        keep = self.labeled(frame) | (self.stands_for(frame, ticket, counts) > 0)
+        keep = self.labeled(frame) | (self.sample_weight(frame, random_key, counts) > 0)
         outside, labeled = sum(scan.outside for scan in held), sum(scan.labeled for scan in held)
-        return Scan(frame[keep].reset_index(drop=True), ticket[keep], counts, outside, labeled)
+        return Scan(frame[keep].reset_index(drop=True), random_key[keep], counts, outside, labeled)
 
     def labeled(self, frame: pd.DataFrame) -> np.ndarray:
         return np.asarray(frame[list(self.targets)].notna().any(axis=1))
 
-    def stands_for(self, frame: pd.DataFrame, ticket: np.ndarray, counts: pd.Series) -> np.ndarray:
+    def sample_weight(
+        self, frame: pd.DataFrame, random_key: np.ndarray, counts: pd.Series
+    ) -> np.ndarray:
         if counts.sum() <= POOL_SAMPLE:
             return np.ones(len(frame))
         stratum = self.strata.of(frame).to_numpy()
         size, quota = counts.reindex(stratum).to_numpy(), _quota(counts.to_numpy())
-        rank = pd.Series(ticket).groupby(stratum).rank(method="first").to_numpy()
+        rank = pd.Series(random_key).groupby(stratum).rank(method="first").to_numpy()
         return np.where(rank <= quota, np.maximum(size / quota, 1.0), 0.0)
 
 

@@ -2,24 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mol_core.errors import InputError, listed
+from mol_core.errors import InputError, Option, listed
+from mol_core.problem import shorthands
 from mol_core.problem.checks import check_problem
 from mol_core.problem.limits import MAX_LABELED_CELLS
-from mol_core.problem.losses import Log
 from mol_core.problem.pool import Mapper, Scanner, Strata
 from mol_core.problem.problem import Problem, Rows
 from mol_core.problem.recipe import Recipe
-from mol_core.problem.shorthands import (
-    check_count,
-    check_losses,
-    complete_shares,
-    expand,
-    find_classes,
-)
+from mol_core.problem.shorthands import check_count, classifies, complete_shares, find_classes
 from mol_core.problem.splits import assign_folds, find_units
 from mol_core.problem.values import distinct, matching, one_or_many
 from mol_core.tables import Partition, Source, Table, open_like, open_table
@@ -46,7 +41,8 @@ def prepare(recipe: Recipe, mapper: Mapper = map) -> Prepared:
     recipe = _respelled(recipe, table)
     columns = {column.name: column for column in table.columns}
     features = _features(recipe, columns)
-    needed = {*recipe.group_columns, *recipe.weight_columns, *(c.name for c in features)}
+    names = [column.name for column in features]
+    needed = {*recipe.group_columns, *recipe.weight_columns, *names}
 
     partitions = table.partitions
     if recipe.unlabeled is not None:
@@ -61,13 +57,13 @@ def prepare(recipe: Recipe, mapper: Mapper = map) -> Prepared:
     if scan is None or not all(frame[name].notna().any() for name in recipe.targets):
         raise InputError(f"No usable row has a label in {listed(recipe.targets)}; label some rows.")
 
-    objectives = expand(recipe, frame, columns)
-    stands_for = scanner.stands_for(frame, scan.ticket, scan.counts)
+    objectives = shorthands.expand(recipe, frame, columns)
+    sample_weight = scanner.sample_weight(frame, scan.random_key, scan.counts)
     if recipe.test is not None:
         test = _second_table(recipe.test, recipe, columns, needed | set(recipe.targets)).frame()
         frame = pd.concat([frame, test[scanner.labeled(test)]], ignore_index=True)
-    losses = check_losses(objectives, frame, columns)
-    classes = find_classes(recipe.targets, frame, columns) if isinstance(losses[0], Log) else ()
+    losses = shorthands.check_losses(objectives, frame, columns)
+    classes = find_classes(recipe.targets, frame, columns) if classifies(losses[0]) else ()
     problem = Problem(
         table=frame,
         columns=columns,
@@ -76,11 +72,13 @@ def prepare(recipe: Recipe, mapper: Mapper = map) -> Prepared:
         loss_of=losses,
         classes=classes,
         class_shares=complete_shares(recipe.class_shares, classes, columns[recipe.targets[0]]),
-        rows=_assign_rows(recipe, frame, features, scanner, stands_for),
+        rows=_assign_rows(recipe, frame, names, scanner, sample_weight),
         pool_size=int(scan.counts.sum()),
     )
     if recipe.test is not None and not problem.tested:
-        raise InputError("The test table has no labeled rows; label some, or drop --test.")
+        raise InputError(
+            f"The test table has no labeled rows; label some, or drop {Option('test')}."
+        )
     check_problem(problem)
     notices = table.notices
     if scan.outside:
@@ -93,32 +91,22 @@ def _respelled(recipe: Recipe, table: Table) -> Recipe:
     def actual(name: str | None) -> str | None:
         return None if name is None else table.resolve(name)
 
-    objectives = tuple(
-        replace(
-            objective,
-            target=table.resolve(objective.target),
-            rows={table.resolve(c): one_or_many(v) for c, v in (objective.rows or {}).items()}
-            or None,
-            row_weights=actual(objective.row_weights),
-        )
-        for objective in recipe.objectives
-    )
-    return replace(
-        recipe,
-        objectives=objectives,
-        target=tuple(map(table.resolve, recipe.target)),
-        ignore=tuple(map(table.resolve, recipe.ignore)),
-        baseline=tuple(map(table.resolve, recipe.baseline)),
-        per=actual(recipe.per),
-        keep_together=actual(recipe.keep_together),
-    )
+    objectives = []
+    for each in recipe.objectives:
+        target, weights = table.resolve(each.target), actual(each.row_weights)
+        rows = {table.resolve(c): one_or_many(v) for c, v in (each.rows or {}).items()}
+        objectives.append(replace(each, target=target, rows=rows or None, row_weights=weights))
+    names: dict[str, Any] = {key: actual(getattr(recipe, key)) for key in ("per", "keep_together")}
+    for key in ("target", "ignore", "baseline"):
+        names[key] = tuple(map(table.resolve, getattr(recipe, key)))
+    return replace(recipe, objectives=tuple(objectives), **names)
 
 
 def _features(recipe: Recipe, columns: Mapping[str, Column]) -> tuple[Column, ...]:
     if both := set(recipe.targets) & set(recipe.group_columns):
         raise InputError(
-            f"{listed(both)} is a target, so it cannot also select rows; use --per-class, or "
-            "of_class in an objective."
+            f"{listed(both)} is a target, so it cannot also select rows; use "
+            f"{Option('per_class', True)}, or of_class in an objective."
         )
     for name in recipe.weight_columns:
         if columns[name].kind not in ("number", "boolean"):
@@ -128,7 +116,9 @@ def _features(recipe: Recipe, columns: Mapping[str, Column]) -> tuple[Column, ..
         left_out |= set(recipe.group_columns)
     features = tuple(c for c in columns.values() if c.name not in left_out and not c.unusable)
     if not features:
-        raise InputError("No column is left to predict from; ignore fewer, or add --use-group.")
+        raise InputError(
+            f"No column is left to predict from; ignore fewer, or add {Option('use_group', True)}."
+        )
     return features
 
 
@@ -150,8 +140,8 @@ def _check_labeled_cells(recipe: Recipe, table: Table, scanner: Scanner) -> None
         if labeled > most:
             raise InputError(
                 f"The table has over {most:,} labeled rows, the limit for {len(table.columns):,} "
-                "columns; keep a sample of them, and pass the rest with --unlabeled and no target "
-                "column."
+                f"columns; keep a sample of them, and pass the rest with {Option('unlabeled')} and "
+                "no target column."
             )
 
 
@@ -170,16 +160,12 @@ def _check_selections(
 
 
 def _assign_rows(
-    recipe: Recipe,
-    frame: pd.DataFrame,
-    features: tuple[Column, ...],
-    scanner: Scanner,
-    stands_for: np.ndarray,
+    recipe: Recipe, frame: pd.DataFrame, names: list[str], scanner: Scanner, weight: np.ndarray
 ) -> Rows:
-    test = np.arange(len(frame)) >= len(stands_for)
+    test = np.arange(len(frame)) >= len(weight)
     labeled = scanner.labeled(frame)
     key = frame[recipe.keep_together] if recipe.keep_together else None
-    unit = find_units(frame[[column.name for column in features]], labeled, key)
+    unit = find_units(frame[names], labeled, key)
     if test.any():
         fold = np.where(test, 0, -1)
     else:
@@ -188,4 +174,4 @@ def _assign_rows(
         for name in sorted(recipe.targets):
             stratum = 2 * stratum + frame[name].notna().to_numpy()
         fold = assign_folds(unit, stratum, labeled, recipe.seed)
-    return Rows(np.pad(stands_for, (0, test.sum())), unit, fold, test)
+    return Rows(np.pad(weight, (0, test.sum())), unit, fold, test)

@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mol_core.problem.divergences import Divergence, divergence
 from mol_core.problem.links import Link, per_class, per_output
-from mol_core.problem.losses import Divergence, Loss, divergence
+from mol_core.problem.losses import Loss
 from mol_core.problem.objectives import Objective, Value
+from mol_core.problem.splits import FULL, Split
 from mol_core.problem.values import cell_of, class_index, matching
 from mol_core.tables.columns import Column
 
@@ -19,13 +21,13 @@ from mol_core.tables.columns import Column
 class Rows:
     """The part that each row of the table plays; all (n,).
 
-    stands_for: how many rows of the whole pool it represents; 0 if it is not in the pool's sample.
+    sample_weight: how many rows of the whole pool it stands for; 0 outside the pool's sample.
     unit: rows with the same number are duplicates or were kept together.
     fold: the fold that holds it out, or -1. Rows of a test table are the only fold, 0.
     test: whether it came from the test table, from which nothing learns.
     """
 
-    stands_for: np.ndarray
+    sample_weight: np.ndarray
     unit: np.ndarray
     fold: np.ndarray
     test: np.ndarray
@@ -64,6 +66,10 @@ class Problem:
     def names(self) -> tuple[str, ...]:
         return tuple(objective.name for objective in self.objectives)
 
+    @property
+    def targets(self) -> list[str]:
+        return list(dict.fromkeys(objective.target for objective in self.objectives))
+
     @cached_property
     def losses(self) -> tuple[Divergence, ...]:
         return tuple(divergence(loss, len(self.classes)) for loss in self.loss_of)
@@ -80,9 +86,22 @@ class Problem:
     def tested(self) -> bool:
         return bool(self.rows.test.any())
 
+    @cached_property
+    def full(self) -> Split:
+        return Split(FULL, ~self.rows.test, self.rows.test)
+
+    @cached_property
+    def splits(self) -> tuple[Split, ...]:
+        """Those that risks are measured on: the test table's, or each fold that has a label."""
+        if self.tested:
+            return (self.full,)
+        fold = self.rows.fold
+        numbers = np.unique(fold[self.label_matrix(fold >= 0).any(axis=1)])
+        return tuple(Split(str(number), fold != number, fold == number) for number in numbers)
+
     @property
     def sampled(self) -> bool:
-        return bool(self.rows.stands_for.max() > 1)
+        return bool(self.rows.sample_weight.max() > 1)
 
     @cached_property
     def order(self) -> np.ndarray:
@@ -127,6 +146,10 @@ class Problem:
     def labeled(self, target: str) -> np.ndarray:
         return np.asarray(~np.isnan(self.labels[target][:, 0]))
 
+    @property
+    def any_label(self) -> np.ndarray:
+        return np.any([self.labeled(target) for target in self.labels], axis=0)
+
     def costs(self, k: int) -> np.ndarray | None:
         """How much each class counts in objective k, or None if the class does not matter."""
         objective, column = self.objectives[k], self.columns[self.objectives[k].target]
@@ -161,17 +184,14 @@ class Problem:
             weights = weights * (per_class(self.labels[target]) @ costs)
         return np.where(among & self.labeled(target), weights, 0.0)
 
+    def label_matrix(self, among: np.ndarray) -> np.ndarray:
+        """(n, K) every objective's `label_weights`."""
+        return np.column_stack([self.label_weights(k, among) for k in range(len(self.objectives))])
+
 
 def task_weights(
     frame: pd.DataFrame, tasks: Sequence[Task], columns: Mapping[str, Column]
 ) -> np.ndarray:
-    return np.column_stack(
-        [
-            np.where(
-                matching(frame, task.rows, columns),
-                frame[task.row_weights].to_numpy(dtype=float) if task.row_weights else 1.0,
-                0.0,
-            )
-            for task in tasks
-        ]
-    )
+    inside = [matching(frame, task.rows, columns) for task in tasks]
+    weights = [frame[it.row_weights] if it.row_weights else np.ones(len(frame)) for it in tasks]
+    return np.where(np.column_stack(inside), np.column_stack(weights), 0.0)

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from mol_core.errors import InputError, listed
+from mol_core.errors import InputError, Option, listed
 from mol_core.problem.limits import MAX_MODELS
 from mol_core.problem.losses import Loss, loss_named
 from mol_core.problem.objectives import Objective, are_amounts
@@ -68,6 +68,7 @@ class Recipe:
     text: tuple[str, ...] = ()
     header: tuple[str, ...] = ()
     sheet: str | None = None
+    encoding: str | None = None
 
     def __post_init__(self) -> None:
         for key in _NAME_LISTS:
@@ -84,17 +85,17 @@ class Recipe:
     def _check_types(self) -> None:
         for key, allowed in _CHOICES.items():
             if getattr(self, key) not in allowed:
-                _refuse(key, getattr(self, key), f"one of {listed(filter(None, allowed))}")
+                _refuse(Option(key), getattr(self, key), f"one of {listed(filter(None, allowed))}")
         for key, (kind, low, high) in _RANGES.items():
             value = getattr(self, key)
             if value is None and getattr(Recipe, key) is None:
                 continue
             if isinstance(value, bool) or not isinstance(value, kind) or not low <= value <= high:  # type: ignore[operator]
                 whole = "whole " if kind is Integral else ""
-                _refuse(key, value, f"a {whole}number from {low} to {high}")
+                _refuse(Option(key), value, f"a {whole}number from {low} to {high}")
             object.__setattr__(self, key, (int if kind is Integral else float)(value))
         for keys, kinds, wanted in (
-            (("per", "keep_together", "sheet"), (str, type(None)), "one name"),
+            (("per", "keep_together", "sheet", "encoding"), (str, type(None)), "one name"),
             (("per_class", "use_group"), (bool,), "true or false"),
             (TABLES, (str, os.PathLike, pd.DataFrame, type(None)), "a path or a DataFrame"),
         ):
@@ -102,17 +103,19 @@ class Recipe:
                 if not isinstance(getattr(self, key), kinds):
                     _refuse(key, type(getattr(self, key)).__name__, wanted)
         if self.class_shares is not None and not are_amounts(self.class_shares):
-            _refuse("class_shares", self.class_shares, "a share for each class, such as yes=0.02")
+            _refuse(Option("class_shares"), self.class_shares, "shares by class, as in yes=0.02")
 
     def _check_learners(self) -> None:
         for key, names in (("model", MODELS), ("teacher", TEACHERS)):
             given = getattr(self, key)
             if not (given in names if isinstance(given, str) else hasattr(given, "predict")):
-                _refuse(key, given, f"one of {listed(names)}, or a scikit-learn estimator")
+                _refuse(Option(key), given, f"one of {listed(names)}, or a scikit-learn estimator")
         if self.degree is not None and not (
             isinstance(self.model, str) and self.model == "polynomial"
         ):
-            raise InputError("A degree applies to one class only; add --model polynomial.")
+            raise InputError(
+                f"A degree applies to one class only; add {Option('model', 'polynomial')}."
+            )
         if self.loss is not None:
             loss_named(self.loss)
 
@@ -122,11 +125,13 @@ class Recipe:
         if self.objectives and (self.target or self.per or self.per_class):
             raise InputError("Give either objectives, or target with per and per_class; not both.")
         if not self.objectives and not self.target:
-            raise InputError("Nothing to predict; name a column with --target, or list objectives.")
+            raise InputError(
+                f"Nothing to predict; name a column with {Option('target')}, or list objectives."
+            )
         if len(self.target) == 1 and self.per is None and not self.per_class:
             raise InputError(
-                "One target is one objective, which leaves nothing to trade off; add --per COLUMN, "
-                "--per-class or a second --target."
+                "One target is one objective, which leaves nothing to trade off; add "
+                f"{Option('per')}, {Option('per_class', True)} or a second target."
             )
 
     @property
@@ -152,5 +157,5 @@ class Recipe:
         return (*self.baseline, *filter(None, [self.keep_together]))
 
 
-def _refuse(key: str, given: object, wanted: str) -> None:
+def _refuse(key: str | Option, given: object, wanted: str) -> None:
     raise InputError(f"{key} cannot be {given!r}; give {wanted}.")

@@ -13,10 +13,10 @@ import pandas as pd
 import tomli_w
 
 from mol_core.errors import InputError, listed
-from mol_core.problem.losses import Loss
+from mol_core.problem.losses import Loss, name_of
 from mol_core.problem.objectives import Objective
 from mol_core.problem.recipe import TABLES, Recipe
-from mol_core.tables.decoding import decode
+from mol_core.tables.decoding import detect
 from mol_core.tables.failures import reading
 
 # Far above any real recipe, and small enough to refuse a table with the wrong name at once.
@@ -48,9 +48,10 @@ def recipe_data(content: bytes, name: str) -> dict[str, Any]:
     """A recipe's TOML, with its paths as written. `name` is for messages."""
     if len(content) > MAX_RECIPE_BYTES:
         raise InputError(f"{name!r} is too large for a recipe; check that it is the right file.")
-    _, text = decode(content, name)
+    if (text := detect(content)) is None:
+        raise InputError(f"{name!r} has bytes that are not text; save it in UTF-8.")
     try:
-        return tomllib.loads(re.sub(r"\r\n?", "\n", text))
+        return tomllib.loads(re.sub(r"\r\n?", "\n", str(text)))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(
             f"{name!r} is not valid TOML: {error}. Put text in straight quotes, and write "
@@ -82,11 +83,7 @@ def _check_keys(data: Mapping[str, Any], record: type, subject: str) -> None:
 def plain_data(record: Recipe | Objective) -> dict[str, Any]:
     """The fields that differ from their defaults, less DataFrames and estimators."""
     values = {key: _plain(getattr(record, key.name)) for key in fields(record)}
-    return {
-        key.name: value
-        for key, value in values.items()
-        if value is not None and value != [] and value != key.default
-    }
+    return {key.name: it for key, it in values.items() if it not in (None, [], key.default)}
 
 
 def _plain(value: Any) -> Any:
@@ -95,7 +92,7 @@ def _plain(value: Any) -> Any:
     if isinstance(value, Objective):
         return plain_data(value)
     if isinstance(value, Loss):
-        return value.name
+        return name_of(value)
     if isinstance(value, Mapping):
         return {str(key): _plain(entry) for key, entry in value.items()}
     if isinstance(value, list | tuple):

@@ -8,9 +8,10 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from mol_core.errors import InputError, listed
+from mol_core.errors import InputError, Option, listed
 from mol_core.problem.limits import MAX_CLASSES, MAX_OBJECTIVES
-from mol_core.problem.losses import Log, Loss, loss_named
+from mol_core.problem.links import LINKS
+from mol_core.problem.losses import Log, Loss, Square, loss_named
 from mol_core.problem.objectives import Objective, Value
 from mol_core.problem.recipe import Recipe
 from mol_core.problem.values import class_index, distinct
@@ -26,23 +27,25 @@ def expand(
     if twice := [name for name, n in Counter(o.name for o in objectives).items() if n > 1]:
         raise InputError(f"Two objectives are named {twice[0]!r}; give each its own name.")
     if recipe.min_weight * len(objectives) >= 1:
-        raise InputError(f"min_weight leaves no room; use less than {1 / len(objectives):.3g}.")
-    classified = {o.target for o in objectives if o.by_class or o.loss == Log.name}
-    defaults = {
-        name: "log"
-        if name in classified or _holds_classes(table[name], columns[name])
-        else "square"
-        for name in recipe.targets
-    }
+        raise InputError(
+            f"{Option('min_weight')} leaves no room; use less than {1 / len(objectives):.3g}."
+        )
+    classified = {o.target for o in objectives if o.by_class or (o.loss and classifies(o.loss))}
+    classified |= {name for name in recipe.targets if _holds_classes(table[name], columns[name])}
+    defaults = {name: Log() if name in classified else Square() for name in recipe.targets}
     teacher = None if isinstance(recipe.teacher, str) else recipe.teacher
     return tuple(
         replace(
             objective,
-            loss=objective.loss or recipe.loss or defaults[objective.target],
+            loss=loss_named(objective.loss or recipe.loss or defaults[objective.target]),
             teacher=teacher if objective.teacher is None else objective.teacher,
         )
         for objective in objectives
     )
+
+
+def classifies(loss: str | Loss) -> bool:
+    return LINKS[loss_named(loss).link].classifies
 
 
 def check_count(count: int) -> None:
@@ -65,21 +68,17 @@ def _from_shorthands(
     if per and len(groups) < 2:
         raise InputError(
             f"The column {per!r} has only one group, {listed(groups)}, which leaves nothing to "
-            "trade off; give --per a column with two or more values."
+            f"trade off; give {Option('per')} a column with two or more values."
         )
     classes: Sequence[Value | None] = [None]
     if recipe.per_class:
         classes = find_classes(recipe.target, table, columns)
-    several = len(recipe.target) > 1
-    return tuple(
-        Objective(
-            "/".join(str(p) for p in (group, target if several else None, cls) if p is not None),
-            target,
-            rows={per: [group]} if per else None,
-            of_class=cls,
-        )
-        for group, target, cls in product(groups, recipe.target, classes)
-    )
+    several, objectives = len(recipe.target) > 1, []
+    for group, target, cls in product(groups, recipe.target, classes):
+        name = "/".join(str(p) for p in (group, target if several else None, cls) if p is not None)
+        rows = {per: [group]} if per else None
+        objectives.append(Objective(name, target, rows=rows, of_class=cls))
+    return tuple(objectives)
 
 
 def find_classes(
@@ -95,7 +94,8 @@ def find_classes(
         if len(classes) > MAX_CLASSES:
             raise InputError(
                 f"The target {name!r} has {len(classes):,} classes, and the limit is "
-                f"{MAX_CLASSES}; merge rare classes, or use --loss square if it is a number."
+                f"{MAX_CLASSES}; merge rare classes, or use {Option('loss', 'square')} if it is a "
+                "number."
             )
         if classes != found[0]:
             raise InputError(
@@ -122,7 +122,7 @@ def check_losses(
             raise InputError(
                 f"The target {target!r} holds dates; predict a number of days instead."
             )
-        if not isinstance(loss, Log) and (kind == "text" or objective.by_class):
+        if not classifies(loss) and (kind == "text" or objective.by_class):
             raise InputError(
                 f"{objective.name!r} is about the classes of {target!r}, which the {loss.name} "
                 "loss cannot judge; use the log loss."
@@ -137,7 +137,9 @@ def complete_shares(
     if shares is None:
         return None
     if not classes:
-        raise InputError("Class shares need a target with classes; drop them, or use --loss log.")
+        raise InputError(
+            f"Class shares need a target with classes; drop them, or use {Option('loss', 'log')}."
+        )
     full = np.full(len(classes), np.nan)
     for value, share in shares.items():
         full[class_index(value, classes, column)] = share

@@ -1,4 +1,6 @@
-"""Which rows belong together, and which fold holds them out. No label's value has a say."""
+"""Which rows belong together, and which are held out when. No label's value is used."""
+
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -6,10 +8,23 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 FOLDS = 5
+FULL = "full"
 # When the average row is repeated this often, or this few rows are distinct, the features are
 # coarse: equal rows are then different cases and not copies, and new data will repeat them too.
 COARSE_REPEATS = 10
 COARSE_DISTINCT = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """(n,) masks of the rows that a fit learns from, and of those that it is scored on.
+
+    Every other row is left out of the pool too. `name` is FULL for the fit that is shipped.
+    """
+
+    name: str
+    training: np.ndarray
+    held_out: np.ndarray
 
 
 def find_units(features: pd.DataFrame, labeled: np.ndarray, key: pd.Series | None) -> np.ndarray:
@@ -34,13 +49,15 @@ def find_units(features: pd.DataFrame, labeled: np.ndarray, key: pd.Series | Non
     return np.asarray(pd.factorize(joined)[0])
 
 
-def deal(unit: np.ndarray, stratum: np.ndarray, hands: int, rng: np.random.Generator) -> np.ndarray:
-    """Deal whole units into hands like cards, stratum by stratum; (n,) each row's hand."""
+def split_units(
+    unit: np.ndarray, stratum: np.ndarray, folds: int, rng: np.random.Generator
+) -> np.ndarray:
+    """(n,) each row's fold. Units stay whole, and each stratum is spread evenly."""
     units, first, inverse = np.unique(unit, return_index=True, return_inverse=True)
     order = np.lexsort((rng.random(len(units)), stratum[first]))
-    hand = np.empty(len(units), dtype=int)
-    hand[order] = np.arange(len(units)) % hands
-    return np.asarray(hand[inverse])
+    fold = np.empty(len(units), dtype=int)
+    fold[order] = np.arange(len(units)) % folds
+    return np.asarray(fold[inverse])
 
 
 def assign_folds(
@@ -49,5 +66,5 @@ def assign_folds(
     """An unlabeled row leaves with the labeled rows of its unit, and otherwise never."""
     of_unit = np.full(unit.max() + 1, -1)
     rng = np.random.default_rng(seed)
-    of_unit[unit[labeled]] = deal(unit[labeled], stratum[labeled], FOLDS, rng)
+    of_unit[unit[labeled]] = split_units(unit[labeled], stratum[labeled], FOLDS, rng)
     return np.asarray(of_unit[unit])

@@ -3,8 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from mol_core.errors import InputError
+from mol_core.errors import InputError, Option
 from mol_core.front.presets import POOLED
+from mol_core.measures.definitions import ERROR_RATE, prediction
+from mol_core.measures.subjects import objective_subjects
+from mol_core.study.joint_classes.store import ModelStore
 from mol_core.study.storage.record import Record
 
 # Classes whose weights differ by less than this factor count as weighted evenly.
@@ -40,24 +43,25 @@ def calibrated_model(record: Record) -> int:
     model = record.models.index[record.summary.presets[POOLED]]
     if score_note(record, model):
         raise InputError(
-            "No model of this study gives probabilities to cut; learn one target with --per-class."
+            "No model of this study gives probabilities to cut; learn one target with "
+            f"{Option('per_class', True)}."
         )
     return model
 
 
-def cutoff_front(record: Record) -> pd.DataFrame:
-    judged = record.judged
-    chance = record.link.mean(record.held_out([calibrated_model(record)]))[:, 0, 0]
+def cutoff_grid(store: ModelStore) -> np.ndarray:
+    """Even steps, and the scores' own quantiles, which matter when a class is rare."""
+    chance = store.record.link.mean(store.held_out([calibrated_model(store.record)]))
     levels = np.linspace(0, 1, CUTOFFS + 2)[1:-1]
-    # Even steps, and the scores' own quantiles, which matter when a class is rare.
     cutoffs = np.unique([float(f"{c:.3g}") for c in (*levels[1::2], *np.quantile(chance, levels))])
-    cutoffs = cutoffs[(cutoffs > 0) & (cutoffs < 1)]
-    order = np.argsort(chance)
-    below = np.searchsorted(chance[order], cutoffs)
+    return cutoffs[(cutoffs > 0) & (cutoffs < 1)]
+
+
+def cutoff_front(store: ModelStore) -> pd.DataFrame:
+    record, cutoffs = store.record, cutoff_grid(store)
+    predicted = prediction(record.link, store.held_out([calibrated_model(record)]), cutoffs)
     front = {"cutoff": cutoffs}
-    for k, name in enumerate(record.names):
-        share = judged.weights[order, k] / judged.weights[:, k].sum()
-        positive = share * np.nan_to_num(judged.labels[order, k, 0])
-        missed, cleared = (np.append(0, np.cumsum(each)) for each in (positive, share - positive))
-        front[f"error_rate.{name}"] = missed[below] + cleared[-1] - cleared[below]
+    for name, subject in zip(record.names, objective_subjects(record.held_out), strict=True):
+        rates = ERROR_RATE.ratio(subject, predicted[subject.rows])
+        front[f"error_rate.{name}"] = rates.interval().value
     return pd.DataFrame(front)

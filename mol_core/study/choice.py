@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from mol_core.errors import InputError
-from mol_core.problem.links import per_class
 from mol_core.study.calibration import score_note
 from mol_core.study.export.formats import to_bytes
+from mol_core.study.joint_classes.store import ModelStore
+from mol_core.study.solving import ExactSolver
 from mol_core.study.storage.files import replacing
-from mol_core.study.storage.record import Record, agree
 
 if TYPE_CHECKING:
     from sklearn.pipeline import Pipeline
@@ -25,17 +24,22 @@ AT = "-at-"
 class Choice:
     """A model, its risks by objective name, and its file. Get one from a `Study`."""
 
-    def __init__(self, record: Record, model: int, cutoff: float | None = None) -> None:
-        self._record, self._model = record, model
+    def __init__(self, solver: ExactSolver, model: int, cutoff: float | None = None) -> None:
+        self._solver, self._record, self._model = solver, solver.record, model
         #: The probability of the second class from which `predict` names it, if it is not 1/2.
         self.cutoff = cutoff
-        self.id = record.models.ids[model] + ("" if cutoff is None else f"{AT}{cutoff!r}")
+        self.id = self._record.models.ids[model] + ("" if cutoff is None else f"{AT}{cutoff!r}")
 
     def __repr__(self) -> str:
         return f"Choice({self.id!r})"
 
     def _series(self, name: str, values: np.ndarray) -> pd.Series:
         return pd.Series(values, index=list(self._record.names), name=name, copy=True)
+
+    @property
+    def _band(self) -> np.ndarray:
+        self._solver.measure([self._model])
+        return np.vstack(self._record.measured([self._model]))
 
     @property
     def weights(self) -> pd.Series:
@@ -50,17 +54,17 @@ class Choice:
     @property
     def measured(self) -> pd.Series:
         """Risks on true labels: cross-validated, or on the test table if there was one."""
-        return self._series("measured", self._record.measured([self._model])[0][0])
+        return self._series("measured", self._band[0])
 
     @property
     def low(self) -> pd.Series:
         """The low end of the 95% band around `measured`."""
-        return self._series("low", self._record.measured([self._model])[1][0])
+        return self._series("low", self._band[1])
 
     @property
     def high(self) -> pd.Series:
         """The high end of the 95% band around `measured`."""
-        return self._series("high", self._record.measured([self._model])[2][0])
+        return self._series("high", self._band[2])
 
     @property
     def note(self) -> str | None:
@@ -70,23 +74,7 @@ class Choice:
     @cached_property
     def pipeline(self) -> "Pipeline":
         """Plain scikit-learn. It takes a DataFrame with the table's feature columns."""
-        from mol_core.study.export.pipeline import build_pipeline
-
-        record = self._record
-        pipeline = build_pipeline(record, self._model, self.cutoff)
-        if not record.summary.own_estimator:
-            probe = record.archive.get("probe.parquet")
-            mean = record.link.mean(record.predict([self._model], probe)[..., 0])
-            if record.summary.classes:
-                same = agree(pipeline.predict_proba(probe), per_class(mean))
-            else:
-                same = agree(pipeline.predict(probe), mean[:, 0])
-            if not same:
-                raise InputError(
-                    "This scikit-learn builds a pipeline that predicts differently from the study; "
-                    f"install scikit-learn {record.summary.versions['scikit-learn']}."
-                )
-        return pipeline
+        return self._solver.store.pipeline(self._model, self.cutoff)
 
     def export(self, path: str | os.PathLike[str]) -> None:
         """Write the model in the format that the name ends in: .joblib, .skops or .onnx."""
@@ -95,6 +83,6 @@ class Choice:
             file.write(data)
 
 
-def model_of(choice: Choice) -> tuple[Record, int]:
+def model_of(choice: Choice) -> tuple[ModelStore, int]:
     """A choice's internals, for this package's own use."""
-    return choice._record, choice._model
+    return choice._solver.store, choice._model

@@ -1,61 +1,28 @@
 """`learn`: from a table to a study."""
 
+import inspect
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import fields, replace
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from mol_core.errors import InputError
-from mol_core.learning.algorithm import Learner
-from mol_core.learning.execution import Run
+from mol_core.errors import InputError, Option
+from mol_core.learning.execution import Execution
 from mol_core.learning.progress import Clock, Progress, reporting
+from mol_core.learning.setup import set_up
 from mol_core.learning.workers import open_workers
-from mol_core.problem.losses import Loss
-from mol_core.problem.objectives import Objective
 from mol_core.problem.prepare import prepare
 from mol_core.problem.recipe import Recipe
 from mol_core.problem.recipe_file import read_recipe
-from mol_core.study.storage.writing import to_record
 from mol_core.study.study import Study
-from mol_core.study.warnings import findings
+from mol_core.study.warnings import warnings_of
+from mol_core.study.writing import stored
 from mol_core.tables import Source
-
-Names = str | Sequence[str]
 
 
 def learn(
-    table: Source,
-    *,
-    target: Names = (),
-    per: str | None = None,
-    per_class: bool = False,
-    objectives: Sequence[Objective] = (),
-    unlabeled: Source | None = None,
-    ignore: Names = (),
-    use_group: bool = False,
-    loss: str | Loss | None = None,
-    model: Any = "auto",
-    degree: int | None = None,
-    teacher: Any = "auto",
-    method: str = "pseudo-label",
-    seed: int = 0,
-    jobs: int | None = None,
-    min_weight: float = 0.01,
-    max_models: int | None = None,
-    tolerance: float | None = None,
-    keep_together: str | None = None,
-    test: Source | None = None,
-    baseline: Names = (),
-    class_shares: Mapping[Any, float] | None = None,
-    missing: Any = (),
-    decimal: str | None = None,
-    dates: str | None = None,
-    text: Names = (),
-    header: Sequence[str] = (),
-    sheet: str | None = None,
-    scheduler: str | None = None,
-    progress: Progress | bool = True,
+    table: Source, *, scheduler: str | None = None, progress: Progress | bool = True, **keys: Any
 ) -> Study:
     """Learn the Pareto set of one model that serves several objectives.
 
@@ -74,17 +41,21 @@ def learn(
     test: a held-out table to measure on, in place of cross-validation.
     baseline: columns with the predictions of today's models.
     class_shares: the true share of each class, if labels were sampled by class.
-    missing, decimal, dates, text, header, sheet: settle how an ambiguous file is read.
+    missing, decimal, dates, text, header, sheet, encoding: settle how an ambiguous file is read.
     progress: True for a bar on standard error, or a function of the stage and the share done.
     """
-    given = locals()
-    changed = {
-        key.name: given[key.name]
-        for key in fields(Recipe)
-        if type(given[key.name]) is not type(key.default) or given[key.name] != key.default
-    }
-    recipe = recipe_from_keywords({**changed, "table": table})
+    inspect.signature(learn).bind(table, **keys)
+    recipe = recipe_from_keywords({**keys, "table": table})
     return learn_recipe(recipe, scheduler=scheduler, progress=progress)
+
+
+# The keywords are a recipe's fields, and `help` lists them. Declared one by one, a keyword that
+# is given its default could not be told from one that is left to the recipe's file.
+_table, *_running, _ = inspect.signature(learn).parameters.values()
+_fields = [it.replace(kind=it.KEYWORD_ONLY) for it in inspect.signature(Recipe).parameters.values()]
+vars(learn)["__signature__"] = inspect.signature(learn).replace(
+    parameters=[_table, *_fields[1:], *_running]
+)
 
 
 def recipe_from_keywords(keywords: Mapping[str, Any]) -> Recipe:
@@ -101,20 +72,22 @@ def learn_recipe(
     clock = Clock()
     with reporting(progress) as report, open_workers(recipe.jobs, scheduler) as workers:
         report("Reading the table", 0.0)
-        with clock.timing("reading"):
-            prepared = prepare(recipe, workers.map_partitions)
-            backend = "dask" if scheduler else None
-            learner = Learner(prepared.problem, prepared.recipe, clock, workers.jobs, backend)
-            learner.check()
+        prepared = prepare(recipe, workers.map_partitions)
+        setup = set_up(
+            prepared.problem, prepared.recipe, workers.jobs, "dask" if scheduler else None
+        )
+        clock.lap("reading")
         try:
-            outcome = Run(learner, prepared.partitions, workers, report)()
+            outcome = Execution(setup, prepared.partitions, workers, clock, report).run()
         except MemoryError:
             raise InputError(
-                "Memory ran out; lower --jobs or --max-models, or --ignore some columns."
+                f"Memory ran out; lower {Option('jobs')} or {Option('max_models')}, or use fewer "
+                "columns."
             ) from None
+        clock.lap("bands")
         report("Checking the result", 0.96)
-        with clock.timing("checks"):
-            warnings = [*findings(learner, outcome), *prepared.notices]
-        record = to_record(learner, outcome, warnings)
+        warnings = [*warnings_of(setup, outcome), *prepared.notices]
+        clock.lap("checks")
+        study = Study(stored(setup, outcome, warnings, clock.seconds))
         report("Done", 1.0)
-    return Study(record)
+    return study

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mol_core.errors import InputError, listed
+from mol_core.errors import InputError, Option, listed
 from mol_core.front.scalarizers import RULES, SCALES, Scalarizer, trim
+from mol_core.study.solving import ExactSolver
 from mol_core.study.storage.record import Record
 
 # An exact model at weights this close answers the same question.
@@ -86,10 +87,11 @@ def best_cached(record: Record, scalarizer: Scalarizer) -> int | None:
     return None if best is None else int(models.offered[best])
 
 
-def pick(record: Record, scalarizer: Scalarizer, *, exact: bool) -> int:
+def pick(exact_solver: ExactSolver, scalarizer: Scalarizer, *, exact: bool) -> int:
+    record = exact_solver.record
     if exact:
-        with record.lock:
-            best = _solve(record, scalarizer)
+        with exact_solver.lock:
+            best = _solve(exact_solver, scalarizer)
     else:
         best = best_cached(record, scalarizer)
     if best is None:
@@ -97,7 +99,8 @@ def pick(record: Record, scalarizer: Scalarizer, *, exact: bool) -> int:
     return best
 
 
-def _solve(record: Record, scalarizer: Scalarizer) -> int | None:
+def _solve(exact_solver: ExactSolver, scalarizer: Scalarizer) -> int | None:
+    record = exact_solver.record
     models, least = record.models, record.summary.min_weight
     pooled = (
         np.abs(scalarizer.slopes / scalarizer.slopes.sum() - record.summary.shares).max() < SAME
@@ -107,18 +110,17 @@ def _solve(record: Record, scalarizer: Scalarizer) -> int | None:
         known = _solved_at(record, weights)
         if known is not None:
             return known
-        with record.solving() as solver:
-            return record.add(solver.solve(weights[None]))
-    if record.summary.own_estimator:
+        with exact_solver.solving() as solver:
+            return exact_solver.add(solver.solve(weights[None]))
+    if not exact_solver.store.convex:
         raise InputError(
-            "Your own estimator can solve weighted sums only; drop exact to get the best cached "
-            "model."
+            f"Your own estimator can solve weighted sums only; drop {Option('exact')}."
         )
     from mol_core.learning.solvers.search import search
 
     best = best_cached(record, scalarizer)
     start = _nearest(record, scalarizer, models.estimated) if best is None else best
-    with record.solving() as solver:
+    with exact_solver.solving() as solver:
         solved = search(solver, scalarizer, models.weights[start], least, exact=True)
     if not scalarizer.allows(solved.risks)[0]:
         if best is not None:
@@ -126,7 +128,7 @@ def _solve(record: Record, scalarizer: Scalarizer) -> int | None:
         risks = np.vstack([models.estimated, solved.risks])
         raise _out_of_reach(record, scalarizer, risks, exact=True)
     known = _solved_at(record, solved.weights[0])
-    return record.add(solved) if known is None else known
+    return exact_solver.add(solved) if known is None else known
 
 
 def _solved_at(record: Record, weights: np.ndarray) -> int | None:
@@ -150,11 +152,8 @@ def _out_of_reach(
                 f"reachable is {lowest:.6g}, so raise the limit above that."
             )
     nearest = risks[_nearest(record, scalarizer, risks)]
-    reachable = ", ".join(
-        f"{name!r} {risk:.6g}"
-        for name, risk, limit in zip(record.names, nearest, limits, strict=True)
-        if np.isfinite(limit)
-    )
+    limited = np.flatnonzero(np.isfinite(limits))
+    reachable = ", ".join(f"{record.names[k]!r} {nearest[k]:.6g}" for k in limited)
     advice = "raise a limit" if exact else "raise a limit, or solve exactly"
     return InputError(
         f"No {'' if exact else 'cached '}model meets all the limits at once; the nearest reachable "

@@ -6,12 +6,14 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from mol_core.learning.algorithm import Learner
+from mol_core.errors import Message, Option
 from mol_core.learning.features.boosting import Growth, binned, boost
 from mol_core.learning.labeling import Labeling
-from mol_core.problem.links import per_class, per_output
-from mol_core.problem.losses import Log, divergence
-from mol_core.problem.splits import deal
+from mol_core.learning.setup import Setup
+from mol_core.problem.divergences import divergence
+from mol_core.problem.links import per_output
+from mol_core.problem.losses import Log
+from mol_core.problem.splits import split_units
 
 # Screens look at no more rows than this, and say nothing about fewer than that.
 MOST_ROWS = 3000
@@ -24,22 +26,22 @@ KNOWN_GROUPS = 0.9
 SHIFTED = 0.7
 
 
-def screen(learner: Learner) -> Iterator[str]:
-    rng = np.random.default_rng(learner.recipe.seed)
-    yield from _target_giveaways(learner, rng)
-    yield from _group_giveaway(learner, rng)
-    yield from _shift(learner, rng)
+def screen(setup: Setup) -> Iterator[str]:
+    rng = np.random.default_rng(setup.recipe.seed)
+    yield from _target_giveaways(setup, rng)
+    yield from _group_giveaway(setup, rng)
+    yield from _shift(setup, rng)
 
 
 def _some(mask: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
     return np.sort(rng.permutation(np.flatnonzero(mask))[:count])
 
 
-def _target_giveaways(learner: Learner, rng: np.random.Generator) -> Iterator[str]:
-    problem = learner.problem
+def _target_giveaways(setup: Setup, rng: np.random.Generator) -> Iterator[str]:
+    problem = setup.problem
     for target, labels in problem.labels.items():
         rows = _some(problem.labeled(target), MOST_ROWS, rng)
-        if learner.recipe.keep_together is None:
+        if setup.recipe.keep_together is None:
             rows = rows[np.unique(problem.rows.unit[rows], return_index=True)[1]]
         label = labels[rows] - labels[rows].mean(axis=0)
         if len(rows) < FEWEST_ROWS or not label.any():
@@ -47,10 +49,10 @@ def _target_giveaways(learner: Learner, rng: np.random.Generator) -> Iterator[st
         for column in problem.features:
             share = _explained(problem.table[column.name].iloc[rows], label, column.kind)
             if share >= GIVEAWAY:
-                yield (
+                yield Message(
                     f"The feature {column.name!r} gives away the target {target!r}: alone it "
                     f"explains {share:.0%} of its variance. If it is not known when predicting, "
-                    "leave it out with --ignore."
+                    f"leave it out with {Option('ignore', column.name)}."
                 )
 
 
@@ -72,19 +74,19 @@ def _explained(cells: pd.Series, label: np.ndarray, kind: str) -> float:
     return max(line, float(1 - (residual**2).sum() / (label**2).sum()))
 
 
-def _pattern(learner: Learner) -> np.ndarray:
+def _pattern(setup: Setup) -> np.ndarray:
     """(n,) a number for each combination of tasks that a row belongs to."""
-    member = learner.problem.task_weights > 0
+    member = setup.problem.task_weights > 0
     return np.asarray(member @ 2 ** np.arange(member.shape[1]))
 
 
-def _group_giveaway(learner: Learner, rng: np.random.Generator) -> Iterator[str]:
-    pattern = np.where(learner.problem.rows.test, 0, _pattern(learner))
+def _group_giveaway(setup: Setup, rng: np.random.Generator) -> Iterator[str]:
+    pattern = np.where(setup.problem.rows.test, 0, _pattern(setup))
     groups = [g for g, n in enumerate(np.bincount(pattern)) if g and n >= FEWEST_ROWS]
-    if len(groups) < 2 or learner.recipe.use_group:
+    if len(groups) < 2 or setup.recipe.use_group:
         return
     members = [_some(pattern == group, MOST_ROWS // len(groups), rng) for group in groups]
-    truth, scores = _told_apart(learner, members, rng)
+    truth, scores = _told_apart(setup, members, rng)
     recalls = [(scores[truth == g].argmax(axis=1) == g).mean() for g in np.unique(truth)]
     if np.mean(recalls) >= KNOWN_GROUPS:
         yield (
@@ -93,9 +95,9 @@ def _group_giveaway(learner: Learner, rng: np.random.Generator) -> Iterator[str]
         )
 
 
-def _shift(learner: Learner, rng: np.random.Generator) -> Iterator[str]:
-    problem, pattern = learner.problem, _pattern(learner)
-    labeled = np.any([problem.labeled(target) for target in problem.labels], axis=0)
+def _shift(setup: Setup, rng: np.random.Generator) -> Iterator[str]:
+    problem, pattern = setup.problem, _pattern(setup)
+    labeled = problem.any_label
     groups, sides = np.unique(pattern), (list[int](), list[int]())
     # Both sides get the same mix of groups, since groups may well be labeled at different rates.
     for group in groups:
@@ -105,7 +107,7 @@ def _shift(learner: Learner, rng: np.random.Generator) -> Iterator[str]:
             side.extend(_some(mask, count, rng))
     if len(sides[0]) < FEWEST_ROWS or problem.class_shares is not None:
         return
-    truth, scores = _told_apart(learner, [np.array(side) for side in sides], rng)
+    truth, scores = _told_apart(setup, [np.array(side) for side in sides], rng)
     if len(np.unique(truth)) < 2:
         return
     ranked = stats.mannwhitneyu(scores[truth == 1, 1], scores[truth == 0, 1], alternative="greater")
@@ -119,16 +121,15 @@ def _shift(learner: Learner, rng: np.random.Generator) -> Iterator[str]:
 
 
 def _told_apart(
-    learner: Learner, members: list[np.ndarray], rng: np.random.Generator
+    setup: Setup, members: list[np.ndarray], rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Which set each held-out row is from, and boosted trees' probabilities of each set."""
     rows, sizes = np.concatenate(members), [len(each) for each in members]
     truth = np.repeat(np.arange(len(members)), sizes)
     label, loss = per_output(np.eye(len(members))[truth]), divergence(Log(), len(members))
-    mass, zero = 1 / (len(members) * np.repeat(sizes, sizes))[:, None], np.zeros(1)
-    labeling = Labeling(rows, mass, label[:, None], zero, zero, (loss,))
-    held = deal(learner.problem.rows.unit[rows], truth, 2, rng) == 0
+    labeling = Labeling.single(1 / (len(members) * np.repeat(sizes, sizes)), label, loss)
+    held = split_units(setup.problem.rows.unit[rows], truth, 2, rng) == 0
     growth = Growth(rounds=max(10, 40 // label.shape[1]), rate=0.3, leaves=12, leaf_rows=4)
     start = np.zeros(label.shape)
-    fitted = boost(binned(learner.encoded[rows]), labeling, np.ones(1), start, [held], growth, 0)
-    return truth[held], per_class(loss.link.mean(fitted.raw[held]))
+    fitted = boost(binned(setup.encoded[rows]), labeling, np.ones(1), start, [held], growth, 0)
+    return truth[held], loss.link.scores(fitted.raw[held])

@@ -11,20 +11,25 @@ import pandas as pd
 
 from mol_core.errors import InputError
 from mol_core.front.bound import Bound
-from mol_core.learning.measuring.held_out import band
+from mol_core.front.presets import presets
 from mol_core.study.calibration import calibrated_model, cutoff_front
 from mol_core.study.choice import AT, Choice
+from mol_core.study.joint_classes.builtin import CoefficientStore
+from mol_core.study.joint_classes.estimator import EstimatorStore
+from mol_core.study.joint_classes.store import ModelStore
 from mol_core.study.picking import best_cached, pick, scalarizer_from
+from mol_core.study.solving import ExactSolver
 from mol_core.study.storage import folder as folders
 from mol_core.study.storage.archive import reading
+from mol_core.study.storage.layout import unpacked
 from mol_core.study.storage.record import Record
 
 
 class Study:
     """Get one from `learn` or `Study.load`."""
 
-    def __init__(self, record: Record) -> None:
-        self._record = record
+    def __init__(self, store: ModelStore) -> None:
+        self._record, self._solver = store.record, ExactSolver(store)
 
     def __repr__(self) -> str:
         return f"Study({len(self._record.models.offered)} models for {list(self.names)})"
@@ -32,16 +37,19 @@ class Study:
     @classmethod
     def load(cls, folder: str | os.PathLike[str], *, trust: bool = False) -> "Study":
         """Opening runs no code from the folder. `trust` lets it load a user's own estimators."""
-        archive = folders.load(Path(folder))
+        record = Record(folders.load(Path(folder)))
         with reading(Path(folder)):
-            record = Record(archive, trust=trust)
-            record.check_probe()
-        return cls(record)
+            kind = EstimatorStore if record.summary.own_estimator else CoefficientStore
+            store = kind(record, trust=trust)
+            # Damage to what every use needs shows here, and not later.
+            _ = record.scales, record.link, record.warnings
+            store.check()
+        return cls(store)
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write to a new folder, add new models to this study's own, or replace another study."""
-        with self._record.lock:
-            self._record.complete()
+        with self._solver.lock:
+            store_of(self).flush()
             folders.save(self._record.archive, Path(folder))
 
     @property
@@ -54,35 +62,30 @@ class Study:
         """One row per cached model: `model`, then weights and risks per objective."""
         models = self._record.models
         offered = models.offered
+        self._solver.measure(offered)
+        measured = self._record.measured(offered)
         front = self._frame(
-            weight=models.weights[offered],
-            estimated=models.estimated[offered],
-            **dict(zip(("measured", "low", "high"), self._record.measured(offered), strict=True)),
+            measured, weight=models.weights[offered], estimated=models.estimated[offered]
         )
         front.insert(0, "model", [models.ids[at] for at in offered])
         return front
 
-    def _frame(self, **arrays: np.ndarray) -> pd.DataFrame:
+    def _frame(self, band: tuple[np.ndarray, ...], **arrays: np.ndarray) -> pd.DataFrame:
+        arrays |= zip(("measured", "low", "high"), band, strict=True)
         columns = [f"{kind}.{name}" for kind in arrays for name in self.names]
         return pd.DataFrame(np.hstack(list(arrays.values())), columns=columns)
-
-    def _measured(self, part: str) -> dict[str, np.ndarray]:
-        keys = ("risks", "errors", "critical")
-        risks, errors, critical = (self._record.archive.array(part, key) for key in keys)
-        low, high = band(risks, errors, critical)
-        return {"measured": risks, "low": low, "high": high}
 
     @property
     def supervised(self) -> pd.DataFrame:
         """Measured risks of training on the labeled rows alone, at some of the front's weights."""
         weights = self._record.supervised("weights")
-        return self._frame(weight=weights, **self._measured("supervised.npz"))
+        return self._frame(self._record.rival("supervised"), weight=weights)
 
     @property
     def baselines(self) -> pd.DataFrame:
         """Measured risks of a constant, each objective's own teacher, and baseline columns."""
         index = pd.Index(self._record.summary.baselines, name="baseline")
-        return self._frame(**self._measured("baselines.npz")).set_axis(index)
+        return self._frame(self._record.rival("baselines")).set_axis(index)
 
     @property
     def teachers(self) -> pd.DataFrame:
@@ -91,7 +94,7 @@ class Study:
         frame = pd.DataFrame({"labeled": summary.labeled, "pool": summary.pooled}, index=self.names)
         if "teacher" in summary.baselines:
             at = summary.baselines.index("teacher")
-            frame["measured"] = self._measured("baselines.npz")["measured"][at]
+            frame["measured"] = self._record.rival("baselines")[0][at]
         shares = pd.DataFrame(summary.teachers, index=self.names).fillna(0.0)
         return frame.join(shares.add_prefix("share."))
 
@@ -104,23 +107,22 @@ class Study:
     def bound(self) -> Bound | None:
         """How close the cache is to every weighted sum's optimum; None for a user's estimator."""
         bound = self._record.summary.bound
-        return Bound(**bound) if bound else None
+        return unpacked(Bound, bound.__getitem__) if bound else None
 
     @property
     def warnings(self) -> tuple[str, ...]:
         """What to know before quoting this study, in plain words."""
-        return tuple(self._record.summary.warnings)
+        return tuple(map(str, self._record.warnings))
 
     @property
     def presets(self) -> dict[str, str]:
         """Each preset's model id."""
         record, models = self._record, self._record.models
-        return {
-            name: model
-            if models.index[model] in models.offered
-            else models.ids[best_cached(record, record.presets[name]) or 0]
-            for name, model in record.summary.presets.items()
-        }
+        rules = presets(record.scales, record.summary.scale, np.array(record.summary.shares))
+        ids = dict(record.summary.presets)
+        for name in (it for it, model in ids.items() if models.index[model] not in models.offered):
+            ids[name] = models.ids[best_cached(record, rules[name]) or 0]
+        return ids
 
     def pick(
         self,
@@ -140,7 +142,7 @@ class Study:
         limits: the highest estimated risk that each named objective may have.
         """
         rule = scalarizer_from(self._record, weights, scalarizer, scale, limits)
-        return Choice(self._record, pick(self._record, rule, exact=exact))
+        return Choice(self._solver, pick(self._solver, rule, exact=exact))
 
     def choice(self, id: str) -> Choice:
         """The choice with this id."""
@@ -148,7 +150,7 @@ class Study:
         if model not in self._record.models.index:
             raise InputError(f"This study has no model {id!r}; take an id from its front.")
         if not at:
-            return Choice(self._record, self._record.models.index[model])
+            return Choice(self._solver, self._record.models.index[model])
         choice = self.at_cutoff(pd.to_numeric(cutoff, errors="coerce"))
         if not choice.id.startswith(model):
             raise InputError(f"The model {model!r} takes no cutoff; use the id {choice.id!r}.")
@@ -157,15 +159,21 @@ class Study:
     @property
     def cutoffs(self) -> pd.DataFrame:
         """Two classes: the calibrated model's measured `error_rate.NAME` at each `cutoff`."""
-        return cutoff_front(self._record)
+        return cutoff_front(self._solver.store)
 
     def at_cutoff(self, cutoff: float) -> Choice:
         """Two classes: the calibrated model, predicting the second class from this probability."""
         if not isinstance(cutoff, Real) or not 0 < cutoff < 1:
             raise InputError(f"The cutoff is {cutoff}; give a probability between 0 and 1.")
-        return Choice(self._record, calibrated_model(self._record), float(cutoff))
+        return Choice(self._solver, calibrated_model(self._record), float(cutoff))
 
 
 def record_of(study: Study) -> Record:
-    """A study's internals, for this package's own use."""
+    """A study's stored data, for this package's own use."""
     return study._record
+
+
+def store_of(study: Study) -> ModelStore:
+    """Its models, all of them measured."""
+    study._solver.measure()
+    return study._solver.store

@@ -6,10 +6,10 @@ import numpy as np
 
 from mol_core.errors import listed
 from mol_core.front.presets import BALANCED
-from mol_core.learning.algorithm import Learner
 from mol_core.learning.execution import Outcome
+from mol_core.learning.measuring.band import band
 from mol_core.learning.measuring.baselines import CONSTANT, TEACHER
-from mol_core.learning.measuring.held_out import band
+from mol_core.learning.setup import Setup
 from mol_core.learning.teachers.custom import is_fitted
 from mol_core.problem.links import EDGE, per_class
 from mol_core.study.screening import screen
@@ -24,21 +24,21 @@ SMALL = 0.1
 LEEWAY = 0.03
 
 
-def findings(learner: Learner, outcome: Outcome) -> Iterator[str]:
+def warnings_of(setup: Setup, outcome: Outcome) -> Iterator[str]:
     yield from _conflict(outcome)
-    yield from _disagreement(learner, outcome)
-    yield from _few_labels(learner)
-    yield from _constant(learner, outcome)
-    yield from screen(learner)
-    yield from _caveats(learner, outcome)
+    yield from _disagreement(setup, outcome)
+    yield from _few_labels(setup)
+    yield from _constant(setup, outcome)
+    yield from screen(setup)
+    yield from _caveats(setup, outcome)
 
 
 def _conflict(outcome: Outcome) -> Iterator[str]:
-    at, tally = outcome.cover.presets[BALANCED], outcome.measured.tally
-    estimated = outcome.cover.solutions.risks
-    corners = np.diag(tally.risks[: tally.risks.shape[1]])
-    allowed = np.minimum(NOISE * tally.errors[at], SMALL)
-    if (tally.risks[at] <= corners * (1 + allowed)).all() and (
+    at, sums = outcome.front.cover.presets[BALANCED], outcome.measured.sums
+    estimated = outcome.front.cover.solutions.risks
+    corners = np.diag(sums.risks[: sums.risks.shape[1]])
+    allowed = np.minimum(NOISE * sums.errors[at], SMALL)
+    if (sums.risks[at] <= corners * (1 + allowed)).all() and (
         estimated[at] <= estimated.min(axis=0) * (1 + SMALL)
     ).all():
         yield (
@@ -47,17 +47,17 @@ def _conflict(outcome: Outcome) -> Iterator[str]:
         )
 
 
-def _disagreement(learner: Learner, outcome: Outcome) -> Iterator[str]:
-    at, measured = outcome.cover.presets[BALANCED], outcome.measured
+def _disagreement(setup: Setup, outcome: Outcome) -> Iterator[str]:
+    at, measured = outcome.front.cover.presets[BALANCED], outcome.measured
     low, high = (
-        end[at] for end in band(measured.tally.risks, measured.tally.errors, measured.critical)
+        end[at] for end in band(measured.sums.risks, measured.sums.errors, measured.critical)
     )
-    estimated, risks = outcome.cover.solutions.risks[at], measured.tally.risks[at]
+    estimated, risks = outcome.front.cover.solutions.risks[at], measured.sums.risks[at]
     # Risks that are all but zero differ by large factors and by nothing that matters.
-    nothing = 1e-4 * outcome.baselines_measured.tally.risks[0]
+    nothing = 1e-4 * outcome.baselines_measured.sums.risks[0]
     off = (estimated < low * (1 - LEEWAY) - nothing) | (estimated > high * (1 + LEEWAY) + nothing)
     if off.any():
-        names, tiny = learner.problem.names, np.finfo(np.float32).tiny
+        names, tiny = setup.problem.names, np.finfo(np.float32).tiny
         cases = ", ".join(
             f"{risks[k] / max(estimated[k], tiny):.3g} times the estimate on {names[k]!r}"
             for k in np.flatnonzero(off)
@@ -67,8 +67,8 @@ def _disagreement(learner: Learner, outcome: Outcome) -> Iterator[str]:
         )
 
 
-def _few_labels(learner: Learner) -> Iterator[str]:
-    problem, training, few = learner.problem, learner.training(None), []
+def _few_labels(setup: Setup) -> Iterator[str]:
+    problem, training, few = setup.problem, setup.problem.full.training, []
     for k, objective in enumerate(problem.objectives):
         own = problem.label_weights(k, training) > 0
         if own.sum() < FEW_LABELS:
@@ -84,10 +84,10 @@ def _few_labels(learner: Learner) -> Iterator[str]:
         yield f"Too few labels for firm numbers: {'; '.join(few)}. Label more of these rows."
 
 
-def _constant(learner: Learner, outcome: Outcome) -> Iterator[str]:
-    problem, at = learner.problem, outcome.cover.presets[BALANCED]
-    risks, constant = outcome.measured.tally.risks[at], outcome.baselines_measured.tally.risks[0]
-    weights, losing = outcome.cover.solutions.weights[at], []
+def _constant(setup: Setup, outcome: Outcome) -> Iterator[str]:
+    problem, at = setup.problem, outcome.front.cover.presets[BALANCED]
+    risks, constant = outcome.measured.sums.risks[at], outcome.baselines_measured.sums.risks[0]
+    weights, losing = outcome.front.cover.solutions.weights[at], []
     for task in range(len(problem.tasks)):
         members = np.flatnonzero(problem.task_of == task)
         classes = [k for k in members if problem.objectives[k].of_class is not None]
@@ -104,8 +104,8 @@ def _constant(learner: Learner, outcome: Outcome) -> Iterator[str]:
         )
 
 
-def _caveats(learner: Learner, outcome: Outcome) -> Iterator[str]:
-    problem, rows = learner.problem, learner.problem.rows
+def _caveats(setup: Setup, outcome: Outcome) -> Iterator[str]:
+    problem, rows = setup.problem, setup.problem.rows
     if given := [
         o.name for o in problem.objectives if o.teacher is not None and is_fitted(o.teacher)
     ]:
@@ -113,26 +113,22 @@ def _caveats(learner: Learner, outcome: Outcome) -> Iterator[str]:
             f"The teacher of {listed(given)} came fitted, so no fold could refit it. If it has "
             "seen the labels that are measured on, the measured risks are too good."
         )
-    if twins := int(np.isin(rows.unit[rows.test], rows.unit[~rows.test & _labeled(learner)]).sum()):
+    if twins := int(np.isin(rows.unit[rows.test], rows.unit[~rows.test & problem.any_label]).sum()):
         yield (
             f"{twins:,} test rows repeat a labeled training row, or are kept together with one, "
             "which flatters the measured risks. Remove them from one of the tables."
         )
     for name, raw in outcome.baselines.items():
-        hard = (
-            problem.classes
-            and (per_class(problem.link.mean(raw[:, 0])).min(axis=1) < 2 * EDGE).all()
-        )
+        hard = problem.classes and (problem.link.scores(raw[:, 0]).min(axis=1) < 2 * EDGE).all()
         if hard and name not in (CONSTANT, TEACHER):
             yield (
                 f"The baseline {name!r} gives classes, not probabilities: compare its error rates, "
                 "not its log loss."
             )
-    if problem.sampled and outcome.full.faculty:
-        sample = (
-            f"a sample of {(rows.stands_for > 0).sum():,} of the pool's {problem.pool_size:,} rows"
-        )
-        if outcome.streamed:
+    if problem.sampled and outcome.front.fit.teachers:
+        drawn = np.count_nonzero(rows.sample_weight)
+        sample = f"a sample of {drawn:,} of the pool's {problem.pool_size:,} rows"
+        if outcome.front.streamed:
             yield (
                 f"The features, the penalty and the folds use {sample}. The models are solved on "
                 "all of them."
@@ -142,7 +138,3 @@ def _caveats(learner: Learner, outcome: Outcome) -> Iterator[str]:
                 f"This study uses {sample}. Estimated risks, exact solves and the bound refer to "
                 "that sample."
             )
-
-
-def _labeled(learner: Learner) -> np.ndarray:
-    return np.any([learner.problem.labeled(target) for target in learner.problem.labels], axis=0)

@@ -28,8 +28,6 @@ def plain(cells: pd.Series, missing: Sequence[str]) -> pa.Array:
     dtype = cells.dtype
     if isinstance(dtype, np.dtype) and dtype.kind in "iub":
         return pa.array(cells.to_numpy())
-    if isinstance(dtype, np.dtype) and dtype.kind == "f":
-        return pa.array(cells.to_numpy(np.float64), from_pandas=True)
     if dtype.kind in "iuf":
         return pa.array(cells.to_numpy(np.float64, na_value=np.nan), from_pandas=True)
     if dtype.kind == "b":
@@ -73,19 +71,14 @@ def is_text(cells: pa.Array) -> bool:
     return bool(pa.types.is_large_string(cells.type))
 
 
-def is_empty(cells: pa.Array) -> bool:
-    return bool(cells.null_count == len(cells))
-
-
 def matches(text: pa.Array, pattern: str) -> pa.Array:
     """Which cells are, as a whole, of this pattern. Null for a null cell."""
     return pc.match_substring_regex(text, f"^(?:{pattern})$")
 
 
 def example(cells: pa.Array, where: pa.Array | None = None) -> str:
-    """The first such cell, quoted for a one-line message."""
-    cell = (cells if where is None else cells.filter(where)).drop_null()[0].as_py()
-    return repr(shortened(str(cell)))
+    """The first such cell, cut short for a one-line message."""
+    return shortened(str((cells if where is None else cells.filter(where)).drop_null()[0].as_py()))
 
 
 def shortened(cell: str) -> str:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from mol_core.errors import InputError, Option
+
 Kind = Literal["number", "boolean", "text", "date"]
 Decimal = Literal["point", "comma"]
 DateOrder = Literal["day-first", "month-first"]
@@ -45,3 +47,13 @@ class ReadOptions:
     text: tuple[str, ...] = ()
     header: tuple[str, ...] = ()
     sheet: str | None = None
+    encoding: str | None = None
+
+    def __post_init__(self) -> None:
+        try:
+            "a".encode(self.encoding or "utf-8").decode(self.encoding or "utf-8", "replace")
+        except (LookupError, ValueError):
+            example = Option("encoding", "cp1250")
+            raise InputError(
+                f"There is no encoding {self.encoding!r}; name one, as in ", example, "."
+            ) from None

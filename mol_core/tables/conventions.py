@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mol_core.errors import InputError
+from mol_core.errors import InputError, Option
 from mol_core.tables.cells import PLACEHOLDERS, example, is_text, matches, without
 from mol_core.tables.columns import DateOrder, Decimal, ReadOptions
 from mol_core.tables.dates import ISO, is_date, order_of, possible_formats, read_dates
@@ -49,15 +49,17 @@ class Conventions:
             return asked
         if asked and not self.second:
             raise InputError(
-                f"--decimal {asked} would read {example(cells, two_way)} in the column {name!r} as "
-                f"thousands, but other columns have a decimal {written}. Write them all one way."
+                f"{Option('decimal', asked)} would read {example(cells, two_way)!r} in the column "
+                f"{name!r} as thousands, but other columns have a decimal {written}. Write them "
+                "all one way."
             )
         # A mark is taken for a decimal mark on evidence, but never for a thousands separator.
         if written == (self._table_mark or known or (None if self.raw.semicolons else "point")):
             return written
         raise InputError(
-            f"The column {name!r} has {example(cells, two_way)}, which may hold decimals or "
-            "thousands. Name the decimal mark with --decimal point or --decimal comma."
+            f"The column {name!r} has {example(cells, two_way)!r}, which may hold decimals or "
+            f"thousands. Name the decimal mark with {Option('decimal', 'point')} or "
+            f"{Option('decimal', 'comma')}."
         )
 
     def date_format(self, name: str, cells: pa.Array, known: str | None = None) -> str:
@@ -72,10 +74,11 @@ class Conventions:
             if order_of(date_format) == order:
                 return date_format
         differ = read_dates(distinct, formats[0]) != read_dates(distinct, formats[1])
+        cell = example(distinct, pa.array(differ) if differ.any() else None)
         raise InputError(
-            f"The column {name!r} has dates such as "
-            f"{example(distinct, pa.array(differ) if differ.any() else None)}, in which the day or "
-            "the month may come first. Say which with --dates day-first or --dates month-first."
+            f"The column {name!r} has dates such as {cell!r}, in which the day or the month may "
+            f"come first. Say which with {Option('dates', 'day-first')} or "
+            f"{Option('dates', 'month-first')}."
         )
 
     @cached_property

@@ -9,16 +9,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mol_core.errors import InputError
-from mol_core.tables.cells import (
-    PLACEHOLDERS,
-    as_text,
-    example,
-    is_empty,
-    is_text,
-    plain,
-    without,
-)
+from mol_core.errors import InputError, Option
+from mol_core.tables.cells import PLACEHOLDERS, as_text, example, is_text, plain, without
 from mol_core.tables.columns import Column, Decimal
 from mol_core.tables.dates import ISO, read_dates
 from mol_core.tables.names import fold
@@ -58,7 +50,7 @@ class Reading:
         if kind == "number" and isinstance(written.dtype, np.dtype) and written.dtype.kind in "iuf":
             return self._finite(written.to_numpy(np.float64, copy=True))
         cells = plain(written, self.missing)
-        if is_empty(cells):
+        if cells.null_count == len(cells):
             return np.full(len(cells), np.datetime64("NaT", "s") if kind == "date" else np.nan)
         if kind == "date":
             return self._dates(cells)
@@ -90,8 +82,8 @@ class Reading:
             numbers[numbers == placeholder] = np.nan
         if np.isinf(numbers).any():
             raise InputError(
-                f"The column {self.name!r} has infinite cells. "
-                "Correct them, or treat them as empty with --missing inf."
+                f"The column {self.name!r} has infinite cells. Correct them, or treat them as "
+                f"empty with {Option('missing', 'inf')}."
             )
         return numbers
 
@@ -124,20 +116,21 @@ class Reading:
         if holds == "numbers" and is_number(str(cells.drop_null()[0].as_py())):
             return InputError(
                 f"The column {self.name!r} has numbers with a decimal {self.decimal}, but also "
-                f"{example(cells)}. Write them all one way, and name it with --decimal point|comma."
+                f"{example(cells)!r}. Write them all one way, and name it with {Option('decimal')}."
             )
-        if holds.startswith("dates") and re.fullmatch(r"'\d{5}(\.\d+)?'", example(cells)):
+        if holds.startswith("dates") and re.fullmatch(r"\d{5}(\.\d+)?", example(cells)):
             return InputError(
-                f"The column {self.name!r} holds dates, but also {example(cells)}, which may be a "
-                "spreadsheet's number for a day. Format the column as dates, and save it again."
+                f"The column {self.name!r} holds dates, but also {example(cells)!r}, which may be "
+                "a spreadsheet's number for a day. Format the column as dates, and save it again."
             )
         return stray_cell(str(self.name), holds, example(cells))
 
 
 def stray_cell(name: str, holds: str, cell: str) -> InputError:
     return InputError(
-        f"The column {name!r} holds {holds}, but also {cell}. Correct that cell, treat it as "
-        f"empty with --missing {cell}, or take the column as categories with --text {name!r}."
+        f"The column {name!r} holds {holds}, but also {cell!r}. Correct that cell, treat it as "
+        f"empty with {Option('missing', cell)}, or take the column as categories with "
+        f"{Option('text', name)}."
     )
 
 
@@ -154,5 +147,5 @@ def check_spellings(name: str, spellings: list[str]) -> None:
     if clash := spelling_clash(spellings):
         raise InputError(
             f"The column {name!r} has {clash[0]!r} and {clash[1]!r}, which differ only in letter "
-            f"case or the like. Spell them one way, or keep them apart with --text {name!r}."
+            f"case or the like. Spell them one way, or keep them apart with {Option('text', name)}."
         )

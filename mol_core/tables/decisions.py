@@ -6,14 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow.compute as pc
 
-from mol_core.tables.cells import (
-    PLACEHOLDERS,
-    as_text,
-    as_written,
-    is_text,
-    matches,
-    without,
-)
+from mol_core.tables.cells import PLACEHOLDERS, as_text, as_written, is_text, matches, without
 from mol_core.tables.columns import Column, Kind
 from mol_core.tables.conventions import Conventions
 from mol_core.tables.conversion import Reading, check_spellings

@@ -11,7 +11,8 @@ from mol_core.tables.header import TOP_ROWS
 DELIMITERS = ",;\t|"
 # The sniffer takes a few seconds for a million characters.
 SAMPLE_CHARACTERS = 100_000
-# Cells in quotes, which may hold anything, and long ones, on which the sniffer takes minutes.
+# Left out of the sample: cells in quotes, in which cutting the sample would leave a quote open,
+# and long cells, on which the sniffer takes minutes.
 PROSE = re.compile(rf'(?<![^{DELIMITERS} \r\n])(?:"[^"]*")+|[^{DELIMITERS}"\r\n]{{50,}}')
 
 
@@ -24,11 +25,7 @@ def choose_delimiter(text: str) -> str:
     # Its import takes a third of a second, which only text files should pay.
     from clevercsv import Detector
 
-    # A title above the table would make its rows look uneven.
-    lines = list(islice(filter(str.strip, PROSE.sub("text", text).splitlines()), TOP_ROWS))
-    counts = {mark: sum(mark in line for line in lines) for mark in DELIMITERS}
-    common = [mark for mark in DELIMITERS if counts[mark] > max(counts.values()) / 2]
-    body = "\n".join(line for line in lines if any(mark in line for mark in common))
-    dialect = Detector().detect(body[:SAMPLE_CHARACTERS], common)
-    # It names none in a tie, and for a table of one column.
-    return (dialect and dialect.delimiter) or max(DELIMITERS, key=counts.__getitem__)
+    lines = islice(filter(str.strip, PROSE.sub("text", text).splitlines()), TOP_ROWS)
+    dialect = Detector().detect("\n".join(lines)[:SAMPLE_CHARACTERS], DELIMITERS)
+    # A table of one column has none.
+    return (dialect and dialect.delimiter) or ","

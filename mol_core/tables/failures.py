@@ -17,21 +17,11 @@ CAUSE_CHARACTERS = 120
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[None]:
+def reading(path: Path, advice: str = "") -> Iterator[None]:
     try:
         yield
     except (OSError, UnicodeError, *DAMAGE) as error:
-        if isinstance(error, UnicodeError) or "invalid UTF8" in str(error):
-            raise InputError(
-                f"{path.name!r} is not all in one encoding. Save it as UTF-8."
-            ) from error
-        if "straddl" in str(error) or "field limit" in str(error):
-            raise InputError(
-                f"{path.name!r} has a row of over 1 MiB, or a cell of over 131,072 characters. "
-                "Look for a quote that is never closed, or remove the column of long text."
-            ) from error
         cause = getattr(error, "strerror", None) or " ".join(str(error).split())
-        raise InputError(
-            f"{path.name!r} cannot be read ({cause[:CAUSE_CHARACTERS]}). "
-            "Check that it is a complete, readable CSV, Parquet or Excel file."
-        ) from error
+        check = "Check that it is a complete, readable CSV, Parquet or Excel file."
+        text = f"{path.name!r} cannot be read ({cause[:CAUSE_CHARACTERS]}). {check}"
+        raise InputError(text, advice) from error

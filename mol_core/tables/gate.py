@@ -18,13 +18,11 @@ from mol_core.tables.sources import Source, open_source
 from mol_core.tables.table import Partition, Table
 from mol_core.tables.usability import IGNORED
 
+Names = Sequence[str]
+
 
 def open_table(
-    source: Source,
-    options: ReadOptions,
-    *,
-    expect: Sequence[str] = (),
-    ignore: Sequence[str] = (),
+    source: Source, options: ReadOptions, *, expect: Names = (), ignore: Names = ()
 ) -> Table:
     """Open a table and decide what each column is.
 
@@ -58,11 +56,7 @@ def open_table(
 
 
 def open_like(
-    source: Source,
-    columns: Sequence[Column],
-    options: ReadOptions,
-    *,
-    optional: Sequence[str] = (),
+    source: Source, columns: Sequence[Column], options: ReadOptions, *, optional: Names = ()
 ) -> Table:
     """Open a second table, whose frames then have exactly `columns`.
 
@@ -95,7 +89,7 @@ def open_like(
 
 
 def _table(
-    raw: RawTable, readings: Sequence[Reading], notices: Sequence[str], raw_names: Sequence[str]
+    raw: RawTable, readings: Sequence[Reading], notices: Sequence[str], raw_names: Names
 ) -> Table:
     return Table(
         columns=tuple(reading.column for reading in readings),
@@ -123,9 +117,6 @@ def _check_named_once(raw: RawTable, expected: set[str]) -> None:
 
 def _repeated_names(raw: RawTable) -> list[str]:
     counts = Counter(raw.written)
-    renamed = [
-        name
-        for name, written in zip(raw.names, raw.written, strict=True)
-        if written.strip() and counts[written] > 1 and name != written
-    ]
+    pairs = zip(raw.names, raw.written, strict=True)
+    renamed = [name for name, was in pairs if was.strip() and counts[was] > 1 and name != was]
     return [f"Columns that repeat a name are called {listed(renamed)}."] if renamed else []

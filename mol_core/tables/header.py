@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from mol_core.errors import InputError, listed
+from mol_core.errors import InputError, Option, listed
 from mol_core.tables.cells import MISSING_SPELLINGS, shortened
 from mol_core.tables.dates import is_date
 from mol_core.tables.limits import check_width
@@ -44,14 +44,14 @@ def find_header(top: Sequence[Row], expect: Sequence[str], given: Sequence[str])
     if given and names_found(first, wanted) <= len(first) / 2:
         if len(given) < width or len(given) > max(map(len, top)):
             raise InputError(
-                f"--header has {len(given)} names, and the table has {width} columns. "
+                f"{Option('header')} has {len(given)} names, and the table has {width} columns. "
                 "Give one name for each column."
             )
         return Header(tuple(name.strip() for name in given), at, notices)
     if not given and _is_data(first, rows[at + 1 :], wanted):
         raise InputError(
             f"The table seems to have no header: its first row starts with {listed(first[:4])}. "
-            f"Name its {width} columns with --header a,b,c."
+            f"Name its {width} columns with {Option('header', ['a', 'b', 'c'])}."
         )
     return Header(tuple(first), at + 1, notices)
 

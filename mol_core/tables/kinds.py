@@ -4,7 +4,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mol_core.errors import InputError
+from mol_core.errors import InputError, Option
 from mol_core.tables.cells import PLACEHOLDERS, example, is_text, matches, without
 from mol_core.tables.columns import Kind
 from mol_core.tables.conversion import BOOLEAN_WORDS, stray_cell
@@ -25,8 +25,8 @@ def decide_kind(name: str, cells: pa.Array, dtype: object) -> Kind:
         return "text"
     if getattr(dtype, "kind", "") in ("m", "c"):
         raise InputError(
-            f"The column {name!r} has cells of type {dtype}. "
-            f"Convert them to plain numbers, or leave the column out with --ignore {name!r}."
+            f"The column {name!r} has cells of type {dtype}. Convert them to plain numbers, or "
+            f"leave the column out with {Option('ignore', name)}."
         )
     if pa.types.is_boolean(cells.type):
         return "boolean"
@@ -68,19 +68,16 @@ def _holds(name: str, what: str, cells: pa.Array, pattern: str) -> bool:
 
 def _any_real_date(distinct: pa.Array) -> bool:
     """Codes and times such as 18.00.00 can have the shape of a date."""
-    return any(
-        pd.notna(read_dates(distinct[:FEW], date_format)).mean() >= 0.5
-        for cell in distinct[:3].to_pylist()
-        for date_format in possible_formats(cell)
-    )
+    formats = (it for cell in distinct[:3].to_pylist() for it in possible_formats(cell))
+    return any(pd.notna(read_dates(distinct[:FEW], it)).mean() >= 0.5 for it in formats)
 
 
 def _check_one_currency(name: str, distinct: pa.Array) -> None:
     found = [sign for sign in CURRENCIES if pc.match_substring(distinct, sign).true_count]
     if len(found) > 1:
         raise InputError(
-            f"The column {name!r} has amounts in both {found[0]} and {found[1]}. "
-            f"Convert them to one currency, or leave the column out with --ignore {name!r}."
+            f"The column {name!r} has amounts in both {found[0]} and {found[1]}. Convert them to "
+            f"one currency, or leave the column out with {Option('ignore', name)}."
         )
 
 
@@ -89,6 +86,6 @@ def _check_no_unit(name: str, distinct: pa.Array) -> None:
     units = pc.unique(pc.replace_substring_regex(with_unit, f" ?{AMOUNT} ?", ""))
     if len(with_unit) > FEW and len(with_unit) >= len(distinct) / 2 and len(units) <= 2:
         raise InputError(
-            f"The column {name!r} holds numbers with a unit, such as {example(with_unit)}. "
-            f"Remove the unit, or take the column as categories with --text {name!r}."
+            f"The column {name!r} holds numbers with a unit, such as {example(with_unit)!r}. "
+            f"Remove the unit, or take the column as categories with {Option('text', name)}."
         )

@@ -96,7 +96,7 @@ def proven_marks(text: pa.Array) -> set[Decimal]:
 
 @lru_cache(maxsize=32)
 def numeric_placeholders(missing: tuple[str, ...]) -> tuple[float, ...]:
-    """The values that `--missing` declares, so that -200 covers -200.0, and inf covers -inf."""
+    """The values that `missing` declares, so that -200 covers -200.0, and inf covers -inf."""
     values = []
     for spelling in missing:
         with suppress(ValueError):

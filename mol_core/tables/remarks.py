@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mol_core.errors import Message, Option
 from mol_core.tables.cells import PLACEHOLDERS, as_text, example, is_text, matches, without
 from mol_core.tables.conversion import Reading, spelling_clash
 from mol_core.tables.kinds import WITH_UNIT
@@ -27,8 +28,8 @@ def remarks(reading: Reading, sample: Sample) -> list[str]:
         return [f"Left out the column {column.name!r}, which {column.unusable}."]
     if column.name.startswith(UNNAMED):
         return [f"A column has no name, and is called {column.name!r}."]
-    if column.kind == "number" and (said := _on_numbers(reading, sample)):
-        return said
+    if column.kind == "number" and (remark := _on_numbers(reading, sample)):
+        return remark
     if not is_text(sample.cells) or not len(sample.cells):
         return []
     if column.kind == "text":
@@ -51,10 +52,9 @@ def _on_numbers(reading: Reading, sample: Sample) -> list[str]:
     for end in (low, high):
         if STAND_IN.fullmatch(spelled := f"{end:.15g}") and _stands_apart(end, numbers):
             # Without the column's name, so that it is said once for the table.
-            return [
-                f"Read {spelled} as a number, though it lies far from the others in its column. "
-                f"If it stands for an empty cell, use --missing {spelled}."
-            ]
+            cause = f"Read {spelled} as a number, though it lies far from the others in its column."
+            way_out = f"If it stands for an empty cell, use {Option('missing', spelled)}."
+            return [Message(f"{cause} {way_out}")]
     return []
 
 
@@ -66,13 +66,11 @@ def _stands_apart(end: float, numbers: np.ndarray) -> bool:
 def _on_values(name: str, cells: pa.Array) -> list[str]:
     blanked = without(cells, PLACEHOLDERS).is_null()
     if blanked.true_count:
-        return [f"Read {example(cells, blanked)} in the column {name!r} as empty."]
+        return [f"Read {example(cells, blanked)!r} in the column {name!r} as empty."]
     padded = matches(cells, r"0\d{2,}")
     if padded.true_count:
-        return [
-            f"Read {example(cells, padded)} in the column {name!r} as a number. "
-            f"If it is a code, use --text {name!r}."
-        ]
+        cause = f"Read {example(cells, padded)!r} in the column {name!r} as a number."
+        return [Message(f"{cause} If it is a code, use {Option('text', name)}.")]
     return []
 
 
@@ -84,12 +82,15 @@ def _on_text(sample: Sample) -> list[str]:
         numeric = matches(distinct, f"{ANY_NUMBER}|{WITH_UNIT}")
         if numeric.true_count > len(distinct) / 2:
             cell = example(distinct, numeric)
-            return [f"Read the column {name!r} as categories, though it has cells such as {cell}."]
+            return [
+                f"Read the column {name!r} as categories, though it has cells such as {cell!r}."
+            ]
     # Among codes such as EU and APAC, NA may well be a place.
     if (
         len(sample.cells) < len(sample.written)
         and not matches(distinct, "[A-Z]{2,5}").false_count
         and pc.equal(as_text(sample.written, ()), "NA").true_count
     ):
-        return [f"Read 'NA' in the column {name!r} as empty. To keep it, use --text {name!r}."]
+        cause = f"Read 'NA' in the column {name!r} as empty."
+        return [Message(f"{cause} To keep it, use {Option('text', name)}.")]
     return []

@@ -14,7 +14,7 @@ from mol_core.tables.limits import check_width
 from mol_core.tables.names import unique_names
 from mol_core.tables.parquet import open_parquet
 from mol_core.tables.raw import FramePiece, RawTable
-from mol_core.tables.text_files import open_text
+from mol_core.tables.text_files import ADVICE, open_text
 from mol_core.tables.workbooks import open_workbook
 
 Source: TypeAlias = pd.DataFrame | str | os.PathLike
@@ -56,4 +56,5 @@ def open_source(
             return open_parquet(path)
         if start in WORKBOOKS:
             return open_workbook(path, options, expect, second=second)
-        return open_text(path, start.startswith(GZIP), options, expect)
+    with reading(path, ADVICE):
+        return open_text(path, start.startswith(GZIP), options, expect, second=second)

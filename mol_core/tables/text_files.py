@@ -1,6 +1,7 @@
 """Delimited text files, gzipped or not."""
 
 import gzip
+import io
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,11 +15,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
-from mol_core.errors import InputError
+from mol_core.errors import InputError, Message, Option
 from mol_core.tables import limits
 from mol_core.tables.cells import shortened
 from mol_core.tables.columns import ReadOptions
-from mol_core.tables.decoding import decode
+from mol_core.tables.decoding import detect
 from mol_core.tables.delimiter import choose_delimiter, split_rows
 from mol_core.tables.failures import reading
 from mol_core.tables.grid import data_rows
@@ -31,6 +32,11 @@ HEAD_BYTES = 16 * limits.MIB
 BLOCK_BYTES = limits.MIB
 # Where totals and notes are looked for. The csv module takes no longer cell than this.
 TAIL_BYTES = 2**17 - 2
+ASCII = "".join(map(chr, range(128)))
+ADVICE = Message(
+    " Look for a quote that is never closed, a row of over 1 MiB or a cell of over 131,072 "
+    f"characters. If it is in another encoding, name its encoding with {Option('encoding')}."
+)
 
 
 @dataclass(frozen=True)
@@ -47,7 +53,7 @@ class TextFile:
     spaced_quotes: bool
 
     def read(self, names: Sequence[str]) -> Iterator[pd.DataFrame]:
-        with reading(self.path):
+        with reading(self.path, ADVICE):
             yield from data_rows(self._chunks(), [])
 
     def footer_notices(self, end: str | None) -> tuple[str, ...]:
@@ -154,16 +160,23 @@ class TextFile:
         )
 
 
-def open_text(path: Path, gzipped: bool, options: ReadOptions, expect: Sequence[str]) -> RawTable:
+def open_text(
+    path: Path, gzipped: bool, options: ReadOptions, expect: Sequence[str], *, second: bool
+) -> RawTable:
     _check_size(path)
-    size, tail = _unpacked_tail(path) if gzipped else _tail(path)
+    size, accented, tail = _survey(path, gzipped)
     with gzip.open(path) if gzipped else path.open("rb") as file:
         head = file.read(HEAD_BYTES)
         if rest_of_line := file.readline(BLOCK_BYTES):
             # End on a whole character, in UTF-16 too.
             head += rest_of_line + b" " * ((len(head) + len(rest_of_line)) % 2)
-    encoding, text = decode(head, path.name)
-    notices = _encoding_notices(encoding, text)
+    encoding, notices = _encoding(accented if head.isascii() else head, options.encoding, second)
+    text = head.decode(encoding, "replace").removeprefix("\N{BYTE ORDER MARK}") if encoding else ""
+    if not encoding or "\0" in text:
+        raise InputError(
+            f"{path.name!r} has bytes that are not text in UTF-8, UTF-16 or Windows-1252. Save it "
+            f"in UTF-8, or name its encoding with {Option('encoding')}."
+        )
     likely_rows = size * max(text.count("\n"), text.count("\r")) // max(len(head), 1)
     # Enough to find the header in.
     text = text[: 4 * BLOCK_BYTES]
@@ -190,14 +203,21 @@ def open_text(path: Path, gzipped: bool, options: ReadOptions, expect: Sequence[
     )
 
 
-def _encoding_notices(encoding: str, text: str) -> tuple[str, ...]:
-    """Other regions' Windows encodings look the same, so show a word by which to tell."""
-    accent = re.search(r"[^\x00-\x7f]", text) if encoding == "cp1252" else None
-    if accent is None:
-        return ()
-    around = text[max(accent.start() - 20, 0) : accent.end() + 20]
-    word = re.findall(r"\w*[^\x00-\x7f]\w*", around)[0]
-    return (f"Read the file as Windows-1252. If {word!r} looks wrong, save it as UTF-8.",)
+def _encoding(sample: bytes, given: str | None, second: bool) -> tuple[str | None, tuple[str, ...]]:
+    """Also its notices. A `second` table in Unicode ignores what was given for the first."""
+    found = None if given and (not second or sample.isascii()) else detect(sample)
+    if found is None or found.encoding != "cp1252":
+        return given if found is None else found.encoding, ()
+    if given:
+        return given, ()
+    # Other regions' Windows encodings look the same, so show a word by which to tell.
+    at = len(text := str(found)) - len(text.lstrip(ASCII))
+    word = re.findall(r"\w*[^\x00-\x7f]\w*", text[max(at - 20, 0) : at + 20])[0]
+    notice = Message(
+        f"Read the file as Windows-1252. If {word!r} looks wrong, name its encoding with "
+        f"{Option('encoding')}."
+    )
+    return found.encoding, (notice,)
 
 
 def _unquoted(cells: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -214,21 +234,22 @@ def _check_size(path: Path) -> None:
         )
 
 
-def _tail(path: Path) -> tuple[int, bytes]:
-    """The file's size, and its last bytes."""
-    size = path.stat().st_size
-    with path.open("rb") as file:
-        file.seek(max(size - TAIL_BYTES, 0))
-        return size, file.read()
+def _survey(path: Path, gzipped: bool) -> tuple[int, bytes, bytes]:
+    """The unpacked size, the first block of whole lines that is not ASCII, and the last bytes.
 
-
-def _unpacked_tail(path: Path) -> tuple[int, bytes]:
-    """It counts the bytes on its way: the size that a gzip file states wraps around at 4 GiB."""
-    size, tail = 0, b""
-    with pa.OSFile(str(path)) as packed, pa.input_stream(packed, "gzip") as stream:
+    It counts the bytes on its way: the size that a gzip file states wraps around at 4 GiB.
+    """
+    size, accented, tail = 0, b"", b""
+    with (
+        pa.OSFile(str(path)) as packed,
+        pa.input_stream(packed, "gzip" if gzipped else None) as raw,
+    ):
+        stream = io.BufferedReader(raw)
         while block := stream.read(BLOCK_BYTES):
-            size, tail = size + len(block), (tail + block)[-TAIL_BYTES:]
-            # Judged by the part read so far, or a refusal would take as long as the unpacking.
+            if not (accented or block.isascii()):
+                accented = block = block + stream.readline(BLOCK_BYTES)
+            size, tail = size + len(block), (tail + block[-TAIL_BYTES:])[-TAIL_BYTES:]
+            # By the part read so far, or a refusal would take as long as the unpacking.
             allowed = max(limits.ALWAYS_UNPACKED_BYTES, limits.MAX_PACKING_RATIO * packed.tell())
             allowed = min(allowed, limits.MAX_TEXT_BYTES)
             if size > allowed:
@@ -237,4 +258,4 @@ def _unpacked_tail(path: Path) -> tuple[int, bytes]:
                     "limit for a gzip file that is packed so tightly. Unpack it first, or convert "
                     "it to Parquet."
                 )
-    return size, tail
+    return size, accented, tail

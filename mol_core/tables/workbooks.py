@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from mol_core.errors import InputError, listed
+from mol_core.errors import InputError, Message, Option, listed
 from mol_core.tables import limits
 from mol_core.tables.columns import ReadOptions
 from mol_core.tables.grid import data_rows
@@ -62,7 +62,7 @@ def _choose_sheet(
             if fold(name) == fold(asked):
                 return name, ()
         raise InputError(
-            f"The workbook has no sheet {asked!r}. Give --sheet one of {listed(names)}."
+            f"The workbook has no sheet {asked!r}. Give {Option('sheet')} one of {listed(names)}."
         )
     shown = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
     if len(shown) == 1:
@@ -80,9 +80,11 @@ def _choose_sheet(
     best = [name for name, score in scores.items() if score == max(scores.values())]
     if len(best) > 1 and scores[best[0]][0]:
         raise InputError(
-            f"The sheets {listed(best)} all have these columns. Name one with --sheet."
+            f"The sheets {listed(best)} all have these columns. Name one with {Option('sheet')}."
         )
-    notice = f"Read the sheet {best[0]!r} of {listed(scores)}. --sheet chooses another."
+    notice = Message(
+        f"Read the sheet {best[0]!r} of {listed(scores)}. {Option('sheet')} chooses another."
+    )
     return best[0], (notice,) if len(scores) > 1 else ()
 
 

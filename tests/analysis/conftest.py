@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from mol_core import Study, learn
-from mol_core.analysis.compare.comparison import Lineup
+from mol_core.analysis.compare.comparison import Comparison
 
 
 @dataclass(frozen=True)
@@ -19,11 +19,11 @@ class Trial:
     study: Study
     train: pd.DataFrame
     test: pd.DataFrame
-    lineup: Lineup
+    comparison: Comparison
 
     @property
     def pipelines(self):
-        return [choice.pipeline for choice in self.lineup.choices]
+        return [choice.pipeline for choice in self.comparison.choices]
 
     @property
     def said(self):
@@ -48,7 +48,7 @@ def trial(label, cutoff=None, **keywords):
     study = learn(train, target="y", test=test, **quick, **keywords)
     ids = [study.pick({name: 1}).id for name in (study.names[0], study.names[-1])]
     ids += [study.at_cutoff(cutoff).id] if cutoff else []
-    return Trial(study, train, test, Lineup(study, ids))
+    return Trial(study, train, test, Comparison(study, ids))
 
 
 @pytest.fixture(scope="session")

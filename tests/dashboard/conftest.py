@@ -19,19 +19,14 @@ from urllib.parse import urlencode, urlsplit
 import numpy as np
 import pandas as pd
 import pytest
+from playwright.sync_api import Error as BrowserError
 from playwright.sync_api import TimeoutError as Impatient
 from playwright.sync_api import expect, sync_playwright
 
+from benchmarks.browsing import CHROMIUM_FLAGS, is_listening
 from mol_core import learn
 
 PATIENCE_SECONDS = 60
-CHROMIUM_FLAGS = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
 HOSTILE_NAMES = ["<b>x</b>", "![](u)", "=1+1", "../x", "a,b=c", "</script><i>%{y}"]
 HOSTILE_STUDY = "<b>![](u) a,b=c"
 
@@ -111,11 +106,6 @@ def running(arguments, folder, home, program="paretoscope", port_flag="--port"):
         process.wait(PATIENCE_SECONDS)
 
 
-def is_listening(port):
-    with socket.socket() as client:
-        return client.connect_ex(("127.0.0.1", port)) == 0
-
-
 @pytest.fixture(scope="session")
 def server(studies, tmp_path_factory):
     with running(["serve", studies], studies, tmp_path_factory.mktemp("home")) as started:
@@ -180,6 +170,9 @@ def new_page(window):
     window.on("weberror", note_error)
     yield window.new_page
     for tab in set(window.pages) - earlier:
+        # An error page has no storage.
+        with suppress(BrowserError):
+            tab.evaluate("localStorage.clear()")
         tab.close()
     window.remove_listener("request", note_outside)
     window.remove_listener("weberror", note_error)
@@ -192,15 +185,15 @@ def page(new_page):
     return new_page()
 
 
-def pick_option(box, option, typed=None):
+def choose(within, label, option):
     """Any scroll closes the list, and the driver's own is reported late, so it tries again."""
-    for patience in (5, 15, PATIENCE_SECONDS):
-        box.hover()
-        box.evaluate("new Promise(go => requestAnimationFrame(() => requestAnimationFrame(go)))")
+    box = within.get_by_role("combobox", name=label)
+    item = box.page.get_by_role("option", name=option).first
+    for patience in (2, 5, 15, PATIENCE_SECONDS):
         box.click()
-        if typed:
-            box.fill(typed)
+        box.fill(option)
         with suppress(Impatient):
-            return option.click(timeout=1000 * patience)
+            item.click(timeout=1000 * patience)
+            return box.page.keyboard.press("Tab")
         box.blur()
     pytest.fail(f"The list never offered {option}.")

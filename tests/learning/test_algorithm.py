@@ -35,7 +35,7 @@ def test_a_rich_class_approaches_the_density_weighted_mixture(model, allowed):
 def test_the_penalty_does_not_bias_a_large_pool():
     table = groups(rows=8000, labels=200)
     study = quick(table, target="y", per="group", max_models=8)
-    pool = record_of(study).pool
+    pool = record_of(study).pool()
     merged = pool.label_mass.sum(axis=2)[:, 0] / pool.mass.sum(axis=1)
     plain = LinearRegression().fit(table[FEATURES], merged).predict(table[FEATURES])
     learned = study.pick(scale="raw", exact=True).pipeline.predict(table)

@@ -29,7 +29,7 @@ def test_a_teacher_labels_its_objectives_pool_whether_fitted_or_not():
     table = groups()
     given = DummyRegressor(strategy="constant", constant=7.0).fit(table[FEATURES], table["x0"])
     study = quick(table, objectives=taught_by(LinearRegression(), given), max_models=8)
-    labeled, pool = table[:40], record_of(study).pool
+    labeled, pool = table[:40], record_of(study).pool()
     expected = LinearRegression().fit(labeled[FEATURES], labeled["y"]).predict(table[FEATURES])
     assert pool.label[40:120, 0, 0] == pytest.approx(expected[40:120])
     assert (pool.label[120:, 1] == 7).all()
@@ -39,7 +39,7 @@ def test_a_teacher_labels_its_objectives_pool_whether_fitted_or_not():
 def test_a_classifier_teaches_with_probabilities():
     teacher = RandomForestClassifier(10, min_samples_leaf=5)
     study = quick(groups(classes=3), teacher=teacher, **PER_GROUP)
-    assert len(np.unique(record_of(study).pool.label[:120, 0, 0])) > 20
+    assert len(np.unique(record_of(study).pool().label[:120, 0, 0])) > 20
     assert study.teachers["share.RandomForestClassifier"].tolist() == [1, 1]
 
 

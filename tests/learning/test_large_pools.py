@@ -31,7 +31,7 @@ def test_square_loss_is_solved_on_the_whole_pool(tmp_path, monkeypatch):
     whole = quick(**tables, **PER_GROUP)
     monkeypatch.setattr(pool, "POOL_SAMPLE", 400)
     streamed = quick(**tables, **PER_GROUP)
-    assert len(record_of(streamed).pool) == 400
+    assert len(record_of(streamed).pool()) == 400
     pipelines = [study.pick(scale="raw", exact=True).pipeline for study in (streamed, whole)]
     ours, theirs = (pipeline.predict(tables["table"]) for pipeline in pipelines)
     # The sample alone would be off by some hundredths.

@@ -2,13 +2,21 @@ import numpy as np
 import pytest
 from scipy import stats
 from sklearn import metrics as reference
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import FixedThresholdClassifier
 
-from mol_core.measures import intervals as metrics
+from mol_core.measures import definitions
+from mol_core.measures.auc import auc
+from mol_core.measures.definitions import ERROR_RATE, MAE, PRECISION, RECALL, RMSE
 from mol_core.measures.intervals import Cases
+from mol_core.measures.subjects import Subject
+from mol_core.problem.links import LINKS
 
 RNG = np.random.default_rng(0)
 POSITIVE = RNG.random(300) < 0.3
 SCORES = np.round(POSITIVE[:, None] + RNG.normal(size=(300, 3)), 1)
+FLAGS = SCORES > 0.5
 WEIGHTED = Cases(RNG.uniform(0.5, 2, 300), np.arange(300))
 
 
@@ -16,31 +24,25 @@ def plain(rows):
     return Cases(np.ones(rows), np.arange(rows))
 
 
-def detected(cases=WEIGHTED):
-    return metrics.detections(POSITIVE, SCORES > 0.5, cases)
+def interval(measure, predicted, label=POSITIVE, cases=WEIGHTED):
+    subject = Subject("All rows", 0, np.arange(len(label)), 1.0 * label, cases, positive_class=1)
+    return measure.ratio(subject, predicted).interval()
+
+
+def false_alarm_rate(truth, predicted, sample_weight):
+    return 1 - reference.recall_score(truth, predicted, pos_label=0, sample_weight=sample_weight)
 
 
 @pytest.mark.parametrize(
     ("ours", "theirs", "predictions"),
     [
-        (metrics.recall(detected()), reference.recall_score, SCORES > 0.5),
-        (metrics.precision(detected()), reference.precision_score, SCORES > 0.5),
-        (metrics.auc(POSITIVE, SCORES, WEIGHTED), reference.roc_auc_score, SCORES),
-        (
-            metrics.error_rate(metrics.mistakes((SCORES > 0.5) != POSITIVE[:, None], WEIGHTED)),
-            reference.zero_one_loss,
-            SCORES > 0.5,
-        ),
-        (
-            metrics.rmse(metrics.residuals(POSITIVE * 1.0, SCORES, WEIGHTED)),
-            reference.root_mean_squared_error,
-            SCORES,
-        ),
-        (
-            metrics.mae(metrics.residuals(POSITIVE * 1.0, SCORES, WEIGHTED)),
-            reference.mean_absolute_error,
-            SCORES,
-        ),
+        (interval(RECALL, FLAGS), reference.recall_score, FLAGS),
+        (interval(PRECISION, FLAGS), reference.precision_score, FLAGS),
+        (interval(definitions.FALSE_ALARM_RATE, FLAGS), false_alarm_rate, FLAGS),
+        (auc(POSITIVE, SCORES, WEIGHTED), reference.roc_auc_score, SCORES),
+        (interval(ERROR_RATE, FLAGS), reference.zero_one_loss, FLAGS),
+        (interval(RMSE, SCORES), reference.root_mean_squared_error, SCORES),
+        (interval(MAE, SCORES), reference.mean_absolute_error, SCORES),
     ],
 )
 def test_a_measure_equals_scikit_learns(ours, theirs, predictions):
@@ -49,16 +51,15 @@ def test_a_measure_equals_scikit_learns(ours, theirs, predictions):
     assert (ours.low < ours.value).all() and (ours.value < ours.high).all()
 
 
-def test_money_and_flagged_count_what_they_say():
-    positive = np.array([True, True, False, False])
-    tally = metrics.detections(positive, np.array([[True], [False], [True], [True]]), plain(4))
-    assert metrics.money(tally, missed=100, alarm=4).value == pytest.approx([27])
-    assert metrics.flagged(tally).value == pytest.approx([0.75])
+def test_money_and_the_selection_rate_count_what_they_say():
+    rows = np.array([[1], [0], [1], [1]]), np.array([1, 1, 0, 0]), plain(4)
+    assert interval(definitions.money(missed=100, alarm=4), *rows).value == pytest.approx([27])
+    assert interval(definitions.SELECTION_RATE, *rows).value == pytest.approx([0.75])
 
 
 @pytest.mark.parametrize("errors", [0, 7, 50])
 def test_a_share_of_independent_rows_has_wilsons_interval(errors):
-    ours = metrics.error_rate(metrics.mistakes((np.arange(50) < errors)[:, None], plain(50)))
+    ours = interval(ERROR_RATE, (np.arange(50) < errors)[:, None], np.zeros(50), plain(50))
     theirs = stats.binomtest(errors, 50).proportion_ci(method="wilson")
     np.testing.assert_allclose([ours.low[0], ours.high[0]], theirs, atol=1e-6)
 
@@ -66,30 +67,38 @@ def test_a_share_of_independent_rows_has_wilsons_interval(errors):
 def test_duplicates_in_one_unit_do_not_narrow_an_interval():
     twice = Cases(np.ones(600), np.tile(np.arange(300), 2))
     positive, scores = np.tile(POSITIVE, 2), np.tile(SCORES, (2, 1))
-    recall = metrics.recall(metrics.detections(positive, scores > 0.5, twice))
-    np.testing.assert_allclose(recall.low, metrics.recall(detected(plain(300))).low)
-    once = metrics.auc(POSITIVE, SCORES, plain(300))
-    np.testing.assert_allclose(metrics.auc(positive, scores, twice).low, once.low)
+    recall = interval(RECALL, scores > 0.5, positive, twice)
+    np.testing.assert_allclose(recall.low, interval(RECALL, FLAGS, cases=plain(300)).low)
+    once = auc(POSITIVE, SCORES, plain(300))
+    np.testing.assert_allclose(auc(positive, scores, twice).low, once.low)
 
 
 def test_precision_is_undefined_when_nothing_is_flagged():
-    tally = metrics.detections(POSITIVE, np.zeros((300, 1), dtype=bool), WEIGHTED)
-    assert np.isnan(metrics.precision(tally).value).all()
+    assert np.isnan(interval(PRECISION, np.zeros((300, 1))).value).all()
 
 
 def test_intervals_hold_the_truth_about_95_times_in_100():
     noise = np.random.default_rng(1).normal(size=(300, 1000))
-    errors = metrics.residuals(np.zeros(300), noise, WEIGHTED)
     scores = POSITIVE[:, None] + noise
-    for interval, truth in [
-        (metrics.rmse(errors), 1),
-        (metrics.mae(errors), np.sqrt(2 / np.pi)),
-        (metrics.auc(POSITIVE, scores, WEIGHTED), stats.norm.cdf(2**-0.5)),
-        (metrics.recall(metrics.detections(POSITIVE, scores > 0, WEIGHTED)), stats.norm.cdf(1)),
+    for found, truth in [
+        (interval(RMSE, noise, np.zeros(300)), 1),
+        (interval(MAE, noise, np.zeros(300)), np.sqrt(2 / np.pi)),
+        (auc(POSITIVE, scores, WEIGHTED), stats.norm.cdf(2**-0.5)),
+        (interval(RECALL, scores > 0), stats.norm.cdf(1)),
     ]:
-        assert 0.92 < np.mean((interval.low < truth) & (truth < interval.high)) < 0.98
+        assert 0.92 < np.mean((found.low < truth) & (truth < found.high)) < 0.98
 
 
 def test_confusion_counts_rows_by_true_and_predicted_class():
-    counts = metrics.confusion(np.array([0, 0, 1, 2]), np.array([[0], [1], [1], [0]]), 3)
+    counts = definitions.confusion(np.array([0, 0, 1, 2]), np.array([[0], [1], [1], [0]]), 3)
     assert counts[..., 0].tolist() == [[1, 1, 0], [0, 1, 0], [1, 0, 0]]
+
+
+def test_the_predicted_class_is_an_exports_also_at_a_tie():
+    raw = np.array([-1, 0, 1e-20, 1])[:, None]
+    model = LogisticRegression().fit([[0], [1]], [0, 1])
+    model.coef_[:], model.intercept_[:] = 1, 0
+    cut = FixedThresholdClassifier(FrozenEstimator(model), threshold=0.5).fit([[0], [1]], [0, 1])
+    for export, cutoff in ((model, None), (cut, 0.5)):
+        ours = definitions.prediction(LINKS["logit"], raw[..., None], cutoff)
+        assert ours[:, 0].tolist() == export.predict(raw).tolist()

@@ -4,8 +4,9 @@ from scipy import special
 from sklearn import metrics
 
 from mol_core import InputError, Loss
+from mol_core.problem.divergences import divergence
 from mol_core.problem.links import per_class, per_output
-from mol_core.problem.losses import divergence, loss_named
+from mol_core.problem.losses import loss_named
 
 
 class Exponential(Loss):

@@ -6,7 +6,7 @@ import pytest
 
 from mol_core import InputError, Objective, Study
 from mol_core.problem.links import per_class
-from mol_core.study.study import record_of
+from mol_core.study.study import record_of, store_of
 from tests.simulations import groups, quick
 
 DEFAULTS = {"target": "y", "per": "group", "model": "auto", "teacher": "auto", "max_models": 9}
@@ -38,7 +38,7 @@ def test_too_many_labeled_rows_are_refused_before_they_are_loaded(tmp_path, monk
     monkeypatch.setattr("mol_core.problem.prepare.MAX_LABELED_CELLS", 35 * table.shape[1])
     assert quick(tmp_path / name, target="y", per="group", max_models=3).names
     write(small(), tmp_path / name, index=False)
-    with pytest.raises(InputError, match=r"over 35 labeled rows.*--unlabeled"):
+    with pytest.raises(InputError, match=r"over 35 labeled rows.*unlabeled="):
         quick(tmp_path / name, target="y", per="group")
 
 
@@ -46,7 +46,7 @@ def test_a_text_file_is_refused_as_its_labeled_rows_pass_the_limit(tmp_path, mon
     (table := small()).to_csv(tmp_path / "rows.csv", index=False)
     monkeypatch.setattr("mol_core.tables.limits.CHUNK_ROWS", 10)
     monkeypatch.setattr("mol_core.problem.pool.MAX_LABELED_CELLS", 35 * table.shape[1])
-    with pytest.raises(InputError, match=r"labeled rows have over.*--unlabeled"):
+    with pytest.raises(InputError, match=r"labeled rows have over.*unlabeled="):
         quick(tmp_path / "rows.csv", target="y", per="group")
 
 
@@ -126,7 +126,7 @@ def with_loss(*losses):
         (None, {"per": "gruop"}, "'gruop'.*'group'"),
         (lambda t: t.assign(group="one"), {}, "only one group"),
         (lambda t: t.assign(y=t["y"].where(t["group"] == "g0")), {}, "'g1' has no labels"),
-        (None, {"loss": "poisson"}, "at least 0.*--loss square"),
+        (None, {"loss": "poisson"}, "at least 0.*loss='square'"),
         (None, {"loss": "hinge"}, "not a Bregman loss.*'log'"),
         (None, {"loss": "zero-one"}, "not a Bregman loss.*'log'"),
         (None, {"loss": "absolute"}, "not a Bregman loss.*'square'"),
@@ -140,10 +140,13 @@ def test_bad_input_names_its_cause(change, keywords, cause):
         sound((change or pd.DataFrame)(small()), **keywords)
 
 
-def random_study(seed):
-    """A small table of any types, with gaps and ties, and any way to learn from it."""
+def random_study(seed, careless):
+    """A small table of any types, with gaps and ties, and a way to learn from it.
+
+    If `careless`, it may have too few rows, and options that do not suit its target.
+    """
     rng = np.random.default_rng(seed)
-    rows = int(rng.choice([6, 20, 60, 120]))
+    rows = int(rng.choice([6, 20, 60] if careless else [40, 60, 120]))
 
     def pick(*options):
         return options[rng.integers(len(options))]
@@ -158,7 +161,14 @@ def random_study(seed):
         lambda: pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(0, 900, rows), "D"),
     )
     columns = {f"c{number}": pick(*makers)() for number in range(rng.integers(1, 5))}
-    columns["y"] = pick(*makers[:4], lambda: rng.poisson(3, rows) * 1.0)()
+    counts = {"loss": "poisson"}
+    by_class = {"per": None, "per_class": True}
+    target, suitable = pick(
+        (makers[0], {}),
+        *((maker, pick({}, by_class)) for maker in makers[1:4]),
+        (lambda: rng.poisson(3, rows) * 1.0, pick({}, counts, counts)),
+    )
+    columns["y"] = target()
     table = pd.DataFrame(
         {name: pd.Series(c).mask(rng.random(rows) < pick(0, 0, 0.3)) for name, c in columns.items()}
     ).assign(group=rng.choice(["p", "q", "r"][: pick(2, 2, 3)], rows))
@@ -166,33 +176,39 @@ def random_study(seed):
         "model": pick("auto", "linear", "polynomial", "smooth", "trees"),
         "teacher": pick("auto", "linear", "linear"),
         "method": pick("pseudo-label", "pseudo-label", "supervised"),
-        "loss": pick(None, None, None, None, "poisson"),
     }
-    return table, keywords | pick({}, {}, {"per": None, "per_class": True})
+    return table, keywords | (pick({}, counts, by_class) if careless else suitable)
 
 
-def check_random_study(seed, folder):
-    """False if the table was refused."""
-    table, keywords = random_study(seed)
-    try:
-        study = sound(table, **keywords)
-    except InputError:
-        return False
+def check_saved_and_exported(study, table, folder):
     study.save(folder)
     loaded = Study.load(folder)
     pd.testing.assert_frame_equal(loaded.front, study.front, check_exact=True)
     assert loaded.warnings == study.warnings
     record, choice = record_of(study), loaded.pick()
-    raw = record.predict([record.models.index[choice.id]], record.problem.table)[..., 0]
+    raw = store_of(study).predict([record.models.index[choice.id]], record.problem.table)[..., 0]
     expected, pipeline = record.link.mean(raw), choice.pipeline
     if record.summary.classes:
         assert pipeline.predict_proba(table) == pytest.approx(per_class(expected), abs=1e-6)
     else:
         slack = 1e-6 * np.abs(expected).max()
         assert pipeline.predict(table) == pytest.approx(expected[:, 0], abs=slack)
-    return True
 
 
-def test_any_small_table_is_learned_saved_and_exported_or_else_refused(tmp_path):
-    learned = [check_random_study(seed, tmp_path / str(seed)) for seed in range(24)]
-    assert 6 <= sum(learned) < len(learned)
+@pytest.mark.parametrize("seed", range(24))
+def test_any_valid_small_table_is_learned_saved_and_exported(seed, tmp_path):
+    table, keywords = random_study(seed, careless=False)
+    check_saved_and_exported(sound(table, **keywords), table, tmp_path)
+
+
+def test_a_careless_study_is_either_sound_or_refused(tmp_path):
+    refused = 0
+    for seed in range(100, 110):
+        table, keywords = random_study(seed, careless=True)
+        try:
+            study = sound(table, **keywords)
+        except InputError:
+            refused += 1
+        else:
+            check_saved_and_exported(study, table, tmp_path / str(seed))
+    assert 0 < refused < 10

@@ -32,7 +32,7 @@ def test_numbers_are_read_as_people_write_them(read, cells, written, numbers):
     [('x,y\n"1,234",0.5\n', 1234, 1.234), ("x;y\n1.234;2\n", 1.234, 1234)],
 )
 def test_an_ambiguous_mark_asks_for_the_option(read, cells, text, point, comma):
-    with pytest.raises(InputError, match=r"'x' has '1.234'.*--decimal"):
+    with pytest.raises(InputError, match=r"'x' has '1.234'.*decimal="):
         read(text)
     assert cells(read(text, decimal="point"))["x"] == [point]
     assert cells(read(text, decimal="comma"))["x"] == [comma]
@@ -45,9 +45,9 @@ def test_other_columns_prove_a_decimal_comma(read, cells):
 @pytest.mark.parametrize(
     ("written", "message"),
     [
-        (["1", "2", "many"], r"'x' holds numbers, but also 'many'.*--missing 'many'.*--text 'x'"),
+        (["1", "2", "many"], r"'x' holds numbers, but also 'many'.*missing='many'.*text='x'"),
         (["1", "2", "3", *["unknown"] * 9], "'unknown'"),
-        (["1.5", "2,5"], "--decimal"),
+        (["1.5", "2,5"], "decimal="),
         (["$1", "€2"], "one currency"),
         ([f"{size} kg" for size in range(30)], "unit"),
         (["2024-01-31", "2024-02-01", "soon"], "'soon'"),
@@ -73,7 +73,7 @@ def test_placeholders_match_words_and_numbers(read, cells):
     "source", [column_of("1", "inf", "-Infinity"), pd.DataFrame({"x": [1, np.inf, -np.inf]})]
 )
 def test_infinite_cells_are_refused_until_declared_missing(read, cells, source):
-    with pytest.raises(InputError, match=r"'x'.*--missing inf"):
+    with pytest.raises(InputError, match=r"'x'.*missing='inf'"):
         read(source)
     assert cells(read(source, missing=("inf",)))["x"] == [1, None, None]
 
@@ -112,7 +112,7 @@ def test_dates_are_read_with_a_format_that_pandas_takes(read, written):
 
 def test_an_ambiguous_date_asks_for_the_option(read):
     text = column_of("01/01/2024", "01/02/2024")
-    with pytest.raises(InputError, match=r"'x'.*'01/02/2024'.*--dates"):
+    with pytest.raises(InputError, match=r"'x'.*'01/02/2024'.*dates="):
         read(text)
     assert read(text, dates="day-first").frame()["x"][1].month == 2
     assert read(text, dates="month-first").frame()["x"][1].month == 1
@@ -121,7 +121,7 @@ def test_an_ambiguous_date_asks_for_the_option(read):
 @pytest.mark.parametrize("other", ["Red", "red."])
 def test_groups_that_are_spelled_two_ways_are_refused(read, cells, other):
     text = column_of("red", other)
-    with pytest.raises(InputError, match=f"'red' and '{other}'.*--text"):
+    with pytest.raises(InputError, match=f"'red' and '{other}'.*text="):
         read(text, ["x"])
     assert cells(read(text, ["x"], text=("x",)))["x"] == ["red", other]
     assert "two categories" in read(text).notices[0]
@@ -129,7 +129,7 @@ def test_groups_that_are_spelled_two_ways_are_refused(read, cells, other):
 
 def test_na_among_codes_gets_a_notice_and_can_be_kept(read, cells):
     text = column_of("EU", "NA", "APAC")
-    assert "--text 'x'" in read(text).notices[0]
+    assert "text='x'" in read(text).notices[0]
     assert cells(read(text, text=("x",)))["x"] == ["EU", "NA", "APAC"]
 
 

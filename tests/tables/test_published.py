@@ -45,5 +45,5 @@ def test_it_fits_and_the_pipeline_takes_it_as_pandas_reads_it(name):
 
 
 def test_the_file_without_a_header_says_what_it_needs():
-    with pytest.raises(InputError, match="14 columns with --header"):
+    with pytest.raises(InputError, match="14 columns with header="):
         quick(FOLDER / "processed.cleveland.data", target="disease", per="sex")

@@ -58,10 +58,22 @@ def test_a_late_contradiction_is_refused_unless_ignored(read, usual, late):
     assert len(read(text, ignore=["x"]).frame()) == 61
 
 
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
+@pytest.mark.parametrize("before", range(60, 66))
+def test_a_late_first_accent_decides_the_encoding(read, cells, monkeypatch, before, encoding, pack):
+    """At some of these places, a block ends within the accent."""
+    monkeypatch.setattr(text_files, "HEAD_BYTES", 50)
+    monkeypatch.setattr(text_files, "BLOCK_BYTES", 71)
+    table = read(pack(("x,y\n" + "r,1\n" * before + "rosé,1\n" + "r,1\n" * 30).encode(encoding)))
+    assert cells(table)["x"][before] == "rosé"
+    assert any("'rosé'" in notice for notice in table.notices) == (encoding == "cp1252")
+
+
 def test_a_late_change_of_encoding_is_refused(read, monkeypatch):
     monkeypatch.setattr(text_files, "HEAD_BYTES", 50)
-    with pytest.raises(InputError, match="UTF-8"):
-        read(b"x,y\n" + b"red,1\n" * 60 + b"ros\xe9,1\n").frame()
+    with pytest.raises(InputError, match=r"cannot be read.*encoding="):
+        read("x,y\nrosé,1\n".encode() + b"red,1\n" * 60 + b"ros\xe9,1\n").frame()
 
 
 def test_a_folder_is_one_table_with_the_columns_in_its_names(read, cells, tmp_path):

@@ -97,7 +97,7 @@ def test_raw_has_the_cells_as_written(read):
     ],
 )
 def test_a_file_without_a_header_asks_for_one(read, text, expect):
-    with pytest.raises(InputError, match=r"no header.*--header"):
+    with pytest.raises(InputError, match=r"no header.*header="):
         read(text, expect)
 
 
@@ -132,7 +132,7 @@ def test_blank_and_repeated_names_are_those_of_pandas(read):
         pytest.param("a,b\n1," + "x" * 140_000, "cell of over 131,072", id="long cell"),
         pytest.param("a,b\n" + "1,2\n" * 200 + "x" * 2**22, "row of over 1 MiB", id="long row"),
         (b"\x89PNG\r\n\x1a\n\x00\x00", "not text"),
-        (gzip.compress(CLEAN.encode())[:-12], "cannot be read"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "cannot be read"),
         (b"PAR1 and no more", "cannot be read"),
         (b"PK\x03\x04 and no more", "cannot be read"),
     ],
@@ -158,9 +158,43 @@ def test_symbols_survive_every_encoding(read, cells, word, encoding):
     assert cells(table)[f"{word} é é"][0] == word
 
 
-def test_a_stray_windows_byte_in_utf8_is_refused_with_its_line(read):
-    with pytest.raises(InputError, match="UTF-8, except for a character on line 4"):
-        read("town,y\nZürich,1\nGenève,2\n".encode() + "Genève,3\n".encode("cp1252"))
+def test_a_stray_windows_byte_in_utf8_shows_in_the_notice_and_is_refused_as_utf8(read):
+    content = "town,y\nZürich,1\nGenève,2\n".encode() + "Genève,3\n".encode("cp1252")
+    (notice,) = read(content).notices
+    assert "If 'ZÃ¼rich' looks wrong, name its encoding with `encoding=`" in notice
+    with pytest.raises(InputError, match=r"cannot be read.*encoding="):
+        read(content, encoding="utf-8")
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize(
+    ("town", "encoding"),
+    [
+        ("Plzeň", "cp1250"),
+        ("Москва", "Windows-1251"),
+        ("東京表", "shift_jis"),
+        ("Zürich", "mac-roman"),
+        ("Zürich", "utf-16-le"),
+        ("Zürich", "utf-32"),
+        ("Zürich", "utf-8-sig"),
+    ],
+)
+def test_any_other_encoding_is_read_once_it_is_named(read, cells, town, encoding, pack):
+    table = read(pack(f"{town};y\n{town};1\nBrno;2\n".encode(encoding)), encoding=encoding)
+    assert cells(table) == {town: [town, "Brno"], "y": [1, 2]} and table.notices == ()
+
+
+@pytest.mark.parametrize("encoding", ["cp1250", "utf-8", "utf-8-sig", "utf-16"])
+def test_a_second_table_in_unicode_ignores_the_first_ones_encoding(write, cells, encoding):
+    second = write("town,y\nPlzeň,1\n".encode(encoding))
+    table = open_like(second, [Column("town", "text")], ReadOptions(encoding="cp1250"))
+    assert cells(table) == {"town": ["Plzeň"]}
+
+
+@pytest.mark.parametrize("name", ["klingon", "hex", "undefined", "a\0b"])
+def test_an_unknown_encoding_is_refused(read, name):
+    with pytest.raises(InputError, match=r"no encoding.*encoding='cp1250'"):
+        read(CLEAN, encoding=name)
 
 
 def test_a_windows_encoding_is_told_with_a_word_to_check(read):
@@ -190,5 +224,5 @@ def test_a_day_number_where_dates_were_learned_is_refused(write):
 def test_a_likely_placeholder_gets_one_notice_until_it_is_declared(read):
     text = "a,b,c\n1.5,-200,-100\n-200,3,5\n2.5,7,99\n"
     (notice,) = read(text).notices
-    assert "--missing -200" in notice
+    assert "missing='-200'" in notice
     assert read(text, missing=("-200",)).notices == ()

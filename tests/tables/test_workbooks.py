@@ -34,7 +34,7 @@ def test_data_is_found_under_a_title_on_a_later_sheet(read, workbook, cells, exp
 
 def test_two_sheets_with_the_target_ask_for_the_option(read, workbook, cells):
     path = workbook(Train=DATA, Test=DATA[:2])
-    with pytest.raises(InputError, match=r"'Train', 'Test'.*--sheet"):
+    with pytest.raises(InputError, match=r"'Train', 'Test'.*sheet="):
         read(path, ["y"])
     assert cells(read(path, ["y"], sheet="train")) == CELLS
     with pytest.raises(InputError, match="no sheet 'Other'"):

@@ -8,8 +8,10 @@ import pandas as pd
 
 from mol_core.analysis.advice.refits import TODAY, Change, Refits, Variant, refit, todays_recipe
 from mol_core.analysis.advice.remedies import Remedy, Verdict, verdict
+from mol_core.errors import Message, Option
 from mol_core.learning.progress import Progress
-from mol_core.problem.recipe import Recipe
+from mol_core.problem.recipe import METHODS, Recipe
+from mol_core.problem.splits import FULL
 from mol_core.study.storage.record import Record
 
 SHARES = (0.25, 0.5, 1.0)
@@ -44,7 +46,7 @@ def advise(record: Record, report: Progress = lambda stage, done: None) -> Advic
 
     def gain(variant: Variant) -> Change:
         change = refits.change(variant, refits.weights)
-        if variant.thinned:
+        if variant.subsampled:
             return Change(*map(_next_doubling, astuple(change)))
         return Change(-change.value, -change.high, -change.low)
 
@@ -55,9 +57,10 @@ def advise(record: Record, report: Progress = lambda stage, done: None) -> Advic
     if "pool" in curves and not problem.sampled:
         remedies.append(Remedy("pool", gain(Variant(pool=0.5))))
     if richer != TODAY:
-        changed = {"--model": richer.model, "--teacher": richer.teacher}
-        flags = " ".join(f"{flag} {value}" for flag, value in changed.items() if value)
-        remedies.append(Remedy("class", gain(richer), flags=flags))
+        options = Option("model", richer.model), Option("teacher", richer.teacher)
+        remedies.append(
+            Remedy("class", gain(richer), options=tuple(it for it in options if it.value))
+        )
     notes = tuple(_notes(record, recipe, richer))
     return Advice(_curves(refits, curves), tuple(remedies), verdict(remedies), notes)
 
@@ -78,7 +81,7 @@ def _richer(record: Record, recipe: Recipe) -> Variant:
 
 
 def _curves(refits: Refits, curves: dict[str, list[Variant]]) -> pd.DataFrame:
-    names, rows = refits.record.names, []
+    names, rows = refits.held_out.problem.names, []
     for varied, variants in curves.items():
         for k, name in enumerate(names):
             for share, variant in zip(SHARES, variants, strict=True):
@@ -92,16 +95,18 @@ def _curves(refits: Refits, curves: dict[str, list[Variant]]) -> pd.DataFrame:
 def _notes(record: Record, recipe: Recipe, richer: Variant) -> Iterator[str]:
     # Built-in candidates have lowercase names, and a user's teacher has that of its class.
     own = any(not name.islower() for shares in record.summary.teachers for name in shares)
-    if own or record.summary.own_estimator:
+    if own or record.summary.fits[FULL]["model"] != recipe.model:
         yield "Your own estimators were not refitted; built-in ones stand in for them."
     if recipe.method == "supervised":
-        yield "Supervised training ignores unlabeled rows; fit without --method to use them."
+        yield Message(
+            f"Supervised training ignores unlabeled rows; {Option('method', METHODS[0])} uses them."
+        )
     elif record.problem.sampled:
         yield (
             "The pool is already larger than the sample that the study keeps. Its curve is that "
             "sample's, and more unlabeled rows are not on the list."
         )
-    elif len(record.judged.rows) >= len(record.problem.table):
+    elif len(record.held_out.rows) >= len(record.problem.table):
         yield "Every row has a label, so newly labeled rows would bring the pool's gain as well."
     if richer == TODAY:
         yield "No built-in class or teacher is richer than this study's, so none was tried."

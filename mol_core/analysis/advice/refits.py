@@ -8,14 +8,17 @@ from itertools import chain
 import numpy as np
 from scipy import stats
 
-from mol_core.analysis.advice.subsample import Thinner
+from mol_core.analysis.advice.subsample import Subsampler
 from mol_core.front.presets import BALANCED
-from mol_core.learning.algorithm import Learner
-from mol_core.learning.progress import Clock, Progress
+from mol_core.learning.algorithm import ALGORITHMS
+from mol_core.learning.measuring.held_out import HeldOutRows, refit_and_score
+from mol_core.learning.models.joint import ParetoSet
+from mol_core.learning.progress import Progress
+from mol_core.learning.setup import set_up
 from mol_core.learning.workers import open_workers
+from mol_core.problem.problem import Problem
 from mol_core.problem.recipe import MODELS, Recipe
-from mol_core.problem.splits import FOLDS
-from mol_core.study.storage.layout import FULL
+from mol_core.problem.splits import FOLDS, FULL, Split
 from mol_core.study.storage.record import Record
 
 LEVEL = 0.9
@@ -35,7 +38,7 @@ class Variant:
     teacher: str | None = None
 
     @property
-    def thinned(self) -> bool:
+    def subsampled(self) -> bool:
         return min(self.labels, self.pool) < 1
 
 
@@ -53,7 +56,7 @@ class Change:
 
 @dataclass(frozen=True, eq=False)
 class Refit:
-    """One round: (n,) positions among the judged rows and their (n, K) losses; (K,) counts."""
+    """One round: (n,) positions among the held-out rows and their (n, K) losses; (K,) counts."""
 
     at: np.ndarray
     losses: np.ndarray
@@ -64,77 +67,74 @@ class Refit:
 def todays_recipe(record: Record) -> Recipe:
     """The class is the one that the study chose. `auto` stands in for a user's own estimators."""
     asked, model = record.summary.recipe, record.summary.fits[FULL]["model"]
-    return Recipe(
-        objectives=record.objectives,
-        model=model if model in MODELS else "auto",
-        seed=record.summary.seed,
-        **{key: asked[key] for key in ("degree", "teacher", "method") if key in asked},
-    )
+    kept = {key: asked[key] for key in ("degree", "teacher", "method", "seed") if key in asked}
+    return Recipe(objectives=record.objectives, model=model if model in MODELS else "auto", **kept)
 
 
 def refit(record: Record, variants: Sequence[Variant], report: Progress) -> "Refits":
-    """Every variant, and today's, on the same folds."""
-    models, folds = record.models, list(record.judges.values())
+    """Every variant, and today's, on the same splits."""
+    models, held_out, splits = record.models, record.held_out, record.held_out.splits
     weights = models.weights[models.index[record.summary.presets[BALANCED]]]
-    rounds = next(count for most, count in ROUNDS if len(record.judged.rows) <= most)
+    rounds = next(count for most, count in ROUNDS if len(held_out.rows) <= most)
     # Without a subsample, a second round on the same fold would only repeat the first.
     plan = {
-        variant: [(variant, n if variant.thinned else n % FOLDS) for n in range(rounds)]
+        variant: [(variant, n if variant.subsampled else n % FOLDS) for n in range(rounds)]
         for variant in (TODAY, *variants)
     }
-    work = sorted(dict.fromkeys(chain(*plan.values())), key=lambda item: item[1])
+    # Each round gets a split of its own, by which it is told from the others.
+    work = {
+        replace(splits[n % len(splits)]): (it, n) for it, n in dict.fromkeys(chain(*plan.values()))
+    }
+    counts, done = {}, {}
 
-    def run(item: tuple[Variant, int]) -> Refit:
-        variant, number = item
-        return _refit(record, weights, variant, folds[number % len(folds)], number)
+    def learn(split: Split) -> ParetoSet:
+        problem, recipe = _varied(record, split, *work[split])
+        pool = (split.training & (problem.rows.sample_weight > 0)) @ (
+            1.0 * (problem.task_weights > 0)
+        )
+        counts[split] = (
+            (problem.label_matrix(split.training) > 0).sum(axis=0),
+            pool[problem.task_of],
+        )
+        algorithm, setup = ALGORITHMS[recipe.method], set_up(problem, recipe)
+        return algorithm(setup, split.training, lambda fit: fit.at(weights[None]))
 
-    done = {}
     with open_workers(None) as workers:
-        for item, result in zip(work, workers.map(run, work), strict=True):
-            done[item] = result
+        for scored in refit_and_score(held_out, list(work), learn, workers.map):
+            at, raw = map(np.concatenate, zip(*scored.predictions, strict=True))
+            losses = np.hstack([held_out.losses(k, at, raw) for k in range(len(weights))])
+            done[work[scored.split]] = Refit(at, losses, *counts[scored.split])
             report("Refitting on parts of the data", len(done) / len(work))
-    results = {variant: [done[item] for item in items] for variant, items in plan.items()}
-    return Refits(record, weights, results)
+    return Refits(
+        held_out, weights, {it: [done[item] for item in items] for it, items in plan.items()}
+    )
 
 
-def _refit(
-    record: Record, weights: np.ndarray, variant: Variant, fold: int | None, number: int
-) -> Refit:
-    problem, judged, recipe = record.problem, record.judged, todays_recipe(record)
-    recipe = replace(recipe, seed=recipe.seed ^ (number % FOLDS))
-    training = Learner(problem, recipe, Clock()).training(fold)
-    thinner = Thinner(problem, training, record.summary.seed + number)
+def _varied(record: Record, split: Split, variant: Variant, number: int) -> tuple[Problem, Recipe]:
+    problem, recipe = record.problem, todays_recipe(record)
+    subsampler = Subsampler(problem, split.training, recipe.seed + number)
     if variant.labels < 1:
-        problem = thinner.fewer_labels(variant.labels, variant.task)
+        problem = subsampler.fewer_labels(variant.labels, variant.task)
     elif variant.pool < 1:
-        problem = thinner.smaller_pool(variant.pool)
+        problem = subsampler.smaller_pool(variant.pool)
     if variant.model:
         recipe = replace(recipe, model=variant.model, degree=None)
-    learner = Learner(problem, replace(recipe, teacher=variant.teacher or recipe.teacher), Clock())
-    fit = learner.fit(fold)
-    parts = judged.parts(fold, fit.joint, fit.solver.fit(weights[None]), learner.encoder)
-    at, raw = map(np.concatenate, zip(*parts, strict=True))
-    losses = np.zeros((len(at), len(weights)))
-    for k, loss in enumerate(problem.losses):
-        own = judged.weights[at, k] > 0
-        losses[own, k] = loss.value(judged.labels[at[own], k], raw[own])[:, 0]
-    labels = [np.count_nonzero(problem.label_weights(k, training)) for k in range(len(weights))]
-    pool = (training & (problem.rows.stands_for > 0)) @ (1.0 * (problem.task_weights > 0))
-    return Refit(at, losses, np.array(labels), pool[problem.task_of])
+    teacher = variant.teacher or recipe.teacher
+    return problem, replace(recipe, seed=recipe.seed ^ (number % FOLDS), teacher=teacher)
 
 
 @dataclass(frozen=True, eq=False)
 class Refits:
     """`weights` (K,) are Balanced's, raw. Each variant has one refit per round."""
 
-    record: Record
+    held_out: HeldOutRows
     weights: np.ndarray
     rounds: dict[Variant, list[Refit]]
 
     @cached_property
     def _mass(self) -> np.ndarray:
-        """(n, K) what a judged row counts in one round; all rounds together sum to 1."""
-        weights = self.record.judged.weights
+        """(n, K) what a held-out row counts in one round; all rounds together sum to 1."""
+        weights = self.held_out.weights
         total = sum(weights[each.at].sum(axis=0) for each in self.rounds[TODAY])
         return np.asarray(weights / np.where(total, total, 1))
 
@@ -145,16 +145,16 @@ class Refits:
     def change(self, variant: Variant, weights: np.ndarray) -> Change:
         """Of the sum with these (K,) weights.
 
-        Both the judged rows and the subsamples are chance. Units show the first and rounds show
+        Both the held-out rows and the subsamples are chance. Units show the first and rounds show
         both, but roughly, so the interval is the wider of the two.
         """
-        judged, shift = self.record.judged, self.risks(variant) - self.risks(TODAY)
-        by_row, by_round = np.zeros(len(judged.rows)), []
+        held_out, shift = self.held_out, self.risks(variant) - self.risks(TODAY)
+        by_row, by_round = np.zeros(len(held_out.rows)), []
         for other, today in zip(self.rounds[variant], self.rounds[TODAY], strict=True):
             deviations = (self._mass[today.at] * (other.losses - today.losses - shift)) @ weights
             by_row[today.at] += deviations
             by_round.append(deviations.sum())
-        by_unit = np.bincount(self.record.problem.rows.unit[judged.rows], by_row)
+        by_unit = np.bincount(held_out.problem.rows.unit[held_out.rows], by_row)
         count, tail = len(by_round), (1 + LEVEL) / 2
         reach = max(
             stats.norm.ppf(tail) * np.linalg.norm(by_unit),

@@ -1,12 +1,13 @@
 """What could be done to improve a study, and the verdict among those remedies."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import pandas as pd
 
 from mol_core.analysis.advice.refits import LEVEL, Change
+from mol_core.errors import Message, Option, spelled
 
 Kind = Literal["labels", "pool", "class"]
 
@@ -23,12 +24,12 @@ METHOD = (
 
 @dataclass(frozen=True)
 class Remedy:
-    """`names` are the objectives that get the labels; with none, all do. `flags` are `fit`'s."""
+    """`names` are the objectives that get the labels; with none, all do."""
 
     kind: Kind
     gain: Change
     names: tuple[str, ...] = ()
-    flags: str = ""
+    options: tuple[Option, ...] = ()
 
     @property
     def action(self) -> str:
@@ -36,7 +37,8 @@ class Remedy:
             return (
                 f"Twice the labels for {_joined(self.names)}" if self.names else "Twice the labels"
             )
-        return "Twice the pool" if self.kind == "pool" else f"Fitting with {self.flags}"
+        options = [part for option in self.options for part in (" ", option)]
+        return "Twice the pool" if self.kind == "pool" else Message("Fitting with", *options)
 
     @property
     def basis(self) -> str:
@@ -73,12 +75,14 @@ def verdict(remedies: Sequence[Remedy]) -> Verdict:
         "class": "try a richer class",
     }[best.kind]
     headline = advice[0].upper() + advice[1:] if clear else f"Not certain, but probably {advice}"
-    reason = " ".join(map(_sentence, [best, *others]))
+    reason = Message(_sentence(best), *(Message(" ", _sentence(it)) for it in others))
     return Verdict(best.kind, names, bool(clear), f"{headline}.", reason)
 
 
-def remedy_table(remedies: Sequence[Remedy]) -> pd.DataFrame:
-    rows = [(r.action, f"{r.gain.value:z.1%}", r.interval, r.basis) for r in remedies]
+def remedy_table(remedies: Sequence[Remedy], spelling: Callable[[Option], str]) -> pd.DataFrame:
+    rows = [
+        (spelled(r.action, spelling), f"{r.gain.value:z.1%}", r.interval, r.basis) for r in remedies
+    ]
     return pd.DataFrame(rows, columns=["Remedy", "Gain", "Interval", "Basis"])
 
 
@@ -105,12 +109,9 @@ def _neediest(remedies: Sequence[Remedy]) -> tuple[str, ...]:
 
 
 def _sentence(remedy: Remedy) -> str:
-    verb = (
-        "lowered the measured risk by"
-        if remedy.kind == "class"
-        else "would lower the risk by an estimated"
-    )
-    return f"{remedy.action} {verb} {remedy.gain.value:.1%} ({remedy.interval})."
+    measured = remedy.basis == "measured"
+    verb = "lowered the measured risk by" if measured else "would lower the risk by an estimated"
+    return Message(remedy.action, f" {verb} {remedy.gain.value:.1%} ({remedy.interval}).")
 
 
 def _joined(names: Sequence[str]) -> str:

@@ -13,15 +13,15 @@ FEWEST_UNITS = 3
 
 
 @dataclass(frozen=True, eq=False)
-class Thinner:
-    """Thins the (n,) `training` rows by whole units. A smaller share lies within a larger one."""
+class Subsampler:
+    """Draws whole units of the (n,) `training` rows. A smaller share lies within a larger one."""
 
     problem: Problem
     training: np.ndarray
     seed: int
 
     @cached_property
-    def _tickets(self) -> np.ndarray:
+    def _random_keys(self) -> np.ndarray:
         """(2, n) the order in which rows are kept: as labels, and in the pool."""
         unit = self.problem.rows.unit
         return np.random.default_rng(self.seed).random((2, unit.max() + 1))[:, unit]
@@ -29,26 +29,32 @@ class Thinner:
     def fewer_labels(self, share: float, task: int | None) -> Problem:
         """One task, or each, keeps a share of its labels. The other rows stay in the pool."""
         problem = self.problem
-        table, stands_for = problem.table.copy(), problem.rows.stands_for
+        table, sample_weight = problem.table.copy(), problem.rows.sample_weight
         for target in problem.labels:
             hidden, spared = np.zeros((2, len(table)), dtype=bool)
             for t in (t for t, each in enumerate(problem.tasks) if each.target == target):
                 for rows in self._labeled_by_class(t):
-                    spared |= _first(rows, self._tickets[0], 0)
+                    spared |= _first(rows, self._random_keys[0], 0)
                     if task in (t, None):
-                        hidden |= rows & ~_first(rows, self._tickets[0], share)
+                        hidden |= rows & ~_first(rows, self._random_keys[0], share)
             hidden &= ~spared
             table[target] = table[target].mask(hidden)
             # Rows that were sampled by class must not tilt the pool once their class is hidden.
-            stands_for = stands_for * np.where(hidden, problem.balance(target, self.training), 1)
-        return replace(problem, table=table, rows=replace(problem.rows, stands_for=stands_for))
+            sample_weight = sample_weight * np.where(
+                hidden, problem.balance(target, self.training), 1
+            )
+        return replace(
+            problem, table=table, rows=replace(problem.rows, sample_weight=sample_weight)
+        )
 
     def smaller_pool(self, share: float) -> Problem:
         """The model learns from a share of the pool, while the teachers keep all their labels."""
         rows, kept = self.problem.rows, ~self.training
         for own in self.problem.task_weights.T > 0:
-            kept |= _first(own & self.training & (rows.stands_for > 0), self._tickets[1], share)
-        return replace(self.problem, rows=replace(rows, stands_for=rows.stands_for * kept))
+            kept |= _first(
+                own & self.training & (rows.sample_weight > 0), self._random_keys[1], share
+            )
+        return replace(self.problem, rows=replace(rows, sample_weight=rows.sample_weight * kept))
 
     def _labeled_by_class(self, task: int) -> list[np.ndarray]:
         problem, target = self.problem, self.problem.tasks[task].target
@@ -58,7 +64,7 @@ class Thinner:
         return [rows & (of_class > 0) for of_class in per_class(problem.labels[target]).T]
 
 
-def _first(rows: np.ndarray, tickets: np.ndarray, share: float) -> np.ndarray:
-    """(n,) true on the share of `rows`' units that have the lowest tickets."""
-    drawn = np.unique(tickets[rows])
-    return rows & np.isin(tickets, drawn[: max(FEWEST_UNITS, round(share * len(drawn)))])
+def _first(rows: np.ndarray, keys: np.ndarray, share: float) -> np.ndarray:
+    """(n,) true on the share of `rows`' units that have the lowest keys."""
+    drawn = np.unique(keys[rows])
+    return rows & np.isin(keys, drawn[: max(FEWEST_UNITS, round(share * len(drawn)))])

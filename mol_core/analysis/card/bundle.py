@@ -2,7 +2,7 @@
 
 import io
 import zipfile
-from importlib.metadata import packages_distributions, version
+from importlib.metadata import version
 
 from mol_core.analysis.card.card import model_card
 from mol_core.analysis.card.rebuilding import RECIPE, recipe_text
@@ -31,8 +31,10 @@ print(*model.predict(table), sep="\\n")
 
 
 def bundle(study: Study, choice: Choice) -> bytes:
-    record, _ = model_of(choice)
-    name, pins = f"model-{choice.id}.joblib", _pins(choice)
+    store, model = model_of(choice)
+    # What is installed now, since the pipeline is built now.
+    pins = {package: version(package) for package in (*LIBRARIES, *store.packages(model))}
+    record, name = store.record, f"model-{choice.id}.joblib"
     loader = _loader(record, name)
     files: dict[str, bytes | str] = {
         name: to_bytes(choice, "joblib"),
@@ -54,14 +56,3 @@ def _loader(record: Record, file: str) -> str:
     categories = {each for part in parts if isinstance(part, OneHot) for each in part.categories}
     missing = [cell for cell in (*BLANK_TO_PANDAS, "?") if cell not in categories]
     return LOADER.format(file=file, text=text, missing=missing)
-
-
-def _pins(choice: Choice) -> dict[str, str]:
-    """What is installed now, since the pipeline is built now."""
-    record, model = model_of(choice)
-    packages = list(LIBRARIES)
-    if record.summary.own_estimator:
-        estimator, homes = record.estimator(model), packages_distributions()
-        for part in (estimator, *estimator.get_params().values()):
-            packages += homes.get(type(part).__module__.partition(".")[0], [])
-    return {package: version(package) for package in packages}

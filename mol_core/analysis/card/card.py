@@ -5,29 +5,35 @@ from collections.abc import Mapping, Sequence
 
 from mol_core.analysis.card import rebuilding
 from mol_core.analysis.card.markdown import block, code, sentence, table
+from mol_core.errors import as_flag, spelled
 from mol_core.learning.features.encoding import OneHot, Scaled
+from mol_core.problem.losses import name_of
 from mol_core.problem.objectives import Objective
+from mol_core.problem.recipe import MODELS
+from mol_core.problem.splits import FULL
 from mol_core.problem.values import one_or_many
 from mol_core.study.choice import Choice, model_of
 from mol_core.study.export.cleaning import declared_missing, lost_categories
+from mol_core.study.joint_classes.store import ModelStore
 from mol_core.study.storage.record import Record
 from mol_core.study.study import Study
 
 CATEGORIES_SHOWN = 8
-RISKS = {"square": "mean squared error", "log": "log loss in nats"}
+HELD = "It holds the columns' names, categories, medians and scales."
 
 
 def model_card(study: Study, choice: Choice, loader: str, pins: Mapping[str, str]) -> str:
     """`loader` is the code that loads the model, and `pins` are the versions that it needs."""
-    record, _ = model_of(choice)
-    warnings = [*filter(None, [choice.note]), *study.warnings]
+    store = model_of(choice)[0]
+    record = store.record
+    warnings = [spelled(it, as_flag) for it in (choice.note, *record.warnings) if it]
     sections = {
         "Objectives": _objectives(record, choice),
         "Risks": _risks(record, choice),
         "Warnings": ["\n".join(f"- {sentence(each)}" for each in warnings) or "None."],
         "Use": _use(loader),
-        "Columns that it expects": _columns(record),
-        "Training data in the file": _held(record),
+        "Columns that it expects": _columns(store),
+        "Training data in the file": [f"{store.training_data()} {HELD}"],
         "Rebuild": _rebuild(record, choice),
         "Versions": _versions(record, pins),
     }
@@ -42,32 +48,31 @@ def _codes(values: Sequence[object]) -> str:
 
 
 def _purpose(study: Study, record: Record, choice: Choice) -> str:
-    targets = list(dict.fromkeys(objective.target for objective in record.objectives))
     presets = [name for name, model in study.presets.items() if model == choice.id]
-    said = [
-        f"One {code(study.model)} model that predicts {_codes(targets)} for "
+    text = [
+        f"One {code(study.model)} model that predicts {_codes(record.problem.targets)} for "
         f"{len(record.names)} objectives, picked from {len(record.models.offered):,} trade-offs."
     ]
     if presets:
-        said.append(f"Presets that pick it: {', '.join(presets)}.")
+        text.append(f"Presets that pick it: {', '.join(presets)}.")
     if classes := record.summary.classes:
-        said.append(f"Its classes, in the order of `predict_proba`: {_codes(classes)}.")
+        text.append(f"Its classes, in the order of `predict_proba`: {_codes(classes)}.")
     if choice.cutoff is not None:
-        said.append(f"It predicts {code(classes[1])} from a probability of {choice.cutoff:g}.")
-    return " ".join(said)
+        text.append(f"It predicts {code(classes[1])} from a probability of {choice.cutoff:g}.")
+    return " ".join(text)
 
 
 def _rows(objective: Objective) -> str:
-    said = [
+    text = [
         f"{code(name)} is {' or '.join(map(code, one_or_many(values)))}"
         for name, values in (objective.rows or {}).items()
     ]
     if objective.of_class is not None:
-        said.append(f"true class {code(objective.of_class)}")
-    said += [f"{code(name)} costs {cost:g}" for name, cost in (objective.class_costs or {}).items()]
+        text.append(f"true class {code(objective.of_class)}")
+    text += [f"{code(name)} costs {cost:g}" for name, cost in (objective.class_costs or {}).items()]
     if objective.row_weights:
-        said.append(f"weighted by {code(objective.row_weights)}")
-    return "; ".join(said) or "all"
+        text.append(f"weighted by {code(objective.row_weights)}")
+    return "; ".join(text) or "all"
 
 
 def _objectives(record: Record, choice: Choice) -> list[str]:
@@ -86,35 +91,30 @@ def _objectives(record: Record, choice: Choice) -> list[str]:
 
 def _risks(record: Record, choice: Choice) -> list[str]:
     summary = record.summary
-    numbers = zip(choice.estimated, choice.measured, choice.low, choice.high, strict=True)
-    rows = [
-        [
-            code(objective.name),
-            RISKS.get(str(objective.loss), f"mean {code(objective.loss)} deviance"),
-            *(f"{estimated:.4g}", f"{measured:.4g}", f"{low:.4g} to {high:.4g}"),
-        ]
-        for objective, (estimated, measured, low, high) in zip(
-            record.objectives, numbers, strict=True
-        )
-    ]
-    judged = f"{len(record.judged.rows):,} labeled rows"
+    rows = []
+    for name, loss in zip(record.names, record.problem.losses, strict=True):
+        each = (choice.estimated, choice.measured, choice.low, choice.high)
+        estimated, measured, low, high = (f"{risks[name]:.4g}" for risks in each)
+        risk = loss.described or f"mean {code(name_of(loss.loss))} deviance"
+        rows.append([code(name), risk, estimated, measured, f"{low} to {high}"])
+    held_out = f"{len(record.held_out.rows):,} labeled rows"
     estimated = (
         "are from the training labels themselves, so they flatter"
         if summary.recipe.get("method") == "supervised"
         else "are from the teachers' pseudo-labels, so they are no guarantee"
     )
     measured = (
-        f"are of this very model, on the {judged} of the test table"
+        f"are of this very model, on the {held_out} of the test table"
         if summary.tested
-        else f"are cross-validated on {judged}: they measure the procedure, not this very file"
+        else f"are cross-validated on {held_out}: they measure the procedure, not this very file"
     )
-    said = [
+    text = [
         table(["Objective", "Risk", "Estimated", "Measured", "95% interval"], rows),
         f"Lower is better. Estimated risks {estimated}. Measured risks {measured}.",
     ]
     if choice.cutoff is not None:
-        said.append("These risks judge the probabilities, which the cutoff does not change.")
-    return said
+        text.append("These risks judge the probabilities, which the cutoff does not change.")
+    return text
 
 
 def _use(loader: str) -> list[str]:
@@ -141,68 +141,49 @@ def _expected(part: Scaled | OneHot) -> list[str]:
     return [code(column.name), column.kind, cells]
 
 
-def _columns(record: Record) -> list[str]:
-    parts = record.encoder.parts
-    said = [
+def _columns(store: ModelStore) -> list[str]:
+    record, parts = store.record, store.record.encoder.parts
+    text = [
         "A pandas DataFrame with these columns, in any order. Other columns are ignored.",
         table(["Column", "Type", "Cells"], map(_expected, parts)),
     ]
-    if not record.summary.own_estimator:
-        said.append(
-            "A missing number or date counts as the training median. A missing or unseen category "
-            "counts as none of the known ones."
-        )
+    text += filter(None, [store.missing_cells])
     if placeholders := declared_missing(record.summary.recipe):
-        said.append(f"These cells count as missing too: {_codes(placeholders)}.")
+        text.append(f"These cells count as missing too: {_codes(placeholders)}.")
     for part in parts:
         if isinstance(part, OneHot) and (lost := lost_categories(part)):
-            said.append(
+            text.append(
                 f"Read {code(part.column.name)} as `predict.py` does: left to itself, "
                 f"`pandas.read_csv` loses {_codes(lost[:CATEGORIES_SHOWN])}."
             )
-    return said
-
-
-def _held(record: Record) -> list[str]:
-    summaries = "It holds the columns' names, categories, medians and scales."
-    if record.summary.own_estimator:
-        return [f"{summaries} Whether it holds training rows depends on your estimator."]
-    features = record.joint().features
-    rows = "The file holds no training rows."
-    if features.kernel:
-        rows = (
-            f"The file holds **{len(features.kernel.landmarks):,} training rows** as kernel "
-            "landmarks, without their targets. Their cells are rescaled, and can be recovered."
-        )
-    cuts = " Knots and split points lie at or between training values."
-    return [f"{rows} {summaries}{cuts if features.trees or features.splines else ''}"]
+    return text
 
 
 def _rebuild(record: Record, choice: Choice) -> list[str]:
     commands, solving = rebuilding.commands(choice), rebuilding.solving(choice)
-    said = [
+    text = [
         f"Put {_codes(list(rebuilding.tables(record).values()))} beside "
         f"{code(rebuilding.RECIPE)}, and run:",
         block("\n".join(commands), "sh"),
     ]
     if solving not in commands:
-        said += [
+        text += [
             "Other versions or hardware can change the ids. This gives the same trade-off then:",
             block(solving, "sh"),
         ]
-    if record.summary.own_estimator or "table" not in record.summary.recipe:
-        said.append(
+    if record.summary.fits[FULL]["model"] not in MODELS or "table" not in record.summary.recipe:
+        text.append(
             "This study was learned from Python, and a recipe holds no DataFrame or estimator. "
             "Save the tables as files, or pass them and the estimators again, as in "
             f'`learn("{rebuilding.RECIPE}", unlabeled=rows, model=estimator)`.'
         )
     teachers = dict.fromkeys(name for shares in record.summary.teachers for name in shares)
     if teachers:
-        said.append(
+        text.append(
             f"The teachers were made of {_codes(list(teachers))}. One that you passed yourself is "
             "not in the recipe."
         )
-    return said
+    return text
 
 
 def _versions(record: Record, pins: Mapping[str, str]) -> list[str]:

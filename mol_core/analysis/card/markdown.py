@@ -7,14 +7,14 @@ from collections.abc import Iterable, Sequence
 MARKUP = re.compile(r"[\\`*_\[<&~$#@\n\r]|://|www\.")
 
 
-def _fence(text: str, least: int) -> str:
+def fence(text: str, least: int) -> str:
     return "`" * max(least, 1 + max(map(len, re.findall("`+", text)), default=0))
 
 
 def code(text: object) -> str:
     line = " ".join(str(text).splitlines())
-    fence, gap = _fence(line, 1), " " if "`" in line else ""
-    return f"{fence}{gap}{line}{gap}{fence}"
+    ticks, gap = fence(line, 1), " " if "`" in line else ""
+    return f"{ticks}{gap}{line}{gap}{ticks}"
 
 
 def sentence(text: str) -> str:
@@ -22,7 +22,7 @@ def sentence(text: str) -> str:
 
 
 def block(text: str, language: str) -> str:
-    return f"{_fence(text, 3)}{language}\n{text}\n{_fence(text, 3)}"
+    return f"{fence(text, 3)}{language}\n{text}\n{fence(text, 3)}"
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

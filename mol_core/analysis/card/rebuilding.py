@@ -29,9 +29,9 @@ def recipe_text(record: Record) -> str:
 
 def commands(choice: Choice) -> list[str]:
     """A model that was solved later is not among those that `fit` caches."""
-    record, model = model_of(choice)
+    store, model = model_of(choice)
     export = f"paretoscope export study --id {choice.id} --out model.joblib"
-    cached = record.models.batch[model] == FIRST_BATCH
+    cached = store.record.models.batch[model] == FIRST_BATCH
     return [f"paretoscope fit {RECIPE} --out study", export if cached else solving(choice)]
 
 

@@ -4,18 +4,15 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy import special
 
-from mol_core.analysis.compare.comparison import Lineup
-from mol_core.analysis.explore.scorecard import RISK_UNITS, Measure
-from mol_core.measures import ratios
+from mol_core.analysis.compare.comparison import Comparison
+from mol_core.measures import definitions
+from mol_core.measures.definitions import ERROR_RATE, OF_A_CLASS, SELECTION_RATE, Measure, Ratio
+from mol_core.measures.differences import paired_difference
 from mol_core.measures.intervals import Interval
-from mol_core.measures.ratios import Ratio, ratio_of
-from mol_core.measures.subjects import Subject, objective_subjects, searches
+from mol_core.measures.subjects import Subject, detection_subjects, objective_subjects
 
-Verdict = Literal["better", "worse", "higher", "lower", "unclear", "same", "undefined"]
-
-OF_A_CLASS = (ratios.RECALL, ratios.PRECISION, ratios.SELECTED)
+Finding = Literal["better", "worse", "higher", "lower", "unclear", "same", "undefined"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,57 +22,42 @@ class Contrast:
     subject: Subject
     values: np.ndarray
     difference: Interval
-    verdicts: list[Verdict]
+    findings: list[Finding]
 
 
-def measures(lineup: Lineup) -> list[Measure]:
+def measures(comparison: Comparison) -> list[Measure]:
     """The measures that suit this study, the most familiar first."""
-    losses = {loss.name for loss in lineup.record.problem.losses}
-    unit = RISK_UNITS.get(next(iter(losses)), "risk") if len(losses) == 1 else "risk"
-    risk = Measure("risk", unit[0].upper() + unit[1:])
-    if lineup.classes:
-        return [ratios.ERROR, *(OF_A_CLASS if searches(lineup.record) else ()), risk]
-    errors = [ratios.RMSE, ratios.MAE]
-    return [*errors, risk] if losses == {"square"} else [risk, *errors]
+    losses, detected = (
+        comparison.record.problem.losses,
+        detection_subjects(comparison.record.held_out),
+    )
+    if not comparison.classes:
+        return definitions.of_numbers(losses)
+    return [ERROR_RATE, *(OF_A_CLASS if detected else ()), definitions.risk(losses)]
 
 
-def contrasts(lineup: Lineup, measure: Measure, reference: int) -> list[Contrast]:
-    """One per objective, or for a measure of a class, one per set of rows that it is sought in."""
-    subjects = (searches if measure in OF_A_CLASS else objective_subjects)(lineup.record)
+def contrasts(comparison: Comparison, measure: Measure, reference: int) -> list[Contrast]:
+    """One per objective, or for a measure of a class, one per set of rows that may have it."""
+    subjects = detection_subjects if measure in OF_A_CLASS else objective_subjects
     found = []
-    for subject in subjects:
-        ratio = ratio_of(lineup, subject, measure)
+    for subject in subjects(comparison.record.held_out):
+        ratio = comparison.ratio(subject, measure)
         difference = paired_difference(ratio, reference)
-        verdicts = [_verdict(ratio, difference, at, reference) for at in range(len(lineup.models))]
-        found.append(Contrast(subject, ratio.interval().value, difference, verdicts))
+        findings = [
+            _finding(ratio, difference, at, reference) for at in range(len(comparison.models))
+        ]
+        found.append(Contrast(subject, ratio.interval().value, difference, findings))
     return found
 
 
-def paired_difference(ratio: Ratio, reference: int) -> Interval:
-    """Student's interval on the units' paired influences."""
-    values = ratio.interval().value
-    units = np.minimum(ratio.units, ratio.units[reference])
-    freedom = np.where(units > 1 + 1e-9, units - 1, np.nan)
-    variance = np.square(ratio.influence - ratio.influence[:, [reference]]).sum(axis=0)
-    variance = variance * units / freedom
-    if ratio.measure.percent:
-        # Half a disagreement in each direction, so that a handful of rows cannot settle a verdict.
-        variance = variance + 1 / units**2
-    reach = special.stdtrit(np.maximum(freedom, 1), 0.975) * np.sqrt(variance)
-    difference = values - values[reference]
-    widest = 1 if ratio.measure.percent else np.inf
-    low, high = np.clip([difference - reach, difference + reach], -widest, widest)
-    return Interval(difference, low, high)
-
-
-def _verdict(ratio: Ratio, difference: Interval, at: int, reference: int) -> Verdict:
+def _finding(ratio: Ratio, difference: Interval, at: int, reference: int) -> Finding:
     if np.isnan(difference.low[at]):
         return "undefined"
-    if all(np.array_equal(it[:, at], it[:, reference]) for it in (ratio.above, ratio.below)):
+    if np.array_equal(ratio.terms[..., at], ratio.terms[..., reference]):
         return "same"
     if difference.low[at] <= 0 <= difference.high[at]:
         return "unclear"
     rose = bool(difference.value[at] > 0)
-    if ratio.measure == ratios.SELECTED:
+    if ratio.measure == SELECTION_RATE:
         return "higher" if rose else "lower"
     return "better" if rose == ratio.measure.higher else "worse"

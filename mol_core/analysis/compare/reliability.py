@@ -1,14 +1,13 @@
 """Confusion and calibration of classifiers, on held-out predictions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mol_core.analysis.compare.comparison import Lineup
-from mol_core.measures import intervals as metrics
-from mol_core.measures import ratios
+from mol_core.analysis.compare.comparison import Comparison
+from mol_core.measures import definitions
+from mol_core.measures.differences import stacked
 from mol_core.measures.intervals import Interval
-from mol_core.measures.ratios import Ratio
 from mol_core.measures.subjects import Subject
 
 MOST_BINS = 10
@@ -25,23 +24,25 @@ class Calibration:
     rows: np.ndarray
 
 
-def confusion(lineup: Lineup, subject: Subject) -> np.ndarray:
+def confusion(comparison: Comparison, subject: Subject) -> np.ndarray:
     """(true class, predicted class, M) counts of rows."""
-    said = lineup.said(lineup.held_out[subject.rows])
-    return metrics.confusion(subject.label, said, len(lineup.classes))
+    predicted = comparison.predicted(comparison.held_out[subject.rows])
+    return definitions.confusion(subject.label, predicted, len(comparison.classes))
 
 
-def calibration(lineup: Lineup, subject: Subject, sought: int) -> list[Calibration]:
+def calibration(comparison: Comparison, subject: Subject, positive_class: int) -> list[Calibration]:
     """One per choice, in bins of equally many rows."""
-    positive = 1.0 * (subject.label == sought)[:, None]
-    whole = Ratio(ratios.SELECTED, positive, np.ones_like(positive), subject.cases)
-    count = int(np.clip(len(positive) // ROWS_PER_BIN, 2, MOST_BINS))
+    # A class's share is the selection rate of the true labels.
+    subject = replace(subject, positive_class=positive_class)
+    whole = definitions.SELECTION_RATE.ratio(subject, subject.label[:, None])
+    count = int(np.clip(len(subject.rows) // ROWS_PER_BIN, 2, MOST_BINS))
     found = []
-    for score in lineup.scores(lineup.held_out[subject.rows])[:, sought].T:
+    for score in comparison.record.link.scores(comparison.held_out[subject.rows])[
+        :, positive_class
+    ].T:
         edges = np.quantile(score, np.arange(1, count) / count)
         bins = np.unique(np.searchsorted(edges, score), return_inverse=True)[1]
-        shares = [whole.among(bins == at).interval() for at in range(bins.max() + 1)]
-        ends = np.hstack([(it.value, it.low, it.high) for it in shares])
+        ends = stacked([whole.among(bins == at) for at in range(bins.max() + 1)])[..., 0]
         weight = subject.cases.weight
         mean = np.bincount(bins, weight * score) / np.bincount(bins, weight)
         found.append(Calibration(mean, Interval(*ends), np.bincount(bins)))

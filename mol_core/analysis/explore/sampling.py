@@ -22,7 +22,7 @@ def model_chunks(models: np.ndarray, cells_per_model: int) -> list[np.ndarray]:
 
 def pool_sample(record: Record) -> Labeling:
     """The whole pool if it is small. Otherwise rows drawn by mass, which keeps rare classes."""
-    pool = record.pool
+    pool = record.pool()
     models = int((record.models.batch == FIRST_BATCH).sum())
     size = int(np.clip(CELLS // models, FEWEST_ROWS, MOST_ROWS))
     if len(pool) <= size:

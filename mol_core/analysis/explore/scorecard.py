@@ -2,37 +2,26 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Literal
 
 import numpy as np
 
-from mol_core.analysis.explore.held_out_sums import Evidence
+from mol_core.analysis.explore.held_out_sums import HeldOutSums
 from mol_core.errors import InputError
-from mol_core.measures import intervals as metrics
-from mol_core.measures.intervals import Interval, Tally
+from mol_core.measures import definitions
+from mol_core.measures.definitions import ERROR_RATE, PRECISION, RECALL, SELECTION_RATE, Measure
+from mol_core.measures.intervals import Interval
 from mol_core.measures.subjects import Subject
-from mol_core.study.study import Study
 
 Style = Literal["number", "percent", "count"]
 
 # Up to this many labeled cases, "3 of 212 missed" says more than a rate does.
 COUNTABLE = 1000
 MONEY_PER = 1000
-RISK_UNITS = {
-    "square": "mean squared error",
-    "log": "log loss",
-    "poisson": "Poisson deviance",
-    "gamma": "gamma deviance",
-}
-
-
-@dataclass(frozen=True)
-class Measure:
-    key: str
-    label: str
-    higher: bool = False
-    percent: bool = False
+UNITS = {"recall": "recall", "precision": "precision", "selection_rate": "share flagged"}
+# These two are not computed from sums of events, and only name an axis.
+COUNT = Measure("count", "Mistakes, counted", most=np.inf)
+AUC = Measure("auc", "AUC", most=np.inf, higher=True)
 
 
 @dataclass(frozen=True)
@@ -43,6 +32,10 @@ class Costs:
     def __post_init__(self) -> None:
         if not (0 <= self.missed < np.inf and 0 <= self.alarm < np.inf):
             raise InputError("A cost must be a finite number, 0 or more.")
+
+    @property
+    def measure(self) -> Measure:
+        return definitions.money(MONEY_PER * self.missed, MONEY_PER * self.alarm)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,154 +63,107 @@ class Score:
 class Scorecard:
     """The scores of the first `count` models of a study."""
 
-    def __init__(self, evidence: Evidence, count: int) -> None:
-        self.evidence, self.record, self.count = evidence, evidence.record, count
+    def __init__(self, sums: HeldOutSums, count: int) -> None:
+        self.sums, self.record, self.count = sums, sums.record, count
 
     @property
     def measures(self) -> list[Measure]:
         """The measures that suit this study. The dashboard opens on the first."""
-        evidence, losses = self.evidence, {loss.name for loss in self.record.problem.losses}
-        unit = _risk_unit(*losses) if len(losses) == 1 else "risk"
-        risk = Measure("risk", unit[0].upper() + unit[1:])
-        if not evidence.classes:
-            errors = [Measure("rmse", "RMSE"), Measure("mae", "MAE")]
-            return [*errors, risk] if losses == {"square"} else [risk, *errors]
-        by_class = all(it.sought is not None for it in evidence.objectives)
-        label = "Missed and false alarms" if by_class and evidence.classes == 2 else "Error rate"
-        errors = [Measure("error", label, percent=True)]
-        if all(np.ptp(it.cases.weight) == 0 for it in evidence.objectives):
-            few = len(self.record.judged.rows) <= COUNTABLE and len(self.record.problem.tasks) == 1
-            errors.insert(0 if few else 1, Measure("count", "Mistakes, counted"))
-        found = [
-            Measure("recall", "Recall", higher=True, percent=True),
-            Measure("precision", "Precision", higher=True, percent=True),
-            Measure("auc", "AUC", higher=True),
-            Measure("flagged", "Cases flagged", percent=True),
-            Measure("money", f"Money per {MONEY_PER:,} cases"),
-        ]
+        sums, problem = self.sums, self.record.problem
+        if not sums.classes:
+            return definitions.of_numbers(problem.losses)
+        by_class = all(it.positive_class is not None for it in sums.objectives)
+        two_kinds = by_class and sums.classes == 2
+        errors = [replace(ERROR_RATE, label="Missed and false alarms") if two_kinds else ERROR_RATE]
+        if all(np.ptp(it.cases.weight) == 0 for it in sums.objectives):
+            few = len(self.record.held_out.rows) <= COUNTABLE and len(problem.tasks) == 1
+            errors.insert(0 if few else 1, COUNT)
+        risk, flagged = (
+            definitions.risk(problem.losses),
+            replace(SELECTION_RATE, label="Cases flagged"),
+        )
+        money = replace(Costs().measure, label=f"Money per {MONEY_PER:,} cases")
         first = [*errors, risk] if by_class else [risk, *errors]
-        return first + (found if evidence.searches else [])
+        return first + ([RECALL, PRECISION, AUC, flagged, money] if sums.detected else [])
 
     def scores(self, key: str, costs: Costs | None = None) -> list[Score]:
         """Two or more axes that show the front in the measure `key`."""
-        if key not in [measure.key for measure in self.measures]:
+        measure = next((it for it in self.measures if it.key == key), None)
+        if measure is None:
             raise InputError(f"This study has no measure {key!r}.")
-        scores = self._scores(key, costs or Costs())
+        scores = self._scores(measure, costs or Costs())
         if len(scores) > 1:
             return scores
-        other = replace(self._scores("precision" if key == "recall" else "recall")[0], own=False)
-        return [*scores, other] if key == "recall" else [other, *scores]
+        other = replace(self._summed(PRECISION if measure == RECALL else RECALL)[0], own=False)
+        return [*scores, other] if measure == RECALL else [other, *scores]
 
-    def _scores(self, key: str, costs: Costs | None = None) -> list[Score]:
-        match key:
+    def _scores(self, measure: Measure, costs: Costs) -> list[Score]:
+        match measure.key:
             case "risk":
                 return self._risks()
-            case "rmse":
-                return self._rmse()
-            case "mae":
-                return self._tallied("objectives", "MAE", metrics.mae)
-            case "error":
+            case "rmse" if all(loss.quadratic for loss in self.record.problem.losses):
+                return [_root(score) for score in self._risks()]
+            case "error_rate":
                 return self._error_rates()
             case "count":
                 return [self._counted(score) for score in self._error_rates()]
-            case "recall":
-                return self._tallied("searches", key, metrics.recall, "percent", higher=True)
-            case "precision":
-                return self._tallied("searches", key, metrics.precision, "percent", higher=True)
-            case "flagged":
-                return self._tallied("searches", "share flagged", metrics.flagged, "percent")
             case "auc":
-                areas = zip(self.evidence.searches, self.evidence.areas(self.count), strict=True)
-                return [Score(search, "AUC", area, higher=True) for search, area in areas]
-        each = costs or Costs()
-        money = partial(metrics.money, missed=MONEY_PER * each.missed, alarm=MONEY_PER * each.alarm)
-        return self._tallied("searches", f"cost per {MONEY_PER:,} cases", money)
+                areas = zip(self.sums.detected, self.sums.areas(self.count), strict=True)
+                return [Score(subject, "AUC", area, higher=True) for subject, area in areas]
+            case "money":
+                unit = f"cost per {MONEY_PER:,} cases"
+                return [
+                    replace(it, unit=unit, style="number") for it in self._summed(costs.measure)
+                ]
+        return self._summed(measure)
 
     def _risks(self) -> list[Score]:
-        record, study = self.record, Study(self.record)
-        measured = np.array(record.measured(range(self.count)))
-        baselines = study.baselines
-        return [
-            Score(
-                subject,
-                _risk_unit(record.problem.losses[k].name),
-                Interval(*measured[..., k]),
-                record.models.estimated[: self.count, k],
-                record.supervised("risks")[:, k],
-                baselines[f"measured.{record.names[k]}"].to_numpy(),
-                power=1,
-            )
-            for k, subject in enumerate(self.evidence.objectives)
-        ]
+        record, scores = self.record, []
+        measured, estimated = np.array(record.measured(range(self.count))), record.models.estimated
+        supervised, baselines = record.rival("supervised")[0], record.rival("baselines")[0]
+        for k, subject in enumerate(self.sums.objectives):
+            others = estimated[: self.count, k], supervised[:, k], baselines[:, k]
+            title = record.problem.losses[k].title
+            scores.append(Score(subject, title, Interval(*measured[..., k]), *others, power=1))
+        return scores
 
-    def _rmse(self) -> list[Score]:
-        if not all(loss.quadratic for loss in self.record.problem.losses):
-            return self._tallied("objectives", "RMSE", metrics.rmse)
-        return [
-            replace(_mapped(it, _root), unit="RMSE", measured=it.measured.root(), power=2)
-            for it in self._risks()
-        ]
-
-    def _tallied(
-        self,
-        about: Literal["objectives", "searches"],
-        unit: str,
-        measure: Callable[[Tally], Interval],
-        style: Style = "number",
-        *,
-        higher: bool = False,
-    ) -> list[Score]:
-        evidence = self.evidence
-        sources = (evidence, evidence.tallies(self.count), evidence.supervised, evidence.baselines)
-        return [
-            Score(
-                subject,
-                unit,
-                measure(models),
-                supervised=measure(supervised).value,
-                baselines=measure(baselines).value,
-                style=style,
-                higher=higher,
-            )
-            for subject, models, supervised, baselines in zip(
-                *(getattr(source, about) for source in sources), strict=True
-            )
-        ]
+    def _summed(self, measure: Measure) -> list[Score]:
+        sources, scores = (
+            (self.sums.models(self.count), self.sums.supervised, self.sums.baselines),
+            [],
+        )
+        style: Style = "percent" if measure.percent else "number"
+        for at, subject in enumerate(self.sums.subjects[measure.events]):
+            models, *rivals = (measure.interval(it.events[measure.events][at]) for it in sources)
+            unit, values = UNITS.get(measure.key, measure.label), (rivals[0].value, rivals[1].value)
+            scores.append(Score(subject, unit, models, None, *values, style, measure.higher))
+        return scores
 
     def _error_rates(self) -> list[Score]:
-        estimated = self.evidence.estimated_errors(self.count)
-        scores = self._tallied("objectives", "", metrics.error_rate, "percent")
+        estimated = self.sums.estimated_errors(self.count)
         return [
             replace(score, unit=self._mistake(score.subject)[0], estimated=estimated[:, k])
-            for k, score in enumerate(scores)
+            for k, score in enumerate(self._summed(ERROR_RATE))
         ]
 
     def _counted(self, rate: Score) -> Score:
         total = len(rate.subject.rows)
-        counts = rate.measured.times(total)
-        return replace(
-            _mapped(rate, lambda share: share * total),
-            unit=self._mistake(rate.subject)[1],
-            measured=replace(counts, value=counts.value.round()),
-            style="count",
-            total=total,
-        )
+        unit, counts = self._mistake(rate.subject)[1], rate.measured.times(total)
+        score = replace(_mapped(rate, lambda share: share * total), style="count", total=total)
+        return replace(score, unit=unit, measured=replace(counts, value=counts.value.round()))
 
     def _mistake(self, subject: Subject) -> tuple[str, str]:
         """What this objective's mistakes are called, as a rate and as a count."""
-        if subject.sought is None:
+        if subject.positive_class is None:
             return "error rate", "mistakes"
-        if subject.sought == 0 and self.evidence.classes == 2:
+        if subject.positive_class == 0 and self.sums.classes == 2:
             return "false-alarm rate", "false alarms"
         return "miss rate", "missed cases"
 
 
-def _risk_unit(loss: str) -> str:
-    return RISK_UNITS.get(loss, "Tweedie deviance" if loss.startswith("tweedie:") else loss)
-
-
-def _root(risks: np.ndarray) -> np.ndarray:
-    return np.sqrt(np.maximum(risks, 0))
+def _root(risk: Score) -> Score:
+    root = _mapped(risk, lambda values: np.sqrt(np.maximum(values, 0)))
+    return replace(root, unit="RMSE", measured=risk.measured.root(), power=2)
 
 
 def _mapped(score: Score, change: Callable[[np.ndarray], np.ndarray]) -> Score:

@@ -9,8 +9,9 @@ from scipy import sparse
 from mol_core.analysis.explore.sampling import model_chunks
 from mol_core.errors import InputError
 from mol_core.learning.labeling import Labeling
+from mol_core.problem.problem import Problem
 from mol_core.problem.values import value_of
-from mol_core.study.storage.record import Record
+from mol_core.study.joint_classes.store import ModelStore
 from mol_core.tables.columns import Column
 
 # Up to this many values each get a point of their own, as the hours of a day should.
@@ -47,19 +48,20 @@ class _Bins:
     labels: list[str] | None
 
 
-def has_curves(record: Record) -> bool:
+def has_curves(problem: Problem) -> bool:
     """One curve needs one output, and a teacher's needs labels that are not a fixed class."""
-    return record.problem.outputs == 1 and not any(it.by_class for it in record.objectives)
+    return problem.outputs == 1 and not any(it.by_class for it in problem.objectives)
 
 
-def curves(record: Record, pool: Labeling, feature: str, count: int) -> Curves:
+def curves(store: ModelStore, pool: Labeling, feature: str, count: int) -> Curves:
     """Of the first `count` models, on the rows of `pool`."""
-    if feature not in record.summary.features or not has_curves(record):
+    record = store.record
+    if feature not in record.summary.features or not has_curves(record.problem):
         raise InputError(f"This study has no curve along {feature!r}.")
-    bins, mass = _bins(record, pool, feature), pool.mass.mean(axis=1)
+    bins, mass = _bins(record.problem, pool, feature), pool.mass.mean(axis=1)
     weighted = bins.members * mass
     sums = [
-        weighted @ record.link.mean(record.predict_rows(chunk, pool.rows))[:, 0]
+        weighted @ record.link.mean(store.predict_rows(chunk, pool.rows))[:, 0]
         for chunk in model_chunks(np.arange(count), len(pool))
     ]
     models = np.hstack(sums).T / (bins.members @ mass)
@@ -67,16 +69,16 @@ def curves(record: Record, pool: Labeling, feature: str, count: int) -> Curves:
     return Curves(column, bins.at, bins.labels, _teachers(bins, pool).T, models)
 
 
-def most_disputed(record: Record, pool: Labeling) -> str:
+def most_disputed(problem: Problem, pool: Labeling) -> str:
     """The feature along which the teachers' curves differ most in shape."""
     overall = (pool.mass * pool.label[..., 0]).sum(axis=0)
 
     def dispute(feature: str) -> float:
-        bins = _bins(record, pool, feature)
+        bins = _bins(problem, pool, feature)
         shapes = np.ma.masked_invalid(_teachers(bins, pool) - overall)
         return float(shapes.var(axis=1).filled(0) @ (bins.members @ pool.mass.mean(axis=1)))
 
-    return max(record.summary.features, key=dispute)
+    return max((column.name for column in problem.features), key=dispute)
 
 
 def _teachers(bins: _Bins, pool: Labeling) -> np.ndarray:
@@ -85,8 +87,8 @@ def _teachers(bins: _Bins, pool: Labeling) -> np.ndarray:
     return np.asarray(bins.members @ (pool.mass * pool.label[..., 0]) / mass)
 
 
-def _bins(record: Record, pool: Labeling, feature: str) -> _Bins:
-    column, cells = record.problem.columns[feature], record.problem.table[feature].iloc[pool.rows]
+def _bins(problem: Problem, pool: Labeling, feature: str) -> _Bins:
+    column, cells = problem.columns[feature], problem.table[feature].iloc[pool.rows]
     if column.kind in ("text", "boolean"):
         common = cells.value_counts().index[:MOST_CATEGORIES].sort_values()
         labels = [str(value_of(cell, column)) for cell in common]

@@ -7,66 +7,61 @@ import streamlit as st
 
 from mol_core.analysis.compare import audit as audits
 from mol_core.analysis.compare.audit import Audit, ends_of
-from mol_core.analysis.compare.comparison import Lineup
-from mol_core.analysis.explore.scorecard import Measure
+from mol_core.analysis.compare.comparison import Comparison
 from mol_core.analysis.safe_csv import to_csv
 from mol_core.dashboard.compare import controls, markup
-from mol_core.dashboard.compare.pinned_models import CACHED, Bench
+from mol_core.dashboard.compare.pinned_models import CACHED, PinnedModels
 from mol_core.dashboard.shell import literal, wording
-from mol_core.measures import ratios
+from mol_core.measures import definitions
+from mol_core.measures.subjects import everyone
 
 MEANINGS = {
-    ratios.ERROR: "The share of rows that are predicted wrongly",
-    ratios.SELECTED: "The share of rows that are predicted as {}",
-    ratios.RECALL: "Of the rows that truly are {}, the share that is found",
-    ratios.FALSE_ALARMS: "Of the rows that are not {}, the share that is predicted as such",
-    ratios.PRECISION: "Of the rows that are predicted as {}, the share that truly is",
-    ratios.RMSE: "The typical size of an error, with large ones counting more",
-    ratios.MAE: "The average size of an error",
+    definitions.ERROR_RATE: "The share of rows that are predicted wrongly",
+    definitions.SELECTION_RATE: "The share of rows that are predicted as {}",
+    definitions.RECALL: "Of the rows that truly are {}, the share that is found",
+    definitions.FALSE_ALARM_RATE: "Of the rows that are not {}, the share predicted as such",
+    definitions.PRECISION: "Of the rows that are predicted as {}, the share that truly is",
+    definitions.RMSE: "The typical size of an error, with large ones counting more",
+    definitions.MAE: "The average size of an error",
 }
 
 
 @lru_cache(CACHED)
-def _audits(
-    lineup: Lineup, target: str, sought: int | None, column: str, measures: tuple[Measure, ...]
-) -> list[Audit]:
-    subject = audits.everyone(lineup.record, target, sought)
-    return [audits.audit(lineup, subject, column, measure) for measure in measures]
+def _audits(comparison: Comparison, target: str, positive: int | None, column: str) -> list[Audit]:
+    subject = everyone(comparison.record.held_out, target, positive)
+    measures = definitions.OF_CLASSES if comparison.classes else definitions.OF_NUMBERS
+    return [audits.audit(comparison, subject, column, measure) for measure in measures]
 
 
-def auditing(bench: Bench) -> None:
-    lineup, names = bench.lineup, bench.names
-    record, classes = lineup.record, lineup.classes
-    columns, targets = audits.audit_columns(record), audits.targets(record)
-    measures = audits.OF_CLASSES if classes else audits.OF_NUMBERS
+def auditing(pinned: PinnedModels) -> None:
+    comparison, names = pinned.comparison, pinned.names
+    record, classes = comparison.record, comparison.classes
+    columns, targets = audits.audit_columns(record.problem), record.problem.targets
+    measures = definitions.OF_CLASSES if classes else definitions.OF_NUMBERS
     with controls.toolbar():
-        column = columns[controls.pick(bench, "audited", "Split by", columns)]
-        target = targets[controls.pick(bench, "target", "Judged against", targets)]
-        sought = controls.pick_class(bench, "sought") if classes else None
-        measure = controls.pick_measure(bench, "audit-measure", measures)
-    everything = _audits(lineup, target, sought, column, measures)
+        column = columns[controls.pick(pinned, "audited", "Split by", columns)]
+        target = targets[controls.pick(pinned, "target", "HeldOutRows against", targets)]
+        positive = controls.pick_class(pinned, "positive") if classes else None
+        measure = controls.pick_measure(pinned, "audit-measure", measures)
+    everything = _audits(comparison, target, positive, column)
     found = everything[measures.index(measure)]
     # Made now and not at the click, which Streamlit drops if it falls into a redraw.
     table = to_csv(audits.audit_table(everything, names))
-    meaning = MEANINGS[measure].format("" if sought is None else f"{target} = {classes[sought]}")
+    meaning = MEANINGS[measure].format(
+        "" if positive is None else f"{target} = {classes[positive]}"
+    )
     literal.caption(f"{meaning}. Split by {column}.")
-    scale = markup.Scale.around([*found.by_group.high.flat, *found.by_group.value.flat])
+    scale = markup.BarScale.around([*found.by_group.high.flat, *found.by_group.value.flat])
     st.html(markup.grid((_card(found, scale, *each) for each in enumerate(names)), "audits"))
     literal.caption(
-        f"{wording.measurement(bench.page.study)} Ranges are 95% intervals. Those of the gap and "
+        f"{wording.measurement(pinned.page.study)} Ranges are 95% intervals. Those of the gap and "
         "the ratio allow for the two groups having been picked after looking."
     )
-    st.download_button(
-        "Download this audit in every measure",
-        table,
-        f"{literal.file_stem(bench.page.entry.name)}-audit-{literal.file_stem(column)}.csv",
-        "text/csv",
-        on_click="ignore",
-        icon=":material/download:",
-    )
+    name = f"audit-{literal.file_stem(column)}"
+    controls.download(pinned, "Download this audit in every measure", table, name)
 
 
-def _card(found: Audit, scale: markup.Scale, model: int, name: str) -> str:
+def _card(found: Audit, scale: markup.BarScale, model: int, name: str) -> str:
     percent, rows = found.measure.percent, []
     for at, group in enumerate(found.groups):
         ends = ends_of(found.by_group, (at, model))

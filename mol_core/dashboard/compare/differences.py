@@ -6,9 +6,8 @@ import streamlit as st
 
 from mol_core.analysis.compare import changes
 from mol_core.dashboard.compare import controls, markup
-from mol_core.dashboard.compare.pinned_models import CACHED, Bench
-from mol_core.dashboard.shell import literal
-from mol_core.errors import InputError
+from mol_core.dashboard.compare.pinned_models import CACHED, PinnedModels
+from mol_core.dashboard.shell import literal, wording
 from mol_core.plots.comparison import MOST_FEATURES, reliance_figure, response_figure
 
 _reliance = lru_cache(CACHED)(changes.reliance)
@@ -16,62 +15,57 @@ _response = lru_cache(CACHED)(changes.response)
 VIEWS = ("Predicted class", "Score")
 
 
-def differences(bench: Bench) -> None:
-    try:
-        changes.check_predicts(bench.lineup.record)
-    except InputError as error:
-        literal.notice(error)
+def differences(pinned: PinnedModels) -> None:
+    if pinned.comparison.store.needs_trust:
+        literal.notice(wording.NO_NEW_ROWS)
     else:
-        _behavior(bench)
+        _behavior(pinned)
     with st.container(border=True, key="card-movers"):
-        _movers(bench)
+        _movers(pinned)
 
 
-def _behavior(bench: Bench) -> None:
-    lineup, names = bench.lineup, bench.names
-    classes, decisions = lineup.classes, False
+def _behavior(pinned: PinnedModels) -> None:
+    comparison, names = pinned.comparison, pinned.names
+    classes, decisions = comparison.classes, False
     if classes:
-        key = bench.key("view")
+        key = pinned.key("view")
         view = st.segmented_control("Look at", VIEWS, default=VIEWS[0], required=True, key=key)
         decisions = view == VIEWS[0]
-    found = _reliance(lineup, decisions)
+    found = _reliance(comparison, decisions)
     left, right = st.columns(2)
     with left.container(border=True, height="stretch", key="card-reliance"):
         literal.heading("Which columns matter", 3)
         cut = f" The top {MOST_FEATURES} are shown." * (len(found.features) > MOST_FEATURES)
         literal.caption(f"What shuffling one column does, on {found.rows:,} rows.{cut}")
-        unit = (
-            "Rows that change class"
-            if decisions
-            else f"Mean change in the {'score' if classes else 'prediction'}"
-        )
+        changed = "score" if classes else "prediction"
+        unit = "Rows that change class" if decisions else f"Mean change in the {changed}"
         figure = reliance_figure(found, names, unit, bool(classes))
         controls.plot(figure, "reliance", "How much each model leans on each column")
     with right.container(border=True, height="stretch", key="card-response"):
         literal.heading("How predictions follow a column", 3)
         literal.caption("The average, with every row given the same value in that column.")
         with controls.toolbar():
-            feature = found.features[controls.pick(bench, "feature", "Column", found.features)]
-            output = controls.pick_class(bench, "output") if classes else 0
+            feature = found.features[controls.pick(pinned, "feature", "Column", found.features)]
+            output = controls.pick_class(pinned, "output") if classes else 0
         unit = "Mean prediction"
         if classes:
             unit = f"{'Predicted as' if decisions else 'Mean score for'} {classes[output]}"
-        curves = _response(lineup, feature, decisions)
+        curves = _response(comparison, feature, decisions)
         figure = response_figure(curves, output, names, unit, bool(classes))
         controls.plot(figure, "response", "Each model's mean prediction along the column")
 
 
-def _movers(bench: Bench) -> None:
-    names = bench.names
+def _movers(pinned: PinnedModels) -> None:
+    names = pinned.names
     literal.heading("The rows that move most", 3)
     first, second = 0, 1
     if len(names) > 2:
         with controls.toolbar():
-            first = controls.pick(bench, "from", "From", names)
+            first = controls.pick(pinned, "from", "From", names)
             others = [at for at in range(len(names)) if at != first]
-            second = others[controls.pick(bench, "to", "To", [names[at] for at in others])]
-    found = changes.movers(bench.lineup, names, first, second)
-    if bench.lineup.classes:
+            second = others[controls.pick(pinned, "to", "To", [names[at] for at in others])]
+    found = changes.movers(pinned.comparison, names, first, second)
+    if pinned.comparison.classes:
         moved = f"{found.moved:,.0f} of {found.rows:,} rows change class"
     else:
         moved = f"a prediction moves by {markup.number(found.moved)} on average"

@@ -44,14 +44,14 @@ def named(at: int, name: str) -> str:
 
 
 @dataclass(frozen=True)
-class Scale:
+class BarScale:
     """The values at a bar's two edges."""
 
     low: float
     high: float
 
     @classmethod
-    def around(cls, values: Iterable[float], *, centered: bool = False) -> "Scale":
+    def around(cls, values: Iterable[float], *, centered: bool = False) -> "BarScale":
         """From 0, or with 0 in the middle."""
         reach = max((abs(it) for it in values if np.isfinite(it)), default=0) or 1
         return cls(-reach if centered else 0, reach)

@@ -7,8 +7,8 @@ import streamlit as st
 from mol_core.dashboard.compare.auditing import auditing
 from mol_core.dashboard.compare.differences import differences
 from mol_core.dashboard.compare.mistakes import mistakes
-from mol_core.dashboard.compare.pinned_models import FEWEST_MODELS, open_bench
-from mol_core.dashboard.compare.pins_row import roster
+from mol_core.dashboard.compare.pinned_models import FEWEST_MODELS, open_pinned
+from mol_core.dashboard.compare.pins_row import pins_row
 from mol_core.dashboard.compare.side_by_side import side_by_side
 from mol_core.dashboard.compare.trying import trying
 from mol_core.dashboard.shell import literal
@@ -26,7 +26,7 @@ TABS = {
 
 def compare(page: Frame) -> None:
     st.html(Path(__file__).with_name("page.css"))
-    bench, unknown = open_bench(page)
+    pinned, unknown = open_pinned(page)
     with st.container():
         literal.heading("Compare models", 1)
         literal.caption(
@@ -35,16 +35,18 @@ def compare(page: Frame) -> None:
         )
         if unknown:
             literal.notice(f"This study has no model for {listed(unknown)}.", "warning")
-    if len(bench.models) < FEWEST_MODELS:
+    if len(pinned.models) < FEWEST_MODELS:
         literal.notice("One model is best for every objective, so there is nothing to compare.")
         return
-    roster(bench)
-    shown = {label: tab for label, tab in TABS.items() if bench.lineup.classes or tab != mistakes}
-    tabs = st.tabs(list(shown), key=bench.key("tab"), on_change="rerun")
+    pins_row(pinned)
+    shown = {
+        label: tab for label, tab in TABS.items() if pinned.comparison.classes or tab != mistakes
+    }
+    tabs = st.tabs(list(shown), key=pinned.key("tab"), on_change="rerun")
     for tab, show in zip(tabs, shown.values(), strict=True):
         if tab.open:
             with tab:
                 try:
-                    show(bench)
+                    show(pinned)
                 except InputError as error:
                     literal.notice(error, "error")

@@ -2,55 +2,53 @@
 
 import streamlit as st
 
+from mol_core.dashboard.compare import pinned_models
 from mol_core.dashboard.compare.markup import mark
-from mol_core.dashboard.compare.pinned_models import FEWEST_MODELS, MOST_MODELS, Bench, suggestions
+from mol_core.dashboard.compare.pinned_models import FEWEST_MODELS, MOST_MODELS, PinnedModels
 from mol_core.dashboard.shell import literal, pins, wording
 from mol_core.dashboard.shell.frame import explore
 from mol_core.errors import InputError
 
-COMPLAINT = "roster-complaint"
+COMPLAINT = "pins-complaint"
 
 
-def roster(bench: Bench) -> None:
-    with st.container(horizontal=True, key="roster", gap="xsmall"):
-        for at, name in enumerate(bench.names):
-            _chip(bench, at, name)
-        if len(bench.models) < MOST_MODELS:
-            _adder(bench)
+def pins_row(pinned: PinnedModels) -> None:
+    with st.container(horizontal=True, key="pins-row", gap="xsmall"):
+        for at, name in enumerate(pinned.names):
+            _chip(pinned, at, name)
+        if len(pinned.models) < MOST_MODELS:
+            _adder(pinned)
     with st.container():
         if complaint := st.session_state.pop(COMPLAINT, None):
             literal.notice(complaint, "error")
-        presets = bench.page.study.presets
-        if shown := [name for name in bench.names if presets.get(name) == bench.models[name]]:
-            hints = (wording.PRESET_HINTS[name] for name in shown)
-            literal.caption(
-                " ".join(
-                    f"{name}: {it[0].lower()}{it[1:]}."
-                    for name, it in zip(shown, hints, strict=True)
-                )
-            )
-        if waiting := list(bench.models)[MOST_MODELS:]:
+        presets = pinned.page.study.presets
+        shown = [name for name in pinned.names if presets.get(name) == pinned.models[name]]
+        if hints := {name: wording.PRESET_HINTS[name] for name in shown}:
+            literal.caption(" ".join(f"{k}: {it[0].lower()}{it[1:]}." for k, it in hints.items()))
+        if waiting := list(pinned.models)[MOST_MODELS:]:
             literal.caption(
                 f"{MOST_MODELS} models are compared at a time. Remove one to see {waiting[0]!r}."
             )
 
 
-def _chip(bench: Bench, at: int, name: str) -> None:
-    model = bench.models[name]
-    key = bench.key(f"name-{model}")
+def _chip(pinned: PinnedModels, at: int, name: str) -> None:
+    model = pinned.models[name]
+    key = pinned.key(f"name-{model}")
     # Explore may have renamed the pin, or the last name typed here was not taken as it was.
     if st.session_state.get(key) != name:
         st.session_state[key] = name
 
     def rename() -> None:
         typed = st.session_state[key].strip()
-        if typed != name and typed in bench.models:
+        if typed != name and typed in pinned.models:
             st.session_state[COMPLAINT] = f"Another model is named {typed!r}; choose another name."
         elif typed:
-            bench.store({typed if it == name else it: id for it, id in bench.models.items()})
+            pinned_models.store(
+                pinned.page, {typed if it == name else it: id for it, id in pinned.models.items()}
+            )
 
     def remove() -> None:
-        bench.store({it: id for it, id in bench.models.items() if it != name})
+        pinned_models.store(pinned.page, {it: id for it, id in pinned.models.items() if it != name})
 
     with st.container(
         horizontal=True, wrap=False, vertical_alignment="center", gap="xsmall", key=f"chip-{at}"
@@ -69,8 +67,8 @@ def _chip(bench: Bench, at: int, name: str) -> None:
             help=f"Open {literal.code(model)} in Explore",
             type="tertiary",
         ):
-            explore(bench.page.entry.key, model)
-        enough = len(bench.models) > FEWEST_MODELS
+            explore(pinned.page.entry.key, model)
+        enough = len(pinned.models) > FEWEST_MODELS
         st.button(
             f"Remove model {at + 1}",
             icon=":material/close:",
@@ -81,12 +79,9 @@ def _chip(bench: Bench, at: int, name: str) -> None:
         )
 
 
-def _adder(bench: Bench) -> None:
-    offered = {
-        name: model
-        for name, model in suggestions(bench.page).items()
-        if model not in bench.models.values()
-    }
+def _adder(pinned: PinnedModels) -> None:
+    suggested, taken = pinned_models.suggestions(pinned.page), pinned.models.values()
+    offered = {name: model for name, model in suggested.items() if model not in taken}
 
     def add() -> None:
         typed, st.session_state["adder"] = (st.session_state["adder"] or "").strip(), None
@@ -95,13 +90,15 @@ def _adder(bench: Bench) -> None:
         begun = (name for name in offered if name.casefold().startswith(typed.casefold()))
         typed = typed if typed in offered else next(begun, typed)
         try:
-            model = offered.get(typed) or bench.page.study.choice(typed).id
+            model = offered.get(typed) or pinned.page.study.choice(typed).id
         except InputError as error:
             st.session_state[COMPLAINT] = str(error)
             return
-        if model not in bench.models.values():
-            name = bench.free_name(typed if typed in offered else f"Model {model}")
-            bench.store({**bench.models, name: model})
+        if model not in pinned.models.values():
+            name = pinned_models.free_name(
+                typed if typed in offered else f"Model {model}", pinned.models
+            )
+            pinned_models.store(pinned.page, {**pinned.models, name: model})
 
     st.selectbox(
         "Add a model",

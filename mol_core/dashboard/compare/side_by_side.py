@@ -6,13 +6,13 @@ from html import escape
 import numpy as np
 import streamlit as st
 
-from mol_core.analysis.compare.contrasts import OF_A_CLASS, Contrast, Verdict, contrasts, measures
-from mol_core.analysis.explore.scorecard import Measure
+from mol_core.analysis.compare.contrasts import Contrast, Finding, contrasts, measures
 from mol_core.dashboard.compare import controls, markup
-from mol_core.dashboard.compare.pinned_models import Bench
+from mol_core.dashboard.compare.pinned_models import PinnedModels
 from mol_core.dashboard.shell import literal, wording
+from mol_core.measures.definitions import OF_A_CLASS, Measure
 
-WORDS: dict[Verdict, tuple[str, str]] = {
+WORDS: dict[Finding, tuple[str, str]] = {
     "better": ("Better", "better on"),
     "worse": ("Worse", "worse on"),
     "higher": ("Higher", "higher on"),
@@ -25,12 +25,12 @@ WORDS: dict[Verdict, tuple[str, str]] = {
 LONGEST_LIST = 60
 
 
-def side_by_side(bench: Bench) -> None:
-    lineup, names = bench.lineup, bench.names
+def side_by_side(pinned: PinnedModels) -> None:
+    comparison, names = pinned.comparison, pinned.names
     with controls.toolbar():
-        reference = controls.pick(bench, "reference", "Compared with", names)
-        measure = controls.pick_measure(bench, "measure", measures(lineup))
-    found = contrasts(lineup, measure, reference)
+        reference = controls.pick(pinned, "reference", "Compared with", names)
+        measure = controls.pick_measure(pinned, "measure", measures(comparison))
+    found = contrasts(comparison, measure, reference)
     lines = [
         f"<li>{markup.named(at, name)}<span>{_sentence(found, at)}</span></li>"
         for at, name in enumerate(names)
@@ -45,39 +45,39 @@ def side_by_side(bench: Bench) -> None:
     )
     st.html(markup.grid(cards, "contrasts"))
     literal.caption(
-        f"{_about(bench, measure, found)}{wording.measurement(bench.page.study)} A thick bar is "
+        f"{_about(pinned, measure)}{wording.measurement(pinned.page.study)} A thick bar is "
         "the 95% interval of one difference, on the same rows for both models. If it crosses the "
         "line, the data cannot tell the two apart."
     )
 
 
-def _about(bench: Bench, measure: Measure, found: Sequence[Contrast]) -> str:
-    if measure not in OF_A_CLASS or len(bench.lineup.classes) != 2:
+def _about(pinned: PinnedModels, measure: Measure) -> str:
+    if measure not in OF_A_CLASS or len(pinned.comparison.classes) != 2:
         return ""
-    return f"{measure.label} is of the class {bench.lineup.classes[found[0].subject.sought or 0]}. "
+    return f"{measure.label} is of the class {pinned.comparison.classes[1]}. "
 
 
 def _sentence(found: Sequence[Contrast], at: int) -> str:
     parts = []
-    for verdict, (_, phrase) in WORDS.items():
-        titles = [it.subject.title for it in found if it.verdicts[at] == verdict]
+    for finding, (_, phrase) in WORDS.items():
+        titles = [it.subject.title for it in found if it.findings[at] == finding]
         if len(titles) == len(found) > 2:
             titles = [f"all {len(found)}"]
         elif len(titles) > 1 and len(" and ".join(titles)) > LONGEST_LIST:
             titles = [f"{len(titles)} of {len(found)}"]
         if titles:
             listing = " and ".join(f"<em>{escape(title)}</em>" for title in titles)
-            parts.append(f'<span class="{verdict}">{phrase}</span> {listing}')
+            parts.append(f'<span class="{finding}">{phrase}</span> {listing}')
     return f"is {'; '.join(parts)}."
 
 
-def _scale(found: Sequence[Contrast], reference: int) -> markup.Scale:
+def _scale(found: Sequence[Contrast], reference: int) -> markup.BarScale:
     ends = [(it.difference.value, it.difference.low, it.difference.high) for it in found]
-    return markup.Scale.around(np.delete(ends, reference, axis=2).flat, centered=True)
+    return markup.BarScale.around(np.delete(ends, reference, axis=2).flat, centered=True)
 
 
 def _card(
-    found: Contrast, scale: markup.Scale, measure: Measure, names: Sequence[str], reference: int
+    found: Contrast, scale: markup.BarScale, measure: Measure, names: Sequence[str], reference: int
 ) -> str:
     difference, percent = found.difference, measure.percent
     ends = list(zip(difference.value, difference.low, difference.high, strict=True))
@@ -91,10 +91,10 @@ def _card(
         if at == reference:
             row += [scale.bar(at), markup.stacked("", "Reference")]
         else:
-            verdict, change = found.verdicts[at], markup.number(ends[at][0], percent, sign=True)
+            finding, change = found.findings[at], markup.number(ends[at][0], percent, sign=True)
             reach = markup.span(ends[at], percent, sign=True)
             detail = f"{change} ({reach})" if reach else change
-            row += [scale.bar(at, ends[at]), markup.stacked(WORDS[verdict][0], detail, verdict)]
+            row += [scale.bar(at, ends[at]), markup.stacked(WORDS[finding][0], detail, finding)]
         rows.append(row)
     head = ("Model", measure.label, "", "Difference, in points" if percent else "Difference")
     aside = f"{len(found.subject.rows):,} labeled rows"

@@ -8,13 +8,12 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from mol_core.analysis.compare import trials
-from mol_core.analysis.compare.changes import check_predicts
 from mol_core.analysis.safe_csv import to_csv
 from mol_core.analysis.scoring import open_for
-from mol_core.dashboard.compare import markup
+from mol_core.dashboard.compare import controls, markup
 from mol_core.dashboard.compare.mistakes import score_notes
-from mol_core.dashboard.compare.pinned_models import Bench
-from mol_core.dashboard.shell import literal
+from mol_core.dashboard.compare.pinned_models import PinnedModels
+from mol_core.dashboard.shell import literal, wording
 from mol_core.dashboard.shell.fields import Fields
 from mol_core.dashboard.shell.labels import in_form_words
 from mol_core.dashboard.shell.reading import read_options, reading_fields
@@ -29,7 +28,7 @@ EMPTY = "Empty"
 
 
 @dataclass(frozen=True, eq=False)
-class Scored:
+class ScoredTable:
     """`csv` is made ahead, because a download that is made on the click fails during a redraw."""
 
     head: pd.DataFrame
@@ -38,45 +37,43 @@ class Scored:
     notices: tuple[str, ...]
 
 
-def trying(bench: Bench) -> None:
-    try:
-        check_predicts(bench.lineup.record)
-    except InputError as error:
-        literal.notice(error)
+def trying(pinned: PinnedModels) -> None:
+    if pinned.comparison.store.needs_trust:
+        literal.notice(wording.NO_NEW_ROWS)
         return
     with st.container(border=True, key="card-row"):
-        _row(bench)
+        _row(pinned)
     with st.container(border=True, key="card-upload"):
-        _table(bench)
+        _table(pinned)
 
 
-def _row(bench: Bench) -> None:
-    record = bench.lineup.record
+def _row(pinned: PinnedModels) -> None:
+    record = pinned.comparison.record
     literal.heading("Try one row", 3)
     literal.caption("It starts as a typical row. An empty field is a missing value.")
-    if (key := bench.key("row")) not in st.session_state:
-        st.session_state[key] = trials.typical_row(record)
+    if (key := pinned.key("row")) not in st.session_state:
+        st.session_state[key] = trials.typical_row(record.problem)
     fields, features = Fields(st.session_state[key], key), list(record.problem.features)
     left, right = st.columns([2, 1], gap="medium")
     with left:
         if others := {column.name: column for column in features[MOST_FIELDS:]}:
-            more = st.multiselect("More columns", others, key=bench.key("more"), select_all=False)
+            more = st.multiselect("More columns", others, key=pinned.key("more"), select_all=False)
             features[MOST_FIELDS:] = [others[name] for name in more]
         with st.container(horizontal=True, vertical_alignment="bottom", key="cells"):
             for column in features:
-                _cell(fields, column, trials.categories(record, column))
+                _cell(fields, column, trials.categories(record.problem, column))
     with right:
         try:
-            said = trials.score_row(bench.lineup, fields.values)
+            predicted = trials.score_row(pinned.comparison, fields.values)
         except InputError as error:
             literal.notice(error, "error")
             return
         rows = [
-            [markup.named(at, name), _prediction(bench, said.iloc[at])]
-            for at, name in enumerate(bench.names)
+            [markup.named(at, name), _prediction(pinned, predicted.iloc[at])]
+            for at, name in enumerate(pinned.names)
         ]
-        st.html(markup.grid([markup.card("Predictions", "", ("Model", "Says"), rows)], "said"))
-    score_notes(bench)
+        st.html(markup.grid([markup.card("Predictions", "", ("Model", "Says"), rows)], "predicted"))
+    score_notes(pinned)
 
 
 def _cell(fields: Fields, column: Column, categories: list[Any]) -> None:
@@ -89,63 +86,57 @@ def _cell(fields: Fields, column: Column, categories: list[Any]) -> None:
         fields.one(column.name, categories, accept_new_options=column.kind == "text", **options)
 
 
-def _prediction(bench: Bench, said: pd.Series) -> str:
-    classes, prediction = bench.lineup.classes, said["prediction"]
+def _prediction(pinned: PinnedModels, predicted: pd.Series) -> str:
+    classes, prediction = pinned.comparison.classes, predicted["prediction"]
     if not classes:
         return markup.stacked(markup.number(prediction, digits=5))
     scored = classes[1] if len(classes) == 2 else prediction
-    score = markup.number(said[f"probability.{scored}"], percent=True)
+    score = markup.number(predicted[f"probability.{scored}"], percent=True)
     return markup.stacked(str(prediction), f"Score for {scored}: {score}")
 
 
-def _table(bench: Bench) -> None:
+def _table(pinned: PinnedModels) -> None:
     literal.heading("Score a table", 3)
     literal.caption("It needs the columns above, in any order. The file is not kept.")
-    key = bench.key("scored")
+    key = pinned.key("scored")
     file = st.file_uploader("Table to score", key=key, max_upload_size=MAX_UPLOAD_MB)
     if file is None:
         st.session_state.pop("scored", None)
         return
     fields = Fields(st.session_state.setdefault(f"{key}-options", {}), key)
     options = read_options(fields.values)
-    asked = (file.file_id, options, bench.lineup, bench.names)
+    asked = (file.file_id, options, pinned.comparison, pinned.names)
     with st.container():
         if st.session_state.get("scored", [None])[0] != asked:
             with st.spinner("Scoring"):
-                st.session_state["scored"] = asked, _scored(bench, file, options)
+                st.session_state["scored"] = asked, _scored(pinned, file, options)
     found = st.session_state["scored"][1]
     with st.container():
         if isinstance(found, str):
             literal.notice(found, "error")
         else:
-            _result(bench, found)
+            _result(pinned, found)
     with st.expander("How the file is read", isinstance(found, str) or options != ReadOptions()):
-        reading_fields(fields, [column.name for column in bench.lineup.record.problem.features])
+        reading_fields(
+            fields, [column.name for column in pinned.comparison.record.problem.features]
+        )
 
 
-def _scored(bench: Bench, file: UploadedFile, options: ReadOptions) -> Scored | str:
+def _scored(pinned: PinnedModels, file: UploadedFile, options: ReadOptions) -> ScoredTable | str:
     """The table with its predictions, or why it was refused."""
-    scratch = shared_scratch(bench.page.library.settings)
+    scratch = shared_scratch(pinned.page.library.settings)
     try:
         with scratch.passing(file.name, file.getvalue()) as path:
-            table = open_for(bench.lineup.record, path, options)
-            scored = trials.score_table(bench.lineup, bench.names, table)
+            table = open_for(pinned.comparison.record, path, options)
+            scored = trials.score_table(pinned.comparison, pinned.names, table)
     except InputError as error:
         return in_form_words(error)
     head = scored.head(ROWS_SHOWN).copy(deep=True)
-    return Scored(head, len(scored), to_csv(scored).encode(), table.notices)
+    return ScoredTable(head, len(scored), to_csv(scored).encode(), table.notices)
 
 
-def _result(bench: Bench, found: Scored) -> None:
+def _result(pinned: PinnedModels, found: ScoredTable) -> None:
     if found.notices:
         literal.notice("\n".join(map(in_form_words, found.notices)), "warning")
     st.dataframe(found.head, hide_index=True, placeholder="")
-    st.download_button(
-        f"Download all {found.rows:,} rows",
-        found.csv,
-        f"{literal.file_stem(bench.page.entry.name)}-scored.csv",
-        "text/csv",
-        on_click="ignore",
-        type="primary",
-        icon=":material/download:",
-    )
+    controls.download(pinned, f"Download all {found.rows:,} rows", found.csv, "scored", "primary")

@@ -7,8 +7,8 @@ from mol_core.dashboard.explore.payload import Json
 from mol_core.dashboard.explore.report import html_report
 from mol_core.dashboard.shell.library import Entry
 from mol_core.dashboard.shell.literal import file_stem
+from mol_core.study.choice import model_of
 from mol_core.study.export.formats import FORMATS, obstacle, to_bytes
-from mol_core.study.study import record_of
 
 UNTRUSTED = (
     "The dashboard never runs a study's own estimators. If you trust this one, use paretoscope "
@@ -30,7 +30,7 @@ def menu(study: Study) -> list[Json]:
     """What stands in a format's way is the same for all models of a study."""
     choice = study.pick()
     refusals = {suffix: obstacle(choice, suffix) for suffix in FORMATS}
-    if record_of(study).summary.own_estimator:
+    if model_of(choice)[0].needs_trust:
         refusals = dict.fromkeys(MODEL_FILES, UNTRUSTED) | {"onnx": refusals["onnx"]}
     return [
         {"key": key, "label": label, "hint": hint, "refusal": refusals.get(key)}

@@ -6,7 +6,7 @@ dominate (a link may still name one), then the cutoffs of the calibrated model.
 
 import json
 import threading
-from dataclasses import asdict
+from copy import copy
 from functools import cached_property
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -15,30 +15,26 @@ import numpy as np
 
 from mol_core import Study
 from mol_core.analysis.explore import teacher_curves
-from mol_core.analysis.explore.held_out_sums import Evidence
+from mol_core.analysis.explore.held_out_sums import HeldOutSums
 from mol_core.analysis.explore.knee import knee
 from mol_core.analysis.explore.scorecard import Costs, Score, Scorecard
 from mol_core.dashboard.shell import wording
+from mol_core.dashboard.shell.labels import in_form_words
 from mol_core.dashboard.shell.library import Entry
 from mol_core.front.presets import BALANCED
+from mol_core.measures.definitions import ERROR_RATE
 from mol_core.measures.subjects import Subject
 from mol_core.plots import palette
 from mol_core.study.calibration import score_note
 from mol_core.study.choice import AT
-from mol_core.study.study import record_of
+from mol_core.study.study import record_of, store_of
 
 Json = dict[str, Any]
 
 DIGITS = 7
+SENT = ("key", "label", "higher", "percent")
 # The HTML report leaves out the measure that needs costs, and the one that is slow.
 ASKED_FOR = ("money", "auc")
-COLORS = {
-    "estimated": palette.ESTIMATED,
-    "measured": palette.MEASURED,
-    "supervised": palette.SUPERVISED,
-    "cutoff": palette.CUTOFF,
-    "neutral": palette.NEUTRAL,
-}
 
 
 def _numbers(values: np.ndarray) -> list[float | None]:
@@ -54,16 +50,17 @@ def _series(subject: Subject) -> Json:
 class Payload:
     """A study as it stands at one `version`. Each part is worked out once, for all browsers."""
 
-    def __init__(self, evidence: Evidence, lock: "threading.RLock") -> None:
-        self.evidence, self._lock = evidence, lock
-        self.record = evidence.record
+    def __init__(self, study: Study, earlier: "Payload | None") -> None:
+        # A copy, so that this does not keep its own key in `_payloads` alive.
+        self.study, self.record = copy(study), record_of(study)
         self.models = self.record.models
-        self.study = Study(self.record)
+        self.sums: HeldOutSums = earlier.sums if earlier else HeldOutSums(store_of(study))
+        self._lock: threading.RLock = earlier._lock if earlier else threading.RLock()
         self.count = len(self.models.ids)
         self.version = f"{self.record.archive.id}-{self.count}-{self.models.ids[-1]}"
         retired = np.setdiff1d(np.arange(self.count), self.models.offered)
         self.order = np.concatenate([self.models.offered, retired])
-        self.scorecard = Scorecard(evidence, self.count)
+        self.scorecard = Scorecard(self.sums, self.count)
         self._curves: dict[str, Json] = {}
 
     def _by_row(self, values: np.ndarray) -> np.ndarray:
@@ -71,8 +68,8 @@ class Payload:
 
     @cached_property
     def ids(self) -> list[str]:
-        calibrated = self.models.ids[self.evidence.calibrated or 0]
-        cut = [f"{calibrated}{AT}{cutoff!r}" for cutoff in self.evidence.cutoffs.tolist()]
+        calibrated = self.models.ids[self.sums.calibrated or 0]
+        cut = [f"{calibrated}{AT}{cutoff!r}" for cutoff in self.sums.cutoffs.tolist()]
         return [self.models.ids[model] for model in self.order] + cut
 
     def sheet(self, measure: str, costs: Costs | None = None) -> list[Json]:
@@ -105,7 +102,7 @@ class Payload:
         with self._lock:
             if feature not in self._curves:
                 found = teacher_curves.curves(
-                    self.record, self.evidence.sample, feature, self.count
+                    self.sums.store, self.sums.sample, feature, self.count
                 )
                 self._curves[feature] = self._curve_json(found)
             return self._curves[feature]
@@ -121,18 +118,16 @@ class Payload:
             "labels": found.labels,
             "teachers": [
                 _series(subject) | {"means": _numbers(means)}
-                for subject, means in zip(self.evidence.objectives, found.teachers, strict=True)
+                for subject, means in zip(self.sums.objectives, found.teachers, strict=True)
             ],
             "models": [_numbers(means) for means in found.models[self.order]],
         }
 
     def _confusion(self) -> list[Json]:
-        if not self.evidence.confused:
+        if not self.sums.confused:
             return []
         classes = [str(name) for name in self.record.summary.classes]
-        tables = zip(
-            self.evidence.confused, self.evidence.tallies(self.count).confusion, strict=True
-        )
+        tables = zip(self.sums.confused, self.sums.models(self.count).confusion, strict=True)
         return [
             {"title": it.title, "classes": classes, "counts": self._counts(counts)}
             for it, counts in tables
@@ -152,23 +147,23 @@ class Payload:
 
     @cached_property
     def _body(self) -> Json:
-        record, evidence, study = self.record, self.evidence, self.study
+        record, sums, study = self.record, self.sums, self.study
         measures = self.scorecard.measures
         notes = [score_note(record, model) for model in self.order]
         distinct = list(dict.fromkeys(notes))
-        curved = teacher_curves.has_curves(record)
-        calibrated = evidence.calibrated
-        opening = {measures[0].key, "risk", *(["error"] if evidence.classes else [])}
+        curved = teacher_curves.has_curves(record.problem)
+        calibrated = sums.calibrated
+        opening = {measures[0].key, "risk", *([ERROR_RATE.key] if sums.classes else [])}
         return {
             "version": self.version,
             "lineage": record.archive.id,
             "ids": self.ids,
             "models": self.count,
             "offered": len(self.models.offered),
-            "cutoffs": evidence.cutoffs.tolist(),
+            "cutoffs": sums.cutoffs.tolist(),
             "calibrated": None if calibrated is None else self.order.tolist().index(calibrated),
-            "positive": str(record.summary.classes[1]) if evidence.classes == 2 else None,
-            "objectives": [_series(subject) for subject in evidence.objectives],
+            "positive": str(record.summary.classes[1]) if sums.classes == 2 else None,
+            "objectives": [_series(subject) for subject in sums.objectives],
             # To all digits, so that the browser picks the model that `Study.pick` does.
             "risks": self.models.estimated[self.order].T.tolist(),
             "weights": self.models.weights[self.order].T.tolist(),
@@ -177,17 +172,18 @@ class Payload:
             "scale": record.summary.scale,
             "opening": study.presets[BALANCED],
             "presets": self._presets(),
-            "solvable": not record.summary.own_estimator,
-            "measures": [asdict(measure) for measure in measures],
+            "solvable": not sums.store.needs_trust,
+            "measures": [{key: getattr(it, key) for key in SENT} for it in measures],
             "measure": measures[0].key,
             "sheets": {key: self.sheet(key) for key in opening},
             "confusion": self._confusion(),
             "features": record.summary.features,
-            "curves": curved and self.curves(teacher_curves.most_disputed(record, evidence.sample)),
+            "curves": curved
+            and self.curves(teacher_curves.most_disputed(record.problem, sums.sample)),
             "notes": distinct,
             "noteOf": [distinct.index(note) for note in notes],
-            "warnings": study.warnings,
-            "colors": COLORS,
+            "warnings": list(map(in_form_words, record.warnings)),
+            "colors": palette.ROLES,
             "explained": {
                 "estimate": wording.estimate(study),
                 "measurement": wording.measurement(study),
@@ -220,11 +216,11 @@ def payload_of(study: Study) -> Payload:
     """The same object until the study gains a model."""
     with _registering:
         known = _payloads.get(study)
-        if known is None:
-            _payloads[study] = Payload(Evidence(record_of(study)), threading.RLock())
-        elif known.models is not known.record.models:
-            _payloads[study] = Payload(known.evidence, known._lock)
-        return _payloads[study]
+        if known is None or known.models is not known.record.models:
+            known = _payloads[study] = Payload(study, known)
+    # A model that another browser has just added is measured before anything reads it.
+    store_of(study)
+    return known
 
 
 def as_json(data: Json) -> str:

@@ -3,7 +3,7 @@
 import secrets
 import threading
 from copy import deepcopy
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path, PurePosixPath
 
@@ -41,14 +41,8 @@ class Draft:
     edition: str = field(default_factory=_token)
 
     def copy(self) -> "Draft":
-        return replace(
-            self,
-            answers=deepcopy(self.answers),
-            tables=dict(self.tables),
-            wanted=dict(self.wanted),
-            token=_token(),
-            edition=_token(),
-        )
+        answers, tables, wanted = deepcopy(self.answers), dict(self.tables), dict(self.wanted)
+        return Draft(answers, tables, wanted, self.expected, self.job)
 
     def recipe(self) -> Recipe:
         return recipe_of(self.answers, {role: it.path for role, it in self.tables.items()})
@@ -65,7 +59,7 @@ class Draft:
         self.wanted = {role: file_name(path) for role, path in named.items() if path}
 
 
-class Desk:
+class DraftStore:
     """A server's drafts and jobs."""
 
     def __init__(self, settings: Settings) -> None:
@@ -125,5 +119,5 @@ class Desk:
 
 
 @cache
-def shared_desk(settings: Settings) -> Desk:
-    return Desk(settings)
+def shared_drafts(settings: Settings) -> DraftStore:
+    return DraftStore(settings)

@@ -7,10 +7,9 @@ from pathlib import Path
 import streamlit as st
 
 from mol_core.analysis.preview import Plan, Preview, column_names, open_preview, plan
-from mol_core.dashboard.new_study.drafts import Desk, Draft
+from mol_core.dashboard.new_study.drafts import Draft, DraftStore
 from mol_core.dashboard.shell import literal
 from mol_core.dashboard.shell.fields import Fields
-from mol_core.dashboard.shell.labels import in_form_words
 from mol_core.dashboard.shell.reading import read_options
 from mol_core.dashboard.shell.uploads import MAX_UPLOAD_MB
 from mol_core.errors import InputError
@@ -24,7 +23,7 @@ NO_BEARING_ON_PLAN = ("teacher", "method", "jobs", "max_models", "tolerance")
 
 @dataclass(frozen=True)
 class Form:
-    desk: Desk
+    drafts: DraftStore
     draft: Draft
 
     @property
@@ -68,10 +67,6 @@ class Form:
         st.rerun()
 
 
-def refusal(error: object) -> None:
-    literal.notice(in_form_words(error), "error")
-
-
 @st.cache_resource(max_entries=CACHED, show_spinner="Reading the table")
 def _preview(
     path: Path, options: ReadOptions, expected: tuple[str, ...], ignored: tuple[str, ...]
@@ -80,7 +75,7 @@ def _preview(
         return open_preview(path, options, expected, ignored)
     except InputError as error:
         # A new error, because the traceback would keep the table in memory.
-        return InputError(str(error))
+        return InputError(error)
 
 
 _columns = st.cache_resource(max_entries=CACHED, show_spinner=False)(column_names)
@@ -91,4 +86,4 @@ def _plan(data: dict[str, object]) -> Plan | InputError:
     try:
         return plan(recipe_from(data))
     except InputError as error:
-        return InputError(str(error))
+        return InputError(error)

@@ -11,6 +11,7 @@ import threading
 import traceback
 from pathlib import Path
 
+from mol_core.dashboard.shell.labels import in_form_words
 from mol_core.errors import InputError
 
 RECIPE, TABLES, STUDY = "recipe.json", "tables", "study"
@@ -42,7 +43,7 @@ def main(folder: Path) -> int:
         recipe = recipe_from(json.loads((folder / RECIPE).read_bytes()))
         learn_recipe(recipe, progress=report).save(folder / STUDY)
     except InputError as error:
-        tell(cause=str(error))
+        tell(cause=in_form_words(error))
     except Exception as error:
         traceback.print_exc()
         tell(cause=f"{type(error).__name__}: {error}. The server's log has more.")

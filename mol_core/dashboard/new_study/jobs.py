@@ -15,6 +15,7 @@ import joblib
 
 from mol_core.dashboard.new_study import job_process
 from mol_core.dashboard.new_study.naming import check_name, folder_name, free_name
+from mol_core.dashboard.shell.labels import LABELS
 from mol_core.dashboard.shell.uploads import Scratch
 from mol_core.errors import InputError
 from mol_core.problem.recipe import TABLES, Recipe
@@ -25,7 +26,7 @@ from mol_core.study.storage.files import writing
 MAX_JOBS = 2
 KILLED = (
     "The process ended without a reason, which usually means that memory ran out; leave out some "
-    "columns, or lower --jobs or --max-models."
+    f"columns, or lower “{LABELS['jobs']}” or “{LABELS['max_models']}”."
 )
 
 

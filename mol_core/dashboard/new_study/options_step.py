@@ -1,5 +1,7 @@
 """Step 3: everything else that a recipe can say. An empty field means the default."""
 
+from functools import partial
+
 import streamlit as st
 
 from mol_core.analysis.preview import Preview
@@ -90,22 +92,13 @@ def _first_target(fields: Fields) -> str | None:
 
 def _search(fields: Fields) -> None:
     left, right = st.columns(2)
+    share = partial(fields.number, step=0.001, format="%g")
     with left:
         fields.number("max_models", step=100, placeholder="2000", help="Trade-offs to prepare.")
-        fields.number(
-            "min_weight",
-            step=0.001,
-            format="%g",
-            placeholder="0.01",
-            help="How little an objective may count. Lower it for a rare class.",
-        )
+        least = "How little an objective may count. Lower it for a rare class."
+        share("min_weight", placeholder="0.01", help=least)
         fields.number("jobs", step=1, placeholder="All")
     with right:
-        fields.number(
-            "tolerance",
-            step=0.001,
-            format="%g",
-            placeholder="Automatic",
-            help="Stop once every trade-off is this close to its optimum, as a share of the range.",
-        )
+        close = "Stop once every trade-off is this close to its optimum, as a share of the range."
+        share("tolerance", placeholder="Automatic", help=close)
         fields.number("seed", step=1, placeholder="0", help="The same seed gives the same study.")

@@ -6,7 +6,7 @@ import streamlit as st
 
 from mol_core.analysis.preview import Plan, Preview
 from mol_core.dashboard.new_study import progress
-from mol_core.dashboard.new_study.drafts import Desk, Draft, shared_desk
+from mol_core.dashboard.new_study.drafts import Draft, DraftStore, shared_drafts
 from mol_core.dashboard.new_study.form import Form
 from mol_core.dashboard.new_study.options_step import options_step
 from mol_core.dashboard.new_study.summary import summary
@@ -37,8 +37,8 @@ def new_study(page: PlainFrame) -> None:
         if page.read_only or page.library.single:
             literal.notice(READ_ONLY if page.read_only else SINGLE)
             return
-        desk = shared_desk(page.library.settings)
-        form = Form(desk, _draft(desk))
+        drafts = shared_drafts(page.library.settings)
+        form = Form(drafts, _draft(drafts))
         if form.draft.tables or form.draft.expected:
             label = "Start another" if form.draft.job else "Start over"
             header.button(label, on_click=lambda: st.session_state.update(draft=Draft()))
@@ -47,12 +47,12 @@ def new_study(page: PlainFrame) -> None:
         _body(form)
 
 
-def _draft(desk: Desk) -> Draft:
+def _draft(drafts: DraftStore) -> Draft:
     """The session finds it after a page switch, and the address after a reload."""
     if "draft" not in st.session_state:
-        st.session_state["draft"] = desk.resume(st.query_params.get("draft"))
+        st.session_state["draft"] = drafts.resume(st.query_params.get("draft"))
     draft: Draft = st.session_state["draft"]
-    desk.remember(draft)
+    drafts.remember(draft)
     if st.query_params.get("draft") != draft.token:
         st.query_params["draft"] = draft.token
     return draft
@@ -65,7 +65,7 @@ def _body(form: Form) -> None:
             with news.container(border=True, key="card-running"):
                 progress.running(job)
             return
-        form.desk.mark_seen(job)
+        form.drafts.mark_seen(job)
         if job.status.state == "saved":
             with news.container(border=True, key="card-saved"):
                 progress.saved(form, job)

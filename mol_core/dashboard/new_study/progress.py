@@ -7,7 +7,6 @@ from mol_core.dashboard.new_study.jobs import Job
 from mol_core.dashboard.new_study.naming import folder_name
 from mol_core.dashboard.shell import literal
 from mol_core.dashboard.shell.frame import explore
-from mol_core.dashboard.shell.labels import in_form_words
 
 POLL_SECONDS = 0.5
 OTHERS_POLL_SECONDS = 2
@@ -31,7 +30,7 @@ def saved(form: Form, job: Job) -> None:
 
     def again() -> None:
         form.draft.job = None
-        form.desk.suggest_name(form.draft, name)
+        form.drafts.suggest_name(form.draft, name)
 
     literal.heading(f"{name} is ready", 2)
     literal.caption("The trade-offs are learned and measured. Next, steer to the one you want.")
@@ -46,19 +45,19 @@ def ended(job: Job) -> None:
     if job.status.state == "canceled":
         literal.notice("Canceled. Nothing was saved, and your answers are below.")
     else:
-        cause = in_form_words(job.status.cause)
+        cause = job.status.cause
         literal.notice(f"Learning failed, and your answers are kept below.\n{cause}", "error")
 
 
 def others(form: Form) -> None:
     """Jobs that were started in other tabs, or in this one before it began another form."""
-    if form.desk.unseen().keys() - {form.draft.job}:
+    if form.drafts.unseen().keys() - {form.draft.job}:
         _others(form)
 
 
 @st.fragment(run_every=OTHERS_POLL_SECONDS)
 def _others(form: Form) -> None:
-    for job, draft in form.desk.unseen().items():
+    for job, draft in form.drafts.unseen().items():
         if job is form.draft.job:
             continue
         status = job.status

@@ -6,11 +6,11 @@ import streamlit as st
 
 from mol_core.analysis.preview import Plan, Preview
 from mol_core.dashboard.new_study.answers import Unanswered
-from mol_core.dashboard.new_study.form import Form, refusal
+from mol_core.dashboard.new_study.form import Form
 from mol_core.dashboard.new_study.naming import LONGEST_NAME
 from mol_core.dashboard.new_study.recipe_download import recipe_download
 from mol_core.dashboard.shell import literal
-from mol_core.dashboard.shell.labels import LABELS, in_form_words
+from mol_core.dashboard.shell.labels import LABELS
 from mol_core.errors import InputError
 from mol_core.plots.palette import color
 
@@ -24,10 +24,10 @@ def summary(form: Form, found: Preview | InputError, planned: Plan | InputError)
     complaint = st.container()
     if st.button("Learn the trade-offs", type="primary", width="stretch", disabled=not ready):
         try:
-            form.desk.start(draft)
+            form.drafts.start(draft)
         except InputError as error:
             with complaint:
-                refusal(error)
+                literal.notice(error, "error")
         else:
             st.rerun()
     recipe_download(draft, literal.file_stem(name), ready)
@@ -40,12 +40,12 @@ def _outlook(form: Form, found: Preview | InputError, planned: Plan | InputError
     elif isinstance(planned, Unanswered):
         literal.notice(planned)
     elif isinstance(planned, InputError):
-        refusal(planned)
+        literal.notice(planned, "error")
     else:
         _plan(planned)
         for notice in planned.notices:
             if notice not in found.notices and not notice.startswith("Left out the column"):
-                literal.notice(in_form_words(notice), "warning")
+                literal.notice(notice, "warning")
     for role, name in form.draft.wanted.items():
         if role not in form.draft.tables:
             literal.notice(

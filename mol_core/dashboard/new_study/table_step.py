@@ -6,7 +6,7 @@ from typing import Literal
 import streamlit as st
 
 from mol_core.analysis.preview import Plan, Preview, column_table
-from mol_core.dashboard.new_study.form import Form, refusal
+from mol_core.dashboard.new_study.form import Form
 from mol_core.dashboard.shell import literal
 from mol_core.dashboard.shell.labels import LABELS, in_form_words
 from mol_core.dashboard.shell.reading import read_options, reading_fields
@@ -37,7 +37,7 @@ def first_table(form: Form) -> None:
             named = repr(draft.wanted["table"]) if "table" in draft.wanted else "its table"
             literal.notice(f"The recipe is loaded. Now upload {named}.", "success")
         form.uploader(
-            "Drop your table here, or choose it", partial(form.desk.attach, draft, "table")
+            "Drop your table here, or choose it", partial(form.drafts.attach, draft, "table")
         )
         recipe_upload(form)
     literal.heading("Or try a sample", 2)
@@ -48,9 +48,9 @@ def first_table(form: Form) -> None:
             st.space("stretch")
             if st.button("Use this sample", key=f"use-{name}"):
                 try:
-                    form.desk.take_sample(draft, name)
+                    form.drafts.take_sample(draft, name)
                 except InputError as error:
-                    refusal(error)
+                    literal.notice(error, "error")
                 else:
                     st.rerun()
 
@@ -74,12 +74,12 @@ def table_step(form: Form, found: Preview | InputError, planned: Plan | InputErr
                 size = f": {found.rows:,} rows, {len(found.profiles):,} columns"
             literal.caption(draft.tables["table"].path.name + size)
         with st.popover("Replace", key=f"replace-{draft.tables['table'].path.parent.name}"):
-            form.uploader("A corrected table", partial(form.desk.attach, draft, "table"))
+            form.uploader("A corrected table", partial(form.drafts.attach, draft, "table"))
     with st.container():
         if isinstance(found, Preview):
             _preview(found, planned if isinstance(planned, Plan) else None)
         else:
-            refusal(found)
+            literal.notice(found, "error")
     form.fields.many(
         "ignore",
         form.columns(),
@@ -108,7 +108,7 @@ def _preview(found: Preview, planned: Plan | None) -> None:
 def _extra_table(form: Form, role: str, purpose: str) -> None:
     draft = form.draft
     if role not in draft.tables:
-        form.uploader(LABELS[role], partial(form.desk.attach, draft, role))
+        form.uploader(LABELS[role], partial(form.drafts.attach, draft, role))
         literal.caption(purpose)
         return
     with st.container(horizontal=True, vertical_alignment="center"):

@@ -33,10 +33,6 @@ class PlainFrame:
     def folder(self) -> Path:
         return self.library.settings.folder
 
-    @property
-    def dark(self) -> bool:
-        return st.context.theme.type == "dark"
-
 
 @dataclass(frozen=True)
 class Frame(PlainFrame):

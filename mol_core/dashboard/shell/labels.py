@@ -1,6 +1,6 @@
-"""The forms' word for each key of a recipe, and messages that use these words for flags."""
+"""The forms' word for each key of a recipe, and messages that use these words for options."""
 
-import re
+from mol_core.errors import Option, as_flag, spelled
 
 LABELS = {
     "target": "Column to predict",
@@ -29,22 +29,19 @@ LABELS = {
     "text": "Read as categories",
     "header": "Column names",
     "sheet": "Sheet",
+    "encoding": "Encoding",
 }
 
-_WORDS = "point|comma|day-first|month-first|inf|a,b,c|polynomial|square|log|poisson"
-_FLAG = re.compile(
-    rf"""(?<!\S)--(?P<key>[a-z]+(?:-[a-z]+)?)"""
-    rf"""(?: (?:point\|comma|COLUMN|(?P<value>'[^']*'|"[^"]*"|(?:{_WORDS})\b)))?"""
-)
+
+def as_label(option: Option) -> str:
+    """Such as “Decimal mark: comma”. An option that no form has is the command line's."""
+    if option.key not in LABELS:
+        return as_flag(option)
+    value = ",".join(option.value) if isinstance(option.value, list) else option.value
+    return (
+        f"“{LABELS[option.key]}”" if value in (None, True) else f"“{LABELS[option.key]}: {value}”"
+    )
 
 
 def in_form_words(message: object) -> str:
-    """`--decimal comma` becomes “Decimal mark: comma”."""
-
-    def reworded(flag: re.Match[str]) -> str:
-        label = LABELS.get(flag["key"].replace("-", "_"))
-        if label is None:
-            return flag[0]
-        return f"“{label}: {flag['value']}”" if flag["value"] else f"“{label}”"
-
-    return _FLAG.sub(reworded, str(message))
+    return spelled(message, as_label)

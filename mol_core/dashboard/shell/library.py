@@ -75,11 +75,8 @@ class Library:
         served = self.settings.folder
         if self.single:
             return [served]
-        return [
-            path
-            for path in sorted(served.glob("[!.]*"))
-            if path.is_dir() and path.resolve().is_relative_to(served)
-        ]
+        folders = filter(Path.is_dir, sorted(served.glob("[!.]*")))
+        return [path for path in folders if path.resolve().is_relative_to(served)]
 
     def is_learned(self, entry: Entry) -> bool:
         """False for a demo that `open` has yet to learn."""

@@ -10,6 +10,9 @@ from typing import Literal
 
 import streamlit as st
 
+from mol_core.analysis.card.markdown import fence
+from mol_core.dashboard.shell.labels import in_form_words
+
 Tone = Literal["info", "success", "warning", "error"]
 
 # File systems allow 255 bytes, a letter takes up to four, and an id and a suffix follow.
@@ -20,8 +23,7 @@ def code(text: object) -> str:
     """A Markdown code span, for a name inside a widget's label."""
     # Streamlit rewrites `:material/` even in code, unless a word joiner splits it.
     line = " ".join(str(text).split()).replace(":material/", ":\u2060material/")
-    fence = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
-    return f"{fence} {line} {fence}"
+    return f"{fence(line, 1)} {line} {fence(line, 1)}"
 
 
 def heading(text: object, level: Literal[1, 2, 3, 4] = 2) -> None:
@@ -32,10 +34,10 @@ def caption(text: object) -> None:
     st.html(f'<p class="literal-caption">{html.escape(str(text))}</p>')
 
 
-def notice(text: object, tone: Tone = "info") -> None:
-    """What `st.info`, `st.warning` and `st.error` show, without Markdown."""
-    role = "alert" if tone == "error" else "status"
-    st.html(f'<div class="literal-notice {tone}" role="{role}">{html.escape(str(text))}</div>')
+def notice(message: object, tone: Tone = "info") -> None:
+    """What `st.info`, `st.warning` and `st.error` show: no Markdown, and the forms' words."""
+    role, text = "alert" if tone == "error" else "status", in_form_words(message)
+    st.html(f'<div class="literal-notice {tone}" role="{role}">{html.escape(text)}</div>')
 
 
 def file_stem(name: str) -> str:

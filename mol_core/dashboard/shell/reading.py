@@ -12,19 +12,15 @@ from mol_core.tables.columns import ReadOptions
 
 DECIMALS = {"point": "Point: 1,234.5", "comma": "Comma: 1.234,5"}
 DATES = {"day-first": "Day first: 31/01/2024", "month-first": "Month first: 01/31/2024"}
+ENCODINGS = ("utf-8", "cp1250", "cp1251", "cp1252", "cp932", "gb18030", "mac-roman")
 DETECTED = "Detected"
 
 
 def read_options(values: Mapping[str, Any]) -> ReadOptions:
     header = next(csv.reader([values.get("header", "")], skipinitialspace=True), [])
-    return ReadOptions(
-        missing=tuple(values.get("missing", ())),
-        decimal=values.get("decimal"),
-        dates=values.get("dates"),
-        text=tuple(values.get("text", ())),
-        header=tuple(header),
-        sheet=values.get("sheet") or None,
-    )
+    lists = {key: tuple(values.get(key, ())) for key in ("missing", "text")}
+    single = {key: values.get(key) or None for key in ("decimal", "dates", "sheet", "encoding")}
+    return ReadOptions(header=tuple(header), **dict[str, Any](lists | single))
 
 
 def header_line(names: Sequence[str]) -> str:
@@ -46,6 +42,7 @@ def reading_fields(fields: Fields, columns: Sequence[str]) -> None:
         )
         fields.one("decimal", DECIMALS, placeholder=DETECTED)
         fields.text("header", placeholder="If the file has no header: a, b, c")
+        fields.one("encoding", ENCODINGS, placeholder=DETECTED, accept_new_options=True)
     with right:
         fields.many(
             "text",

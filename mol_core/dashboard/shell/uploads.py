@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory, mkdtemp
 from filelock import FileLock
 
 from mol_core.dashboard.shell.settings import Settings
-from mol_core.errors import InputError
+from mol_core.errors import InputError, parts_of
 from mol_core.study.storage.files import writing
 
 # Streamlit holds an upload in memory. A larger table belongs on the command line.
@@ -100,8 +100,10 @@ class Scratch:
             try:
                 yield path
             except InputError as error:
-                named = re.sub(f"^{path.name!r}", lambda _: repr(name), str(error))
-                raise InputError(named) from None
+                first, *rest = parts_of(error)
+                if isinstance(first, str):
+                    first = re.sub(f"^{path.name!r}", lambda _: repr(name), first)
+                raise InputError(first, *rest) from None
 
 
 def _check_size(content: bytes) -> None:

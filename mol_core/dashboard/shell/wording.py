@@ -16,12 +16,11 @@ PRESET_HINTS = {
 BASELINE_NAMES = {CONSTANT: "A constant for each", TEACHER: "A teacher for each"}
 BASELINES = "measured. The constants and the teachers each serve one objective alone."
 NO_BOUND = "With your own estimator, there is no bound on how far these are from the best."
-MODEL_NAMES = {
-    "linear": "linear models",
-    "polynomial": "polynomial models",
-    "smooth": "smooth models",
-    "trees": "tree models",
-}
+NO_NEW_ROWS = (
+    "This study's models are your own estimator, whose code the dashboard never loads, so it "
+    "cannot predict on new rows. Use `paretoscope predict --trust`."
+)
+MODEL_NAMES = {"linear": "linear", "polynomial": "polynomial", "smooth": "smooth", "trees": "tree"}
 
 
 def description(study: Study) -> str:
@@ -46,9 +45,9 @@ def measurement(study: Study) -> str:
 def facts(study: Study, credit: str) -> list[str]:
     """The small print."""
     record = record_of(study)
-    kind = MODEL_NAMES.get(study.model, "models")
+    kind = f"{MODEL_NAMES.get(study.model, '')} models".strip()
     counts = (
         f"{len(record.models.offered):,} {kind} learned from {record.summary.pool_size:,} rows, "
-        f"and measured on {len(record.judged.rows):,} labeled rows."
+        f"and measured on {len(record.held_out.rows):,} labeled rows."
     )
     return [f"{counts} {study.bound or NO_BOUND}", *filter(None, [credit])]

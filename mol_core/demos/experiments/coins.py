@@ -7,7 +7,8 @@ import pandas as pd
 
 from mol_core.demos.experiments.exhibit import Exhibit, Scope
 from mol_core.plots.charts import Chart, Series
-from mol_core.problem.losses import Square, divergence
+from mol_core.problem.divergences import divergence
+from mol_core.problem.losses import Square
 
 EPSILONS = (0.16, 0.08, 0.04, 0.02, 0.01)
 CONFIDENCE = 0.9

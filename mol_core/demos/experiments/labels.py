@@ -5,16 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from mol_core.demos.experiments import sweeps
 from mol_core.demos.experiments.exhibit import METHODS, PSEUDO_LABELING, SUPERVISED, Exhibit, Scope
-from mol_core.demos.experiments.sweeps import (
-    QUANTILE,
-    Setting,
-    curve,
-    labels_to_reach,
-    repeats,
-    sweep,
-    sweep_chart,
-)
+from mol_core.demos.experiments.sweeps import Setting, curve, sweep, sweep_chart
 from mol_core.demos.experiments.world import terms
 
 BASE = Setting()
@@ -114,7 +107,9 @@ def _by_labels(setting: Setting, scope: Scope) -> pd.DataFrame:
     fewer = {size: each for size, each in settings.items() if size < setting.unlabeled / 2}
     pseudo = sweep(scope, "labels", fewer, [PSEUDO_LABELING])
     supervised = sweep(scope, "labels", settings, [SUPERVISED])
-    needed = [labels_to_reach(curve(supervised, SUPERVISED), eps) for eps in pseudo["epsilon"]]
+    needed = [
+        sweeps.labels_to_reach(curve(supervised, SUPERVISED), eps) for eps in pseudo["epsilon"]
+    ]
     return pd.concat(
         [pseudo.assign(saving=needed / pseudo["labels"]), supervised], ignore_index=True
     )
@@ -138,10 +133,8 @@ def _saving(table: pd.DataFrame) -> str:
 
 
 def _method(scope: Scope) -> str:
-    return (
-        f"Curves are the {QUANTILE:.0%} quantile of {len(repeats(scope))} repeats, shaded from the "
-        "median to the worst."
-    )
+    curves = f"the {sweeps.QUANTILE:.0%} quantile of {len(sweeps.repeats(scope))} repeats"
+    return f"Curves are {curves}, shaded from the median to the worst."
 
 
 def _change(table: pd.DataFrame, varied: str) -> str:

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mol_core.learning.algorithm import Learner
-from mol_core.learning.features.encoding import Encoder
-from mol_core.learning.progress import Clock
-from mol_core.learning.solvers.solver import Joint, Solutions
+from mol_core.learning.algorithm import ALGORITHMS
+from mol_core.learning.models.joint import Joint
+from mol_core.learning.setup import set_up
+from mol_core.learning.solvers.solver import Solutions
 from mol_core.problem.prepare import prepare
 from mol_core.problem.recipe import Recipe
 
@@ -18,21 +18,22 @@ from mol_core.problem.recipe import Recipe
 class Trained:
     """One model for each of the weights that were asked for."""
 
-    encoder: Encoder
     joint: Joint
     solved: Solutions
 
     def predict(self, frame: pd.DataFrame) -> np.ndarray:
         """(n, 1, M) raw predictions."""
-        return self.joint.predict_frame(self.solved.models, frame, self.encoder)
+        return self.joint.predict(self.solved.models, frame)
 
 
 def train(table: pd.DataFrame, weights: np.ndarray, **keywords: Any) -> Trained:
     """`weights` are (M, K) and raw. `keywords` are those of `learn`."""
     prepared = prepare(Recipe(table, **keywords))
-    learner = Learner(prepared.problem, prepared.recipe, Clock())
-    fit = learner.fit()
-    return Trained(learner.encoder, fit.joint, fit.solver.solve(weights, np.inf))
+    setup, algorithm = set_up(prepared.problem, prepared.recipe), ALGORITHMS[prepared.recipe.method]
+    training = prepared.problem.full.training
+    return algorithm(
+        setup, training, lambda fit: Trained(fit.joint, fit.solver.solve(weights, np.inf))
+    )
 
 
 def two_way(count: int, least: float = Recipe.min_weight) -> np.ndarray:

@@ -13,7 +13,8 @@ from scipy import special, stats
 from sklearn.preprocessing import PolynomialFeatures
 
 from mol_core.learning.labeling import Labeling
-from mol_core.problem.losses import Divergence, divergence, loss_named
+from mol_core.problem.divergences import Divergence, divergence
+from mol_core.problem.losses import loss_named
 
 # Evenly spread points on which expectations are taken; a power of two, as Sobol's sequence needs.
 POINTS = 8192
@@ -92,7 +93,7 @@ class World:
         mass = density / density.sum(axis=0)
         noise = special.entr(mean) + special.entr(1 - mean) if self.loss == "log" else self.noise**2
         floor, losses = (mass * noise).sum(axis=0), (self.divergence,) * self.groups
-        return Labeling.normalized(np.arange(POINTS), mass, mean[..., None], floor, losses)
+        return Labeling.normalized(mass, mean[..., None], floor, losses)
 
     def excess(self, raw: np.ndarray) -> np.ndarray:
         """(n, 1, M) raw predictions `everywhere` to (M, K) true risks less the noise."""

@@ -1,4 +1,4 @@
-"""Step 3: choose the weights to solve, so that the cache covers the Pareto set."""
+"""Choose the weights to solve, so that the cache covers the Pareto set."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -9,9 +9,12 @@ from mol_core.front.bound import Bound
 from mol_core.front.presets import POOLED, presets
 from mol_core.front.scalarizers import Scale, Scales, corners, trim, undominated
 from mol_core.learning.cover.sandwich import Edge, Vertices, on_range_scale, on_raw_scale, split
+from mol_core.learning.labeling import Labeling
 from mol_core.learning.solvers.search import search
 from mol_core.learning.solvers.solver import Solutions, Solver, spread
 from mol_core.problem.objectives import Value
+from mol_core.problem.problem import Problem
+from mol_core.problem.recipe import Recipe
 
 MAX_MODELS = 2000
 # Shares of the range, for two objectives and for more.
@@ -36,7 +39,7 @@ SAME = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class CoverSettings:
     """`shares` (K,) of the rows give the Pooled preset; `order` (K,) sorts objectives by name.
 
     `classes` has each objective's class, or None.
@@ -45,10 +48,22 @@ class Plan:
     shares: np.ndarray
     order: np.ndarray
     classes: tuple[Value | None, ...]
-    min_weight: float
-    max_models: int | None = None
-    tolerance: float | None = None
-    seed: int = 0
+    recipe: Recipe
+
+    @classmethod
+    def of(cls, problem: Problem, recipe: Recipe, labeling: Labeling) -> "CoverSettings":
+        """From the full fit's labeling. An objective of one class has that class's share."""
+        training, counts = problem.full.training, []
+        for k, objective in enumerate(problem.objectives):
+            rows = problem.rows.sample_weight
+            if recipe.method == "supervised":
+                rows = 1.0 * (training & problem.labeled(objective.target))
+            weights = rows * problem.task_weights[:, problem.task_of[k]]
+            total = weights @ problem.balance(objective.target, training)
+            share = 1.0 if objective.of_class is None else labeling.size[k] / total
+            counts.append(share * rows[weights > 0].sum())
+        classes = tuple(objective.of_class for objective in problem.objectives)
+        return cls(np.array(counts) / np.sum(counts), problem.order, classes, recipe)
 
     @property
     def by_class(self) -> bool:
@@ -69,34 +84,34 @@ class Cover:
     bound: Bound | None
 
 
-def cover(solver: Solver, plan: Plan) -> Cover:
-    count = len(plan.shares)
-    cache = _Cache(solver, plan)
+def cover(solver: Solver, settings: CoverSettings) -> Cover:
+    count = len(settings.shares)
+    cache = _Cache(solver, settings)
     if not solver.convex:
         cache.scatter()
         return cache.finish(None)
-    if count > 2 and plan.by_class:
+    if count > 2 and settings.by_class:
         cache.surround_pooled()
     if count == 2:
         bound = cache.refine(cache.divide_curve())
     elif count <= MAX_PROVEN_OBJECTIVES:
-        bound = cache.refine(plan.order[None])
+        bound = cache.refine(settings.order[None])
     else:
         bound = cache.sample()
     return cache.finish(bound)
 
 
 class _Cache:
-    def __init__(self, solver: Solver, plan: Plan) -> None:
-        self.solver, self.plan, self.count = solver, plan, len(plan.shares)
-        many = self.count > 2
-        self.tolerance = plan.tolerance or TOLERANCE[many]
-        budget = plan.max_models or (MAX_MODELS if solver.convex else ESTIMATOR_MODELS)
+    def __init__(self, solver: Solver, settings: CoverSettings) -> None:
+        self.solver, self.settings, self.count = solver, settings, len(settings.shares)
+        many, self.min_weight = self.count > 2, settings.recipe.min_weight
+        self.tolerance = settings.recipe.tolerance or TOLERANCE[many]
+        budget = settings.recipe.max_models or (MAX_MODELS if solver.convex else ESTIMATOR_MODELS)
         # The presets come last, and always.
         self.budget = max(budget - 5, self.count)
         self.least = min(MIN_MODELS[many], self.budget)
-        self.rng = np.random.default_rng(plan.seed)
-        ends = corners(self.count, plan.min_weight)
+        self.rng = np.random.default_rng(settings.recipe.seed)
+        ends = corners(self.count, self.min_weight)
         self.solutions = solver.solve(ends, 0.0 if solver.cheap else np.inf)
         self.scales = Scales.of_corners(self.solutions.risks)
         if solver.convex and not solver.cheap:
@@ -117,22 +132,22 @@ class _Cache:
         Leaning on one objective moves a threshold. Moving a class's weight from some groups to
         another closes the gap between their error rates, at the least cost in accuracy.
         """
-        plan, leans, transfers = self.plan, [], []
-        for k in plan.order:
+        settings, leans, transfers = self.settings, [], []
+        for k in settings.order:
             own = np.arange(self.count) == k
-            leans += [plan.shares * factor**own for factor in LEANS]
-            alike = np.array([each == plan.classes[k] for each in plan.classes])
-            for factor in TRANSFERS if plan.classes[k] is not None and alike.sum() > 1 else ():
-                weights = plan.shares * factor**own
-                weights[alike] *= plan.shares[alike].sum() / weights[alike].sum()
+            leans += [settings.shares * factor**own for factor in LEANS]
+            alike = np.array([each == settings.classes[k] for each in settings.classes])
+            for factor in TRANSFERS if settings.classes[k] is not None and alike.sum() > 1 else ():
+                weights = settings.shares * factor**own
+                weights[alike] *= settings.shares[alike].sum() / weights[alike].sum()
                 transfers.append(weights)
         for family in (leans, transfers):
             if 0 < len(family) <= self.budget // 4:
-                self._add(np.array([trim(weights, plan.min_weight) for weights in family]))
+                self._add(np.array([trim(weights, self.min_weight) for weights in family]))
 
     def divide_curve(self) -> np.ndarray:
         """Two objectives: models at equal distances along the front. Returns the cells."""
-        edge = np.log(1 / self.plan.min_weight - 1)
+        edge = np.log(1 / self.min_weight - 1)
         odds = np.linspace(-edge, edge, SKETCH)
         risks = self.scales.apply(self.solver.solve(_from_odds(odds), np.inf).risks, "range")
         steps = np.linalg.norm(np.diff(risks, axis=0), axis=1) + 1e-6
@@ -205,25 +220,27 @@ class _Cache:
         """Half are uniform on the range scale, and half lie near its faces, as sliders do."""
         concentration = np.resize([1.0, 0.3], size)[:, None]
         mix = self.rng.gamma(concentration, size=(size, self.count)) + 1e-12
-        ends = on_range_scale(self.solutions.weights[self.plan.order], self.scales)
+        ends = on_range_scale(self.solutions.weights[self.settings.order], self.scales)
         return on_raw_scale(mix @ ends, self.scales)
 
     def scatter(self) -> None:
-        """No convexity to lean on: spread the weights themselves evenly."""
+        """Without convexity: spread the weights themselves evenly."""
         candidates = np.vstack([self.solutions.weights, self._draw(20 * self.budget)])
         chosen = spread(on_range_scale(candidates, self.scales), self.budget)
         if len(chosen := chosen[chosen >= self.count]):
             self._add(candidates[chosen])
 
     def finish(self, bound: Bound | None) -> Cover:
-        solver, plan, index = self.solver, self.plan, {}
-        for name, scalarizer in presets(self.scales, plan.scale, plan.shares).items():
+        solver, settings, index = self.solver, self.settings, {}
+        for name, scalarizer in presets(self.scales, settings.scale, settings.shares).items():
             best = scalarizer.best(self.solutions.risks) or 0
             if not solver.convex and scalarizer.rule == "max":
                 index[name] = best
                 continue
             least = (
-                min(plan.min_weight, plan.shares.min() / 2) if name == POOLED else plan.min_weight
+                min(self.min_weight, settings.shares.min() / 2)
+                if name == POOLED
+                else self.min_weight
             )
             start = self.solutions.weights[best]
             solved = search(solver, scalarizer, start, least, exact=solver.cheap)

@@ -4,7 +4,7 @@ from math import comb
 
 import numpy as np
 
-from mol_core.errors import InputError
+from mol_core.errors import InputError, Option
 from mol_core.learning.features.feature_map import (
     SPLINE_DEGREE,
     Kernel,
@@ -54,8 +54,8 @@ def polynomial_shape(encoded: np.ndarray, degree: int | None) -> tuple[np.ndarra
     if (total := terms(len(columns), degree) + encoded.shape[1]) > MAX_FEATURES:
         raise InputError(
             f"A degree-{degree} polynomial of {len(columns)} columns has {total:,} features, and "
-            f"the limit is {MAX_FEATURES:,}; lower --degree, --ignore columns, or use "
-            "--model smooth."
+            f"the limit is {MAX_FEATURES:,}; use fewer columns, a lower {Option('degree')} or "
+            f"{Option('model', 'smooth')}."
         )
     return columns, degree
 
@@ -89,7 +89,7 @@ def fit_splines(
 
 
 def fit_kernel(
-    landmarks: np.ndarray, relevance: np.ndarray, *, sharpness: float, size: float
+    landmarks: np.ndarray, relevance: np.ndarray, sharpness: float, size: float
 ) -> Kernel:
     """A Nystroem map whose features have a squared length of up to `size` squared."""
     points = np.unique(np.arcsinh(landmarks.astype(np.float64)) * relevance, axis=0)

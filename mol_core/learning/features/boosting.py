@@ -1,10 +1,10 @@
 """Gradient boosting under any of our losses, stopped on held-out rows. LightGBM grows the trees."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
 from operator import add
+from typing import Any
 
 import lightgbm
 import numpy as np
@@ -58,14 +58,9 @@ class Boosted:
         gains = [booster.feature_importance("gain", self.rounds) for booster in self.boosters]
         return np.asarray(np.mean(gains, axis=0))
 
-    def listing(self) -> dict[str, np.ndarray]:
-        """The first booster's trees end to end, by round and then output, in LightGBM's terms."""
-        text = self.boosters[0].model_to_string(num_iteration=self.rounds) if self.rounds else ""
-        keys = "num_leaves split_feature threshold left_child right_child leaf_value"
-        return {
-            key: np.array(" ".join(re.findall(f"\n{key}=(.*)", text)).split(), dtype=float)
-            for key in keys.split()
-        }
+    def trees(self) -> list[dict[str, Any]]:
+        """The first booster's trees, by round and then by output, as LightGBM dumps them."""
+        return self.boosters[0].dump_model(self.rounds)["tree_info"] if self.rounds else []
 
 
 def binned(encoded: np.ndarray, bins: int = MOST_BINS) -> lightgbm.Dataset | None:
@@ -101,7 +96,6 @@ def boost(
     that the columns are binned once and the held-out predictions come for free.
     """
     link, outputs = labeling.losses[0].link, start.shape[1]
-
     merged = labeling.merged(weights)
 
     def derivatives(raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -121,17 +115,17 @@ def boost(
     # In these units nothing depends on the scale of the labels or of the masses.
     gradient, curvature = derivatives(start)
     size, unit = curvature.mean(), 1.0
-    if link.name == "identity":
-        taught = ~held[0]
-        unit = float(np.sqrt((gradient[taught] ** 2).mean()) / size)
+    if not link.bounded:
+        training = ~held[0]
+        unit = float(np.sqrt((gradient[training] ** 2).mean()) / size)
     if not unit * size > 0 or data is None:
         return Boosted((), 0, 1.0, start)
 
-    settings = _settings(growth, outputs, seed, capped=link.name != "identity")
+    settings = _settings(growth, outputs, seed, capped=link.bounded)
     boosters = tuple(lightgbm.Booster(settings, data) for _ in held)
-    judged = np.any(held, axis=0)
-    judge, judges = labeling.take(judged), np.flatnonzero(judged)
-    noise = weights @ (labeling.floor * judge.mass.sum(axis=0))
+    held_once = np.any(held, axis=0)
+    validation, validation_rows = labeling.take(held_once), np.flatnonzero(held_once)
+    noise = weights @ (labeling.floor * validation.mass.sum(axis=0))
     raw, best = start.copy(), Boosted(boosters, 0, unit, start)
 
     def objective(
@@ -143,13 +137,15 @@ def boost(
         gradient *= keep / unit
         return gradient.reshape(scores.shape), (curvature * keep).reshape(scores.shape)
 
-    objectives = [partial(objective, (m | ~judged)[:, None], ~m[:, None] / size) for m in held]
+    objectives = [partial(objective, (m | ~held_once)[:, None], ~m[:, None] / size) for m in held]
     losses: list[float] = []
     for done in range(growth.rounds + 1):
         stuck = [
             booster.update(fobj=own) for booster, own in zip(boosters, objectives, strict=True)
         ]
-        losses.append(float(judge.distances(raw[judges, :, None])[0] @ weights + noise))
+        losses.append(
+            float(validation.distances(raw[validation_rows, :, None])[0] @ weights + noise)
+        )
         if losses[-1] < min(losses[:-1], default=np.inf):
             best = Boosted(boosters, done, unit, raw.copy())
         earlier = min(losses[:-PATIENCE], default=np.inf)

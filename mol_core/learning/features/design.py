@@ -9,7 +9,7 @@ from scipy import sparse
 CHUNK_ROWS = 4096
 
 
-def chunks(count: int, size: int = CHUNK_ROWS) -> list[slice]:
+def row_slices(count: int, size: int = CHUNK_ROWS) -> list[slice]:
     return [slice(start, start + size) for start in range(0, count, size)]
 
 

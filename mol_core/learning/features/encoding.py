@@ -1,4 +1,4 @@
-"""From a clean frame to a numeric matrix. No label has a say, so all folds share one encoder."""
+"""From a clean frame to a numeric matrix. No label is used, so all folds share one encoder."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mol_core.errors import InputError
+from mol_core.errors import InputError, Option
 from mol_core.problem.limits import MAX_CATEGORIES, MAX_FEATURES, MAX_LABELED_CELLS
 from mol_core.tables.columns import Column
 
 # Standardized numbers are clipped here, so that one wild cell cannot dominate a risk.
 CLIP = 25.0
-# Cells this many interquartile ranges from the middle have no say in a column's scale.
+# Cells this many interquartile ranges from the middle do not affect a column's scale.
 FENCE = 50.0
 DAY = 86_400.0
 # Day, week and year, in seconds.
@@ -108,8 +108,8 @@ def fit_encoder(frame: pd.DataFrame, features: Sequence[Column]) -> Encoder:
         raise InputError(
             f"The columns make {encoder.width:,} features, one per number and per category; the "
             f"limit for {len(frame):,} rows is 1 to "
-            f"{min(MAX_FEATURES, MAX_LABELED_CELLS // len(frame)):,}. Leave out some columns "
-            "with --ignore, first any that have many categories."
+            f"{min(MAX_FEATURES, MAX_LABELED_CELLS // len(frame)):,}. Leave out some columns with "
+            f"{Option('ignore')}, first any that have many categories."
         )
     return encoder
 

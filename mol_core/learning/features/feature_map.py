@@ -8,7 +8,7 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from mol_core.learning.features.design import Design, chunks, stack
+from mol_core.learning.features.design import Design, row_slices, stack
 from mol_core.learning.features.trees import Trees
 
 SPLINE_DEGREE = 3
@@ -148,6 +148,6 @@ class FeatureMap:
         """(M, P, C) coefficients to (n, C, M) raw predictions."""
         stacked = stack(coefficients)
         raw = np.empty((len(encoded), *stacked.shape[1:]))
-        for rows in chunks(len(encoded)):
+        for rows in row_slices(len(encoded)):
             raw[rows] = self.transform(encoded[rows]).raw(stacked)
         return raw

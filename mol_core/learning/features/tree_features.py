@@ -7,6 +7,7 @@ leaves of some trees are features of their own.
 """
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -25,7 +26,7 @@ ROWS_PER_BIN = 64
 FEWEST_BINS = 63
 # The side of every Gram matrix grows with this.
 FREE_LEAVES = 384
-# Feature sizes set how hard the ridge holds each kind back: leaves much, sums hardly at all.
+# Feature scales. Under the shared ridge penalty, leaves shrink much and sums hardly at all.
 LEAF_SIZE = 0.25
 SUM_SIZE = 10.0
 
@@ -65,45 +66,44 @@ def grow_trees(
 
 
 def _collect(grown: list[Boosted], outputs: int, free_count: int) -> Trees | None:
-    listings = [boosted.listing() for boosted in grown]
-    for listing, boosted in zip(listings, grown, strict=True):
-        listing["leaf_value"] *= SUM_SIZE * boosted.unit / grown[0].unit
-    listed = {key: np.concatenate([each[key] for each in listings]) for key in listings[0]}
-    counts = [len(listing["num_leaves"]) for listing in listings]
-    step, output = np.divmod(np.concatenate([np.arange(count) for count in counts]), outputs)
-    ensemble = np.repeat(np.arange(len(grown)), counts) * outputs + output
-
-    leaves = listed["num_leaves"].astype(int)
-    kept = leaves > 1
-    if not kept.any():
+    tables, places = [], []
+    for number, boosted in enumerate(grown):
+        for at, tree in enumerate(boosted.trees()):
+            if tree["num_leaves"] > 1:
+                tables.append(_nodes(tree) * [1, 1, 1, 1, SUM_SIZE * boosted.unit / grown[0].unit])
+                places.append((at // outputs, number * outputs + at % outputs))
+    if not tables:
         return None
-    value, leaves, step = listed["leaf_value"][np.repeat(kept, leaves)], leaves[kept], step[kept]
+    step, ensemble = np.transpose(places)
     # Neighboring rounds grow much the same tree, so every third comes first.
     urgency = step + 3 * free_count * (step % 3)
-    free = np.zeros(len(leaves), dtype=bool)
+    free = np.zeros(len(tables), dtype=bool)
     free[np.argsort(urgency, kind="stable")[: max(free_count, 1)]] = True
-
-    # LightGBM numbers splits from 0 and leaves from -1 down. Here a tree's leaves go last.
-    is_split = np.repeat(np.tile([True, False], len(leaves)), np.c_[leaves - 1, leaves].ravel())
-    last_split = np.repeat(leaves - 2, leaves - 1)
-
-    def nodes(at_splits: np.ndarray | float, at_leaves: np.ndarray | float) -> np.ndarray:
-        array = np.empty(len(is_split))
-        array[is_split], array[~is_split] = at_splits, at_leaves
-        return array
-
-    left, right = (
-        nodes(np.where(child < 0, last_split - child, child), -1).astype(np.int32)
-        for child in (listed["left_child"], listed["right_child"])
-    )
+    feature, threshold, left, right, value = np.vstack(tables).T.copy()
     return Trees(
-        starts=np.cumsum([0, *(2 * leaves - 1)]),
-        feature=nodes(listed["split_feature"], -2).astype(np.int32),
-        threshold=nodes(listed["threshold"], -2),
-        left=left,
-        right=right,
-        value=nodes(0, value),
-        ensemble=np.unique(ensemble[kept], return_inverse=True)[1],
+        starts=np.cumsum([0, *map(len, tables)]),
+        feature=feature.astype(np.int32),
+        threshold=threshold,
+        left=left.astype(np.int32),
+        right=right.astype(np.int32),
+        value=value,
+        ensemble=np.unique(ensemble, return_inverse=True)[1],
         free=free,
         leaf_size=np.array(LEAF_SIZE),
     )
+
+
+def _nodes(tree: dict[str, Any]) -> np.ndarray:
+    """(nodes, 5) each one's feature, threshold, two children and value. The leaves go last."""
+    splits, rows = tree["num_leaves"] - 1, {}
+
+    def add(node: dict[str, Any]) -> int:
+        if "leaf_index" in node:
+            rows[at := splits + node["leaf_index"]] = -2, -2, -1, -1, node["leaf_value"]
+        else:
+            children = add(node["left_child"]), add(node["right_child"])
+            rows[at := node["split_index"]] = node["split_feature"], node["threshold"], *children, 0
+        return int(at)
+
+    add(tree["tree_structure"])
+    return np.array([rows[at] for at in range(len(rows))], dtype=float)

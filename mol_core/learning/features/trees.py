@@ -2,14 +2,9 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from scipy import sparse
-
-# Up to here NumPy walks the trees sooner than scikit-learn is imported.
-FEW_ROWS = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,51 +42,58 @@ class Trees:
         return np.flatnonzero((self.left < 0) & self.free[self.tree_of])
 
     @cached_property
-    def compiled(self) -> list[Any]:
-        """The same trees as scikit-learn's, which the export holds too."""
-        from sklearn.tree._tree import NODE_DTYPE, Tree
-
-        nodes = np.zeros(len(self.left), dtype=NODE_DTYPE)
-        nodes["left_child"], nodes["right_child"] = self.left, self.right
-        nodes["feature"], nodes["threshold"] = self.feature, self.threshold
-        nodes["n_node_samples"] = nodes["weighted_n_node_samples"] = 1
-        built = []
-        for start, stop in pairwise(self.starts):
-            tree = Tree(int(self.feature.max()) + 1, np.ones(1, dtype=np.intp), 1)
-            tree.__setstate__(
-                {
-                    "max_depth": (stop - start) // 2,
-                    "node_count": stop - start,
-                    "nodes": nodes[start:stop],
-                    "values": np.ascontiguousarray(self.value[start:stop, None, None]),
-                }
-            )
-            built.append(tree)
-        return built
+    def single_threshold(self) -> np.ndarray:
+        """Rounded down to float32, a threshold splits float32 cells as it did before."""
+        cut = self.threshold.astype(np.float32)
+        return np.where(cut > self.threshold, np.nextafter(cut, np.float32(-np.inf)), cut)
 
     def check(self, inputs: int) -> None:
-        """Compiled code follows these indices unchecked, so a stored study's are checked here."""
+        """Compiled code in an export follows these indices unchecked, so check stored ones."""
         own = np.arange(len(self.left)) - self.starts[self.tree_of]
         size, inner = np.diff(self.starts)[self.tree_of], self.left != -1
         forward = all(((own < to) & (to < size))[inner].all() for to in (self.left, self.right))
         known = ((self.feature >= 0) & (self.feature < inputs))[inner].all()
-        if self.starts[0] or (np.diff(self.starts) < 1).any() or not forward or not known:
+        children = (self.starts[self.tree_of] + [self.left, self.right])[:, inner]
+        whole = not self.starts[0] and (np.diff(self.starts) > 0).all()
+        if not (whole and forward and known) or np.bincount(children.ravel()).max(initial=0) > 1:
             raise ValueError("a tree points outside of itself")
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key != "compiled"}
+    @cached_property
+    def _conditions(self) -> tuple[list[tuple[int, np.ndarray]], np.ndarray]:
+        """Each feature with its distinct thresholds, and each node's position among them all."""
+        # Complex numbers sort by one part and then by the other.
+        distinct, position = np.unique(
+            self.feature + 1j * self.single_threshold, return_inverse=True
+        )
+        features, starts = np.unique(distinct.real.astype(int), return_index=True)
+        cuts = np.split(distinct.imag.astype(np.float32)[:, None], starts[1:])
+        return list(zip(np.maximum(features, 0), cuts, strict=True)), position
 
     def reached(self, encoded: np.ndarray) -> np.ndarray:
-        """(trees, n) the leaf that each row reaches."""
-        single = np.ascontiguousarray(encoded, dtype=np.float32)
-        first = self.starts[:-1, None]
-        if len(single) > FEW_ROWS:
-            return np.asarray(np.stack([tree.apply(single) for tree in self.compiled]) + first)
-        at, rows = np.repeat(first, len(single), axis=1), np.arange(len(single))
-        while (inner := self.left[at] >= 0).any():
-            goes_left = single[rows, np.maximum(self.feature[at], 0)] <= self.threshold[at]
-            at = np.where(inner, first + np.where(goes_left, self.left[at], self.right[at]), at)
-        return at
+        """(trees, n) the leaf that each row reaches.
+
+        A node's rows are a set of bits, so one operation takes 64 rows down one level.
+        """
+        count, (conditions, position), roots = len(encoded), self._conditions, self.starts[:-1]
+        cells = np.pad(encoded.T.astype(np.float32, order="C"), ((0, 0), (0, -count % 64)))
+        below = [np.packbits(cells[feature] <= cuts, axis=1) for feature, cuts in conditions]
+        goes_left = np.vstack(below).view(np.uint64)
+        rows = np.zeros((len(self.left), goes_left.shape[1]), dtype=np.uint64)
+        rows[nodes := roots] = ~np.uint64(0)
+        while len(nodes := nodes[self.left[nodes] >= 0]):
+            children = roots[self.tree_of[nodes]] + [self.left[nodes], self.right[nodes]]
+            rows[children[0]] = left = rows[nodes] & goes_left[position[nodes]]
+            rows[children[1]] = rows[nodes] ^ left
+            nodes = children.ravel()
+        # Each bit of a leaf's number is the union of the rows of the leaves that have that bit.
+        number = (np.arange(len(self.left)) - roots[self.tree_of]) * (self.left < 0)
+        reached = np.zeros((len(roots), count), dtype=np.min_scalar_type(number.max()))
+        for bit in 1 << np.arange(int(number.max()).bit_length()):
+            leaves = np.flatnonzero(number & bit)
+            trees, first = np.unique(self.tree_of[leaves], return_index=True)
+            union = np.bitwise_or.reduceat(rows[leaves], first).view(np.uint8)
+            reached[trees] |= np.unpackbits(union, axis=1, count=count) * reached.dtype.type(bit)
+        return np.asarray(reached + roots[:, None])
 
     def transform(self, encoded: np.ndarray) -> tuple[np.ndarray, sparse.csr_array]:
         """Each ensemble's sum, and the indicators of the free leaves."""

@@ -1,45 +1,52 @@
 """What the front is held against: a constant, each objective's own teacher, and today's model."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from mol_core.errors import InputError
-from mol_core.learning.algorithm import Fit, Learner
-from mol_core.learning.measuring.held_out import Judged
+from mol_core.learning.measuring.held_out import HeldOutRows, Scored
 from mol_core.problem.links import tilted
 from mol_core.problem.problem import Problem
+
+if TYPE_CHECKING:
+    from mol_core.learning.setup import Setup
 
 CONSTANT = "constant"
 TEACHER = "teacher"
 
 
-def own_predictions(
-    learner: Learner, fit: Fit, fold: int | None, rows: np.ndarray
-) -> dict[str, np.ndarray]:
-    """(n, K, C) raw predictions on held-out `rows`, by a predictor of each objective's own."""
-    problem, training = learner.problem, learner.training(fold)
+def own_predictions(setup: "Setup", held_out: HeldOutRows, scored: Scored) -> np.ndarray:
+    """(n, K, C, 1 or 2) one split's raw predictions by each objective's constant and teacher."""
+    problem, training, teachers = setup.problem, scored.split.training, scored.refit.teachers
+    rows = held_out.rows[held_out.of(scored.split)]
     means = {CONSTANT: np.empty((len(rows), len(problem.objectives), problem.outputs))}
     for k, objective in enumerate(problem.objectives):
         weights = problem.label_weights(k, training, by_class=False)
         total, count = weights @ np.nan_to_num(problem.labels[objective.target]), weights.sum()
-        # Half a row of each class keeps the loss of an unseen class finite.
-        prior = 0.5 * weights[weights > 0].mean() if problem.classes else 0.0
-        means[CONSTANT][:, k] = (total + prior) / (count + prior * len(problem.classes))
-    if fit.faculty:
+        means[CONSTANT][:, k] = problem.link.average(total, count, weights[weights > 0].mean())
+    if teachers:
         wanted = problem.task_weights[rows] > 0
-        taught = fit.faculty.means(problem.table.iloc[rows], learner.encoded[rows], wanted)
+        taught = teachers.means(problem.table.iloc[rows], setup.encoded[rows], wanted)
         means[TEACHER] = taught[:, problem.task_of]
     for mean in means.values():
         for k, objective in enumerate(problem.objectives):
             if objective.class_costs is not None:
                 mean[:, k] = tilted(mean[:, k], np.asarray(problem.costs(k)))[1]
             mean[:, k] = problem.link.raw(mean[:, k])
-    return means
+    return np.stack(list(means.values()), axis=3)
 
 
-def column_predictions(judged: Judged, name: str) -> np.ndarray:
+def named(own: np.ndarray, columns: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """All baselines by name, from `own_predictions` and from the user's columns."""
+    renamed = {f"column {k}" if k in (CONSTANT, TEACHER) else k: v for k, v in columns.items()}
+    return dict(zip((CONSTANT, TEACHER), np.moveaxis(own, 3, 0), strict=False)) | renamed
+
+
+def column_predictions(held_out: HeldOutRows, name: str) -> np.ndarray:
     """(n, K, C) raw predictions from a column of numbers, probabilities or classes."""
-    problem = judged.problem
-    cells = problem.table[name].iloc[judged.rows]
+    problem = held_out.problem
+    cells = problem.table[name].iloc[held_out.rows]
     if cells.isna().any():
         raise InputError(
             f"The baseline {name!r} is empty on {cells.isna().sum():,} labeled rows; fill them in, "
@@ -47,11 +54,10 @@ def column_predictions(judged: Judged, name: str) -> np.ndarray:
         )
     if problem.columns[name].kind in ("number", "boolean") and problem.outputs == 1:
         mean = cells.to_numpy(dtype=float)[:, None]
-        low, high = (-np.inf, np.inf) if problem.link.name == "identity" else (0, np.inf)
-        usable = (mean >= low) & (mean <= (1 if problem.classes else high))
+        usable = (mean >= problem.link.low) & (mean <= problem.link.high)
     else:
         usable = np.zeros(1, dtype=bool)
-    if not usable.all() and _names_classes(problem, name, judged.rows):
+    if not usable.all() and _names_classes(problem, name, held_out.rows):
         mean, usable = problem.coded(cells, problem.objectives[0].target), np.ones(1, dtype=bool)
     if not usable.all():
         wanted = "its predictions, in the target's units"

@@ -7,15 +7,18 @@ from operator import add
 import numpy as np
 import pandas as pd
 
-from mol_core.learning.features.design import chunks
+from mol_core.learning.features.design import row_slices
 from mol_core.learning.features.encoding import Encoder
 from mol_core.learning.features.feature_map import FeatureMap
 from mol_core.learning.labeling import Labeling
-from mol_core.learning.solvers.batched_loss import Passes, Piece
+from mol_core.learning.solvers.batched_loss import BatchedLoss, Chunk
 from mol_core.learning.solvers.iterative import IterativeSolver
 from mol_core.learning.solvers.quadratic import Moments, QuadraticSolver
 from mol_core.learning.solvers.solver import Solver, log_ratios
 from mol_core.problem.pool import Mapper
+
+#: (M, K) weights and their models, from which solves start.
+Starts = tuple[np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,31 +26,23 @@ class BuiltIn:
     """g(x) = inverse_link(features(x) . coefficients); a model is (P, C) coefficients."""
 
     name: str
+    encoder: Encoder
     features: FeatureMap
     penalty: float
 
-    def predict_frame(
-        self, models: np.ndarray, frame: pd.DataFrame, encoder: Encoder
-    ) -> np.ndarray:
-        """(n, C, M) raw predictions on a clean frame."""
-        return self.features.predict(models, encoder.transform(frame))
+    def predict(self, models: np.ndarray, frame: pd.DataFrame) -> np.ndarray:
+        return self.features.predict(models, self.encoder.transform(frame))
 
-    def solver(
-        self,
-        encoded: np.ndarray,
-        labeling: Labeling,
-        weights: np.ndarray,
-        models: np.ndarray,
-        mapper: Mapper,
-    ) -> Solver:
-        """`encoded` has the labeling's rows. Solves start from the `models` of these `weights`."""
+    def solver(self, encoded: np.ndarray, labeling: Labeling, at: Starts, mapper: Mapper) -> Solver:
+        """`encoded` has the labeling's rows."""
+        weights, models = at
         if labeling.quadratic:
             center = float(labeling.mean_label(weights[0])[0, 0])
             moments = moments_of(self.features, encoded, labeling, center, mapper)
             return QuadraticSolver(moments, labeling.floor, self.penalty)
         central = models[np.argmin((log_ratios(weights) ** 2).sum(axis=1))].astype(float)
-        passes = Passes(pieces_of(self.features, encoded, labeling, mapper))
-        solver = IterativeSolver(passes, labeling.floor, self.penalty, central)
+        loss = BatchedLoss(chunks_of(self.features, encoded, labeling, mapper))
+        solver = IterativeSolver(loss, labeling.floor, self.penalty, central)
         solver.remember(weights, models)
         return solver
 
@@ -62,14 +57,14 @@ def moments_of(
     def of_chunk(rows: slice) -> Moments:
         return Moments.of(features.transform(encoded[rows]), labeling.take(rows), center)
 
-    total: Moments = reduce(add, mapper(of_chunk, chunks(len(labeling))))
+    total: Moments = reduce(add, mapper(of_chunk, row_slices(len(labeling))))
     return total
 
 
-def pieces_of(
+def chunks_of(
     features: FeatureMap, encoded: np.ndarray, labeling: Labeling, mapper: Mapper = map
-) -> list[Piece]:
-    def of_chunk(rows: slice) -> Piece:
+) -> list[Chunk]:
+    def of_chunk(rows: slice) -> Chunk:
         return features.transform(encoded[rows], np.float32), labeling.take(rows)
 
-    return list(mapper(of_chunk, chunks(len(labeling))))
+    return list(mapper(of_chunk, row_slices(len(labeling))))

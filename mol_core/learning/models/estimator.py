@@ -1,7 +1,7 @@
 """A user's own estimator as the joint class: one fit per trade-off."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import joblib
 import numpy as np
@@ -9,13 +9,7 @@ import pandas as pd
 from sklearn.base import is_classifier
 
 from mol_core.errors import InputError
-from mol_core.learning.estimator_io import (
-    blaming,
-    inputs_for,
-    mean_from,
-    seeded_clone,
-    weight_keyword,
-)
+from mol_core.learning.adapter import blaming, inputs_for, mean_from, seeded_clone, weight_keyword
 from mol_core.learning.features.encoding import Encoder
 from mol_core.learning.labeling import Labeling
 from mol_core.learning.solvers.solver import Solutions
@@ -26,7 +20,7 @@ from mol_core.problem.problem import Problem
 NO_WEIGHT = 1e-9
 
 
-def check_estimator(estimator: Any, problem: Problem) -> None:
+def _check_estimator(estimator: Any, problem: Problem) -> None:
     name = type(estimator).__name__
     if weight_keyword(estimator) is None:
         raise InputError(
@@ -38,7 +32,7 @@ def check_estimator(estimator: Any, problem: Problem) -> None:
     ):
         wanted = "a classifier with predict_proba" if problem.classes else "a regressor"
         raise InputError(f"{name} cannot minimize this study's loss; pass {wanted}.")
-    if len({loss.name for loss in problem.losses}) > 1:
+    if len({loss.key for loss in problem.losses}) > 1:
         raise InputError(
             f"{name} has one loss; use the same for all objectives, or a built-in model."
         )
@@ -54,23 +48,25 @@ class OwnEstimator:
     seed: int
     jobs: int = 1
     backend: str | None = None
+    parallel: ClassVar[bool] = True
+    models_are_arrays: ClassVar[bool] = False
+
+    def __post_init__(self) -> None:
+        _check_estimator(self.template, self.problem)
 
     @property
     def name(self) -> str:
         return type(self.template).__name__
 
-    def predict_frame(
-        self, models: np.ndarray, frame: pd.DataFrame, encoder: Encoder
-    ) -> np.ndarray:
-        """(n, C, M) raw predictions on a clean frame."""
-        inputs, classes = inputs_for(self.template, encoder, frame), self.problem.classes
+    def predict(self, models: np.ndarray, frame: pd.DataFrame) -> np.ndarray:
+        inputs, classes = inputs_for(self.template, self.encoder, frame), self.problem.classes
         link = self.problem.link
         with blaming(self.template, "model"):
-            means = [mean_from(model, inputs, classes, link.name) for model in models]
+            means = [mean_from(model, inputs, classes, link) for model in models]
         return np.stack([link.raw(mean) for mean in means], axis=2)
 
-    def solver(self, labeling: Labeling) -> "EstimatorSolver":
-        return EstimatorSolver(self, labeling)
+    def fit(self, labeling: Labeling, *, noisy: bool) -> tuple["OwnEstimator", "EstimatorSolver"]:
+        return self, EstimatorSolver(self, labeling)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,36 +84,27 @@ class EstimatorSolver:
         joint, labeling = self.joint, self.labeling
         inputs = inputs_for(joint.template, joint.encoder, self._pool)
         fresh = seeded_clone(joint.template, joint.seed)
-        arguments = (fresh, inputs, labeling.mass, labeling.label_mass, joint.problem.classes)
+        arguments = (fresh, inputs, joint.problem.classes)
         # On a cluster, every worker takes part.
         jobs = -1 if joint.backend else joint.jobs
         with joblib.parallel_config(joint.backend or "loky"), blaming(joint.template, "model"):
             fitted = joblib.Parallel(n_jobs=jobs)(
-                joblib.delayed(_fit_one)(*arguments, row) for row in weights
+                joblib.delayed(_fit_one)(*arguments, *labeling.mixed(row)) for row in weights
             )
         # An ensemble is a sequence, which np.array would take apart.
         return np.fromiter(fitted, dtype=object, count=len(fitted))
 
     def solve(self, weights: np.ndarray, slack: float | np.ndarray = 0.0) -> Solutions:
         models = self.fit(weights)
-        distances = self.labeling.distances(
-            self.joint.predict_frame(models, self._pool, self.joint.encoder)
-        )
+        distances = self.labeling.distances(self.joint.predict(models, self._pool))
         risks = self.labeling.floor + np.maximum(distances, 0)
         return Solutions(weights, risks, np.full(len(weights), np.inf), models)
 
 
 def _fit_one(
-    template: Any,
-    inputs: Any,
-    mass: np.ndarray,
-    label_mass: np.ndarray,
-    classes: tuple[Any, ...],
-    weights: np.ndarray,
+    template: Any, inputs: Any, classes: tuple[Any, ...], amount: np.ndarray, label: np.ndarray
 ) -> Any:
     """A Bregman loss is linear in the label, so each row needs only its objectives' mean label."""
-    amount = mass @ weights
-    label = label_mass @ weights / amount[:, None]
     amount = amount / amount.mean()
     if classes:
         # A soft label is one copy of the row per class, weighted by that class's probability.

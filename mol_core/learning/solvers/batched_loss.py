@@ -8,9 +8,9 @@ from typing import TypeVar
 
 import numpy as np
 
-from mol_core.learning.features.design import Design, chunks, stack
+from mol_core.learning.features.design import Design, row_slices, stack
 from mol_core.learning.labeling import Labeling
-from mol_core.learning.solvers.lbfgs import Done, Interrupt, Precondition, descend
+from mol_core.learning.solvers.lbfgs import Done, Interrupt, Precondition, lbfgs
 from mol_core.problem.pool import Mapper
 
 # Raw predictions per row in one product: enough for BLAS to be efficient, and no more.
@@ -18,35 +18,35 @@ BATCH = 128
 # The most rounding in a summed loss, in units of the precision's epsilon.
 ROUNDING = 2000
 
-Piece = tuple[Design, Labeling]
+Chunk = tuple[Design, Labeling]
 Result = TypeVar("Result")
 
 
 @dataclass(eq=False)
-class Passes:
+class BatchedLoss:
     """Coefficients are (M, P, C) and weights (M, K). Nothing here includes floors."""
 
-    pieces: Sequence[Piece]
+    chunks: Sequence[Chunk]
     mapper: Mapper = map
 
     @property
     def outputs(self) -> int:
-        return int(self.pieces[0][1].label.shape[2])
+        return int(self.chunks[0][1].label.shape[2])
 
     @cached_property
     def offsets(self) -> np.ndarray:
-        return np.asarray(sum(labeling.offsets for _, labeling in self.pieces))
+        return np.asarray(sum(labeling.offsets for _, labeling in self.chunks))
 
-    def select(self, columns: np.ndarray) -> "Passes":
-        return replace(self, pieces=[(d.select(columns), labeling) for d, labeling in self.pieces])
+    def select(self, columns: np.ndarray) -> "BatchedLoss":
+        return replace(self, chunks=[(d.select(columns), labeling) for d, labeling in self.chunks])
 
-    def total(self, function: Callable[[Piece], Result]) -> Result:
+    def total(self, function: Callable[[Chunk], Result]) -> Result:
         """Sums in the chunks' order, so that the result does not depend on the threads."""
-        return reduce(add, self.mapper(function, self.pieces))
+        return reduce(add, self.mapper(function, self.chunks))
 
     def _batches(self, coefficients: np.ndarray, dtype: type) -> Iterator[tuple[slice, np.ndarray]]:
         count = -(-len(coefficients) * self.outputs // BATCH)
-        for batch in chunks(len(coefficients), -(-len(coefficients) // count)):
+        for batch in row_slices(len(coefficients), -(-len(coefficients) // count)):
             yield batch, stack(coefficients[batch], dtype)
 
     def gradients(
@@ -55,8 +55,8 @@ class Passes:
         """Each model's penalized weighted sum, less offsets, and its gradient."""
         batches = list(self._batches(coefficients, dtype))
 
-        def of_piece(piece: Piece) -> np.ndarray:
-            design, labeling = piece[0].astype(dtype), piece[1]
+        def of_chunk(chunk: Chunk) -> np.ndarray:
+            design, labeling = chunk[0].astype(dtype), chunk[1]
             sums = np.empty((len(weights), 1 + coefficients[0].size))
             for batch, stacked in batches:
                 with np.errstate(over="ignore", invalid="ignore", under="ignore"):
@@ -65,7 +65,7 @@ class Passes:
                 sums[batch, 0], sums[batch, 1:] = value, gradient.reshape(-1, len(value)).T
             return sums
 
-        sums = self.total(of_piece)
+        sums = self.total(of_chunk)
         gradient = sums[:, 1:].reshape(coefficients.shape)
         gradient[:, 1:] += 2 * penalty * coefficients[:, 1:]
         return sums[:, 0] + penalty * squared_length(coefficients), gradient
@@ -85,7 +85,7 @@ class Passes:
         dtype: type,
         interrupt: Interrupt | None = None,
     ) -> tuple[np.ndarray, np.ndarray]:
-        """As `descend`; `precondition` and `done` see gradients shaped like the coefficients."""
+        """As `lbfgs`; `precondition` and `done` see gradients shaped like the coefficients."""
         shape = (-1, *start.shape[1:])
         noise = np.zeros(len(start))
 
@@ -96,13 +96,13 @@ class Passes:
                 noise[:] = ROUNDING * np.finfo(dtype).eps * size
             return value, gradient.reshape(points.shape)
 
-        points, unfinished = descend(
+        points, unfinished = lbfgs(
             start.reshape(len(start), -1),
             evaluate,
             lambda open_, rows: precondition(open_, rows.reshape(shape)).reshape(rows.shape),
             lambda open_, rows, decrement: done(open_, rows.reshape(shape), decrement),
             noise,
-            leap=dtype is np.float32,
+            last_step_free=dtype is np.float32,
             interrupt=interrupt,
         )
         return points.reshape(shape), unfinished

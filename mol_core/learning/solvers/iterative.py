@@ -1,15 +1,15 @@
-"""Losses without moments: all trade-offs descend together.
+"""Losses without moments: one L-BFGS run serves all trade-offs.
 
 Each model starts from an interpolation of those solved before it.
 """
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
-from mol_core.learning.solvers.batched_loss import Passes, squared_length
+from mol_core.learning.solvers.batched_loss import BatchedLoss, squared_length
 from mol_core.learning.solvers.lbfgs import Done
 from mol_core.learning.solvers.preconditioner import Preconditioner
 from mol_core.learning.solvers.solver import Solutions, Solver, apart, log_ratios, spread
@@ -19,8 +19,13 @@ from mol_core.problem.pool import Mapper
 ROUGH = 3e-6
 SINGLE = 1e-13
 DOUBLE = 1e-19
+# Under a weak penalty a decrement misses the flat directions, so a fold proves this share.
+FLAT = 1e-3
 # A Hessian costs about this many passes, so a model that has taken as many gets its own.
 PATIENCE = 8
+# Under a weak penalty the Hessians are taken anew after so many passes, at most so often.
+STALE = 4 * PATIENCE
+RENEWALS = 4
 # Rows times coefficients below which a float64 pass is mostly overhead.
 CHEAP_CELLS = 400_000
 # Interpolation takes this many models, no two closer than this in log ratios.
@@ -32,12 +37,12 @@ class IterativeSolver:
     convex = True
 
     def __init__(
-        self, passes: Passes, floor: np.ndarray, penalty: float, central: np.ndarray
+        self, loss: BatchedLoss, floor: np.ndarray, penalty: float, central: np.ndarray
     ) -> None:
         """`central` (P, C) is a rough solution near equal weights."""
-        self.passes, self.floor, self.penalty, self.central = passes, floor, penalty, central
-        self.cheap = sum(len(design) for design, _ in passes.pieces) * central.size < CHEAP_CELLS
-        self.preconditioner = Preconditioner(passes, penalty, central)
+        self.loss, self.floor, self.penalty, self.central = loss, floor, penalty, central
+        self.cheap = sum(len(design) for design, _ in loss.chunks) * central.size < CHEAP_CELLS
+        self.preconditioner = Preconditioner(loss, penalty, central)
         self._places = np.empty((0, len(floor)))
         self._solved = np.empty((0, *central.shape))
         self._anchors: list[int] = []
@@ -53,6 +58,8 @@ class IterativeSolver:
                 self._anchors.append(index)
 
     def fit(self, weights: np.ndarray) -> np.ndarray:
+        if self.preconditioner.weak:
+            return self.solve(weights, FLAT * weights @ self._sizes).models
         enough = ROUGH * weights @ self._sizes
         return self._in_waves(weights, lambda open_, _, decrement: decrement < enough[open_])
 
@@ -76,10 +83,10 @@ class IterativeSolver:
                 proven[open_] = self._slack(gradient)
                 return np.asarray(done(open_, gradient, drop) | (proven[open_] < allowed[open_]))
 
-            models = self._descend(weights, models, record, np.float64)
+            models = self._minimize(weights, models, record, np.float64)
             self.remember(weights, models)
         penalties = self.penalty * squared_length(models)[:, None]
-        risks = self.floor + np.maximum(self.passes.distances(models), 0) + penalties
+        risks = self.floor + np.maximum(self.loss.distances(models), 0) + penalties
         return Solutions(weights, risks, proven, models)
 
     def _slack(self, gradient: np.ndarray) -> np.ndarray:
@@ -99,41 +106,38 @@ class IterativeSolver:
             first = spread(log_ratios(weights), wave)
             waves = [first, np.setdiff1d(waves[0], first)]
         for members in waves:
-            models[members] = self._descend(
-                weights[members],
-                self._start(weights[members]),
-                lambda open_, gradient, drop, at=members: done(at[open_], gradient, drop),  # type: ignore[misc]
-                np.float32,
-            )
+            own, dtype = weights[members], self.preconditioner.dtype
+            models[members] = self._minimize(own, self._start(own), _among(done, members), dtype)
             if remember or members is not waves[-1]:
                 self.remember(weights[members], models[members])
         return models
 
-    def _descend(
+    def _minimize(
         self, weights: np.ndarray, start: np.ndarray, done: Done, dtype: type
     ) -> np.ndarray:
         models, slow = start.copy(), np.arange(len(start))
-        if len(start) == 1 and self._anchors and self.preconditioner.unused:
-            # For a lone model near its optimum, its own Hessian is cheaper than the shared basis.
-            self.preconditioner.improve(weights, start)
+        if self._anchors:
+            self.preconditioner.start_near(weights, start)
+        renewals = iter(range(RENEWALS if self.preconditioner.weak else 0))
+
+        def restart(passes: int, open_: np.ndarray, points: np.ndarray) -> bool:
+            if passes == STALE and next(renewals, None) is not None:
+                self.preconditioner.forget()
+            own, at = weights[slow[open_]], points.reshape(-1, *self.central.shape)
+            return passes % PATIENCE == 0 and self.preconditioner.improve(own, at)
+
         while len(slow):
-            models[slow], unfinished = self.passes.minimize(
+            models[slow], unfinished = self.loss.minimize(
                 weights[slow],
                 models[slow],
                 self.penalty,
                 self.preconditioner.at(weights[slow]),
-                lambda open_, gradient, drop, at=slow: done(at[open_], gradient, drop),  # type: ignore[misc]
+                _among(done, slow),
                 dtype,
-                partial(self._restart, weights[slow]),
+                restart,
             )
             slow = slow[unfinished]
         return models
-
-    def _restart(
-        self, weights: np.ndarray, passes: int, open_: np.ndarray, points: np.ndarray
-    ) -> bool:
-        models = points.reshape(-1, *self.central.shape)
-        return passes % PATIENCE == 0 and self.preconditioner.improve(weights[open_], models)
 
     def _start(self, weights: np.ndarray) -> np.ndarray:
         """A cubic radial interpolant, shifted to pass through the nearest solved model."""
@@ -158,18 +162,22 @@ class IterativeSolver:
     @cached_property
     def _sizes(self) -> np.ndarray:
         """(K,) the order of each risk, which tolerances are shares of."""
-        distances = self.passes.distances(self.central[None], np.float32)[0]
+        distances = self.loss.distances(self.central[None], np.float32)[0]
         return np.asarray(self.floor + np.maximum(distances, 0) + np.finfo(np.float32).tiny)
 
 
+def _among(done: Done, members: np.ndarray) -> Done:
+    return lambda open_, gradient, drop: done(members[open_], gradient, drop)
+
+
 @contextmanager
-def sharing_passes(solver: Solver, mapper: Mapper) -> Iterator[Solver]:
-    """Meanwhile, a solver that passes over the pool hands its chunks to `mapper`."""
+def in_threads(solver: Solver, mapper: Mapper) -> Iterator[Solver]:
+    """Meanwhile, a solver that passes over the pool sends its chunks to `mapper`."""
     if not isinstance(solver, IterativeSolver):
         yield solver
         return
-    solver.passes.mapper = mapper
+    solver.loss.mapper = mapper
     try:
         yield solver
     finally:
-        solver.passes.mapper = map
+        solver.loss.mapper = map

@@ -11,9 +11,9 @@ MAX_PASSES = 1500
 SUFFICIENT = 1e-4
 # On a parabola a step descends while its final slope is less steep than its first.
 OVERSHOOT = 0.9
-# A step this short means that rounding has the last word.
+# After a step this short, rounding error prevents any further progress.
 SHORTEST_STEP = 1e-9
-# Passes without a smaller decrement after which rounding is taken to have the last word.
+# Passes without a smaller decrement after which the same is assumed.
 STALLED = 40
 # Anything divided by more than this stays finite.
 TINY = 1e-150
@@ -22,25 +22,27 @@ TINY = 1e-150
 Evaluate = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
 Precondition = Callable[[np.ndarray, np.ndarray], np.ndarray]
 Done = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
-#: Hears the passes so far, the open problems and their points, and says whether to stop.
+#: Takes the passes so far, the open problems and their points, and says whether to stop.
 Interrupt = Callable[[int, np.ndarray, np.ndarray], bool]
+#: Moves, changes of the gradient, those changes preconditioned, and 1 / (move . change).
+History = deque[tuple[np.ndarray, ...]]
 
 
-def descend(
+def lbfgs(
     start: np.ndarray,
     evaluate: Evaluate,
     precondition: Precondition,
     done: Done,
     noise: np.ndarray,
     *,
-    leap: bool,
+    last_step_free: bool,
     interrupt: Interrupt | None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Minimize from (M, D) points. Also returns the problems that were open at an interruption.
 
     `done(open, gradient, decrement)` says which problems to close; the decrement estimates how
     far the value is above its minimum. `noise` (M,) is the rounding in each problem's value.
-    With `leap`, a problem that is done takes its next step unseen, which saves a pass.
+    With `last_step_free`, a problem that is done takes one more step without evaluating it.
     """
     result, open_ = start.copy(), np.arange(len(start))
     point = start.copy()
@@ -48,8 +50,7 @@ def descend(
     steepest = precondition(open_, gradient)
     step, gain = np.ones(len(start)), np.ones(len(start))
     record, since = np.full(len(start), np.inf), np.zeros(len(start))
-    # Moves, changes of the gradient, those changes preconditioned, and 1 / (move . change).
-    history: deque[tuple[np.ndarray, ...]] = deque(maxlen=MEMORY)
+    history: History = deque(maxlen=MEMORY)
     for passes in range(1, MAX_PASSES):
         direction = _direction(gradient, steepest, gain, history)
         slope = _dot(gradient, direction)
@@ -58,7 +59,7 @@ def descend(
         closed = done(open_, gradient, -slope / 2)
         going = ~closed & (step > SHORTEST_STEP) & (since < STALLED)
         if not going.all():
-            result[open_] = point + (leap * closed * step)[:, None] * direction
+            result[open_] = point + (last_step_free * closed * step)[:, None] * direction
             if not going.any():
                 return result, open_[:0]
             open_, point, value, gradient, steepest, direction = (
@@ -99,10 +100,7 @@ def _dot(left: np.ndarray, right: np.ndarray) -> np.ndarray:
 
 
 def _direction(
-    gradient: np.ndarray,
-    steepest: np.ndarray,
-    gain: np.ndarray,
-    history: deque[tuple[np.ndarray, ...]],
+    gradient: np.ndarray, steepest: np.ndarray, gain: np.ndarray, history: History
 ) -> np.ndarray:
     """The two-loop recursion. The preconditioner is linear, so it need not be applied again."""
     residual, direction, shares = gradient.copy(), steepest.copy(), []

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import linalg
 
 from mol_core.learning.solvers.algebra import cholesky, common_basis, ridged
-from mol_core.learning.solvers.batched_loss import Passes, Piece
+from mol_core.learning.solvers.batched_loss import BatchedLoss, Chunk
 from mol_core.learning.solvers.lbfgs import Precondition
 from mol_core.learning.solvers.solver import apart, log_ratios, spread
 
@@ -26,14 +26,22 @@ MOST_CELLS = 20_000_000
 
 
 class Preconditioner:
-    def __init__(self, passes: Passes, penalty: float, central: np.ndarray) -> None:
-        self.passes, self.penalty, self.central = passes, penalty, central
-        self._places = np.empty((0, len(passes.offsets)))
+    def __init__(self, loss: BatchedLoss, penalty: float, central: np.ndarray) -> None:
+        self.loss, self.penalty, self.central = loss, penalty, central
+        curvature = loss.total(lambda chunk: _curvature(chunk, central).sum(axis=0)).mean()
+        #: The penalty is too weak for float32, as on classes that are almost separable.
+        self.weak = HESSIAN_JITTER * curvature > 3 * penalty
+        self.dtype: type = np.float64 if self.weak else np.float32
+        self.forget()
+
+    def forget(self) -> None:
+        self._places = np.empty((0, len(self.loss.offsets)))
         self._roots: list[np.ndarray] = []
 
-    @property
-    def unused(self) -> bool:
-        return not self._roots and "_basis" not in vars(self)
+    def start_near(self, weights: np.ndarray, models: np.ndarray) -> None:
+        """For a lone model near its optimum, its own Hessian is cheaper than the shared basis."""
+        if len(models) == 1 and not self._roots and "_basis" not in vars(self):
+            self.improve(weights, models)
 
     def at(self, weights: np.ndarray) -> Precondition:
         """For the (P, C) gradients of models with these (M, K) weights."""
@@ -77,15 +85,21 @@ class Preconditioner:
     def _hessians(self, model: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """(M, P, P) at one model, averaged over its outputs."""
 
-        def of_piece(piece: Piece) -> np.ndarray:
-            design, labeling = piece
-            raw = design.times(model.astype(np.float32)).astype(np.float64)
-            curvature = labeling.information(labeling.losses[0].link.mean(raw)).mean(axis=1)
-            # Smaller values would be denormal in float32, and slow.
-            columns = weights @ np.where(curvature > 1e-20, curvature, 0).T
-            return np.array([design.gram(column, np.float32) for column in columns], dtype=float)
+        def of_chunk(chunk: Chunk) -> np.ndarray:
+            columns = weights @ _curvature(chunk, model).T
+            return np.array([chunk[0].gram(column, self.dtype) for column in columns], dtype=float)
 
-        return definite(self.passes.total(of_piece), self.penalty)
+        total = self.loss.total(of_chunk)
+        return ridged(total, 2 * self.penalty) if self.weak else definite(total, self.penalty)
+
+
+def _curvature(chunk: Chunk, model: np.ndarray) -> np.ndarray:
+    """(n, K) each row's share of each objective's second derivative."""
+    design, labeling = chunk
+    raw = design.times(model.astype(np.float32)).astype(np.float64)
+    curvature = labeling.information(labeling.losses[0].link.mean(raw)).mean(axis=1)
+    # Smaller values would be denormal in float32, and slow.
+    return np.where(curvature > 1e-20, curvature, 0)
 
 
 def definite(hessians: np.ndarray, penalty: float) -> np.ndarray:

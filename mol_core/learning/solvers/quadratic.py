@@ -43,20 +43,13 @@ class Moments:
         # Objectives on the same rows, such as one per target, share a Gram matrix.
         distinct = {column.tobytes(): column for column in mass.T}
         grams = {key: design.gram(column) for key, column in distinct.items()}
-        return cls(
-            np.stack([grams[column.tobytes()] for column in mass.T]),
-            design.transposed_times(mass * label).T,
-            (mass * label**2).sum(axis=0),
-            center,
-        )
+        gram = np.stack([grams[column.tobytes()] for column in mass.T])
+        cross, square = design.transposed_times(mass * label).T, (mass * label**2).sum(axis=0)
+        return cls(gram, cross, square, center)
 
     def __add__(self, other: "Moments") -> "Moments":
-        return Moments(
-            self.gram + other.gram,
-            self.cross + other.cross,
-            self.square + other.square,
-            self.center,
-        )
+        gram, cross = self.gram + other.gram, self.cross + other.cross
+        return Moments(gram, cross, self.square + other.square, self.center)
 
     def scaled(self, factors: np.ndarray) -> "Moments":
         gram, cross = self.gram * factors[:, None, None], self.cross * factors[:, None]

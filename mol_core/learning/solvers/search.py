@@ -7,6 +7,7 @@ round minimizes the scalarizer on that surface and solves the weights that it fi
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import optimize
@@ -25,6 +26,9 @@ EXACT = 1e-9
 ROUGH = 1e-4
 # Cutting planes per round, for a function with kinks.
 CUTS = 20
+
+Score = Callable[[np.ndarray], float]
+Gradient = Callable[[np.ndarray], np.ndarray]
 
 
 def search(
@@ -82,12 +86,12 @@ class _Surface:
 
     def change(self, move: np.ndarray) -> np.ndarray:
         step = self.weights * move
-        pull = self.slopes @ step
-        return np.asarray((pull - step @ pull / 2) / self.span)
+        linear = self.slopes @ step
+        return np.asarray((linear - step @ linear / 2) / self.span)
 
     def jacobian(self, move: np.ndarray) -> np.ndarray:
-        pull = self.slopes @ (self.weights * move)
-        return np.asarray((self.slopes - pull) * self.weights / self.span[:, None])
+        linear = self.slopes @ (self.weights * move)
+        return np.asarray((self.slopes - linear) * self.weights / self.span[:, None])
 
     def best(
         self, scalarizer: Scalarizer, reach: float, min_weight: float, margin: float
@@ -162,14 +166,9 @@ class _Program:
         }
         top = (levels + planes @ surface.change(start)).max()
         last = np.eye(len(start) + 1)[-1]
-        return self._run(lambda x: x[-1], lambda _: last, np.append(start, top), [below])
+        return self._run(lambda x: x[-1], lambda _: last, np.append(start, top), below)
 
-    def smooth(
-        self,
-        score: Callable[[np.ndarray], float],
-        gradient: Callable[[np.ndarray], np.ndarray],
-        start: np.ndarray,
-    ) -> np.ndarray:
+    def smooth(self, score: Score, gradient: Gradient, start: np.ndarray) -> np.ndarray:
         surface, origin = self.surface, np.zeros(len(start))
         level, size = score(origin), np.abs(gradient(origin)).max() or 1.0
         return self._run(
@@ -178,20 +177,13 @@ class _Program:
                 np.append(gradient(surface.change(x[:-1])) @ surface.jacobian(x[:-1]), 0) / size
             ),
             np.append(start, 0),
-            [],
         )
 
-    def _run(
-        self,
-        objective: Callable[[np.ndarray], float],
-        gradient: Callable[[np.ndarray], np.ndarray],
-        start: np.ndarray,
-        constraints: list[dict[str, object]],
-    ) -> np.ndarray:
-        """The variables are the move and one more, for the level of a maximum."""
+    def _run(self, score: Score, gradient: Gradient, start: np.ndarray, *more: Any) -> np.ndarray:
+        """The variables are the move and the level of a maximum. `more` are constraints."""
         surface, limited = self.surface, np.isfinite(self.room)
         total = np.append(surface.weights, 0)
-        constraints = [*constraints, {"type": "eq", "fun": total.dot, "jac": lambda _: total}]
+        constraints = [*more, {"type": "eq", "fun": total.dot, "jac": lambda _: total}]
         if limited.any():
             constraints.append(
                 {
@@ -201,7 +193,7 @@ class _Program:
                 }
             )
         found = optimize.minimize(
-            objective,
+            score,
             start,
             jac=gradient,
             method="SLSQP",

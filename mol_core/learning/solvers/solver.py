@@ -1,13 +1,10 @@
-"""What covering a front needs from any joint class."""
+"""The interface of every solver, and the geometry of weights that they share."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
-import pandas as pd
-
-from mol_core.learning.features.encoding import Encoder
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,10 +25,10 @@ class Solutions:
         return len(self.weights)
 
     def take(self, which: np.ndarray | Sequence[int]) -> "Solutions":
-        return Solutions(*(getattr(self, field.name)[which] for field in fields(self)))
+        return Solutions(*(array[which] for array in vars(self).values()))
 
     def __add__(self, other: "Solutions") -> "Solutions":
-        pairs = ((getattr(self, f.name), getattr(other, f.name)) for f in fields(self))
+        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
         return Solutions(*map(np.concatenate, pairs))
 
 
@@ -49,15 +46,6 @@ class Solver(Protocol):
 
     def solve(self, weights: np.ndarray, slack: float | np.ndarray = 0.0) -> Solutions:
         """Models and their risks. A `slack` of 0 asks for all digits, and infinity for no proof."""
-
-
-class Joint(Protocol):
-    """A joint class, fitted to one set of training rows."""
-
-    def predict_frame(
-        self, models: np.ndarray, frame: pd.DataFrame, encoder: Encoder
-    ) -> np.ndarray:
-        """(n, C, M) raw predictions on a clean frame."""
 
 
 def spread(points: np.ndarray, count: int) -> np.ndarray:

@@ -7,7 +7,7 @@ from scipy import optimize
 
 from mol_core.learning.features.blocks import relevance_from
 from mol_core.learning.teachers import smooth, trees
-from mol_core.learning.teachers.data import Lesson, Member, Predict
+from mol_core.learning.teachers.data import Candidate, Predict, TeacherData
 
 # With fewer units than this, held-out losses cannot tell candidates apart.
 UNITS_TO_BLEND = 12
@@ -43,93 +43,89 @@ class Blend:
 
 
 @dataclass(frozen=True, eq=False)
-class Taught:
-    """A blend, as a member, and the best candidate that is honest on every row."""
+class FittedBlend:
+    """`held_out` and `unseen` are as for a `Candidate`.
+
+    `reference` has the predictions of the best candidate that held every row out.
+    """
 
     blend: Blend
     held_out: np.ndarray
-    honest: np.ndarray
+    unseen: np.ndarray
     reference: np.ndarray
 
 
-def teach(lesson: Lesson, teacher: str, rng: np.random.Generator) -> Taught:
+def fit_blend(data: TeacherData, teacher: str, rng: np.random.Generator) -> FittedBlend:
     if teacher == "linear":
-        return _alone(smooth.own_linear(lesson), lesson)
-    simple = [smooth.own_linear(lesson, rng)]
-    scarce = np.bincount(lesson.task).min() < ROWS_TO_STAND_ALONE * lesson.encoded.shape[1]
-    if lesson.tasks > 1 and scarce:
-        simple.append(smooth.shared_linear(lesson, rng))
-    best_simple = min(simple, key=lambda member: lesson.risk(member.held_out))
-    if len(np.unique(lesson.unit)) < UNITS_TO_BLEND or not lesson.risk(best_simple.held_out):
-        return _alone(best_simple, lesson)
+        return _alone(smooth.own_linear(data), data)
+    simple = [smooth.own_linear(data, rng)]
+    scarce = np.bincount(data.task).min() < ROWS_TO_STAND_ALONE * data.encoded.shape[1]
+    if data.tasks > 1 and scarce:
+        simple.append(smooth.shared_linear(data, rng))
+    best_simple = min(simple, key=lambda candidate: data.risk(candidate.held_out))
+    if len(np.unique(data.unit)) < UNITS_TO_BLEND or not data.risk(best_simple.held_out):
+        return _alone(best_simple, data)
 
-    boosted, gains = trees.boosted(lesson, rng)
-    trust = min(1.0, len(lesson) / (ROWS_PER_GAIN * len(gains)))
+    boosted, gains = trees.boosted(data, rng)
+    trust = min(1.0, len(data) / (ROWS_PER_GAIN * len(gains)))
     relevance = trust * relevance_from(gains) + 1 - trust
-    complete = [*simple, smooth.kernel(lesson, relevance, rng), trees.forest(lesson, rng)]
-    honest, members = boosted.honest, [*complete, boosted]
-    judge = lesson.take(honest)
-    shares = _stack(judge, members, honest)[0]
-    members = [m for m, share in zip(members, shares, strict=True) if share >= SMALL_SHARE]
-    if not members:
-        return _alone(best_simple, lesson)
-    shares, intercept = _stack(judge, members, honest)
-    blend = Blend(
-        {member.name: float(share) for member, share in zip(members, shares, strict=True)},
-        tuple(member.predict for member in members),
-        intercept,
-        _reach(lesson),
-    )
-    held_out = blend.combine([member.held_out for member in members])
-    gain = judge.risk(best_simple.held_out[honest]) - judge.risk(held_out[honest])
-    if gain * len(judge) <= OPTIMISM * _dispersion(judge, held_out[honest]):
-        return _alone(best_simple, lesson)
-    reference = min((member.held_out for member in complete), key=lesson.risk)
-    return Taught(blend, held_out, honest, reference)
+    complete = [*simple, smooth.kernel(data, relevance, rng), trees.forest(data, rng)]
+    unseen, candidates = boosted.unseen, [*complete, boosted]
+    validation = data.take(unseen)
+    shares = _stack(validation, candidates, unseen)[0]
+    candidates = [m for m, share in zip(candidates, shares, strict=True) if share >= SMALL_SHARE]
+    if not candidates:
+        return _alone(best_simple, data)
+    shares, intercept = _stack(validation, candidates, unseen)
+    named = {it.name: float(share) for it, share in zip(candidates, shares, strict=True)}
+    blend = Blend(named, tuple(it.predict for it in candidates), intercept, _reach(data))
+    held_out = blend.combine([candidate.held_out for candidate in candidates])
+    gain = validation.risk(best_simple.held_out[unseen]) - validation.risk(held_out[unseen])
+    if gain * len(validation) <= OPTIMISM * _dispersion(validation, held_out[unseen]):
+        return _alone(best_simple, data)
+    reference = min((candidate.held_out for candidate in complete), key=data.risk)
+    return FittedBlend(blend, held_out, unseen, reference)
 
 
-def _alone(member: Member, lesson: Lesson) -> Taught:
+def _alone(candidate: Candidate, data: TeacherData) -> FittedBlend:
     # A linear model may extrapolate, but not through an exponential.
-    reach = (-np.inf, np.inf) if lesson.loss.link.name == "identity" else _reach(lesson)
-    blend = Blend({member.name: 1.0}, (member.predict,), np.zeros(1), reach)
-    held_out = blend.combine([member.held_out])
-    return Taught(blend, held_out, member.honest, held_out)
+    reach = _reach(data) if data.loss.link.bounded else (-np.inf, np.inf)
+    blend = Blend({candidate.name: 1.0}, (candidate.predict,), np.zeros(1), reach)
+    held_out = blend.combine([candidate.held_out])
+    return FittedBlend(blend, held_out, candidate.unseen, held_out)
 
 
-def _reach(lesson: Lesson) -> tuple[float, float]:
-    """Raw predictions well beyond anything that the labels support."""
-    low, high, link = lesson.label.min(), lesson.label.max(), lesson.loss.link
-    if link.name == "identity":
-        return low - (high - low) / 2, high + (high - low) / 2
-    if link.name == "log":
-        return float(link.raw(max(low, lesson.mean.item() / 1e3)) - 2), float(link.raw(high) + 1)
-    return -12.0, 12.0
+def _reach(data: TeacherData) -> tuple[float, float]:
+    return data.loss.link.reach(data.label.min(), data.label.max(), data.mean)
 
 
-def _dispersion(lesson: Lesson, raw: np.ndarray) -> float:
-    """The loss that counts as one unit of deviance."""
-    return 0.5 if lesson.loss.name == "log" else max(lesson.risk(raw), np.finfo(float).tiny)
+def _dispersion(data: TeacherData, raw: np.ndarray) -> float:
+    return data.loss.dispersion or max(data.risk(raw), np.finfo(float).tiny)
 
 
-def _stack(judge: Lesson, members: list[Member], rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _stack(
+    validation: TeacherData, candidates: list[Candidate], rows: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Non-negative shares and an intercept per output: the posterior mode under the priors."""
-    raws = np.array([member.held_out[rows] for member in members])
-    count, outputs, loss = len(members), raws.shape[2], judge.loss
-    center, weight = raws.mean(axis=(0, 1)), judge.weight
+    raws = np.array([candidate.held_out[rows] for candidate in candidates])
+    count, outputs, loss = len(candidates), raws.shape[2], validation.loss
+    center, weight = raws.mean(axis=(0, 1)), validation.weight
     unit = float(raws.std(axis=1).mean()) or 1.0
     raws = raws - center
-    dispersion = _dispersion(judge, center + raws.mean(axis=0))
+    dispersion = _dispersion(validation, center + raws.mean(axis=0))
 
     def deviance(point: np.ndarray) -> tuple[float, np.ndarray]:
         shares = point[:count]
         raw = center + unit * point[count:] + np.tensordot(shares, raws, 1)
-        residual = weight[:, None] * loss.gradient(judge.label, raw) / dispersion
+        residual = weight[:, None] * loss.gradient(validation.label, raw) / dispersion
         uneven, excess = (shares - 1 / count) / SHARE_SPREAD, (shares.sum() - 1) / SUM_SPREAD
-        value = weight @ loss.value(judge.label, raw) / dispersion + uneven @ uneven + excess**2
+        value = (
+            weight @ loss.value(validation.label, raw) / dispersion + uneven @ uneven + excess**2
+        )
         slopes = np.tensordot(raws, residual) + 2 * (uneven / SHARE_SPREAD + excess / SUM_SPREAD)
         # The intercept's prior only matters where a class has no label at all.
         gradient = np.concatenate([slopes, unit * residual.sum(axis=0) + 2 * point[count:]])
-        return (value + point[count:] @ point[count:]) / len(judge), gradient / len(judge)
+        return (value + point[count:] @ point[count:]) / len(validation), gradient / len(validation)
 
     start = np.concatenate([np.full(count, 1 / count), np.zeros(outputs)])
     bounds = [(0, None)] * count + [(None, None)] * outputs

@@ -8,18 +8,13 @@ import pandas as pd
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
-from mol_core.learning.estimator_io import (
-    blaming,
-    inputs_for,
-    mean_from,
-    seeded_clone,
-    weight_keyword,
-)
+from mol_core.learning.adapter import blaming, inputs_for, mean_from, seeded_clone, weight_keyword
 from mol_core.learning.features.encoding import Encoder
-from mol_core.problem.links import per_class
+from mol_core.learning.setup import Setup
+from mol_core.problem.links import Link, per_class
 from mol_core.problem.objectives import Value
-from mol_core.problem.problem import Problem, Task
-from mol_core.problem.splits import FOLDS, deal
+from mol_core.problem.problem import Task
+from mol_core.problem.splits import FOLDS, split_units
 
 
 def is_fitted(estimator: Any) -> bool:
@@ -38,7 +33,7 @@ class Custom:
     given: bool
     encoder: Encoder
     classes: tuple[Value, ...]
-    link: str
+    link: Link
 
     def __call__(self, frame: pd.DataFrame) -> np.ndarray:
         with blaming(self.estimator, "teacher"):
@@ -52,16 +47,12 @@ class Custom:
         return frame[[part.column.name for part in self.encoder.parts]].to_numpy()
 
 
-def teach_custom(
-    problem: Problem,
-    task: Task,
-    rows: np.ndarray,
-    weight: np.ndarray,
-    encoder: Encoder,
-    rng: np.random.Generator,
+def fit_custom(
+    setup: Setup, task: Task, rows: np.ndarray, weight: np.ndarray, rng: np.random.Generator
 ) -> tuple[Custom, np.ndarray]:
     """The teacher, and its (n, C) means on the labeled `rows`, each held out if it can be."""
-    frame, link = problem.table.iloc[rows], problem.link.name
+    problem, encoder = setup.problem, setup.encoder
+    frame, link = problem.table.iloc[rows], problem.link
     if is_fitted(task.teacher):
         given = Custom(task.teacher, True, encoder, problem.classes, link)
         return given, given(frame)
@@ -77,7 +68,10 @@ def teach_custom(
         return Custom(fitted, False, encoder, problem.classes, link)
 
     stratum = np.unique(truth, return_inverse=True)[1] if problem.classes else np.zeros(len(rows))
-    hand, held_out = deal(problem.rows.unit[rows], stratum, FOLDS, rng), np.empty(label.shape)
-    for number in np.unique(hand):
-        held_out[hand == number] = fit(hand != number)(frame[hand == number])
+    fold, held_out = (
+        split_units(problem.rows.unit[rows], stratum, FOLDS, rng),
+        np.empty(label.shape),
+    )
+    for number in np.unique(fold):
+        held_out[fold == number] = fit(fold != number)(frame[fold == number])
     return fit(np.ones(len(rows), dtype=bool)), held_out

@@ -1,15 +1,15 @@
-"""What a teacher learns from, and what it hands back."""
+"""What a teacher learns from, and the candidates that it is made of."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mol_core.problem.losses import Divergence
+from mol_core.problem.divergences import Divergence
 
 
 @dataclass(frozen=True, eq=False)
-class Lesson:
+class TeacherData:
     """The labeled rows of all tasks that share a target. A row of two tasks is here twice.
 
     encoded: (n, d). label: (n, C). task: (n,) from 0 to `tasks`.
@@ -27,17 +27,14 @@ class Lesson:
     def __len__(self) -> int:
         return len(self.label)
 
-    def take(self, which: np.ndarray) -> "Lesson":
+    def take(self, which: np.ndarray) -> "TeacherData":
         arrays = ("encoded", "label", "weight", "unit", "task")
         return replace(self, **{name: getattr(self, name)[which] for name in arrays})
 
     @property
     def mean(self) -> np.ndarray:
         """(1, C) the mean label, kept off the edge where a link is infinite."""
-        total, count = self.weight @ self.label, self.weight.sum()
-        if self.loss.name == "log":
-            total, count = total + 0.5, count + 0.5 * max(2, len(total))
-        return np.asarray(total / count)[None]
+        return self.loss.link.average(self.weight @ self.label, self.weight.sum())[None]
 
     def risk(self, raw: np.ndarray) -> float:
         return float(np.average(self.loss.value(self.label, raw), weights=self.weight))
@@ -49,8 +46,8 @@ class Lesson:
         _, first, unit = np.unique(self.unit, return_index=True, return_inverse=True)
         counts = np.bincount(self.task)[self.task[first]]
         chance = np.maximum(rows / len(self), rows / (4 * self.tasks * counts))
-        ticket = rng.permutation(len(first)) / len(first)
-        return np.asarray((ticket < chance)[unit])
+        draw = rng.permutation(len(first)) / len(first)
+        return np.asarray((draw < chance)[unit])
 
 
 #: (n, d) encoded rows and the (n,) tasks that they are asked about, to (n, C) raw predictions.
@@ -58,17 +55,17 @@ Predict = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
-class Member:
+class Candidate:
     """One candidate teacher.
 
-    `held_out` (n, C) are its raw predictions on the lesson. Where `honest`, they were made
+    `held_out` (n, C) are its raw predictions on the `TeacherData`. Where `unseen`, they were made
     without the row's own unit.
     """
 
     name: str
     predict: Predict
     held_out: np.ndarray
-    honest: np.ndarray
+    unseen: np.ndarray
 
 
 def with_tasks(encoded: np.ndarray, task: np.ndarray, tasks: int) -> np.ndarray:

@@ -10,10 +10,10 @@ import numpy as np
 from scipy import linalg
 
 from mol_core.learning.solvers.algebra import cholesky, ridged, solve_with
-from mol_core.learning.teachers.data import Lesson
+from mol_core.learning.teachers.data import TeacherData
 
-# Penalties, as the pull of so many rows.
-PULLS = 10 ** np.arange(3, -4.1, -0.5)
+# Penalties, in rows: one row adds this much curvature to the loss.
+PENALTY_ROWS = 10 ** np.arange(3, -4.1, -0.5)
 # A smaller penalty must lower the held-out risk by this share.
 GAIN = 1e-4
 # Newton's steps divide by the curvature, which vanishes where classes separate.
@@ -32,46 +32,46 @@ class Ridge:
     risk: float
 
 
-def fit_ridge(features: np.ndarray, lesson: Lesson) -> Ridge:
+def fit_ridge(features: np.ndarray, data: TeacherData) -> Ridge:
     """`features` (n, P) start with a column of ones, which is not penalized."""
     if features.shape[1] > len(features) + 1:
         # The solution lies in the span of the rows, which is then the smaller space.
         basis = linalg.block_diag([[1.0]], np.linalg.qr(features[:, 1:].T)[0])
-        ridge = fit_ridge(features @ basis, lesson)
+        ridge = fit_ridge(features @ basis, data)
         return Ridge(basis @ ridge.coefficients, ridge.held_out, ridge.risk)
 
-    path, best, misses = _Path(features, lesson), None, 0
+    path, best, misses = _Path(features, data), None, 0
     # A penalty far above the features' own curvature leaves the constant, whatever it is.
-    pulls = PULLS[len(features) * 30 >= PULLS]
+    grid = PENALTY_ROWS[len(features) * 30 >= PENALTY_ROWS]
     stride = 1 + (features.size * features.shape[1] > COSTLY)
-    for pull in pulls[::stride]:
-        candidate = path.step(pull)
+    for penalty_rows in grid[::stride]:
+        candidate = path.step(penalty_rows)
         if best is None or candidate.risk < best[1].risk * (1 - GAIN):
-            best, misses = (pull, candidate), 0
-        elif (misses := misses + stride) >= 2 and pull <= 3:
+            best, misses = (penalty_rows, candidate), 0
+        elif (misses := misses + stride) >= 2 and penalty_rows <= 3:
             break
     assert best is not None
-    pull, ridge = best
+    penalty_rows, ridge = best
     path.coefficients = ridge.coefficients.copy()
-    for _ in range(0 if lesson.loss.quadratic else POLISH_STEPS // stride):
-        ridge = path.step(pull)
+    for _ in range(0 if data.loss.quadratic else POLISH_STEPS // stride):
+        ridge = path.step(penalty_rows)
     return ridge
 
 
 class _Path:
-    def __init__(self, features: np.ndarray, lesson: Lesson) -> None:
-        self.features, self.lesson, self.loss = features, lesson, lesson.loss
-        self.coefficients = np.zeros((features.shape[1], lesson.label.shape[1]))
-        self.coefficients[0] = self.loss.link.raw(lesson.mean)
+    def __init__(self, features: np.ndarray, data: TeacherData) -> None:
+        self.features, self.data, self.loss = features, data, data.loss
+        self.coefficients = np.zeros((features.shape[1], data.label.shape[1]))
+        self.coefficients[0] = self.loss.link.raw(data.mean)
         start = self.loss.link.mean(self.coefficients[:1])
         self.curvature = float(self.loss.information(start).mean())
-        self.units = _by_size(lesson.unit)
+        self.units = _by_size(data.unit)
         if self.loss.quadratic:
-            self.gram = _gram(features, self.curvature * lesson.weight)
+            self.gram = _gram(features, self.curvature * data.weight)
 
-    def step(self, pull: float) -> Ridge:
+    def step(self, penalty_rows: float) -> Ridge:
         """One Newton step for each output in turn."""
-        penalty, weight = pull * self.curvature, self.lesson.weight
+        penalty, weight = penalty_rows * self.curvature, self.data.weight
         raw = self.features @ self.coefficients
         outputs = raw.shape[1]
         shifts = np.empty_like(raw)
@@ -81,7 +81,7 @@ class _Path:
             gram = self.gram if self.loss.quadratic else _gram(self.features, curvature)
             factor = cholesky(ridged(gram, penalty))
             self._newton(raw, output, factor, penalty)
-            residual = weight * self.loss.gradient(self.lesson.label, raw)[:, output]
+            residual = weight * self.loss.gradient(self.data.label, raw)[:, output]
             shifts[:, output] = self._shifts(factor, curvature, residual)
         if outputs > 1:
             # Softmax ignores what the outputs have in common, and each output's step has taken
@@ -89,17 +89,15 @@ class _Path:
             self.coefficients -= self.coefficients.mean(axis=1, keepdims=True)
             raw -= raw.mean(axis=1, keepdims=True)
             shifts *= 1 - 1 / outputs
-        return Ridge(self.coefficients.copy(), raw + shifts, self.lesson.risk(raw + shifts))
+        return Ridge(self.coefficients.copy(), raw + shifts, self.data.risk(raw + shifts))
 
     def _newton(self, raw: np.ndarray, output: int, factor: np.ndarray, penalty: float) -> None:
-        lesson, own = self.lesson, self.coefficients[:, output]
+        data, own = self.data, self.coefficients[:, output]
 
         def objective() -> float:
-            return lesson.risk(raw) * lesson.weight.sum() + penalty / 2 * own[1:] @ own[1:]
+            return data.risk(raw) * data.weight.sum() + penalty / 2 * own[1:] @ own[1:]
 
-        gradient = (
-            lesson.weight * self.loss.gradient(lesson.label, raw)[:, output]
-        ) @ self.features
+        gradient = (data.weight * self.loss.gradient(data.label, raw)[:, output]) @ self.features
         gradient[1:] += penalty * own[1:]
         before, start, direction = objective(), own.copy(), solve_with(factor, gradient)
         for length in (*0.5 ** np.arange(12), 0):
@@ -115,25 +113,25 @@ class _Path:
         root = np.sqrt(curvature)
         whitened = self.features @ linalg.lapack.dtrtri(factor, lower=True)[0].T
         whitened *= root[:, None]
-        pull, shifts = residual / root, np.empty(len(root))
+        scaled, shifts = residual / root, np.empty(len(root))
         for members in self.units:
             if members.shape[1] == 1:
                 rows = members[:, 0]
                 leverage = np.einsum("np,np->n", whitened, whitened)[rows]
-                shifts[rows] = pull[rows] * leverage / np.maximum(1 - leverage, 1e-9)
+                shifts[rows] = scaled[rows] * leverage / np.maximum(1 - leverage, 1e-9)
                 continue
-            block, side = whitened[members], pull[members][..., None]
+            block, side = whitened[members], scaled[members][..., None]
             turned = block.transpose(0, 2, 1)
             if members.shape[1] <= block.shape[2]:
                 hat = block @ turned
-                moved = np.linalg.solve(_less(hat), hat @ side)
+                moved = np.linalg.solve(_identity_minus(hat), hat @ side)
             else:
-                moved = block @ np.linalg.solve(_less(turned @ block), turned @ side)
+                moved = block @ np.linalg.solve(_identity_minus(turned @ block), turned @ side)
             shifts[members] = moved[..., 0]
         return np.asarray(shifts / root)
 
 
-def _less(hat: np.ndarray) -> np.ndarray:
+def _identity_minus(hat: np.ndarray) -> np.ndarray:
     return np.asarray((1 + 1e-9) * np.eye(hat.shape[1]) - hat)
 
 

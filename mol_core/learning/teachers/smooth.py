@@ -6,16 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from mol_core.learning.features.blocks import fit_kernel, sample_rows
-from mol_core.learning.features.design import chunks
+from mol_core.learning.features.design import row_slices
 from mol_core.learning.features.feature_map import Kernel
-from mol_core.learning.teachers.data import Lesson, Member, with_tasks
+from mol_core.learning.teachers.data import Candidate, TeacherData, with_tasks
 from mol_core.learning.teachers.ridge import fit_ridge
 
 # Candidates in a blend learn from at most this many rows; trees make use of the rest.
 LINEAR_ROWS = 12_000
 KERNEL_ROWS = 3000
 LANDMARKS = 256
-# Feature sizes, which set how hard the one ridge holds each kind back.
+# Feature scales. The ridge penalty is shared, so a larger scale means less shrinkage.
 TASK_SIZE = 3.0
 SLOPE_BY_TASK_SIZE = 0.5
 LINEAR_SIZE = 0.5
@@ -43,20 +43,20 @@ class PerTask:
         return raw
 
 
-def own_linear(lesson: Lesson, rng: np.random.Generator | None = None) -> Member:
+def own_linear(data: TeacherData, rng: np.random.Generator | None = None) -> Candidate:
     """One linear model per task on its own labels: the paper's teacher. `rng` allows a sample."""
-    used = lesson.some_units(LINEAR_ROWS, rng) if rng else np.ones(len(lesson), dtype=bool)
-    held_out, coefficients = np.empty(lesson.label.shape), []
-    for number in range(lesson.tasks):
-        own = lesson.task == number
+    used = data.some_units(LINEAR_ROWS, rng) if rng else np.ones(len(data), dtype=bool)
+    held_out, coefficients = np.empty(data.label.shape), []
+    for number in range(data.tasks):
+        own = data.task == number
         used |= own & ~used[own].any()
-        part = lesson.take(own & used)
+        part = data.take(own & used)
         ridge = fit_ridge(np.hstack([np.ones((len(part), 1)), part.encoded]), part)
         held_out[own & used] = ridge.held_out
         coefficients.append(ridge.coefficients)
     predict = PerTask(np.array(coefficients))
-    held_out[~used] = predict(lesson.encoded[~used], lesson.task[~used])
-    return Member("linear", predict, held_out, np.ones(len(lesson), dtype=bool))
+    held_out[~used] = predict(data.encoded[~used], data.task[~used])
+    return Candidate("linear", predict, held_out, np.ones(len(data), dtype=bool))
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +68,7 @@ class Shared:
 
     def __call__(self, encoded: np.ndarray, task: np.ndarray) -> np.ndarray:
         raw = np.empty((len(task), self.coefficients.shape[1]))
-        for rows in chunks(len(task)):
+        for rows in row_slices(len(task)):
             raw[rows] = self.features(encoded[rows], task[rows]) @ self.coefficients
         return raw
 
@@ -99,29 +99,29 @@ class KernelFeatures:
         return np.hstack([*parts, self.kernel.transform(inputs)])
 
 
-def _shared(name: str, features: Features, lesson: Lesson, used: np.ndarray) -> Member:
-    part = lesson.take(used)
+def _shared(name: str, features: Features, data: TeacherData, used: np.ndarray) -> Candidate:
+    part = data.take(used)
     ridge = fit_ridge(features(part.encoded, part.task), part)
-    predict, held_out = Shared(features, ridge.coefficients), np.empty(lesson.label.shape)
+    predict, held_out = Shared(features, ridge.coefficients), np.empty(data.label.shape)
     held_out[used] = ridge.held_out
-    held_out[~used] = predict(lesson.encoded[~used], lesson.task[~used])
-    return Member(name, predict, held_out, np.ones(len(lesson), dtype=bool))
+    held_out[~used] = predict(data.encoded[~used], data.task[~used])
+    return Candidate(name, predict, held_out, np.ones(len(data), dtype=bool))
 
 
-def shared_linear(lesson: Lesson, rng: np.random.Generator) -> Member:
-    """Slopes in common, from which each task may depart at a price."""
-    used = lesson.some_units(LINEAR_ROWS, rng)
-    return _shared("shared linear", LinearFeatures(lesson.tasks), lesson, used)
+def shared_linear(data: TeacherData, rng: np.random.Generator) -> Candidate:
+    """Shared slopes, plus each task's penalized deviations from them."""
+    used = data.some_units(LINEAR_ROWS, rng)
+    return _shared("shared linear", LinearFeatures(data.tasks), data, used)
 
 
-def kernel(lesson: Lesson, relevance: np.ndarray, rng: np.random.Generator) -> Member:
+def kernel(data: TeacherData, relevance: np.ndarray, rng: np.random.Generator) -> Candidate:
     """`relevance` (d,) stretches each encoded column."""
-    used = lesson.some_units(KERNEL_ROWS // lesson.label.shape[1], rng)
-    inputs = with_tasks(lesson.encoded[used], lesson.task[used], lesson.tasks)
+    used = data.some_units(KERNEL_ROWS // data.label.shape[1], rng)
+    inputs = with_tasks(data.encoded[used], data.task[used], data.tasks)
     apart = np.full(inputs.shape[1] - len(relevance), TASK_DISTANCE * np.linalg.norm(relevance) / 2)
     landmarks, stretch = sample_rows(inputs, LANDMARKS, rng), np.concatenate([relevance, apart])
-    members = []
-    for sharpness in SHARPNESS if len(lesson) <= ROWS_FOR_BOTH else [np.sqrt(np.prod(SHARPNESS))]:
+    candidates = []
+    for sharpness in SHARPNESS if len(data) <= ROWS_FOR_BOTH else [np.sqrt(np.prod(SHARPNESS))]:
         fitted = fit_kernel(landmarks, stretch, sharpness=sharpness, size=1.0)
-        members.append(_shared("kernel", KernelFeatures(lesson.tasks, fitted), lesson, used))
-    return min(members, key=lambda member: lesson.risk(member.held_out))
+        candidates.append(_shared("kernel", KernelFeatures(data.tasks, fitted), data, used))
+    return min(candidates, key=lambda candidate: data.risk(candidate.held_out))

@@ -8,19 +8,19 @@ from sklearn.tree import ExtraTreeRegressor
 
 from mol_core.learning.features.boosting import Boosted, Growth, binned, boost
 from mol_core.learning.labeling import Labeling
-from mol_core.learning.teachers.data import Lesson, Member, with_tasks
+from mol_core.learning.teachers.data import Candidate, TeacherData, with_tasks
 from mol_core.problem.links import Link
-from mol_core.problem.splits import deal
+from mol_core.problem.splits import split_units
 
-# Up to this many labels every row is held out once. Beyond, one hand is enough to stop on.
-ROWS_FOR_ALL_HANDS = 1500
-FEW_HANDS = 4
+# Up to this many labels every row is held out once. Beyond, one fold is enough to stop on.
+ROWS_FOR_ALL_FOLDS = 1500
+INNER_FOLDS = 4
 HELD_OUT_ROWS = 4000
 # Rows that the forest draws in all, within these counts of trees and of rows a tree.
 FOREST_DRAWS = 80_000
 FOREST_TREES = (20, 100)
 TREE_ROWS = 5000
-# Each tree learns from this share of the units, and is judged on the others.
+# Each tree learns from this share of the units, and predicts the others out of bag.
 BAG = 0.75
 COLUMNS_TRIED = 24
 # A forest's probability or rate is taken this far toward the mean, so that its link is finite.
@@ -37,14 +37,14 @@ class BoostedPredictor:
         return np.asarray(self.start + self.boosted.predict(with_tasks(encoded, task, self.tasks)))
 
 
-def boosted(lesson: Lesson, rng: np.random.Generator) -> tuple[Member, np.ndarray]:
-    """The member, and each encoded column's gain."""
-    count, outputs = lesson.label.shape
-    if count <= ROWS_FOR_ALL_HANDS:
-        hand = deal(lesson.unit, lesson.task, FEW_HANDS, rng)
-        held = [hand == number for number in np.unique(hand)]
+def boosted(data: TeacherData, rng: np.random.Generator) -> tuple[Candidate, np.ndarray]:
+    """The candidate, and each encoded column's gain."""
+    count, outputs = data.label.shape
+    if count <= ROWS_FOR_ALL_FOLDS:
+        fold = split_units(data.unit, data.task, INNER_FOLDS, rng)
+        held = [fold == number for number in np.unique(fold)]
     else:
-        held = [deal(lesson.unit, lesson.task, max(7, count // HELD_OUT_ROWS), rng) == 0]
+        held = [split_units(data.unit, data.task, max(7, count // HELD_OUT_ROWS), rng) == 0]
     growth = Growth(
         rounds=max(400 // outputs, 60),
         rate=0.1,
@@ -52,18 +52,16 @@ def boosted(lesson: Lesson, rng: np.random.Generator) -> tuple[Member, np.ndarra
         leaf_rows=int(np.clip(count // 30, 2, 10)),
         column_share=0.5,
     )
-    mass = (lesson.weight / lesson.weight.sum())[:, None]
-    rows, zero = np.arange(count), np.zeros(1)
-    labeling = Labeling(rows, mass, lesson.label[:, None], zero, zero, (lesson.loss,))
-    start = lesson.loss.link.raw(lesson.mean)
-    inputs = with_tasks(lesson.encoded, lesson.task, lesson.tasks)
+    labeling = Labeling.single(data.weight / data.weight.sum(), data.label, data.loss)
+    start = data.loss.link.raw(data.mean)
+    inputs = with_tasks(data.encoded, data.task, data.tasks)
     seed = int(rng.integers(2**31))
     fitted = boost(
         binned(inputs), labeling, np.ones(1), np.repeat(start, count, axis=0), held, growth, seed
     )
-    predict = BoostedPredictor(fitted, start, lesson.tasks)
-    gains = fitted.gains(inputs.shape[1])[: lesson.encoded.shape[1]]
-    return Member("boosting", predict, fitted.raw, np.any(held, axis=0)), gains
+    predict = BoostedPredictor(fitted, start, data.tasks)
+    gains = fitted.gains(inputs.shape[1])[: data.encoded.shape[1]]
+    return Candidate("boosting", predict, fitted.raw, np.any(held, axis=0)), gains
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,27 +76,28 @@ class Forest:
 
     def __call__(self, encoded: np.ndarray, task: np.ndarray) -> np.ndarray:
         inputs = np.ascontiguousarray(with_tasks(encoded, task, self.tasks), dtype=np.float32)
-        total = sum(tree.tree_.predict(inputs) for tree in self.trees)
+        total = sum(tree.predict(inputs, check_input=False) for tree in self.trees)
         return self.raw(np.reshape(total, (len(task), self.mean.size)) / len(self.trees))
 
     def raw(self, average: np.ndarray) -> np.ndarray:
-        keep = 1.0 if self.link.name == "identity" else 1 - SOFTENING
+        keep = 1 - SOFTENING if self.link.bounded else 1.0
         return self.link.raw(self.mean + keep * self.spread * average)
 
 
-def forest(lesson: Lesson, rng: np.random.Generator) -> Member:
-    """Extremely randomized trees, bagged by unit so that no duplicate vouches for its twin."""
-    inputs = with_tasks(lesson.encoded, lesson.task, lesson.tasks)
+def forest(data: TeacherData, rng: np.random.Generator) -> Candidate:
+    """Extremely randomized trees, bagged by unit so that duplicates are out of bag together."""
+    inputs = with_tasks(data.encoded, data.task, data.tasks)
     inputs = np.ascontiguousarray(inputs, dtype=np.float32)
-    spread = float((lesson.label - lesson.mean).std()) or 1.0
+    spread = float((data.label - data.mean).std()) or 1.0
     # Rounding makes the splits the same at any scale of the target.
-    label = ((lesson.label - lesson.mean) / spread).astype(np.float32).astype(np.float64)
-    units, unit = np.unique(lesson.unit, return_inverse=True)
-    drawn = max(1, int(len(units) * min(BAG, TREE_ROWS / len(lesson))))
-    count = int(np.clip(FOREST_DRAWS * len(units) / (drawn * len(lesson)), *FOREST_TREES))
+    label = ((data.label - data.mean) / spread).astype(np.float32).astype(np.float64)
+    units, unit = np.unique(data.unit, return_inverse=True)
+    drawn = max(1, int(len(units) * min(BAG, TREE_ROWS / len(data))))
+    count = int(np.clip(FOREST_DRAWS * len(units) / (drawn * len(data)), *FOREST_TREES))
     settings = {
         "max_features": min(COLUMNS_TRIED, max(1, round(inputs.shape[1] * 0.6))),
-        "min_samples_leaf": 2 if lesson.loss.name == "log" else 1,
+        # A leaf of one row would give a probability of 0 or 1.
+        "min_samples_leaf": 2 if data.loss.link.classifies else 1,
         "min_samples_split": 4,
         "random_state": np.random.RandomState(rng.integers(2**31)),
     }
@@ -107,9 +106,9 @@ def forest(lesson: Lesson, rng: np.random.Generator) -> Member:
         for _ in range(count):
             bag = (rng.permutation(len(units)) < drawn)[unit]
             tree = ExtraTreeRegressor(**settings)
-            trees.append(tree.fit(inputs[bag], label[bag], lesson.weight[bag], check_input=False))
-            total += tree.tree_.predict(inputs).reshape(label.shape) * ~bag[:, None]
+            trees.append(tree.fit(inputs[bag], label[bag], data.weight[bag], check_input=False))
+            total += tree.predict(inputs, check_input=False).reshape(label.shape) * ~bag[:, None]
             votes += ~bag[:, None]
-    fitted = Forest(trees, lesson.mean, spread, lesson.loss.link, lesson.tasks)
+    fitted = Forest(trees, data.mean, spread, data.loss.link, data.tasks)
     held_out = fitted.raw(total / np.maximum(votes, 1))
-    return Member("forest", fitted, held_out, np.ones(len(lesson), dtype=bool))
+    return Candidate("forest", fitted, held_out, np.ones(len(data), dtype=bool))

@@ -20,18 +20,12 @@ from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import FunctionTransformer
 
 from mol_core.learning.features.encoding import OneHot
+from mol_core.tables import numbers
 from mol_core.tables.cells import MISSING_SPELLINGS, NO_BREAK_SPACE, PLACEHOLDERS
 from mol_core.tables.columns import Column
 from mol_core.tables.dates import ISO
 from mol_core.tables.names import fold
-from mol_core.tables.numbers import (
-    APOSTROPHES,
-    CURRENCIES,
-    MARKS,
-    MINUS,
-    SPACES,
-    numeric_placeholders,
-)
+from mol_core.tables.numbers import CURRENCIES, MARKS, MINUS, SPACES, numeric_placeholders
 
 Steps = list[tuple[str, Any]]
 
@@ -121,7 +115,7 @@ def tidy_numbers(column: Column, recipe: Mapping[str, Any]) -> Steps:
         steps += _rewrite("words", {"(?i)^false$": "0", "(?i)^true$": "1"})
     else:
         mark, comma = MARKS[column.decimal or "point"]
-        gap, space = f"[{comma}{SPACES}{APOSTROPHES}]", f"[{SPACES}]?"
+        gap, space = f"[{comma}{SPACES}{numbers.APOSTROPHES}]", f"[{SPACES}]?"
         more = rf"(?:{gap}(\d{{2,3}}))?"
         grouped = rf"^(\D*[1-9]\d{{0,2}}){more * 3}{gap}(\d{{3}}(?:[{mark}]\d*)?\D*)$"
         # One step each, since `replace` looks for all its patterns in the cell as it first was.

@@ -13,18 +13,13 @@ FORMATS = ("joblib", "skops", "onnx")
 
 
 def obstacle(choice: "Choice", suffix: str) -> str | None:
-    """Why this format cannot express this model, or None. It builds nothing.
-
-    Every built-in class fits every format, so only a user's own estimator meets one.
-    """
+    """Why this format cannot express this model, or None. It builds nothing."""
     if suffix not in FORMATS:
         return (
             f"There is no {suffix!r} format; end the file's name in .joblib, .skops or .onnx, or "
             "in .zip for a bundle from the command line."
         )
-    if suffix == "onnx" and choice._record.summary.own_estimator:
-        return "ONNX is for the built-in models; export your own estimator as .joblib or .skops."
-    return None
+    return choice._solver.store.onnx_obstacle if suffix == "onnx" else None
 
 
 def to_bytes(choice: "Choice", suffix: str) -> bytes:

@@ -8,27 +8,29 @@ import onnxruntime
 import pandas as pd
 
 from mol_core.errors import InputError
-from mol_core.problem.links import per_class
 from mol_core.study.choice import Choice, model_of
 from mol_core.study.export.onnx_graph import build_graph, input_names
-from mol_core.study.storage.record import Record, agree
+from mol_core.study.joint_classes.builtin import agree
+from mol_core.study.joint_classes.store import ModelStore
 
 # Enough to reach most leaves, in a few milliseconds.
 CHECKED_ROWS = 500
 
 
 def onnx_bytes(choice: Choice) -> bytes:
-    record, model = model_of(choice)
-    graph = build_graph(record, model, choice.cutoff)
+    store, model = model_of(choice)
+    record = store.record
+    graph = build_graph(record, store.feature_map(), store.parameters([model])[0], choice.cutoff)
     notes = {"model": choice.id, "classes": json.dumps(record.summary.classes)}
     onnx.helper.set_model_props(graph, notes)
     graph.doc_string = choice.note or ""
     data: bytes = graph.SerializeToString()
-    _check(data, record, model)
+    _check(data, store, model)
     return data
 
 
-def _check(data: bytes, record: Record, model: int) -> None:
+def _check(data: bytes, store: ModelStore, model: int) -> None:
+    record = store.record
     table = record.problem.table.reset_index(drop=True)
     rows = np.unique(np.linspace(0, len(table) - 1, CHECKED_ROWS).astype(int))
     # The table has no row -1, so that one has only missing cells.
@@ -37,8 +39,7 @@ def _check(data: bytes, record: Record, model: int) -> None:
     onnxruntime.disable_telemetry_events()
     session = onnxruntime.InferenceSession(data, providers=["CPUExecutionProvider"])
     scores = session.run(None, dict(zip(input_names(record), cells, strict=True)))[-1]
-    mean = record.link.mean(record.predict([model], frame)[..., 0])
-    if not agree(scores, per_class(mean) if record.summary.classes else mean[:, 0]):
+    if not agree(scores, record.link.scores(store.predict([model], frame)[..., 0])):
         raise InputError(
             f"ONNX Runtime {onnxruntime.__version__} predicts differently from the study with "
             "this model; export it as .joblib or .skops."

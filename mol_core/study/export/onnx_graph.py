@@ -10,16 +10,11 @@ import onnx
 from onnx import TensorProto, helper, numpy_helper
 
 from mol_core import __version__
+from mol_core.learning.features import feature_map
 from mol_core.learning.features.encoding import OneHot, Scaled
-from mol_core.learning.features.feature_map import (
-    SPLINE_DEGREE,
-    FeatureMap,
-    Kernel,
-    Polynomial,
-    Splines,
-)
+from mol_core.learning.features.feature_map import FeatureMap, Kernel, Polynomial, Splines
 from mol_core.learning.features.trees import Trees
-from mol_core.problem.links import LARGEST_EXPONENT
+from mol_core.problem.links import LARGEST_EXPONENT, Link
 from mol_core.study.export.cleaning import declared_missing
 from mol_core.study.storage.record import Record
 from mol_core.tables.numbers import numeric_placeholders
@@ -70,7 +65,9 @@ class _Graph:
         return self("Gather", matrix, indices.astype(np.int64), axis=1)
 
 
-def build_graph(record: Record, model: int, cutoff: float | None) -> onnx.ModelProto:
+def build_graph(
+    record: Record, features: FeatureMap, coefficients: np.ndarray, cutoff: float | None
+) -> onnx.ModelProto:
     names, inputs, columns = input_names(record), [], []
     graph = _Graph(names)
     placeholders = numeric_placeholders(declared_missing(record.summary.recipe))
@@ -83,11 +80,11 @@ def build_graph(record: Record, model: int, cutoff: float | None) -> onnx.ModelP
         inputs.append(helper.make_tensor_value_info(name, kind, ["rows"], part.column.kind))
 
     encoded = graph("Concat", *columns, axis=1)
-    raw = _raw(graph, encoded, record.joint().features, record.coefficients([model])[0])
+    raw = _raw(graph, encoded, features, coefficients)
     if record.summary.classes:
         outputs = _classes(graph, raw, record.summary.classes, cutoff)
     else:
-        outputs = _number(graph, raw, record.link.name)
+        outputs = _number(graph, raw, record.link)
     return helper.make_model(
         helper.make_graph(graph.nodes, "model", inputs, outputs, graph.constants),
         opset_imports=[helper.make_opsetid(*opset) for opset in OPSETS.items()],
@@ -149,7 +146,7 @@ def _polynomial(graph: _Graph, encoded: str, block: Polynomial, slopes: np.ndarr
 def _splines(graph: _Graph, encoded: str, block: Splines, slopes: np.ndarray) -> str:
     """A spline is its first value plus, per interval, a cubic in the share of it that is passed."""
     starts, widths = block.knots[:-1], np.diff(block.knots, axis=0)
-    shares = np.linspace(0, 1, SPLINE_DEGREE + 1)
+    shares = np.linspace(0, 1, feature_map.SPLINE_DEGREE + 1)
     points = np.zeros((len(shares) * len(starts), block.columns.max() + 1))
     points[:, block.columns] = np.vstack([starts + share * widths for share in shares])
     bases = block.transform(points).reshape(len(shares), *starts.shape, -1)
@@ -159,7 +156,7 @@ def _splines(graph: _Graph, encoded: str, block: Splines, slopes: np.ndarray) ->
     cells = graph.columns(encoded, np.tile(block.columns, len(starts)))
     passed = graph("Div", graph("Sub", cells, starts.ravel()), widths.ravel())
     powers = [graph("Clip", passed, 0.0, 1.0)]
-    while len(powers) < SPLINE_DEGREE:
+    while len(powers) < feature_map.SPLINE_DEGREE:
         powers.append(graph("Mul", powers[-1], powers[0]))
     rise = graph(
         "MatMul", graph("Concat", *powers, axis=1), cubics[1:].reshape(-1, slopes.shape[1])
@@ -181,9 +178,6 @@ def _trees(graph: _Graph, encoded: str, trees: Trees, values: np.ndarray) -> str
     """The operator sums in float32, so it only names each tree's leaf; values are looked up."""
     leaf, tree = trees.left < 0, trees.tree_of
     node = np.arange(len(leaf)) - trees.starts[tree]
-    # Rounded down, a threshold splits float32 cells as it did before.
-    cut = trees.threshold.astype(np.float32)
-    cut = np.where(cut > trees.threshold, np.nextafter(cut, np.float32(-np.inf)), cut)
     reached = graph(
         "TreeEnsembleRegressor",
         graph("Cast", encoded, to=TensorProto.FLOAT),
@@ -193,7 +187,7 @@ def _trees(graph: _Graph, encoded: str, trees: Trees, values: np.ndarray) -> str
         nodes_nodeids=node.tolist(),
         nodes_modes=np.where(leaf, "LEAF", "BRANCH_LEQ").tolist(),
         nodes_featureids=np.where(leaf, 0, trees.feature).tolist(),
-        nodes_values=cut.tolist(),
+        nodes_values=trees.single_threshold.tolist(),
         nodes_truenodeids=np.where(leaf, 0, trees.left).tolist(),
         nodes_falsenodeids=np.where(leaf, 0, trees.right).tolist(),
         target_treeids=tree[leaf].tolist(),
@@ -205,8 +199,8 @@ def _trees(graph: _Graph, encoded: str, trees: Trees, values: np.ndarray) -> str
     return graph("ReduceSum", added, [1], keepdims=0)
 
 
-def _number(graph: _Graph, raw: str, link: str) -> list[onnx.ValueInfoProto]:
-    if link == "log":
+def _number(graph: _Graph, raw: str, link: Link) -> list[onnx.ValueInfoProto]:
+    if link.bounded:
         raw = graph("Exp", graph("Clip", raw, -LARGEST_EXPONENT, LARGEST_EXPONENT))
     name = graph("Squeeze", raw, [1], name="prediction")
     return [helper.make_tensor_value_info(name, TensorProto.DOUBLE, ["rows"])]
@@ -225,9 +219,5 @@ def _classes(
         index = graph("Cast", reached, to=TensorProto.INT64)
     labels = np.array(classes, dtype=object if isinstance(classes[0], str) else None)
     name = graph("Gather", labels, index, name="prediction")
-    return [
-        helper.make_tensor_value_info(
-            name, helper.np_dtype_to_tensor_dtype(labels.dtype), ["rows"]
-        ),
-        helper.make_tensor_value_info(chances, TensorProto.DOUBLE, ["rows", len(classes)]),
-    ]
+    kind, info = helper.np_dtype_to_tensor_dtype(labels.dtype), helper.make_tensor_value_info
+    return [info(name, kind, ["rows"]), info(chances, TensorProto.DOUBLE, ["rows", len(classes)])]

@@ -4,6 +4,7 @@ Each step is fitted on a dummy row, to get whatever state this version of scikit
 then gets the study's own numbers.
 """
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -21,30 +22,39 @@ from sklearn.preprocessing import (
     SplineTransformer,
 )
 from sklearn.tree import ExtraTreeRegressor
+from sklearn.tree._tree import NODE_DTYPE, Tree
 
-from mol_core.learning.estimator_io import takes_columns
+from mol_core.learning.adapter import takes_columns
 from mol_core.learning.features.feature_map import SPLINE_DEGREE, FeatureMap, Kernel
 from mol_core.learning.features.trees import Trees
-from mol_core.problem.losses import Tweedie, loss_named
-from mol_core.study.export.cleaning import call
+from mol_core.learning.models.builtin import BuiltIn
+from mol_core.problem.divergences import divergence
+from mol_core.problem.losses import loss_named
+from mol_core.study.export.cleaning import Steps, call
 from mol_core.study.export.column_steps import affine, encoding, selection
 from mol_core.study.storage.record import Record
 
 
 @config_context(transform_output="default")
-def build_pipeline(record: Record, model: int, cutoff: float | None = None) -> Pipeline:
-    encoder, recipe, steps = record.encoder, record.summary.recipe, []
-    if record.summary.own_estimator:
-        head = record.estimator(model)
-        columns = selection if takes_columns(head, encoder) else encoding
-        steps.append(("columns", columns(encoder, recipe)))
-    else:
-        features, coefficients = record.joint().features, record.coefficients([model])[0]
-        union, slopes = _features(features, coefficients)
-        steps.append(("columns", encoding(encoder, recipe)))
-        if union:
-            steps.append(("features", union.set_output(transform="default")))
-        head = _head(record, slopes, coefficients[0])
+def built_in_pipeline(
+    record: Record, joint: BuiltIn, coefficients: np.ndarray, cutoff: float | None
+) -> Pipeline:
+    union, slopes = _features(joint.features, coefficients)
+    steps = [("columns", encoding(record.encoder, record.summary.recipe))]
+    if union:
+        steps.append(("features", union.set_output(transform="default")))
+    return _pipeline(steps, _head(record, joint.penalty, slopes, coefficients[0]), cutoff)
+
+
+@config_context(transform_output="default")
+def estimator_pipeline(record: Record, estimator: Any, cutoff: float | None) -> Pipeline:
+    columns = selection if takes_columns(estimator, record.encoder) else encoding
+    return _pipeline(
+        [("columns", columns(record.encoder, record.summary.recipe))], estimator, cutoff
+    )
+
+
+def _pipeline(steps: Steps, head: Any, cutoff: float | None) -> Pipeline:
     if cutoff is not None:
         fitted, head = head, FixedThresholdClassifier(head, threshold=cutoff)
         head.set_params(response_method="predict_proba").estimator_ = fitted
@@ -88,13 +98,22 @@ def _kernel(kernel: Kernel) -> Pipeline:
 
 
 def _leaves(trees: Trees, dummy: np.ndarray) -> RandomTreesEmbedding:
+    """No public interface of scikit-learn builds a tree from its nodes."""
+    nodes = np.zeros(len(trees.left), dtype=NODE_DTYPE)
+    nodes["left_child"], nodes["right_child"] = trees.left, trees.right
+    nodes["feature"], nodes["threshold"] = trees.feature, trees.threshold
+    nodes["n_node_samples"] = nodes["weighted_n_node_samples"] = 1
     embedding = RandomTreesEmbedding(n_estimators=1, random_state=0).fit(dummy)
-    embedding.set_params(n_estimators=len(trees.compiled)).estimators_ = []
-    for tree in trees.compiled:
+    embedding.set_params(n_estimators=len(trees.free)).estimators_ = []
+    for start, stop in pairwise(trees.starts):
+        tree = Tree(int(trees.feature.max()) + 1, np.ones(1, dtype=np.intp), 1)
+        size = {"max_depth": (stop - start) // 2, "node_count": stop - start}
+        values = np.ascontiguousarray(trees.value[start:stop, None, None])
+        tree.__setstate__(size | {"nodes": nodes[start:stop], "values": values})
         member = ExtraTreeRegressor()
         member.tree_, member.n_features_in_, member.n_outputs_ = tree, dummy.shape[1], 1
         embedding.estimators_.append(member)
-    leaves = [np.flatnonzero(tree.children_left < 0) for tree in trees.compiled]
+    leaves = [np.flatnonzero(it.tree_.children_left < 0) for it in embedding.estimators_]
     embedding.one_hot_encoder_ = OneHotEncoder(categories=leaves).fit(
         [[each[0] for each in leaves]]
     )
@@ -102,23 +121,17 @@ def _leaves(trees: Trees, dummy: np.ndarray) -> RandomTreesEmbedding:
     return embedding
 
 
-def _head(record: Record, slopes: np.ndarray, intercept: np.ndarray) -> Any:
-    if record.summary.classes:
+def _head(record: Record, penalty: float, slopes: np.ndarray, intercept: np.ndarray) -> Any:
+    if classes := record.summary.classes:
         head = LogisticRegression()
-        head.classes_ = np.array(record.summary.classes, dtype=_class_type(record))
+        head.classes_ = np.array(classes, dtype=object if isinstance(classes[0], str) else None)
         head.coef_, head.intercept_ = np.ascontiguousarray(slopes.T), intercept.copy()
     else:
-        head = Ridge(alpha=record.joint().penalty)
-        if record.link.name == "log":
-            loss = loss_named(record.objectives[0].loss or "")
-            head = TweedieRegressor(
-                power=loss.power if isinstance(loss, Tweedie) else 1, link="log"
-            )
+        head = Ridge(alpha=penalty)
+        if record.link.bounded:
+            power = divergence(loss_named(record.objectives[0].loss or "")).power
+            head = TweedieRegressor(power=power, link="log")
             head.fit(np.zeros((2, 1)), np.ones(2))
         head.coef_, head.intercept_ = slopes[:, 0].copy(), float(intercept[0])
     head.n_features_in_ = len(slopes)
     return head
-
-
-def _class_type(record: Record) -> type | None:
-    return object if isinstance(record.summary.classes[0], str) else None

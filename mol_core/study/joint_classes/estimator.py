@@ -1,42 +1,97 @@
-"""A user's own estimators: objects in memory, skops bytes on disk, and loaded only on trust."""
+"""A user's own estimators in a study: objects in memory, and skops bytes on disk.
 
-from collections.abc import Mapping
-from typing import Any
+Their predictions are stored beside them, so that browsing the study loads no code.
+"""
+
+from importlib.metadata import packages_distributions
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mol_core.errors import InputError
-from mol_core.study.storage.archive import Archive
+from mol_core.errors import InputError, Option
+from mol_core.learning.measuring.held_out import Scored
+from mol_core.learning.solvers.solver import Solutions, Solver
+from mol_core.problem.pool import Mapper
+from mol_core.problem.splits import FULL
+from mol_core.study.joint_classes.store import ModelStore
+from mol_core.study.storage.record import Indices
+
+if TYPE_CHECKING:
+    from mol_core.learning.models.estimator import OwnEstimator
+
+TEMPLATE = "template"
 
 
-class Shelf:
-    def __init__(self, archive: Archive, *, trust: bool = False) -> None:
-        self.archive, self.trust = archive, trust
-        self._live: dict[str, dict[str, Any]] = {}
+class EstimatorStore(ModelStore):
+    convex, needs_trust, parallel = False, True, True
+    onnx_obstacle = (
+        "ONNX is for the built-in models; export your own estimator as .joblib or .skops."
+    )
 
-    def put(self, part: str, estimators: Mapping[str, Any]) -> None:
-        self._live[part] = dict(estimators)
-
-    def has(self, part: str, key: str) -> bool:
-        return self.trust or key in self._live.get(part, {})
-
-    def get(self, part: str, key: str) -> Any:
-        if not self.has(part, key):
-            raise InputError(
-                "This study holds its author's own estimators, and loading them can run code. If "
-                "you trust it, add --trust, or trust=True to Study.load."
-            )
-        if key not in self._live.setdefault(part, {}):
+    def _estimator(self, batch: str, key: str) -> Any:
+        if key not in self._loaded.get(batch, {}):
+            if not self.trust:
+                raise InputError(
+                    "This study holds its author's own estimators, and loading them can run code. "
+                    f"If you trust it, open it with {Option('trust', True)}."
+                )
             import skops.io
 
-            data = self.archive.array(part, key).tobytes()
+            data = self.archive.array(f"estimators-{batch}.npz", key).tobytes()
             trusted = skops.io.get_untrusted_types(data=data)
-            self._live[part][key] = skops.io.loads(data, trusted=trusted)
-        return self._live[part][key]
+            self._loaded.setdefault(batch, {})[key] = skops.io.loads(data, trusted=trusted)
+        return self._loaded[batch][key]
 
-    def store(self) -> None:
-        for part in self._live.keys() - self.archive.parts.keys():
-            self.archive.put(part, {k: _dumped(each) for k, each in self._live[part].items()})
+    def joint(self, split: str = FULL) -> "OwnEstimator":
+        from mol_core.learning.models.estimator import OwnEstimator
+
+        template, record = self._estimator(TEMPLATE, TEMPLATE), self.record
+        return OwnEstimator(template, record.problem, record.encoder, record.summary.seed)
+
+    def parameters(self, models: Indices) -> np.ndarray:
+        known = self.record.models
+        return np.fromiter((self._estimator(known.batch[m], known.ids[m]) for m in models), object)
+
+    def predict_rows(self, models: Indices, rows: np.ndarray) -> np.ndarray:
+        return np.moveaxis(self.record.by_model("models", "predictions", models)[:, rows], 0, 2)
+
+    def held_out(self, models: Indices) -> np.ndarray:
+        return np.moveaxis(self.record.by_model("measured", "predictions", models), 0, 2)
+
+    def solver(self, split: str, mapper: Mapper) -> Solver:
+        return self.joint().fit(self.record.pool(split), noisy=False)[1]
+
+    def pipeline(self, model: int, cutoff: float | None) -> Any:
+        from mol_core.study.export.pipeline import estimator_pipeline
+
+        return estimator_pipeline(self.record, self.parameters([model])[0], cutoff)
+
+    def packages(self, model: int) -> list[str]:
+        estimator, homes = self.parameters([model])[0], packages_distributions()
+        modules = [type(it).__module__ for it in (estimator, *estimator.get_params().values())]
+        return [package for it in modules for package in homes.get(it.partition(".")[0], [])]
+
+    def training_data(self) -> str:
+        return "Whether the file holds training rows depends on your estimator."
+
+    def put_joint(self, split: str, joint: "OwnEstimator") -> dict[str, Any]:
+        self._loaded[TEMPLATE] = {TEMPLATE: joint.template}
+        return {"model": joint.name}
+
+    def _put_models(
+        self, batch: str, ids: list[str], joint: "OwnEstimator", solved: Solutions
+    ) -> dict[str, Any]:
+        self._loaded[batch] = dict(zip(ids, solved.models, strict=True))
+        return {"predictions": np.moveaxis(joint.predict(solved.models, joint.problem.table), 2, 0)}
+
+    def measured_arrays(self, splits: list[Scored]) -> dict[str, np.ndarray]:
+        raw = self.record.held_out.joined(part for each in splits for part in each.predictions)
+        return {"predictions": np.moveaxis(raw, 2, 0)}
+
+    def flush(self) -> None:
+        for batch, estimators in self._loaded.items():
+            if (part := f"estimators-{batch}.npz") not in self.archive.parts:
+                self.archive.put(part, {key: _dumped(each) for key, each in estimators.items()})
 
 
 def _dumped(estimator: Any) -> np.ndarray:

@@ -21,6 +21,8 @@ import pandas as pd
 from mol_core.errors import InputError
 
 Part: TypeAlias = Mapping[str, Any] | pd.DataFrame
+# What reading data of the wrong shape raises.
+MALFORMED = (LookupError, TypeError, ValueError, AttributeError, RuntimeError)
 
 
 @dataclass(frozen=True)
@@ -99,17 +101,7 @@ def reading(path: Path) -> Iterator[None]:
         yield
     except InputError:
         raise
-    except (
-        OSError,
-        EOFError,
-        LookupError,
-        TypeError,
-        ValueError,
-        AttributeError,
-        RuntimeError,
-        zipfile.BadZipFile,
-        zlib.error,
-    ) as error:
+    except (OSError, EOFError, zipfile.BadZipFile, zlib.error, *MALFORMED) as error:
         cause = str(getattr(error, "strerror", None) or error).partition("\n")[0]
         raise InputError(
             f"{str(path)!r} is damaged or was replaced ({cause}); open the study again, restore it "

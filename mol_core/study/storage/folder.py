@@ -115,7 +115,7 @@ def load(folder: Path) -> Archive:
                 f"The study {str(folder)!r} is damaged: its {MANIFEST} is missing or unreadable; "
                 "restore it from a copy, or fit it again into a new folder."
             )
-        raise InputError(f"{str(folder)!r} is not a study; name a folder that `fit --out` wrote.")
+        raise InputError(f"{str(folder)!r} is not a study; name the folder of a saved one.")
     _check_format(folder, manifest)
     with reading(folder):
         data, parts = f"data-{manifest['id']}", {}

@@ -1,4 +1,4 @@
-"""`study.json`: everything about a study that is not an array."""
+"""`study.json`: all of a study that is not an array. These fields are the format's own keys."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +12,7 @@ class Summary:
     """Lists of numbers have one entry per objective.
 
     recipe: what was asked for, without DataFrames and estimators.
-    objectives, columns, encoder: the fields of `Objective`, `Column`, and `Scaled` or `OneHot`.
+    objectives, columns, encoder: an `Objective`'s keywords, and the keys in `layout.KEYS`.
     fits: by "full" or a fold's number, its joint class, penalty and feature blocks.
     teachers: per objective, each candidate's share of the full fit's teacher.
     shares: of the rows. critical: the band's reach down and up, in standard errors.

@@ -12,7 +12,7 @@ from mol_core.analysis.advice import refits
 from mol_core.analysis.advice.advice import advise
 from mol_core.analysis.advice.refits import TODAY, Change, Variant, refit
 from mol_core.analysis.advice.remedies import Remedy, verdict
-from mol_core.analysis.advice.subsample import Thinner
+from mol_core.analysis.advice.subsample import Subsampler
 from mol_core.cli import main
 from mol_core.demos.experiments.world import PER_GROUP, waves
 from mol_core.problem.prepare import prepare
@@ -47,7 +47,7 @@ def test_an_interval_is_no_narrower_than_a_paired_test():
     before, after = (
         pd.concat(pd.Series(r.losses[:, 0], r.at) for r in found.rounds[variant])
         .groupby(level=0)
-        .mean()[record.judged.weights[:, 0] > 0]
+        .mean()[record.held_out.weights[:, 0] > 0]
         for variant in (TODAY, fewer)
     )
     low, high = np.array(stats.ttest_rel(after, before).confidence_interval(0.9)) / before.mean()
@@ -59,12 +59,12 @@ def test_an_interval_is_no_narrower_than_a_paired_test():
 def test_thinning_spares_other_tasks_and_held_out_rows():
     problem = prepare(Recipe(waves().table(100, 100, 0), **PER_GROUP)).problem
     training, group = problem.rows.fold != 0, problem.table["group"]
-    thinner = Thinner(problem, training, seed=0)
-    half, quarter = (thinner.fewer_labels(share, 1).labeled("y") for share in (0.5, 0.25))
+    subsampler = Subsampler(problem, training, seed=0)
+    half, quarter = (subsampler.fewer_labels(share, 1).labeled("y") for share in (0.5, 0.25))
     assert group[half & training].value_counts().to_dict() == {"A": 80, "B": 40}
     assert (half >= quarter).all() and (half == problem.labeled("y"))[~training].all()
-    smaller = thinner.smaller_pool(0.5)
-    assert group[training & (smaller.rows.stands_for > 0)].value_counts().tolist() == [90, 90]
+    smaller = subsampler.smaller_pool(0.5)
+    assert group[training & (smaller.rows.sample_weight > 0)].value_counts().tolist() == [90, 90]
     assert smaller.labeled("y").sum() == 200
 
 
@@ -72,8 +72,8 @@ def test_hidden_labels_that_were_sampled_by_class_keep_their_true_share():
     table = pd.DataFrame({"x": np.arange(200.0) ** 0.5, "y": ["no", "yes"] * 100})
     recipe = Recipe(table, target="y", per_class=True, class_shares={"yes": 0.1})
     problem, everyone = prepare(recipe).problem, np.ones(200, dtype=bool)
-    thin = Thinner(problem, everyone, seed=0).fewer_labels(0.5, None)
-    mass = thin.rows.stands_for * thin.balance("y", everyone)
+    thin = Subsampler(problem, everyone, seed=0).fewer_labels(0.5, None)
+    mass = thin.rows.sample_weight * thin.balance("y", everyone)
     assert np.average(problem.labels["y"][:, 0], weights=mass) == pytest.approx(0.1)
 
 

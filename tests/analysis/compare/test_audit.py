@@ -7,18 +7,25 @@ from fairlearn import metrics as fair
 from scipy import stats
 from sklearn import metrics
 
-from mol_core.analysis.compare.audit import audit, audit_columns, audit_table, disparities, everyone
+from mol_core.analysis.compare.audit import audit, audit_columns, audit_table
 from mol_core.analysis.compare.groups import MOST_GROUPS, groups_of
-from mol_core.measures import ratios
+from mol_core.measures import definitions
+from mol_core.measures.definitions import Ratio
+from mol_core.measures.differences import disparities
 from mol_core.measures.intervals import Cases
-from mol_core.measures.ratios import Ratio
+from mol_core.measures.subjects import everyone
 from mol_core.tables.columns import Column
 
 REPEATS = 600
 
 
-def audited(trial, column, measure, sought=None):
-    return audit(trial.lineup, everyone(trial.lineup.record, "y", sought), column, measure)
+def audited(trial, column, measure, positive_class=None):
+    return audit(
+        trial.comparison,
+        everyone(trial.comparison.record.held_out, "y", positive_class),
+        column,
+        measure,
+    )
 
 
 def assert_like_fairlearn(found, score, truth, predictions, groups):
@@ -37,7 +44,7 @@ def rates(*groups, unit=None):
     ends = np.cumsum([len(it) for it in groups])
     units = np.split(np.arange(ends[-1]), ends[:-1]) if unit is None else [unit] * len(groups)
     return [
-        Ratio(ratios.ERROR, 1.0 * it, np.ones(it.shape), Cases(np.ones(len(it)), own))
+        Ratio(definitions.ERROR_RATE, [1.0 * it, np.ones(it.shape)], Cases(np.ones(len(it)), own))
         for it, own in zip(groups, units, strict=True)
     ]
 
@@ -45,11 +52,11 @@ def rates(*groups, unit=None):
 @pytest.mark.parametrize(
     ("measure", "score"),
     [
-        (ratios.ERROR, metrics.zero_one_loss),
-        (ratios.SELECTED, fair.selection_rate),
-        (ratios.RECALL, fair.true_positive_rate),
-        (ratios.FALSE_ALARMS, fair.false_positive_rate),
-        (ratios.PRECISION, metrics.precision_score),
+        (definitions.ERROR_RATE, metrics.zero_one_loss),
+        (definitions.SELECTION_RATE, fair.selection_rate),
+        (definitions.RECALL, fair.true_positive_rate),
+        (definitions.FALSE_ALARM_RATE, fair.false_positive_rate),
+        (definitions.PRECISION, metrics.precision_score),
     ],
 )
 def test_rates_by_a_column_that_was_not_optimized_are_fairlearns(binary_trial, measure, score):
@@ -60,7 +67,10 @@ def test_rates_by_a_column_that_was_not_optimized_are_fairlearns(binary_trial, m
 
 @pytest.mark.parametrize(
     ("measure", "score"),
-    [(ratios.RMSE, metrics.root_mean_squared_error), (ratios.MAE, metrics.mean_absolute_error)],
+    [
+        (definitions.RMSE, metrics.root_mean_squared_error),
+        (definitions.MAE, metrics.mean_absolute_error),
+    ],
 )
 def test_errors_of_numbers_are_fairlearns(number_trial, measure, score):
     found, test = audited(number_trial, "ward", measure), number_trial.test
@@ -68,7 +78,7 @@ def test_errors_of_numbers_are_fairlearns(number_trial, measure, score):
 
 
 def test_recall_of_one_of_three_classes_is_fairlearns(three_class_trial):
-    found, test = audited(three_class_trial, "site", ratios.RECALL, 1), three_class_trial.test
+    found, test = audited(three_class_trial, "site", definitions.RECALL, 1), three_class_trial.test
     said = [it == "mid" for it in three_class_trial.said]
     assert_like_fairlearn(found, metrics.recall_score, test.y == "mid", said, test.site)
 
@@ -77,14 +87,20 @@ def test_a_groups_interval_is_wilsons_and_is_in_the_table(binary_trial):
     test = binary_trial.test
     wrong = (binary_trial.said[0] != test.y)[test.ward == "b"]
     expected = stats.binomtest(wrong.sum(), len(wrong)).proportion_ci(method="wilson")
-    table = audit_table([audited(binary_trial, "ward", ratios.ERROR, 1)], ["p", "q", "r"])
+    table = audit_table([audited(binary_trial, "ward", definitions.ERROR_RATE, 1)], ["p", "q", "r"])
     (line,) = table.query("model == 'p' and group == 'b'").itertuples()
     assert (line.rows, line.low, line.high) == pytest.approx((len(wrong), *expected))
     assert table.statistic.value_counts().to_dict() == {"value": 9, "gap": 3, "ratio": 3}
 
 
 def test_the_optimized_column_is_offered_first_and_the_target_never(binary_trial):
-    assert audit_columns(binary_trial.lineup.record) == ["site", "ward", "x", "z", "noise"]
+    assert audit_columns(binary_trial.comparison.record.problem) == [
+        "site",
+        "ward",
+        "x",
+        "z",
+        "noise",
+    ]
 
 
 def test_the_gap_of_two_groups_has_newcombes_interval():

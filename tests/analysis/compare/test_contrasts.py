@@ -5,11 +5,12 @@ import pytest
 from scipy import stats
 from sklearn import metrics
 
-from mol_core.analysis.compare.comparison import Lineup, landmarks
-from mol_core.analysis.compare.contrasts import contrasts, measures, paired_difference
-from mol_core.measures import ratios
+from mol_core.analysis.compare.comparison import Comparison, landmarks
+from mol_core.analysis.compare.contrasts import contrasts, measures
+from mol_core.measures import definitions
+from mol_core.measures.definitions import Ratio
+from mol_core.measures.differences import paired_difference
 from mol_core.measures.intervals import Cases
-from mol_core.measures.ratios import Ratio
 
 REPEATS = 1000
 
@@ -17,12 +18,12 @@ REPEATS = 1000
 def test_the_interval_of_a_mean_error_is_the_paired_t_interval(number_trial):
     test = number_trial.test
     first, second = (np.abs(said - test.y) for said in number_trial.said)
-    found = contrasts(number_trial.lineup, ratios.MAE, 0)
+    found = contrasts(number_trial.comparison, definitions.MAE, 0)
     for site, each in zip(["north", "south"], found, strict=True):
         rows = test.site == site
         expected = stats.ttest_rel(second[rows], first[rows]).confidence_interval()
         assert (each.difference.low[1], each.difference.high[1]) == pytest.approx(expected)
-    assert [each.verdicts for each in found] == [["same", "worse"], ["same", "better"]]
+    assert [each.findings for each in found] == [["same", "worse"], ["same", "better"]]
 
 
 def test_the_interval_of_rmse_agrees_with_a_paired_bootstrap(number_trial):
@@ -31,7 +32,7 @@ def test_the_interval_of_rmse_agrees_with_a_paired_bootstrap(number_trial):
     expected = stats.bootstrap(
         squares, lambda a, b, axis: b.mean(axis) ** 0.5 - a.mean(axis) ** 0.5, paired=True, rng=0
     ).confidence_interval
-    found = contrasts(number_trial.lineup, ratios.RMSE, 0)[0].difference
+    found = contrasts(number_trial.comparison, definitions.RMSE, 0)[0].difference
     slack = 0.05 * (expected.high - expected.low)
     assert (found.low[1], found.high[1]) == pytest.approx(expected, abs=slack)
 
@@ -39,33 +40,40 @@ def test_the_interval_of_rmse_agrees_with_a_paired_bootstrap(number_trial):
 @pytest.mark.parametrize(
     ("measure", "score"),
     [
-        (ratios.ERROR, metrics.zero_one_loss),
-        (ratios.RECALL, metrics.recall_score),
-        (ratios.PRECISION, metrics.precision_score),
-        (ratios.SELECTED, lambda _, said: said.mean()),
+        (definitions.ERROR_RATE, metrics.zero_one_loss),
+        (definitions.RECALL, metrics.recall_score),
+        (definitions.PRECISION, metrics.precision_score),
+        (definitions.SELECTION_RATE, lambda _, said: said.mean()),
     ],
 )
 def test_rates_are_scikit_learns_also_at_a_cutoff(binary_trial, measure, score):
     test = binary_trial.test
-    for each in contrasts(binary_trial.lineup, measure, 0):
+    for each in contrasts(binary_trial.comparison, measure, 0):
         rows = test.site == each.subject.title
         expected = [score(test.y[rows] == "yes", it[rows] == "yes") for it in binary_trial.said]
         assert each.values == pytest.approx(expected)
 
 
 def test_a_lower_cutoff_has_better_recall_and_flags_more(binary_trial):
-    lineup = Lineup(binary_trial.study, [binary_trial.study.at_cutoff(p).id for p in (0.6, 0.2)])
-    verdicts = {it.key: contrasts(lineup, it, 0)[0].verdicts[1] for it in measures(lineup)}
-    expected = {"recall": "better", "precision": "worse", "selected": "higher", "risk": "same"}
-    assert expected.items() <= verdicts.items()
+    comparison = Comparison(
+        binary_trial.study, [binary_trial.study.at_cutoff(p).id for p in (0.6, 0.2)]
+    )
+    findings = {it.key: contrasts(comparison, it, 0)[0].findings[1] for it in measures(comparison)}
+    expected = {
+        "recall": "better",
+        "precision": "worse",
+        "selection_rate": "higher",
+        "risk": "same",
+    }
+    assert expected.items() <= findings.items()
 
 
 @pytest.mark.parametrize("name", ["number_trial", "binary_trial", "three_class_trial"])
 def test_the_risk_is_the_one_that_the_study_measured(request, name):
-    lineup = request.getfixturevalue(name).lineup
-    (risk,) = (measure for measure in measures(lineup) if measure.key == "risk")
-    values = np.column_stack([each.values for each in contrasts(lineup, risk, 0)])
-    assert values == pytest.approx(np.array([it.measured for it in lineup.choices]), rel=1e-4)
+    comparison = request.getfixturevalue(name).comparison
+    (risk,) = (measure for measure in measures(comparison) if measure.key == "risk")
+    values = np.column_stack([each.values for each in contrasts(comparison, risk, 0)])
+    assert values == pytest.approx(np.array([it.measured for it in comparison.choices]), rel=1e-4)
 
 
 def test_landmarks_name_the_best_model_of_each_objective(number_trial):
@@ -82,7 +90,7 @@ def test_intervals_cover_the_true_difference_when_rows_come_in_clusters(rows_per
     wrong = np.dstack([hardness > 0.8, hardness + luck / 2 > 0.5]) * 1.0
     truth = stats.norm.sf(0.5, scale=1.5**0.5) - stats.norm.sf(0.8)
     found = [
-        paired_difference(Ratio(ratios.ERROR, it, np.ones_like(it), cases), 0)
+        paired_difference(Ratio(definitions.ERROR_RATE, [it, np.ones_like(it)], cases), 0)
         for it in wrong.transpose(1, 0, 2)
     ]
     assert 0.93 < np.mean([it.low[1] <= truth <= it.high[1] for it in found]) < 0.98
@@ -91,6 +99,8 @@ def test_intervals_cover_the_true_difference_when_rows_come_in_clusters(rows_per
 def test_three_disagreements_settle_nothing():
     wrong = np.zeros((200, 2))
     wrong[:3, 1] = 1
-    ratio = Ratio(ratios.ERROR, wrong, np.ones_like(wrong), Cases(np.ones(200), np.arange(200)))
+    ratio = Ratio(
+        definitions.ERROR_RATE, [wrong, np.ones_like(wrong)], Cases(np.ones(200), np.arange(200))
+    )
     assert stats.binomtest(3, 3).pvalue > 0.05
     assert paired_difference(ratio, 0).low[1] < 0

@@ -4,19 +4,19 @@ import pytest
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import confusion_matrix
 
-from mol_core.analysis.compare.audit import everyone
 from mol_core.analysis.compare.reliability import calibration, confusion
+from mol_core.measures.subjects import everyone
 
 
 @pytest.mark.parametrize("name", ["binary_trial", "three_class_trial"])
 def test_confusion_and_calibration_are_scikit_learns(request, name):
     trial = request.getfixturevalue(name)
-    lineup, test = trial.lineup, trial.test
-    subject = everyone(lineup.record, "y")
-    counts, curves = confusion(lineup, subject), calibration(lineup, subject, 1)
+    comparison, test = trial.comparison, trial.test
+    subject = everyone(comparison.record.held_out, "y")
+    counts, curves = confusion(comparison, subject), calibration(comparison, subject, 1)
     for model, pipeline in enumerate(trial.pipelines):
         assert (counts[..., model] == confusion_matrix(test.y, pipeline.predict(test))).all()
-        truth, score = test.y == lineup.classes[1], pipeline.predict_proba(test)[:, 1]
+        truth, score = test.y == comparison.classes[1], pipeline.predict_proba(test)[:, 1]
         share, mean = calibration_curve(truth, score, n_bins=10, strategy="quantile")
         assert curves[model].share.value == pytest.approx(share)
         assert curves[model].score == pytest.approx(mean, rel=1e-4)

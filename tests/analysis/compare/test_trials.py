@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from mol_core import InputError, learn
-from mol_core.analysis.compare.comparison import Lineup
+from mol_core.analysis.compare.comparison import Comparison
 from mol_core.analysis.compare.trials import score_row, score_table, typical_row
 from mol_core.analysis.scoring import open_for
 
@@ -25,12 +25,12 @@ def every_kind():
     table["y"] = table.smokes + table.dose * (table.site == "north") + rng.normal(size=rows)
     quick = {"model": "linear", "teacher": "linear", "max_models": 10, "progress": False}
     study = learn(table, target="y", per="site", **quick)
-    return Lineup(study, list(study.front.model.iloc[[0, -1]]))
+    return Comparison(study, list(study.front.model.iloc[[0, -1]]))
 
 
 def test_a_typical_row_has_medians_and_the_most_common_categories(every_kind):
     expected = {"dose": 7.5, "smokes": True, "day": "2024-03-01", "ward": "b"}
-    assert typical_row(every_kind.record) == expected
+    assert typical_row(every_kind.record.problem) == expected
 
 
 @pytest.mark.parametrize(
@@ -38,7 +38,7 @@ def test_a_typical_row_has_medians_and_the_most_common_categories(every_kind):
     [{}, {"dose": 1.234}, {"dose": None}, {"smokes": None}, {"day": None}, {"ward": "unseen"}],
 )
 def test_a_typed_row_gets_the_pipelines_predictions(every_kind, typed):
-    cells = typical_row(every_kind.record) | typed
+    cells = typical_row(every_kind.record.problem) | typed
     row = pd.DataFrame([cells]).assign(day=lambda it: pd.to_datetime(it.day))
     expected = [choice.pipeline.predict(row)[0] for choice in every_kind.choices]
     assert list(score_row(every_kind, cells).prediction) == pytest.approx(expected)
@@ -46,12 +46,15 @@ def test_a_typed_row_gets_the_pipelines_predictions(every_kind, typed):
 
 def test_a_typed_date_that_is_none_is_refused(every_kind):
     with pytest.raises(InputError, match="'day'"):
-        score_row(every_kind, typical_row(every_kind.record) | {"day": "soon"})
+        score_row(every_kind, typical_row(every_kind.record.problem) | {"day": "soon"})
 
 
 def test_a_table_gets_each_models_predictions_and_keeps_its_cells(binary_trial):
-    lineup, rows = binary_trial.lineup, binary_trial.test.assign(**{"p: prediction": "mine"})
-    scored = score_table(lineup, ["p", "q", "r"], open_for(lineup.record, rows))
+    comparison, rows = (
+        binary_trial.comparison,
+        binary_trial.test.assign(**{"p: prediction": "mine"}),
+    )
+    scored = score_table(comparison, ["p", "q", "r"], open_for(comparison.record, rows))
     for name, said in zip("pqr", binary_trial.said, strict=True):
         assert list(scored[f"{name}: prediction"]) == list(said)
     assert set(scored["input.p: prediction"]) == {"mine"}

@@ -5,10 +5,10 @@ from sklearn import metrics as reference
 
 from mol_core import InputError, learn
 from mol_core.analysis.explore import sampling, teacher_curves
-from mol_core.analysis.explore.held_out_sums import Evidence
+from mol_core.analysis.explore.held_out_sums import HeldOutSums
 from mol_core.analysis.explore.knee import knee
 from mol_core.analysis.explore.scorecard import Costs, Scorecard
-from mol_core.study.study import record_of
+from mol_core.study.study import record_of, store_of
 
 QUICK = {"model": "linear", "teacher": "linear", "progress": False}
 
@@ -38,7 +38,7 @@ def learned(target, rows=600, **keywords):
     table, test = simulated(0, rows)[columns], simulated(1, rows)[columns]
     study = learn(table, target=target, test=test, **QUICK, **keywords)
     record = record_of(study)
-    return study, Scorecard(Evidence(record), len(record.models.ids)), test
+    return study, Scorecard(HeldOutSums(store_of(study)), len(record.models.ids)), test
 
 
 @pytest.fixture(scope="module")
@@ -65,8 +65,8 @@ def test_measures_of_two_classes_are_those_of_the_exported_model(screening):
         "recall": reference.recall_score(truth, flags),
         "precision": reference.precision_score(truth, flags),
         "auc": reference.roc_auc_score(truth, pipeline.predict_proba(south)[:, 1]),
-        "flagged": flags.mean(),
-        "error": 1 - reference.recall_score(truth, flags),
+        "selection_rate": flags.mean(),
+        "error_rate": 1 - reference.recall_score(truth, flags),
         "count": (truth & ~flags).sum(),
         "money": 1000 * np.mean(7 * (truth & ~flags) + 2 * (~truth & flags)),
     }
@@ -76,7 +76,7 @@ def test_measures_of_two_classes_are_those_of_the_exported_model(screening):
 
 def test_cutoffs_follow_the_models(screening):
     study, card, _ = screening
-    for name, score in zip(study.names, card.scores("error"), strict=True):
+    for name, score in zip(study.names, card.scores("error_rate"), strict=True):
         expected = study.cutoffs[f"error_rate.{name}"]
         np.testing.assert_allclose(score.measured.value[card.count :], expected, atol=1e-12)
 
@@ -85,7 +85,7 @@ def test_estimated_error_rates_are_near_the_measured_ones_when_the_teacher_is_ri
     # 1,500 cases per objective on each side: 0.05 is three standard errors of the difference.
     study, card, _ = learned("sick", rows=6000, per="site", per_class=True)
     model = balanced(study)[1]
-    for score in card.scores("error"):
+    for score in card.scores("error_rate"):
         assert score.estimated[model] == pytest.approx(score.measured.value[model], abs=0.05)
 
 
@@ -93,7 +93,9 @@ def test_chunks_of_models_change_nothing(screening, monkeypatch):
     _, card, _ = screening
     whole = card.scores("precision")[0].measured.low
     monkeypatch.setattr(sampling, "CELLS", 20_000)
-    chunked = Scorecard(Evidence(card.record), card.count).scores("precision")[0].measured.low
+    chunked = (
+        Scorecard(HeldOutSums(card.sums.store), card.count).scores("precision")[0].measured.low
+    )
     np.testing.assert_allclose(chunked, whole)
 
 
@@ -118,8 +120,8 @@ def test_errors_of_a_number_are_those_of_the_exported_model(amounts):
 def test_a_corner_follows_its_teacher_along_the_disputed_feature(amounts):
     _, card, _ = amounts
     record = card.record
-    assert teacher_curves.most_disputed(record, record.pool) == "z"
-    curves = teacher_curves.curves(record, record.pool, "z", card.count)
+    assert teacher_curves.most_disputed(record.problem, record.pool()) == "z"
+    curves = teacher_curves.curves(card.sums.store, record.pool(), "z", card.count)
     np.testing.assert_allclose(curves.models[:2], curves.teachers, atol=0.4)
     assert curves.teachers[0, -1] > 1 and curves.teachers[1, -1] < -1
 
@@ -127,7 +129,7 @@ def test_a_corner_follows_its_teacher_along_the_disputed_feature(amounts):
 def test_a_sample_of_the_pool_keeps_each_objectives_mean(amounts, monkeypatch):
     record = amounts[1].record
     monkeypatch.setattr(sampling, "MOST_ROWS", 300)
-    sample, pool = sampling.pool_sample(record), record.pool
+    sample, pool = sampling.pool_sample(record), record.pool()
     assert len(sample) < 400
     means = [(it.mass * it.label[..., 0]).sum(axis=0) for it in (sample, pool)]
     np.testing.assert_allclose(*means, atol=0.25)

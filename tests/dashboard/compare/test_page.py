@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from sklearn.tree import DecisionTreeRegressor
 
 from mol_core import Study, learn
-from tests.dashboard.conftest import pick_option
+from tests.dashboard.conftest import choose
 
 
 def visit(page, server, study, pins=None):
@@ -22,11 +22,6 @@ def visit(page, server, study, pins=None):
     page.goto(link)
     expect(page.locator(".contrasts")).to_be_visible()
     return list(choices.values())
-
-
-def choose(page, label, option):
-    box = page.get_by_role("combobox", name=label)
-    pick_option(box, page.get_by_role("option", name=option, exact=True))
 
 
 def open_tab(page, name):
@@ -185,3 +180,19 @@ def test_a_read_only_server_scores_but_writes_nothing_and_runs_no_estimator(
     expect(page.get_by_text("whose code the dashboard never loads")).to_be_visible()
     expect(page.get_by_text("a prediction moves by")).to_be_visible()
     assert {path: path.stat().st_mtime_ns for path in [folder, *folder.rglob("*")]} == before
+
+
+def test_six_models_are_compared_and_a_seventh_waits(page, server):
+    pins = {f"M{n}": {"north": n, "south": 6 - n} for n in range(7)}
+    choices = visit(page, server, "two", pins)
+    expect(compared(page)).to_have_text(list(pins)[:6])
+    shown = page.locator(".contrasts section").first.locator("td:nth-child(2)").all_inner_texts()
+    expected = [choice.measured["north"] ** 0.5 for choice in choices[:6]]
+    assert list(map(float, shown)) == pytest.approx(expected, rel=0.005)
+    expect(page.get_by_text("Remove one to see 'M6'")).to_be_visible()
+    page.get_by_role("button", name="Remove model 1").click()
+    expect(compared(page)).to_have_text(list(pins)[1:])
+    open_tab(page, "What changes")
+    expect(page.locator(".st-key-reliance .legendtext")).to_have_text(list(pins)[1:])
+    open_tab(page, "Audit")
+    expect(page.locator(".audits h3")).to_have_text(list(pins)[1:])

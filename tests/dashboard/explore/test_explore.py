@@ -393,7 +393,7 @@ def test_many_quick_releases_redraw_nothing_and_do_not_resend_the_front(page, se
         }"""
     )
     expect(page.locator(".ps")).to_have_attribute("data-reported", shown_model(page))
-    assert max(map(len, received)) < with_front / 2
+    assert max(map(len, received)) < with_front / 5
     expect(page.get_by_role("dialog")).to_have_count(0)
     assert page.evaluate("[window.changes, window.chart.isConnected]") == [0, True]
 
@@ -425,3 +425,39 @@ def test_the_html_file_steers_without_a_server(page, server, tmp_path):
     page.get_by_label("Show").select_option("mae")
     expect(page.locator(".ps-readout")).to_contain_text("MAE")
     assert set(requested) <= {"file", "data"}
+
+
+def test_a_reply_of_the_server_replaces_no_control(page, server):
+    visit(page, server, "four")
+    page.get_by_text("Set a limit").click()
+
+    def replaced(selector, act):
+        page.locator(selector).evaluate_all("all => { window.controls = all; }")
+        act()
+        expect(page.get_by_text("Working it out")).to_be_hidden()
+        assert page.evaluate("window.controls.length") > 0
+        return page.evaluate("window.controls.filter(it => !it.isConnected).length")
+
+    controls = ".ps-chip, .ps-segments button, .ps-limit :is(input, select)"
+    limit_on, show = page.get_by_label("Limit on"), page.get_by_label("Show")
+    assert not replaced(f"{controls}, .ps-outcome input", lambda: limit_on.select_option("recall"))
+    page.get_by_label("Where").select_option(label="south")
+    assert not replaced(f"{controls}, .ps-limit option", lambda: show.select_option("count"))
+    expect(page.get_by_label("Where")).to_have_value("1")
+
+
+def test_a_request_that_is_lost_with_the_connection_is_sent_again(page, server, tmp_path):
+    losing = []
+
+    def relay(browser):
+        python = browser.connect_to_server()
+        browser.on_message(
+            lambda frame: browser.close() if losing and losing.pop() else python.send(frame)
+        )
+
+    page.route_web_socket(re.compile("_stcore/stream"), relay)
+    visit(page, server, "two")
+    expect(page.locator(".ps")).to_have_attribute("data-reported", shown_model(page))
+    losing.append(True)
+    assert download(page, tmp_path).name == f"two-{shown_model(page)}.joblib"
+    assert not losing

@@ -1,5 +1,6 @@
 """The New study page in Chromium. A stopped process stands in for a long job."""
 
+import io
 import os
 import signal
 import time
@@ -16,7 +17,7 @@ from playwright.sync_api import expect
 from mol_core import Study, learn
 from mol_core.dashboard.shell.labels import LABELS
 from mol_core.problem.recipe import Recipe
-from tests.dashboard.conftest import pick_option
+from tests.dashboard.conftest import choose
 
 QUICK = {"target": "y", "per": "site", "model": "linear", "teacher": "linear"}
 needs_proc = pytest.mark.skipif(not Path("/proc/self/task").is_dir(), reason="finds jobs in /proc")
@@ -24,7 +25,8 @@ needs_proc = pytest.mark.skipif(not Path("/proc/self/task").is_dir(), reason="fi
 
 def upload(page, label, name, content):
     content = content.to_csv(index=False) if isinstance(content, pd.DataFrame) else content
-    file = {"name": name, "mimeType": "text/plain", "buffer": content.encode()}
+    content = content.encode() if isinstance(content, str) else content
+    file = {"name": name, "mimeType": "text/plain", "buffer": content}
     page.get_by_test_id("stFileUploader").filter(has_text=label).locator("input").set_input_files(
         file
     )
@@ -42,12 +44,6 @@ def begin(page, server, table, name="rows.csv", recipe=None):
 
 def settle(page):
     expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
-
-
-def choose(within, label, option):
-    box = within.get_by_role("combobox", name=label)
-    pick_option(box, box.page.get_by_role("option", name=option).first, typed=option)
-    box.page.keyboard.press("Tab")
 
 
 def press(page, name):
@@ -204,7 +200,7 @@ def test_an_ambiguous_file_is_settled_in_the_form(page, server):
     choose(page, "Date order", "Day first")
     expect(alert).to_contain_text("“Decimal mark: comma”")
     choose(page, "Decimal mark", "Comma")
-    expect(alert).to_contain_text("“Also counts as empty: 'lost'”")
+    expect(alert).to_contain_text("“Also counts as empty: lost”")
     choose(page, "Also counts as empty", "lost")
     choose(page, "Column to predict", "y")
     choose(page, "Column with the groups", "site")
@@ -244,6 +240,7 @@ def test_every_key_of_a_recipe_has_a_field_and_its_paths_are_not_opened(
         "decimal": "point",
         "text": ["code"],
         "dates": "day-first",
+        "encoding": "utf-8",
         "header": list(table.columns),
         "objectives": [
             {"name": "missed", "target": "sick", "rows": {"site": ["north"]}, "of_class": "yes"},
@@ -291,3 +288,29 @@ def test_odd_names_stay_text_and_fit_a_phone(page, server, tables):
     expect(objectives(page)).to_have_text(sorted(table["![](u)"].unique()))
     assert page.locator(".st-key-new-study :is(b, i, u, img)").count() == 0
     assert page.get_by_test_id("stMain").evaluate("it => it.scrollWidth <= it.clientWidth")
+
+
+def test_a_sheet_is_named_and_a_test_table_in_another_encoding_is_measured_on(page, server, tables):
+    table, book = tables["two"].replace({"site": {"north": "Plzeň"}}), io.BytesIO()
+    with pd.ExcelWriter(book) as sheets:
+        table[:40].to_excel(sheets, sheet_name="Draft", index=False)
+        table[::2].to_excel(sheets, sheet_name="Final", index=False)
+    begin(page, server, book.getvalue(), "sheets.xlsx", QUICK)
+    expect(page.get_by_text("“Sheet”").first).to_be_visible()
+    page.get_by_text("How the file is read").click()
+    page.get_by_label("Sheet", exact=True).fill("Final")
+    page.keyboard.press("Enter")
+    expect(page.locator(".plan tbody td")).to_have_text(["75", "0"] * 2)
+
+    page.get_by_text("Unlabeled rows and a test table").click()
+    upload(page, "Test table", "held.csv", table[1::2].to_csv(index=False).encode("cp1250"))
+    expect(page.get_by_role("alert")).to_contain_text("fewer than 2 labeled rows for 'Plzeň'")
+    choose(page, "Encoding", "cp1250")
+    expect(objectives(page)).to_have_text(["Plzeň", "south"])
+    press(page, "Learn the trade-offs")
+    press(page, "Explore this study")
+    expect(page.get_by_text("this very model, on your test table")).to_be_visible()
+    expected = learn(table[::2], test=table[1::2], **QUICK).pick().measured
+    assert list(Study.load(server.folder / "sheets").pick().measured) == pytest.approx(
+        list(expected)
+    )

@@ -8,15 +8,11 @@ from playwright.sync_api import expect
 from sklearn.tree import DecisionTreeRegressor
 
 from mol_core import Study, learn
+from tests.dashboard.conftest import choose
 
 
 def files(*folders):
     return {path: path.stat().st_mtime_ns for folder in folders for path in folder.rglob("*")}
-
-
-def choose_study(page, name):
-    page.get_by_role("combobox", name="Study").click()
-    page.get_by_role("option", name=name, exact=True).click()
 
 
 def test_a_read_only_server_writes_nothing_and_outlives_a_damaged_study(
@@ -37,14 +33,14 @@ def test_a_read_only_server_writes_nothing_and_outlives_a_damaged_study(
 
     page.goto(server.link("broken"))
     expect(page.get_by_role("alert")).to_contain_text("The study 'broken' cannot be opened")
-    choose_study(page, "newer")
+    choose(page, "Study", "newer")
     expect(page.get_by_role("alert")).to_contain_text("upgrade Paretoscope")
-    choose_study(page, "whole")
+    choose(page, "Study", "whole")
     page.get_by_role("slider").first.press("PageUp")
     page.get_by_role("button", name="Solve exactly").click()
     expect(page.locator(".ps-message")).to_contain_text("read-only")
 
-    choose_study(page, "own")
+    choose(page, "Study", "own")
     expect(page.get_by_role("heading", name="own")).to_be_visible()
     page.get_by_role("slider").first.press("End")
     expect(page.locator(".ps-model")).to_have_attribute("data-model", own.pick({"north": 1}).id)
@@ -86,20 +82,6 @@ def test_a_link_to_an_unknown_model_says_so(page, server):
     page.goto(server.link("two", model="../x"))
     expect(page.locator(".ps-message")).to_contain_text("not on this front")
     expect(page.locator(".ps-identity")).to_contain_text("Balanced")
-
-
-def test_long_names_keep_the_words_that_tell_them_apart(page, server):
-    page.goto(server.link("two"))
-    style = page.locator("link[href$='explorer.css']").get_attribute("href")
-    names = [f"University Teaching Hospital, {it} wing, Intensive Care" for it in ("east", "west")]
-    shortened = page.evaluate(
-        """async ([module, names]) => {
-            const { amongPeers, brief } = await import(module);
-            return amongPeers(names.map((title) => ({ title }))).map((it) => brief(it, 24));
-        }""",
-        [style.replace("explorer.css", "format.js"), names],
-    )
-    assert shortened == ["University … east … Care", "University … west … Care"]
 
 
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 400)])

@@ -8,7 +8,6 @@ import pytest
 from mol_core import InputError
 from mol_core.dashboard.new_study.naming import check_name, folder_name
 from mol_core.dashboard.shell import uploads
-from mol_core.dashboard.shell.labels import in_form_words
 from mol_core.dashboard.shell.settings import Settings
 from mol_core.dashboard.shell.uploads import Scratch
 from mol_core.tables import open_table
@@ -76,22 +75,3 @@ def test_a_passing_upload_is_read_and_refused_by_its_name(tmp_path, monkeypatch,
         assert not path.exists()
     with pytest.raises(InputError, match=r"^'cut' cannot"), place.passing("cut", b"PAR1") as path:
         open_table(path, ReadOptions())
-
-
-@pytest.mark.parametrize(
-    ("message", "reworded"),
-    [
-        (
-            "Use --missing 'a b', or --text 'x'.",
-            "Use “Also counts as empty: 'a b'”, or “Read as categories: 'x'”.",
-        ),
-        ("Say --dates day-first.", "Say “Date order: day-first”."),
-        (
-            "Add --per COLUMN or --per-class.",
-            "Add “Column with the groups” or “One objective per class”.",
-        ),
-        ("The cell '--text' and --trust", "The cell '--text' and --trust"),
-    ],
-)
-def test_messages_name_the_forms_fields_for_flags(message, reworded):
-    assert in_form_words(message) == reworded

@@ -1,8 +1,10 @@
 from functools import cache
 
 import numpy as np
+import pandas as pd
 import pytest
 
+from mol_core import learn
 from mol_core.front.scalarizers import corners
 from mol_core.study.study import record_of
 from tests.simulations import groups, quick, risks
@@ -19,7 +21,7 @@ def true_gaps(study, draws=400):
     rng = np.random.default_rng(5)
     mixes = np.vstack([rng.dirichlet([alpha] * count, draws // 2) for alpha in (1, 0.2)])
     weights = mixes @ corners(count, 0.01)
-    with record.solving() as solver:
+    with study._solver.solving() as solver:
         optimal = (weights * solver.solve(weights).risks).sum(axis=1)
     return ((weights @ risks(study).T).min(axis=1) - optimal) / (weights @ record.scales.span)
 
@@ -104,9 +106,19 @@ def test_the_reduced_basis_is_near_the_exact_solves():
     study = quick(groups(3, rows=300), target="y", per="group", model="smooth", max_models=12)
     record = record_of(study)
     weights = np.random.default_rng(0).dirichlet([1, 1, 1], 80) @ corners(3, 0.01)
-    with record.solving() as solver:
+    with study._solver.solving() as solver:
         rough, exact = (solver.solve(weights, slack) for slack in (np.inf, 0.0))
     assert np.isinf(rough.slack).all()
     assert (weights * (rough.risks - exact.risks)).sum(
         axis=1
     ).max() < 1e-3 * record.scales.span.min()
+
+
+@pytest.mark.parametrize(("seed", "objectives"), [(0, {"per": "g"}), (3, {"per_class": True})])
+def test_the_bound_reaches_its_goal_on_separable_classes(seed, objectives):
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame(rng.normal(size=(600, 4)), columns=list("abcd"))
+    table = table.assign(g=rng.choice(["u", "v"], 600), y=np.where(table["a"] > 0, "yes", "no"))
+    study = learn(table, target="y", progress=False, jobs=1, **objectives)
+    assert study.bound.epsilon <= 0.001
+    assert len(study.front) < 150

@@ -8,7 +8,8 @@ from mol_core.learning.features.feature_map import FeatureMap
 from mol_core.learning.labeling import Labeling
 from mol_core.learning.models.builtin import moments_of
 from mol_core.learning.solvers.quadratic import QuadraticSolver
-from mol_core.problem.losses import Square, divergence
+from mol_core.problem.divergences import divergence
+from mol_core.problem.losses import Square
 
 ROWS, COLUMNS, PENALTY = 900, 130, 1e-3
 
@@ -23,9 +24,7 @@ def test_many_trade_offs_at_once_have_the_risks_of_separate_ridge_fits(count, le
     x = rng.normal(size=(ROWS, COLUMNS)) * np.exp(rng.normal(size=(count, COLUMNS)) / 2)[group]
     y = (x * rng.normal(size=(count, COLUMNS))[group]).sum(axis=1)
     label, losses = np.tile(y[:, None, None], (1, count, 1)), (divergence(Square()),) * count
-    pool = Labeling.normalized(
-        np.arange(ROWS), np.eye(count)[group], label, np.zeros(count), losses
-    )
+    pool = Labeling.normalized(np.eye(count)[group], label, np.zeros(count), losses)
     features = FeatureMap(COLUMNS)
     solver = QuadraticSolver(moments_of(features, x, pool, 0.0), pool.floor, PENALTY)
     weights = least + (1 - count * least) * rng.dirichlet([0.3] * count, 80)

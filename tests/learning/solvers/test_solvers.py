@@ -9,14 +9,14 @@ import pytest
 from scipy import special
 
 from mol_core import Objective
-from mol_core.study.study import record_of
+from mol_core.study.study import record_of, store_of
 from tests.simulations import groups, quick
 
 
 def convex_risks(study):
     """Each estimated risk as a cvxpy expression, written from the design's formula."""
     record = record_of(study)
-    pool, joint = record.pool, record.joint()
+    pool, joint = record.pool(), store_of(study).joint()
     design = joint.features.transform(
         record.encoder.transform(record.problem.table.iloc[pool.rows])
     )

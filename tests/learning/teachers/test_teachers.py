@@ -5,13 +5,13 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression, PoissonRegressor, Ridge
 
-from mol_core.learning.algorithm import Learner
-from mol_core.learning.progress import Clock
+from mol_core.learning.setup import set_up
 from mol_core.learning.teachers import ridge, trees
-from mol_core.learning.teachers.blend import teach
-from mol_core.learning.teachers.data import Lesson
+from mol_core.learning.teachers.blend import fit_blend
+from mol_core.learning.teachers.data import TeacherData
+from mol_core.problem.divergences import divergence
 from mol_core.problem.links import per_output
-from mol_core.problem.losses import divergence, loss_named
+from mol_core.problem.losses import loss_named
 from mol_core.problem.prepare import prepare
 from mol_core.problem.recipe import Recipe
 
@@ -19,16 +19,18 @@ ADULT = Path(__file__).parents[4] / "shared/data/adult.csv.gz"
 SQUARE = divergence(loss_named("square"))
 
 
-def lesson_of(x, label, loss=SQUARE, unit=None, task=None):
+def data_of(x, label, loss=SQUARE, unit=None, task=None):
     task = np.zeros(len(x), dtype=int) if task is None else task
     unit = np.arange(len(x)) if unit is None else unit
-    return Lesson(x, label.reshape(len(x), -1), np.ones(len(x)), unit, task, task.max() + 1, loss)
+    return TeacherData(
+        x, label.reshape(len(x), -1), np.ones(len(x)), unit, task, task.max() + 1, loss
+    )
 
 
-def fitted_at(monkeypatch, pull, lesson):
-    monkeypatch.setattr(ridge, "PULLS", np.array([pull]))
+def fitted_at(monkeypatch, penalty_rows, data):
+    monkeypatch.setattr(ridge, "PENALTY_ROWS", np.array([penalty_rows]))
     monkeypatch.setattr(ridge, "POLISH_STEPS", 40)
-    return ridge.fit_ridge(np.c_[np.ones(len(lesson)), lesson.encoded], lesson)
+    return ridge.fit_ridge(np.c_[np.ones(len(data)), data.encoded], data)
 
 
 @pytest.mark.parametrize("columns", [2, 60])
@@ -36,7 +38,7 @@ def test_held_out_predictions_are_refits_without_the_unit(monkeypatch, columns):
     rng = np.random.default_rng(0)
     x, y = rng.normal(size=(30, columns)), rng.normal(size=30)
     unit = np.repeat(np.arange(12), [1, 1, 1, 1, 1, 2, 2, 2, 3, 3, 6, 7])
-    fitted = fitted_at(monkeypatch, 2.0, lesson_of(x, y, unit=unit))
+    fitted = fitted_at(monkeypatch, 2.0, data_of(x, y, unit=unit))
     for number in range(12):
         refit = Ridge(2.0).fit(x[unit != number], y[unit != number]).predict(x[unit == number])
         assert fitted.held_out[unit == number, 0] == pytest.approx(refit, abs=1e-6)
@@ -48,13 +50,13 @@ def test_linear_teachers_are_scikit_learns(monkeypatch, classes):
     x = rng.normal(size=(200, 3))
     y = np.digitize(x[:, 0] + rng.normal(size=200), [0, 1][: classes - 1] if classes else [0, 1, 2])
     loss = divergence(loss_named("log" if classes else "poisson"), classes)
-    lesson = lesson_of(x, per_output(np.eye(classes)[y]) if classes else 1.0 * y, loss)
-    penalty = 3 * loss.information(lesson.mean).mean()
+    data = data_of(x, per_output(np.eye(classes)[y]) if classes else 1.0 * y, loss)
+    penalty = 3 * loss.information(data.mean).mean()
     if classes:
         peer = LogisticRegression(C=1 / penalty, tol=1e-10, max_iter=1000)
     else:
         peer = PoissonRegressor(alpha=penalty / 400, tol=1e-10)
-    ours = fitted_at(monkeypatch, 3.0, lesson).coefficients[1:]
+    ours = fitted_at(monkeypatch, 3.0, data).coefficients[1:]
     assert ours.T == pytest.approx(np.atleast_2d(peer.fit(x, y).coef_), abs=1e-4)
 
 
@@ -62,8 +64,8 @@ def taught(truth, seed, rows=200, tasks=1):
     """The teacher's shares, and its squared distance from the truth with and without `auto`."""
     rng = np.random.default_rng(seed)
     x, fresh = rng.normal(size=(rows, 4)), rng.normal(size=(2000, 4))
-    lesson = lesson_of(x, truth(x) + rng.normal(size=rows), task=np.arange(rows) % tasks)
-    blends = [teach(lesson, kind, rng).blend for kind in ("auto", "linear")]
+    data = data_of(x, truth(x) + rng.normal(size=rows), task=np.arange(rows) % tasks)
+    blends = [fit_blend(data, kind, rng).blend for kind in ("auto", "linear")]
     predictions = [blend(fresh, np.arange(2000) % tasks)[:, 0] for blend in blends]
     return blends[0].shares, *(np.mean((each - truth(fresh)) ** 2) for each in predictions)
 
@@ -89,7 +91,7 @@ def test_boosting_predicts_what_it_saw_while_training():
     """With its bundling of sparse columns on, LightGBM trains on wrong cells of this table."""
     recipe = Recipe(pd.read_csv(ADULT).sort_values("sex"), target="income", per="sex")
     problem = prepare(recipe).problem
-    encoded, task = Learner(problem, recipe, Clock()).encoded, problem.task_weights.argmax(axis=1)
-    lesson = lesson_of(encoded, problem.labels["income"], task=task)
-    member = trees.boosted(lesson, np.random.default_rng(0))[0]
-    assert member.held_out == pytest.approx(member.predict(encoded, task))
+    encoded, task = set_up(problem, recipe).encoded, problem.task_weights.argmax(axis=1)
+    data = data_of(encoded, problem.labels["income"], task=task)
+    candidate = trees.boosted(data, np.random.default_rng(0))[0]
+    assert candidate.held_out == pytest.approx(candidate.predict(encoded, task))

@@ -122,8 +122,9 @@ def study_of(model, link):
         columns = make_column_transformer((OneHotEncoder(handle_unknown="ignore"), [COLOR]))
         model = make_pipeline(columns, Ridge())
     others = [each["target"] for name, each in TARGETS.items() if name != link]
-    # With a test table there is one fit, and not one more for each fold.
-    keywords = {"per": "site", "ignore": others, "max_models": 8, "test": simulated(2)}
+    # The built-in classes are cross-validated, and the user's own are measured on a test table.
+    test = None if isinstance(model, str) else simulated(2)
+    keywords = {"per": "site", "ignore": others, "max_models": 8, "test": test}
     return quick(simulated(0), **TARGETS[link], model=model, **keywords)
 
 
@@ -203,7 +204,7 @@ def test_a_format_that_cannot_hold_the_model_says_so_and_overwrites_nothing(tmp_
 
 def test_an_onnx_file_that_predicts_differently_is_refused(tmp_path, monkeypatch):
     build = onnx_file.build_graph
-    monkeypatch.setattr(onnx_file, "build_graph", lambda r, model, c: build(r, model + 1, c))
+    monkeypatch.setattr(onnx_file, "build_graph", lambda r, f, beta, c: build(r, f, 2 * beta, c))
     with pytest.raises(InputError, match="predicts differently"):
         chosen("linear-identity")[1].export(tmp_path / "model.onnx")
     assert not list(tmp_path.iterdir())

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import joblib
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -184,3 +185,15 @@ def test_a_study_of_format_1_opens_whole():
 def test_a_recipe_of_format_1_still_learns():
     study = learn(FORMAT_1 / "recipe.toml", progress=False)
     assert study.names == ("north", "south") and study.model == "trees"
+
+
+def test_a_new_study_has_the_keys_of_format_1(tmp_path):
+    def keys(folder):
+        (data,) = folder.glob("data-*")
+        arrays = {it.name: set(np.load(it)) for it in data.glob("*.npz") if "-m0" not in it.name}
+        summary = json.loads((data / "study.json").read_text())
+        nested = {key: set().union(*summary[key]) for key in ("columns", "encoder", "objectives")}
+        return arrays, set(summary), set(summary["bound"]), nested
+
+    learn(FORMAT_1 / "recipe.toml", progress=False).save(tmp_path)
+    assert keys(tmp_path) == keys(FORMAT_1 / "study")

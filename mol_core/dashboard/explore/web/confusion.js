@@ -21,9 +21,9 @@ export function confusionView(store) {
   const tables = store.front.confusion.map((it, _, all) => matrix(it, all.length > 1));
   store.on("choice", () => {
     store.front.confusion.forEach(({ counts }, table) => {
-      counts[store.row].forEach((said, truth) => {
-        const total = said.reduce((sum, cases) => sum + cases, 0) || 1;
-        said.forEach((cases, guess) => {
+      counts[store.row].forEach((predicted, truth) => {
+        const total = predicted.reduce((sum, cases) => sum + cases, 0) || 1;
+        predicted.forEach((cases, guess) => {
           const cell = tables[table].cells[truth][guess];
           const style = `--share:${Math.round((50 * cases) / total)}%`;
           write(set(cell, { style, "data-right": truth === guess }), count(cases));

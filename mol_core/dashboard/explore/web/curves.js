@@ -73,10 +73,8 @@ export function curveView(store) {
 
   const features = store.front.features.map((name) => [name, name]);
   const picker = select(features, curves.feature, fetch);
-  let version = store.front.version;
-  store.on("axes", () => {
-    if (version === store.front.version) return;
-    version = store.front.version;
+  store.on("front", () => {
+    if (curves === store.front.curves) return;
     if (picker.value === store.front.curves.feature) curves = store.front.curves;
     else fetch(picker.value);
     draw();

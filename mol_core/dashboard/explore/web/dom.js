@@ -34,10 +34,15 @@ export const button = (label, onclick, attributes = {}) =>
 
 /** `options` are [value, label] pairs. */
 export function select(options, value, onpick, attributes = {}) {
-  const items = options.map(([key, label]) => el("option", { value: key }, label));
-  const node = el("select", { onchange: () => onpick(node.value), ...attributes }, items);
-  node.value = value;
-  return node;
+  const node = el("select", { onchange: () => onpick(node.value), ...attributes });
+  return Object.assign(offer(node, options), { value });
+}
+
+/** Gives a select these options, and leaves it alone if it has them. */
+export function offer(node, options) {
+  if (node.offered === JSON.stringify(options)) return node;
+  node.offered = JSON.stringify(options);
+  return fill(node, options.map(([key, label]) => el("option", { value: key }, label)));
 }
 
 export const field = (label, control) =>

@@ -74,7 +74,7 @@ function warnings({ warnings }) {
 
 function footer(store) {
   const node = el("footer", { class: "ps-hint" });
-  store.on("axes", () => fill(node, store.front.facts.map((text) => el("p", {}, text))));
+  store.on("front", () => fill(node, store.front.facts.map((text) => el("p", {}, text))));
   return node;
 }
 

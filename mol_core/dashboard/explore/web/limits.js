@@ -1,6 +1,6 @@
 // Limits typed in the units shown, and the list of everything that rules models out.
 
-import { button, checkbox, el, field, fill, select, set, write } from "./dom.js";
+import { button, checkbox, el, field, fill, offer, select, set, write } from "./dom.js";
 import { capitalized, count, plural, shown } from "./format.js";
 
 const measureOf = (store, key) => store.front.measures.find((it) => it.key === key);
@@ -57,57 +57,48 @@ export function constraintList(store) {
 
 /** Its controls are built once: the server's reply may arrive while a number is being typed. */
 export function limitForm(store) {
-  const draft = { measure: null, axis: "", cautious: false };
-  const pickMeasure = (measure) => {
-    draft.measure = measure;
+  // The list follows the measure on the screen until the user has picked one.
+  let picked = null;
+  const options = store.front.measures.map((it) => [it.key, it.label]);
+  const measures = select(options, store.measure, (measure) => {
+    picked = measure;
     render();
     store.need(measure);
-  };
-  const options = store.front.measures.map((it) => [it.key, it.label]);
-  const measures = select(options, store.measure, pickMeasure);
+  });
   const amount = el("input", { type: "number", step: "any", min: 0, required: true });
-  const amountField = field("", amount);
-  const where = el("div");
-  const caution = (checked) => (draft.cautious = checked);
-  const form = el(
-    "form",
-    { class: "ps-limit" },
-    field("Limit on", measures),
-    amountField,
-    where,
-    checkbox("Even at the cautious end of its 95% interval", draft.cautious, caution),
-    el("button", { type: "submit" }, "Add limit"),
-  );
+  const place = el("select");
+  const [amountField, where] = [field("", amount), el("div", {}, field("Where", place))];
+  const caution = checkbox("Even at the cautious end of its 95% interval", false, () => {});
+  const add = el("button", { type: "submit" }, "Add limit");
+  const controls = [field("Limit on", measures), amountField, where, caution, add];
+  const form = el("form", { class: "ps-limit" }, controls);
 
   function render() {
-    const key = (measures.value = draft.measure ?? store.measure);
+    const key = (measures.value = picked ?? store.measure);
     const { higher, percent } = measureOf(store, key);
     write(amountField.firstChild, `${higher ? "At least" : "At most"}${percent ? " (%)" : ""}`);
     set(amount, { max: percent && 100 });
     const sheet = store.sheets[key];
     const places = (sheet ?? []).flatMap((it, axis) => (it.own ? [[axis, it.title]] : []));
-    if (!places.some(([axis]) => String(axis) === draft.axis)) draft.axis = "";
     // While the sheet is on its way the field keeps its room, so that the button does not jump.
     if (sheet) where.hidden = places.length < 2;
-    const place = select([["", "everywhere"], ...places], draft.axis, (it) => (draft.axis = it));
-    fill(where, field("Where", place));
+    offer(place, [["", "everywhere"], ...places]);
   }
 
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    const measure = draft.measure ?? store.measure;
-    const { higher, percent } = measureOf(store, measure);
+    const { higher, percent } = measureOf(store, measures.value);
     const bound = amount.valueAsNumber / (percent ? 100 : 1);
     store.constrain(null, {
       kind: "limit",
-      measure,
-      axis: draft.axis === "" ? null : Number(draft.axis),
-      series: draft.cautious ? (higher ? "low" : "high") : "measured",
+      measure: measures.value,
+      axis: place.value === "" ? null : Number(place.value),
+      series: caution.control.checked ? (higher ? "low" : "high") : "measured",
       from: higher ? bound : -Infinity,
       to: higher ? Infinity : bound,
     });
     amount.value = "";
   });
-  store.on("axes", render);
+  store.on("axes busy", render);
   return el("details", { class: "ps-fold" }, el("summary", {}, "Set a limit"), form);
 }

@@ -29,7 +29,7 @@ function sentence(store) {
   const worse = (it) => worsening(it, next, row);
   const harmed = (among) => among.filter((it) => worse(it) > 0).sort((a, b) => worse(b) - worse(a));
   // More recall can cost nobody any recall. Its price is then in the other kind of mistake.
-  const mistakes = estimated ? [] : (store.sheets.error ?? []).map(asMeasured);
+  const mistakes = estimated ? [] : (store.sheets.error_rate ?? []).map(asMeasured);
   const losers = [axes, mistakes].map(harmed).find((it) => it.length > 0) ?? [];
   const costs = losers.slice(0, NAMED).map((it, i) => {
     const repeated = it.unit === (losers[i - 1] ?? quantity).unit;

@@ -1,8 +1,8 @@
 // What the user has chosen, and who is told when it changes.
 //
 // A row is a cached model or, past the last model, a cutoff of the calibrated classifier.
-// Topics: "choice" (every frame of a drag), "settle" (a release), "axes" (another measure or new
-// models), "allowed" (locks, brushes and limits), "display", "steering" and "pins".
+// Topics: "choice" (every frame of a drag), "settle" (a release), "front" (new models), "axes"
+// (other values to show), "allowed" (locks, brushes and limits), "display", "steering" and "pins".
 
 import { amongPeers } from "./format.js";
 import { byWeights, lowest, normalized, weightsOf } from "./picking.js";
@@ -104,7 +104,7 @@ export class Store {
     this.#adopt(front);
     this.row = this.rowOf(id);
     if (this.row < 0) this.choose(this.rowOf(front.opening), false);
-    this.emit("axes", "allowed", "choice");
+    this.emit("front", "axes", "allowed", "choice");
     for (const key of [this.wanted, ...this.constraints.map((it) => it.measure)]) this.need(key);
   }
 
@@ -126,11 +126,12 @@ export class Store {
     this.#fetching.add(key);
     this.emit("busy");
     const reply = await this.ask("measure", { measure: key, costs: this.costs });
+    const shown = this.axes;
     this.#fetching.delete(key);
     if (!reply && this.wanted === key) this.wanted = this.measure;
     if (reply?.version === this.front.version) this.#addSheet(key, reply.sheet);
     this.#filter();
-    this.emit("busy", "axes", "allowed");
+    this.emit("busy", "allowed", this.axes !== shown && "axes");
     this.#obey();
   }
 
@@ -158,7 +159,7 @@ export class Store {
     const leaving = steering !== "cutoff" && this.cutoff !== null;
     this.steering = steering;
     if (leaving) this.weigh({});
-    if (steering === "cutoff" && !this.hasCutoffs) this.show("error");
+    if (steering === "cutoff" && !this.hasCutoffs) this.show("error_rate");
     if (steering === "cutoff" && this.cutoff === null) {
       this.row = this.front.models + this.front.cutoffs.indexOf(0.5);
     }

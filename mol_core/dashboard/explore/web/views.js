@@ -65,6 +65,8 @@ export function frontCard(store, root) {
   });
   store.on("axes", () => {
     const views = offered(store);
+    if (picker.views === String(views)) return;
+    picker.views = String(views);
     if (!views.some(([key]) => key === name)) name = views[0][0];
     const pick = (key) => {
       name = key;

@@ -13,7 +13,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from mol_core.errors import InputError
 from mol_core.learning.features.encoding import Encoder, Scaled
-from mol_core.problem.links import EDGE, per_output
+from mol_core.problem.links import EDGE, Link, per_output
 from mol_core.problem.objectives import Value
 
 
@@ -50,7 +50,7 @@ def seeded_clone(estimator: Any, seed: int) -> Any:
     return fresh.set_params(**dict.fromkeys(unset, seed))
 
 
-def mean_from(estimator: Any, inputs: Any, classes: tuple[Value, ...], link: str) -> np.ndarray:
+def mean_from(estimator: Any, inputs: Any, classes: tuple[Value, ...], link: Link) -> np.ndarray:
     """(n, C) predicted means, inside the link's range."""
     if not is_classifier(estimator):
         mean = np.asarray(estimator.predict(inputs), dtype=float).reshape(len(inputs), -1)
@@ -63,9 +63,7 @@ def mean_from(estimator: Any, inputs: Any, classes: tuple[Value, ...], link: str
         raise ValueError("it is a classifier, and the target is a number")
     if mean.shape[1] != (len(classes) if len(classes) > 2 else 1) or not np.isfinite(mean).all():
         raise ValueError("it must predict one finite number, or a probability per class")
-    if link == "identity":
-        return mean
-    return np.clip(mean, EDGE, 1 - EDGE if classes else None)
+    return np.clip(mean, link.low + EDGE, link.high - EDGE)
 
 
 @contextmanager

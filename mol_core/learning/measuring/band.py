@@ -1,0 +1,82 @@
+"""Measured risks, and the band around them.
+
+The band is a studentized bootstrap of the log risk. Its critical values are quantiles of the
+largest error over the models, so it holds for whichever model is picked after looking.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from operator import add
+
+import numpy as np
+from scipy import special
+
+LEVEL = 0.95
+DRAWS = 2000
+# Neighboring models have nearly the same errors, so this many stand for all.
+BAND_MODELS = 100
+# With a handful of labels the bootstrap's quantiles explode; the band stops at this factor.
+WIDEST = np.log(1e3)
+
+
+@dataclass(frozen=True, eq=False)
+class LossSums:
+    """Per objective: (blocks, M) weighted sums of losses, and (blocks,) sums of weights."""
+
+    losses: list[np.ndarray]
+    weights: list[np.ndarray]
+
+    @classmethod
+    def total(cls, parts: Sequence["LossSums"]) -> "LossSums":
+        by_objective = zip(*(it.losses for it in parts), strict=True)
+        return cls([reduce(add, each) for each in by_objective], parts[0].weights)
+
+    @cached_property
+    def risks(self) -> np.ndarray:
+        """(M, K)."""
+        pairs = zip(self.losses, self.weights, strict=True)
+        return np.column_stack([losses.sum(axis=0) / weights.sum() for losses, weights in pairs])
+
+    def _deviations(self, k: int) -> np.ndarray:
+        """(blocks, M) each block's part in the relative error of the risk."""
+        total = self.losses[k].sum(axis=0)
+        shares = np.divide(self.losses[k], total, np.zeros_like(self.losses[k]), where=total > 0)
+        return np.asarray(shares - np.outer(self.weights[k] / self.weights[k].sum(), total > 0))
+
+    @cached_property
+    def errors(self) -> np.ndarray:
+        """(M, K) standard errors of the log risks."""
+        count = len(self.losses)
+        return np.column_stack([np.linalg.norm(self._deviations(k), axis=0) for k in range(count)])
+
+    def critical_values(self, models: np.ndarray, seed: int) -> np.ndarray:
+        """(2, K) how many standard errors the band reaches down and up, for these models."""
+        count = len(self.losses)
+        tail = (1 - LEVEL ** (1 / count)) / 2
+        critical = np.empty((2, count))
+        for k, weights in enumerate(self.weights):
+            size, deviations = len(weights), self._deviations(k)[:, models].astype(np.float32)
+            share = (weights / weights.sum()).astype(np.float32)[:, None]
+            drawn = np.random.default_rng(seed).integers(size, size=(DRAWS, size))
+            drawn += size * np.arange(DRAWS)[:, None]
+            counts = np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape)
+            times = counts.astype(np.float32)
+            total = times @ share
+            shift = times @ deviations / total
+            squares = times @ deviations**2 - 2 * shift * (times @ (deviations * share))
+            squares += shift**2 * (times @ share**2)
+            ratio = np.maximum(1 + shift, 1e-6)
+            error = np.sqrt(np.maximum(squares, 1e-18)) / (total * ratio)
+            studentized = np.log(ratio) / error
+            extremes = np.array([studentized.max(axis=1), -studentized.min(axis=1)])
+            student = -special.stdtrit(max(size - 1, 1), tail) * np.sqrt(size / max(size - 1, 1))
+            critical[:, k] = np.maximum(np.quantile(extremes, 1 - tail, axis=1), student)
+        return critical
+
+
+def band(
+    risks: np.ndarray, errors: np.ndarray, critical: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    down, up = np.minimum(critical[:, None] * errors, WIDEST)
+    return risks * np.exp(-down), risks * np.exp(up)

@@ -1,0 +1,81 @@
+"""Differences in a measure, with their intervals: between models, and between groups.
+
+The gap is the highest group's value minus the lowest's, and the ratio is the lowest over the
+highest. Those two groups are picked after looking, so the intervals come from intervals on all
+pairs of groups that hold together (Bonferroni). A pair's interval is recovered from its two
+groups' own intervals and their correlation, which for independent rates is Newcombe's.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import special
+
+from mol_core.measures.definitions import Ratio
+from mol_core.measures.intervals import Z_95, Interval
+
+
+def paired_difference(ratio: Ratio, reference: int) -> Interval:
+    """Student's interval on the units' paired influences."""
+    values = ratio.interval().value
+    units = np.minimum(ratio.units, ratio.units[reference])
+    freedom = np.where(units > 1 + 1e-9, units - 1, np.nan)
+    variance = np.square(ratio.influence - ratio.influence[:, [reference]]).sum(axis=0)
+    variance = variance * units / freedom
+    if ratio.measure.percent:
+        # Half a disagreement in each direction, so that a handful of rows cannot settle a finding.
+        variance = variance + 1 / units**2
+    reach = special.stdtrit(np.maximum(freedom, 1), 0.975) * np.sqrt(variance)
+    difference = values - values[reference]
+    widest = 1 if ratio.measure.percent else np.inf
+    low, high = np.clip([difference - reach, difference + reach], -widest, widest)
+    return Interval(difference, low, high)
+
+
+def stacked(parts: Sequence[Ratio], stretch: float = 1.0) -> np.ndarray:
+    """(3, G, M) values, low ends and high ends."""
+    intervals = [part.interval(stretch) for part in parts]
+    return np.stack([(it.value, it.low, it.high) for it in intervals], axis=1)
+
+
+def disparities(parts: Sequence[Ratio]) -> tuple[Interval, Interval]:
+    """The gap and the ratio, over the groups in which the measure is defined."""
+    pairs = max(len(parts) * (len(parts) - 1) // 2, 1)
+    ends = stacked(parts, special.ndtri(1 - 0.025 / pairs) / Z_95)
+    found = np.full((2, 3, ends.shape[2]), np.nan)
+    for model, correlation in enumerate(_correlations(parts)):
+        known = np.flatnonzero(~np.isnan(ends[0, :, model]))
+        if len(known) > 1:
+            found[..., model] = _extremes(ends[:, known, model], correlation[np.ix_(known, known)])
+    return Interval(*found[0]), Interval(*found[1])
+
+
+def _correlations(parts: Sequence[Ratio]) -> np.ndarray:
+    """(M, G, G). Groups are correlated when a unit, such as a patient, has rows in both."""
+    units = np.unique(np.concatenate([part.cases.unit for part in parts]))
+    influence = np.zeros((len(parts[0].units), len(parts), len(units)))
+    for at, part in enumerate(parts):
+        own = np.searchsorted(units, np.unique(part.cases.unit))
+        influence[:, at, own] = np.nan_to_num(part.influence).T
+    influence /= np.maximum(np.linalg.norm(influence, axis=2, keepdims=True), 1e-300)
+    return np.asarray(influence @ influence.transpose(0, 2, 1))
+
+
+def _extremes(ends: np.ndarray, correlation: np.ndarray) -> np.ndarray:
+    """(2, 3) the gap and the ratio with their ends. In a (G, G) array, a is the row's group."""
+    value, low, high = ends
+    if np.isinf(high).any():
+        ratio = value.min() / value.max() if value.max() > 0 else np.nan
+        return np.array([[np.ptp(value), 0, np.inf], [ratio, 0, 1]])
+    a, b, down, up = value[:, None], value[None], (value - low)[:, None], (high - value)[None]
+    shared, pair = correlation * down * up, ~np.eye(len(value), dtype=bool)
+    least_difference = (a - b - np.sqrt(np.maximum(down**2 + up**2 - 2 * shared, 0)))[pair]
+    gap = np.ptp(value), max(least_difference.max(), 0), -least_difference.min()
+    if value.max() == 0:
+        return np.array([gap, [np.nan] * 3])
+    # The least a / b is the R at which the interval of a - R b just reaches 0.
+    first, middle, last = a**2 - down**2, a * b - shared, b**2 - up**2
+    divisor = middle + np.sqrt(np.maximum(middle**2 - first * last, 0))
+    least_ratio = (first / np.where(divisor > 0, divisor, np.inf))[pair]
+    ratio = value.min() / value.max()
+    return np.array([gap, [ratio, min(least_ratio.min(), ratio), 1 / max(least_ratio.max(), 1)]])

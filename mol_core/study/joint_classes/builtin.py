@@ -1,0 +1,114 @@
+"""A built-in class in a study: a feature map per split, and a row of coefficients per model."""
+
+from typing import Any
+
+import numpy as np
+
+from mol_core.errors import InputError
+from mol_core.learning.features.feature_map import FeatureMap
+from mol_core.learning.measuring.held_out import Scored
+from mol_core.learning.models.builtin import BuiltIn
+from mol_core.learning.solvers.quadratic import QuadraticSolver
+from mol_core.learning.solvers.solver import Solutions, Solver
+from mol_core.problem.pool import Mapper
+from mol_core.problem.splits import FULL
+from mol_core.study.joint_classes.store import ModelStore
+from mol_core.study.storage import layout
+from mol_core.study.storage.record import Indices
+
+
+class CoefficientStore(ModelStore):
+    convex, needs_trust, parallel = True, False, False
+    missing_cells = (
+        "A missing number or date counts as the training median. A missing or unseen category "
+        "counts as none of the known ones."
+    )
+
+    def joint(self, split: str = FULL) -> BuiltIn:
+        if split not in self._loaded:
+            entry, encoder = self.record.summary.fits[split], self.record.encoder
+            features = layout.get_features(self.archive, split, entry["blocks"], encoder.width)
+            self._loaded[split] = BuiltIn(entry["model"], encoder, features, entry["penalty"])
+        return self._loaded[split]
+
+    def parameters(self, models: Indices, split: str = FULL) -> np.ndarray:
+        """(M, P, C) coefficients."""
+        if split == FULL:
+            return self.record.by_model("models", "coefficients", models)
+        return self.record.by_model("measured", f"coefficients.{split}", models)
+
+    def feature_map(self) -> FeatureMap:
+        return self.joint().features
+
+    def held_out(self, models: Indices) -> np.ndarray:
+        rows = self.record.held_out
+        each = (
+            rows.predict(s, self.joint(s.name), self.parameters(models, s.name))
+            for s in rows.splits
+        )
+        return rows.joined(part for parts in each for part in parts)
+
+    def solver(self, split: str, mapper: Mapper) -> Solver:
+        record = self.record
+        if split == FULL and "moments.npz" in self.archive.parts:
+            floor = self.archive.array(f"pool-{FULL}.npz", "floor")
+            return QuadraticSolver(layout.get_moments(self.archive), floor, penalty=0.0)
+        labeling, cached = (
+            record.pool(split),
+            np.flatnonzero(record.models.batch == layout.FIRST_BATCH),
+        )
+        encoded = record.encoder.transform(record.problem.table.iloc[labeling.rows], np.float32)
+        starts = record.models.weights[cached], self.parameters(cached, split)
+        return self.joint(split).solver(encoded, labeling, starts, mapper)
+
+    def pipeline(self, model: int, cutoff: float | None) -> Any:
+        from mol_core.study.export.pipeline import built_in_pipeline
+
+        record, probe = self.record, self.archive.get("probe.parquet")
+        pipeline = built_in_pipeline(record, self.joint(), self.parameters([model])[0], cutoff)
+        scores = pipeline.predict_proba if record.link.classifies else pipeline.predict
+        if not agree(scores(probe), record.link.scores(self.predict([model], probe)[..., 0])):
+            raise InputError(
+                "This scikit-learn builds a pipeline that predicts differently from the study; "
+                f"install scikit-learn {record.summary.versions['scikit-learn']}."
+            )
+        return pipeline
+
+    def training_data(self) -> str:
+        features, rows = self.joint().features, "The file holds no training rows."
+        if features.kernel:
+            rows = (
+                f"The file holds **{len(features.kernel.landmarks):,} training rows** as kernel "
+                "landmarks, without their targets. Their cells are rescaled, and can be recovered."
+            )
+        cuts = " Knots and split points lie at or between training values."
+        return rows + cuts * bool(features.trees or features.splines)
+
+    def put_joint(self, split: str, joint: BuiltIn) -> dict[str, Any]:
+        blocks = layout.put_features(self.archive, split, joint.features)
+        return {"model": joint.name, "penalty": joint.penalty, "blocks": blocks}
+
+    def _put_models(
+        self, batch: str, ids: list[str], joint: BuiltIn, solved: Solutions
+    ) -> dict[str, Any]:
+        return {"coefficients": solved.models}
+
+    def measured_arrays(self, splits: list[Scored]) -> dict[str, np.ndarray]:
+        folds = [each for each in splits if each.split.name != FULL]
+        return {f"coefficients.{each.split.name}": each.refit.models for each in folds}
+
+    def check(self) -> None:
+        summary = self.record.summary
+        now = self.predict(range(len(self.record.names)), self.archive.get("probe.parquet"))
+        if not agree(now, np.array(summary.probe)):
+            versions = ", ".join(f"{name} {v}" for name, v in summary.versions.items())
+            raise InputError(
+                "This study's models no longer give the predictions that it stored; fit it again, "
+                f"or open it with the versions that made it: {versions}."
+            )
+
+
+def agree(now: np.ndarray, before: np.ndarray) -> bool:
+    """Whether two sets of predictions differ by no more than rounding."""
+    slack = 1e-6 * np.ptp(before) + 1e-8 * np.abs(before).max() + 1e-300
+    return now.size == before.size and bool((np.abs(now.ravel() - before.ravel()) <= slack).all())

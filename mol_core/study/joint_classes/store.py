@@ -1,0 +1,98 @@
+"""The interface through which a study uses its joint class: predict, solve, export and save."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mol_core.errors import InputError
+from mol_core.learning.features.feature_map import FeatureMap
+from mol_core.learning.measuring.held_out import Scored
+from mol_core.learning.models.joint import Joint
+from mol_core.learning.solvers.solver import Solutions, Solver
+from mol_core.problem.pool import Mapper
+from mol_core.problem.splits import FULL
+from mol_core.study.storage.record import Indices, Record
+
+
+class ModelStore(ABC):
+    """Predictions are raw and (n, C, M). `trust` allows code from the study's folder to run."""
+
+    #: Whether any scalarizer can be solved exactly, and not only a weighted sum.
+    convex: bool
+    #: Whether solving, exporting and predicting on new rows run code from the folder.
+    needs_trust: bool
+    #: Whether its solver runs jobs of its own, and takes none of our threads.
+    parallel: bool
+    #: Why there is no ONNX export, if there is none.
+    onnx_obstacle: str | None = None
+    #: For the model card: what a missing or unseen cell counts as, if that is known.
+    missing_cells: str | None = None
+
+    def __init__(self, record: Record, *, trust: bool = False) -> None:
+        self.record, self.archive, self.trust = record, record.archive, trust
+        self._loaded: dict[str, Any] = {}
+
+    @abstractmethod
+    def joint(self, split: str = FULL) -> Joint: ...
+
+    @abstractmethod
+    def parameters(self, models: Indices) -> np.ndarray:
+        """(M, ...) the models as the joint class takes them."""
+
+    def predict(self, models: Indices, frame: pd.DataFrame) -> np.ndarray:
+        return self.joint().predict(self.parameters(models), frame)
+
+    def feature_map(self) -> FeatureMap:
+        """Where the parameters are coefficients: the features that they multiply."""
+        raise InputError("Only the built-in models have a feature map; use one of them.")
+
+    def predict_rows(self, models: Indices, rows: np.ndarray) -> np.ndarray:
+        """On rows of the study's table. This never needs trust."""
+        return self.predict(models, self.record.problem.table.iloc[rows])
+
+    @abstractmethod
+    def held_out(self, models: Indices) -> np.ndarray:
+        """On `record.held_out.rows`, each by the split that held it out. Nor does this."""
+
+    @abstractmethod
+    def solver(self, split: str, mapper: Mapper) -> Solver: ...
+
+    @abstractmethod
+    def pipeline(self, model: int, cutoff: float | None) -> Any: ...
+
+    def packages(self, model: int) -> list[str]:
+        """What the pipeline needs besides scikit-learn and its own requirements."""
+        return []
+
+    @abstractmethod
+    def training_data(self) -> str:
+        """For the model card: what an export holds of it."""
+
+    @abstractmethod
+    def put_joint(self, split: str, joint: Any) -> dict[str, Any]:
+        """Returns its entry in `Summary.fits`."""
+
+    def put_batch(
+        self, batch: str, ids: list[str], joint: Joint, solved: Solutions, exact: np.ndarray
+    ) -> None:
+        arrays = {"ids": np.array(ids), "weights": solved.weights, "estimated": solved.risks}
+        arrays |= self._put_models(batch, ids, joint, solved) | {"exact": exact}
+        self.archive.put(f"models-{batch}.npz", arrays)
+
+    @abstractmethod
+    def _put_models(
+        self, batch: str, ids: list[str], joint: Any, solved: Solutions
+    ) -> dict[str, Any]:
+        """Returns what `parameters` and `predict_rows` need in the batch's "models" file."""
+
+    @abstractmethod
+    def measured_arrays(self, splits: list[Scored]) -> dict[str, np.ndarray]:
+        """What `held_out` needs in the batch's "measured" file."""
+
+    def flush(self) -> None:  # noqa: B027
+        """Put into the archive what is only in memory."""
+
+    def check(self) -> None:  # noqa: B027
+        """Refuse a loaded study whose models are seen to predict otherwise than they did."""

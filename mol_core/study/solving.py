@@ -1,0 +1,72 @@
+"""Solve more models for a study and measure them. Callers take turns behind one lock."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+
+import numpy as np
+
+from mol_core.learning.measuring.band import LossSums
+from mol_core.learning.measuring.held_out import refit_and_score
+from mol_core.learning.models.joint import ParetoSet
+from mol_core.learning.solvers.iterative import in_threads
+from mol_core.learning.solvers.solver import Solutions, Solver
+from mol_core.problem.pool import Mapper
+from mol_core.problem.splits import FULL, Split
+from mol_core.study.joint_classes.store import ModelStore
+from mol_core.study.storage.layout import model_id
+from mol_core.study.storage.record import Indices
+
+
+class ExactSolver:
+    def __init__(self, store: ModelStore) -> None:
+        self.store, self.record, self.lock = store, store.record, threading.RLock()
+        self._solver: Solver | None = None
+
+    @contextmanager
+    def _turn(self) -> Iterator[Mapper]:
+        """Our threads, since BLAS's own wait for each other and crawl while any core is busy."""
+        from mol_core.learning.workers import open_workers
+
+        with self.lock, nullcontext() if self.store.parallel else open_workers(None) as workers:
+            yield workers.map if workers else map
+
+    @contextmanager
+    def solving(self) -> Iterator[Solver]:
+        """The full fit's solver."""
+        with self._turn() as mapper:
+            self._solver = self._solver or self.store.solver(FULL, mapper)
+            with in_threads(self._solver, mapper) as solver:
+                yield solver
+
+    def add(self, solved: Solutions) -> int:
+        """Add one exactly solved model, as a batch of its own. It is not measured yet."""
+        model = model_id(solved.weights[0], solved.risks[0])
+        if model not in self.record.models.index:
+            self.store.put_batch(model, [model], self.store.joint(), solved, np.ones(1, dtype=bool))
+            self.record.models = self.record.read_models()
+        return self.record.models.index[model]
+
+    def measure(self, models: Indices | slice = slice(None)) -> None:
+        """Measure those of the models that were added and are not measured yet."""
+        for batch in np.unique(self.record.models.batch[models]):
+            if f"measured-{batch}.npz" not in self.record.archive.parts:
+                self._measure(batch)
+
+    def _measure(self, batch: str) -> None:
+        store, record = self.store, self.record
+        members = np.flatnonzero(record.models.batch == batch)
+
+        def refit(split: Split) -> ParetoSet:
+            if split.name == FULL:
+                models = store.parameters(members)
+            else:
+                with in_threads(store.solver(split.name, mapper), mapper) as solver:
+                    models = solver.fit(record.models.weights[members])
+            return ParetoSet(None, record.pool(split.name), store.joint(split.name), models)
+
+        with self._turn() as mapper:
+            splits = list(refit_and_score(record.held_out, record.held_out.splits, refit))
+            sums = LossSums.total([each.sums for each in splits])
+            arrays = {"risks": sums.risks, "errors": sums.errors} | store.measured_arrays(splits)
+            record.archive.put(f"measured-{batch}.npz", arrays)

@@ -1,0 +1,111 @@
+"""Put what a run learned into an archive."""
+
+from copy import copy
+from functools import cache
+from importlib.metadata import version
+
+import numpy as np
+
+from mol_core import __version__
+from mol_core.errors import as_flag, parts_of, spelled
+from mol_core.learning.execution import Measured, Outcome
+from mol_core.learning.models.joint import Fit, ParetoSet
+from mol_core.learning.setup import Setup
+from mol_core.learning.solvers.quadratic import QuadraticSolver
+from mol_core.problem.recipe_file import plain_data
+from mol_core.problem.splits import FULL
+from mol_core.study.joint_classes.builtin import CoefficientStore
+from mol_core.study.joint_classes.estimator import EstimatorStore
+from mol_core.study.joint_classes.store import ModelStore
+from mol_core.study.storage import layout
+from mol_core.study.storage.archive import Archive
+from mol_core.study.storage.layout import FIRST_BATCH, packed
+from mol_core.study.storage.record import Record
+from mol_core.study.storage.summary import Summary
+
+PROBE_ROWS = 8
+LIBRARIES = ("scikit-learn", "numpy", "scipy", "pandas", "joblib", "lightgbm")
+
+
+def stored(
+    setup: Setup, outcome: Outcome, warnings: list[str], seconds: dict[str, float]
+) -> ModelStore:
+    archive, problem, full = Archive(), setup.problem, outcome.front.fit
+    # Copies, so that the caller may go on to change a loss's parameters.
+    losses = {loss.key: copy(loss.loss) for loss in problem.losses}
+    kind = CoefficientStore if setup.joint_class.models_are_arrays else EstimatorStore
+    store: ModelStore = kind(Record(archive, [losses[loss.key] for loss in problem.losses]))
+
+    archive.put("rows.parquet", problem.table)
+    archive.put("rows.npz", packed(problem.rows))
+    fits, learned = {}, dict[str, Fit | ParetoSet]({FULL: full})
+    for split, fit in (learned | {it.split.name: it.refit for it in outcome.splits}).items():
+        archive.put(f"pool-{split}.npz", packed(fit.labeling))
+        fits[split] = store.put_joint(split, fit.joint)
+    if isinstance(full.solver, QuadraticSolver):
+        layout.put_moments(archive, full.solver.moments)
+
+    solved = outcome.front.cover.solutions
+    ids = list(map(layout.model_id, solved.weights, solved.risks))
+    # Without convexity nothing is proven, and no solve would be closer.
+    store.put_batch(FIRST_BATCH, ids, full.joint, solved, (solved.slack == 0) | (not store.convex))
+    rival = {
+        "predictions": outcome.supervised_predictions,
+        "weights": solved.weights[outcome.front.compared],
+    }
+    archive.put("supervised.npz", _arrays(outcome.supervised) | rival)
+    baselines = {f"predictions.{at}": raw for at, raw in enumerate(outcome.baselines.values())}
+    archive.put("baselines.npz", _arrays(outcome.baselines_measured) | baselines)
+
+    rows = np.linspace(0, len(problem.table) - 1, PROBE_ROWS).astype(int)
+    probe = problem.table.iloc[rows][[column.name for column in problem.features]]
+    archive.put("probe.parquet", probe.reset_index(drop=True))
+    predictions = full.joint.predict(solved.models[: len(problem.names)], probe)
+    archive.put("warnings.json", {"parts": list(map(parts_of, warnings))})
+
+    recipe, cover = setup.recipe, outcome.front.cover
+    teachers, settings = full.teachers, outcome.front.settings
+    pooled = (problem.rows.sample_weight @ (problem.task_weights > 0))[problem.task_of]
+    summary = Summary(
+        recipe=plain_data(recipe),
+        objectives=[plain_data(objective) for objective in problem.objectives],
+        columns=[packed(column) for column in problem.columns.values()],
+        features=[column.name for column in problem.features],
+        encoder=[packed(part) | {"column": part.column.name} for part in setup.encoder.parts],
+        link=problem.link.name,
+        classes=list(problem.classes),
+        class_shares=None if problem.class_shares is None else problem.class_shares.tolist(),
+        pool_size=problem.pool_size,
+        labeled=(problem.label_matrix(problem.full.training) > 0).sum(axis=0).tolist(),
+        pooled=pooled.round().astype(int).tolist(),
+        tested=problem.tested,
+        own_estimator=not setup.joint_class.models_are_arrays,
+        fits=fits,
+        teachers=[teachers.per_task[t].shares if teachers else {} for t in problem.task_of],
+        scale=settings.scale,
+        min_weight=recipe.min_weight,
+        seed=recipe.seed,
+        shares=settings.shares.tolist(),
+        presets={name: ids[at] for name, at in cover.presets.items()},
+        bound=packed(cover.bound) if cover.bound else None,
+        critical=outcome.measured.critical.tolist(),
+        baselines=list(outcome.baselines),
+        warnings=[spelled(warning, as_flag) for warning in warnings],
+        probe=predictions.tolist(),
+        seconds={stage: round(took, 3) for stage, took in seconds.items()},
+        versions=_versions(),
+    )
+    archive.put("study.json", vars(summary))
+    measured = _arrays(outcome.measured) | store.measured_arrays(outcome.splits)
+    archive.put(f"measured-{FIRST_BATCH}.npz", measured)
+    return store
+
+
+def _arrays(measured: Measured) -> dict[str, np.ndarray]:
+    sums = measured.sums
+    return {"risks": sums.risks, "errors": sums.errors, "critical": measured.critical}
+
+
+@cache
+def _versions() -> dict[str, str]:
+    return {"paretoscope": __version__} | {name: version(name) for name in LIBRARIES}

@@ -1,0 +1,38 @@
+// A front small enough to work out by hand: five models, and two cutoffs after them.
+
+const RISKS = [
+  [1, 2, 3, 5, 9],
+  [90, 50, 30, 20, 10],
+];
+
+export function quantity(title, values, more = {}) {
+  const series = { estimated: values, measured: values, low: values, high: values };
+  return { title, style: "number", higher: false, own: true, baselines: [], ...series, ...more };
+}
+
+export const front = () => ({
+  version: "v1",
+  ids: ["m0", "m1", "m2", "m3", "m4", "m2-at-0.25", "m2-at-0.5"],
+  models: 5,
+  offered: 5,
+  cutoffs: [0.25, 0.5],
+  objectives: [{ title: "north" }, { title: "south" }],
+  risks: RISKS,
+  // At each model's raw weights, its weighted sum is the lowest.
+  weights: [
+    [0.99, 0.97, 0.9, 0.8, 0.5],
+    [0.01, 0.03, 0.1, 0.2, 0.5],
+  ],
+  ideal: [1, 10],
+  span: [8, 80],
+  scale: "range",
+  opening: "m2",
+  measure: "risk",
+  sheets: {
+    risk: [quantity("north", RISKS[0]), quantity("south", RISKS[1])],
+    error_rate: [
+      quantity("north", [0.1, 0.2, 0.3, 0.4, 0.5, 0.15, 0.35]),
+      quantity("south", [0.5, 0.4, 0.3, 0.2, 0.1, 0.45, 0.25]),
+    ],
+  },
+});

@@ -1,0 +1,92 @@
+import assert from "node:assert/strict";
+import test from "node:test";
+
+import { Store } from "../../../../mol_core/dashboard/explore/web/store.js";
+import { front, quantity } from "./front.js";
+
+const RECALL = [quantity("all", [0.5, 0.6, 0.7, 0.8, 0.9], { higher: true })];
+const atMost = (to, measure = "risk") => ({ measure, axis: 0, series: "measured", from: -Infinity, to });
+const replied = () => new Promise(setImmediate);
+
+/** A store whose server always gives `reply`, and the topics that it emits from now on. */
+function opened(reply = { version: "v1", sheet: RECALL }) {
+  const [asked, heard] = [[], []];
+  const store = new Store(front(), { ask: async (request) => (asked.push(request), reply) });
+  for (const topic of ["front", "axes", "choice", "settle"]) store.on(topic, () => heard.push(topic));
+  heard.length = 0;
+  return { store, asked, heard };
+}
+
+test("it opens on the opening model at equal weights", () => {
+  const { store } = opened();
+  assert.deepEqual([store.id, store.cutoff, store.scalarizer.weights], ["m2", null, [0.5, 0.5]]);
+});
+
+test("weighing picks a model without settling, and choosing one moves the weights", () => {
+  const { store, heard } = opened();
+  store.weigh({ weights: [1, 0] });
+  assert.deepEqual([store.id, heard], ["m0", ["choice"]]);
+  store.choose(3);
+  assert.equal(heard.at(-1), "settle");
+  store.weigh({});
+  assert.equal(store.id, "m3");
+});
+
+test("a limit moves the choice inside, and holds until it is removed", () => {
+  const [{ store }, limit] = [opened(), atMost(2)];
+  store.constrain(null, limit);
+  assert.deepEqual([store.id, store.allowed], ["m1", [0, 1]]);
+  store.weigh({ weights: [0, 1] });
+  assert.equal(store.id, "m1");
+  store.constrain(limit);
+  store.weigh({});
+  assert.equal(store.id, "m4");
+});
+
+test("a limit that nothing meets leaves the choice where it is", () => {
+  const { store } = opened();
+  store.constrain(null, atMost(0.5));
+  assert.deepEqual([store.id, store.allowed, store.meets(store.row)], ["m2", [], false]);
+});
+
+test("a cutoff opens at one half in a measure that depends on it, and obeys limits", () => {
+  const { store } = opened();
+  store.steerBy("cutoff");
+  assert.deepEqual([store.cutoff, store.measure], [0.5, "error_rate"]);
+  store.constrain(null, atMost(0.2, "error_rate"));
+  assert.equal(store.id, "m2-at-0.25");
+  store.steerBy("weights");
+  assert.deepEqual([store.id, store.cutoff], ["m1", null]);
+});
+
+test("the measure on the screen stays until the wanted one arrives, which is asked for once", async () => {
+  const { store, asked, heard } = opened();
+  store.show("recall");
+  store.need("recall");
+  assert.deepEqual([store.measure, store.busy, asked.length], ["risk", true, 1]);
+  await replied();
+  assert.deepEqual([store.measure, store.busy, store.axes[0].sign], ["recall", false, -1]);
+  assert.ok(heard.includes("axes"));
+});
+
+test("a measure that only a limit needs leaves the axes alone", async () => {
+  const { store, heard } = opened();
+  store.constrain(null, { ...atMost(Infinity, "recall"), from: 0.75 });
+  await replied();
+  assert.deepEqual([store.id, heard.includes("axes")], ["m3", false]);
+});
+
+test("an error is shown, and a reply about another version is dropped", async () => {
+  const failing = opened({ error: "No." }).store;
+  const stale = opened({ version: "v0", sheet: RECALL }).store;
+  for (const store of [failing, stale]) store.show("recall");
+  await replied();
+  assert.deepEqual([failing.wanted, failing.message.text, stale.measure], ["risk", "No.", "risk"]);
+});
+
+test("new models keep the choice by its id", () => {
+  const { store, heard } = opened();
+  store.choose(1);
+  store.load({ ...front(), version: "v2", ids: ["new", "m0", "m2", "m1", "m4"] });
+  assert.deepEqual([store.row, heard.includes("front")], [3, true]);
+});
