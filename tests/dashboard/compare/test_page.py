@@ -96,7 +96,7 @@ def test_differences_are_measured_and_a_row_and_a_table_are_scored(page, server,
         page.keyboard.press("Enter")
     row = pd.DataFrame({"x": [1.234], "z": [-2]})
     said = [f"{abs(choice.pipeline.predict(row)[0]):#.5g}" for choice in choices]
-    expect(page.locator(".said .main")).to_contain_text(said)
+    expect(page.locator(".predicted .main")).to_contain_text(said)
     upload(page, "z;note;x\n-2;=1+1;1,234\n")
     expect(page.get_by_role("alert")).to_contain_text("“Decimal mark: comma”")
     choose(page, "Decimal mark", "Comma: 1.234,5")
@@ -139,7 +139,7 @@ def test_odd_names_stay_text_and_fit_a_phone(page, server):
     landmarks = {
         "Side by side": page.locator(".contrasts h3", has_text="</script><i>%{y}"),
         "What changes": page.locator(".st-key-reliance .ytick", has_text="<u>![](v)</u>"),
-        "Try them": page.locator(".said th", has_text="<b>![](u)</b>"),
+        "Try them": page.locator(".predicted th", has_text="<b>![](u)</b>"),
         "Audit": page.locator(".audits th", has_text="<b>x</b>").first,
     }
     for tab, landmark in landmarks.items():
