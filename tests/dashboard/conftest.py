@@ -20,7 +20,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import Error as BrowserError
-from playwright.sync_api import TimeoutError as Impatient
 from playwright.sync_api import expect, sync_playwright
 
 from benchmarks.browsing import CHROMIUM_FLAGS, is_listening
@@ -186,14 +185,15 @@ def page(new_page):
 
 
 def choose(within, label, option):
-    """Any scroll closes the list, and the driver's own is reported late, so it tries again."""
+    """Any scroll closes the list, and a scroll is reported a frame late. So that comes first."""
     box = within.get_by_role("combobox", name=label)
-    item = box.page.get_by_role("option", name=option).first
-    for patience in (2, 5, 15, PATIENCE_SECONDS):
-        box.click()
-        box.fill(option)
-        with suppress(Impatient):
-            item.click(timeout=1000 * patience)
-            return box.page.keyboard.press("Tab")
-        box.blur()
-    pytest.fail(f"The list never offered {option}.")
+    box.wait_for()
+    expect(box.page.get_by_test_id("stApp")).to_have_attribute(
+        "data-test-script-state", "notRunning"
+    )
+    box.evaluate("it => it.scrollIntoView({block: 'center', behavior: 'instant'})")
+    box.evaluate("new Promise(go => requestAnimationFrame(() => requestAnimationFrame(go)))")
+    box.click()
+    box.fill(option)
+    box.page.get_by_role("option", name=option).first.click()
+    box.page.keyboard.press("Tab")
