@@ -40,7 +40,7 @@ def auditing(pinned: PinnedModels) -> None:
     measures = definitions.OF_CLASSES if classes else definitions.OF_NUMBERS
     with controls.toolbar():
         column = columns[controls.pick(pinned, "audited", "Split by", columns)]
-        target = targets[controls.pick(pinned, "target", "HeldOutRows against", targets)]
+        target = targets[controls.pick(pinned, "target", "Judged against", targets)]
         positive = controls.pick_class(pinned, "positive") if classes else None
         measure = controls.pick_measure(pinned, "audit-measure", measures)
     everything = _audits(comparison, target, positive, column)

@@ -196,3 +196,15 @@ def test_six_models_are_compared_and_a_seventh_waits(page, server):
     expect(page.locator(".st-key-reliance .legendtext")).to_have_text(list(pins)[1:])
     open_tab(page, "Audit")
     expect(page.locator(".audits h3")).to_have_text(list(pins)[1:])
+
+
+def test_the_audit_of_several_targets_asks_which_one(page, start_server, tables, tmp_path):
+    table = tables["two"].assign(other=lambda it: it["y"] + it["z"])
+    study = learn(table, target=["y", "other"], model="linear", teacher="linear", progress=False)
+    (tmp_path / "served").mkdir()
+    study.save(tmp_path / "served" / "targets")
+    visit(page, start_server(tmp_path / "served"), "targets")
+    open_tab(page, "Audit")
+    before = page.locator(".audits").inner_text()
+    choose(page, "Judged against", "other")
+    expect(page.locator(".audits")).not_to_have_text(before, use_inner_text=True)
