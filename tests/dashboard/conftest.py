@@ -191,6 +191,8 @@ def choose(within, label, option):
     expect(box.page.get_by_test_id("stApp")).to_have_attribute(
         "data-test-script-state", "notRunning"
     )
+    # A widget whose script is still loading has a placeholder, and will push the box down.
+    expect(box.page.get_by_test_id("stSkeleton")).to_have_count(0)
     box.evaluate("it => it.scrollIntoView({block: 'center', behavior: 'instant'})")
     box.evaluate("new Promise(go => requestAnimationFrame(() => requestAnimationFrame(go)))")
     box.click()
