@@ -161,9 +161,11 @@ class Execution:
             models = np.arange(len(sums.risks)) if models is None else models
             return Measured(sums, sums.critical_values(models, self.setup.recipe.seed))
 
-        # A supervised study is its own rival.
-        own = {it.split: replace(it.refit, models=it.refit.models[front.compared]) for it in splits}
-        rivals = rivals or list(refit_and_score(held_out, list(own), own.__getitem__))
+        if not rivals:
+            # A supervised study is its own rival.
+            chosen = front.compared
+            own = {it.split: replace(it.refit, models=it.refit.models[chosen]) for it in splits}
+            rivals = list(refit_and_score(held_out, list(own), own.__getitem__))
         raw, everyone = np.stack(list(baselines.values()), axis=3), np.arange(len(held_out.rows))
         each = [held_out.sums([(everyone, raw[:, k])]) for k in range(raw.shape[1])]
         banded = spread(log_ratios(front.cover.solutions.weights), BAND_MODELS)

@@ -108,10 +108,8 @@ def response(comparison: Comparison, feature: str, decisions: bool = False) -> R
 def movers(comparison: Comparison, names: Sequence[str], first: int, second: int) -> Movers:
     """The rows on which two choices differ most, those that change class first."""
     problem, pair = comparison.record.problem, [first, second]
-    predicted, scores = (
-        comparison.predicted(comparison.fitted)[:, pair],
-        comparison.record.link.scores(comparison.fitted)[..., pair],
-    )
+    predicted = comparison.predicted(comparison.fitted)[:, pair]
+    scores = comparison.record.link.scores(comparison.fitted)[..., pair]
     distance = _distance(comparison, scores[..., 0], scores[..., 1])
     flipped = (predicted[:, 0] != predicted[:, 1]) & bool(comparison.classes)
     order = np.lexsort((-distance, ~flipped))[:MOVERS]

@@ -27,12 +27,10 @@ class Contrast:
 
 def measures(comparison: Comparison) -> list[Measure]:
     """The measures that suit this study, the most familiar first."""
-    losses, detected = (
-        comparison.record.problem.losses,
-        detection_subjects(comparison.record.held_out),
-    )
+    losses = comparison.record.problem.losses
     if not comparison.classes:
         return definitions.of_numbers(losses)
+    detected = detection_subjects(comparison.record.held_out)
     return [ERROR_RATE, *(OF_A_CLASS if detected else ()), definitions.risk(losses)]
 
 

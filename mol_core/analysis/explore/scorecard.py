@@ -78,10 +78,8 @@ class Scorecard:
         if all(np.ptp(it.cases.weight) == 0 for it in sums.objectives):
             few = len(self.record.held_out.rows) <= COUNTABLE and len(problem.tasks) == 1
             errors.insert(0 if few else 1, COUNT)
-        risk, flagged = (
-            definitions.risk(problem.losses),
-            replace(SELECTION_RATE, label="Cases flagged"),
-        )
+        risk = definitions.risk(problem.losses)
+        flagged = replace(SELECTION_RATE, label="Cases flagged")
         money = replace(Costs().measure, label=f"Money per {MONEY_PER:,} cases")
         first = [*errors, risk] if by_class else [risk, *errors]
         return first + ([RECALL, PRECISION, AUC, flagged, money] if sums.detected else [])
@@ -128,10 +126,8 @@ class Scorecard:
         return scores
 
     def _summed(self, measure: Measure) -> list[Score]:
-        sources, scores = (
-            (self.sums.models(self.count), self.sums.supervised, self.sums.baselines),
-            [],
-        )
+        sources = (self.sums.models(self.count), self.sums.supervised, self.sums.baselines)
+        scores = []
         style: Style = "percent" if measure.percent else "number"
         for at, subject in enumerate(self.sums.subjects[measure.events]):
             models, *rivals = (measure.interval(it.events[measure.events][at]) for it in sources)

@@ -114,10 +114,8 @@ class BuiltInClass:
         self, names: list[str], labeling: Labeling, held: np.ndarray, rng: np.random.Generator
     ) -> FeatureMap:
         """With the blocks of all these classes. Trees stop early on the `held` rows."""
-        wanted, encoded = (
-            {it for name in names for it in CLASSES[name]},
-            self.encoded[labeling.rows],
-        )
+        wanted = {it for name in names for it in CLASSES[name]}
+        encoded = self.encoded[labeling.rows]
         trees, kernel, polynomial, gains = None, None, None, np.zeros(encoded.shape[1])
         if "trees" in wanted:
             seed = int(rng.integers(2**31))

@@ -1,7 +1,7 @@
 """The interface of every solver, and the geometry of weights that they share."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Protocol
 
 import numpy as np
@@ -25,10 +25,10 @@ class Solutions:
         return len(self.weights)
 
     def take(self, which: np.ndarray | Sequence[int]) -> "Solutions":
-        return Solutions(*(array[which] for array in vars(self).values()))
+        return Solutions(*(getattr(self, field.name)[which] for field in fields(self)))
 
     def __add__(self, other: "Solutions") -> "Solutions":
-        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
+        pairs = ((getattr(self, f.name), getattr(other, f.name)) for f in fields(self))
         return Solutions(*map(np.concatenate, pairs))
 
 

@@ -68,10 +68,8 @@ def fit_custom(
         return Custom(fitted, False, encoder, problem.classes, link)
 
     stratum = np.unique(truth, return_inverse=True)[1] if problem.classes else np.zeros(len(rows))
-    fold, held_out = (
-        split_units(problem.rows.unit[rows], stratum, FOLDS, rng),
-        np.empty(label.shape),
-    )
+    fold = split_units(problem.rows.unit[rows], stratum, FOLDS, rng)
+    held_out = np.empty(label.shape)
     for number in np.unique(fold):
         held_out[fold == number] = fit(fold != number)(frame[fold == number])
     return fit(np.ones(len(rows), dtype=bool)), held_out

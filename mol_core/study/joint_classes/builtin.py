@@ -53,10 +53,8 @@ class CoefficientStore(ModelStore):
         if split == FULL and "moments.npz" in self.archive.parts:
             floor = self.archive.array(f"pool-{FULL}.npz", "floor")
             return QuadraticSolver(layout.get_moments(self.archive), floor, penalty=0.0)
-        labeling, cached = (
-            record.pool(split),
-            np.flatnonzero(record.models.batch == layout.FIRST_BATCH),
-        )
+        labeling = record.pool(split)
+        cached = np.flatnonzero(record.models.batch == layout.FIRST_BATCH)
         encoded = record.encoder.transform(record.problem.table.iloc[labeling.rows], np.float32)
         starts = record.models.weights[cached], self.parameters(cached, split)
         return self.joint(split).solver(encoded, labeling, starts, mapper)

@@ -54,7 +54,7 @@ class ModelStore(ABC):
 
     @abstractmethod
     def held_out(self, models: Indices) -> np.ndarray:
-        """On `record.held_out.rows`, each by the split that held it out. Nor does this."""
+        """On `record.held_out.rows`, each by the split that held it out. It needs no trust."""
 
     @abstractmethod
     def solver(self, split: str, mapper: Mapper) -> Solver: ...
