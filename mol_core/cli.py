@@ -16,10 +16,21 @@ REPEATED: dict[str, Any] = {"action": "append"}
 COLUMNS: dict[str, Any] = REPEATED | {"metavar": "COLUMN"}
 
 
+class _Once(argparse.Action):
+    """The last value counts, so that a script can override its own defaults. But it says so."""
+
+    def __call__(self, _: Any, given: argparse.Namespace, value: Any, flag: Any = None) -> None:
+        if self.dest in vars(given).setdefault("flags", set()):
+            print(f"Note: {flag} is given more than once; only the last counts.", file=sys.stderr)
+        given.flags.add(self.dest)
+        setattr(given, self.dest, value)
+
+
 class _Parser(argparse.ArgumentParser):
     def __init__(self, **options: Any) -> None:
         # An abbreviation that works today would break when a flag is added.
         super().__init__(allow_abbrev=False, **options)
+        self.register("action", None, _Once)
 
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}; see `{self.prog} --help`.")
@@ -87,13 +98,15 @@ def _fitting(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("objectives").add_argument
     add("--target", **COLUMNS, help="what to predict; repeat it for one objective per target")
-    add("--per", metavar="COLUMN", help="one objective per value of this column")
+    add("--per", **COLUMNS, help="one objective per value; repeat it for the combinations")
     add("--per-class", **switch, help="one objective per class")
     add("--loss", help="square, log, poisson, gamma or tweedie:POWER; default: by the target")
     add("--class-shares", metavar="CLASS=SHARE,...", help="true shares, if sampled by class")
 
     add = parser.add_argument_group("rows and features").add_argument
     add("--unlabeled", metavar="TABLE", help="more rows, without labels")
+    add("--unlabeled-sheet", metavar="NAME", help="its sheet, if it is a workbook")
+    add("--missing-target", **REPEATED, metavar="CELL", help="a label that means none, such as -1")
     add("--ignore", **COLUMNS, help="a column that is not a feature; repeatable")
     add("--use-group", **switch, help="let the model see the group column")
 
@@ -112,6 +125,7 @@ def _fitting(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("measuring").add_argument
     add("--keep-together", metavar="COLUMN", help="rows with the same value stay in one fold")
     add("--test", metavar="TABLE", help="measure on this held-out table")
+    add("--test-sheet", metavar="NAME", help="its sheet, if it is a workbook")
     add("--baseline", **COLUMNS, help="predictions of today's model, to show beside the front")
     _reading(parser)
 

@@ -10,11 +10,12 @@ import pandas as pd
 
 from mol_core.errors import InputError
 from mol_core.measures.subjects import title_of
+from mol_core.problem.labels import MOST_NUMBERED_CLASSES, chosen_losses
 from mol_core.problem.limits import MAX_CLASSES, MAX_OBJECTIVES
 from mol_core.problem.objectives import Objective, Value
-from mol_core.problem.prepare import prepare
+from mol_core.problem.prepare import Prepared, prepare
 from mol_core.problem.recipe import Recipe
-from mol_core.problem.values import value_of
+from mol_core.problem.values import matching, value_of
 from mol_core.tables import Source, Table, open_table
 from mol_core.tables.columns import Column, ReadOptions
 from mol_core.tables.names import fold
@@ -23,8 +24,6 @@ from mol_core.tables.usability import IGNORED
 
 FIRST_ROWS = 20
 EXAMPLES = 4
-# A column of more whole numbers than this is rarely one of classes.
-MOST_NUMBERED_CLASSES = 10
 KINDS = {"number": "Number", "boolean": "True or false", "text": "Category", "date": "Date"}
 
 
@@ -68,12 +67,18 @@ class Preview:
 
 @dataclass(frozen=True)
 class Planned:
-    """An objective for one class counts that class's labels, and all its unlabeled rows."""
+    """An objective for one class counts that class's labels, and all its unlabeled rows.
+
+    `labeled` and `unlabeled` count the main and the unlabeled table. `added` are the rows that the
+    latter gives, and `tested` the test table's. Each is None without such a table.
+    """
 
     objective: Objective
     title: str
     labeled: int
     unlabeled: int
+    added: int | None
+    tested: int | None
 
 
 @dataclass(frozen=True)
@@ -85,6 +90,7 @@ class Plan:
     roles: Mapping[str, str]
     labeled: int
     unlabeled: int
+    losses: str
     notices: tuple[str, ...]
 
 
@@ -137,11 +143,21 @@ def plan(recipe: Recipe) -> Plan:
         pool = round(problem.rows.sample_weight[inside].sum())
         labels = int((inside & training & problem.labeled(objective.target)).sum())
         own = int(np.count_nonzero(problem.label_weights(k, training)))
-        planned.append(Planned(objective, title_of(objective), own, max(pool - labels, 0)))
+        tested = int(np.count_nonzero(problem.label_weights(k, problem.rows.test)))
+        counts = own, max(pool - labels, 0), _added(prepared, objective), tested or None
+        planned.append(Planned(objective, title_of(objective), *counts))
     labeled = int((problem.any_label & training).sum())
     features = tuple(column.name for column in problem.features)
     roles, unlabeled = _roles(prepared.recipe, features), problem.pool_size - labeled
-    return Plan(tuple(planned), features, roles, labeled, unlabeled, prepared.notices)
+    losses = chosen_losses(problem, recipe)
+    return Plan(tuple(planned), features, roles, labeled, unlabeled, losses, prepared.notices)
+
+
+def _added(prepared: Prepared, objective: Objective) -> int | None:
+    if (scan := prepared.pool.added) is None:
+        return None
+    rows = scan.frame[matching(scan.frame, objective.rows, prepared.problem.columns)]
+    return int(scan.counts[prepared.pool.scanner.strata.of(rows).unique()].sum())
 
 
 def _roles(recipe: Recipe, features: Sequence[str]) -> dict[str, str]:
@@ -162,7 +178,7 @@ def column_table(found: Preview, planned: Plan | None) -> pd.DataFrame:
         why = profile.column.unusable
         use = "" if why is None else "Left out" if why == IGNORED else f"Left out: {why}"
         use = planned.roles.get(name, use) if planned else use
-        kind = "" if why else KINDS[profile.column.kind]
+        kind = "" if why else "Time" if profile.column.clock else KINDS[profile.column.kind]
         shown = [f"{it:.6g}" if isinstance(it, float) else str(it) for it in profile.values]
         examples = ", ".join(shown[:EXAMPLES]) + (", …" if len(shown) > EXAMPLES else "")
         rows.append((name, kind, use, profile.empty, examples))

@@ -8,10 +8,12 @@ import pandas as pd
 from mol_core.learning.features.encoding import OneHot
 from mol_core.measures.definitions import prediction
 from mol_core.study.choice import Choice, model_of
+from mol_core.study.export.cleaning import declared_missing
 from mol_core.study.storage.record import Record
 from mol_core.tables import Source, Table, open_like
 from mol_core.tables.cells import shortened
 from mol_core.tables.columns import ReadOptions
+from mol_core.tables.placeholders import as_categories
 
 
 def open_for(record: Record, source: Source, options: ReadOptions | None = None) -> Table:
@@ -20,9 +22,11 @@ def open_for(record: Record, source: Source, options: ReadOptions | None = None)
     names = {part.column.name for part in record.encoder.parts}
     text = (*(name for name in recipe.get("text", ()) if name in names), *given.text)
     dates, encoding = (getattr(given, key) or recipe.get(key) for key in ("dates", "encoding"))
-    missing = (*recipe.get("missing", ()), *given.missing)
-    merged = replace(given, missing=missing, dates=dates, text=text, encoding=encoding)
-    return open_like(source, [part.column for part in record.encoder.parts], merged)
+    merged = replace(given, dates=dates, text=text, encoding=encoding)
+    parts = record.encoder.parts
+    known = {each for part in parts if isinstance(part, OneHot) for each in part.categories}
+    learned = [cell for cell in as_categories(declared_missing(recipe)) if cell not in known]
+    return open_like(source, [part.column for part in parts], merged, learned=learned)
 
 
 def predictions(choice: Choice, frame: pd.DataFrame) -> pd.DataFrame:
@@ -45,7 +49,7 @@ def doubts(record: Record, frame: pd.DataFrame) -> list[str]:
     notes = []
     for part in record.encoder.parts:
         cells = frame[part.column.name].dropna()
-        if isinstance(part, OneHot) and len(new := cells[~cells.isin(part.categories)]):
+        if isinstance(part, OneHot) and len(new := cells[part.codes(cells) < 0]):
             notes.append(
                 f"The model does not know the {part.column.name!r} of {len(new):,} of "
                 f"{len(frame):,} rows, such as {shortened(new.iloc[0])!r}."

@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from mol_core.commands.terminal import parse_amounts, say
+from mol_core.problem.labels import chosen_losses
 from mol_core.problem.recipe import Recipe
 from mol_core.study.storage.folder import check_destination
 from mol_core.study.study import record_of
@@ -27,6 +28,7 @@ def fit(arguments: Namespace) -> None:
     choice = study.pick()
     how = "cross-validated" if recipe.test is None else "on the test table"
     say(f"Saved {len(study.front):,} models of the {study.model} class. {study.bound}")
+    say(chosen_losses(record_of(study).problem, recipe))
     say(f"Risks of Balanced ({choice.id}); measured is {how}:")
     risks = pd.concat([choice.estimated, choice.measured, choice.low, choice.high], axis=1)
     say(risks.to_string(float_format="{:.4g}".format))

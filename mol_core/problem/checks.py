@@ -10,7 +10,7 @@ from mol_core.problem.problem import Problem
 LARGEST_LABEL = 1e30
 
 
-def check_problem(problem: Problem) -> None:
+def check_problem(problem: Problem, test_title: str) -> None:
     for t, task in enumerate(problem.tasks):
         weights = problem.task_weights[:, t]
         if not (weights >= 0).all():
@@ -19,12 +19,12 @@ def check_problem(problem: Problem) -> None:
                 "row, labeled or not, a weight of 0 or more."
             )
     for k in range(len(problem.objectives)):
-        _check_counts(problem, k)
+        _check_counts(problem, k, test_title)
         if not problem.classes:
             _check_range(problem, k)
 
 
-def _check_counts(problem: Problem, k: int) -> None:
+def _check_counts(problem: Problem, k: int, test_title: str) -> None:
     objective, rows = problem.objectives[k], problem.rows
     taught = problem.label_weights(k, ~rows.test, by_class=False) > 0
     count = len(np.unique(rows.unit[taught]))
@@ -48,7 +48,7 @@ def _check_counts(problem: Problem, k: int) -> None:
         )
     if problem.tested and (problem.label_weights(k, rows.test) > 0).sum() < 2:
         raise InputError(
-            f"The test table has fewer than 2 labeled rows for {objective.name!r}; add some, or "
+            f"{objective.name!r} has fewer than 2 labeled rows in {test_title}; add some, or "
             f"drop {Option('test')} to measure by cross-validation."
         )
 

@@ -38,10 +38,14 @@ class Objective:
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not self.name.strip():
             raise InputError(f"An objective needs a name in text, not {self.name!r}.")
+        for key in ("target", "row_weights"):
+            object.__setattr__(self, key, name_of_column(getattr(self, key)))
         if not isinstance(self.target, str) or not isinstance(self.row_weights, str | None):
             self._refuse("give target and row_weights as column names")
         if not isinstance(self.rows, Mapping | None):
             self._refuse("give rows as column and value, such as {'site': 'north'}")
+        if self.rows:
+            object.__setattr__(self, "rows", {str(name): it for name, it in self.rows.items()})
         if self.of_class is not None and self.class_costs is not None:
             self._refuse("give of_class or class_costs, not both")
         if self.class_costs is not None and not are_amounts(self.class_costs):
@@ -57,6 +61,11 @@ class Objective:
     @property
     def by_class(self) -> bool:
         return self.of_class is not None or self.class_costs is not None
+
+
+def name_of_column(name: Any) -> Any:
+    """A column that is named by a number goes by that number's text."""
+    return str(name) if isinstance(name, Real) and not isinstance(name, bool) else name
 
 
 def are_amounts(amounts: object) -> bool:

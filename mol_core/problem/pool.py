@@ -21,14 +21,18 @@ Mapper = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
 class Strata:
     """Sorts rows by the objectives that apply to them, so that a sample keeps small groups."""
 
-    per: str | None
+    per: tuple[str, ...]
     selections: tuple[Mapping[str, Any] | None, ...]
     columns: Mapping[str, Column]
 
     def of(self, frame: pd.DataFrame) -> pd.Series:
         """Missing where no objective applies."""
-        if self.per is not None:
-            return frame[self.per]
+        if len(self.per) == 1:
+            return frame[self.per[0]]
+        if self.per:
+            cells = frame[list(self.per)]
+            keys = pd.util.hash_pandas_object(cells, index=False)
+            return keys.astype("str").where(cells.notna().all(axis=1))
         bits = [matching(frame, rows, self.columns) << k for k, rows in enumerate(self.selections)]
         return pd.Series(np.sum(bits, axis=0), index=frame.index).replace(0, np.nan)
 
@@ -72,9 +76,10 @@ class Scanner:
         return self._subsampled(held) if held else None
 
     def _check(self, held: list[Scan]) -> None:
-        if self.strata.per is not None and len(held[-1].counts) > MAX_OBJECTIVES:
+        if self.strata.per and len(held[-1].counts) > MAX_OBJECTIVES:
+            asked = " with ".join(f"{Option('per', name)}" for name in self.strata.per)
             raise InputError(
-                f"{Option('per', self.strata.per)} gives at least {len(held[-1].counts):,} groups, "
+                f"{asked} gives at least {len(held[-1].counts):,} groups, "
                 f"and the limit is {MAX_OBJECTIVES} objectives; choose a coarser column, or list "
                 "the groups that matter in a recipe."
             )

@@ -2,68 +2,76 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from mol_core.errors import InputError, Option, listed
-from mol_core.problem import shorthands
+from mol_core.problem import second_tables, shorthands
 from mol_core.problem.checks import check_problem
+from mol_core.problem.labels import as_given, unlabeled_marks
 from mol_core.problem.limits import MAX_LABELED_CELLS
-from mol_core.problem.pool import Mapper, Scanner, Strata
+from mol_core.problem.objectives import Value
+from mol_core.problem.pool import Mapper, Scan, Scanner, Strata
 from mol_core.problem.problem import Problem, Rows
 from mol_core.problem.recipe import Recipe
-from mol_core.problem.shorthands import check_count, classifies, complete_shares, find_classes
+from mol_core.problem.shorthands import check_count, classifies, complete_shares
 from mol_core.problem.splits import assign_folds, find_units
 from mol_core.problem.values import distinct, matching, one_or_many
-from mol_core.tables import Partition, Source, Table, open_like, open_table
+from mol_core.tables import Partition, Table, open_table
 from mol_core.tables.columns import Column
 
 
 @dataclass(frozen=True, eq=False)
+class Pool:
+    """The scans of the `main` table, of what the unlabeled table `added`, and of the `whole`."""
+
+    partitions: tuple[Partition, ...]
+    scanner: Scanner
+    main: Scan
+    added: Scan | None
+    whole: Scan
+    notices: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
 class Prepared:
-    """`recipe` has the table's own spelling of each column. `partitions` are the whole pool."""
+    """`recipe` has the spelling of each column that the main `table` has."""
 
     recipe: Recipe
     problem: Problem
-    partitions: tuple[Partition, ...]
+    table: Table
+    pool: Pool
     notices: tuple[str, ...]
 
 
 def prepare(recipe: Recipe, mapper: Mapper = map) -> Prepared:
-    if recipe.table is None:
-        raise InputError("There is no table to learn from; give a path or a DataFrame.")
-    if recipe.objectives:
-        check_count(len(recipe.objectives))
-    named = (*recipe.targets, *recipe.group_columns, *recipe.weight_columns, *recipe.side_columns)
-    table = open_table(recipe.table, recipe.read_options, expect=named, ignore=recipe.ignore)
-    recipe = _respelled(recipe, table)
+    recipe, table = _open(recipe)
     columns = {column.name: column for column in table.columns}
     features = _features(recipe, columns)
     names = [column.name for column in features]
     needed = {*recipe.group_columns, *recipe.weight_columns, *names}
 
-    partitions = table.partitions
-    if recipe.unlabeled is not None:
-        partitions += _second_table(recipe.unlabeled, recipe, columns, needed).partitions
-    selections = sorted({repr(o.rows): o.rows for o in recipe.objectives}.items())
-    strata = Strata(recipe.per, tuple(rows for _, rows in selections) or (None,), columns)
-    scanner = Scanner(strata, recipe.targets, recipe.seed)
-    _check_labeled_cells(recipe, table, scanner)
-    scan = scanner.merge(mapper(scanner, list(enumerate(partitions))))
-    frame = scan.frame if scan else table.frame()
-    _check_selections(recipe, frame, table, columns)
-    if scan is None or not all(frame[name].notna().any() for name in recipe.targets):
-        raise InputError(f"No usable row has a label in {listed(recipe.targets)}; label some rows.")
+    pool = _scan(recipe, table, needed, mapper)
+    frame, scanner = pool.whole.frame, pool.scanner
+    notices = [it for name in recipe.targets for it in unlabeled_marks(frame[name], columns[name])]
+    notices += pool.notices
+    if pool.added:
+        notices += second_tables.on_unlabeled(recipe, pool.added, pool.main.frame, features)
 
-    objectives = shorthands.expand(recipe, frame, columns)
-    sample_weight = scanner.sample_weight(frame, scan.random_key, scan.counts)
-    if recipe.test is not None:
-        test = _second_table(recipe.test, recipe, columns, needed | set(recipe.targets)).frame()
-        frame = pd.concat([frame, test[scanner.labeled(test)]], ignore_index=True)
+    classes = _classes(recipe, table, pool, notices) if recipe.per_class else ()
+    objectives = shorthands.expand(recipe, frame, columns, classes)
     losses = shorthands.check_losses(objectives, frame, columns)
-    classes = find_classes(recipe.targets, frame, columns) if classifies(losses[0]) else ()
+    if classifies(losses[0]) and not classes:
+        classes = _classes(recipe, table, pool, notices)
+    sample_weight = scanner.sample_weight(frame, pool.whole.random_key, pool.whole.counts)
+    if recipe.test is not None:
+        test = second_tables.open_second(recipe, "test", table, needed | set(recipe.targets))
+        rows, remarks = second_tables.test_rows(recipe, test, frame, objectives, features)
+        frame = pd.concat([frame, rows], ignore_index=True)
+        notices += remarks
     problem = Problem(
         table=frame,
         columns=columns,
@@ -73,18 +81,55 @@ def prepare(recipe: Recipe, mapper: Mapper = map) -> Prepared:
         classes=classes,
         class_shares=complete_shares(recipe.class_shares, classes, columns[recipe.targets[0]]),
         rows=_assign_rows(recipe, frame, names, scanner, sample_weight),
-        pool_size=int(scan.counts.sum()),
+        pool_size=int(pool.whole.counts.sum()),
     )
-    if recipe.test is not None and not problem.tested:
-        raise InputError(
-            f"The test table has no labeled rows; label some, or drop {Option('test')}."
-        )
-    check_problem(problem)
-    notices = table.notices
-    if scan.outside:
-        reason = f"have no {recipe.per!r}" if recipe.per else "belong to no objective"
-        notices += (f"{scan.outside:,} rows {reason} and were left out.",)
-    return Prepared(recipe, problem, partitions, notices)
+    check_problem(problem, second_tables.title_of(recipe, "test"))
+    return Prepared(recipe, problem, table, pool, tuple(notices))
+
+
+def _scan(recipe: Recipe, table: Table, needed: set[str], mapper: Mapper) -> Pool:
+    columns = {column.name: column for column in table.columns}
+    partitions, notices = table.partitions, table.notices
+    if recipe.unlabeled is not None:
+        unlabeled = second_tables.open_second(recipe, "unlabeled", table, needed)
+        partitions, notices = partitions + unlabeled.partitions, notices + unlabeled.notices
+    selections = sorted({repr(o.rows): o.rows for o in recipe.objectives}.items())
+    strata = Strata(recipe.per, tuple(rows for _, rows in selections) or (None,), columns)
+    scanner = Scanner(strata, recipe.targets, recipe.seed)
+    _check_labeled_cells(recipe, table, scanner)
+    scans = iter(mapper(scanner, list(enumerate(partitions))))
+    main, added = scanner.merge(islice(scans, len(table.partitions))), scanner.merge(scans)
+    whole = scanner.merge([main, added]) if added else main
+    frame = whole.frame if whole else table.frame()
+    _check_selections(recipe, frame, table, columns)
+    if not (main and whole and all(frame[name].notna().any() for name in recipe.targets)):
+        raise InputError(f"No usable row has a label in {listed(recipe.targets)}; label some rows.")
+    if whole.outside:
+        lacking = " or no ".join(map(repr, recipe.per))
+        reason = f"have no {lacking}" if recipe.per else "belong to no objective"
+        notices += (f"{whole.outside:,} rows {reason} and were left out.",)
+    return Pool(partitions, scanner, main, added, whole, notices)
+
+
+def _classes(recipe: Recipe, table: Table, pool: Pool, notices: list[str]) -> tuple[Value, ...]:
+    columns = {column.name: column for column in table.columns}
+    targets = [columns[name] for name in recipe.targets]
+    if pool.added and pool.main.frame[recipe.targets[0]].nunique() > 1:
+        title = second_tables.title_of(recipe, "unlabeled")
+        second_tables.check_classes(title, pool.added.frame, pool.main.frame, targets)
+    found = shorthands.find_classes(recipe.targets, pool.whole.frame, columns)
+    return as_given(table, targets[0], found, notices)
+
+
+def _open(recipe: Recipe) -> tuple[Recipe, Table]:
+    if recipe.table is None:
+        raise InputError("There is no table to learn from; give a path or a DataFrame.")
+    if recipe.objectives:
+        check_count(len(recipe.objectives))
+    named = (*recipe.targets, *recipe.group_columns, *recipe.weight_columns, *recipe.side_columns)
+    options, targets = recipe.read_options, recipe.target_options()
+    table = open_table(recipe.table, options, expect=named, ignore=recipe.ignore, targets=targets)
+    return _respelled(recipe, table), table
 
 
 def _respelled(recipe: Recipe, table: Table) -> Recipe:
@@ -96,8 +141,8 @@ def _respelled(recipe: Recipe, table: Table) -> Recipe:
         target, weights = table.resolve(each.target), actual(each.row_weights)
         rows = {table.resolve(c): one_or_many(v) for c, v in (each.rows or {}).items()}
         objectives.append(replace(each, target=target, rows=rows or None, row_weights=weights))
-    names: dict[str, Any] = {key: actual(getattr(recipe, key)) for key in ("per", "keep_together")}
-    for key in ("target", "ignore", "baseline"):
+    names: dict[str, Any] = {"keep_together": actual(recipe.keep_together)}
+    for key in ("target", "per", "ignore", "baseline"):
         names[key] = tuple(map(table.resolve, getattr(recipe, key)))
     return replace(recipe, objectives=tuple(objectives), **names)
 
@@ -120,13 +165,6 @@ def _features(recipe: Recipe, columns: Mapping[str, Column]) -> tuple[Column, ..
             f"No column is left to predict from; ignore fewer, or add {Option('use_group', True)}."
         )
     return features
-
-
-def _second_table(
-    source: Source, recipe: Recipe, columns: Mapping[str, Column], needed: set[str]
-) -> Table:
-    optional = [name for name in columns if name not in needed]
-    return open_like(source, tuple(columns.values()), recipe.read_options, optional=optional)
 
 
 def _check_labeled_cells(recipe: Recipe, table: Table, scanner: Scanner) -> None:

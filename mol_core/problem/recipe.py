@@ -10,17 +10,19 @@ import pandas as pd
 
 from mol_core.errors import InputError, Option, listed
 from mol_core.problem.limits import MAX_MODELS
+from mol_core.problem.links import LINKS
 from mol_core.problem.losses import Loss, loss_named
-from mol_core.problem.objectives import Objective, are_amounts
+from mol_core.problem.objectives import Objective, are_amounts, name_of_column
 from mol_core.problem.values import one_or_many
-from mol_core.tables.columns import ReadOptions
+from mol_core.tables.columns import ReadOptions, Target
 
 MODELS = ("auto", "linear", "polynomial", "smooth", "trees")
 TEACHERS = ("auto", "linear")
 METHODS = ("pseudo-label", "supervised")
 TABLES = ("table", "unlabeled", "test")
+SHEETS = ("sheet", "unlabeled_sheet", "test_sheet")
 
-_NAME_LISTS = ("target", "ignore", "baseline", "missing", "text", "header")
+_NAME_LISTS = ("target", "per", "ignore", "baseline", "missing", "missing_target", "text", "header")
 _CHOICES = {
     "method": METHODS,
     "decimal": (None, "point", "comma"),
@@ -42,7 +44,7 @@ class Recipe:
 
     table: Any = None
     target: tuple[str, ...] = ()
-    per: str | None = None
+    per: tuple[str, ...] = ()
     per_class: bool = False
     objectives: tuple[Objective, ...] = ()
     unlabeled: Any = None
@@ -69,12 +71,16 @@ class Recipe:
     header: tuple[str, ...] = ()
     sheet: str | None = None
     encoding: str | None = None
+    missing_target: tuple[str, ...] = ()
+    unlabeled_sheet: str | None = None
+    test_sheet: str | None = None
 
     def __post_init__(self) -> None:
         for key in _NAME_LISTS:
             given = getattr(self, key)
             names = () if given is None else tuple(str(name) for name in one_or_many(given))
             object.__setattr__(self, key, names if key == "header" else tuple(dict.fromkeys(names)))
+        object.__setattr__(self, "keep_together", name_of_column(self.keep_together))
         object.__setattr__(self, "objectives", tuple(one_or_many(self.objectives or ())))
         if self.jobs == -1:
             object.__setattr__(self, "jobs", None)
@@ -95,7 +101,7 @@ class Recipe:
                 _refuse(Option(key), value, f"a {whole}number from {low} to {high}")
             object.__setattr__(self, key, (int if kind is Integral else float)(value))
         for keys, kinds, wanted in (
-            (("per", "keep_together", "sheet", "encoding"), (str, type(None)), "one name"),
+            (("keep_together", *SHEETS, "encoding"), (str, type(None)), "one name"),
             (("per_class", "use_group"), (bool,), "true or false"),
             (TABLES, (str, os.PathLike, pd.DataFrame, type(None)), "a path or a DataFrame"),
         ):
@@ -128,7 +134,7 @@ class Recipe:
             raise InputError(
                 f"Nothing to predict; name a column with {Option('target')}, or list objectives."
             )
-        if len(self.target) == 1 and self.per is None and not self.per_class:
+        if len(self.target) == 1 and not self.per and not self.per_class:
             raise InputError(
                 "One target is one objective, which leaves nothing to trade off; add "
                 f"{Option('per')}, {Option('per_class', True)} or a second target."
@@ -138,6 +144,16 @@ class Recipe:
     def read_options(self) -> ReadOptions:
         return ReadOptions(**{key.name: getattr(self, key.name) for key in fields(ReadOptions)})
 
+    def target_options(self) -> dict[str, Target]:
+        losses = dict.fromkeys(self.target, self.loss)
+        losses |= {each.target: each.loss or self.loss for each in self.objectives}
+        return {
+            name: Target(
+                self.missing_target, bool(loss and not LINKS[loss_named(loss).link].classifies)
+            )
+            for name, loss in losses.items()
+        }
+
     @property
     def targets(self) -> tuple[str, ...]:
         return self.target or tuple(dict.fromkeys(each.target for each in self.objectives))
@@ -145,7 +161,7 @@ class Recipe:
     @property
     def group_columns(self) -> tuple[str, ...]:
         named = [name for objective in self.objectives for name in objective.rows or ()]
-        return (self.per,) if self.per else tuple(dict.fromkeys(named))
+        return self.per or tuple(dict.fromkeys(named))
 
     @property
     def weight_columns(self) -> tuple[str, ...]:

@@ -14,15 +14,15 @@ from mol_core.problem.links import LINKS
 from mol_core.problem.losses import Log, Loss, Square, loss_named
 from mol_core.problem.objectives import Objective, Value
 from mol_core.problem.recipe import Recipe
-from mol_core.problem.values import class_index, distinct
+from mol_core.problem.values import class_index, distinct, value_of
 from mol_core.tables.columns import Column
 
 
 def expand(
-    recipe: Recipe, table: pd.DataFrame, columns: Mapping[str, Column]
+    recipe: Recipe, table: pd.DataFrame, columns: Mapping[str, Column], classes: Sequence[Value]
 ) -> tuple[Objective, ...]:
     """The objectives, each with its loss and its teacher filled in."""
-    objectives = recipe.objectives or _from_shorthands(recipe, table, columns)
+    objectives = recipe.objectives or _from_shorthands(recipe, table, columns, classes)
     check_count(len(objectives))
     if twice := [name for name, n in Counter(o.name for o in objectives).items() if n > 1]:
         raise InputError(f"Two objectives are named {twice[0]!r}; give each its own name.")
@@ -61,23 +61,26 @@ def _holds_classes(cells: pd.Series, column: Column) -> bool:
 
 
 def _from_shorthands(
-    recipe: Recipe, table: pd.DataFrame, columns: Mapping[str, Column]
+    recipe: Recipe, table: pd.DataFrame, columns: Mapping[str, Column], classes: Sequence[Value]
 ) -> tuple[Objective, ...]:
     per = recipe.per
-    groups: Sequence[Value | None] = distinct(table[per], columns[per]) if per else [None]
-    if per and len(groups) < 2:
-        raise InputError(
-            f"The column {per!r} has only one group, {listed(groups)}, which leaves nothing to "
-            f"trade off; give {Option('per')} a column with two or more values."
-        )
-    classes: Sequence[Value | None] = [None]
-    if recipe.per_class:
-        classes = find_classes(recipe.target, table, columns)
+    groups: list[tuple[Value, ...]] = [()]
+    if per:
+        found = table[list(per)].drop_duplicates().sort_values(list(per))
+        named = [[value_of(cell, columns[name]) for cell in found[name]] for name in per]
+        groups = list(zip(*named, strict=True))
+        if len(groups) < 2:
+            raise InputError(
+                f"The column {listed(per)} has only one group, {listed(groups[0])}, which leaves "
+                f"nothing to trade off; give {Option('per')} a column with two or more values."
+            )
+    each_class: Sequence[Value | None] = classes if recipe.per_class else [None]
     several, objectives = len(recipe.target) > 1, []
-    for group, target, cls in product(groups, recipe.target, classes):
-        name = "/".join(str(p) for p in (group, target if several else None, cls) if p is not None)
-        rows = {per: [group]} if per else None
-        objectives.append(Objective(name, target, rows=rows, of_class=cls))
+    for group, target, cls in product(groups, recipe.target, each_class):
+        parts = (*group, target if several else None, cls)
+        name = "/".join(str(part) for part in parts if part is not None)
+        rows = {column: [value] for column, value in zip(per, group, strict=True)}
+        objectives.append(Objective(name, target, rows=rows or None, of_class=cls))
     return tuple(objectives)
 
 

@@ -1,5 +1,6 @@
 """Between the cells of a clean frame and the values that users type and read."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -9,13 +10,17 @@ import pandas as pd
 
 from mol_core.errors import InputError, listed
 from mol_core.problem.objectives import Value
+from mol_core.tables.clock import spell_hours
 from mol_core.tables.columns import Column
+from mol_core.tables.conversion import WHOLE_CODE
 
 
 def value_of(cell: Any, column: Column) -> Value:
     """A cell as its owner thinks of it: 1 and not 1.0, True and not 1."""
     if column.kind == "boolean":
         return bool(cell)
+    if column.clock:
+        return spell_hours(cell)
     if column.kind == "number":
         return int(cell) if float(cell).is_integer() else float(cell)
     return str(cell).removesuffix(" 00:00:00") if column.kind == "date" else str(cell)
@@ -24,7 +29,9 @@ def value_of(cell: Any, column: Column) -> Value:
 def cell_of(value: Any, column: Column) -> Any:
     """A typed value as it stands in a clean frame."""
     if column.kind == "text":
-        return unicodedata.normalize("NFC", str(value)).replace("\N{NO-BREAK SPACE}", " ").strip()
+        cell = unicodedata.normalize("NFC", str(value)).replace("\N{NO-BREAK SPACE}", " ").strip()
+        suffix = column.code_suffix
+        return cell if suffix is None else re.sub(WHOLE_CODE, rf"\g<1>{suffix}", cell)
     try:
         if column.kind == "date":
             return pd.Timestamp(value)

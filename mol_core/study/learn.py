@@ -14,7 +14,8 @@ from mol_core.learning.setup import set_up
 from mol_core.learning.workers import open_workers
 from mol_core.problem.prepare import prepare
 from mol_core.problem.recipe import Recipe
-from mol_core.problem.recipe_file import read_recipe
+from mol_core.problem.recipe_file import plain_data, read_recipe
+from mol_core.study.raw_probe import take_probe
 from mol_core.study.study import Study
 from mol_core.study.warnings import warnings_of
 from mol_core.study.writing import stored
@@ -28,6 +29,7 @@ def learn(
 
     table: a DataFrame, a table's path, or a recipe's (.toml), whose keys the keywords override.
     target, per, per_class: objectives per target, per group, per class, or per group and class.
+        Several columns in `per` give one objective per combination.
     objectives: instead of those, a list of `Objective`.
     unlabeled: more rows for the pool, besides those with an empty target.
     ignore: columns that are not features. use_group: the model sees the group column too.
@@ -42,6 +44,8 @@ def learn(
     baseline: columns with the predictions of today's models.
     class_shares: the true share of each class, if labels were sampled by class.
     missing, decimal, dates, text, header, sheet, encoding: settle how an ambiguous file is read.
+    missing_target: a label that marks an unlabeled row, such as -1.
+    unlabeled_sheet, test_sheet: the sheets of those tables, if they are workbooks.
     progress: True for a bar on standard error, or a function of the stage and the share done.
     """
     inspect.signature(learn).bind(table, **keys)
@@ -76,9 +80,10 @@ def learn_recipe(
         setup = set_up(
             prepared.problem, prepared.recipe, workers.jobs, "dask" if scheduler else None
         )
+        probe = take_probe(prepared.table, setup.encoder, plain_data(prepared.recipe))
         clock.lap("reading")
         try:
-            outcome = Execution(setup, prepared.partitions, workers, clock, report).run()
+            outcome = Execution(setup, prepared.pool.partitions, workers, clock, report).run()
         except MemoryError:
             raise InputError(
                 f"Memory ran out; lower {Option('jobs')} or {Option('max_models')}, or use fewer "
@@ -86,8 +91,8 @@ def learn_recipe(
             ) from None
         clock.lap("bands")
         report("Checking the result", 0.96)
-        warnings = [*warnings_of(setup, outcome), *prepared.notices]
+        warnings = [*warnings_of(setup, outcome), *prepared.notices, *probe.warnings]
         clock.lap("checks")
-        study = Study(stored(setup, outcome, warnings, clock.seconds))
+        study = Study(stored(setup, outcome, probe, warnings, clock.seconds))
         report("Done", 1.0)
     return study

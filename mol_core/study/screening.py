@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from mol_core.errors import Message, Option
+from mol_core.errors import Message, Option, listed
 from mol_core.learning.features.boosting import Growth, binned, boost
+from mol_core.learning.features.encoding import Scaled
 from mol_core.learning.labeling import Labeling
 from mol_core.learning.setup import Setup
 from mol_core.problem.divergences import divergence
@@ -31,6 +32,29 @@ def screen(setup: Setup) -> Iterator[str]:
     yield from _target_giveaways(setup, rng)
     yield from _group_giveaway(setup, rng)
     yield from _shift(setup, rng)
+    yield from _lost_in_encoding(setup)
+
+
+def _lost_in_encoding(setup: Setup) -> Iterator[str]:
+    table = setup.problem.table[setup.problem.full.training]
+    clipped = {}
+    for part in setup.encoder.parts:
+        name, cells = part.column.name, table[part.column.name].dropna()
+        if isinstance(part, Scaled):
+            if count := part.clipped(cells):
+                clipped[name] = count
+        elif count := int((part.codes(cells) < 0).sum()):
+            yield Message(
+                f"The column {name!r} has {cells.nunique():,} categories, and the model knows only "
+                f"the {part.width} most frequent: {count:,} of {len(table):,} rows "
+                f"({count / len(table):.0%}) count as none of them. Merge the rare ones, or add "
+                "columns that describe them."
+            )
+    if clipped:
+        yield (
+            f"In {listed(clipped)}, {sum(clipped.values()):,} cells lie so far out that the model "
+            "sees them clipped. Correct them if they are mistakes, or else take the logarithm."
+        )
 
 
 def _some(mask: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:

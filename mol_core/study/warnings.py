@@ -12,6 +12,7 @@ from mol_core.learning.measuring.baselines import CONSTANT, TEACHER
 from mol_core.learning.setup import Setup
 from mol_core.learning.teachers.custom import is_fitted
 from mol_core.problem.links import EDGE, per_class
+from mol_core.problem.twins import copied_test_rows
 from mol_core.study.screening import screen
 
 # Below these counts a risk is known to no better than about a quarter of itself.
@@ -113,11 +114,18 @@ def _caveats(setup: Setup, outcome: Outcome) -> Iterator[str]:
             f"The teacher of {listed(given)} came fitted, so no fold could refit it. If it has "
             "seen the labels that are measured on, the measured risks are too good."
         )
-    if twins := int(np.isin(rows.unit[rows.test], rows.unit[~rows.test & problem.any_label]).sum()):
+    if problem.tested and (twins := copied_test_rows(problem)):
         yield (
-            f"{twins:,} test rows repeat a labeled training row, or are kept together with one, "
-            "which flatters the measured risks. Remove them from one of the tables."
+            f"{twins:,} test rows repeat a labeled training row, which flatters the measured "
+            "risks. Remove them from one of the tables."
         )
+    if problem.tested and (key := setup.recipe.keep_together):
+        trained = problem.table[key][~rows.test & problem.any_label].dropna()
+        if shared := int(problem.table[key][rows.test].isin(trained).sum()):
+            yield (
+                f"{shared:,} test rows have the {key!r} of a labeled training row, which flatters "
+                "the measured risks. Keep such rows together in one of the tables."
+            )
     for name, raw in outcome.baselines.items():
         hard = problem.classes and (problem.link.scores(raw[:, 0]).min(axis=1) < 2 * EDGE).all()
         if hard and name not in (CONSTANT, TEACHER):

@@ -17,18 +17,18 @@ from mol_core.problem.splits import FULL
 from mol_core.study.joint_classes.builtin import CoefficientStore
 from mol_core.study.joint_classes.estimator import EstimatorStore
 from mol_core.study.joint_classes.store import ModelStore
+from mol_core.study.raw_probe import Probe
 from mol_core.study.storage import layout
 from mol_core.study.storage.archive import Archive
 from mol_core.study.storage.layout import FIRST_BATCH, packed
 from mol_core.study.storage.record import Record
 from mol_core.study.storage.summary import Summary
 
-PROBE_ROWS = 8
 LIBRARIES = ("scikit-learn", "numpy", "scipy", "pandas", "joblib", "lightgbm")
 
 
 def stored(
-    setup: Setup, outcome: Outcome, warnings: list[str], seconds: dict[str, float]
+    setup: Setup, outcome: Outcome, probe: Probe, warnings: list[str], seconds: dict[str, float]
 ) -> ModelStore:
     archive, problem, full = Archive(), setup.problem, outcome.front.fit
     # Copies, so that the caller may go on to change a loss's parameters.
@@ -57,19 +57,20 @@ def stored(
     baselines = {f"predictions.{at}": raw for at, raw in enumerate(outcome.baselines.values())}
     archive.put("baselines.npz", _arrays(outcome.baselines_measured) | baselines)
 
-    rows = np.linspace(0, len(problem.table) - 1, PROBE_ROWS).astype(int)
-    probe = problem.table.iloc[rows][[column.name for column in problem.features]]
-    archive.put("probe.parquet", probe.reset_index(drop=True))
-    predictions = full.joint.predict(solved.models[: len(problem.names)], probe)
+    archive.put("probe.parquet", probe.clean)
+    if probe.raw.shape[1]:
+        archive.put("probe-raw.parquet", probe.raw)
+    predictions = full.joint.predict(solved.models[: len(problem.names)], probe.clean)
     archive.put("warnings.json", {"parts": list(map(parts_of, warnings))})
 
     recipe, cover = setup.recipe, outcome.front.cover
+    asked = plain_data(recipe)
     teachers, settings = full.teachers, outcome.front.settings
     pooled = (problem.rows.sample_weight @ (problem.task_weights > 0))[problem.task_of]
     summary = Summary(
-        recipe=plain_data(recipe),
+        recipe=asked,
         objectives=[plain_data(objective) for objective in problem.objectives],
-        columns=[packed(column) for column in problem.columns.values()],
+        columns=[layout.packed_column(column, asked) for column in problem.columns.values()],
         features=[column.name for column in problem.features],
         encoder=[packed(part) | {"column": part.column.name} for part in setup.encoder.parts],
         link=problem.link.name,

@@ -1,7 +1,10 @@
 """Bringing the cells of any source to one of four plain Arrow types, with nulls for missing."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from datetime import date
+from decimal import Decimal
 from functools import lru_cache
+from numbers import Real
 
 import numpy as np
 import pandas as pd
@@ -21,40 +24,79 @@ PLACEHOLDERS = (
 NO_BREAK_SPACE = "\N{NO-BREAK SPACE}"
 # Enough of a cell to find it by.
 CHARACTERS_SHOWN = 40
+# What pandas finds in a column of objects, and NumPy's letter for the kind that it is read as.
+OBJECTS = {
+    **dict.fromkeys(("integer", "floating", "mixed-integer-float", "decimal"), "f"),
+    **dict.fromkeys(("date", "datetime", "datetime64"), "M"),
+    "boolean": "b",
+}
 
 
 def plain(cells: pd.Series, missing: Sequence[str]) -> pa.Array:
     """Numbers, booleans, timestamps or stripped text. Text spelled as in `missing` is null."""
+    if is_categorical(cells.dtype):
+        return _by_category(plain, cells, missing)
+    if isinstance(cells.dtype, pd.SparseDtype):
+        cells = cells.sparse.to_dense()
     dtype = cells.dtype
     if isinstance(dtype, np.dtype) and dtype.kind in "iub":
         return pa.array(cells.to_numpy())
-    if dtype.kind in "iuf":
+    holds = dtype.kind
+    if holds == "O" and not isinstance(dtype, pd.StringDtype):
+        cells = cells.astype(object)
+        holds = OBJECTS.get(pd.api.types.infer_dtype(cells.dropna()), holds)
+    if holds in "iuf":
         return pa.array(cells.to_numpy(np.float64, na_value=np.nan), from_pandas=True)
-    if dtype.kind == "b":
-        return pa.array(cells.astype("boolean"))
-    if isinstance(dtype, np.dtype) and dtype.kind == "M":
+    if holds == "b":
+        return pa.array(cells.where(cells.notna()).astype("boolean"))
+    if holds == "M":
+        if not (isinstance(dtype, np.dtype) and dtype.kind == "M"):
+            cells = pd.to_datetime(cells, utc=True).dt.tz_localize(None)
         return pa.array(cells.to_numpy(), from_pandas=True)
-    if dtype.kind == "M":
-        return pa.array(pd.to_datetime(cells, utc=True).dt.tz_localize(None))
-    if dtype.kind == "O" and isinstance(dtype, np.dtype):
-        inferred = cells.infer_objects()
-        if inferred.dtype.kind in "iufbM":
-            return plain(inferred, missing)
     return as_text(cells, missing)
 
 
+def is_categorical(dtype: object) -> bool:
+    arrow = isinstance(dtype, pd.ArrowDtype) and pa.types.is_dictionary(dtype.pyarrow_dtype)
+    return arrow or isinstance(dtype, pd.CategoricalDtype)
+
+
+def _by_category(
+    read: Callable[[pd.Series, Sequence[str]], pa.Array], cells: pd.Series, missing: Sequence[str]
+) -> pa.Array:
+    """pandas would change the categories' type for the sake of one gap."""
+    if isinstance(cells.dtype, pd.ArrowDtype):
+        cells = pa.array(cells.array).to_pandas()
+    codes = cells.cat.codes.to_numpy()
+    return read(pd.Series(cells.cat.categories), missing).take(pa.array(codes, mask=codes < 0))
+
+
+def typed_among_text(cells: pd.Series) -> np.ndarray | None:
+    """Which cells are numbers or dates, if a column of objects has strings too."""
+    if cells.dtype != object or pd.api.types.infer_dtype(cells) not in ("mixed", "mixed-integer"):
+        return None
+    typed = np.array([isinstance(cell, Real | Decimal | date) for cell in cells]) & cells.notna()
+    both = typed.any() and any(isinstance(cell, str) for cell in cells)
+    return typed.to_numpy() if both else None
+
+
 def as_text(cells: pd.Series, missing: Sequence[str]) -> pa.Array:
-    """Cells as `str` spells them, stripped."""
-    if cells.dtype == object:
-        # Unlike a cast, this does not try to decode bytes.
-        cells = cells.map(str, na_action="ignore").astype("str")
-    elif not isinstance(cells.dtype, pd.StringDtype):
+    """Each cell as `str` spells it on its own, stripped."""
+    if is_categorical(cells.dtype):
+        return _by_category(as_text, cells, missing)
+    if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "iub":
         cells = cells.astype("str")
+    elif not isinstance(cells.dtype, pd.StringDtype):
+        cells = cells.astype(object).map(_spelled, na_action="ignore").astype("str")
     text = as_written(cells)
     if pc.string_is_ascii(text).false_count:
         # What looks the same is the same: an accent as one character or two, and either space.
         text = pc.replace_substring(pc.utf8_normalize(text, "NFC"), NO_BREAK_SPACE, " ")
     return without(pc.utf8_trim_whitespace(text), missing)
+
+
+def _spelled(cell: object) -> str:
+    return cell.decode(errors="backslashreplace") if isinstance(cell, bytes) else str(cell)
 
 
 def as_written(strings: pd.Series) -> pa.Array:

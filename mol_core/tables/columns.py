@@ -22,6 +22,9 @@ class Column:
     `decimal` is "comma" for numbers that were written with decimal commas. `code_suffix` is "" or
     ".0" for text that has whole numbers, spelled 1 or 1.0: a second table is respelled to match.
     `untidy` marks numbers, booleans or dates that pandas would not read unaided, as among "?".
+    `clock` marks numbers that were written as times, and are hours. `placeholders` are the values
+    that stand for an empty cell, with dates as seconds since 1970. `renamed` marks the columns of
+    a source whose names were not all strings.
     """
 
     name: str
@@ -31,6 +34,20 @@ class Column:
     decimal: Decimal | None = None
     code_suffix: str | None = None
     untidy: bool = False
+    clock: bool = False
+    placeholders: tuple[float, ...] = ()
+    renamed: bool = False
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "placeholders", tuple(self.placeholders))
+
+
+@dataclass(frozen=True)
+class Target:
+    """A column of labels: its own placeholders, and whether a loss for numbers was asked for."""
+
+    missing: tuple[str, ...] = ()
+    numeric: bool = False
 
 
 @dataclass(frozen=True)

@@ -10,13 +10,23 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mol_core.errors import InputError, Option
-from mol_core.tables.cells import PLACEHOLDERS, as_text, example, is_text, plain, without
+from mol_core.tables.cells import (
+    PLACEHOLDERS,
+    as_text,
+    example,
+    is_text,
+    plain,
+    typed_among_text,
+    without,
+)
+from mol_core.tables.clock import read_hours
 from mol_core.tables.columns import Column, Decimal
 from mol_core.tables.dates import ISO, read_dates
 from mol_core.tables.names import fold
-from mol_core.tables.numbers import is_number, numeric_placeholders, read_numbers
+from mol_core.tables.numbers import is_number, read_numbers
 
 BOOLEAN_WORDS = ("false", "true")
+WHOLE_CODE = r"^(-?\d+)(?:\.0)?$"
 TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
 
 Values: TypeAlias = np.ndarray | pd.api.extensions.ExtensionArray
@@ -27,16 +37,20 @@ class Reading:
     """How one source spells `column`. A second table may spell it differently from the first.
 
     `name` is the source's name for it, or None if the source lacks it. `spellings` are the groups
-    or classes seen so far, with which a later cell must not clash in letter case.
+    or classes seen so far, with which a later cell must not clash in letter case. `missing` are
+    all the spellings of an empty cell. Those that the user `declared` stand for the values in
+    `placeholders` too.
     """
 
     column: Column
     name: str | None
     missing: tuple[str, ...]
+    declared: tuple[str, ...] = ()
     decimal: Decimal = "point"
     date_format: str = ISO
     spellings: tuple[str, ...] = ()
     code_suffix: str | None = None
+    placeholders: tuple[float, ...] = ()
 
     def take(self, chunk: pd.DataFrame) -> Values:
         if self.name is None:
@@ -44,48 +58,61 @@ class Reading:
         return self.convert(chunk[self.name])
 
     def convert(self, written: pd.Series) -> Values:
-        kind = self.column.kind
-        if kind == "text":
+        if self.column.kind == "text":
             return self._text(as_text(written, self.missing))
-        if kind == "number" and isinstance(written.dtype, np.dtype) and written.dtype.kind in "iuf":
-            return self._finite(written.to_numpy(np.float64, copy=True))
+        values = self._values(written)
+        if self.column.kind == "date":
+            blank = np.array(self.placeholders, dtype=np.int64).astype(values.dtype)
+            return np.where(np.isin(values, blank), np.datetime64("NaT"), values)
+        for placeholder in self.placeholders:
+            values[values == placeholder] = np.nan
+        if np.isinf(values).any():
+            raise InputError(
+                f"The column {self.name!r} has infinite cells. Correct them, or treat them as "
+                f"empty with {Option('missing', 'inf')}."
+            )
+        return values
+
+    def _values(self, written: pd.Series) -> np.ndarray:
+        kind, dtype = self.column.kind, written.dtype
+        if (
+            kind == "number"
+            and not self.column.clock
+            and isinstance(dtype, np.dtype)
+            and dtype.kind in "iuf"
+        ):
+            return np.asarray(written.to_numpy(np.float64, copy=True))
         cells = plain(written, self.missing)
         if cells.null_count == len(cells):
             return np.full(len(cells), np.datetime64("NaT", "s") if kind == "date" else np.nan)
+        if (typed := typed_among_text(written)) is not None:
+            blank = cells.is_null().to_numpy(zero_copy_only=False)
+            own, text = written.where(typed & ~blank), written.mask(typed)
+            return np.where(typed, self._values(own), self._values(text))
         if kind == "date":
             return self._dates(cells)
         return self._numbers(cells) if kind == "number" else self._booleans(cells)
 
     def _text(self, cells: pa.Array) -> Values:
         if self.code_suffix is not None:
-            cells = pc.replace_substring_regex(
-                cells, r"^(-?\d+)(?:\.0)?$", rf"\1{self.code_suffix}"
-            )
+            cells = pc.replace_substring_regex(cells, WHOLE_CODE, rf"\1{self.code_suffix}")
         if self.spellings:
             seen = pc.unique(cells).drop_null().to_pylist()
             check_spellings(self.column.name, [*self.spellings, *seen])
         return pd.array(cells, dtype=TEXT)
 
     def _numbers(self, cells: pa.Array) -> np.ndarray:
-        if pa.types.is_timestamp(cells.type):
-            raise self._contradiction("numbers", cells)
+        holds = "times" if self.column.clock else "numbers"
         if is_text(cells):
-            text, cells = cells, read_numbers(cells, self.decimal)
+            text = cells
+            cells = read_hours(text) if self.column.clock else read_numbers(text, self.decimal)
             if cells.null_count > text.null_count:
-                self._check_all_read("numbers", text, cells.is_null())
+                self._check_all_read(holds, text, cells.is_null())
+        elif pa.types.is_timestamp(cells.type) or self.column.clock:
+            raise self._contradiction(holds, cells)
         if pa.types.is_boolean(cells.type):
             cells = cells.cast(pa.float64())
-        return self._finite(np.array(cells.to_numpy(zero_copy_only=False), dtype=np.float64))
-
-    def _finite(self, numbers: np.ndarray) -> np.ndarray:
-        for placeholder in numeric_placeholders(self.missing):
-            numbers[numbers == placeholder] = np.nan
-        if np.isinf(numbers).any():
-            raise InputError(
-                f"The column {self.name!r} has infinite cells. Correct them, or treat them as "
-                f"empty with {Option('missing', 'inf')}."
-            )
-        return numbers
+        return np.array(cells.to_numpy(zero_copy_only=False), dtype=np.float64)
 
     def _booleans(self, cells: pa.Array) -> np.ndarray:
         if is_text(cells):
@@ -94,7 +121,7 @@ class Reading:
             self._check_all_read("true and false", cells, places.is_null())
             cells = pc.bit_wise_and(places, 1)
         numbers = self._numbers(cells)
-        if (other := (numbers != 0) & (numbers != 1) & ~np.isnan(numbers)).any():
+        if (other := ~np.isin(numbers, (0, 1, *self.placeholders)) & ~np.isnan(numbers)).any():
             raise self._contradiction("true and false", cells.filter(other))
         return numbers
 

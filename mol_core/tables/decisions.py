@@ -4,12 +4,26 @@ import re
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
-from mol_core.tables.cells import PLACEHOLDERS, as_text, as_written, is_text, matches, without
-from mol_core.tables.columns import Column, Kind
+from mol_core.errors import InputError, Option
+from mol_core.tables import placeholders
+from mol_core.tables.cells import (
+    PLACEHOLDERS,
+    as_text,
+    as_written,
+    example,
+    is_categorical,
+    is_text,
+    matches,
+    without,
+)
+from mol_core.tables.columns import Column, Kind, ReadOptions
 from mol_core.tables.conventions import Conventions
 from mol_core.tables.conversion import Reading, check_spellings
+from mol_core.tables.dates import order_of
 from mol_core.tables.kinds import decide_kind
 from mol_core.tables.numbers import bare_numbers
 from mol_core.tables.sample import Sample
@@ -22,39 +36,68 @@ BLANK_TO_PANDAS = ("", "NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null")
 
 
 def decide(
-    reading: Reading, sample: Sample, conventions: Conventions, *, expected: bool
+    reading: Reading, sample: Sample, conventions: Conventions, *, expected: bool, numeric: bool
 ) -> Reading:
-    """Replace the reading of a column as text with the one that its cells call for."""
-    name, cells = reading.column.name, sample.cells
+    """Replace the reading of a column as text with the one that its cells call for.
+
+    A categorical column is taken at its word, unless it was asked for as `numeric`.
+    """
+    name, cells, dtype = reading.column.name, sample.cells, sample.written.dtype
     if not len(cells):
         empty = Column(name, "number") if expected else Column(name, "text", unusable=EMPTY)
         return replace(reading, column=empty)
-    kind = decide_kind(name, cells, sample.written.dtype)
-    if kind == "text" and not expected:
-        return replace(reading, column=Column(name, kind, None, why_text_is_unusable(name, cells)))
-    if kind == "text":
-        spellings = pc.unique(cells)
-        if len(spellings) > MOST_SPELLINGS:
-            return reading
-        check_spellings(name, spellings.to_pylist())
-        return replace(reading, spellings=tuple(spellings.to_pylist()))
+    declared = is_categorical(dtype) and not (numeric or pa.types.is_boolean(cells.type))
+    kind = "text" if declared else decide_kind(name, cells, sample.written)
+    if kind == "text" or (kind == "time" and expected):
+        return _as_categories(reading, sample, expected=expected)
 
-    reading = _spelled(replace(reading, column=Column(name, kind)), sample, conventions)
+    if kind == "time":
+        _check_one_clock(name, cells)
+    column = Column(name, "number", clock=True) if kind == "time" else Column(name, kind)
+    reading = _spelled(replace(reading, column=column), sample, conventions)
     values: np.ndarray = np.asarray(reading.convert(sample.written))
-    column = reading.column
+    column = replace(column, placeholders=reading.placeholders)
     if kind == "date" and is_text(cells):
         column = replace(column, date_format=reading.date_format)
     if kind == "number" and reading.decimal == "comma" and is_text(cells):
         column = replace(column, decimal="comma")
     if is_text(cells):
-        column = replace(column, untidy=_is_untidy(kind, sample, conventions.raw.typed_by_hand))
+        untidy = column.clock or _is_untidy(column.kind, sample, conventions.raw.typed_by_hand)
+        column = replace(column, untidy=untidy)
     if kind == "number" and not expected and (why := why_numbers_are_unusable(name, values)):
         # As text, so that no later id can be refused.
         column = Column(name, "text", unusable=why)
     return replace(reading, column=column)
 
 
+def _as_categories(reading: Reading, sample: Sample, *, expected: bool) -> Reading:
+    name, cells = reading.column.name, sample.cells
+    cells = cells if is_text(cells) else as_text(sample.written, ()).drop_null()
+    if not expected:
+        return replace(
+            reading, column=Column(name, "text", None, why_text_is_unusable(name, cells))
+        )
+    spellings = pc.unique(cells)
+    if len(spellings) > MOST_SPELLINGS:
+        return reading
+    check_spellings(name, spellings.to_pylist())
+    return replace(reading, spellings=tuple(spellings.to_pylist()))
+
+
+def _check_one_clock(name: str, cells: pa.Array) -> None:
+    colons = pc.count_substring(cells, ":")
+    short, long = pc.equal(colons, 1), pc.equal(colons, 2)
+    if short.true_count and long.true_count:
+        raise InputError(
+            f"The column {name!r} has the times {example(cells, long)!r} and "
+            f"{example(cells, short)!r}, which may be hours or minutes. Write them all one way, or "
+            f"take the column as categories with {Option('text', name)}."
+        )
+
+
 def _is_untidy(kind: Kind, sample: Sample, from_file: bool) -> bool:
+    if not from_file and pd.api.types.infer_dtype(sample.written.dropna()) != "string":
+        return True
     # In Arrow, because pandas takes milliseconds a column, which a wide table cannot afford.
     written = as_written(sample.written.astype("str"))
     if from_file:
@@ -86,10 +129,26 @@ def note_codes(reading: Reading, sample: Sample) -> Reading:
 
 
 def _spelled(reading: Reading, sample: Sample, conventions: Conventions) -> Reading:
-    name, column, cells = sample.name, reading.column, sample.cells
+    name, column, cells = sample.name, reading.column, sample.strings
     if column.kind == "number" and is_text(cells):
-        return replace(reading, decimal=conventions.decimal(name, cells, column.decimal))
+        reading = replace(reading, decimal=conventions.decimal(name, cells, column.decimal))
     if column.kind == "date" and is_text(cells):
         date_format = conventions.date_format(name, cells, column.date_format)
-        return replace(reading, date_format=date_format)
-    return reading
+        reading = replace(reading, date_format=date_format)
+    values = (*column.placeholders, *_placeholders(reading, sample, conventions.options))
+    return replace(reading, placeholders=tuple(dict.fromkeys(values)))
+
+
+def _placeholders(reading: Reading, sample: Sample, options: ReadOptions) -> tuple[float, ...]:
+    kind, declared, dtype = reading.column.kind, reading.declared, sample.written.dtype
+    if kind == "text" or not declared:
+        return ()
+    if kind == "date":
+        return placeholders.as_seconds(
+            declared, order_of(reading.date_format) or options.dates, dtype
+        )
+    if kind == "boolean":
+        return placeholders.as_booleans(declared)
+    if reading.column.clock:
+        return placeholders.as_hours(declared)
+    return placeholders.as_numbers(declared, options.decimal or reading.decimal, dtype)

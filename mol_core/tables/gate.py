@@ -1,34 +1,41 @@
 """Opening a table: find its columns, sample them, and decide how each is read."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from mol_core.errors import InputError, listed
 from mol_core.tables.cells import MISSING_SPELLINGS
-from mol_core.tables.columns import Column, ReadOptions
+from mol_core.tables.columns import Column, ReadOptions, Target
 from mol_core.tables.conventions import Conventions
 from mol_core.tables.conversion import Reading
 from mol_core.tables.decisions import decide, note_codes, read_as
+from mol_core.tables.failures import about, naming
 from mol_core.tables.names import UNNAMED, find, resolve, unknown_columns
-from mol_core.tables.raw import RawTable
+from mol_core.tables.placeholders import as_categories
+from mol_core.tables.raw import RawTable, Second
 from mol_core.tables.remarks import remarks
 from mol_core.tables.sample import Sample, take_samples
 from mol_core.tables.sources import Source, open_source
 from mol_core.tables.table import Partition, Table
-from mol_core.tables.usability import IGNORED
+from mol_core.tables.usability import IGNORED, INDEX
 
 Names = Sequence[str]
 
 
 def open_table(
-    source: Source, options: ReadOptions, *, expect: Names = (), ignore: Names = ()
+    source: Source,
+    options: ReadOptions,
+    *,
+    expect: Names = (),
+    ignore: Names = (),
+    targets: Mapping[str, Target] | None = None,
 ) -> Table:
     """Open a table and decide what each column is.
 
-    `expect` are columns that the user named. They help to find the sheet and the header, and are
-    never left out. Those in `ignore` are marked unusable, and no cell of theirs is refused unless
-    they are expected too.
+    `expect` are columns that the user named, `targets` among them. They help to find the sheet and
+    the header, and are never left out. Those in `ignore` are marked unusable, and no cell of theirs
+    is refused unless they are expected too.
     """
     raw = open_source(source, options, [*expect, *ignore, *options.text])
     expected, ignored, literal = (
@@ -37,72 +44,100 @@ def open_table(
     if not raw.names:
         raise InputError("The table has no columns. It needs a target and at least one feature.")
     _check_named_once(raw, expected)
-    missing = {name: _missing(options, name in literal) for name in raw.names}
-    samples = take_samples(raw, missing, search=True)
-    conventions = Conventions(options, raw, [sample.cells for sample in samples.values()])
+    targets = {resolve(name, raw.names): target for name, target in (targets or {}).items()}
+    as_text = {
+        name: _reading(Column(name, "text"), name, options, targets, literal) for name in raw.names
+    }
+    samples = take_samples(raw, {name: it.missing for name, it in as_text.items()}, search=True)
+    conventions = Conventions(options, raw, [sample.strings for sample in samples.values()])
+    left_out = dict.fromkeys(raw.index - expected - literal, INDEX) | dict.fromkeys(
+        ignored, IGNORED
+    )
 
     readings, notices = [], [*raw.notices, *_repeated_names(raw)]
     for name, sample in samples.items():
         if name not in expected and _is_padding(raw, name, sample):
             continue
-        reading = Reading(Column(name, "text"), name, missing[name])
-        if name not in literal and (name in expected or name not in ignored):
-            reading = decide(reading, sample, conventions, expected=name in expected)
+        reading, named = as_text[name], name in expected
+        if name not in literal and (named or name not in left_out):
+            numeric = name in targets and targets[name].numeric
+            reading = decide(reading, sample, conventions, expected=named, numeric=numeric)
             notices += remarks(reading, sample)
-        if name in ignored:
-            reading = replace(reading, column=replace(reading.column, unusable=IGNORED))
-        readings.append(note_codes(reading, sample))
+        unusable = left_out.get(name, reading.column.unusable)
+        column = replace(reading.column, unusable=unusable, renamed=raw.renamed)
+        readings.append(note_codes(replace(reading, column=column), sample))
+        if unusable == INDEX:
+            notices += remarks(readings[-1], sample)
     return _table(raw, readings, notices, [reading.column.name for reading in readings])
 
 
 def open_like(
-    source: Source, columns: Sequence[Column], options: ReadOptions, *, optional: Names = ()
+    source: Source,
+    columns: Sequence[Column],
+    options: ReadOptions,
+    *,
+    optional: Names = (),
+    targets: Mapping[str, Target] | None = None,
+    learned: Names = (),
+    second: Second | None = None,
 ) -> Table:
     """Open a second table, whose frames then have exactly `columns`.
 
-    A column in `optional` that the table lacks has only missing cells.
+    A column in `optional` that the table lacks has only missing cells. `learned` are placeholders
+    with which the columns were first read, and whose values they already hold.
     """
-    raw = open_source(source, options, [column.name for column in columns], second=True)
-    known = {column.name for column in columns}
-    unclaimed = [name for name in raw.names if name not in known]
-    found = {name: name if name in raw.names else find(name, unclaimed) for name in known}
-    lacking = [c.name for c in columns if found[c.name] is None and c.name not in optional]
-    if lacking:
-        raise unknown_columns(lacking, raw.names)
+    second, known = second or Second(), [column.name for column in columns]
+    with naming(second.title):
+        raw = open_source(source, options, [it for it in known if it not in optional], second)
+        unclaimed = [name for name in raw.names if name not in known]
+        found = {name: name if name in raw.names else find(name, unclaimed) for name in known}
+        if lacking := [name for name in known if found[name] is None and name not in optional]:
+            raise unknown_columns(lacking, raw.names)
 
-    literal = {find(name, list(known)) for name in options.text}
-    readings = [
-        Reading(column, found[column.name], _missing(options, column.name in literal))
-        for column in columns
-    ]
-    missing = {name: MISSING_SPELLINGS for name in raw.names if name.startswith(UNNAMED)}
-    missing |= {reading.name: reading.missing for reading in readings if reading.name is not None}
-    samples = take_samples(raw, missing, search=False)
-    cells = [sample.cells for sample in samples.values()]
-    conventions = Conventions(options, raw, cells, second=True)
-    readings = [
-        reading if reading.name is None else read_as(reading, samples[reading.name], conventions)
-        for reading in readings
-    ]
+        literal = {find(name, known) for name in options.text}
+        readings = [
+            _reading(column, found[column.name], options, targets or {}, literal, learned)
+            for column in columns
+        ]
+        missing = {name: MISSING_SPELLINGS for name in raw.names if name.startswith(UNNAMED)}
+        missing |= {it.name: it.missing for it in readings if it.name is not None}
+        samples = take_samples(raw, missing, search=False)
+        cells = [sample.strings for sample in samples.values()]
+        conventions = Conventions(options, raw, cells, second=True)
+        readings = [
+            it if it.name is None else read_as(it, samples[it.name], conventions) for it in readings
+        ]
     padding = {name for name, sample in samples.items() if _is_padding(raw, name, sample)}
-    return _table(raw, readings, raw.notices, [name for name in raw.names if name not in padding])
+    names = [name for name in raw.names if name not in padding]
+    return _table(raw, readings, raw.notices, names, second.title)
 
 
 def _table(
-    raw: RawTable, readings: Sequence[Reading], notices: Sequence[str], raw_names: Names
+    raw: RawTable, readings: Sequence[Reading], notices: Names, raw_names: Names, title: str = ""
 ) -> Table:
     return Table(
         columns=tuple(reading.column for reading in readings),
-        notices=tuple(dict.fromkeys(notices)),
-        partitions=tuple(Partition(piece, tuple(readings)) for piece in raw.pieces),
+        notices=tuple(about(title, it) if title else it for it in dict.fromkeys(notices)),
+        partitions=tuple(Partition(piece, tuple(readings), title) for piece in raw.pieces),
         raw_names=tuple(raw_names),
         likely_rows=raw.likely_rows,
+        typed=not raw.typed_by_hand,
+        sheet=raw.sheet,
     )
 
 
-def _missing(options: ReadOptions, literal: bool) -> tuple[str, ...]:
-    declared = tuple(str(spelling).strip() for spelling in options.missing)
-    return ("", *declared) if literal else MISSING_SPELLINGS + declared
+def _reading(
+    column: Column,
+    name: str | None,
+    options: ReadOptions,
+    targets: Mapping[str, Target],
+    literal: Collection[str | None],
+    learned: Names = (),
+) -> Reading:
+    own = targets.get(column.name, Target()).missing
+    declared = tuple(str(spelling).strip() for spelling in (*options.missing, *own))
+    usual = ("",) if column.name in literal else MISSING_SPELLINGS
+    return Reading(column, name, (*usual, *as_categories(declared), *learned), declared)
 
 
 def _is_padding(raw: RawTable, name: str, sample: Sample) -> bool:

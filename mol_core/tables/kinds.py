@@ -1,11 +1,14 @@
 """Deciding from a sample whether a column holds numbers, booleans, dates or text."""
 
+from typing import Literal
+
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from mol_core.errors import InputError, Option
 from mol_core.tables.cells import PLACEHOLDERS, example, is_text, matches, without
+from mol_core.tables.clock import ANY_TIME
 from mol_core.tables.columns import Kind
 from mol_core.tables.conversion import BOOLEAN_WORDS, stray_cell
 from mol_core.tables.dates import ANY_DATE, possible_formats, read_dates
@@ -16,14 +19,19 @@ FEW = 20
 LETTER = r"[A-Za-z[:^ascii:]]"
 CURRENCY_CODE = r"(?:USD|EUR|GBP|CHF|INR|Rs\.?|[A-Z]+\$)"
 AMOUNT = r"[+-]?\d[\d.,]*"
+# Other letters that follow a whole number closely, or in capitals, make a code such as 2013FAIL.
+UNITS = (
+    "[kmgt]b|[mckµ]?[glm]|lbs?|oz|ft|in|mi|mph|km/h|k?wh?|[kmg]?hz|m?s|mins?|h|hrs?|d|days?|weeks?"
+    "|mos?|months?|y|yrs?|years?|bn?|k|°?[cf]|°|cc|hp|bpm|sqft|m²|px|usd|eur|gbp|chf|inr|kr"
+)
+MEASURE = rf"{AMOUNT} ?(?i:{UNITS})|.*\d[.,]\d.*|{AMOUNT} .*[^A-Z].*|{CURRENCY_CODE} ?{AMOUNT}"
 WITH_UNIT = rf"{AMOUNT} ?{LETTER}(?:{LETTER}|/){{0,9}}|{CURRENCY_CODE} ?{AMOUNT}"
 
 
-def decide_kind(name: str, cells: pa.Array, dtype: object) -> Kind:
-    """`cells` are plain, and none is null."""
-    if isinstance(dtype, pd.CategoricalDtype) and dtype.categories.dtype.kind in "iuf":
-        return "text"
-    if getattr(dtype, "kind", "") in ("m", "c"):
+def decide_kind(name: str, cells: pa.Array, written: pd.Series) -> Kind | Literal["time"]:
+    """`cells` are the `written` ones made plain, and none is null."""
+    dtype = pd.api.types.infer_dtype(written) if written.dtype == object else written.dtype
+    if getattr(dtype, "kind", "") in ("m", "c") or str(dtype) in ("timedelta", "complex"):
         raise InputError(
             f"The column {name!r} has cells of type {dtype}. Convert them to plain numbers, or "
             f"leave the column out with {Option('ignore', name)}."
@@ -49,6 +57,11 @@ def decide_kind(name: str, cells: pa.Array, dtype: object) -> Kind:
         return "number"
     if _holds(name, "dates", cells, ANY_DATE) and _any_real_date(distinct):
         return "date"
+    # A few cells such as 1:10 and 1:80 are ratios, and not times with a stray word.
+    if (len(distinct) > FEW or not matches(distinct, ANY_TIME).false_count) and _holds(
+        name, "times", cells, ANY_TIME
+    ):
+        return "time"
     _check_no_unit(name, distinct)
     return "text"
 
@@ -84,7 +97,8 @@ def _check_one_currency(name: str, distinct: pa.Array) -> None:
 def _check_no_unit(name: str, distinct: pa.Array) -> None:
     with_unit = distinct.filter(matches(distinct, WITH_UNIT))
     units = pc.unique(pc.replace_substring_regex(with_unit, f" ?{AMOUNT} ?", ""))
-    if len(with_unit) > FEW and len(with_unit) >= len(distinct) / 2 and len(units) <= 2:
+    many = len(with_unit) > FEW and len(with_unit) >= len(distinct) / 2
+    if many and len(units) <= 2 and matches(with_unit, MEASURE).true_count > 0.6 * len(with_unit):
         raise InputError(
             f"The column {name!r} holds numbers with a unit, such as {example(with_unit)!r}. "
             f"Remove the unit, or take the column as categories with {Option('text', name)}."

@@ -1,9 +1,6 @@
 """Numbers as people write them: decimal commas, thousands separators, currency and percent."""
 
-import math
 import re
-from contextlib import suppress
-from functools import lru_cache
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,6 +12,8 @@ MINUS = "\N{MINUS SIGN}"
 SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"
 APOSTROPHES = "'\N{RIGHT SINGLE QUOTATION MARK}"
 CURRENCIES = "$€£¥₹"
+# How Excel's Accounting format writes 0.
+NO_MONEY = rf"[{CURRENCIES}][{SPACES}]*-|-[{SPACES}]*[{CURRENCIES}]"
 # Enough to settle nearly every column without a pass over it.
 FIRST_CELLS = 20
 MARKS: dict[Decimal, tuple[str, str]] = {"point": (".", ","), "comma": (",", ".")}
@@ -24,9 +23,10 @@ def _pattern(mark: str, thousands: str) -> str:
     grouped = rf"[1-9]\d{{0,2}}(?:[{thousands}{SPACES}{APOSTROPHES}]\d{{3}})+"
     in_lakhs = rf"[1-9]\d?(?:[{thousands}]\d\d)+[{thousands}]\d{{3}}"
     digits = rf"(?:(?:\d+|{grouped}|{in_lakhs})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][+-]?\d+)?"
-    sign, gap = f"[+{MINUS}-]?", f"[{SPACES}]?"
+    sign, gap = f"[+{MINUS}-]?", f"[{SPACES}]*"
     amount = rf"{sign}(?:[{CURRENCIES}]{gap}{sign})?{digits}(?:{gap}[{CURRENCIES}%])?"
-    return rf"{amount}|\({amount}\)|{digits}-|[+-]?(?i:inf|infinity)"
+    owed = rf"\({amount}\)|[{CURRENCIES}]{gap}\({digits}\)|\({digits}\){gap}[{CURRENCIES}]"
+    return rf"{amount}|{owed}|{digits}-|{NO_MONEY}|[+-]?(?i:inf|infinity)"
 
 
 PATTERNS = {decimal: _pattern(*marks) for decimal, marks in MARKS.items()}
@@ -64,6 +64,7 @@ def read_numbers(text: pa.Array, decimal: Decimal) -> pa.Array:
         return numbers
 
     text = pc.if_else(matches(text, PATTERNS[decimal]), text, pa.scalar(None, text.type))
+    text = pc.replace_substring_regex(text, f"^(?:{NO_MONEY})$", "0")
     digits = pc.replace_substring_regex(
         text, f"^[^0-9iI{mark}]+|[{thousands}{SPACES}{APOSTROPHES}{CURRENCIES}%)]|-$", ""
     )
@@ -92,14 +93,3 @@ def proven_marks(text: pa.Array) -> set[Decimal]:
         "comma": pc.and_not(comma, point),
     }
     return {decimal for decimal, cells in needed.items() if cells.true_count}
-
-
-@lru_cache(maxsize=32)
-def numeric_placeholders(missing: tuple[str, ...]) -> tuple[float, ...]:
-    """The values that `missing` declares, so that -200 covers -200.0, and inf covers -inf."""
-    values = []
-    for spelling in missing:
-        with suppress(ValueError):
-            values.append(float(spelling.replace(",", ".")))
-    values += [-value for value in values if math.isinf(value)]
-    return tuple(value for value in values if not math.isnan(value))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import unquote
 
 import pandas as pd
@@ -13,6 +14,7 @@ import pyarrow.parquet as pq
 from mol_core.errors import InputError, listed
 from mol_core.tables import limits
 from mol_core.tables.failures import reading
+from mol_core.tables.folders import parquet_files
 from mol_core.tables.raw import RawTable
 
 # Large enough to outweigh the cost of a task, small enough to share among workers.
@@ -24,15 +26,21 @@ TEXT_TYPES = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
 
 @dataclass(frozen=True)
 class RowGroups:
-    """`keys` are the columns that folder names such as `year=2024` hold."""
+    """`keys` are the columns that folder names such as `year=2024` hold.
+
+    Arrow restores only those of the `categorical` columns that hold text.
+    """
 
     path: Path
     groups: tuple[int, ...]
     keys: tuple[tuple[str, str], ...]
+    categorical: frozenset[str]
 
     def read(self, names: Sequence[str]) -> Iterator[pd.DataFrame]:
         keys = dict(self.keys)
         stored = [name for name in names if name not in keys]
+        # This teaches Arrow the periods and intervals of pandas.
+        pd.io.parquet.get_engine("pyarrow")
         with reading(self.path), pa.OSFile(str(self.path)) as stream:
             for batch in self._batches(stream, stored):
                 frame = batch.replace_schema_metadata().to_pandas(
@@ -40,6 +48,8 @@ class RowGroups:
                 )
                 for name, value in self.keys:
                     frame[name] = "" if value == HIVE_NULL else value
+                for name in self.categorical.intersection(frame.columns):
+                    frame[name] = frame[name].astype("category")
                 yield frame
 
     def _batches(self, stream: pa.NativeFile, names: Sequence[str]) -> Iterator[pa.RecordBatch]:
@@ -57,6 +67,8 @@ class RowGroups:
             read_dictionary=list(text),
             buffer_size=limits.MIB // 8,
             pre_buffer=False,
+            # In nanoseconds, Spark's dates before 1677 or after 2262 would wrap around.
+            coerce_int96_timestamp_unit="us",
         )
         for batch in file.iter_batches(step, self.groups, names, use_threads=False):
             columns = dict(zip(batch.schema.names, batch.columns, strict=True))
@@ -77,10 +89,10 @@ class RowGroups:
 
 
 def open_parquet(path: Path) -> RawTable:
-    files = _files_in(path) if path.is_dir() else [path]
+    files, others = parquet_files(path) if path.is_dir() else ([path], [])
     names: list[str] = []
     pieces: list[RowGroups] = []
-    rows = 0
+    rows, index, renamed = 0, frozenset[str](), False
     for file in files:
         with reading(file), pa.OSFile(str(file)) as stream:
             parquet = pq.ParquetFile(stream)
@@ -89,35 +101,54 @@ def open_parquet(path: Path) -> RawTable:
         if len(set(stored)) < len(stored):
             raise InputError(f"{file.name!r} has two columns of the same name. Rename one.")
         folders = (part.partition("=") for part in file.relative_to(path).parts[:-1])
-        keys = {key: unquote(value) for key, sign, value in folders if sign and key not in stored}
+        keys = {unquote(key): unquote(value) for key, sign, value in folders if sign}
+        keys = {key: value for key, value in keys.items() if key not in stored}
         names = names or [*stored, *keys]
         if odd := sorted(set(names) ^ {*stored, *keys}):
             raise InputError(
                 f"{files[0].name!r} and {file.name!r} differ in the columns {listed(odd)}. "
                 "Keep one table in a folder."
             )
-        pieces += [RowGroups(file, run, tuple(keys.items())) for run in _runs(parquet.metadata)]
+        noted = _pandas_notes(file, parquet.schema_arrow)
+        index, renamed = index | noted.index_columns, renamed or noted.renamed
+        runs = _runs(parquet.metadata)
+        pieces += [RowGroups(file, run, tuple(keys.items()), noted.categorical) for run in runs]
         rows += parquet.metadata.num_rows
-    return RawTable(tuple(names), tuple(names), tuple(pieces), likely_rows=rows)
+    skipped = f"Skipped the files that are not Parquet: {listed(it.name for it in others)}."
+    return RawTable(
+        tuple(names),
+        tuple(names),
+        tuple(pieces),
+        (skipped,) if others else (),
+        likely_rows=rows,
+        index=index,
+        renamed=renamed,
+    )
+
+
+class _Notes(NamedTuple):
+    index_columns: frozenset[str]
+    categorical: frozenset[str]
+    renamed: bool
+
+
+def _pandas_notes(file: Path, schema: pa.Schema) -> _Notes:
+    """What pandas wrote down about the frame that it saved."""
+    try:
+        notes = schema.pandas_metadata or {}
+        columns, levels = notes.get("columns", ()), notes.get("column_indexes", ())
+        return _Notes(
+            frozenset(it for it in notes.get("index_columns", ()) if isinstance(it, str)),
+            frozenset(it["name"] for it in columns if it["pandas_type"] == "categorical"),
+            any(it["pandas_type"] not in ("unicode", "string", "object") for it in levels),
+        )
+    except (ValueError, LookupError, TypeError, AttributeError):
+        raise InputError(f"{file.name!r} has damaged pandas metadata. Save it again.") from None
 
 
 def _nullable(stored: pa.DataType) -> pd.ArrowDtype | None:
     """Or the code 1 would be spelled 1.0 in just those chunks that have a missing cell."""
     return pd.ArrowDtype(stored) if pa.types.is_integer(stored) else None
-
-
-def _files_in(folder: Path) -> list[Path]:
-    files = [
-        file
-        for file in sorted(folder.rglob("*"))
-        if file.suffix.lower() in (".parquet", ".parq", ".pq")
-        and file.is_file()
-        # Writers keep their bookkeeping under such names.
-        and not any(part.startswith(("_", ".")) for part in file.relative_to(folder).parts)
-    ]
-    if not files:
-        raise InputError(f"The folder {folder.name!r} has no .parquet files. Name a file in it.")
-    return files
 
 
 def _runs(metadata: pq.FileMetaData) -> Iterator[tuple[int, ...]]:

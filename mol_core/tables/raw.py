@@ -25,6 +25,8 @@ class RawTable:
     no column. `semicolons` marks a file from a locale in which "1.234" may well be 1234.
     `spelled_by_us` are a sheet's columns of stored numbers, whose decimal mark is not in doubt.
     `likely_rows` is what a Parquet file states, what a text file's size suggests, and else 0.
+    `index` are the stored columns that pandas takes for the index. `renamed` says that pandas has
+    names for the columns that are not all strings. `sheet` is the one that was read.
     """
 
     written: tuple[str, ...]
@@ -35,6 +37,23 @@ class RawTable:
     semicolons: bool = False
     spelled_by_us: frozenset[str] = frozenset()
     likely_rows: int = 0
+    index: frozenset[str] = frozenset()
+    renamed: bool = False
+    sheet: str | None = None
+
+
+@dataclass(frozen=True)
+class Second:
+    """A table that is read like a first one, for which the options may have been meant.
+
+    `title` names it in messages, and `option` is the one that names its sheet. Without that, it is
+    never read from the sheet that is `taken`, and rather from the one that is `likely`.
+    """
+
+    title: str = ""
+    option: str = "sheet"
+    taken: str | None = None
+    likely: str | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mol_core.errors import Message, Option
-from mol_core.tables.cells import PLACEHOLDERS, as_text, example, is_text, matches, without
+from mol_core.tables.cells import (
+    PLACEHOLDERS,
+    as_text,
+    example,
+    is_categorical,
+    is_text,
+    matches,
+    without,
+)
 from mol_core.tables.conversion import Reading, spelling_clash
 from mol_core.tables.kinds import WITH_UNIT
 from mol_core.tables.names import UNNAMED
@@ -16,7 +24,9 @@ from mol_core.tables.sample import Sample
 
 DATE_WORD = re.compile(r"date|datum|fecha|day|time|(?:_at|_on)$", re.IGNORECASE)
 # 1927 to 2064 under such a name, and 2009 to 2036 under any.
-ANY_DAYS, RECENT_DAYS = (10_000, 60_000), (40_000, 50_000)
+ANY_DAYS, RECENT_DAYS = (10e3, 60e3), (40e3, 50e3)
+# 1973 to 2065, and 2001 to 2036.
+ANY_SECONDS, RECENT_SECONDS = (1e8, 3e9), (1e9, 2.1e9)
 # What people write for no value, and how many times the other cells' range it lies from them.
 STAND_IN = re.compile(r"-?9{2,}(\.9+)?|-\d+00")
 FAR = 2
@@ -28,6 +38,10 @@ def remarks(reading: Reading, sample: Sample) -> list[str]:
         return [f"Left out the column {column.name!r}, which {column.unusable}."]
     if column.name.startswith(UNNAMED):
         return [f"A column has no name, and is called {column.name!r}."]
+    if column.clock:
+        cell = example(without(sample.cells, PLACEHOLDERS))
+        cause = f"Read times such as {cell!r} in the column {column.name!r} as hours."
+        return [Message(f"{cause} For categories, use {Option('text', column.name)}.")]
     if column.kind == "number" and (remark := _on_numbers(reading, sample)):
         return remark
     if not is_text(sample.cells) or not len(sample.cells):
@@ -43,11 +57,10 @@ def _on_numbers(reading: Reading, sample: Sample) -> list[str]:
     if not len(numbers):
         return []
     low, high = numbers.min(), numbers.max()
-    first, last = ANY_DAYS if DATE_WORD.search(sample.name) else RECENT_DAYS
-    if first <= low < high <= last:
+    if low < high and (meaning := _as_a_date(numbers, bool(DATE_WORD.search(sample.name)))):
         return [
-            f"Read {low:g} in the column {sample.name!r} as a number. If it is a spreadsheet's "
-            "number for a date, format the column as dates, so that weekdays and seasons count."
+            f"Read {low:.15g} in the column {sample.name!r} as a number. If it is {meaning}, "
+            "format the column as dates, so that weekdays and seasons count."
         ]
     for end in (low, high):
         if STAND_IN.fullmatch(spelled := f"{end:.15g}") and _stands_apart(end, numbers):
@@ -56,6 +69,21 @@ def _on_numbers(reading: Reading, sample: Sample) -> list[str]:
             way_out = f"If it stands for an empty cell, use {Option('missing', spelled)}."
             return [Message(f"{cause} {way_out}")]
     return []
+
+
+def _as_a_date(numbers: np.ndarray, named_so: bool) -> str | None:
+    low, high = numbers.min(), numbers.max()
+    first, last = ANY_DAYS if named_so else RECENT_DAYS
+    if first <= low and high <= last:
+        return "a spreadsheet's number for a date"
+    first, last = ANY_SECONDS if named_so else RECENT_SECONDS
+    if any(first <= low / unit and high / unit <= last for unit in (1, 1e3, 1e6, 1e9)):
+        return "a Unix timestamp"
+    if low >= 1900_01_01 and high <= 2100_12_31 and not (numbers % 1).any():
+        month, day = np.divmod(numbers % 10_000, 100)
+        if ((month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)).all():
+            return "a year, a month and a day"
+    return None
 
 
 def _stands_apart(end: float, numbers: np.ndarray) -> bool:
@@ -78,7 +106,7 @@ def _on_text(sample: Sample) -> list[str]:
     name, distinct = sample.name, pc.unique(sample.cells)
     if clash := spelling_clash(distinct.to_pylist()):
         return [f"{clash[0]!r} and {clash[1]!r} are two categories of the column {name!r}."]
-    if matches(distinct, r".*\d.*").true_count and sample.written.dtype != "category":
+    if matches(distinct, r".*\d.*").true_count and not is_categorical(sample.written.dtype):
         numeric = matches(distinct, f"{ANY_NUMBER}|{WITH_UNIT}")
         if numeric.true_count > len(distinct) / 2:
             cell = example(distinct, numeric)

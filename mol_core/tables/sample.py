@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from mol_core.errors import InputError
-from mol_core.tables.cells import plain
+from mol_core.tables.cells import as_text, plain, typed_among_text
 from mol_core.tables.raw import RawTable
 
 
@@ -18,6 +20,15 @@ class Sample:
     name: str
     written: pd.Series
     cells: pa.Array
+
+    @cached_property
+    def strings(self) -> pa.Array:
+        """`cells` without the typed ones among text, which say nothing of how text is written."""
+        typed = typed_among_text(self.written)
+        if typed is None:
+            return self.cells
+        text = as_text(self.written[~typed], ())
+        return text.filter(pc.is_in(text, self.cells))
 
 
 def take_samples(

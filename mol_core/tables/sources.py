@@ -10,33 +10,38 @@ import pandas as pd
 from mol_core.errors import InputError
 from mol_core.tables.columns import ReadOptions
 from mol_core.tables.failures import reading
+from mol_core.tables.folders import PARQUET
 from mol_core.tables.limits import check_width
 from mol_core.tables.names import unique_names
 from mol_core.tables.parquet import open_parquet
-from mol_core.tables.raw import FramePiece, RawTable
+from mol_core.tables.raw import FramePiece, RawTable, Second
 from mol_core.tables.text_files import ADVICE, open_text
 from mol_core.tables.workbooks import open_workbook
 
 Source: TypeAlias = pd.DataFrame | str | os.PathLike
 
 # Uploads have arbitrary names, so a file's first bytes say what it is.
-PARQUET = b"PAR1"
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 GZIP = b"\x1f\x8b"
 
 
 def open_source(
-    source: Source, options: ReadOptions, expect: Sequence[str], *, second: bool = False
+    source: Source, options: ReadOptions, expect: Sequence[str], second: Second | None = None
 ) -> RawTable:
-    """For a `second` table, `options` may have been meant for the first."""
     if isinstance(source, pd.DataFrame):
         check_width(source.shape[1])
+        if source.columns.nlevels > 1:
+            raise InputError(
+                "The table's column names have several levels, which no exported model can take. "
+                'Join them first, as in table.columns.map("_".join).'
+            )
         written = tuple(str(name) for name in source.columns)
         names = unique_names(written)
         frame = source.copy(deep=False)
         if names != tuple(frame.columns):
             frame.columns = pd.Index(names)
-        return RawTable(written, names, (FramePiece(frame),))
+        renamed = not all(isinstance(name, str) for name in source.columns)
+        return RawTable(written, names, (FramePiece(frame),), renamed=renamed)
     if not isinstance(source, str | os.PathLike):
         raise InputError(
             f"A table cannot be read from a {type(source).__name__}. "
@@ -55,6 +60,6 @@ def open_source(
         if start == PARQUET:
             return open_parquet(path)
         if start in WORKBOOKS:
-            return open_workbook(path, options, expect, second=second)
+            return open_workbook(path, options, expect, second)
     with reading(path, ADVICE):
-        return open_text(path, start.startswith(GZIP), options, expect, second=second)
+        return open_text(path, start.startswith(GZIP), options, expect, second=second is not None)

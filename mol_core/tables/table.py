@@ -1,7 +1,7 @@
 """An opened table, and the parts in which it streams."""
 
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -9,6 +9,7 @@ from mol_core.errors import InputError
 from mol_core.tables import limits
 from mol_core.tables.columns import Column
 from mol_core.tables.conversion import Reading
+from mol_core.tables.failures import naming
 from mol_core.tables.names import resolve
 from mol_core.tables.raw import Piece
 
@@ -19,34 +20,45 @@ class Partition:
 
     piece: Piece
     readings: tuple[Reading, ...]
+    title: str = ""
 
     def chunks(self) -> Iterator[pd.DataFrame]:
         """Clean frames, each with its own RangeIndex, in the order of the source."""
         names = [reading.name for reading in self.readings if reading.name is not None]
-        for chunk in self.piece.read(names):
-            values = {reading.column.name: reading.take(chunk) for reading in self.readings}
-            yield pd.DataFrame(values, index=pd.RangeIndex(len(chunk)), copy=False)
+        with naming(self.title):
+            yield from map(self.cleaned, self.piece.read(names))
+
+    def cleaned(self, chunk: pd.DataFrame) -> pd.DataFrame:
+        values = {reading.column.name: reading.take(chunk) for reading in self.readings}
+        return pd.DataFrame(values, index=pd.RangeIndex(len(chunk)), copy=False)
+
+    def only(self, names: Collection[str]) -> "Partition":
+        """A few columns. The others are not converted, and in Parquet not read."""
+        return replace(self, readings=tuple(it for it in self.readings if it.column.name in names))
 
 
 @dataclass(frozen=True)
 class Table:
-    """`raw_names` are all the source's columns, as it names them."""
+    """`raw_names` are all the source's columns, as it names them. `typed` is true if the source
+    has types of its own, unlike a text file or a `sheet`.
+    """
 
     columns: tuple[Column, ...]
     notices: tuple[str, ...]
     partitions: tuple[Partition, ...]
     raw_names: tuple[str, ...]
     likely_rows: int = 0
+    typed: bool = False
+    sheet: str | None = None
 
     def resolve(self, name: str) -> str:
         """The actual name of the column that a user means."""
         return resolve(name, [column.name for column in self.columns])
 
     def chunks_of(self, names: Collection[str]) -> Iterator[pd.DataFrame]:
-        """All rows of a few columns. The others are not converted, and in Parquet not read."""
+        """All rows of a few columns."""
         for partition in self.partitions:
-            readings = tuple(it for it in partition.readings if it.column.name in names)
-            yield from Partition(partition.piece, readings).chunks()
+            yield from partition.only(names).chunks()
 
     def frame(self) -> pd.DataFrame:
         """All rows, clean."""

@@ -11,6 +11,7 @@ from mol_core.tables.names import UNNAMED
 ID = "looks like an id"
 FREE_TEXT = "looks like free text"
 EMPTY = "is empty"
+INDEX = "is the index"
 IGNORED = "is ignored"
 
 ID_WORDS = {"id", "uuid", "guid", "rowid", "rownames"}

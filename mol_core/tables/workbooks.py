@@ -2,9 +2,10 @@
 
 import re
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
@@ -15,22 +16,25 @@ from mol_core.tables.columns import ReadOptions
 from mol_core.tables.grid import data_rows
 from mol_core.tables.header import TOP_ROWS, find_header, names_found
 from mol_core.tables.names import fold, unique_names
-from mol_core.tables.raw import FramePiece, RawTable
+from mol_core.tables.raw import FramePiece, RawTable, Second
 
 
 def open_workbook(
-    path: Path, options: ReadOptions, expect: Sequence[str], *, second: bool
+    path: Path, options: ReadOptions, expect: Sequence[str], second: Second | None
 ) -> RawTable:
     _check_size(path)
     with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
         asked = options.sheet
-        if second and asked is not None and fold(asked) not in map(fold, book.sheet_names):
+        if second == Second() and asked and fold(asked) not in map(fold, book.sheet_names):
             # The option was given for the first table.
             asked = None
-        sheet, chosen = _choose_sheet(book, asked, expect)
-        rows = book.get_sheet_by_name(sheet).to_python()
+        sheet, chosen = _choose_sheet(book, asked, expect, second or Second())
+        cells = book.get_sheet_by_name(sheet)
+        rows, merged = cells.to_python(), cells.merged_cell_ranges or ()
+        top, left = cells.start or (0, 0)
     header = find_header(_spelled_rows(rows[:TOP_ROWS]), expect, options.header)
     names = unique_names(header.written)
+    _fill_down(rows, [(a - top, b - top, at - left) for (a, at), (b, _) in merged], header.skip)
     body = rows[header.skip :]
     if stray := next((cell for row in body for cell in row[len(names) :] if str(cell).strip()), ""):
         raise InputError(
@@ -48,13 +52,30 @@ def open_workbook(
     notices = [*chosen, *header.notices]
     pieces = tuple(FramePiece(chunk) for chunk in data_rows([frame], notices))
     return RawTable(
-        header.written, names, pieces, tuple(notices), typed_by_hand=True, spelled_by_us=fractions
+        header.written,
+        names,
+        pieces,
+        tuple(notices),
+        typed_by_hand=True,
+        spelled_by_us=fractions,
+        sheet=sheet,
     )
 
 
+def _fill_down(rows: list[list[Any]], merged: Iterable[tuple[int, int, int]], skip: int) -> None:
+    """A merged range, as its first row, last row and column, has its value in its first cell."""
+    for first, last, column in merged:
+        if skip <= first < len(rows) and 0 <= column < len(rows[first]):
+            for row in rows[first + 1 : last + 1]:
+                # A row that is merged away in every column is no row.
+                if any(map(_spelled, row)):
+                    row[column] = rows[first][column]
+
+
 def _choose_sheet(
-    book: CalamineWorkbook, asked: str | None, expect: Sequence[str]
+    book: CalamineWorkbook, asked: str | None, expect: Sequence[str], second: Second
 ) -> tuple[str, tuple[str, ...]]:
+    option = Option(second.option)
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     if asked is not None:
         names = [sheet.name for sheet in sheets]
@@ -62,7 +83,7 @@ def _choose_sheet(
             if fold(name) == fold(asked):
                 return name, ()
         raise InputError(
-            f"The workbook has no sheet {asked!r}. Give {Option('sheet')} one of {listed(names)}."
+            f"The workbook has no sheet {asked!r}. Give {option} one of {listed(names)}."
         )
     shown = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
     if len(shown) == 1:
@@ -78,13 +99,18 @@ def _choose_sheet(
     if not scores:
         raise InputError("The workbook is empty. It needs a header and at least one row.")
     best = [name for name, score in scores.items() if score == max(scores.values())]
+    if best == [second.taken]:
+        raise InputError(
+            f"Only the sheet {best[0]!r} has these columns, and it is the training sheet. Name "
+            f"another with {option}."
+        )
+    best = [name for name in best if name != second.taken]
+    best = [name for name in best if fold(name) == fold(second.likely or "")] or best
     if len(best) > 1 and scores[best[0]][0]:
         raise InputError(
-            f"The sheets {listed(best)} all have these columns. Name one with {Option('sheet')}."
+            f"The sheets {listed(best)} all have these columns. Name one with {option}."
         )
-    notice = Message(
-        f"Read the sheet {best[0]!r} of {listed(scores)}. {Option('sheet')} chooses another."
-    )
+    notice = Message(f"Read the sheet {best[0]!r} of {listed(scores)}. {option} chooses another.")
     return best[0], (notice,) if len(scores) > 1 else ()
 
 

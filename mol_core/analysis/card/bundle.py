@@ -6,12 +6,11 @@ from importlib.metadata import version
 
 from mol_core.analysis.card.card import model_card
 from mol_core.analysis.card.rebuilding import RECIPE, recipe_text
-from mol_core.learning.features.encoding import OneHot
 from mol_core.study.choice import Choice, model_of
+from mol_core.study.export.csv_reading import csv_keywords
 from mol_core.study.export.formats import to_bytes
 from mol_core.study.storage.record import Record
 from mol_core.study.study import Study
-from mol_core.tables.decisions import BLANK_TO_PANDAS
 
 LIBRARIES = ("scikit-learn", "numpy", "scipy", "pandas", "joblib")
 LOADER = """\
@@ -51,8 +50,5 @@ def bundle(study: Study, choice: Choice) -> bytes:
 
 
 def _loader(record: Record, file: str) -> str:
-    parts = record.encoder.parts
-    text = [part.column.name for part in parts if isinstance(part, OneHot) or part.column.decimal]
-    categories = {each for part in parts if isinstance(part, OneHot) for each in part.categories}
-    missing = [cell for cell in (*BLANK_TO_PANDAS, "?") if cell not in categories]
-    return LOADER.format(file=file, text=text, missing=missing)
+    keywords = csv_keywords(record.encoder)
+    return LOADER.format(file=file, text=list(keywords["dtype"]), missing=keywords["na_values"])

@@ -13,10 +13,11 @@ from mol_core.problem.recipe import MODELS
 from mol_core.problem.splits import FULL
 from mol_core.problem.values import one_or_many
 from mol_core.study.choice import Choice, model_of
-from mol_core.study.export.cleaning import declared_missing, lost_categories
+from mol_core.study.export.cleaning import declared_missing
 from mol_core.study.joint_classes.store import ModelStore
 from mol_core.study.storage.record import Record
 from mol_core.study.study import Study
+from mol_core.tables.aliases import lost_categories
 
 CATEGORIES_SHOWN = 8
 HELD = "It holds the columns' names, categories, medians and scales."
@@ -134,6 +135,8 @@ def _expected(part: Scaled | OneHot) -> list[str]:
         cells = shown + (f" and {more} more" if more > 0 else "")
     elif column.kind == "date":
         cells = f"datetimes, or text in the format {code(column.date_format or 'ISO8601')}"
+    elif column.clock:
+        cells = "times such as 14:35, 14:35:07 or 2:35 PM"
     elif column.kind == "boolean":
         cells = "True and False, or 1 and 0"
     else:
@@ -151,7 +154,7 @@ def _columns(store: ModelStore) -> list[str]:
     if placeholders := declared_missing(record.summary.recipe):
         text.append(f"These cells count as missing too: {_codes(placeholders)}.")
     for part in parts:
-        if isinstance(part, OneHot) and (lost := lost_categories(part)):
+        if isinstance(part, OneHot) and (lost := lost_categories(part.categories)):
             text.append(
                 f"Read {code(part.column.name)} as `predict.py` does: left to itself, "
                 f"`pandas.read_csv` loses {_codes(lost[:CATEGORIES_SHOWN])}."

@@ -23,9 +23,9 @@ def typical_row(problem: Problem) -> dict[str, Any]:
         cells = problem.table[column.name].dropna()
         if cells.empty:
             row[column.name] = None
-        elif column.kind == "number":
+        elif column.kind == "number" and not column.clock:
             row[column.name] = float(f"{cells.quantile(0.5, interpolation='lower'):.6g}")
-        elif column.kind == "date":
+        elif column.kind in ("number", "date"):
             row[column.name] = value_of(cells.quantile(0.5, interpolation="lower"), column)
         else:
             row[column.name] = value_of(cells.mode().iloc[0], column)

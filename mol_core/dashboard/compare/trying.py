@@ -9,7 +9,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from mol_core.analysis.compare import trials
 from mol_core.analysis.safe_csv import to_csv
-from mol_core.analysis.scoring import open_for
+from mol_core.analysis.scoring import doubts, open_for
 from mol_core.dashboard.compare import controls, markup
 from mol_core.dashboard.compare.mistakes import score_notes
 from mol_core.dashboard.compare.pinned_models import PinnedModels
@@ -78,9 +78,9 @@ def _row(pinned: PinnedModels) -> None:
 
 def _cell(fields: Fields, column: Column, categories: list[Any]) -> None:
     options = {"label": literal.code(column.name), "placeholder": EMPTY}
-    if column.kind == "number":
+    if column.kind == "number" and not column.clock:
         fields.number(column.name, format="%g", step=1.0, **options)
-    elif column.kind == "date":
+    elif column.kind in ("number", "date"):
         fields.text(column.name, **options)
     else:
         fields.one(column.name, categories, accept_new_options=column.kind == "text", **options)
@@ -128,11 +128,12 @@ def _scored(pinned: PinnedModels, file: UploadedFile, options: ReadOptions) -> S
     try:
         with scratch.passing(file.name, file.getvalue()) as path:
             table = open_for(pinned.comparison.record, path, options)
+            notices = (*table.notices, *doubts(pinned.comparison.record, table.frame()))
             scored = trials.score_table(pinned.comparison, pinned.names, table)
     except InputError as error:
         return in_form_words(error)
     head = scored.head(ROWS_SHOWN).copy(deep=True)
-    return ScoredTable(head, len(scored), to_csv(scored).encode(), table.notices)
+    return ScoredTable(head, len(scored), to_csv(scored).encode(), notices)
 
 
 def _result(pinned: PinnedModels, found: ScoredTable) -> None:

@@ -40,6 +40,7 @@ def answers_of(recipe: Recipe) -> Answers:
     return answers | {
         "kind": kind,
         "target": next(iter(recipe.targets)),
+        "per": list(recipe.per),
         "targets": list(recipe.target),
         "objectives": [entry_of(objective) for objective in recipe.objectives],
         "header": header_line(recipe.header),
@@ -63,6 +64,8 @@ def new_entry() -> Answers:
 def recipe_of(answers: Mapping[str, Any], tables: Mapping[str, Path]) -> Recipe:
     data = {key: answers.get(key) for key in _SETTINGS} | asdict(read_options(answers))
     data["class_shares"] = _given(answers.get("class_shares", {}))
+    for role in TABLES[1:]:
+        data[f"{role}_sheet"] = answers.get(f"{role}_sheet") or None
     if answers.get("model") != "polynomial":
         data["degree"] = None
     return recipe_from(_given(data | _traded(answers)) | dict(tables))
@@ -82,7 +85,7 @@ def _traded(answers: Mapping[str, Any]) -> Answers:
         raise Unanswered("Choose the column to predict.")
     if kind == CLASSES:
         return {"target": target, "per_class": True}
-    if per is None:
+    if not per:
         raise Unanswered("Choose the column with the groups.")
     return {"target": target, "per": per, "per_class": kind == BOTH}
 

@@ -10,7 +10,7 @@ from mol_core.dashboard.new_study.form import Form
 from mol_core.dashboard.new_study.naming import LONGEST_NAME
 from mol_core.dashboard.new_study.recipe_download import recipe_download
 from mol_core.dashboard.shell import literal
-from mol_core.dashboard.shell.labels import LABELS
+from mol_core.dashboard.shell.labels import LABELS, in_form_words
 from mol_core.errors import InputError
 from mol_core.plots.palette import color
 
@@ -62,10 +62,23 @@ def _plan(planned: Plan) -> None:
         f"column{'s' * (features != 1)} of {planned.labeled:,} labeled and "
         f"{planned.unlabeled:,} unlabeled rows."
     )
+    st.html(_counts(planned, {"Labeled": "labeled", "Unlabeled": "unlabeled"}))
+    first = planned.objectives[0]
+    extra = {"Unlabeled table": "added", "Test table": "tested"}
+    if extra := {title: key for title, key in extra.items() if getattr(first, key) is not None}:
+        literal.caption("Rows in the other tables:")
+        st.html(_counts(planned, extra))
+    literal.caption(in_form_words(planned.losses))
+
+
+def _counts(planned: Plan, columns: dict[str, str]) -> str:
+    """`columns` maps each title to a field of `Planned`."""
     rows = "".join(
         f'<tr><th scope="row"><span class="dot" style="background:{color(k)}"></span>'
-        f"{escape(each.title)}</th><td>{each.labeled:,}</td><td>{each.unlabeled:,}</td></tr>"
+        f"{escape(each.title)}</th>"
+        + "".join(f"<td>{getattr(each, key):,}</td>" for key in columns.values())
+        + "</tr>"
         for k, each in enumerate(planned.objectives)
     )
-    head = "".join(f'<th scope="col">{it}</th>' for it in ("Objective", "Labeled", "Unlabeled"))
-    st.html(f'<table class="plan"><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table>')
+    head = "".join(f'<th scope="col">{it}</th>' for it in ("Objective", *columns))
+    return f'<table class="plan"><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table>'

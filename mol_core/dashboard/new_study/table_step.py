@@ -87,8 +87,16 @@ def table_step(form: Form, found: Preview | InputError, planned: Plan | InputErr
         help="Leave out whatever is not known at the time of a prediction.",
     )
     unsettled = isinstance(found, InputError) or read_options(draft.answers) != ReadOptions()
+    unsettled |= bool(draft.answers.get("missing_target"))
     with st.expander("How the file is read", expanded=unsettled):
         reading_fields(form.fields, form.columns())
+        form.fields.many(
+            "missing_target",
+            (),
+            accept_new_options=True,
+            placeholder="Type one, such as -1",
+            help="It counts as empty in the column to predict, and in no other.",
+        )
     extra = any(role in draft.tables or role in draft.wanted for role in EXTRA_TABLES)
     with st.expander("Unlabeled rows and a test table (optional)", expanded=extra):
         for role, purpose in EXTRA_TABLES.items():

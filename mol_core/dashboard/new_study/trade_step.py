@@ -54,11 +54,12 @@ def trade_step(form: Form, found: Preview) -> None:
             fields.one("target", columns, placeholder=COLUMN)
     with right:
         if kind != answers.CLASSES:
-            fields.one(
+            fields.many(
                 "per",
                 found.groupings(),
                 placeholder="Optional" if kind == answers.TARGETS else COLUMN,
-                help=f"Listed are the columns with 2 to {MAX_OBJECTIVES} different values.",
+                help=f"Listed are the columns with 2 to {MAX_OBJECTIVES} different values. With "
+                "several, each combination is a group.",
             )
     if kind == answers.TARGETS:
         fields.flag("per_class")

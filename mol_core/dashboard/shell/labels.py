@@ -29,6 +29,9 @@ LABELS = {
     "text": "Read as categories",
     "header": "Column names",
     "sheet": "Sheet",
+    "unlabeled_sheet": "Sheet of the unlabeled rows",
+    "test_sheet": "Sheet of the test table",
+    "missing_target": "Label that means unlabeled",
     "encoding": "Encoding",
 }
 

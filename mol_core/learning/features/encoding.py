@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from mol_core.errors import InputError, Option
 from mol_core.problem.limits import MAX_CATEGORIES, MAX_FEATURES, MAX_LABELED_CELLS
+from mol_core.tables.aliases import aliases
 from mol_core.tables.columns import Column
 
 # Standardized numbers are clipped here, so that one wild cell cannot dominate a risk.
@@ -15,6 +17,7 @@ CLIP = 25.0
 # Cells this many interquartile ranges from the middle do not affect a column's scale.
 FENCE = 50.0
 DAY = 86_400.0
+DAY_HOURS = 24.0
 # Day, week and year, in seconds.
 CYCLES = (DAY, 7 * DAY, 365.2425 * DAY)
 
@@ -45,6 +48,10 @@ class Scaled:
         frequencies = np.repeat(2 * np.pi / np.array(self.periods), 2)
         return frequencies, np.tile([0, np.pi / 2], len(self.periods))
 
+    def clipped(self, cells: pd.Series) -> int:
+        scaled = _numbers(cells, self.column) * self.scale + self.shift
+        return int((np.abs(scaled) > self.clip).sum())
+
     def write(self, cells: pd.Series, out: np.ndarray) -> None:
         numbers = _numbers(cells, self.column)
         missing = np.isnan(numbers)
@@ -68,10 +75,21 @@ class OneHot:
     def width(self) -> int:
         return len(self.categories)
 
-    def write(self, cells: pd.Series, out: np.ndarray) -> None:
+    @cached_property
+    def aliases(self) -> dict[str, str]:
+        return aliases(self.categories)
+
+    def codes(self, cells: pd.Series) -> np.ndarray:
+        """(n,) each cell's place among the categories, or -1."""
         seen, values = cells.factorize()
+        known = pd.Index(self.categories, dtype="str")
+        if ((codes := known.get_indexer(values)) < 0).any():
+            codes = known.get_indexer([self.aliases.get(value, value) for value in values])
         # A missing cell's -1 picks the last entry.
-        codes = np.append(pd.Index(self.categories, dtype="str").get_indexer(values), -1)[seen]
+        return np.asarray(np.append(codes, -1)[seen])
+
+    def write(self, cells: pd.Series, out: np.ndarray) -> None:
+        codes = self.codes(cells)
         known = np.flatnonzero(codes >= 0)
         out[known, codes[known]] = 1
 
@@ -141,5 +159,7 @@ def _scaled(cells: pd.Series, column: Column) -> Scaled:
     if column.kind == "date" and len(values) > 1:
         step, span = np.diff(values).min(), np.ptp(values)
         periods = tuple(period for period in CYCLES if step < period / 2 and period < span * 1.1)
+    if column.clock and DAY_HOURS / 1.1 < np.ptp(values) <= values.max() <= DAY_HOURS:
+        periods = (DAY_HOURS,)
     fill, shift = float(np.median(seen)), float(-usual.mean() * scale)
     return Scaled(column, fill, float(scale), shift, CLIP, len(seen) < len(numbers), periods)

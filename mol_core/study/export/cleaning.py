@@ -1,16 +1,11 @@
-"""Pipeline steps that read a pandas table's cells as `problem.tables` reads them, or else raise.
+"""Pipeline steps that read a pandas table's cells as `tables` reads them, or else raise.
 
 An export may hold none of this package's code, so each step is one call into pandas or NumPy.
 Steps that call a method are kept for the columns that need them: whoever loads such a step with
 skops has to trust `operator.methodcaller`, which can call anything.
 """
 
-import csv
-import io
 import operator
-import re
-import unicodedata
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -20,12 +15,13 @@ from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import FunctionTransformer
 
 from mol_core.learning.features.encoding import OneHot
-from mol_core.tables import numbers
+from mol_core.tables import clock, numbers
 from mol_core.tables.cells import MISSING_SPELLINGS, NO_BREAK_SPACE, PLACEHOLDERS
 from mol_core.tables.columns import Column
 from mol_core.tables.dates import ISO
 from mol_core.tables.names import fold
-from mol_core.tables.numbers import CURRENCIES, MARKS, MINUS, SPACES, numeric_placeholders
+from mol_core.tables.numbers import CURRENCIES, MARKS, MINUS, SPACES
+from mol_core.tables.placeholders import as_categories, as_numbers
 
 Steps = list[tuple[str, Any]]
 
@@ -82,6 +78,8 @@ def text_array(width: int) -> Steps:
     blanks = SimpleImputer(strategy="constant", fill_value="")
     steps = [("text", call(pd.array, dtype="str")), ("array", call(np.asarray, dtype="object"))]
     return [
+        # Or pandas would first bring the columns to one type, and spell 7 as 7.0.
+        ("objects", call(pd.DataFrame, dtype="object")),
         *_flat(width, steps),
         ("blanks", blanks.fit(np.full((1, width), "", dtype=object))),
         ("unicode", call(np.asarray, dtype="str")),
@@ -107,18 +105,34 @@ def _blank(cells: Sequence[Any]) -> FunctionTransformer:
 
 def tidy_numbers(column: Column, recipe: Mapping[str, Any]) -> Steps:
     """From a DataFrame of columns like this one to one of float64."""
-    steps = [
-        *_rewrite("strip", {SPACES_AROUND: ""}),
-        ("missing", _blank(missing_spellings(column, recipe))),
-    ]
+    steps = [("object", method("astype", "object"))]
+    if column.clock:
+        steps.append(("text", method("map", str, "ignore")))
+    steps += _rewrite("strip", {SPACES_AROUND: ""})
+    steps.append(("missing", _blank(missing_spellings(column, recipe))))
+    steps += _hours() if column.clock else _numbers(column)
+    if column.placeholders:
+        steps.append(("placeholders", _blank(column.placeholders)))
+    return steps
+
+
+def _hours() -> Steps:
+    steps = [step for name, it in clock.REWRITES.items() for step in _rewrite(name, it)]
+    durations = ("durations", method("apply", pd.to_timedelta))
+    return [*steps, durations, ("hours", method("div", np.array(clock.HOUR)))]
+
+
+def _numbers(column: Column) -> Steps:
+    steps = []
     if column.kind == "boolean":
         steps += _rewrite("words", {"(?i)^false$": "0", "(?i)^true$": "1"})
     else:
         mark, comma = MARKS[column.decimal or "point"]
-        gap, space = f"[{comma}{SPACES}{numbers.APOSTROPHES}]", f"[{SPACES}]?"
+        gap, space = f"[{comma}{SPACES}{numbers.APOSTROPHES}]", f"[{SPACES}]*"
         more = rf"(?:{gap}(\d{{2,3}}))?"
         grouped = rf"^(\D*[1-9]\d{{0,2}}){more * 3}{gap}(\d{{3}}(?:[{mark}]\d*)?\D*)$"
         # One step each, since `replace` looks for all its patterns in the cell as it first was.
+        steps += _rewrite("nothing", {f"^(?:{numbers.NO_MONEY})$": "0"})
         steps += _rewrite("thousands", {grouped: r"\1\2\3\4\5"})
         steps += _rewrite("currency", {f"{space}[{CURRENCIES}]{space}": ""})
         steps += _rewrite("minus", {rf"^(?:\((.+)\)|(.+)-|{MINUS}(.+))$": r"-\1\2\3"})
@@ -126,63 +140,34 @@ def tidy_numbers(column: Column, recipe: Mapping[str, Any]) -> Steps:
     if column.decimal == "comma":
         # A point that is left shows another convention, so it must not pass as a number.
         steps += _rewrite("decimal", {r"\.": " (a point, not a decimal comma) ", ",": "."})
-    steps += [("nan", method("fillna", np.nan)), ("float", method("astype", "float64"))]
-    if placeholders := numeric_placeholders(declared_missing(recipe)):
-        steps.append(("placeholders", _blank(placeholders)))
-    return [("object", method("astype", "object")), *steps]
+    return [*steps, ("nan", method("fillna", np.nan)), ("float", method("astype", "float64"))]
 
 
 def tidy_dates(column: Column, recipe: Mapping[str, Any]) -> Steps:
-    """From a Series to one that `parse_dates` can take."""
-    missing = [*missing_spellings(column, recipe), *numeric_placeholders(declared_missing(recipe))]
-    return [
+    """From a Series to one of datetime64[s], in UTC."""
+    missing = [*missing_spellings(column, recipe), *as_numbers(declared_missing(recipe))]
+    steps = [
         ("object", method("astype", "object")),
         *_rewrite("strip", {SPACES_AROUND: ""}),
         ("missing", _blank(missing)),
+        *parse_dates(column),
+        ("dates", call(operator.attrgetter("dt"))),
+        ("utc", method("tz_localize", None)),
+        ("floor", method("astype", "datetime64[s]")),
     ]
+    if column.placeholders:
+        dates = np.array(column.placeholders, dtype=np.int64).astype("datetime64[s]")
+        steps.append(("placeholders", method("mask", operator.methodcaller("isin", dates))))
+    return steps
 
 
 def tidy_text(part: OneHot, recipe: Mapping[str, Any]) -> Steps:
     """From a DataFrame of this column to one of its categories, for a user's estimator."""
-    steps = [("text", method("astype", "str")), *_rewrite("strip", {SPACES_AROUND: ""})]
+    steps = [("object", method("astype", "object")), ("text", method("astype", "str"))]
+    steps += _rewrite("strip", {SPACES_AROUND: ""})
     steps += _rewrite("spaces", {NO_BREAK_SPACE: " "})
-    if others := aliases(part):
-        steps.append(("aliases", method("replace", others)))
-    blank = _blank(missing_spellings(part.column, recipe))
+    if part.aliases:
+        steps.append(("aliases", method("replace", part.aliases)))
+    missing = (*missing_spellings(part.column, recipe), *as_categories(declared_missing(recipe)))
+    blank = _blank([cell for cell in missing if cell not in part.categories])
     return [*steps, ("missing", blank), ("str", method("astype", "str"))]
-
-
-def _as_pandas_reads(part: OneHot) -> dict[str, Any]:
-    """The categories that `read_csv` takes for something else, such as 007, true and None."""
-    file = io.StringIO()
-    csv.writer(file, quoting=csv.QUOTE_ALL).writerow(part.categories)
-    row = pd.read_csv(io.StringIO(file.getvalue()), header=None).to_dict("records")[0]
-    read = zip(part.categories, row.values(), strict=True)
-    return {category: value for category, value in read if not isinstance(value, str)}
-
-
-def aliases(part: OneHot) -> dict[str, str]:
-    """Categories' other spellings: with an accent as two characters, or 7 and 7.0 for 007."""
-    meanings = defaultdict(set)
-    for category in part.categories:
-        meanings[unicodedata.normalize("NFD", category)].add(category)
-    for category, value in _as_pandas_reads(part).items():
-        if isinstance(value, bool):
-            meanings[str(value)].add(category)
-        elif not pd.isna(value):
-            for spelling in (str(float(value)), re.sub(r"\.0$", "", str(value))):
-                meanings[spelling].add(category)
-    return {
-        spelling: categories.pop()
-        for spelling, categories in meanings.items()
-        if len(categories) == 1 and spelling not in part.categories
-    }
-
-
-def lost_categories(part: OneHot) -> list[str]:
-    """Those that `read_csv`, left to itself, turns into a missing cell or into one another."""
-    read = _as_pandas_reads(part)
-    values = list(read.values())
-    return [
-        category for category, value in read.items() if pd.isna(value) or values.count(value) > 1
-    ]

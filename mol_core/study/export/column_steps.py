@@ -1,7 +1,7 @@
 """An exported pipeline's first step: from the raw table to what the model was trained on."""
 
-import operator
 from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
@@ -54,10 +54,10 @@ def _runs(encoder: Encoder, *, join_text: bool = True) -> list[list[Any]]:
     def likeness(part: Part) -> Hashable:
         column = part.column
         if isinstance(part, OneHot):
-            return "text" if join_text and not cleaning.aliases(part) else ("alone", column.name)
-        if part.gaps or column.kind == "date":
+            return "text" if join_text and not part.aliases else ("alone", column.name)
+        if part.gaps or part.periods or column.kind == "date":
             return "alone", column.name
-        return column.kind, column.decimal, column.untidy
+        return replace(column, name=""), part.clip
 
     return [list(run) for _, run in groupby(encoder.parts, likeness)]
 
@@ -89,19 +89,12 @@ def _cleaned(part: Part, recipe: Mapping[str, Any]) -> Steps:
         return cleaning.tidy_text(part, recipe)
     if column.kind != "date":
         return cleaning.tidy_numbers(column, recipe)
-    return [
-        *cleaning.tidy_dates(column, recipe),
-        *cleaning.parse_dates(column),
-        ("dates", call(operator.attrgetter("dt"))),
-        ("utc", method("tz_localize", None)),
-        ("seconds", method("astype", "datetime64[s]")),
-        ("frame", method("to_frame")),
-    ]
+    return [*cleaning.tidy_dates(column, recipe), ("frame", method("to_frame"))]
 
 
 def _one_hot(run: Sequence[OneHot]) -> Steps:
     """A column with aliases is alone in its run. They get columns too, which are then folded in."""
-    aliases, known = cleaning.aliases(run[0]), run[0].categories
+    aliases, known = run[0].aliases, run[0].categories
     categories = [np.array([*part.categories, *aliases], dtype=object) for part in run]
     one_hot = OneHotEncoder(categories=categories, handle_unknown="ignore", sparse_output=False)
     one_hot.fit(np.array([[each[0] for each in categories]], dtype=object))
@@ -118,8 +111,7 @@ def _scaled(run: Sequence[Scaled], recipe: Mapping[str, Any]) -> Steps:
     if column.kind == "date":
         missing = NOT_A_TIME
         steps = [
-            *(cleaning.tidy_dates(column, recipe) if untidy else []),
-            *cleaning.parse_dates(column),
+            *(cleaning.tidy_dates(column, recipe) if untidy else cleaning.parse_dates(column)),
             ("seconds", call(np.asarray, dtype="datetime64[s]")),
             ("column", call(np.expand_dims, axis=1)),
             ("number", call(np.asarray, dtype="float64")),

@@ -15,9 +15,7 @@ from mol_core.learning.features.encoding import OneHot, Scaled
 from mol_core.learning.features.feature_map import FeatureMap, Kernel, Polynomial, Splines
 from mol_core.learning.features.trees import Trees
 from mol_core.problem.links import LARGEST_EXPONENT, Link
-from mol_core.study.export.cleaning import declared_missing
 from mol_core.study.storage.record import Record
-from mol_core.tables.numbers import numeric_placeholders
 
 ML = "ai.onnx.ml"
 # Old enough for most runtimes in use.
@@ -70,12 +68,11 @@ def build_graph(
 ) -> onnx.ModelProto:
     names, inputs, columns = input_names(record), [], []
     graph = _Graph(names)
-    placeholders = numeric_placeholders(declared_missing(record.summary.recipe))
     for name, part in zip(names, record.encoder.parts, strict=True):
         if isinstance(part, OneHot):
             columns.append(_one_hot(graph, name, part))
         else:
-            columns += _scaled(graph, name, part, placeholders)
+            columns += _scaled(graph, name, part)
         kind = TensorProto.STRING if isinstance(part, OneHot) else TensorProto.DOUBLE
         inputs.append(helper.make_tensor_value_info(name, kind, ["rows"], part.column.kind))
 
@@ -96,16 +93,16 @@ def build_graph(
 
 def _one_hot(graph: _Graph, cells: str, part: OneHot) -> str:
     codes = list(range(part.width))
-    code = graph(
-        "LabelEncoder", cells, domain=ML, keys_strings=part.categories, values_int64s=codes
-    )
+    keys = [*part.categories, *part.aliases]
+    meant = codes + [part.categories.index(category) for category in part.aliases.values()]
+    code = graph("LabelEncoder", cells, domain=ML, keys_strings=keys, values_int64s=meant)
     return graph.double(graph("Equal", graph("Unsqueeze", code, [1]), codes))
 
 
-def _scaled(graph: _Graph, cells: str, part: Scaled, placeholders: tuple[float, ...]) -> list[str]:
+def _scaled(graph: _Graph, cells: str, part: Scaled) -> list[str]:
     cells = graph("Unsqueeze", cells, [1])
     missing = graph("IsNaN", cells)
-    for placeholder in () if part.column.kind == "date" else placeholders:
+    for placeholder in part.column.placeholders:
         missing = graph("Or", missing, graph("Equal", cells, placeholder))
     filled = graph("Where", missing, part.fill, cells)
     scaled = graph("Add", graph("Mul", filled, part.scale), part.shift)

@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn import config_context
 from sklearn.compose import ColumnTransformer
 from sklearn.ensemble import RandomTreesEmbedding
@@ -30,7 +31,7 @@ from mol_core.learning.features.trees import Trees
 from mol_core.learning.models.builtin import BuiltIn
 from mol_core.problem.divergences import divergence
 from mol_core.problem.losses import loss_named
-from mol_core.study.export.cleaning import Steps, call
+from mol_core.study.export.cleaning import Steps, call, keyword_method
 from mol_core.study.export.column_steps import affine, encoding, selection
 from mol_core.study.storage.record import Record
 
@@ -43,18 +44,25 @@ def built_in_pipeline(
     steps = [("columns", encoding(record.encoder, record.summary.recipe))]
     if union:
         steps.append(("features", union.set_output(transform="default")))
-    return _pipeline(steps, _head(record, joint.penalty, slopes, coefficients[0]), cutoff)
+    return _pipeline(record, steps, _head(record, joint.penalty, slopes, coefficients[0]), cutoff)
 
 
 @config_context(transform_output="default")
 def estimator_pipeline(record: Record, estimator: Any, cutoff: float | None) -> Pipeline:
     columns = selection if takes_columns(estimator, record.encoder) else encoding
     return _pipeline(
-        [("columns", columns(record.encoder, record.summary.recipe))], estimator, cutoff
+        record, [("columns", columns(record.encoder, record.summary.recipe))], estimator, cutoff
     )
 
 
-def _pipeline(steps: Steps, head: Any, cutoff: float | None) -> Pipeline:
+def _pipeline(record: Record, steps: Steps, head: Any, cutoff: float | None) -> Pipeline:
+    if any(part.column.renamed for part in record.encoder.parts):
+        # scikit-learn finds a column by name only if all names are strings.
+        steps = [
+            ("frame", call(pd.DataFrame)),
+            *keyword_method("names", "rename", columns=str),
+            *steps,
+        ]
     if cutoff is not None:
         fitted, head = head, FixedThresholdClassifier(head, threshold=cutoff)
         head.set_params(response_method="predict_proba").estimator_ = fitted

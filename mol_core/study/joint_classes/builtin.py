@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from mol_core.errors import InputError
 from mol_core.learning.features.feature_map import FeatureMap
@@ -15,6 +16,7 @@ from mol_core.problem.splits import FULL
 from mol_core.study.joint_classes.store import ModelStore
 from mol_core.study.storage import layout
 from mol_core.study.storage.record import Indices
+from mol_core.tables.clock import spell_hours
 
 
 class CoefficientStore(ModelStore):
@@ -64,13 +66,26 @@ class CoefficientStore(ModelStore):
 
         record, probe = self.record, self.archive.get("probe.parquet")
         pipeline = built_in_pipeline(record, self.joint(), self.parameters([model])[0], cutoff)
+        versions = record.summary.versions
         scores = pipeline.predict_proba if record.link.classifies else pipeline.predict
-        if not agree(scores(probe), record.link.scores(self.predict([model], probe)[..., 0])):
+        if not agree(
+            scores(self._raw_probe()), record.link.scores(self.predict([model], probe)[..., 0])
+        ):
             raise InputError(
-                "This scikit-learn builds a pipeline that predicts differently from the study; "
-                f"install scikit-learn {record.summary.versions['scikit-learn']}."
+                "These libraries build a pipeline that predicts differently from the study; "
+                f"install scikit-learn {versions['scikit-learn']} and pandas {versions['pandas']}."
             )
         return pipeline
+
+    def _raw_probe(self) -> pd.DataFrame:
+        """The probe's rows as the user had them, as far as the study could store that."""
+        probe = self.archive.get("probe.parquet").copy()
+        for column in (part.column for part in self.record.encoder.parts if part.column.clock):
+            probe[column.name] = probe[column.name].map(spell_hours, na_action="ignore")
+        if "probe-raw.parquet" in self.archive.parts:
+            raw = self.archive.get("probe-raw.parquet")
+            probe[raw.columns] = raw
+        return probe
 
     def training_data(self) -> str:
         features, rows = self.joint().features, "The file holds no training rows."

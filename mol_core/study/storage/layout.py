@@ -1,7 +1,7 @@
 """Format 1: where each of learning's records lies in an archive, and under which keys."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -17,13 +17,14 @@ from mol_core.problem.problem import Rows
 from mol_core.study.storage.archive import Archive
 from mol_core.study.storage.summary import Summary
 from mol_core.tables.columns import Column
+from mol_core.tables.placeholders import as_numbers
 
 FIRST_BATCH = "cache"
 
 # The stored keys never change. A field that has another name than its key is listed in FIELDS.
 KEYS: dict[type, str] = {
     Bound: "epsilon proven samples",
-    Column: "name kind date_format unusable decimal code_suffix untidy",
+    Column: "name kind date_format unusable decimal code_suffix untidy clock placeholders renamed",
     Scaled: "column fill scale shift clip gaps periods",
     OneHot: "column categories",
     Rows: "stands_for unit fold test",
@@ -50,8 +51,21 @@ def model_id(weights: np.ndarray, risks: np.ndarray) -> str:
     return "m" + hashlib.sha256(weights.tobytes() + risks.tobytes()).hexdigest()[:9]
 
 
+def _implied(kind: str, recipe: Mapping[str, Any]) -> dict[str, Any]:
+    """A column's optional keys, with the values that they have where they are absent."""
+    numbers = as_numbers([cell.strip() for cell in recipe.get("missing", ())])
+    placeholders = numbers if kind in ("number", "boolean") else ()
+    return {"clock": False, "renamed": False, "placeholders": placeholders}
+
+
+def packed_column(column: Column, recipe: Mapping[str, Any]) -> dict[str, Any]:
+    implied = _implied(column.kind, recipe)
+    return {k: it for k, it in packed(column).items() if k not in implied or it != implied[k]}
+
+
 def get_columns(summary: Summary) -> dict[str, Column]:
-    return {entry["name"]: unpacked(Column, entry.__getitem__) for entry in summary.columns}
+    entries = (_implied(entry["kind"], summary.recipe) | entry for entry in summary.columns)
+    return {entry["name"]: unpacked(Column, entry.__getitem__) for entry in entries}
 
 
 def get_encoder(summary: Summary) -> Encoder:
