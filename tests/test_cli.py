@@ -170,3 +170,28 @@ def test_an_encoding_is_named_once_and_serves_predict_too(run):
         scored = table_of(run("predict", "s", name))
         assert scored["town"].equals(table["town"].astype("str"))
         assert scored["prediction"].to_numpy() == pytest.approx(expected)
+
+
+def test_fit_names_its_loss_combines_groups_and_says_what_it_drops(run):
+    table = groups(labels=120).assign(sex=["f", "m"] * 120, y=[0, 1, -1] * 80)
+    table.to_csv("t.csv", index=False)
+    fit = ["fit", "t.csv", "--target", "y", "--per", "sex", "--per", "group", "--out", "s", *QUICK]
+    said = run(*fit).err
+    assert "are numbers, under the square loss. If they are classes, use --loss log." in said
+    assert "say so with --missing-target -1" in said
+    assert "more than once" not in said
+    assert Study.load("s").names == ("f/g0", "f/g1", "m/g0", "m/g1")
+    said = run(*fit, "--missing-target", "-1", "--unlabeled", "a.csv", "--unlabeled", "t.csv").err
+    assert "are the classes '0', '1', under the log loss." in said
+    assert "--unlabeled is given more than once" in said
+
+
+def test_predict_reads_a_typed_code_as_the_export_does(run):
+    table = groups().assign(zone=["007", "012"] * 120)
+    table.to_csv("t.csv", index=False)
+    run("fit", "t.csv", "--target", "y", "--per", "group", "--text", "zone", "--out", "s", *QUICK)
+    table.astype({"zone": int}).to_parquet("t.parquet")
+    said = run("predict", "s", "t.parquet")
+    expected = Study.load("s").pick().pipeline.predict(table)
+    assert table_of(said)["prediction"].to_numpy() == pytest.approx(expected)
+    assert "does not know" not in said.err

@@ -69,16 +69,14 @@ class Preview:
 class Planned:
     """An objective for one class counts that class's labels, and all its unlabeled rows.
 
-    `labeled` and `unlabeled` count the main and the unlabeled table. `added` are the rows that the
-    latter gives, and `tested` the test table's. Each is None without such a table.
+    `by_table` has its rows in each table that there is, by the recipe's key.
     """
 
     objective: Objective
     title: str
     labeled: int
     unlabeled: int
-    added: int | None
-    tested: int | None
+    by_table: Mapping[str, int]
 
 
 @dataclass(frozen=True)
@@ -143,8 +141,7 @@ def plan(recipe: Recipe) -> Plan:
         pool = round(problem.rows.sample_weight[inside].sum())
         labels = int((inside & training & problem.labeled(objective.target)).sum())
         own = int(np.count_nonzero(problem.label_weights(k, training)))
-        tested = int(np.count_nonzero(problem.label_weights(k, problem.rows.test)))
-        counts = own, max(pool - labels, 0), _added(prepared, objective), tested or None
+        counts = own, max(pool - labels, 0), _by_table(prepared, objective)
         planned.append(Planned(objective, title_of(objective), *counts))
     labeled = int((problem.any_label & training).sum())
     features = tuple(column.name for column in problem.features)
@@ -153,11 +150,16 @@ def plan(recipe: Recipe) -> Plan:
     return Plan(tuple(planned), features, roles, labeled, unlabeled, losses, prepared.notices)
 
 
-def _added(prepared: Prepared, objective: Objective) -> int | None:
-    if (scan := prepared.pool.added) is None:
-        return None
-    rows = scan.frame[matching(scan.frame, objective.rows, prepared.problem.columns)]
-    return int(scan.counts[prepared.pool.scanner.strata.of(rows).unique()].sum())
+def _by_table(prepared: Prepared, objective: Objective) -> dict[str, int]:
+    pool, problem, counts = prepared.pool, prepared.problem, {}
+    for key, scan in (("table", pool.main), ("unlabeled", pool.added)):
+        if scan is not None:
+            rows = scan.frame[matching(scan.frame, objective.rows, problem.columns)]
+            counts[key] = int(scan.counts.loc[pool.scanner.strata.of(rows).unique()].sum())
+    if problem.tested:
+        test = problem.table[problem.rows.test]
+        counts["test"] = int(matching(test, objective.rows, problem.columns).sum())
+    return counts
 
 
 def _roles(recipe: Recipe, features: Sequence[str]) -> dict[str, str]:

@@ -193,6 +193,10 @@ def choose(within, label, option):
     )
     # A widget whose script is still loading has a placeholder, and will push the box down.
     expect(box.page.get_by_test_id("stSkeleton")).to_have_count(0)
+    # So will a section that is still opening.
+    box.page.wait_for_function(
+        "!document.getAnimations().some(it => it.effect.target.matches('details'))"
+    )
     box.evaluate("it => it.scrollIntoView({block: 'center', behavior: 'instant'})")
     box.evaluate("new Promise(go => requestAnimationFrame(() => requestAnimationFrame(go)))")
     box.click()

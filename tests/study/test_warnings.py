@@ -1,6 +1,7 @@
 """Each warning fires on its own cause, and none on a plain study."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from tests.simulations import groups, quick
@@ -65,3 +66,28 @@ def test_unlabeled_rows_from_another_population():
 
 def test_test_rows_that_repeat_training_rows():
     assert "200 test rows repeat" in said(plain(), test=plain())
+
+
+def test_categories_beyond_the_limit_are_counted():
+    stores = [f"store {row % 250}" for row in range(1000)]
+    study = quick(groups(rows=500).assign(store=stores), target="y", per="group", max_models=2)
+    said = (
+        "'store' has 250 categories, and the model knows only the 200 most frequent: 200 of 1,000"
+    )
+    assert any(said in warning for warning in study.warnings)
+
+
+def test_a_long_tail_is_kept_and_a_wild_cell_is_clipped_with_a_word():
+    size = 1000 * np.exp(2 * np.random.default_rng(1).normal(size=400))
+    table = groups(labels=200, rows=200).assign(size=size, y=lambda it: it["y"] + size / 1000)
+    top = table.iloc[[size.argmax()]]
+    for cells, warned in (
+        (table, False),
+        (pd.concat([table, top.assign(size=1e15, y=np.nan)]), True),
+    ):
+        study = quick(cells, target="y", per="group", max_models=2)
+        assert any("sees them clipped" in warning for warning in study.warnings) == warned
+        if not warned:
+            assert study.pick().pipeline.predict(top) == pytest.approx(top["y"], rel=0.03)
+            far = study.pick().pipeline.predict(top.assign(size=1e15))
+            assert far == pytest.approx((size.mean() + 25 * size.std()) / 1000, rel=0.03)

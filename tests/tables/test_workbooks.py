@@ -73,3 +73,26 @@ def test_a_far_off_cell_is_refused_before_the_sheet_is_allocated(read, tmp_path)
     book.save(tmp_path / "far.xlsx")
     with pytest.raises(InputError, match="row 1,000,000 and column 26"):
         read(tmp_path / "far.xlsx")
+
+
+def test_cells_that_are_merged_down_a_column_are_filled(read, cells, tmp_path):
+    book = openpyxl.Workbook()
+    rows = [
+        ["site", "x", "y"],
+        ["north", 1, 5],
+        [None, 2, None],
+        ["south", 3, 6],
+        [],
+        ["west", 4, 7],
+    ]
+    for at, row in enumerate(rows):
+        for place, cell in enumerate(row):
+            book.active.cell(at + 3, place + 2, cell)
+    for cells_range in ("B4:B5", "B6:B7", "C6:C7", "D6:D7"):
+        book.active.merge_cells(cells_range)
+    book.save(tmp_path / "merged.xlsx")
+    assert cells(read(tmp_path / "merged.xlsx")) == {
+        "site": ["north", "north", "south", "west"],
+        "x": [1, 2, 3, 4],
+        "y": [5, None, 6, 7],
+    }

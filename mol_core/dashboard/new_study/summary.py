@@ -14,6 +14,8 @@ from mol_core.dashboard.shell.labels import LABELS, in_form_words
 from mol_core.errors import InputError
 from mol_core.plots.palette import color
 
+TABLES = {"table": "Main", "unlabeled": "Unlabeled", "test": "Test"}
+
 
 def summary(form: Form, found: Preview | InputError, planned: Plan | InputError) -> None:
     draft, ready = form.draft, isinstance(planned, Plan)
@@ -62,23 +64,19 @@ def _plan(planned: Plan) -> None:
         f"column{'s' * (features != 1)} of {planned.labeled:,} labeled and "
         f"{planned.unlabeled:,} unlabeled rows."
     )
-    st.html(_counts(planned, {"Labeled": "labeled", "Unlabeled": "unlabeled"}))
-    first = planned.objectives[0]
-    extra = {"Unlabeled table": "added", "Test table": "tested"}
-    if extra := {title: key for title, key in extra.items() if getattr(first, key) is not None}:
-        literal.caption("Rows in the other tables:")
-        st.html(_counts(planned, extra))
+    counts = [{"Labeled": it.labeled, "Unlabeled": it.unlabeled} for it in planned.objectives]
+    st.html(_counts("plan", "Objective", planned, counts))
+    if len(planned.objectives[0].by_table) > 1:
+        counts = [{TABLES[key]: n for key, n in it.by_table.items()} for it in planned.objectives]
+        st.html(_counts("by-table", "Rows by table", planned, counts))
     literal.caption(in_form_words(planned.losses))
 
 
-def _counts(planned: Plan, columns: dict[str, str]) -> str:
-    """`columns` maps each title to a field of `Planned`."""
+def _counts(style: str, title: str, planned: Plan, counts: list[dict[str, int]]) -> str:
     rows = "".join(
         f'<tr><th scope="row"><span class="dot" style="background:{color(k)}"></span>'
-        f"{escape(each.title)}</th>"
-        + "".join(f"<td>{getattr(each, key):,}</td>" for key in columns.values())
-        + "</tr>"
+        f"{escape(each.title)}</th>{''.join(f'<td>{n:,}</td>' for n in counts[k].values())}</tr>"
         for k, each in enumerate(planned.objectives)
     )
-    head = "".join(f'<th scope="col">{it}</th>' for it in ("Objective", *columns))
-    return f'<table class="plan"><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table>'
+    head = "".join(f'<th scope="col">{it}</th>' for it in (title, *counts[0]))
+    return f'<table class="{style}"><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table>'

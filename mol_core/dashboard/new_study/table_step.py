@@ -118,9 +118,10 @@ def _extra_table(form: Form, role: str, purpose: str) -> None:
     if role not in draft.tables:
         form.uploader(LABELS[role], partial(form.drafts.attach, draft, role))
         literal.caption(purpose)
-        return
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.text(f"{LABELS[role]}: {draft.tables[role].path.name}", width="stretch")
-        if st.button("Remove", key=f"remove-{role}"):
-            del draft.tables[role]
-            st.rerun()
+    else:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.text(f"{LABELS[role]}: {draft.tables[role].path.name}", width="stretch")
+            if st.button("Remove", key=f"remove-{role}"):
+                del draft.tables[role]
+                st.rerun()
+    form.fields.text(f"{role}_sheet", placeholder="If it is a workbook with several")

@@ -12,10 +12,12 @@ from mol_core.problem.limits import MAX_CATEGORIES, MAX_FEATURES, MAX_LABELED_CE
 from mol_core.tables.aliases import aliases
 from mol_core.tables.columns import Column
 
-# Standardized numbers are clipped here, so that one wild cell cannot dominate a risk.
+# Numbers are clipped this many standard deviations out, so that one cell cannot dominate a risk.
 CLIP = 25.0
 # Cells this many interquartile ranges from the middle do not affect a column's scale.
 FENCE = 50.0
+# Cells this many times farther out than all others are mistakes, and not a long tail.
+WILD = 50.0
 DAY = 86_400.0
 DAY_HOURS = 24.0
 # Day, week and year, in seconds.
@@ -162,4 +164,13 @@ def _scaled(cells: pd.Series, column: Column) -> Scaled:
     if column.clock and DAY_HOURS / 1.1 < np.ptp(values) <= values.max() <= DAY_HOURS:
         periods = (DAY_HOURS,)
     fill, shift = float(np.median(seen)), float(-usual.mean() * scale)
-    return Scaled(column, fill, float(scale), shift, CLIP, len(seen) < len(numbers), periods)
+    clip = CLIP if len(usual) == len(seen) else _reach(seen * scale + shift)
+    return Scaled(column, fill, float(scale), shift, clip, len(seen) < len(numbers), periods)
+
+
+def _reach(scaled: np.ndarray) -> float:
+    """The scale leaves out a long tail, but the standard deviation at which to clip counts it."""
+    sizes = np.unique(np.maximum(np.abs(scaled), 1))
+    wild = sizes[1:][sizes[1:] / WILD > sizes[:-1]]
+    tame = scaled[np.abs(scaled) < wild.min(initial=np.inf)]
+    return max(CLIP, float(abs(tame.mean()) + CLIP * tame.std()))

@@ -208,3 +208,16 @@ def test_the_audit_of_several_targets_asks_which_one(page, start_server, tables,
     before = page.locator(".audits").inner_text()
     choose(page, "Judged against", "other")
     expect(page.locator(".audits")).not_to_have_text(before, use_inner_text=True)
+
+
+def test_a_scored_table_with_respelled_categories_gets_a_warning(
+    page, start_server, tables, tmp_path
+):
+    table = tables["two"].assign(smoker=["yes", "no"] * 150, at=["8:30", "14:35", "23:00"] * 100)
+    study = learn(table, target="y", per="site", model="linear", teacher="linear", max_models=4)
+    study.save(tmp_path / "served" / "two")
+    visit(page, start_server(tmp_path / "served"), "two")
+    open_tab(page, "Try them")
+    expect(page.get_by_role("textbox", name=" at ")).to_have_value("14:35")
+    upload(page, table.replace({"smoker": {"yes": "Yes"}}).to_csv(index=False))
+    expect(page.get_by_text("does not know the 'smoker' of 150 of 300 rows")).to_be_visible()

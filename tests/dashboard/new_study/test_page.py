@@ -102,6 +102,7 @@ def test_an_upload_becomes_a_study_across_a_page_switch_and_a_reload(page, serve
     page.get_by_text("Unlabeled rows and a test table").click()
     upload(page, "Unlabeled rows", "more.csv", table.head(7).drop(columns="y"))
     expect(page.locator(".plan tbody td")).to_have_text(["100", "57", "100", "50"])
+    expect(page.locator(".by-table tbody td")).to_have_text(["150", "7", "150", "0"])
     page.get_by_text("The model", exact=True).click()
     choose(page, "Kind of model", "Linear")
     choose(page, "Teachers", "Linear")
@@ -304,7 +305,9 @@ def test_a_sheet_is_named_and_a_test_table_in_another_encoding_is_measured_on(pa
 
     page.get_by_text("Unlabeled rows and a test table").click()
     upload(page, "Test table", "held.csv", table[1::2].to_csv(index=False).encode("cp1250"))
-    expect(page.get_by_role("alert")).to_contain_text("fewer than 2 labeled rows for 'Plzeň'")
+    expect(page.get_by_role("alert")).to_contain_text(
+        "'Plzeň' has fewer than 2 labeled rows in the test table 'held.csv'"
+    )
     choose(page, "Encoding", "cp1250")
     expect(objectives(page)).to_have_text(["Plzeň", "south"])
     press(page, "Learn the trade-offs")
@@ -314,3 +317,33 @@ def test_a_sheet_is_named_and_a_test_table_in_another_encoding_is_measured_on(pa
     assert list(Study.load(server.folder / "sheets").pick().measured) == pytest.approx(
         list(expected)
     )
+
+
+def test_groups_combine_and_minus_one_is_named_and_settled(page, server, tables):
+    table = tables["two"].assign(y=[0, 1, -1] * 100, sex=["women", "men"] * 150)
+    begin(page, server, table, recipe=QUICK)
+    expect(page.get_by_text("100 rows have -1 in 'y'")).to_be_visible()
+    expect(page.get_by_text("under the square loss")).to_be_visible()
+    choose(page, "Column with the groups", "sex")
+    expect(objectives(page)).to_have_text(["north/men", "north/women", "south/men", "south/women"])
+    page.get_by_text("How the file is read").click()
+    choose(page, "Label that means unlabeled", "-1")
+    expect(page.get_by_text("under the log loss")).to_be_visible()
+    assert (
+        downloaded_recipe(page).items()
+        >= {"per": ["site", "sex"], "missing_target": ["-1"]}.items()
+    )
+
+
+def test_one_workbook_gives_the_table_and_the_test_table(page, server, tables):
+    table, book = tables["two"], io.BytesIO()
+    with pd.ExcelWriter(book) as sheets:
+        for name, rows in (("A", table[::2]), ("B", table[1::6]), ("C", table[3::12])):
+            rows.to_excel(sheets, sheet_name=name, index=False)
+    begin(page, server, book.getvalue(), "all.xlsx", QUICK | {"sheet": "A"})
+    page.get_by_text("Unlabeled rows and a test table").click()
+    upload(page, "Test table", "all.xlsx", book.getvalue())
+    expect(page.get_by_role("alert")).to_contain_text("“Sheet of the test table")
+    page.get_by_label("Sheet of the test table").fill("B")
+    page.keyboard.press("Enter")
+    expect(page.locator(".by-table tbody td")).to_have_text(["75", "25"] * 2)

@@ -12,10 +12,13 @@ from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
+from mol_core import Study
 from mol_core.analysis.scoring import open_for, predictions
 from mol_core.study.export.formats import to_bytes
+from mol_core.study.joint_classes.builtin import CoefficientStore
+from mol_core.study.storage.record import Record
 from mol_core.study.study import record_of
-from tests.simulations import quick
+from tests.simulations import groups, quick
 
 COLUMNS = {
     "question marks": (["1.5", "?", " 2", "-"], {}),
@@ -23,6 +26,9 @@ COLUMNS = {
     "infinity": (["1.5", "inf", "3", "-inf"], {"missing": ["inf"]}),
     "decimal commas": (["1,5", "1.234,5", "3", ""], {}),
     "money": (["$1,234.50", "($300)", "$12,345,678", "\N{MINUS SIGN}7", "1 000", "5-"], {}),
+    "accounting": (["$(1,200.00)", " $-   ", "$  5.50", ""], {}),
+    "times": (["14:35", "2:05 AM", "12:00 pm", "", "0:00"], {"missing": ["00:00"]}),
+    "placeholder day": (["31/01/2024", "01/01/1900", "02/03/2024"], {"missing": ["1900-01-01"]}),
     "percent": (["12%", "3.5 %", "100%"], {}),
     "booleans": (["true", "FALSE", " True", "?"], {}),
     "booleans with gaps": (["true", "false", ""], {}),
@@ -80,3 +86,15 @@ def test_scikit_learn_set_to_pandas_output_changes_nothing(tmp_path, name):
     path, choice, expected = fitted(tmp_path, COLUMNS[name][0], **COLUMNS[name][1], model="trees")
     with config_context(transform_output="pandas"):
         assert choice.pipeline.predict(pd.read_csv(path)) == pytest.approx(expected)
+
+
+def test_a_study_that_learned_a_placeholder_as_a_date_goes_on_doing_so():
+    """As one does whose recipe has the placeholder, and whose column does not list it."""
+    table = groups().assign(day=pd.to_datetime(["1900-01-01", "2024-01-31", "2024-03-01"] * 80))
+    study = quick(table, target="y", per="group", max_models=2)
+    expected, record = study.pick().pipeline.predict(table), record_of(study)
+    record.archive.get("study.json")["recipe"]["missing"] = ["1900-01-01"]
+    reopened = Study(CoefficientStore(Record(record.archive)))
+    frame = open_for(record_of(reopened), table).frame()
+    assert predictions(reopened.pick(), frame)["prediction"].to_numpy() == pytest.approx(expected)
+    assert reopened.pick().pipeline.predict(table) == pytest.approx(expected)
