@@ -52,8 +52,9 @@ def _lost_in_encoding(setup: Setup) -> Iterator[str]:
             )
     if clipped:
         yield (
-            f"In {listed(clipped)}, {sum(clipped.values()):,} cells lie so far out that the model "
-            "sees them clipped. Correct them if they are mistakes, or else take the logarithm."
+            f"Cells of {listed(clipped)} lie so far out that the model sees them clipped "
+            f"({sum(clipped.values()):,} in all). Correct them if they are mistakes, or else take "
+            "the logarithm."
         )
 
 
