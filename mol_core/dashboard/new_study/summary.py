@@ -14,7 +14,7 @@ from mol_core.dashboard.shell.labels import LABELS, in_form_words
 from mol_core.errors import InputError
 from mol_core.plots.palette import color
 
-TABLES = {"table": "Main", "unlabeled": "Unlabeled", "test": "Test"}
+TABLE_TITLES = {"table": "Main", "unlabeled": "Unlabeled", "test": "Test"}
 
 
 def summary(form: Form, found: Preview | InputError, planned: Plan | InputError) -> None:
@@ -67,7 +67,9 @@ def _plan(planned: Plan) -> None:
     counts = [{"Labeled": it.labeled, "Unlabeled": it.unlabeled} for it in planned.objectives]
     st.html(_counts("plan", "Objective", planned, counts))
     if len(planned.objectives[0].by_table) > 1:
-        counts = [{TABLES[key]: n for key, n in it.by_table.items()} for it in planned.objectives]
+        counts = [
+            {TABLE_TITLES[key]: n for key, n in it.by_table.items()} for it in planned.objectives
+        ]
         st.html(_counts("by-table", "Rows by table", planned, counts))
     literal.caption(in_form_words(planned.losses))
 
@@ -79,4 +81,6 @@ def _counts(style: str, title: str, planned: Plan, counts: list[dict[str, int]])
         for k, each in enumerate(planned.objectives)
     )
     head = "".join(f'<th scope="col">{it}</th>' for it in (title, *counts[0]))
-    return f'<table class="{style}"><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table>'
+    return (
+        f'<table class="counts {style}"><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table>'
+    )
