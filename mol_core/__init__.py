@@ -11,15 +11,17 @@ if TYPE_CHECKING:
     from mol_core.problem.losses import Loss
     from mol_core.problem.objectives import Objective
     from mol_core.study.choice import Choice
+    from mol_core.study.deciding.rules import Rule
     from mol_core.study.learn import learn
     from mol_core.study.study import Study
 
 __version__ = "0.1.0"
-__all__ = ["Choice", "InputError", "Loss", "Objective", "Study", "learn"]
+__all__ = ["Choice", "InputError", "Loss", "Objective", "Rule", "Study", "learn"]
 
 # Imported on first use, so that `--help` and opening a study do not wait for scikit-learn.
 _HOMES = {"InputError": "errors", "Loss": "problem.losses", "Objective": "problem.objectives"}
 _HOMES |= {"Choice": "study.choice", "Study": "study.study", "learn": "study.learn"}
+_HOMES |= {"Rule": "study.deciding.rules"}
 
 
 def __getattr__(name: str) -> Any:

@@ -60,7 +60,13 @@ def build_parser() -> argparse.ArgumentParser:
     sample = command("sample", "sample.sample", "write a demo's table as CSV")
     sample.add_argument("name", metavar="NAME", help="driving, cancer or screening")
     _fitting(command("fit", "fit.fit", "learn a study from a table or a recipe"))
-    command("front", "use.front", "write a study's front as CSV", study=True)
+    front = command("front", "use.front", "write a study's front as CSV", study=True)
+    front.add_argument(
+        "--measure", action="extend", nargs="+", default=[], help="such as 'recall by sex'"
+    )
+    scores = command("scores", "use.scores", "write one model's measures as CSV", study=True)
+    scores.add_argument("--by", metavar="COLUMN", help="default: the columns that the rules name")
+    _choosing(scores)
     export = command("export", "use.export", "write one model to a file", study=True)
     export.add_argument(
         "--out", required=True, metavar="FILE", help=".joblib, .skops, .onnx, or .zip for a bundle"
@@ -148,8 +154,11 @@ def _choosing(parser: argparse.ArgumentParser) -> None:
     add("--scalarizer", choices=["sum", "max"], help="default: sum")
     add("--scale", choices=["range", "excess", "raw"], help="default: the study's")
     add("--limit", **REPEATED, metavar="NAME=RISK", help="a cap on an estimated risk; repeatable")
+    add("--rule", **REPEATED, help="such as 'recall>=0.9 by sex'; repeatable")
+    add("--best", metavar="MEASURE", help="optimize this measure, in place of the weights")
+    add("--confidence", metavar="P|none", help="that the rules hold on new rows; default 0.9")
     add("--exact", action="store_true", help="solve this choice, and add it to the study")
-    add("--cutoff", type=float, metavar="P", help="two classes: the calibrated model, cut at P")
+    add("--cutoff", type=float, metavar="P", help="cut at P; alone, the calibrated model")
     add("--trust", action="store_true", help="load the study's own estimators, which can run code")
 
 

@@ -1,19 +1,32 @@
-"""`paretoscope front`, `export` and `predict`."""
+"""`paretoscope front`, `scores`, `export` and `predict`."""
 
 from argparse import Namespace
+from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
 
 from mol_core.commands.terminal import parse_amounts, say, write_csv
 from mol_core.errors import InputError
-from mol_core.study.choice import Choice
+from mol_core.study.calibration import checked_cutoff
+from mol_core.study.choice import Choice, judged, model_of, scores_of
+from mol_core.study.deciding.decision import CONFIDENCE, Decision
+from mol_core.study.deciding.scores import of_the_front
+from mol_core.study.deciding.wording import guarantee, standing
 from mol_core.study.storage.files import replacing
-from mol_core.study.study import Study, record_of
+from mol_core.study.study import Study, record_of, solver_of
 from mol_core.tables.columns import ReadOptions
 
 
 def front(arguments: Namespace) -> None:
-    write_csv(Study.load(arguments.study).front)
+    study = Study.load(arguments.study)
+    write_csv(study.front.join(of_the_front(solver_of(study), arguments.measure)))
+
+
+def scores(arguments: Namespace) -> None:
+    study = Study.load(arguments.study, trust=arguments.trust)
+    choice = _choose(study, arguments)
+    write_csv(choice.scores(arguments.by))
+    say(f"Measured model {choice.id}, learned from data with the hash {record_of(study).data_hash}")
 
 
 def export(arguments: Namespace) -> None:
@@ -47,24 +60,50 @@ def predict(arguments: Namespace) -> None:
 
 
 def _choose(study: Study, arguments: Namespace) -> Choice:
-    steering = ("weights", "scalarizer", "scale", "limit", "exact")
+    """Rules steer a pick. A model or cutoff that is named outright is only held against them."""
+    steering = ("weights", "scalarizer", "scale", "limit", "exact", "best")
     steered = any(getattr(arguments, name) not in (None, False) for name in steering)
-    if steered + (arguments.id is not None) + (arguments.cutoff is not None) > 1:
-        raise InputError("Choose one way: by --id, by --cutoff, or by --weights and its options.")
+    rules, cutoff = arguments.rule or (), arguments.cutoff
+    confidence = CONFIDENCE if arguments.confidence is None else arguments.confidence
+    asked = Decision.of(rules, arguments.best, confidence)
+    if (steered and arguments.id is not None) or (asked.best and cutoff is not None):
+        raise InputError("Choose one way: by --id, by --best, or by --weights and its options.")
     if arguments.id is not None:
         choice = study.choice(arguments.id)
-    elif arguments.cutoff is not None:
-        choice = study.at_cutoff(arguments.cutoff)
+    elif cutoff is not None and not steered:
+        choice = study.at_cutoff(cutoff)
     else:
-        weights = limits = None
-        if arguments.weights is not None:
-            weights = parse_amounts(arguments.weights, "--weights", study.names)
-        if arguments.limit:
-            limits = parse_amounts(",".join(arguments.limit), "--limit", study.names)
-        rule, scale, exact = arguments.scalarizer or "sum", arguments.scale, arguments.exact
-        choice = study.pick(weights, scalarizer=rule, scale=scale, limits=limits, exact=exact)
-        if exact:
-            study.save(arguments.study)
-    if choice.note:
-        say(f"Note: {choice.note}")
+        choice = _pick(study, arguments, rules if cutoff is None else (), asked.confidence)
+    if cutoff is not None:
+        cutoff = checked_cutoff(record_of(study), cutoff)
+        choice = Choice(solver_of(study), model_of(choice)[1], cutoff)
+    if arguments.id is not None or cutoff is not None:
+        choice = judged(choice, asked)
+    for line in (*standing(scores_of(choice)), *guarantee(scores_of(choice))):
+        say(line)
+    for note in filter(None, (choice.note, *choice.warnings)):
+        say(f"Note: {note}")
+    return choice
+
+
+def _pick(
+    study: Study, arguments: Namespace, rules: Sequence[str], confidence: float | None
+) -> Choice:
+    weights = limits = None
+    if arguments.weights is not None:
+        weights = parse_amounts(arguments.weights, "--weights", study.names)
+    if arguments.limit:
+        limits = parse_amounts(",".join(arguments.limit), "--limit", study.names)
+    choice = study.pick(
+        weights,
+        scalarizer=arguments.scalarizer or "sum",
+        scale=arguments.scale,
+        limits=limits,
+        exact=arguments.exact,
+        rules=rules,
+        best=arguments.best,
+        confidence=confidence,
+    )
+    if arguments.exact:
+        study.save(arguments.study)
     return choice

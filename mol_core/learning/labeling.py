@@ -52,6 +52,15 @@ class Labeling:
         """Some rows, with their masses as they are."""
         return replace(self, rows=self.rows[which], mass=self.mass[which], label=self.label[which])
 
+    def sample(self, size: int) -> tuple["Labeling", np.ndarray]:
+        """At most about `size` rows and each one's chance. Drawing by mass keeps rare classes."""
+        if len(self) <= size:
+            return self, np.ones(len(self))
+        chance = np.minimum(size * self.mass.mean(axis=1), 1)
+        drawn = np.flatnonzero(np.random.default_rng(0).random(len(self)) < chance)
+        mass = self.mass[drawn] / chance[drawn, None]
+        return replace(self.take(drawn), mass=mass / mass.sum(axis=0)), chance[drawn]
+
     def mixed(self, weights: np.ndarray, group: Any = slice(None)) -> tuple[np.ndarray, np.ndarray]:
         """Each row's (n,) mass and (n, C) mean label, over a group of the weighted objectives."""
         mass, total = (each[..., group] @ weights[group] for each in (self.mass, self.label_mass))

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from mol_core.measures.intervals import Cases, Interval, wilson
+from mol_core.measures.intervals import Cases, Moments
 
 
-def auc(positive: np.ndarray, score: np.ndarray, cases: Cases) -> Interval:
+def auc(positive: np.ndarray, score: np.ndarray, cases: Cases) -> Moments:
     """The area under the ROC curve. Its variance is DeLong's, summed within units."""
     weights = np.array([cases.weight * ~positive, cases.weight * positive])
     totals = weights.sum(axis=1)
     value, variance = np.full((2, score.shape[1]), np.nan)
     if not totals.all():
-        return Interval(value, value, value)
+        return Moments(value, value, value)
     shares = weights / totals[:, None]
     for model, column in enumerate(np.ascontiguousarray(score.T)):
         levels, rank = np.unique(column, return_inverse=True)
@@ -23,4 +23,4 @@ def auc(positive: np.ndarray, score: np.ndarray, cases: Cases) -> Interval:
         influence = (wins - value[model]) / np.where(positive, totals[1], totals[0])
         variance[model] = np.square(cases.by_unit @ influence).sum()
     rarer = (1 / np.square(shares).sum(axis=1)).min()
-    return wilson(value, variance, np.full_like(value, rarer))
+    return Moments(value, variance, np.full_like(value, rarer))

@@ -6,21 +6,27 @@ from functools import cached_property
 
 import numpy as np
 
-from mol_core.measures.intervals import Cases, EventSums, Interval
+from mol_core.measures.intervals import END_OF_95, Cases, EventSums, Interval, Moments
 from mol_core.measures.subjects import Subject
 from mol_core.problem.divergences import Divergence
 from mol_core.problem.links import Link
 
 #: From a subject and (its rows, M) predictions, each event as (n, M), or (n, 1) if all share it.
 Events = Callable[[Subject, np.ndarray], list[np.ndarray]]
+# A confusion table with more classes cannot be read at a glance, and grows with their square.
+MOST_CONFUSED = 12
 
 
 def prediction(link: Link, raw: np.ndarray, cutoff: np.ndarray | float | None = None) -> np.ndarray:
-    """(n, C, M) raw predictions to (n, M) numbers or class indices, as an export gives them."""
+    """(n, C, M) raw predictions to (n, M) numbers or class indices, as an export gives them.
+
+    Among (M,) cutoffs, NaN is none.
+    """
     if not link.classifies:
         return link.mean(raw)[:, 0]
-    if cutoff is not None:
-        return np.asarray(link.mean(raw)[:, 0] >= cutoff, dtype=np.int16)
+    if cutoff is not None and not np.isnan(cutoff).all():
+        flagged = np.where(np.isnan(cutoff), raw[:, 0] > 0, link.mean(raw)[:, 0] >= cutoff)
+        return flagged.astype(np.int16)
     return np.asarray(raw[:, 0] > 0 if raw.shape[1] == 1 else raw.argmax(axis=1), dtype=np.int16)
 
 
@@ -35,16 +41,25 @@ def residuals(subject: Subject, predicted: np.ndarray) -> list[np.ndarray]:
     return [error**2, error, np.ones((len(error), 1))]
 
 
+def excesses(subject: Subject, predicted: np.ndarray) -> list[np.ndarray]:
+    return [predicted - subject.label[:, None], np.ones((len(predicted), 1))]
+
+
 def mistakes(subject: Subject, predicted: np.ndarray) -> list[np.ndarray]:
-    return [predicted != subject.label[:, None], np.ones((len(predicted), 1))]
+    return [_not(subject.is_class(predicted)), np.ones((len(predicted), 1))]
 
 
 def detections(subject: Subject, predicted: np.ndarray) -> list[np.ndarray]:
-    flagged, truth = (it == subject.positive_class for it in (predicted, subject.label[:, None]))
-    return [flagged & truth, flagged & ~truth, truth, ~truth]
+    flagged = predicted == subject.positive_class
+    truth = subject.is_class(np.array([[subject.positive_class]]))
+    return [flagged * truth, flagged * _not(truth), truth, _not(truth)]
 
 
-# The events of each of those three functions, as vectors that combine by + and -.
+def _not(chance: np.ndarray) -> np.ndarray:
+    return ~chance if chance.dtype == bool else 1 - chance
+
+
+# The events of those functions, as vectors that combine by + and -.
 SQUARED, ABSOLUTE, CASE = np.eye(3)
 WRONG, ROW = np.eye(2)
 HIT, ALARM, POSITIVE, NEGATIVE = np.eye(4)
@@ -54,7 +69,8 @@ HIT, ALARM, POSITIVE, NEGATIVE = np.eye(4)
 class Measure:
     """The sum of the events `above` over the sum of those `below`, or the `root` of that.
 
-    `most` is its largest possible value, and `higher` says that more is better.
+    `most` is its largest possible value, and `higher` says that more is better. One that is
+    `signed` is best at 0.
     """
 
     key: str
@@ -65,16 +81,37 @@ class Measure:
     most: float = 1.0
     higher: bool = False
     root: bool = False
+    signed: bool = False
 
     @property
     def percent(self) -> bool:
         return self.most == 1
 
-    def interval(self, sums: EventSums) -> Interval:
+    def moments(self, sums: EventSums) -> Moments:
+        """Before the root, and as a share of `most` if there is a most."""
+        with np.errstate(invalid="ignore", divide="ignore"):
+            return sums.ratio(self.above / (self.most if self.most < np.inf else 1), self.below)
+
+    def value(self, mean: np.ndarray) -> np.ndarray:
+        """From the moments' value."""
         if self.most < np.inf:
-            return sums.share(self.above / self.most, self.below).times(self.most)
-        mean = sums.mean(self.above, self.below)
+            return np.asarray(np.clip(mean, 0, 1) * self.most)
+        return np.sqrt(np.maximum(mean, 0)) if self.root else mean
+
+    def error(self, moments: Moments) -> np.ndarray:
+        """The standard error."""
+        slope = 0.5 / np.maximum(self.value(moments.value), 1e-150) if self.root else 1
+        return np.asarray(np.sqrt(moments.variance) * (self.most if self.most < np.inf else slope))
+
+    def ends(self, moments: Moments, level: float = END_OF_95) -> Interval:
+        with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
+            if self.most < np.inf:
+                return moments.share(level).times(self.most)
+            mean = moments.signed(level) if self.signed else moments.positive(level)
         return mean.root() if self.root else mean
+
+    def interval(self, sums: EventSums) -> Interval:
+        return self.ends(self.moments(sums))
 
     def ratio(self, subject: Subject, predicted: np.ndarray) -> "Ratio":
         return Ratio(self, self.events(subject, predicted), subject.cases)
@@ -89,9 +126,18 @@ FALSE_ALARM_RATE = Measure("false_alarm_rate", "False-alarm rate", detections, A
 SELECTION_RATE = Measure(
     "selection_rate", "Selection rate", detections, HIT + ALARM, POSITIVE + NEGATIVE
 )
+F1 = Measure("f1", "F1", detections, 2 * HIT, HIT + ALARM + POSITIVE, higher=True)
+ACCURACY = Measure("accuracy", "Accuracy", mistakes, ROW - WRONG, ROW, higher=True)
+#: Accuracy on rows that are weighted so that each class counts the same.
+BALANCED_ACCURACY = replace(ACCURACY, key="balanced_accuracy", label="Balanced accuracy")
+BIAS = Measure("bias", "Bias", excesses, most=np.inf, signed=True)
+#: No ratio of events: its moments come from `auc.py`.
+AUC = Measure("auc", "AUC", detections, higher=True)
 OF_NUMBERS = (RMSE, MAE)
 OF_CLASSES = (ERROR_RATE, SELECTION_RATE, RECALL, FALSE_ALARM_RATE, PRECISION)
 OF_A_CLASS = (RECALL, PRECISION, SELECTION_RATE)
+#: People are shown the money for this many cases.
+MONEY_PER = 1000
 
 
 def money(missed: float, alarm: float) -> Measure:
@@ -130,31 +176,22 @@ class Ratio:
         return Ratio(self.measure, [event[rows] for event in self.events], cases)
 
     @cached_property
-    def _sums(self) -> EventSums:
-        return EventSums.of(self.events, self.cases)
-
-    @cached_property
     def terms(self) -> np.ndarray:
         """(2, n, M) each row's part in the numerator and in the denominator."""
         both = [self.measure.above, self.measure.below]
         return np.tensordot(both, np.broadcast_arrays(*self.events), 1)
 
-    def interval(self, stretch: float = 1.0) -> Interval:
-        """At 95%, or with the normal quantile multiplied by `stretch`."""
-        with np.errstate(invalid="ignore", divide="ignore"):
-            found = self.measure.interval(
-                replace(self._sums, products=self._sums.products * stretch**2)
-            )
-        # One unit shows no spread at all, which is not the same as none.
-        lone = (self.units < 1 + 1e-9) & (self.measure.most == np.inf)
-        return Interval(
-            found.value, np.where(lone, 0, found.low), np.where(lone, np.inf, found.high)
-        )
-
     @cached_property
+    def moments(self) -> Moments:
+        return self.measure.moments(EventSums.of(self.events, self.cases))
+
+    def interval(self) -> Interval:
+        return self.measure.ends(self.moments)
+
+    @property
     def units(self) -> np.ndarray:
         """(M,) how many equal units the measure's rows are worth."""
-        return self._sums.ratio(self.measure.above, self.measure.below)[2]
+        return self.moments.units
 
     @cached_property
     def influence(self) -> np.ndarray:

@@ -7,12 +7,13 @@ groups' own intervals and their correlation, which for independent rates is Newc
 """
 
 from collections.abc import Sequence
+from dataclasses import astuple
 
 import numpy as np
 from scipy import special
 
-from mol_core.measures.definitions import Ratio
-from mol_core.measures.intervals import Z_95, Interval
+from mol_core.measures.definitions import Measure, Ratio
+from mol_core.measures.intervals import END_OF_95, Interval, Moments
 
 
 def paired_difference(ratio: Ratio, reference: int) -> Interval:
@@ -32,20 +33,28 @@ def paired_difference(ratio: Ratio, reference: int) -> Interval:
     return Interval(difference, low, high)
 
 
-def stacked(parts: Sequence[Ratio], stretch: float = 1.0) -> np.ndarray:
-    """(3, G, M) values, low ends and high ends."""
-    intervals = [part.interval(stretch) for part in parts]
-    return np.stack([(it.value, it.low, it.high) for it in intervals], axis=1)
+def stacked(parts: Sequence[Ratio]) -> Moments:
+    """(G, M)."""
+    return Moments(*np.stack([tuple(part.moments) for part in parts], axis=1))
 
 
 def disparities(parts: Sequence[Ratio]) -> tuple[Interval, Interval]:
     """The gap and the ratio, over the groups in which the measure is defined."""
-    pairs = max(len(parts) * (len(parts) - 1) // 2, 1)
-    ends = stacked(parts, special.ndtri(1 - 0.025 / pairs) / Z_95)
-    found = np.full((2, 3, ends.shape[2]), np.nan)
-    for model, correlation in enumerate(_correlations(parts)):
+    return gap_and_ratio(parts[0].measure, stacked(parts), _correlations(parts))
+
+
+def gap_and_ratio(
+    measure: Measure, groups: Moments, correlations: np.ndarray | None = None
+) -> tuple[Interval, Interval]:
+    """The same from (G, M) moments. Without (M, G, G) correlations, the groups are independent."""
+    count, models = groups.value.shape
+    pairs = max(count * (count - 1) // 2, 1)
+    ends = np.array(astuple(measure.ends(groups, 1 - (1 - END_OF_95) / pairs)))
+    found = np.full((2, 3, models), np.nan)
+    for model in range(models):
         known = np.flatnonzero(~np.isnan(ends[0, :, model]))
         if len(known) > 1:
+            correlation = np.eye(count) if correlations is None else correlations[model]
             found[..., model] = _extremes(ends[:, known, model], correlation[np.ix_(known, known)])
     return Interval(*found[0]), Interval(*found[1])
 
@@ -71,7 +80,7 @@ def _extremes(ends: np.ndarray, correlation: np.ndarray) -> np.ndarray:
     shared, pair = correlation * down * up, ~np.eye(len(value), dtype=bool)
     least_difference = (a - b - np.sqrt(np.maximum(down**2 + up**2 - 2 * shared, 0)))[pair]
     gap = np.ptp(value), max(least_difference.max(), 0), -least_difference.min()
-    if value.max() == 0:
+    if value.max() <= 0 or value.min() < 0:
         return np.array([gap, [np.nan] * 3])
     # The least a / b is the R at which the interval of a - R b just reaches 0.
     first, middle, last = a**2 - down**2, a * b - shared, b**2 - up**2

@@ -1,4 +1,4 @@
-"""The 95% interval of a measure, for many models at once.
+"""The interval of a measure, for many models at once.
 
 Every measure but AUC is a ratio of weighted sums of a few events per row, such as "flagged and
 positive". With x_u the events summed over resampling unit u, `EventSums` keeps T = sum_u x_u and
@@ -10,14 +10,15 @@ for any a and b, so one pass over the predictions serves all measures and all co
 is for one model, chosen beforehand. Arrays of predictions are (rows, models).
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from scipy import sparse, special
 
-Z_95 = 1.959964
+# Each end of a 95% interval holds with this chance.
+END_OF_95 = 0.975
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,8 +71,7 @@ class EventSums:
                 products[i, j] = products[j, i] = np.einsum("u...,u...->...", first, second)
         return cls(totals, products)
 
-    def ratio(self, above: np.ndarray, below: np.ndarray) -> tuple[np.ndarray, ...]:
-        """The ratio, its variance, and the effective number of units behind it."""
+    def ratio(self, above: np.ndarray, below: np.ndarray) -> "Moments":
         total = below @ self.totals
         # Rounding can leave a trace where nothing was counted.
         total = np.where(total > 1e-12 * self.totals.max(initial=0), total, np.nan)
@@ -79,26 +79,46 @@ class EventSums:
         slope = above[:, None] - value * below[:, None]
         spread = np.einsum("im,ijm,jm->m", slope, self.products, slope)
         units = total**2 / np.einsum("i,ijm,j->m", below, self.products, below)
-        return value, np.maximum(spread, 0) / total**2, units
-
-    def share(self, above: np.ndarray, below: np.ndarray) -> Interval:
-        """A ratio from 0 to 1."""
-        return wilson(*self.ratio(above, below))
-
-    def mean(self, above: np.ndarray, below: np.ndarray) -> Interval:
-        """A ratio from 0 up. Losses are skewed, so the interval is even on the log scale."""
-        value, variance, units = self.ratio(above, below)
-        relative = np.sqrt(variance) / np.where(value > 0, value, 1)
-        stretch = np.exp(special.stdtrit(np.maximum(units - 1, 1), 0.975) * relative)
-        return Interval(value, value / stretch, value * stretch)
+        return Moments(value, np.maximum(spread, 0) / total**2, units)
 
 
-def wilson(value: np.ndarray, variance: np.ndarray, units: np.ndarray) -> Interval:
-    """Wilson's interval at the sample size that gives this variance. It has width at 0 and 1."""
-    value = np.clip(value, 0, 1)
-    inner = (variance > 0) & (value * (1 - value) > 1e-12)
-    size = np.where(inner, value * (1 - value) / np.where(inner, variance, 1), units)
-    shrink = Z_95**2 / size
-    half = np.sqrt(shrink * value * (1 - value) + shrink**2 / 4)
-    low, high = ((value + shrink / 2 + side * half) / (1 + shrink) for side in (-1, 1))
-    return Interval(value, np.clip(low, 0, value), np.clip(high, value, 1))
+@dataclass(frozen=True, eq=False)
+class Moments:
+    """A ratio, its variance, and the effective number of units behind it; all of one shape.
+
+    Each end of an interval holds with the chance `level`.
+    """
+
+    value: np.ndarray
+    variance: np.ndarray
+    units: np.ndarray
+
+    def __iter__(self) -> Iterator[np.ndarray]:
+        return iter((self.value, self.variance, self.units))
+
+    def share(self, level: float) -> Interval:
+        """From 0 to 1: Wilson's at the sample size that gives this variance. It has width at 0."""
+        value, variance = np.clip(self.value, 0, 1), self.variance
+        inner = (variance > 0) & (value * (1 - value) > 1e-12)
+        size = np.where(inner, value * (1 - value) / np.where(inner, variance, 1), self.units)
+        shrink = special.ndtri(level) ** 2 / size
+        half = np.sqrt(shrink * value * (1 - value) + shrink**2 / 4)
+        low, high = ((value + shrink / 2 + side * half) / (1 + shrink) for side in (-1, 1))
+        return Interval(value, np.clip(low, 0, value), np.clip(high, value, 1))
+
+    def signed(self, level: float) -> Interval:
+        """Of either sign: Student's."""
+        reach = self._reach(level)
+        return Interval(self.value, self.value - reach, self.value + reach)
+
+    def positive(self, level: float) -> Interval:
+        """From 0 up. Losses are skewed, so the interval is even on the log scale."""
+        stretch = np.exp(self._reach(level) / np.where(self.value > 0, self.value, 1))
+        high = np.where(np.isinf(stretch), np.inf, self.value * np.nan_to_num(stretch, posinf=1))
+        return Interval(self.value, self.value / stretch, high)
+
+    def _reach(self, level: float) -> np.ndarray:
+        freedom, each = np.unique(np.maximum(self.units - 1, 1), return_inverse=True)
+        reach = special.stdtrit(freedom, level)[each] * np.sqrt(self.variance)
+        # One unit shows no spread at all, which is not the same as none.
+        return np.where(self.units < 1 + 1e-9, np.inf, reach)

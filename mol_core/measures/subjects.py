@@ -18,7 +18,8 @@ VAGUE = ("yes", "no", "true", "false")
 class Subject:
     """`rows` (n,) are positions among the held-out rows, and `label` their number or class index.
 
-    `objective` is the one that it belongs to. `positive_class` is an index too.
+    `objective` is the one that it belongs to. `positive_class` is an index too. For an estimate,
+    the rows are the pool's, and a classifier's `label` is (n, classes) chances.
     """
 
     title: str
@@ -27,6 +28,12 @@ class Subject:
     label: np.ndarray
     cases: Cases
     positive_class: int | None = None
+
+    def is_class(self, index: np.ndarray) -> np.ndarray:
+        """Whether, or how likely, each row is of the classes at `index`: (n, M) or (1, 1)."""
+        if self.label.ndim == 1:
+            return np.asarray(self.label[:, None] == index)
+        return np.take_along_axis(self.label, index.astype(np.intp), axis=1)
 
 
 def title_of(objective: Objective) -> str:

@@ -1,5 +1,7 @@
 """Which models' scores are probabilities, and the front of one such model's cutoffs."""
 
+from numbers import Real
+
 import numpy as np
 import pandas as pd
 
@@ -36,10 +38,21 @@ def score_note(record: Record, model: int) -> str | None:
     )
 
 
-def calibrated_model(record: Record) -> int:
-    """The two-class model whose scores are probabilities."""
+def checked_cutoff(record: Record, cutoff: object) -> float:
+    if not isinstance(cutoff, Real) or not 0 < float(cutoff) < 1:
+        raise InputError(f"The cutoff is {cutoff}; give a probability between 0 and 1.")
+    _check_two_classes(record)
+    return float(cutoff)
+
+
+def _check_two_classes(record: Record) -> None:
     if len(record.summary.classes) != 2:
         raise InputError("A cutoff needs a study of two classes; pick by weights instead.")
+
+
+def calibrated_model(record: Record) -> int:
+    """The two-class model whose scores are probabilities."""
+    _check_two_classes(record)
     model = record.models.index[record.summary.presets[POOLED]]
     if score_note(record, model):
         raise InputError(

@@ -9,10 +9,13 @@ import numpy as np
 import pandas as pd
 
 from mol_core.study.calibration import score_note
+from mol_core.study.deciding.decision import Decision
+from mol_core.study.deciding.scores import Scores
 from mol_core.study.export.formats import to_bytes
 from mol_core.study.joint_classes.store import ModelStore
 from mol_core.study.solving import ExactSolver
 from mol_core.study.storage.files import replacing
+from mol_core.study.storage.record import Record
 
 if TYPE_CHECKING:
     from sklearn.pipeline import Pipeline
@@ -21,14 +24,25 @@ if TYPE_CHECKING:
 AT = "-at-"
 
 
+def id_of(record: Record, model: int, cutoff: float | None) -> str:
+    return record.models.ids[model] + ("" if cutoff is None else f"{AT}{cutoff!r}")
+
+
 class Choice:
     """A model, its risks by objective name, and its file. Get one from a `Study`."""
 
-    def __init__(self, solver: ExactSolver, model: int, cutoff: float | None = None) -> None:
+    def __init__(
+        self,
+        solver: ExactSolver,
+        model: int,
+        cutoff: float | None = None,
+        decision: Decision | None = None,
+    ) -> None:
         self._solver, self._record, self._model = solver, solver.record, model
-        #: The probability of the second class from which `predict` names it, if it is not 1/2.
+        self._decision = decision or Decision()
+        #: The score of the second class from which `predict` names it, if it is not 1/2.
         self.cutoff = cutoff
-        self.id = self._record.models.ids[model] + ("" if cutoff is None else f"{AT}{cutoff!r}")
+        self.id = id_of(self._record, model, cutoff)
 
     def __repr__(self) -> str:
         return f"Choice({self.id!r})"
@@ -71,6 +85,27 @@ class Choice:
         """Why this classifier's scores are not probabilities, if they are not."""
         return score_note(self._record, self._model)
 
+    def scores(self, by: str | None = None) -> pd.DataFrame:
+        """Measured values at this cutoff: measure, group, value, low, high, cases.
+
+        by: a column, or "objective". Default: the columns that the rules name.
+        """
+        return self._scores.table(by)
+
+    @property
+    def rules(self) -> pd.DataFrame:
+        """The rules that it was picked under: rule, state, and the worst group's numbers."""
+        return self._scores.rules()
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """What to know before shipping it, such as a limit that the measured risk breaks."""
+        return tuple(map(str, self._scores.warnings()))
+
+    @cached_property
+    def _scores(self) -> Scores:
+        return Scores(self._solver, self._model, self.cutoff, self._decision)
+
     @cached_property
     def pipeline(self) -> "Pipeline":
         """Plain scikit-learn. It takes a DataFrame with the table's feature columns."""
@@ -81,6 +116,15 @@ class Choice:
         data = to_bytes(self, Path(path).suffix.removeprefix(".").lower())
         with replacing(Path(path)) as file:
             file.write(data)
+
+
+def judged(choice: Choice, decision: Decision) -> Choice:
+    """The same model under a decision that need not have picked it."""
+    return Choice(choice._solver, choice._model, choice.cutoff, decision)
+
+
+def scores_of(choice: Choice) -> Scores:
+    return choice._scores
 
 
 def model_of(choice: Choice) -> tuple[ModelStore, int]:

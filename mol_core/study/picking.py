@@ -95,7 +95,7 @@ def pick(exact_solver: ExactSolver, scalarizer: Scalarizer, *, exact: bool) -> i
     else:
         best = best_cached(record, scalarizer)
     if best is None:
-        raise _out_of_reach(record, scalarizer, record.models.estimated, exact=exact)
+        raise out_of_reach(record, scalarizer, record.models.estimated, exact=exact)
     return best
 
 
@@ -126,7 +126,7 @@ def _solve(exact_solver: ExactSolver, scalarizer: Scalarizer) -> int | None:
         if best is not None:
             return best
         risks = np.vstack([models.estimated, solved.risks])
-        raise _out_of_reach(record, scalarizer, risks, exact=True)
+        raise out_of_reach(record, scalarizer, risks, exact=True)
     known = _solved_at(record, solved.weights[0])
     return exact_solver.add(solved) if known is None else known
 
@@ -141,7 +141,7 @@ def _nearest(record: Record, scalarizer: Scalarizer, risks: np.ndarray) -> int:
     return int(((risks - scalarizer.limits) / record.scales.span).max(axis=1).argmin())
 
 
-def _out_of_reach(
+def out_of_reach(
     record: Record, scalarizer: Scalarizer, risks: np.ndarray, *, exact: bool
 ) -> InputError:
     limits = np.asarray(scalarizer.limits)

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from functools import cached_property
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from mol_core.learning.solvers.iterative import in_threads
 from mol_core.learning.solvers.solver import Solutions, Solver
 from mol_core.problem.pool import Mapper
 from mol_core.problem.splits import FULL, Split
+from mol_core.study.deciding.readings import Reader
 from mol_core.study.joint_classes.store import ModelStore
 from mol_core.study.storage.layout import model_id
 from mol_core.study.storage.record import Indices
@@ -22,6 +24,10 @@ class ExactSolver:
     def __init__(self, store: ModelStore) -> None:
         self.store, self.record, self.lock = store, store.record, threading.RLock()
         self._solver: Solver | None = None
+
+    @cached_property
+    def reader(self) -> Reader:
+        return Reader(self.store)
 
     @contextmanager
     def _turn(self) -> Iterator[Mapper]:
@@ -40,12 +46,13 @@ class ExactSolver:
                 yield solver
 
     def add(self, solved: Solutions) -> int:
-        """Add one exactly solved model, as a batch of its own. It is not measured yet."""
-        model = model_id(solved.weights[0], solved.risks[0])
-        if model not in self.record.models.index:
-            self.store.put_batch(model, [model], self.store.joint(), solved, np.ones(1, dtype=bool))
+        """Add exactly solved models as one batch, not yet measured. Returns the first's index."""
+        ids, known = list(map(model_id, solved.weights, solved.risks)), self.record.models.index
+        if new := {model: at for at, model in enumerate(ids) if model not in known}:
+            batch, exact = solved.take(list(new.values())), np.ones(len(new), dtype=bool)
+            self.store.put_batch(next(iter(new)), list(new), self.store.joint(), batch, exact)
             self.record.models = self.record.read_models()
-        return self.record.models.index[model]
+        return self.record.models.index[ids[0]]
 
     def measure(self, models: Indices | slice = slice(None)) -> None:
         """Measure those of the models that were added and are not measured yet."""

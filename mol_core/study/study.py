@@ -1,23 +1,24 @@
 """What was learned: a front of models to pick from."""
 
 import os
-from collections.abc import Callable, Mapping
-from numbers import Real
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mol_core.errors import InputError
+from mol_core.errors import InputError, Option
 from mol_core.front.bound import Bound
 from mol_core.front.presets import presets
-from mol_core.study.calibration import calibrated_model, cutoff_front
+from mol_core.study.calibration import calibrated_model, checked_cutoff, cutoff_front
 from mol_core.study.choice import AT, Choice
+from mol_core.study.deciding.decision import CONFIDENCE, Decision, decide
+from mol_core.study.deciding.rules import Rule
 from mol_core.study.joint_classes.builtin import CoefficientStore
 from mol_core.study.joint_classes.estimator import EstimatorStore
 from mol_core.study.joint_classes.store import ModelStore
-from mol_core.study.picking import best_cached, pick, scalarizer_from
+from mol_core.study.picking import best_cached, scalarizer_from
 from mol_core.study.solving import ExactSolver
 from mol_core.study.storage import folder as folders
 from mol_core.study.storage.archive import reading
@@ -132,29 +133,35 @@ class Study:
         scale: str | None = None,
         limits: Mapping[Any, float] | None = None,
         exact: bool = False,
+        rules: Iterable[Rule | str] = (),
+        best: str | None = None,
+        confidence: float | None = CONFIDENCE,
     ) -> Choice:
-        """The best cached model on estimated risks, or with `exact` a newly solved one.
+        """The best cached model by estimate, or with `exact` a newly solved one.
 
         weights: by objective name; an omitted one is 0. Default: equal, on those without a limit.
         scalarizer: "sum", "max", or a convex function of a Series of risks that never falls when a
             risk rises.
         scale: "range", "excess" or "raw". Default: the study's, and "raw" for a function.
         limits: the highest estimated risk that each named objective may have.
+        rules: each a `Rule` or its text, such as "recall>=0.9 by sex". The choice keeps them all,
+            and with two classes it may carry a cutoff to do so.
+        best: a measure to optimize in place of the weights; of groups, the worst one's.
+        confidence: that the rules hold on new rows. None goes by the measured values alone.
         """
-        rule = scalarizer_from(self._record, weights, scalarizer, scale, limits)
-        return Choice(self._solver, pick(self._solver, rule, exact=exact))
+        if best is not None and (weights is not None or scalarizer != "sum" or scale is not None):
+            raise InputError(f"{Option('best')} takes the place of the weights; give one of them.")
+        weighing = scalarizer_from(self._record, weights, scalarizer, scale, limits)
+        decision = Decision.of(rules, best, confidence, weighing)
+        return Choice(self._solver, *decide(self._solver, decision, exact=exact), decision)
 
     def choice(self, id: str) -> Choice:
-        """The choice with this id."""
+        """The choice with this id: a model's, or with two classes MODEL-at-CUTOFF."""
         model, at, cutoff = str(id).partition(AT)
         if model not in self._record.models.index:
             raise InputError(f"This study has no model {id!r}; take an id from its front.")
-        if not at:
-            return Choice(self._solver, self._record.models.index[model])
-        choice = self.at_cutoff(pd.to_numeric(cutoff, errors="coerce"))
-        if not choice.id.startswith(model):
-            raise InputError(f"The model {model!r} takes no cutoff; use the id {choice.id!r}.")
-        return choice
+        cut = checked_cutoff(self._record, pd.to_numeric(cutoff, errors="coerce")) if at else None
+        return Choice(self._solver, self._record.models.index[model], cut)
 
     @property
     def cutoffs(self) -> pd.DataFrame:
@@ -163,14 +170,17 @@ class Study:
 
     def at_cutoff(self, cutoff: float) -> Choice:
         """Two classes: the calibrated model, predicting the second class from this probability."""
-        if not isinstance(cutoff, Real) or not 0 < cutoff < 1:
-            raise InputError(f"The cutoff is {cutoff}; give a probability between 0 and 1.")
-        return Choice(self._solver, calibrated_model(self._record), float(cutoff))
+        cutoff = checked_cutoff(self._record, cutoff)
+        return Choice(self._solver, calibrated_model(self._record), cutoff)
 
 
 def record_of(study: Study) -> Record:
     """A study's stored data, for this package's own use."""
     return study._record
+
+
+def solver_of(study: Study) -> ExactSolver:
+    return study._solver
 
 
 def store_of(study: Study) -> ModelStore:

@@ -8,7 +8,7 @@ from sklearn.model_selection import FixedThresholdClassifier
 
 from mol_core.measures import definitions
 from mol_core.measures.auc import auc
-from mol_core.measures.definitions import ERROR_RATE, MAE, PRECISION, RECALL, RMSE
+from mol_core.measures.definitions import AUC, ERROR_RATE, MAE, PRECISION, RECALL, RMSE
 from mol_core.measures.intervals import Cases
 from mol_core.measures.subjects import Subject
 from mol_core.problem.links import LINKS
@@ -18,6 +18,10 @@ POSITIVE = RNG.random(300) < 0.3
 SCORES = np.round(POSITIVE[:, None] + RNG.normal(size=(300, 3)), 1)
 FLAGS = SCORES > 0.5
 WEIGHTED = Cases(RNG.uniform(0.5, 2, 300), np.arange(300))
+
+
+def area(*arguments):
+    return AUC.ends(auc(*arguments))
 
 
 def plain(rows):
@@ -39,7 +43,7 @@ def false_alarm_rate(truth, predicted, sample_weight):
         (interval(RECALL, FLAGS), reference.recall_score, FLAGS),
         (interval(PRECISION, FLAGS), reference.precision_score, FLAGS),
         (interval(definitions.FALSE_ALARM_RATE, FLAGS), false_alarm_rate, FLAGS),
-        (auc(POSITIVE, SCORES, WEIGHTED), reference.roc_auc_score, SCORES),
+        (area(POSITIVE, SCORES, WEIGHTED), reference.roc_auc_score, SCORES),
         (interval(ERROR_RATE, FLAGS), reference.zero_one_loss, FLAGS),
         (interval(RMSE, SCORES), reference.root_mean_squared_error, SCORES),
         (interval(MAE, SCORES), reference.mean_absolute_error, SCORES),
@@ -69,8 +73,8 @@ def test_duplicates_in_one_unit_do_not_narrow_an_interval():
     positive, scores = np.tile(POSITIVE, 2), np.tile(SCORES, (2, 1))
     recall = interval(RECALL, scores > 0.5, positive, twice)
     np.testing.assert_allclose(recall.low, interval(RECALL, FLAGS, cases=plain(300)).low)
-    once = auc(POSITIVE, SCORES, plain(300))
-    np.testing.assert_allclose(auc(positive, scores, twice).low, once.low)
+    once = area(POSITIVE, SCORES, plain(300))
+    np.testing.assert_allclose(area(positive, scores, twice).low, once.low)
 
 
 def test_precision_is_undefined_when_nothing_is_flagged():
@@ -83,7 +87,7 @@ def test_intervals_hold_the_truth_about_95_times_in_100():
     for found, truth in [
         (interval(RMSE, noise, np.zeros(300)), 1),
         (interval(MAE, noise, np.zeros(300)), np.sqrt(2 / np.pi)),
-        (auc(POSITIVE, scores, WEIGHTED), stats.norm.cdf(2**-0.5)),
+        (area(POSITIVE, scores, WEIGHTED), stats.norm.cdf(2**-0.5)),
         (interval(RECALL, scores > 0), stats.norm.cdf(1)),
     ]:
         assert 0.92 < np.mean((found.low < truth) & (truth < found.high)) < 0.98

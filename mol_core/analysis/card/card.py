@@ -3,7 +3,7 @@
 import platform
 from collections.abc import Mapping, Sequence
 
-from mol_core.analysis.card import rebuilding
+from mol_core.analysis.card import measures, rebuilding
 from mol_core.analysis.card.markdown import block, code, sentence, table
 from mol_core.errors import as_flag, spelled
 from mol_core.learning.features.encoding import OneHot, Scaled
@@ -12,7 +12,7 @@ from mol_core.problem.objectives import Objective
 from mol_core.problem.recipe import MODELS
 from mol_core.problem.splits import FULL
 from mol_core.problem.values import one_or_many
-from mol_core.study.choice import Choice, model_of
+from mol_core.study.choice import Choice, model_of, scores_of
 from mol_core.study.export.cleaning import declared_missing
 from mol_core.study.joint_classes.store import ModelStore
 from mol_core.study.storage.record import Record
@@ -27,8 +27,11 @@ def model_card(study: Study, choice: Choice, loader: str, pins: Mapping[str, str
     """`loader` is the code that loads the model, and `pins` are the versions that it needs."""
     store = model_of(choice)[0]
     record = store.record
-    warnings = [spelled(it, as_flag) for it in (choice.note, *record.warnings) if it]
+    warnings = [
+        spelled(it, as_flag) for it in (*choice.warnings, choice.note, *record.warnings) if it
+    ]
     sections = {
+        **measures.sections(scores_of(choice)),
         "Objectives": _objectives(record, choice),
         "Risks": _risks(record, choice),
         "Warnings": ["\n".join(f"- {sentence(each)}" for each in warnings) or "None."],
@@ -59,7 +62,8 @@ def _purpose(study: Study, record: Record, choice: Choice) -> str:
     if classes := record.summary.classes:
         text.append(f"Its classes, in the order of `predict_proba`: {_codes(classes)}.")
     if choice.cutoff is not None:
-        text.append(f"It predicts {code(classes[1])} from a probability of {choice.cutoff:g}.")
+        score = "score" if choice.note else "probability"
+        text.append(f"It predicts {code(classes[1])} from a {score} of {choice.cutoff:g}.")
     return " ".join(text)
 
 
@@ -78,15 +82,25 @@ def _rows(objective: Objective) -> str:
 
 def _objectives(record: Record, choice: Choice) -> list[str]:
     summary = record.summary
-    each = zip(record.objectives, choice.weights, summary.labeled, summary.pooled, strict=True)
+    weights = zip(scores_of(choice).slider_weights(), choice.weights, strict=True)
+    each = zip(record.objectives, weights, summary.labeled, summary.pooled, strict=True)
     rows = [
-        [code(o.name), code(o.target), _rows(o), f"{weight:.4g}", f"{labeled:,}", f"{pooled:,}"]
-        for o, weight, labeled, pooled in each
+        [
+            code(o.name),
+            code(o.target),
+            _rows(o),
+            f"{shown:.0%}",
+            f"{raw:.4g}",
+            f"{n:,}",
+            f"{pool:,}",
+        ]
+        for o, (shown, raw), n, pool in each
     ]
     return [
-        table(["Objective", "Target", "Rows", "Weight", "Labeled rows", "Pool"], rows),
-        "The model minimizes the sum of the estimated risks with these weights. It was learned "
-        f"from {summary.pool_size:,} rows, labeled or not.",
+        table(["Objective", "Target", "Rows", "Slider", "Weight", "Labeled rows", "Pool"], rows),
+        "The sliders are those of the dashboard. The model minimizes the sum of the estimated "
+        f"risks with the weights beside them. It was learned from {summary.pool_size:,} rows, "
+        f"labeled or not. The hash of the data is {code(record.data_hash)}.",
     ]
 
 
@@ -114,7 +128,7 @@ def _risks(record: Record, choice: Choice) -> list[str]:
         f"Lower is better. Estimated risks {estimated}. Measured risks {measured}.",
     ]
     if choice.cutoff is not None:
-        text.append("These risks judge the probabilities, which the cutoff does not change.")
+        text.append("These risks judge the scores, which the cutoff does not change.")
     return text
 
 

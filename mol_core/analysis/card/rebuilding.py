@@ -41,5 +41,5 @@ def solving(choice: Choice) -> str:
     # Joined by "=", because a name may start with a hyphen.
     way = f"--weights={shlex.quote(weights)} --scale raw --exact"
     if choice.cutoff is not None:
-        way = f"--cutoff {choice.cutoff!r}"
+        way += f" --cutoff {choice.cutoff!r}"
     return f"paretoscope export study {way} --out model.joblib"

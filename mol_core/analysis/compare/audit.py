@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from mol_core.analysis.compare.comparison import Comparison
-from mol_core.analysis.compare.groups import groups_of
 from mol_core.measures.definitions import Measure
 from mol_core.measures.differences import disparities, stacked
+from mol_core.measures.groups import groups_of
 from mol_core.measures.intervals import Interval
 from mol_core.measures.subjects import Subject
 from mol_core.problem.problem import Problem
@@ -41,7 +41,7 @@ def audit(comparison: Comparison, subject: Subject, column: str, measure: Measur
     cells = problem.table[column].iloc[comparison.record.held_out.rows[subject.rows]]
     groups, whole = groups_of(cells, problem.columns[column]), comparison.ratio(subject, measure)
     parts = [whole.among(groups.of == at) for at in range(len(groups.names))]
-    by_group = Interval(*stacked(parts))
+    by_group = measure.ends(stacked(parts))
     return Audit(measure, groups.names, np.bincount(groups.of), by_group, *disparities(parts))
 
 

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from mol_core.analysis.compare.comparison import Comparison
-from mol_core.analysis.compare.groups import MOST_GROUPS, spelled
 from mol_core.analysis.scoring import beside
+from mol_core.measures.groups import MOST_GROUPS, spelled
 from mol_core.problem.problem import Problem
 
 # Rows predicted for all features' shuffles together, which keeps a wide table to seconds.

@@ -1,6 +1,4 @@
-"""Enough of the pool to draw a curve or estimate an error rate for every model."""
-
-from dataclasses import replace
+"""Enough of the pool to draw a curve for every model."""
 
 import numpy as np
 
@@ -21,13 +19,7 @@ def model_chunks(models: np.ndarray, cells_per_model: int) -> list[np.ndarray]:
 
 
 def pool_sample(record: Record) -> Labeling:
-    """The whole pool if it is small. Otherwise rows drawn by mass, which keeps rare classes."""
     pool = record.pool()
     models = int((record.models.batch == FIRST_BATCH).sum())
     size = int(np.clip(CELLS // models, FEWEST_ROWS, MOST_ROWS))
-    if len(pool) <= size:
-        return pool
-    chance = np.minimum(size * pool.mass.mean(axis=1), 1)
-    drawn = np.flatnonzero(np.random.default_rng(0).random(len(pool)) < chance)
-    mass = pool.mass[drawn] / chance[drawn, None]
-    return replace(pool.take(drawn), mass=mass / mass.sum(axis=0))
+    return pool.sample(size)[0]

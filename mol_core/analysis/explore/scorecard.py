@@ -1,27 +1,39 @@
 """A study's front in each measure that people use."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from typing import Literal
 
 import numpy as np
 
-from mol_core.analysis.explore.held_out_sums import HeldOutSums
 from mol_core.errors import InputError
 from mol_core.measures import definitions
-from mol_core.measures.definitions import ERROR_RATE, PRECISION, RECALL, SELECTION_RATE, Measure
+from mol_core.measures.definitions import (
+    AUC,
+    ERROR_RATE,
+    MONEY_PER,
+    MOST_CONFUSED,
+    PRECISION,
+    RECALL,
+    SELECTION_RATE,
+    Measure,
+    confusion,
+    prediction,
+)
 from mol_core.measures.intervals import Interval
-from mol_core.measures.subjects import Subject
+from mol_core.measures.subjects import Subject, detection_subjects, objective_subjects, populations
+from mol_core.study.deciding.parts import objective_column
+from mol_core.study.deciding.readings import Candidates, Reader
+from mol_core.study.deciding.rules import OF_A_CLASS, Quantity
 
 Style = Literal["number", "percent", "count"]
 
 # Up to this many labeled cases, "3 of 212 missed" says more than a rate does.
 COUNTABLE = 1000
-MONEY_PER = 1000
 UNITS = {"recall": "recall", "precision": "precision", "selection_rate": "share flagged"}
-# These two are not computed from sums of events, and only name an axis.
+UNITS["money"] = f"cost per {MONEY_PER:,} cases"
+# The error rate times the number of cases. It only names an axis.
 COUNT = Measure("count", "Mistakes, counted", most=np.inf)
-AUC = Measure("auc", "AUC", most=np.inf, higher=True)
 
 
 @dataclass(frozen=True)
@@ -33,21 +45,18 @@ class Costs:
         if not (0 <= self.missed < np.inf and 0 <= self.alarm < np.inf):
             raise InputError("A cost must be a finite number, 0 or more.")
 
-    @property
-    def measure(self) -> Measure:
-        return definitions.money(MONEY_PER * self.missed, MONEY_PER * self.alarm)
-
 
 @dataclass(frozen=True, eq=False)
 class Score:
-    """One axis of the front. Arrays are by model and then, where the measure allows, by cutoff.
+    """One axis of the front. Arrays are by candidate.
 
     power: the value to this power is the objective's risk; its interval is then the study's band.
     own: false for a second axis that is only there to plot a lone measure against.
     supervised, baselines: measured values, in the record's order.
     """
 
-    subject: Subject
+    title: str
+    objective: int
     unit: str
     measured: Interval
     estimated: np.ndarray | None = None
@@ -61,42 +70,53 @@ class Score:
 
 
 class Scorecard:
-    """The scores of the first `count` models of a study."""
+    """The scores of some of a study's models and cutoffs."""
 
-    def __init__(self, sums: HeldOutSums, count: int) -> None:
-        self.sums, self.record, self.count = sums, sums.record, count
+    def __init__(self, reader: Reader, candidates: Candidates) -> None:
+        self.reader, self.record, self.candidates = reader, reader.record, candidates
+        held_out, self.classes = self.record.held_out, len(self.record.summary.classes)
+        self.objectives, self.detected = objective_subjects(held_out), detection_subjects(held_out)
+        self.confused = populations(held_out) if 0 < self.classes <= MOST_CONFUSED else []
 
     @property
     def measures(self) -> list[Measure]:
         """The measures that suit this study. The dashboard opens on the first."""
-        sums, problem = self.sums, self.record.problem
-        if not sums.classes:
+        problem = self.record.problem
+        if not self.classes:
             return definitions.of_numbers(problem.losses)
-        by_class = all(it.positive_class is not None for it in sums.objectives)
-        two_kinds = by_class and sums.classes == 2
+        by_class = all(it.positive_class is not None for it in self.objectives)
+        two_kinds = by_class and self.classes == 2
         errors = [replace(ERROR_RATE, label="Missed and false alarms") if two_kinds else ERROR_RATE]
-        if all(np.ptp(it.cases.weight) == 0 for it in sums.objectives):
+        if all(np.ptp(it.cases.weight) == 0 for it in self.objectives):
             few = len(self.record.held_out.rows) <= COUNTABLE and len(problem.tasks) == 1
             errors.insert(0 if few else 1, COUNT)
-        risk = definitions.risk(problem.losses)
         flagged = replace(SELECTION_RATE, label="Cases flagged")
-        money = replace(Costs().measure, label=f"Money per {MONEY_PER:,} cases")
-        first = [*errors, risk] if by_class else [risk, *errors]
-        return first + ([RECALL, PRECISION, AUC, flagged, money] if sums.detected else [])
+        money = replace(definitions.money(1, 1), label=f"Money per {MONEY_PER:,} cases")
+        of_a_class = [RECALL, PRECISION, AUC, flagged, money] if self.detected else []
+        return [*errors, definitions.risk(problem.losses), *of_a_class]
+
+    def confusion(self) -> list[np.ndarray]:
+        """Per population, (true class, predicted class, candidates) counts."""
+        held_out, candidates, parts = self.reader.held_out, self.candidates, []
+        for chunk in self.reader.chunks(held_out, len(candidates)) if self.confused else ():
+            models, each = np.unique(candidates.models[chunk], return_inverse=True)
+            raw = held_out.raw(models)[..., each]
+            said = prediction(self.record.link, raw, candidates.cutoffs[chunk])
+            parts.append([confusion(it.label, said[it.rows], self.classes) for it in self.confused])
+        return [np.dstack(each) for each in zip(*parts, strict=True)]
 
     def scores(self, key: str, costs: Costs | None = None) -> list[Score]:
         """Two or more axes that show the front in the measure `key`."""
-        measure = next((it for it in self.measures if it.key == key), None)
-        if measure is None:
+        if key not in [it.key for it in self.measures]:
             raise InputError(f"This study has no measure {key!r}.")
-        scores = self._scores(measure, costs or Costs())
+        scores = self._scores(key, costs or Costs())
         if len(scores) > 1:
             return scores
-        other = replace(self._summed(PRECISION if measure == RECALL else RECALL)[0], own=False)
-        return [*scores, other] if measure == RECALL else [other, *scores]
+        other = replace(self._read("precision" if key == "recall" else "recall")[0], own=False)
+        return [*scores, other] if key == "recall" else [other, *scores]
 
-    def _scores(self, measure: Measure, costs: Costs) -> list[Score]:
-        match measure.key:
+    def _scores(self, key: str, costs: Costs) -> list[Score]:
+        match key:
             case "risk":
                 return self._risks()
             case "rmse" if all(loss.quadratic for loss in self.record.problem.losses):
@@ -105,46 +125,60 @@ class Scorecard:
                 return self._error_rates()
             case "count":
                 return [self._counted(score) for score in self._error_rates()]
-            case "auc":
-                areas = zip(self.sums.detected, self.sums.areas(self.count), strict=True)
-                return [Score(subject, "AUC", area, higher=True) for subject, area in areas]
             case "money":
-                unit = f"cost per {MONEY_PER:,} cases"
-                return [
-                    replace(it, unit=unit, style="number") for it in self._summed(costs.measure)
-                ]
-        return self._summed(measure)
+                return [replace(it, style="number") for it in self._read(key, astuple(costs))]
+            case "auc":
+                return [replace(it, style="number") for it in self._read(key)]
+        return self._read(key)
 
     def _risks(self) -> list[Score]:
         record, scores = self.record, []
-        measured, estimated = np.array(record.measured(range(self.count))), record.models.estimated
+        models, each = np.unique(self.candidates.models, return_inverse=True)
+        measured = np.array(record.measured(models))[:, each]
+        estimated = record.models.estimated[self.candidates.models]
         supervised, baselines = record.rival("supervised")[0], record.rival("baselines")[0]
-        for k, subject in enumerate(self.sums.objectives):
-            others = estimated[: self.count, k], supervised[:, k], baselines[:, k]
-            title = record.problem.losses[k].title
-            scores.append(Score(subject, title, Interval(*measured[..., k]), *others, power=1))
+        for k, subject in enumerate(self.objectives):
+            others = estimated[:, k], supervised[:, k], baselines[:, k]
+            about = subject.title, k, record.problem.losses[k].title
+            scores.append(Score(*about, Interval(*measured[..., k]), *others, power=1))
         return scores
 
-    def _summed(self, measure: Measure) -> list[Score]:
-        sources = (self.sums.models(self.count), self.sums.supervised, self.sums.baselines)
-        scores = []
-        style: Style = "percent" if measure.percent else "number"
-        for at, subject in enumerate(self.sums.subjects[measure.events]):
-            models, *rivals = (measure.interval(it.events[measure.events][at]) for it in sources)
-            unit, values = UNITS.get(measure.key, measure.label), (rivals[0].value, rivals[1].value)
-            scores.append(Score(subject, unit, models, None, *values, style, measure.higher))
-        return scores
-
-    def _error_rates(self) -> list[Score]:
-        estimated = self.sums.estimated_errors(self.count)
+    def _read(self, key: str, costs: tuple[float, float] | None = None) -> list[Score]:
+        reader, record = self.reader, self.record
+        subjects = self.detected if key in OF_A_CLASS else self.objectives
+        names = tuple(record.names[it.objective] for it in subjects)
+        quantity = Quantity(key, costs=costs, rows=((objective_column(record.problem), names),))
+        reading = reader.read(quantity, self.candidates)
+        measure, parts = reading.measure, reading.parts
+        others = {}
+        if key == ERROR_RATE.key:
+            others["estimated"] = reading.estimated.value
+        if not reading.label_free:
+            baselines = [reader.of_baseline(it, measure, parts) for it in record.summary.baselines]
+            others["supervised"] = measure.value(reader.of_supervised(measure, parts).value)
+            others["baselines"] = measure.value(np.hstack([it.value for it in baselines]))
+        ends = np.array(astuple(measure.ends(reading.measured)))
         return [
-            replace(score, unit=self._mistake(score.subject)[0], estimated=estimated[:, k])
-            for k, score in enumerate(self._summed(ERROR_RATE))
+            Score(
+                subject.title,
+                subject.objective,
+                UNITS.get(key, measure.label),
+                Interval(*ends[:, at]),
+                style="percent" if measure.percent else "number",
+                higher=measure.higher,
+                **{name: values[at] for name, values in others.items()},
+            )
+            for at, subject in enumerate(subjects)
         ]
 
+    def _error_rates(self) -> list[Score]:
+        each = zip(self._read(ERROR_RATE.key), self.objectives, strict=True)
+        return [replace(score, unit=self._mistake(subject)[0]) for score, subject in each]
+
     def _counted(self, rate: Score) -> Score:
-        total = len(rate.subject.rows)
-        unit, counts = self._mistake(rate.subject)[1], rate.measured.times(total)
+        subject = self.objectives[rate.objective]
+        total = len(subject.rows)
+        unit, counts = self._mistake(subject)[1], rate.measured.times(total)
         score = replace(_mapped(rate, lambda share: share * total), style="count", total=total)
         return replace(score, unit=unit, measured=replace(counts, value=counts.value.round()))
 
@@ -152,7 +186,7 @@ class Scorecard:
         """What this objective's mistakes are called, as a rate and as a count."""
         if subject.positive_class is None:
             return "error rate", "mistakes"
-        if subject.positive_class == 0 and self.sums.classes == 2:
+        if subject.positive_class == 0 and self.classes == 2:
             return "false-alarm rate", "false alarms"
         return "miss rate", "missed cases"
 

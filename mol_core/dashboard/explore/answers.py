@@ -5,40 +5,60 @@ from base64 import b64encode
 
 import numpy as np
 
-from mol_core.analysis.explore.scorecard import Costs
 from mol_core.dashboard.explore import downloads
-from mol_core.dashboard.explore.payload import Json, payload_of
+from mol_core.dashboard.explore.payload import as_json, payload_of
+from mol_core.dashboard.explore.rules import Json
+from mol_core.dashboard.explore.view import View
 from mol_core.dashboard.shell import pins
 from mol_core.dashboard.shell.frame import Frame
 from mol_core.dashboard.shell.labels import in_form_words
 from mol_core.errors import InputError
+from mol_core.study.choice import judged, model_of
+from mol_core.study.deciding.decision import Decision, solve_toward
 from mol_core.study.picking import scalarizer_from
-from mol_core.study.study import record_of
+from mol_core.study.study import record_of, solver_of
+
+
+def front_json(page: Frame, view: View) -> str:
+    front = payload_of(page.study).front(page.entry, view)
+    return as_json(front | {"formats": downloads.menu(page.study)})
 
 
 def download(page: Frame, request: Json) -> Json:
-    choice = page.study.choice(request["model"])
-    name, content = downloads.file(request["format"], page.study, choice, page.entry)
-    return {"name": name, "content": b64encode(content).decode()}
+    view, study = View(request["view"]), page.study
+    weights = dict(zip(study.names, request["weights"], strict=True))
+    sliders = scalarizer_from(record_of(study), weights, request["rule"], request["scale"], None)
+    asked = Decision.of(view.question.rules, request["best"], view.question.confidence, sliders)
+    choice = judged(study.choice(str(view.model)), asked)
+    name, content = downloads.file(request["format"], study, choice, page.entry, view)
+    return {"name": name, "content": b64encode(content).decode(), "warnings": choice.warnings}
+
+
+def decide(page: Frame, request: Json) -> Json:
+    return {"front": front_json(page, View(request["view"]))}
 
 
 def solve(page: Frame, request: Json) -> Json:
+    """Add the optimum of some weights. The browser moves to it only if it is allowed."""
     names, rule, scale = page.study.names, request["rule"], request["scale"]
     weights = dict(zip(names, request["weights"], strict=True))
     limits = {k: v for k, v in zip(names, request["limits"], strict=True) if v is not None} or None
     with page.library.adding_to(page.entry) as study:
-        before = study.choice(request["model"])
-        after = study.pick(weights, scalarizer=rule, scale=scale, limits=limits, exact=True)
-    scalarizer = scalarizer_from(record_of(study), weights, rule, scale, limits)
-    scores = scalarizer.score(np.array([before.estimated, after.estimated]))
-    gain = (scores[0] - scores[1]) / (scalarizer.slopes @ scalarizer.scales.span)
-    return {"model": after.id, "gain": float(gain), "saved": not page.read_only}
+        solved = study.pick(weights, scalarizer=rule, scale=scale, limits=limits, exact=True)
+    return {"model": solved.id, "saved": not page.read_only} | decide(page, request)
+
+
+def refine(page: Frame, request: Json) -> Json:
+    """Add models between the chosen one and the nearest that are better."""
+    with page.library.adding_to(page.entry) as study:
+        ids = [View(request["view"]).model, *request["better"]]
+        start, *better = (model_of(study.choice(str(it)))[1] for it in ids)
+        solve_toward(solver_of(study), start, np.array(better, dtype=int))
+    return {"saved": not page.read_only} | decide(page, request)
 
 
 def measure(page: Frame, request: Json) -> Json:
-    payload = payload_of(page.study)
-    sheet = payload.sheet(request["measure"], Costs(**request["costs"]))
-    return {"version": payload.version, "sheet": sheet}
+    return payload_of(page.study).sheet(View(request["view"]), request["measure"])
 
 
 def curves(page: Frame, request: Json) -> Json:
@@ -46,7 +66,10 @@ def curves(page: Frame, request: Json) -> Json:
 
 
 def pin(page: Frame, request: Json) -> Json:
-    pins.pin(page.entry.key, request["name"], page.study.choice(request["model"]).id)
+    view = View(request["view"])
+    model = page.study.choice(str(view.model)).id
+    pins.pin(page.entry.key, request["name"], model)
+    pins.views(page.entry.key)[model] = str(view)
     return {}
 
 
@@ -56,7 +79,7 @@ def unpin(page: Frame, request: Json) -> Json:
 
 
 # A request's kind is the name of its function.
-ANSWERS = {it.__name__: it for it in (download, solve, measure, curves, pin, unpin)}
+ANSWERS = {it.__name__: it for it in (download, decide, solve, refine, measure, curves, pin, unpin)}
 
 
 def answer(page: Frame, request: Json) -> Json:

@@ -3,8 +3,9 @@
 from mol_core import Choice, Study
 from mol_core.analysis.card.bundle import bundle
 from mol_core.analysis.safe_csv import to_csv
-from mol_core.dashboard.explore.payload import Json
 from mol_core.dashboard.explore.report import html_report
+from mol_core.dashboard.explore.rules import Json
+from mol_core.dashboard.explore.view import View
 from mol_core.dashboard.shell.library import Entry
 from mol_core.dashboard.shell.literal import file_stem
 from mol_core.study.choice import model_of
@@ -39,12 +40,12 @@ def menu(study: Study) -> list[Json]:
     ]
 
 
-def file(kind: str, study: Study, choice: Choice, entry: Entry) -> tuple[str, bytes]:
+def file(kind: str, study: Study, choice: Choice, entry: Entry, view: View) -> tuple[str, bytes]:
     """A file's name and content. A model's name carries its id."""
     stem = file_stem(entry.name)
     if kind == "csv":
         return f"{stem}-front.csv", to_csv(study.front).encode()
     if kind == "html":
-        return f"{stem}.html", html_report(study, entry, choice.id).encode()
+        return f"{stem}.html", html_report(study, entry, view).encode()
     content = bundle(study, choice) if kind == "zip" else to_bytes(choice, kind)
     return f"{stem}-{choice.id}.{kind}", content

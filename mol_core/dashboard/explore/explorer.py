@@ -1,6 +1,6 @@
 """The Explore page's one widget: the JavaScript in web/, and the state that it shares with Python.
 
-The browser reports the version of the front that it holds, the model that it settled on, and its
+The browser reports the version of the front that it holds, the view that it settled on, and its
 unanswered requests. Only this fragment runs again for that, and the front is sent only once.
 """
 
@@ -12,12 +12,14 @@ import plotly
 import streamlit as st
 from streamlit.components.v1 import declare_component
 
-from mol_core.dashboard.explore import downloads
-from mol_core.dashboard.explore.answers import answer
-from mol_core.dashboard.explore.payload import Json, as_json, payload_of
+from mol_core.dashboard.explore.answers import answer, front_json
+from mol_core.dashboard.explore.payload import payload_of
+from mol_core.dashboard.explore.rules import Json
+from mol_core.dashboard.explore.view import KEYS, View
 from mol_core.dashboard.shell import literal
 from mol_core.dashboard.shell.frame import Frame
-from mol_core.dashboard.shell.pins import pins
+from mol_core.dashboard.shell.labels import in_form_words
+from mol_core.dashboard.shell.pins import pins, views
 from mol_core.errors import InputError
 
 HERE = Path(__file__).parent
@@ -34,9 +36,7 @@ def _served(name: str, folder: Path) -> str:
 def explorer(page: Frame) -> None:
     key = "explorer-" + page.entry.key.encode().hex()
     browser = st.session_state.get(key, {}).get("browser") or {}
-    # The address names the model on arrival. From then on the browser keeps it up to date.
-    if model := browser.get("model") or st.query_params.get("model"):
-        page.choose(model)
+    page.keep(str(View(browser["view"]) if browser.get("view") else _on_arrival(page)))
     try:
         page = replace(page, study=page.library.open(page.entry))
         data = _data(page, browser)
@@ -47,6 +47,13 @@ def explorer(page: Frame) -> None:
         "explorer", html='<div class="ps"></div>', js=LOADER, isolate_styles=False
     )
     mount(key=key, data=data, on_browser_change=lambda: None)
+
+
+def _on_arrival(page: Frame) -> View:
+    """What the address says, and for the rest what this tab last showed."""
+    return View(page.view).but(
+        **{it: st.query_params.get_all(it) for it in KEYS if it in st.query_params}
+    )
 
 
 def _replies(page: Frame, requests: list[Json]) -> dict[str, Json]:
@@ -69,12 +76,20 @@ def _data(page: Frame, browser: Json) -> Json:
         "web": _served("web", HERE / "web"),
         "version": payload.version,
         "model": page.model,
-        "pins": list(pins(entry.key).items()),
+        "heard": browser.get("view"),
+        "pins": [[*pin, views(entry.key).get(pin[1])] for pin in pins(entry.key).items()],
         "replies": replies,
     }
     if browser.get("version") != payload.version:
-        data["front"] = as_json(payload.front(entry) | {"formats": downloads.menu(page.study)})
-        data["notice"] = page.model and page.model not in payload.ids and UNKNOWN_MODEL
+        view = View(page.view)
+        try:
+            data["front"] = front_json(page, view)
+        except InputError as error:
+            data["notice"] = f"Only the link's model is shown. {in_form_words(error)}"
+            view = View().but(model=view.fields.get("model", []))
+            data["front"] = front_json(page, view)
+        if view.model not in (None, *payload.rows(view.question).ids):
+            data["notice"] = UNKNOWN_MODEL
     return data
 
 

@@ -1,50 +1,45 @@
 """A study as the JSON that the Explore page's JavaScript reads.
 
 Every array is by row: the models of the front in its order, then any that a later solve came to
-dominate (a link may still name one), then the cutoffs of the calibrated model.
+dominate (a link may still name one), then the cutoffs of the calibrated model, and last the other
+models with cutoffs that the view needs.
 """
 
 import json
 import threading
+from contextlib import suppress
 from copy import copy
-from functools import cached_property
-from typing import Any
+from dataclasses import replace
+from functools import cached_property, lru_cache
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from mol_core import Study
 from mol_core.analysis.explore import teacher_curves
-from mol_core.analysis.explore.held_out_sums import HeldOutSums
 from mol_core.analysis.explore.knee import knee
-from mol_core.analysis.explore.scorecard import Costs, Score, Scorecard
+from mol_core.analysis.explore.sampling import pool_sample
+from mol_core.dashboard.explore import rules
+from mol_core.dashboard.explore.rows import PAIR, Pair, Rows, numbers, series
+from mol_core.dashboard.explore.rules import Json
+from mol_core.dashboard.explore.view import Question, View
 from mol_core.dashboard.shell import wording
 from mol_core.dashboard.shell.labels import in_form_words
 from mol_core.dashboard.shell.library import Entry
-from mol_core.front.presets import BALANCED
+from mol_core.errors import InputError
+from mol_core.front.presets import BALANCED, presets
+from mol_core.learning.labeling import Labeling
 from mol_core.measures.definitions import ERROR_RATE
-from mol_core.measures.subjects import Subject
+from mol_core.measures.subjects import objective_subjects
 from mol_core.plots import palette
-from mol_core.study.calibration import score_note
-from mol_core.study.choice import AT
-from mol_core.study.study import record_of, store_of
+from mol_core.study.calibration import calibrated_model, cutoff_grid, score_note
+from mol_core.study.choice import id_of
+from mol_core.study.deciding.readings import UNCUT_MEASURES
+from mol_core.study.study import record_of, solver_of, store_of
 
-Json = dict[str, Any]
-
-DIGITS = 7
-SENT = ("key", "label", "higher", "percent")
 # The HTML report leaves out the measure that needs costs, and the one that is slow.
 ASKED_FOR = ("money", "auc")
-
-
-def _numbers(values: np.ndarray) -> list[float | None]:
-    """Short decimals, with null for what is undefined."""
-    return [float(f"{v:.{DIGITS}g}") if abs(v) < np.inf else None for v in values.tolist()]
-
-
-def _series(subject: Subject) -> Json:
-    k = subject.objective
-    return {"title": subject.title, "color": palette.color(k), "dash": palette.dash(k)}
+KEPT_QUESTIONS = 4
 
 
 class Payload:
@@ -53,57 +48,54 @@ class Payload:
     def __init__(self, study: Study, earlier: "Payload | None") -> None:
         # A copy, so that this does not keep its own key in `_payloads` alive.
         self.study, self.record = copy(study), record_of(study)
-        self.models = self.record.models
-        self.sums: HeldOutSums = earlier.sums if earlier else HeldOutSums(store_of(study))
+        self.models, self.store = self.record.models, solver_of(study).store
         self._lock: threading.RLock = earlier._lock if earlier else threading.RLock()
         self.count = len(self.models.ids)
         self.version = f"{self.record.archive.id}-{self.count}-{self.models.ids[-1]}"
         retired = np.setdiff1d(np.arange(self.count), self.models.offered)
         self.order = np.concatenate([self.models.offered, retired])
-        self.scorecard = Scorecard(self.sums, self.count)
         self._curves: dict[str, Json] = {}
+        self._rows = lru_cache(KEPT_QUESTIONS)(
+            lambda question: Rows(self.study, self.usual, question)
+        )
 
-    def _by_row(self, values: np.ndarray) -> np.ndarray:
-        return np.concatenate([values[self.order], values[self.count :]])
+    @cached_property
+    def usual(self) -> list[Pair]:
+        """The rows that every view has."""
+        rows: list[Pair] = [(model, None) for model in self.order.tolist()]
+        with suppress(InputError):
+            model = calibrated_model(self.record)
+            rows += [(model, cutoff) for cutoff in cutoff_grid(self.store).tolist()]
+        return rows
 
     @cached_property
     def ids(self) -> list[str]:
-        calibrated = self.models.ids[self.sums.calibrated or 0]
-        cut = [f"{calibrated}{AT}{cutoff!r}" for cutoff in self.sums.cutoffs.tolist()]
-        return [self.models.ids[model] for model in self.order] + cut
+        return [id_of(self.record, *row) for row in self.usual]
 
-    def sheet(self, measure: str, costs: Costs | None = None) -> list[Json]:
+    def rows(self, question: Question) -> Rows:
+        """The rows for the question without its model serve, if that model is among them."""
         with self._lock:
-            return [self._quantity(score) for score in self.scorecard.scores(measure, costs)]
+            rows = self._rows(replace(question, model=None))
+            return rows if question.model in (None, *rows.ids) else self._rows(question)
 
-    def _quantity(self, score: Score) -> Json:
-        measured, names = score.measured, self.record.summary.baselines
-        rows = {"estimated": score.estimated, "measured": measured.value}
-        rows |= {"low": measured.low, "high": measured.high}
-        along = np.argsort(self.record.supervised("weights")[:, 0])
-        baselines = [] if score.baselines is None else _numbers(score.baselines)
-        return {
-            **_series(score.subject),
-            **{name: getattr(score, name) for name in ("unit", "style", "higher", "own")},
-            **{
-                name: None if it is None else _numbers(self._by_row(it))
-                for name, it in rows.items()
-            },
-            "power": score.power,
-            "total": score.total,
-            "supervised": None if score.supervised is None else _numbers(score.supervised[along]),
-            "baselines": [
-                {"name": wording.BASELINE_NAMES.get(name, name), "value": value}
-                for name, value in zip(names, baselines, strict=False)
-            ],
-        }
+    def sheet(self, view: View, measure: str) -> Json:
+        """With the key of its rows, which must be those that the browser holds."""
+        with self._lock:
+            rows = self.rows(view.question)
+            return {"key": rows.body["key"], "sheet": rows.sheet(measure, view.costs)}
+
+    @cached_property
+    def _sample(self) -> Labeling:
+        return pool_sample(self.record)
+
+    @cached_property
+    def _objectives(self) -> list[Json]:
+        return [series(it.title, it.objective) for it in objective_subjects(self.record.held_out)]
 
     def curves(self, feature: str) -> Json:
         with self._lock:
             if feature not in self._curves:
-                found = teacher_curves.curves(
-                    self.sums.store, self.sums.sample, feature, self.count
-                )
+                found = teacher_curves.curves(self.store, self._sample, feature, self.count)
                 self._curves[feature] = self._curve_json(found)
             return self._curves[feature]
 
@@ -117,69 +109,49 @@ class Payload:
             "at": found.at.tolist(),
             "labels": found.labels,
             "teachers": [
-                _series(subject) | {"means": _numbers(means)}
-                for subject, means in zip(self.sums.objectives, found.teachers, strict=True)
+                it | {"means": numbers(means)}
+                for it, means in zip(self._objectives, found.teachers, strict=True)
             ],
-            "models": [_numbers(means) for means in found.models[self.order]],
+            "models": [numbers(means) for means in found.models[self.order]],
         }
 
-    def _confusion(self) -> list[Json]:
-        if not self.sums.confused:
-            return []
-        classes = [str(name) for name in self.record.summary.classes]
-        tables = zip(self.sums.confused, self.sums.models(self.count).confusion, strict=True)
-        return [
-            {"title": it.title, "classes": classes, "counts": self._counts(counts)}
-            for it, counts in tables
-        ]
-
-    def _counts(self, counts: np.ndarray) -> list[Any]:
-        return list(self._by_row(np.moveaxis(counts, 2, 0)).tolist())
-
     def _presets(self) -> list[Json]:
-        risks, offered = self.models.estimated, self.models.offered
-        bend = offered[knee(risks[offered], risks[: len(self.record.names)])]
+        """With its scalarizer, a preset can be picked again within rules and locks."""
+        record, risks, offered = self.record, self.models.estimated, self.models.offered
+        bend = offered[knee(risks[offered], risks[: len(record.names)])]
         named = self.study.presets | {wording.KNEE: self.models.ids[bend]}
+        known = presets(record.scales, record.summary.scale, np.array(record.summary.shares))
+        known[wording.KNEE] = replace(known["Average"], weights=self.models.weights[bend])
         return [
             {"name": name, "model": model, "hint": wording.PRESET_HINTS[name]}
-            for name, model in named.items()
+            | {"weights": it.weights.tolist(), "rule": it.rule, "scale": it.scale}
+            for name, model, it in ((name, model, known[name]) for name, model in named.items())
         ]
 
     @cached_property
     def _body(self) -> Json:
-        record, sums, study = self.record, self.sums, self.study
-        measures = self.scorecard.measures
+        record, study, classes = self.record, self.study, self.record.summary.classes
         notes = [score_note(record, model) for model in self.order]
         distinct = list(dict.fromkeys(notes))
         curved = teacher_curves.has_curves(record.problem)
-        calibrated = sums.calibrated
-        opening = {measures[0].key, "risk", *([ERROR_RATE.key] if sums.classes else [])}
         return {
             "version": self.version,
             "lineage": record.archive.id,
-            "ids": self.ids,
             "models": self.count,
             "offered": len(self.models.offered),
-            "cutoffs": sums.cutoffs.tolist(),
-            "calibrated": None if calibrated is None else self.order.tolist().index(calibrated),
-            "positive": str(record.summary.classes[1]) if sums.classes == 2 else None,
-            "objectives": [_series(subject) for subject in sums.objectives],
-            # To all digits, so that the browser picks the model that `Study.pick` does.
-            "risks": self.models.estimated[self.order].T.tolist(),
-            "weights": self.models.weights[self.order].T.tolist(),
+            "calibrated": len(self.usual) - self.count,
+            "positive": str(classes[1]) if len(classes) == 2 else None,
+            "objectives": self._objectives,
             "ideal": record.scales.ideal.tolist(),
             "span": record.scales.span.tolist(),
             "scale": record.summary.scale,
             "opening": study.presets[BALANCED],
             "presets": self._presets(),
-            "solvable": not sums.store.needs_trust,
-            "measures": [{key: getattr(it, key) for key in SENT} for it in measures],
-            "measure": measures[0].key,
-            "sheets": {key: self.sheet(key) for key in opening},
-            "confusion": self._confusion(),
+            "solvable": not self.store.needs_trust,
+            "vocabulary": rules.vocabulary(record.problem),
             "features": record.summary.features,
             "curves": curved
-            and self.curves(teacher_curves.most_disputed(record.problem, sums.sample)),
+            and self.curves(teacher_curves.most_disputed(record.problem, self._sample)),
             "notes": distinct,
             "noteOf": [distinct.index(note) for note in notes],
             "warnings": list(map(in_form_words, record.warnings)),
@@ -191,21 +163,35 @@ class Payload:
             },
         }
 
-    def front(self, entry: Entry) -> Json:
-        """What the page opens with. It asks for other measures and curves when they are wanted."""
+    def front(self, entry: Entry, view: View | None = None, *, whole: bool = False) -> Json:
+        """What the page opens with. It asks for other measures and curves when they are wanted.
+
+        `whole` is for a page that has no server to ask.
+        """
+        view = view or View()
         with self._lock:
-            return self._body | {
+            rows = self.rows(view.question)
+            measures = rows.scorecard.measures
+            wanted = {measures[0].key, "risk", ERROR_RATE.key, *view.measures}
+            if whole:
+                wanted |= {it.key for it in measures} - set(ASKED_FOR)
+                measures = [it for it in measures if it.key in wanted]
+            keys = [it.key for it in measures if it.key in wanted] + [PAIR] * bool(rows.axes)
+            return {
+                **self._body,
+                **rows.body,
+                **({"features": []} if whole else {}),
+                "measures": [
+                    {"key": it.key, "label": it.label, "cut": it.key not in UNCUT_MEASURES}
+                    for it in measures
+                ],
+                "measure": measures[0].key,
+                "view": str(view),
+                "sheets": {key: rows.sheet(key, view.costs) for key in keys},
                 "title": entry.title,
                 "description": entry.description or wording.description(self.study),
                 "facts": wording.facts(self.study, entry.credit),
             }
-
-    def whole_front(self, entry: Entry) -> Json:
-        """The same for a page that has no server to ask."""
-        front = self.front(entry)
-        measures = [it for it in front["measures"] if it["key"] not in ASKED_FOR]
-        sheets = {it["key"]: self.sheet(it["key"]) for it in measures}
-        return front | {"measures": measures, "sheets": sheets, "features": []}
 
 
 _payloads: WeakKeyDictionary[Study, Payload] = WeakKeyDictionary()

@@ -10,15 +10,16 @@ from plotly.offline import get_plotlyjs
 
 from mol_core import Study
 from mol_core.dashboard.explore.payload import as_json, payload_of
+from mol_core.dashboard.explore.view import View
 from mol_core.dashboard.shell.library import Entry
 
 HERE = Path(__file__).parent
 WEB = HERE / "web"
 
 
-def html_report(study: Study, entry: Entry, model: str) -> str:
-    """The Explore page, opened at `model`. It holds risks and binned means, and no row or model."""
-    front = as_json(payload_of(study).whole_front(entry))
+def html_report(study: Study, entry: Entry, view: View) -> str:
+    """The Explore page, opened at `view`. It holds risks and binned means, and no row or model."""
+    front = as_json(payload_of(study).front(entry, view, whole=True))
     imports = {f"paretoscope/{path.name}": _data_url(path) for path in sorted(WEB.glob("*.js"))}
     return Template((HERE / "report.html").read_text("utf-8")).substitute(
         title=html.escape(entry.title),
@@ -27,7 +28,6 @@ def html_report(study: Study, entry: Entry, model: str) -> str:
         imports=json.dumps({"imports": imports}),
         # A name could otherwise end the script element.
         front=front.replace("<", "\\u003c"),
-        model=json.dumps(model).replace("<", "\\u003c"),
     )
 
 

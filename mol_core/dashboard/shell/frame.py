@@ -7,6 +7,7 @@ page = plain_frame("New study")              # a page that needs no study
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
+from urllib.parse import parse_qsl
 
 import streamlit as st
 
@@ -44,10 +45,15 @@ class Frame(PlainFrame):
     @property
     def model(self) -> str | None:
         """The id that this tab last chose in this study, if any."""
-        return st.session_state.get("chosen", {}).get(self.entry.key)
+        return dict(parse_qsl(self.view)).get("model")
 
-    def choose(self, model: str) -> None:
-        st.session_state.setdefault("chosen", {})[self.entry.key] = model
+    @property
+    def view(self) -> str:
+        """What Explore last showed of this study in this tab, as the query of its address."""
+        return str(st.session_state.get("views", {}).get(self.entry.key, ""))
+
+    def keep(self, view: str) -> None:
+        st.session_state.setdefault("views", {})[self.entry.key] = view
 
 
 def plain_frame(title: str) -> PlainFrame:

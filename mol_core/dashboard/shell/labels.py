@@ -33,6 +33,7 @@ LABELS = {
     "test_sheet": "Sheet of the test table",
     "missing_target": "Label that means unlabeled",
     "encoding": "Encoding",
+    "confidence": "Confidence",
 }
 
 

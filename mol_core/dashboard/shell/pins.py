@@ -14,6 +14,11 @@ def pins(study: str) -> dict[str, str]:
     return dict(_held(study))
 
 
+def views(study: str) -> dict[str, str]:
+    """Model id to what Explore showed when it was pinned there."""
+    return st.session_state.setdefault("pinned views", {}).setdefault(study, {})
+
+
 def pin(study: str, name: str, model: str) -> None:
     """A model has one name: pinning it again renames it. A name in use moves to this model."""
     held = _held(study)

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from hashlib import sha256
 
 import numpy as np
+from pandas.util import hash_pandas_object
 
 from mol_core.errors import InputError, from_json
 from mol_core.front.scalarizers import Scales, undominated
@@ -138,6 +140,13 @@ class Record:
             if np.isclose(np.average(losses, weights=held_out.weights[:, k]), stored[0, k], atol=0):
                 return loss
         return Undefined(self.summary.objectives[k]["loss"], self.link.name)
+
+    @cached_property
+    def data_hash(self) -> str:
+        """SHA-256 of the rows as they were read. The file's format and name do not change it."""
+        table = self.problem.table
+        rows = hash_pandas_object(table, index=False).to_numpy().astype("<u8")
+        return sha256(repr(list(table)).encode() + rows.tobytes()).hexdigest()
 
     @cached_property
     def held_out(self) -> HeldOutRows:

@@ -8,10 +8,10 @@ from scipy import stats
 from sklearn import metrics
 
 from mol_core.analysis.compare.audit import audit, audit_columns, audit_table
-from mol_core.analysis.compare.groups import MOST_GROUPS, groups_of
 from mol_core.measures import definitions
 from mol_core.measures.definitions import Ratio
 from mol_core.measures.differences import disparities
+from mol_core.measures.groups import MOST_GROUPS, groups_of
 from mol_core.measures.intervals import Cases
 from mol_core.measures.subjects import everyone
 from mol_core.tables.columns import Column

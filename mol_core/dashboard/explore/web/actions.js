@@ -1,25 +1,17 @@
 // What can be done with the chosen model: solve it exactly, pin it, download it.
 
 import { cutoffText } from "./cutoff.js";
-import { button, el, field, fill, menu, set, write } from "./dom.js";
-import { change, significant } from "./format.js";
-import { normalized } from "./picking.js";
-
-// A gain below this share of the range is the solver's tolerance.
-const NO_GAIN = 1e-9;
-
-async function whileBusy(node, work) {
-  if (node.hasAttribute("aria-busy")) return;
-  set(node, { "aria-busy": "true" });
-  await work();
-  set(node, { "aria-busy": null });
-}
+import { button, el, field, fill, menu, set, whileBusy, write } from "./dom.js";
+import { stateOf } from "./rules.js";
+import { solve } from "./solving.js";
 
 async function download(store, format) {
-  const { id, note } = store;
-  const file = await store.ask("download", { format: format.key, model: id });
+  const { id, note, view, scalarizer, front } = store;
+  const best = store.isPair ? (front.axes[front.best.lastIndexOf(store.row)]?.text ?? null) : null;
+  const file = await store.ask("download", { ...scalarizer, format: format.key, view, best });
   if (!file) return;
-  if (note && format.model && store.id === id) store.say(note);
+  const words = [...file.warnings, store.id === id && note].filter(Boolean).join(" ");
+  if (words && format.model) store.say(words, file.warnings.length ? "error" : "info");
   const text = atob(file.content);
   const bytes = new Uint8Array(text.length);
   for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
@@ -67,47 +59,9 @@ function pinning(store) {
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     node.open = false;
-    store.ask("pin", { name: name.value, model: store.id });
+    store.ask("pin", { name: name.value, view: store.view });
   });
   return node;
-}
-
-/** Locks on a risk or on its root become limits of the solve. */
-function riskLimits(store) {
-  const limits = store.front.objectives.map(() => null);
-  for (const { measure, axis, series, to } of store.constraints) {
-    const quantity = series === "values" && store.sheets[measure]?.[axis];
-    if (!quantity?.power || to === Infinity) continue;
-    limits[axis] = Math.min(limits[axis] ?? Infinity, to ** quantity.power);
-  }
-  return limits;
-}
-
-async function solve(store) {
-  const before = store.id;
-  const scalarizer = { ...store.scalarizer, weights: normalized(store.scalarizer.weights) };
-  const limits = riskLimits(store);
-  const reply = await store.ask("solve", { ...scalarizer, limits, model: store.id });
-  if (!reply) return;
-  const [from, to] = [before, reply.model].map((id) => store.rowOf(id));
-  if (store.id !== before) {
-    return store.say(`The weights that you left are solved: model ${reply.model}.`);
-  }
-  if (to < 0 || to === from || reply.gain < NO_GAIN) {
-    return store.say(`Nothing to gain: model ${before} already solves these weights exactly.`);
-  }
-  store.choose(to, false);
-  store.scalarizer = scalarizer;
-  store.emit("choice", "settle");
-  const changes = (store.axes[0].power ? store.axes : store.sheets.risk).map((it) => {
-    const by = it.values[to] - it.values[from];
-    return `${it.title} ${by < 0 ? "−" : "+"}${change(it, by)} ${it.unit}`;
-  });
-  store.say(
-    `Model ${reply.model} solves these weights exactly. By estimate it gains ` +
-      `${significant(100 * reply.gain)}% of the range over model ${before}: ${changes.join(", ")}.` +
-      (reply.saved ? "" : " It lasts until this read-only server stops."),
-  );
 }
 
 function knownAs(store) {
@@ -115,17 +69,23 @@ function knownAs(store) {
   return pin?.[0] ?? store.front.presets.find((it) => it.model === store.id)?.name;
 }
 
+function trouble(store) {
+  if (store.front.rules.some((it) => stateOf(it, store.row) === "broken")) return "breaks a rule";
+  return store.withinLocks(store.row) ? null : "outside the locks";
+}
+
 export function actions(store) {
   const [title, alias] = [el("strong", { class: "ps-model" }), el("span", { class: "ps-hint" })];
   const exact = button("Solve exactly", () => whileBusy(exact, () => solve(store)), {
-    title: "The sliders pick the best cached model. This solves for these very weights.",
+    title: "The sliders pick the best cached model. This solves for what you are pushing on.",
   });
-  store.on("choice pins", () => {
+  store.on("choice pins steering", () => {
     const { cutoff, id } = store;
-    write(title, cutoff === null ? `Model ${id}` : `Cutoff ${cutoffText(cutoff)}`);
-    write(alias, store.meets(store.row) ? (knownAs(store) ?? "") : "outside the limits");
+    const cut = cutoff === null ? "" : `cutoff ${cutoffText(cutoff)}`;
+    write(title, `Model ${store.front.ids[store.front.modelOf[store.row]]}`);
+    write(alias, trouble(store) ?? knownAs(store) ?? cut);
     set(title, { "data-model": id });
-    exact.disabled = cutoff !== null;
+    exact.disabled = store.steering === "cutoff";
   });
   return el(
     "div",

@@ -4,6 +4,7 @@
 // and Python answers each by its id: a download is of the model that its own request names.
 
 import { mount } from "./explorer.js";
+import { KEYS } from "./view.js";
 
 const FIRST_WAIT_MS = 2000;
 const RETRIES = 4;
@@ -30,7 +31,7 @@ class Channel {
 
   #report() {
     const requests = [...this.#waiting.values()].map((it) => it.request);
-    const state = { version: this.store?.front.version ?? null, model: this.settled, requests };
+    const state = { version: this.store?.front.version ?? null, view: this.settled, requests };
     if (JSON.stringify(state) === this.#sent) return;
     this.#sent = JSON.stringify(state);
     this.#send(state, 0);
@@ -41,35 +42,41 @@ class Channel {
     clearTimeout(this.#timer);
     this.component.setStateValue("browser", { ...state, attempt });
     this.#timer = setTimeout(() => {
-      const unheard = this.#waiting.size || (this.settled && this.root.dataset.reported !== this.settled);
+      const unheard = this.#waiting.size || (this.settled && this.heard !== this.settled);
       if (unheard && attempt < RETRIES && this.root.isConnected) this.#send(state, attempt + 1);
     }, FIRST_WAIT_MS * 2 ** attempt);
   }
 
-  #open(front, model) {
+  /** Replaced and not pushed, or the Back button would have to undo every drag. */
+  #address() {
+    const address = new URL(location);
+    for (const key of KEYS) address.searchParams.delete(key);
+    address.search = [address.searchParams, this.settled].map(String).filter(Boolean).join("&");
+    if (address.href !== location.href) history.replaceState(history.state, "", address);
+  }
+
+  #open(front) {
     this.store?.closing.abort();
-    const store = (this.store = mount(this.root, front, this, model));
-    store.on("settle", () => {
-      this.settled = store.id;
-      // Replaced and not pushed, or the Back button would have to undo every drag.
-      const address = new URL(location);
-      address.searchParams.set("model", store.id);
-      history.replaceState(history.state, "", address);
+    const store = (this.store = mount(this.root, front, this));
+    store.on("settle view", () => {
+      this.settled = store.view;
+      this.#address();
       this.#report();
     });
   }
 
   receive(component) {
     this.component = component;
-    const { front: text, version, model, pins, replies, notice } = component.data;
+    const { front: text, version, model, heard, pins, replies, notice } = component.data;
     if (text && version !== this.store?.front.version) {
       const front = JSON.parse(text);
       if (front.lineage === this.store?.front.lineage) this.store.load(front);
-      else this.#open(front, model);
+      else this.#open(front);
       if (notice) this.store.say(notice, "error");
     }
     // The model that Python knows of, and that the other pages will open on.
     this.root.dataset.reported = model;
+    this.root.dataset.heard = this.heard = heard;
     if (this.store) this.#refresh(pins);
     for (const [id, reply] of Object.entries(replies)) {
       this.#waiting.get(id)?.resolve(reply);
@@ -79,6 +86,8 @@ class Channel {
   }
 
   #refresh(pins) {
+    // A link in the top bar clears the address, also when it leads to this very page.
+    if (this.root.isConnected) this.#address();
     if (JSON.stringify(pins) !== JSON.stringify(this.store.pins)) {
       this.store.pins = pins;
       this.store.emit("pins");

@@ -12,7 +12,7 @@ export function curveView(store) {
   fill(plot.layer, line);
 
   function move() {
-    const means = curves.models[store.cutoff === null ? store.row : store.front.calibrated];
+    const means = curves.models[store.front.modelOf[store.row]];
     if (!plot.ready || !means) return;
     const points = means.flatMap((mean, bin) => (mean === null ? [] : plot.at(curves.at[bin], mean)));
     // Categories have no order, so each gets a level of its own instead of a line through all.

@@ -29,6 +29,13 @@ export function write(node, text) {
   if (node.textContent !== text) node.textContent = text;
 }
 
+export async function whileBusy(node, work) {
+  if (node.hasAttribute("aria-busy")) return;
+  set(node, { "aria-busy": "true" });
+  await work();
+  set(node, { "aria-busy": null });
+}
+
 export const button = (label, onclick, attributes = {}) =>
   el("button", { type: "button", onclick, ...attributes }, label);
 

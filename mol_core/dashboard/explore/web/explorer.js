@@ -5,10 +5,11 @@ import { confusionView } from "./confusion.js";
 import { curveView } from "./curves.js";
 import { cutoffSlider } from "./cutoff.js";
 import { el, fill, segments, set } from "./dom.js";
-import { constraintList, limitForm } from "./limits.js";
+import { lockList } from "./locks.js";
 import { outcomeSliders } from "./outcomes.js";
 import { presets } from "./presets.js";
 import { readout } from "./readout.js";
+import { rulePanel } from "./rules.js";
 import { Store } from "./store.js";
 import { frontCard } from "./views.js";
 import { weightOptions, weightSliders } from "./weights.js";
@@ -17,7 +18,7 @@ function steeringCard(store) {
   const ways = [
     ["weights", "Weights", weightSliders(store)],
     ["outcomes", "Outcomes", outcomeSliders(store)],
-    store.front.cutoffs.length > 0 && ["cutoff", "Cutoff", cutoffSlider(store)],
+    store.cutoffRows.length > 0 && ["cutoff", "Cutoff", cutoffSlider(store)],
   ].filter(Boolean);
   const tabs = segments("Steer by", ways, store.steering, (way) => store.steerBy(way));
   store.on("steering", () => {
@@ -29,11 +30,12 @@ function steeringCard(store) {
   return el(
     "section",
     { class: "ps-card ps-steer", "aria-label": "Steering" },
+    rulePanel(store),
     tabs,
     ways.map(([, , panel]) => panel),
-    constraintList(store),
+    lockList(store),
     presets(store),
-    el("div", {}, limitForm(store), weightOptions(store)),
+    weightOptions(store),
   );
 }
 
@@ -79,9 +81,8 @@ function footer(store) {
 }
 
 /** Draws the page into `root`, and returns its store. `server` is null in the HTML report. */
-export function mount(root, front, server, model) {
+export function mount(root, front, server) {
   const store = new Store(front, server);
-  store.choose(store.rowOf(model), false);
   root.classList.add("ps");
   for (const [name, color] of Object.entries(front.colors)) {
     root.style.setProperty(`--${name}`, color);

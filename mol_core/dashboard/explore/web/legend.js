@@ -35,7 +35,7 @@ function options(store, view) {
         on: store.showsCutoffs,
         fixed: store.steering === "cutoff",
       },
-    { name: "zoom", label: "Hide far corners", on: zoomed(store), keyless: true },
+    !store.isPair && { name: "zoom", label: "Hide far corners", on: zoomed(store), keyless: true },
     { name: "log", label: "Log axes", keyless: true },
   ]
     .filter(Boolean)
@@ -58,6 +58,9 @@ export function legend(store) {
     const estimated = store.axes.every((it) => it.estimated);
     const entries = [
       estimated && el("span", { class: "ps-check" }, key("estimated"), "Estimated"),
+      store.isPair &&
+        store.front.rules.length > 0 &&
+        el("span", { class: "ps-check" }, key("free"), "Without the rules"),
       ...all.map(checkbox),
     ];
     const explained = all.filter((it) => it.on && it.hint);

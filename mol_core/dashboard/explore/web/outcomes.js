@@ -32,7 +32,7 @@ function slider(store, quantity, axis) {
     const lock = store.constraintOn("lock", axis);
     const at = quantity.values[store.row];
     const [least, most] = quantity.higher ? [at, Infinity] : [-Infinity, at];
-    const next = { kind: "lock", measure: store.measure, axis, series: "values" };
+    const next = { kind: "lock", measure: store.measure, axis };
     store.constrain(lock, lock ? null : { ...next, from: least, to: most });
   }
 
@@ -40,7 +40,7 @@ function slider(store, quantity, axis) {
     from ??= store.row;
     store.focus = axis;
     const target = scale.value(input.valueAsNumber);
-    store.choose(byOutcome(store.axes, axis, target, from, store.allowed), false);
+    store.choose(byOutcome(store.axes, axis, target, from, store.reach), false);
   }
 
   function release() {
@@ -53,7 +53,7 @@ function slider(store, quantity, axis) {
     if (!(event.key in KEYS)) return;
     event.preventDefault();
     store.focus = axis;
-    store.choose(stepped(store.axes, axis, ...KEYS[event.key], store.row, store.allowed));
+    store.choose(stepped(store.axes, axis, ...KEYS[event.key], store.row, store.reach));
   }
 
   const input = el("input", {
@@ -96,7 +96,7 @@ function slider(store, quantity, axis) {
   }
 
   function shade() {
-    const reach = store.allowed.map((row) => scale.share(quantity.values[row]));
+    const reach = store.reach.map((row) => scale.share(quantity.values[row]));
     const finite = reach.filter(Number.isFinite);
     const [least, most] = finite.length ? [Math.min(...finite), Math.max(...finite)] : [1, 1];
     set(shades[0], { style: `left:0;width:${100 * least}%` });

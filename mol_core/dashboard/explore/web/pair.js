@@ -46,11 +46,15 @@ function band(across, up, rows, color) {
 function traces(store, across, up) {
   const { display, front } = store;
   const { colors } = front;
-  const curve = front.objectives.length === 2;
+  const { isPair } = store;
+  const curve = front.objectives.length === 2 && !isPair;
   const along = (a, b) => front.weights[0][b] - front.weights[0][a];
-  const rows = curve ? store.models.toSorted(along) : store.models;
+  const rows = isPair ? [...front.paths[1]] : store.models.toSorted(curve ? along : () => 0);
   if (across.values[rows[0]] > across.values[rows.at(-1)]) rows.reverse();
-  const allowed = new Set(store.allowed);
+  const [allowed, own] = [new Set(store.reach), new Set(rows)];
+  // Those with a cutoff are not among the front's own rows.
+  const reach = [...rows.filter((row) => allowed.has(row)), ...store.reach.filter((row) => !own.has(row))];
+  if (isPair) reach.sort((a, b) => across.values[a] - across.values[b]);
   const points = (name, series, subset, style) => ({
     name,
     x: subset.map((row) => across[series][row]),
@@ -72,7 +76,7 @@ function traces(store, across, up) {
     measured && curve && band(across, up, rows, colors.measured),
     measured &&
       estimated &&
-      points("measured", "measured", rows, curve ? line(colors.measured) : dots(colors.measured, 0.3)),
+      points("measured", "measured", isPair ? reach : rows, curve ? line(colors.measured) : dots(colors.measured, 0.3)),
     display.supervised &&
       across.supervised &&
       up.supervised && {
@@ -84,9 +88,12 @@ function traces(store, across, up) {
       },
     store.showsCutoffs &&
       points("cutoff", measured ? "measured" : series, store.cutoffRows, line(colors.cutoff, "dot")),
-    points("ruled out", series, rows.filter((row) => !allowed.has(row)), dots(color, 0.12)),
-    points(series, series, rows.filter((row) => allowed.has(row)), {
-      ...dots(color, curve ? 0.9 : 0.5),
+    isPair
+      ? points("ruled out", series, rows, { ...line(color, "dot"), opacity: 0.4 })
+      : points("ruled out", series, rows.filter((row) => !allowed.has(row)), dots(color, 0.12)),
+    points(series, series, reach, {
+      ...dots(color, curve || isPair ? 0.9 : 0.5),
+      ...(isPair && { ...line(color), mode: "lines+markers" }),
       hovertemplate: `Model %{customdata}, ${series}<br>${values}`,
     }),
     ...(display.baselines ? baselines : []).map(({ name, value, y, i }) => ({
@@ -103,6 +110,16 @@ function traces(store, across, up) {
   ]
     .filter(Boolean)
     .map((trace) => ({ type: "scatter", hoverinfo: trace.hovertemplate ? "all" : "skip", ...trace }));
+}
+
+/** A line at each rule's bound on an axis. */
+function boundLines(store, quantities) {
+  const line = { color: store.front.colors.neutral, dash: "dash", width: 1.5 };
+  return quantities.flatMap(({ bounds = [] }, side) => {
+    const [own, other] = side ? "yx" : "xy";
+    const across = { [`${other}ref`]: "paper", [`${other}0`]: 0, [`${other}1`]: 1 };
+    return bounds.map((at) => ({ type: "line", line, ...across, [`${own}0`]: at, [`${own}1`]: at }));
+  });
 }
 
 export function pairView(store) {
@@ -146,13 +163,14 @@ export function pairView(store) {
   }
 
   function draw() {
-    if (pair.some((axis) => axis >= store.axes.length)) pair.splice(0, 2, 0, 1);
+    if (store.isPair || pair.some((axis) => axis >= store.axes.length)) pair.splice(0, 2, 0, 1);
     const [across, up] = shownAxes();
     const rows = rowsInView(store, [across, up]);
     inView = rows.length;
     plot.draw((width, height) => ({
       traces: traces(store, across, up),
       layout: {
+        shapes: boundLines(store, [across, up]),
         xaxis: axisLayout(store, across, rows, width - 70),
         yaxis: axisLayout(store, up, rows, height - 60),
       },
@@ -178,7 +196,7 @@ export function pairView(store) {
       const pixels = Math.hypot(at.x + left - event.clientX, at.y + top - event.clientY);
       return at.outside || !(pixels <= CLICK_REACH) ? Infinity : pixels;
     };
-    const rows = store.steering === "cutoff" ? store.cutoffRows : store.allowed;
+    const rows = store.steering === "cutoff" ? store.cutoffRows : store.reach;
     const nearest = (series) => lowest(rows, (row) => away(across[series][row], up[series][row]));
     const estimated = across.estimated && up.estimated;
     const measured = store.display.measured || !estimated ? nearest("measured") : null;

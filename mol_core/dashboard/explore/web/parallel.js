@@ -77,7 +77,7 @@ export function parallelView(store) {
         if (start === null) return;
         const end = offsetY(event);
         const [from, to] = [Math.max(start, end), Math.min(start, end)].map((y) => valueAt(axis, y));
-        const next = { kind: "brush", measure: store.measure, axis: index, series: "values" };
+        const next = { kind: "brush", measure: store.measure, axis: index };
         store.constrain(old, Math.abs(end - start) < SHORTEST_BRUSH ? null : { ...next, from, to });
       },
     });

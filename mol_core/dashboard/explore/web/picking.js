@@ -32,18 +32,19 @@ export function lowest(rows, score) {
   return best;
 }
 
-/** The same rule as `Scalarizer.best` in mol_core/front/scalarizers.py. */
-export function byWeights(front, { weights, rule, scale }, rows) {
-  return lowest(rows, (row) => {
-    let score = rule === "sum" ? 0 : -Infinity;
-    for (let k = 0; k < weights.length; k++) {
-      const term = scaled(front, scale, k, row) * weights[k];
-      if (rule === "sum") score += term;
-      else if (weights[k] > 0) score = Math.max(score, term);
-    }
-    return score;
-  });
+/** The same as `Scalarizer.score` in mol_core/front/scalarizers.py. */
+export function weighted(front, { weights, rule, scale }, row) {
+  let score = rule === "sum" ? 0 : -Infinity;
+  for (let k = 0; k < weights.length; k++) {
+    const term = scaled(front, scale, k, row) * weights[k];
+    if (rule === "sum") score += term;
+    else if (weights[k] > 0) score = Math.max(score, term);
+  }
+  return score;
 }
+
+export const byWeights = (front, scalarizer, rows) =>
+  lowest(rows, (row) => weighted(front, scalarizer, row));
 
 /** Weights under which `row` is the best model. */
 export function weightsOf(front, { rule, scale }, row) {

@@ -1,19 +1,17 @@
 // Places on the front that have a name: the presets, the best for each objective, and the pins.
 
 import { button, el, fill, offer, select, set } from "./dom.js";
-import { lowest } from "./picking.js";
 
 export function presets(store) {
   const chips = el("div", { class: "ps-chips" });
   const pinned = el("div", { class: "ps-chips", role: "group", "aria-label": "Pinned models" });
   const pins = el("div", {}, el("h3", {}, "Pinned"), pinned);
 
-  const chip = (name, value, title) =>
-    button(name, () => store.choose(store.rowOf(value)), { class: "ps-chip", title, value });
+  const chip = (name, onclick, title, value) =>
+    button(name, onclick, { class: "ps-chip", title, value });
 
   function pickBest(axis) {
-    const { sign, values } = store.axes[axis];
-    store.choose(lowest(store.allowed, (row) => sign * values[row]));
+    store.chooseBest(Number(axis));
     best.value = "";
   }
 
@@ -24,14 +22,25 @@ export function presets(store) {
     offer(best, [["", "Best for…"], ...options]).firstChild.hidden = true;
   });
 
-  store.on("front", () => {
-    fill(chips, ...store.front.presets.map((it) => chip(it.name, it.model, it.hint)), best);
+  // Within rules and locks, a preset is the best allowed model by its own weights.
+  const named = store.front.presets.map(({ name, hint }) => {
+    const node = chip(name, () => store.choose(store.rowOf(node.value)), hint);
+    return node;
+  });
+  fill(chips, named, best);
+  store.on("allowed", () => {
+    store.front.presets.forEach((preset, i) => {
+      const row = store.rowOfPreset(preset);
+      set(named[i], { value: store.front.ids[row], disabled: row === null });
+    });
   });
   store.on("pins", () => {
     const unpin = (name) =>
       button("×", () => store.ask("unpin", { name }), { "aria-label": `Unpin ${name}` });
-    const pin = ([name, model]) =>
-      el("span", { class: "ps-pin" }, chip(name, model, name), unpin(name));
+    const pin = ([name, model, view]) => {
+      const open = chip(name, () => store.open(model, view), name, model);
+      return el("span", { class: "ps-pin" }, open, unpin(name));
+    };
     fill(pinned, store.pins.map(pin));
     pins.hidden = store.pins.length === 0;
   });

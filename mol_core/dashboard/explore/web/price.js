@@ -16,33 +16,33 @@ function sentence(store) {
   const { axes, row } = store;
   const axis = Math.min(store.focus, axes.length - 1);
   const quantity = axes[axis];
-  if (store.cutoff !== null && !store.hasCutoffs) return "A cutoff does not change this measure.";
-  const rows =
-    store.cutoff === null ? store.allowed : store.cutoffRows.filter((it) => store.meets(it));
+  const cutting = store.steering === "cutoff";
+  if (cutting && !store.hasCutoffs) return "A cutoff does not change this measure.";
+  const rows = cutting ? store.cutoffRows.filter((it) => store.meets(it)) : store.reach;
   const next = nextStep(axes, axis, row, rows);
-  const within = store.constraints.length ? " within the limits" : "";
-  if (next === null) return `No model${within} does better on ${short(quantity)}.`;
+  const bounds = [store.front.rules.length && "rules", store.constraints.length && "locks"];
+  const within = bounds.some(Boolean) ? ` within the ${bounds.filter(Boolean).join(" and ")}` : "";
+  const both = (it) => `${it.unit} on ${short(it)}`;
+  if (next === null) return `No model${within} does better in ${both(quantity)}.`;
 
   const by = (it) => change(it, it.values[next] - it.values[row]);
-  const gain = `${by(quantity)} ${BETTER[quantity.style][+quantity.higher]} ${quantity.unit}`;
+  const gain = `${by(quantity)} ${BETTER[quantity.style][+quantity.higher]} ${both(quantity)}`;
   const estimated = axes.every((it) => it.estimated);
   const worse = (it) => worsening(it, next, row);
   const harmed = (among) => among.filter((it) => worse(it) > 0).sort((a, b) => worse(b) - worse(a));
   // More recall can cost nobody any recall. Its price is then in the other kind of mistake.
   const mistakes = estimated ? [] : (store.sheets.error_rate ?? []).map(asMeasured);
   const losers = [axes, mistakes].map(harmed).find((it) => it.length > 0) ?? [];
-  const costs = losers.slice(0, NAMED).map((it, i) => {
-    const repeated = it.unit === (losers[i - 1] ?? quantity).unit;
-    const unit = repeated ? "" : `${it.style === "count" ? "" : " of"} ${it.unit}`;
-    return `${by(it)}${unit} on ${short(it)}`;
-  });
+  const costs = losers
+    .slice(0, NAMED)
+    .map((it) => `${by(it)}${it.style === "percent" ? " of" : ""} ${both(it)}`);
   const rest = losers.length > NAMED ? `, and less on ${plural(losers.length - NAMED, "other")}` : "";
-  const cost = costs.length ? costs.join(" and ") + rest : "nothing in this measure";
+  const cost = costs.length ? costs.join(" and ") + rest : "nothing on these axes";
   const basis = estimated ? "by estimate" : "as measured";
   const helped = axes.filter((it) => it !== quantity && worse(it) < 0);
-  const who = helped.length === 1 ? short(helped[0]) : plural(helped.length, "other");
-  const bonus = helped.length ? ` It also helps ${who}.` : "";
-  return capitalized(`${basis}, ${gain} on ${short(quantity)} costs ${cost}.${bonus}`);
+  const who = helped.length === 1 ? both(helped[0]) : `${helped.length} other axes`;
+  const bonus = helped.length ? ` It also improves ${who}.` : "";
+  return capitalized(`${basis}, ${gain} costs ${cost}.${bonus}`);
 }
 
 export function price(store) {

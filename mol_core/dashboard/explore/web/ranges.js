@@ -42,16 +42,16 @@ function reach(store, quantity) {
 
 export function zoomed(store) {
   const flattened = (it) => it.style === "number" && FLATTENED * reach(store, it) < it.max - it.min;
-  return store.display.zoom ?? store.axes.some(flattened);
+  return !store.isPair && (store.display.zoom ?? store.axes.some(flattened));
 }
 
 /** The models in view on all of `quantities`. The chosen one always is. */
 export function rowsInView(store, quantities) {
-  if (!zoomed(store)) return store.models;
+  if (!zoomed(store)) return store.plotted;
   const caps = quantities.map((it) =>
     Math.max(reach(store, it), excess(it, it.values[store.row]) || 0),
   );
-  return store.models.filter((row) =>
+  return store.plotted.filter((row) =>
     quantities.every((it, i) => excess(it, it.values[row]) <= caps[i]),
   );
 }

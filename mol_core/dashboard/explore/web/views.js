@@ -5,6 +5,7 @@ import { legend } from "./legend.js";
 import { pairView } from "./pair.js";
 import { parallelView } from "./parallel.js";
 import { price } from "./price.js";
+import { axisFields, curveSlider, showPair, usualPairs } from "./tradeoff.js";
 import { triangleView } from "./triangle.js";
 
 const BUILDERS = { pair: pairView, triangle: triangleView, parallel: parallelView };
@@ -12,7 +13,7 @@ const BUILDERS = { pair: pairView, triangle: triangleView, parallel: parallelVie
 function offered(store) {
   const many = store.axes.length > 2;
   return [
-    store.front.objectives.length === 3 && ["triangle", "Triangle"],
+    store.front.objectives.length === 3 && !store.isPair && ["triangle", "Triangle"],
     many && ["parallel", "All axes"],
     ["pair", many ? "Two axes" : "Curve"],
   ].filter(Boolean);
@@ -21,7 +22,7 @@ function offered(store) {
 function costFields(store) {
   const cost = (name, label) => {
     const input = el("input", { type: "number", min: 0, step: "any", required: true });
-    input.value = store.costs[name];
+    store.on("front", () => (input.value = store.costs[name]));
     input.addEventListener("change", () => {
       if (!input.reportValidity()) return;
       store.costs = { ...store.costs, [name]: input.valueAsNumber };
@@ -38,6 +39,23 @@ function costFields(store) {
   return node;
 }
 
+/** One measure for every objective, or two measures against each other. */
+function measurePicker(store) {
+  const { measures, vocabulary, sheets } = store.front;
+  const pairs = store.server ? usualPairs(vocabulary) : sheets.pair ? [["Two measures"]] : [];
+  const keys = pairs.map((_, i) => (i === pairs.length - 1 ? "pair" : `pair ${i}`));
+  const options = [
+    ...measures.map((it) => [it.key, it.label]),
+    ...pairs.map(([label], i) => [keys[i], label]),
+  ];
+  const node = select(options, store.wanted, (key) => {
+    if (!keys.includes(key) || key in store.sheets) store.show(key);
+    else showPair(store, ...pairs[keys.indexOf(key)].slice(1));
+  });
+  store.on("axes view", () => (node.value = store.wanted));
+  return node;
+}
+
 export function frontCard(store, root) {
   const built = {};
   let name = null;
@@ -45,8 +63,7 @@ export function frontCard(store, root) {
   const stage = el("div", { class: "ps-stage" });
   const keys = legend(store);
   const direction = el("span", { class: "ps-hint", role: "status" });
-  const options = store.front.measures.map((it) => [it.key, it.label]);
-  const measures = select(options, store.wanted, (key) => store.show(key));
+  const measures = measurePicker(store);
 
   function draw() {
     const view = (built[name] ??= BUILDERS[name](store));
@@ -60,7 +77,6 @@ export function frontCard(store, root) {
     const ways = new Set(store.axes.map((it) => (it.higher ? "Higher" : "Lower")));
     const roomy = offered(store).length < 3;
     const better = roomy && ways.size === 1 ? `${[...ways][0]} is better` : "";
-    measures.value = store.wanted;
     fill(set(direction, { "data-busy": store.busy }), store.busy ? "Working it out…" : better);
   });
   store.on("axes", () => {
@@ -83,7 +99,9 @@ export function frontCard(store, root) {
     { class: "ps-card ps-front", "aria-label": "The front" },
     el("div", { class: "ps-toolbar" }, field("Show", measures), direction, picker),
     costFields(store),
+    store.server && axisFields(store),
     stage,
+    curveSlider(store),
     keys.node,
     price(store),
   );

@@ -23,7 +23,7 @@ export function weightSliders(store) {
     }
     held.result = held.others.map((share) => share * (1 - weight));
     held.result.splice(k, 0, weight);
-    store.focus = Math.min(k, store.axes.length - 1);
+    if (!store.isPair) store.focus = Math.min(k, store.axes.length - 1);
     store.weigh({ weights: held.result });
   }
 
@@ -39,8 +39,9 @@ export function weightSliders(store) {
       onchange: () => store.emit("settle"),
     });
     // Of two classes, the name alone does not say which mistake is meant.
-    const mistake = store.front.positive !== null && store.front.measure !== "risk";
-    const unit = mistake && el("span", { class: "ps-unit" }, store.axes[k].unit);
+    const { unit: kind } = store.sheets[store.front.measure][k];
+    const mistake = store.front.positive !== null && !["error rate", "mistakes"].includes(kind);
+    const unit = mistake && el("span", { class: "ps-unit" }, kind);
     const head = el("div", { class: "ps-slider-head" }, named(objective), unit, value);
     const style = `--color:${objective.color}`;
     return { input, value, node: el("div", { class: "ps-slider ps-weight", style }, head, input) };

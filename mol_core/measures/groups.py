@@ -23,13 +23,13 @@ class Groups:
     of: np.ndarray
 
 
-def groups_of(cells: pd.Series, column: Column) -> Groups:
+def groups_of(cells: pd.Series, column: Column, most: int = MOST_GROUPS) -> Groups:
     """A group per value if they are few. Otherwise quarters, or the most common categories."""
     counts = cells.value_counts()
-    if column.kind != "text" and len(counts) > MOST_GROUPS:
+    if column.kind != "text" and len(counts) > most:
         names, of = _quarters(cells, column)
     else:
-        common = counts.index[: MOST_GROUPS - (len(counts) > MOST_GROUPS)].sort_values()
+        common = counts.index[: most - (len(counts) > most)].sort_values()
         names = [*(spelled(cell, column) for cell in common), OTHERS]
         of = common.get_indexer(cells) % len(names)
     used, of = np.unique(np.where(cells.isna(), len(names), of), return_inverse=True)

@@ -1,0 +1,114 @@
+"""How often a rule holds on fresh rows, and at what accuracy, beside other libraries.
+
+pip install mapie oxonfair
+python -m benchmarks.rules DATA_FOLDER [--draws N] [--model auto] [--no-peers] [--keep FOLDER]
+"""
+
+import numpy as np
+import pandas as pd
+
+LABELS = (300, 1000)
+BOUNDS = {"recall": 0.8, "selection_rate_ratio": 0.8, "recall_gap": 0.1}
+
+
+def judged(flagged, fresh, measure):
+    """Whether the rule holds on the fresh rows, and the accuracy. None is no model."""
+    if flagged is None:
+        return {"held": np.nan, "accuracy": np.nan}
+    flagged, positive = pd.Series(np.asarray(flagged, dtype=float)), fresh["y"] == 1
+    recall = flagged[positive].groupby(fresh["group"]).mean()
+    selection, bound = flagged.groupby(fresh["group"]).mean(), BOUNDS[measure]
+    held = {
+        "recall": recall.min() >= bound,
+        "selection_rate_ratio": selection.min() >= bound * selection.max(),
+        "recall_gap": np.ptp(recall) <= bound,
+    }[measure]
+    return {"held": float(held), "accuracy": flagged.where(positive, 1 - flagged).mean()}
+
+
+def of_peers(draw, kept):
+    from benchmarks.rule_peers import Peers
+
+    path = kept and kept / f"{draw.name}-peers.csv"
+    if path and path.exists():
+        return pd.read_csv(path)
+    peers = Peers(draw)
+    results = pd.DataFrame(
+        {"rule": measure, "way": name, **judged(flagged, draw.fresh, measure)}
+        for measure, bound in BOUNDS.items()
+        for name, flagged in peers.under(measure, bound)
+    )
+    if path:
+        results.to_csv(path, index=False)
+    return results
+
+
+def filtered(study):
+    """The most accurate model with no cutoff whose recalls, or their low ends, meet the bound."""
+    models, reader = record_of(study).models, solver_of(study).reader
+    uncut = Candidates.uncut(models.offered)
+    recall = reader.read(Quantity("recall", by="group"), uncut)
+    ends = recall.measure.ends(recall.measured)
+    accuracy = reader.read(Quantity("accuracy"), uncut).values()
+    for name, values in {"filter": ends.value, "cautious filter": ends.low}.items():
+        meets = (values >= BOUNDS["recall"]).all(axis=0)
+        best = models.offered[np.where(meets, accuracy, -1).argmax()]
+        yield name, study.choice(models.ids[best]) if meets.any() else None
+
+
+def picked(study, measure):
+    rule = Rule(
+        measure, by="group", **{"at_most" if "gap" in measure else "at_least": BOUNDS[measure]}
+    )
+    ways = {
+        "pick": {"best": "accuracy"},
+        "pick by weights": {},
+        "pick as measured": {"best": "accuracy", "confidence": None},
+    }
+    for name, options in ways.items():
+        try:
+            yield name, study.pick(rules=[rule], **options)
+        except InputError:
+            yield name, None
+    if measure == "recall":
+        yield from filtered(study)
+
+
+def trial(options, name, labels, seed):
+    """Each choice is judged by its exported pipeline, on raw rows without their group."""
+    draw = Draw.of(options.folder, name, labels, seed)
+    rows = draw.fresh.drop(columns=["group", "y"])
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+        study = draw.study(options.model, options.keep)
+        results = pd.DataFrame(
+            {"rule": measure, "way": way}
+            | judged(choice and choice.pipeline.predict(rows), draw.fresh, measure)
+            for measure in BOUNDS
+            for way, choice in picked(study, measure)
+        )
+        if not options.no_peers:
+            results = pd.concat([results, of_peers(draw, options.keep)])
+    return results.assign(table=name, labels=labels)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--draws", type=int, default=100)
+    parser.add_argument("--model", choices=["linear", "auto"], default="linear")
+    parser.add_argument("--no-peers", action="store_true")
+    parser.add_argument("--keep", type=Path, help="a folder for the studies and the peers' results")
+    parser.add_argument("--jobs", type=int, default=-1)
+    options = parser.parse_args()
+    settings = product(TABLES, LABELS, range(options.draws))
+    trials = (joblib.delayed(trial)(options, *setting) for setting in settings)
+    results = pd.concat(joblib.Parallel(options.jobs)(trials))
+    results["none"] = results["held"].isna()
+    means = results.groupby(["rule", "way", "table", "labels"]).mean()
+    cells = means.apply(lambda it: f"{it.held:.0%} {it.accuracy:.3f} {it.none:.0%}", axis=1)
+    print("Held, accuracy (both of the draws that gave a model), and no model:")
+    print(cells.unstack(["table", "labels"]).to_string())
+
+
+if __name__ == "__main__":
+    main()

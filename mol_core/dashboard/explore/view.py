@@ -1,0 +1,66 @@
+"""What the Explore page shows, as the query of its address. Pins and the HTML file keep it too.
+
+`web/view.js` writes it. The keys that only the browser reads pass through unread.
+"""
+
+from dataclasses import dataclass
+from urllib.parse import parse_qs, urlencode
+
+from mol_core.analysis.explore.scorecard import Costs
+from mol_core.errors import InputError
+from mol_core.study.deciding.decision import CONFIDENCE
+
+KEYS = ("model", "rule", "confidence", "show", "across", "up", "costs", "lock", "steer")
+
+
+@dataclass(frozen=True)
+class Question:
+    """The part of a view that decides which models and cutoffs the page is sent."""
+
+    rules: tuple[str, ...] = ()
+    confidence: str | float = CONFIDENCE
+    axes: tuple[str, ...] = ()
+    model: str | None = None
+
+
+class View:
+    def __init__(self, query: str = "") -> None:
+        self.fields = {key: values for key, values in parse_qs(query).items() if key in KEYS}
+
+    def __str__(self) -> str:
+        return urlencode(self.fields, doseq=True)
+
+    def but(self, **fields: list[str]) -> "View":
+        return View(urlencode(self.fields | fields, doseq=True))
+
+    def _last(self, key: str) -> str | None:
+        return self.fields[key][-1] if key in self.fields else None
+
+    @property
+    def model(self) -> str | None:
+        return self._last("model")
+
+    @property
+    def question(self) -> Question:
+        axes = (self._last("across"), self._last("up"))
+        return Question(
+            tuple(self.fields.get("rule", ())),
+            self._last("confidence") or CONFIDENCE,
+            tuple(map(str, axes)) if all(axes) else (),
+            self.model,
+        )
+
+    @property
+    def measures(self) -> set[str]:
+        """The one that is shown, and those that locks are on."""
+        locked = (lock.partition(",")[0] for lock in self.fields.get("lock", ()))
+        return {*self.fields.get("show", ()), *locked}
+
+    @property
+    def costs(self) -> Costs:
+        text = self._last("costs") or "1,1"
+        try:
+            missed, alarm = map(float, text.split(","))
+        except ValueError:
+            raise InputError(f"The costs are {text!r}; give two numbers, such as 5,1.") from None
+        return Costs(missed, alarm)

@@ -1,0 +1,88 @@
+"""The sums of a two-class model's events at every cutoff of a grid, in one pass over the rows.
+
+A row is flagged at all cutoffs up to its score. So its part in any sum goes into one bin, and
+the bins are summed from the top. Within a resampling unit of several rows, a product of two
+sums grows by a cross term whenever one more of its rows is flagged.
+"""
+
+import numpy as np
+from scipy import special
+
+from mol_core.measures.intervals import EventSums
+from mol_core.measures.subjects import Subject
+
+# Cutoffs are whole multiples of one part in this many, finer toward both ends.
+PARTS = 10_000
+_LOWER = np.r_[2:20:2, 20:200:10, 200:1000:50, 1000:5000:100]
+_STEPS = np.r_[_LOWER, PARTS // 2, PARTS - _LOWER[::-1]]
+#: The middle one stands for no cutoff: the second class is predicted above 1/2.
+UNCUT = len(_LOWER)
+GRID = np.where(_STEPS == PARTS // 2, np.nan, _STEPS / PARTS)
+_BIN = np.searchsorted(_STEPS, np.arange(PARTS + 1), side="right").astype(np.uint8)
+
+
+def positions(cutoffs: np.ndarray) -> np.ndarray:
+    """Each cutoff's place in the grid, or -1."""
+    at = _BIN[np.rint(np.nan_to_num(cutoffs, nan=0.5) * PARTS).astype(int)].astype(int) - 1
+    return np.where((GRID[at] == cutoffs) | np.isnan(cutoffs), at, -1)
+
+
+def binned(raw: np.ndarray) -> np.ndarray:
+    """(n, M) logits to (M, n): at how many of the grid's cutoffs each row is flagged."""
+    # A score that equals a cutoff has been through a logit and back, and may have lost a digit.
+    steps = (special.expit(raw) * PARTS + 1e-9).astype(np.int16)
+    return np.ascontiguousarray((_BIN[steps] - (raw == 0)).T)
+
+
+def detection_sums(subject: Subject, bins: np.ndarray) -> EventSums:
+    """The sums of `detections` of the second class, by model and then by cutoff.
+
+    For an estimate, only the totals mean anything.
+    """
+    weight, truth = subject.cases.weight, subject.is_class(np.ones((1, 1), dtype=int))[:, 0]
+    own = np.array([weight * truth, weight * (1 - truth)])
+    _, unit, sizes = np.unique(subject.cases.unit, return_inverse=True, return_counts=True)
+    whole = np.array([np.bincount(unit, each, len(sizes)) for each in own])
+    bins, shape = bins[:, subject.rows], (len(bins), len(GRID))
+    totals, products = np.zeros((4, *shape)), np.zeros((4, 4, *shape))
+    totals[:2] = _from_the_top(bins, own)
+    totals[2:], products[2:, 2:] = (
+        own.sum(axis=1)[:, None, None],
+        (whole @ whole.T)[..., None, None],
+    )
+    if subject.label.ndim == 1:
+        alone, shared = sizes[unit] == 1, sizes[unit] > 1
+        squares = totals[:2] if (weight == 1).all() and alone.all() else None
+        squares = _from_the_top(bins, own**2 * alone) if squares is None else squares
+        for event, square in enumerate(squares):
+            products[event, event] = products[event, event + 2] = square
+        if shared.any():
+            products[:2] += _within_units(bins[:, shared], own[:, shared], unit[shared], whole)
+        products[2:, :2] = products[:2, 2:].swapaxes(0, 1)
+    return EventSums(totals.reshape(4, -1), products.reshape(4, 4, -1))
+
+
+def _from_the_top(bins: np.ndarray, amounts: np.ndarray) -> np.ndarray:
+    """(A, M, cutoffs) the sums of (A, n) amounts over the flagged rows."""
+    sums = [
+        [np.bincount(index, each, len(GRID) + 1) for each in amounts]
+        for index in (own.astype(np.intp) for own in bins)
+    ]
+    return np.moveaxis(np.cumsum(np.array(sums)[..., :0:-1], axis=-1)[..., ::-1], 0, 1)
+
+
+def _within_units(
+    bins: np.ndarray, own: np.ndarray, unit: np.ndarray, whole: np.ndarray
+) -> np.ndarray:
+    """(2, 4, M, cutoffs) the products of hits and alarms with all four events."""
+    products = []
+    for of_model in bins:
+        order = np.lexsort((len(GRID) - of_model, unit))
+        added, units = own[:, order], unit[order]
+        after = np.cumsum(added, axis=1)
+        after -= (after - added)[:, np.searchsorted(units, units)]
+        before = after - added
+        flagged = after[:, None] * after - before[:, None] * before
+        growth = np.concatenate([flagged, added[:, None] * whole[:, units]], axis=1)
+        products.append(_from_the_top(of_model[None, order], growth.reshape(8, -1)))
+    return np.concatenate(products, axis=1).reshape(2, 4, len(bins), -1)

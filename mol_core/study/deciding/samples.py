@@ -1,0 +1,126 @@
+"""The three sets of rows that a measure can be taken on."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from mol_core.measures.intervals import Cases
+from mol_core.measures.subjects import Subject
+from mol_core.problem.links import per_class, per_output
+from mol_core.study.deciding.parts import Part
+from mol_core.study.joint_classes.store import ModelStore
+from mol_core.study.storage.record import Indices
+
+# Estimates only put candidates in order, and more rows change that little.
+MOST_ESTIMATED = 12_000
+
+
+class Sample(ABC):
+    """`rows` (n,) are positions in the study's table."""
+
+    rows: np.ndarray
+
+    def __init__(self, store: ModelStore) -> None:
+        self.store, self.record, self.problem = store, store.record, store.record.problem
+
+    def raw(self, models: Indices) -> np.ndarray:
+        """(n, C, M)."""
+        return self.store.predict_rows(models, self.rows)
+
+    def weights(self, k: int) -> np.ndarray:
+        """(n,) how much each row counts among objective k's rows of all classes."""
+        problem, target = self.problem, self.problem.objectives[k].target
+        weights = problem.task_weights[:, problem.task_of[k]] * problem.rows.sample_weight
+        return np.asarray(weights * problem.balance(target, problem.full.training))[self.rows]
+
+    @abstractmethod
+    def labels(self, k: int) -> np.ndarray:
+        """(n, C)."""
+
+    def subject(self, part: Part) -> Subject:
+        """A row that several of the part's objectives have counts once."""
+        problem, k = self.problem, part.objectives[0]
+        each = np.array([self.weights(it) for it in part.objectives])
+        rows = np.flatnonzero(each.any(axis=0) & part.among[self.rows])
+        labels = np.array([self.labels(it)[rows] for it in part.objectives])
+        weight, owner = each[:, rows].max(axis=0), each[:, rows].argmax(axis=0)
+        label = labels[owner, np.arange(len(rows))]
+        if problem.classes:
+            amounts = per_class(label) * weight[:, None]
+            if part.by_class and problem.objectives[k].by_class:
+                amounts = amounts * problem.costs(k)
+            if part.balanced:
+                amounts = amounts / np.maximum(amounts.sum(axis=0), 1e-300)
+            kept = amounts.any(axis=1)
+            rows, weight = rows[kept], amounts[kept].sum(axis=1)
+            label = self._classes(amounts[kept] / weight[:, None])
+        cases = Cases(weight, problem.rows.unit[self.rows[rows]])
+        label = label if problem.classes else label[:, 0]
+        return Subject(part.name, k, rows, label, cases, part.positive_class)
+
+    def _classes(self, chances: np.ndarray) -> np.ndarray:
+        return np.asarray(chances.argmax(axis=1))
+
+
+class HeldOut(Sample):
+    """True labels, each predicted by a fit that did not see its row."""
+
+    def __init__(self, store: ModelStore) -> None:
+        super().__init__(store)
+        self.rows = self.record.held_out.rows
+
+    def raw(self, models: Indices) -> np.ndarray:
+        return self.store.held_out(models)
+
+    def weights(self, k: int) -> np.ndarray:
+        return self.problem.label_weights(k, self.record.held_out.mask, by_class=False)[self.rows]
+
+    def labels(self, k: int) -> np.ndarray:
+        return self.record.held_out.labels[:, k]
+
+
+class Pool(Sample):
+    """Every row of the pool, for a measure that does not look at labels."""
+
+    def __init__(self, store: ModelStore) -> None:
+        super().__init__(store)
+        rows = self.problem.rows
+        self.rows = np.flatnonzero((rows.sample_weight > 0) & ~rows.test)
+
+    def labels(self, k: int) -> np.ndarray:
+        return np.full((len(self.rows), self.problem.outputs), 1 / len(self.problem.classes))
+
+
+class PseudoLabeled(Sample):
+    """Rows of the pool with the teachers' labels. A small group is drawn more often."""
+
+    def __init__(self, store: ModelStore) -> None:
+        super().__init__(store)
+        self._pool = self.record.pool()
+        self.labeling, self._chance = self._pool.sample(MOST_ESTIMATED)
+        self.rows = self.labeling.rows
+        self._drawn = np.searchsorted(self._pool.rows, self.rows)
+
+    def weights(self, k: int) -> np.ndarray:
+        own = self.problem.task_of == self.problem.task_of[k]
+        return np.asarray(
+            super().weights(k) / self._chance * self.labeling.mass[:, own].any(axis=1)
+        )
+
+    def labels(self, k: int) -> np.ndarray:
+        """The teacher's own means. An objective by class stores them tilted by its costs."""
+        problem, pool = self.problem, self._pool
+        members = np.flatnonzero(problem.task_of == problem.task_of[k]).tolist()
+        for plain in (it for it in members if not problem.objectives[it].by_class):
+            return pool.label[self._drawn, plain]
+        amounts = pool.mass[self._drawn][:, members] * pool.size[members]
+        tilted = [per_class(pool.label[self._drawn, it]) for it in members]
+        costs = np.sum([np.asarray(problem.costs(it)) for it in members], axis=0)
+        total = np.einsum("nk,knc->nc", amounts, tilted) / np.where(costs > 0, costs, 1)
+        chances = total / np.maximum(super().weights(k), 1e-300)[:, None]
+        # Classes that no objective is about share what is left.
+        chances[:, costs == 0] = (1 - chances.sum(axis=1, keepdims=True)) / max(sum(costs == 0), 1)
+        return per_output(np.clip(chances, 0, 1))
+
+    def _classes(self, chances: np.ndarray) -> np.ndarray:
+        return chances

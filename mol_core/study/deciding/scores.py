@@ -1,0 +1,215 @@
+"""One choice's numbers in everyday measures, and the state of its rules."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import astuple, replace
+from functools import cached_property
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mol_core.measures.definitions import MOST_CONFUSED, confusion
+from mol_core.measures.differences import gap_and_ratio
+from mol_core.study.deciding.decision import Decision
+from mol_core.study.deciding.parts import ALL, measures_of, objective_column, parts_of
+from mol_core.study.deciding.readings import Candidates, Reading
+from mol_core.study.deciding.rules import OF_A_CLASS, Quantity, bound_of, quantity_of
+from mol_core.study.deciding.vouching import AS_MEASURED, CONFIDENT
+from mol_core.study.picking import best_cached, scalarizer_from
+from mol_core.study.solving import ExactSolver
+
+NUMBERS = ["value", "low", "high", "cases"]
+TWO_CLASSES = ("true_negatives", "false_positives", "false_negatives", "true_positives")
+# From this share of one predicted class on, a model hardly decides anything.
+NEARLY_ALL = 0.98
+
+Row = tuple[Any, ...]
+
+
+class Scores:
+    def __init__(
+        self, solver: ExactSolver, model: int, cutoff: float | None, decision: Decision
+    ) -> None:
+        solver.measure([model])
+        self.solver, self.reader, self.record = solver, solver.reader, solver.record
+        self.decision, self.model, self.cutoff = decision, model, cutoff
+        self.candidate, self.problem = Candidates.of([(model, cutoff)]), self.record.problem
+
+    def _read(self, quantity: Quantity) -> Reading:
+        return self.reader.read(quantity, self.candidate)
+
+    @cached_property
+    def _named(self) -> list[Quantity]:
+        best = self.decision.best
+        return [*map(quantity_of, self.decision.rules), *([best] if best else [])]
+
+    @property
+    def columns(self) -> list[str]:
+        """Those that the decision names."""
+        named = (name for it in self._named for name in (it.by, *dict(it.rows)))
+        return [name for name in dict.fromkeys(named) if name is not None]
+
+    def quantities(self) -> list[Quantity]:
+        """The measures that suit the study, for the classes and costs that the decision names."""
+        classes = self.problem.classes
+        sought = [it.of_class for it in self._named if it.key in OF_A_CLASS]
+        if len(classes) == 2:
+            sought = [None, *sought]
+        elif len(classes) <= MOST_CONFUSED:
+            sought = list(classes)
+        plain = [
+            Quantity(key, of_class=of_class)
+            for key in measures_of(self.problem)
+            for of_class in (sought if key in OF_A_CLASS else [None])
+            if key != "money"
+        ]
+        money = [
+            replace(it, between=None, by=None, rows=()) for it in self._named if it.key == "money"
+        ]
+        return list({str(it): it for it in plain + money}.values())
+
+    def table(self, by: str | None) -> pd.DataFrame:
+        """Overall and by group, then the counts, the baselines and the weights."""
+        columns = self.columns if by is None else [str(by)]
+        rows = list(self.measures(None))
+        for column in columns:
+            # The same name can be a group of two columns.
+            prefix = f"{column}=" * (len(columns) > 1)
+            rows += [
+                (name, f"{prefix}{group}", *rest) for name, group, *rest in self.measures(column)
+            ]
+        rows += [*self._counts(columns[0] if len(columns) == 1 else None), *self.baselines()]
+        weights = zip(self.record.names, self.slider_weights(), strict=True)
+        rows += [("weight", name, weight, np.nan, np.nan, None) for name, weight in weights]
+        return pd.DataFrame(rows, columns=["measure", "group", *NUMBERS]).astype({"cases": "Int64"})
+
+    def measures(self, by: str | None) -> Iterator[Row]:
+        for quantity in self.quantities():
+            reading = self._read(replace(quantity, by=by))
+            ends, cases = self._ends(reading), reading.cases()
+            for at, part in enumerate(reading.parts):
+                yield str(quantity), part.name, *ends[:, at], cases[at]
+            if by is None or len(cases) < 2:
+                continue
+            both = gap_and_ratio(reading.measure, reading.measured)
+            for between, interval in zip(("gap", "ratio"), both, strict=True):
+                if between == "gap" or not reading.measure.signed:
+                    name = str(replace(quantity, between=between))
+                    yield name, by, *np.ravel(astuple(interval)), cases.sum()
+
+    def _ends(self, reading: Reading) -> np.ndarray:
+        """(3, G). An objective's own risk has the study's band, as it has everywhere else."""
+        quantity, ends = reading.quantity, np.array(astuple(reading.measure.ends(reading.measured)))
+        losses = self.problem.losses
+        own = quantity.key == "risk" or (
+            quantity.key == "rmse" and all(it.quadratic for it in losses)
+        )
+        band = np.vstack(self.record.measured([self.model]))
+        for at, part in enumerate(reading.parts):
+            whole = len(part.objectives) == 1 and part.name in self.record.names
+            if own and whole and set(dict(quantity.rows)) <= {objective_column(self.problem)}:
+                ends[:, at, 0] = reading.measure.value(band[:, part.objectives[0]])
+        return ends[..., 0]
+
+    def slider_weights(self) -> np.ndarray:
+        """(K,) those that were given, or else those under which the page shows this model."""
+        record, given = self.record, self.decision.scalarizer
+        if given and self.decision.best is None and not callable(given.rule):
+            return given.weights
+        equal = scalarizer_from(record, None, "sum", None, None)
+        if best_cached(record, equal) == self.model:
+            return equal.weights
+        weights = record.models.weights[self.model] * record.scales.divisor(equal.scale)
+        return np.asarray(weights / weights.sum())
+
+    def confusion(self, by: str | None) -> dict[str, np.ndarray]:
+        """Per group, (true class, predicted class) counts of held-out rows."""
+        classes, held_out = len(self.problem.classes), self.reader.held_out
+        if not 0 < classes <= MOST_CONFUSED:
+            return {}
+        predicted = self.reader.predicted(held_out, self.model, self.cutoff)
+        subjects = map(held_out.subject, parts_of(self.problem, Quantity("accuracy", by=by)))
+        return {
+            it.title: confusion(it.label, predicted[it.rows], classes)[..., 0] for it in subjects
+        }
+
+    def _counts(self, by: str | None) -> Iterator[Row]:
+        classes = self.problem.classes
+        names = [f"{truth} predicted as {guess}" for truth, guess in product(classes, repeat=2)]
+        for group, counts in (self.confusion(None) | self.confusion(by)).items():
+            cells = zip(TWO_CLASSES if len(classes) == 2 else names, counts.ravel(), strict=True)
+            yield from ((name, group, count, np.nan, np.nan, counts.sum()) for name, count in cells)
+
+    def baselines(self) -> Iterator[Row]:
+        """A constant and a teacher for each objective's rows, and the user's columns."""
+        for key in ("accuracy", "risk") if self.problem.classes else ("rmse", "mae"):
+            reading = self._read(Quantity(key))
+            for name in self.record.summary.baselines:
+                moments = self.reader.of_baseline(name, reading.measure, reading.parts)
+                ends = np.array(astuple(reading.measure.ends(moments)))[..., 0]
+                for part, own, cases in zip(reading.parts, ends.T, reading.cases(), strict=True):
+                    group = name if part.name == ALL else f"{name}/{part.name}"
+                    yield f"baseline_{key}", group, *own, cases
+
+    @cached_property
+    def _states(self) -> list[str]:
+        if not self.decision.rules:
+            return []
+        return list(self.decision.vouching(self.solver).states(self.candidate)[:, 0].tolist())
+
+    def rules(self) -> pd.DataFrame:
+        rows = []
+        for rule, state in zip(self.decision.rules, self._states, strict=True):
+            reading, side = self._read(quantity_of(rule)), bound_of(rule)[0]
+            if reading.quantity.between:
+                group, cases = rule.by, reading.cases().sum()
+                ends = np.ravel(astuple(reading.interval()))
+            else:
+                at = reading.worst(reading.measured.value, side)[0]
+                group, cases = reading.parts[at].name, reading.cases()[at]
+                ends = np.ravel(astuple(reading.interval(side)))
+            rows.append((str(rule), state, group, *ends, cases))
+        return pd.DataFrame(rows, columns=["rule", "state", "group", *NUMBERS])
+
+    def warnings(self) -> Iterator[str]:
+        decision, record = self.decision, self.record
+        for rule, state in zip(decision.rules, self._states, strict=True):
+            if state == AS_MEASURED and decision.confidence is not None:
+                yield f"The rule '{rule}' holds as measured only, and may well fail on new rows."
+            elif state not in (CONFIDENT, AS_MEASURED):
+                yield f"This model does not keep the rule '{rule}' ({state})."
+        if decision.scalarizer and (limits := decision.scalarizer.limits) is not None:
+            measured = record.measured([self.model])[0][0]
+            for name, limit, risk in zip(record.names, limits, measured, strict=True):
+                if risk > limit:
+                    yield (
+                        f"The limit of {limit:g} on {name!r} is on the estimated risk; the "
+                        f"measured risk, {risk:.4g}, breaks it. A rule bounds what is measured."
+                    )
+        if decision.rules and self.problem.classes:
+            counts = np.bincount(
+                self.reader.predicted(self.reader.held_out, self.model, self.cutoff)[:, 0]
+            )
+            if counts.max() >= NEARLY_ALL * counts.sum():
+                yield (
+                    f"This model predicts {str(self.problem.classes[counts.argmax()])!r} for "
+                    f"{counts.max():,} of {counts.sum():,} labeled rows. If no other keeps the "
+                    "rules, ease them or label more rows."
+                )
+
+
+def of_the_front(solver: ExactSolver, measures: Iterable[str]) -> pd.DataFrame:
+    """Measured values of the offered models, with no cutoff. Each group is a column."""
+    offered, columns = solver.record.models.offered, {}
+    solver.measure(offered)
+    candidates = Candidates.uncut(offered)
+    for quantity in map(Quantity.parse, measures):
+        reading = solver.reader.read(quantity, candidates)
+        if quantity.between or len(reading.parts) == 1:
+            columns[str(quantity)] = reading.values()
+            continue
+        values = reading.measure.value(reading.measured.value)
+        for part, own in zip(reading.parts, values, strict=True):
+            columns[f"{quantity}.{part.name}"] = own
+    return pd.DataFrame(columns, index=range(len(offered)))
