@@ -4,8 +4,21 @@ pip install mapie oxonfair
 python -m benchmarks.rules DATA_FOLDER [--draws N] [--model auto] [--no-peers] [--keep FOLDER]
 """
 
+import argparse
+import warnings
+from itertools import product
+from pathlib import Path
+
+import joblib
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from benchmarks.draws import TABLES, Draw
+from mol_core import InputError, Rule
+from mol_core.study.deciding.readings import Candidates
+from mol_core.study.deciding.rules import Quantity
+from mol_core.study.study import record_of, solver_of
 
 LABELS = (300, 1000)
 BOUNDS = {"recall": 0.8, "selection_rate_ratio": 0.8, "recall_gap": 0.1}

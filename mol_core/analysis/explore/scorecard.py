@@ -98,7 +98,7 @@ class Scorecard:
     def confusion(self) -> list[np.ndarray]:
         """Per population, (true class, predicted class, candidates) counts."""
         held_out, candidates, parts = self.reader.held_out, self.candidates, []
-        for chunk in self.reader.chunks(held_out, len(candidates)) if self.confused else ():
+        for chunk in held_out.chunks(len(candidates)) if self.confused else ():
             models, each = np.unique(candidates.models[chunk], return_inverse=True)
             raw = held_out.raw(models)[..., each]
             said = prediction(self.record.link, raw, candidates.cutoffs[chunk])

@@ -125,7 +125,7 @@ def least_cut(reader: Reader, allowed: Candidates) -> tuple[Candidates, np.ndarr
     risks, shifts = reader.record.models.estimated[choices.models], _shifts(choices)
     if len(cut := np.flatnonzero(shifts)):
         pseudo = reader.pseudo
-        for at in (cut[chunk] for chunk in reader.chunks(pseudo, len(cut))):
+        for at in (cut[chunk] for chunk in pseudo.chunks(len(cut))):
             raw, distances = pseudo.raw(choices.models[at]), pseudo.labeling.distances
             risks[at] += distances(raw - shifts[at]) - distances(raw)
     return choices, risks

@@ -1,6 +1,6 @@
 """Any quantity of any candidates: measured with its variance, and estimated by the teachers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
@@ -20,9 +20,6 @@ from mol_core.study.deciding.rules import Quantity
 from mol_core.study.deciding.samples import HeldOut, Pool, PseudoLabeled, Sample
 from mol_core.study.joint_classes.store import ModelStore
 
-# Predictions that are worked on at once, as float64, and those that are kept, as a byte each.
-CELLS = 4_000_000
-KEPT_CELLS = 100_000_000
 KEPT_READINGS = 12
 FEW = 10
 LABEL_FREE = "selection_rate"
@@ -137,7 +134,6 @@ class Reader:
     def __init__(self, store: ModelStore) -> None:
         self.store, self.record, self.problem = store, store.record, store.record.problem
         self.held_out, self.pool = HeldOut(store), Pool(store)
-        self._bins: dict[tuple[Sample, int], np.ndarray] = {}
         self._readings = {many: lru_cache(KEPT_READINGS)(self._read) for many in (False, True)}
         self.predicted = lru_cache(2)(self._predicted)
         self.everything = lru_cache(1)(self._everything)
@@ -160,10 +156,6 @@ class Reader:
 
     def _predicted(self, sample: Sample, model: int, cutoff: float | None) -> np.ndarray:
         return prediction(self.record.link, sample.raw([model]), cutoff)
-
-    def chunks(self, sample: Sample, count: int) -> Iterator[slice]:
-        size = max(1, CELLS // (len(sample.rows) * self.problem.outputs))
-        return (slice(start, start + size) for start in range(0, count, size))
 
     def moments(
         self, sample: Sample, measure: Measure, parts: list[Part], candidates: Candidates
@@ -208,7 +200,7 @@ class Reader:
     ) -> np.ndarray:
         """(3, G, N)."""
         found = []
-        for chunk in self.chunks(sample, len(candidates)):
+        for chunk in sample.chunks(len(candidates)):
             models, each = np.unique(candidates.models[chunk], return_inverse=True)
             raw, cut = sample.raw(models)[..., each], candidates.cutoffs[chunk]
             found.append(np.stack([self._of(measure, it, raw, cut) for it in subjects], axis=1))
@@ -240,19 +232,11 @@ class Reader:
             basis = AS_MISTAKES if measure.events is definitions.mistakes else AS_FIRST_CLASS
             measure = replace(measure, above=measure.above @ basis, below=measure.below @ basis)
         found = []
-        for chunk in self.chunks(sample, len(models)):
-            bins = self._binned(sample, models[chunk])
+        for chunk in sample.chunks(len(models), bytes_each=2):
+            bins = sample.bins(models[chunk])
             sums = (cutoffs.detection_sums(subject, bins) for subject in subjects)
             found.append(np.stack([tuple(measure.moments(it)) for it in sums], axis=1))
         return np.concatenate(found, axis=-1)
-
-    def _binned(self, sample: Sample, models: np.ndarray) -> np.ndarray:
-        known = {model: self._bins.get((sample, model)) for model in models.tolist()}
-        if new := [model for model, bins in known.items() if bins is None]:
-            known |= zip(new, cutoffs.binned(sample.raw(new)[:, 0]), strict=True)
-            room = KEPT_CELLS // len(sample.rows)
-            self._bins |= {(sample, it): np.asarray(known[it]) for it in new if it < room}
-        return np.array(list(known.values()))
 
 
 def _area(subject: Subject, score: np.ndarray) -> Moments:

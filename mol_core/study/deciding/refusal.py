@@ -71,7 +71,7 @@ def _measurable(vouching: Vouching, rule: Rule) -> Rule:
     """The rule without those values of its column in which nothing can be measured."""
     reading, problem = vouching.reading(rule), vouching.reader.problem
     empty = np.isnan(reading.measured.value).all(axis=1)
-    if not empty.any() or rule.by not in problem.columns or (~empty).sum() < 2:
+    if not empty.any() or rule.by is None or rule.by not in problem.columns or (~empty).sum() < 2:
         return rule
     names = [part.name for part, none in zip(reading.parts, empty, strict=True) if not none]
     values = map(str, distinct(problem.table[rule.by], problem.columns[rule.by]))

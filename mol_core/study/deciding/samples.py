@@ -1,18 +1,27 @@
 """The three sets of rows that a measure can be taken on."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 
 import numpy as np
 
 from mol_core.measures.intervals import Cases
 from mol_core.measures.subjects import Subject
 from mol_core.problem.links import per_class, per_output
+from mol_core.study.deciding.cutoffs import binned
 from mol_core.study.deciding.parts import Part
 from mol_core.study.joint_classes.store import ModelStore
 from mol_core.study.storage.record import Indices
 
 # Estimates only put candidates in order, and more rows change that little.
 MOST_ESTIMATED = 12_000
+# Predictions that are worked on at once, as float64, and those that are kept, as a byte each.
+CELLS = 16_000_000
+KEPT_CELLS = 100_000_000
+
+
+def _slices(count: int, size: int) -> Iterator[slice]:
+    return (slice(start, start + max(size, 1)) for start in range(0, count, max(size, 1)))
 
 
 class Sample(ABC):
@@ -22,10 +31,29 @@ class Sample(ABC):
 
     def __init__(self, store: ModelStore) -> None:
         self.store, self.record, self.problem = store, store.record, store.record.problem
+        self._bins: dict[int, np.ndarray] = {}
 
     def raw(self, models: Indices) -> np.ndarray:
         """(n, C, M)."""
         return self.store.predict_rows(models, self.rows)
+
+    def chunks(self, count: int, bytes_each: int = 8) -> Iterator[slice]:
+        """Of `count` models, as many at a time as fit in memory."""
+        return _slices(count, CELLS * 8 // (bytes_each * len(self.rows) * self.problem.outputs))
+
+    def bins(self, models: np.ndarray) -> np.ndarray:
+        """(M, n) `cutoffs.binned` predictions. Each search needs them again, so they are kept."""
+        known = {model: self._bins.get(model) for model in models.tolist()}
+        if new := [model for model, bins in known.items() if bins is None]:
+            known |= zip(new, self._binned(new), strict=True)
+            room = KEPT_CELLS // len(self.rows)
+            self._bins |= {it: np.array(known[it]) for it in new if it < room}
+        return np.array(list(known.values()))
+
+    def _binned(self, models: list[int]) -> np.ndarray:
+        # By rows and not by models, since the rows' features cost the most.
+        parts = (self.rows[it] for it in _slices(len(self.rows), CELLS // 8 // len(models)))
+        return np.hstack([binned(self.store.predict_rows(models, it)[:, 0]) for it in parts])
 
     def weights(self, k: int) -> np.ndarray:
         """(n,) how much each row counts among objective k's rows of all classes."""
@@ -71,6 +99,9 @@ class HeldOut(Sample):
 
     def raw(self, models: Indices) -> np.ndarray:
         return self.store.held_out(models)
+
+    def _binned(self, models: list[int]) -> np.ndarray:
+        return np.vstack([binned(self.raw(models[it])[:, 0]) for it in self.chunks(len(models))])
 
     def weights(self, k: int) -> np.ndarray:
         return self.problem.label_weights(k, self.record.held_out.mask, by_class=False)[self.rows]

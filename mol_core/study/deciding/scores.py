@@ -21,8 +21,8 @@ from mol_core.study.solving import ExactSolver
 
 NUMBERS = ["value", "low", "high", "cases"]
 TWO_CLASSES = ("true_negatives", "false_positives", "false_negatives", "true_positives")
-# From this share of one predicted class on, a model hardly decides anything.
-NEARLY_ALL = 0.98
+# Most rules can be kept by giving nearly all rows one class. That scores below this times chance.
+NEAR_CHANCE = 1.15
 
 Row = tuple[Any, ...]
 
@@ -187,15 +187,12 @@ class Scores:
                         f"The limit of {limit:g} on {name!r} is on the estimated risk; the "
                         f"measured risk, {risk:.4g}, breaks it. A rule bounds what is measured."
                     )
-        if decision.rules and self.problem.classes:
-            counts = np.bincount(
-                self.reader.predicted(self.reader.held_out, self.model, self.cutoff)[:, 0]
-            )
-            if counts.max() >= NEARLY_ALL * counts.sum():
+        if decision.rules and (classes := len(self.problem.classes)):
+            balanced = self._read(Quantity("balanced_accuracy")).values()[0]
+            if balanced < NEAR_CHANCE / classes:
                 yield (
-                    f"This model predicts {str(self.problem.classes[counts.argmax()])!r} for "
-                    f"{counts.max():,} of {counts.sum():,} labeled rows. If no other keeps the "
-                    "rules, ease them or label more rows."
+                    f"This model does little better than chance: its balanced accuracy is "
+                    f"{balanced:.0%}. If no other keeps the rules, ease them or label more rows."
                 )
 
 

@@ -5,9 +5,10 @@ from sklearn import metrics as reference
 
 from mol_core import InputError, learn
 from mol_core.analysis.explore import sampling, teacher_curves
-from mol_core.analysis.explore.held_out_sums import HeldOutSums
 from mol_core.analysis.explore.knee import knee
 from mol_core.analysis.explore.scorecard import Costs, Scorecard
+from mol_core.study.deciding import samples
+from mol_core.study.deciding.readings import Candidates, Reader
 from mol_core.study.study import record_of, store_of
 
 QUICK = {"model": "linear", "teacher": "linear", "progress": False}
@@ -37,8 +38,8 @@ def learned(target, rows=600, **keywords):
     columns = ["x", "z", target, *(["site"] if "per" in keywords else [])]
     table, test = simulated(0, rows)[columns], simulated(1, rows)[columns]
     study = learn(table, target=target, test=test, **QUICK, **keywords)
-    record = record_of(study)
-    return study, Scorecard(HeldOutSums(store_of(study)), len(record.models.ids)), test
+    models = Candidates.uncut(np.arange(len(record_of(study).models.ids)))
+    return study, Scorecard(Reader(store_of(study)), models), test
 
 
 @pytest.fixture(scope="module")
@@ -65,7 +66,7 @@ def test_measures_of_two_classes_are_those_of_the_exported_model(screening):
         "recall": reference.recall_score(truth, flags),
         "precision": reference.precision_score(truth, flags),
         "auc": reference.roc_auc_score(truth, pipeline.predict_proba(south)[:, 1]),
-        "selection_rate": flags.mean(),
+        "selection_rate": (pipeline.predict(simulated(0).query("site == 'south'")) == "ill").mean(),
         "error_rate": 1 - reference.recall_score(truth, flags),
         "count": (truth & ~flags).sum(),
         "money": 1000 * np.mean(7 * (truth & ~flags) + 2 * (~truth & flags)),
@@ -74,11 +75,13 @@ def test_measures_of_two_classes_are_those_of_the_exported_model(screening):
         assert card.scores(measure, Costs(7, 2))[-1].measured.value[model] == pytest.approx(value)
 
 
-def test_cutoffs_follow_the_models(screening):
+def test_cutoffs_have_the_error_rates_of_the_studys_cutoffs(screening):
     study, card, _ = screening
+    pooled = card.record.models.index[study.presets["Pooled"]]
+    card = Scorecard(card.reader, Candidates.of([(pooled, it) for it in study.cutoffs["cutoff"]]))
     for name, score in zip(study.names, card.scores("error_rate"), strict=True):
         expected = study.cutoffs[f"error_rate.{name}"]
-        np.testing.assert_allclose(score.measured.value[card.count :], expected, atol=1e-12)
+        np.testing.assert_allclose(score.measured.value, expected, atol=1e-12)
 
 
 def test_estimated_error_rates_are_near_the_measured_ones_when_the_teacher_is_right():
@@ -91,12 +94,11 @@ def test_estimated_error_rates_are_near_the_measured_ones_when_the_teacher_is_ri
 
 def test_chunks_of_models_change_nothing(screening, monkeypatch):
     _, card, _ = screening
-    whole = card.scores("precision")[0].measured.low
-    monkeypatch.setattr(sampling, "CELLS", 20_000)
-    chunked = (
-        Scorecard(HeldOutSums(card.sums.store), card.count).scores("precision")[0].measured.low
-    )
-    np.testing.assert_allclose(chunked, whole)
+    whole, flagged = (card.scores(it)[0].measured.low for it in ("precision", "selection_rate"))
+    monkeypatch.setattr(samples, "CELLS", 5_000)
+    chunked = Scorecard(Reader(card.reader.store), card.candidates)
+    np.testing.assert_allclose(chunked.scores("precision")[0].measured.low, whole)
+    np.testing.assert_allclose(chunked.scores("selection_rate")[0].measured.low, flagged)
 
 
 def test_each_of_three_classes_has_its_recall():
@@ -121,7 +123,7 @@ def test_a_corner_follows_its_teacher_along_the_disputed_feature(amounts):
     _, card, _ = amounts
     record = card.record
     assert teacher_curves.most_disputed(record.problem, record.pool()) == "z"
-    curves = teacher_curves.curves(card.sums.store, record.pool(), "z", card.count)
+    curves = teacher_curves.curves(card.reader.store, record.pool(), "z", len(card.candidates))
     np.testing.assert_allclose(curves.models[:2], curves.teachers, atol=0.4)
     assert curves.teachers[0, -1] > 1 and curves.teachers[1, -1] < -1
 
