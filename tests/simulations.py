@@ -32,3 +32,13 @@ def groups(count=2, labels=40, rows=120, *, classes=0, noise=0.5, seed=0, draw=0
 
 def risks(study, kind="estimated"):
     return study.front[[f"{kind}.{name}" for name in study.names]].to_numpy()
+
+
+def clinic(labels, rows, draw=0):
+    """Two classes. `z` tells the sites apart, and the south has fewer cases; `sex` shifts `x`."""
+    rng = np.random.default_rng(draw)
+    south, sex = rng.random(rows) < 0.4, rng.choice(["f", "m", "x"], rows)
+    x, z = rng.normal(0.4 * (sex == "m")), rng.normal(1.5 * south)
+    ill = rng.logistic(size=rows) < 2 * x - 0.7 * z + np.where(south, -0.5, 0.3)
+    table = pd.DataFrame({"x": x, "z": z, "site": np.where(south, "south", "north"), "sex": sex})
+    return table.assign(sick=pd.Series(np.where(ill, "yes", "no")).where(np.arange(rows) < labels))

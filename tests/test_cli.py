@@ -1,9 +1,12 @@
 """The command line, from `sample` to `predict`."""
 
 import io
+import re
 import resource
+import shlex
 import subprocess
 import sys
+import zipfile
 
 import joblib
 import numpy as np
@@ -12,7 +15,7 @@ import pytest
 
 from mol_core import Study
 from mol_core.cli import main
-from tests.simulations import groups
+from tests.simulations import clinic, groups
 
 QUICK = ["--model", "linear", "--teacher", "linear", "--max-models", "12"]
 NAMES = ["<b>x</b>", "![](u)", "=1+1", "../x", "a,b=c"]
@@ -195,3 +198,61 @@ def test_predict_reads_a_typed_code_as_the_export_does(run):
     expected = Study.load("s").pick().pipeline.predict(table)
     assert table_of(said)["prediction"].to_numpy() == pytest.approx(expected)
     assert "does not know" not in said.err
+
+
+@pytest.fixture
+def screening(run):
+    clinic(400, 900).to_csv("t.csv", index=False)
+    options = ["--target", "sick", "--per", "site", "--per-class", "--ignore", "sex"]
+    run("fit", "t.csv", *options, "--out", "s", *QUICK)
+    return Study.load("s")
+
+
+def test_scores_predict_and_the_card_agree_with_python_under_rules(run, screening):
+    rules = ["recall>=0.8 by sex", "selection_rate<=80%"]
+    choice = screening.pick(rules=rules, best="accuracy", confidence=0.8)
+    flags = ["--rule", rules[0], "--rule", rules[1], "--best", "accuracy", "--confidence", "0.8"]
+    said = run("scores", "s", *flags)
+    pd.testing.assert_frame_equal(table_of(said), choice.scores("sex"), check_dtype=False)
+    assert "recall>=0.8 by sex: holds with confidence" in said.err and "80 of 100" in said.err
+    scored = table_of(run("predict", "s", "t.csv", *flags))
+    assert (scored["prediction"] == choice.pipeline.predict(pd.read_csv("t.csv"))).all()
+
+    run("export", "s", *flags, "--out", "m.zip")
+    card = zipfile.ZipFile("m.zip").read("MODEL_CARD.md").decode()
+    scores = choice.scores().set_index(["measure", "group"]).sort_index()
+    value, low, high, cases = scores.loc["recall", "f"]
+    assert f"| `recall` | `f` | {value:.1%} | {low:.1%} to {high:.1%} | {cases:.0f} |" in card
+    missed, found = (scores.value[it, "m"] for it in ("false_negatives", "true_positives"))
+    assert f"| `sex=m` | `yes` | {missed:.0f} | {found:.0f} |" in card
+    assert (
+        f"| `accuracy` | `constant` | {scores.value['baseline_accuracy', 'constant']:.1%}" in card
+    )
+    assert f"| {scores.value['weight', 'south/yes']:.0%} |" in card
+    assert "| `selection_rate<=0.8` | holds with confidence |" in card
+    assert said.err.split()[-1] in card
+    solving = re.search(r"paretoscope export study (--weights.*) --out", card)[1]
+    again = table_of(run("predict", "s", "t.csv", *shlex.split(solving)))
+    assert choice.cutoff and (again["prediction"] == scored["prediction"]).mean() > 0.99
+
+
+def test_a_named_model_is_held_against_the_rules_and_a_refusal_names_the_flag(run, screening):
+    named = ["--id", screening.pick().id, "--cutoff", 0.9, "--rule", "recall>=0.8"]
+    said = run("export", "s", *named, "--out", "m.joblib").err
+    assert "does not keep the rule 'recall>=0.8' (broken)" in said and "-at-0.9 to" in said
+    assert "--confidence none" in run("scores", "s", "--rule", "recall>=1 by site", status=2).err
+    run("scores", "s", "--rule", "recall>=1 by site", "--confidence", "none")
+
+
+def test_the_front_takes_measures_as_columns(run, screening):
+    front = table_of(
+        run("front", "s", "--measure", "f1", "recall by sex", "--measure", "auc_gap by sex")
+    )
+    scores = screening.choice(front.model[3]).scores("sex").set_index(["measure", "group"]).value
+    expected = [
+        scores["f1", "(all)"],
+        *(scores["recall", it] for it in "fmx"),
+        scores["auc_gap", "sex"],
+    ]
+    assert list(front.iloc[3, -5:]) == pytest.approx(expected)
+    assert list(front.columns[-3:]) == ["recall by sex.m", "recall by sex.x", "auc_gap by sex"]

@@ -73,7 +73,7 @@ def test_every_option_that_a_message_names_exists_in_each_front_end(capsys):
     }
     assert len(keys) > 20 and keys <= keywords
     assert {as_flag(Option(key)) for key in keys} <= flags
-    assert keys - LABELS.keys() == {"exact", "scheduler", "trust"}
+    assert keys - LABELS.keys() == {"best", "exact", "scheduler", "trust"}
 
 
 def test_a_saved_warning_is_spelled_by_whoever_shows_it(tmp_path, capsys):

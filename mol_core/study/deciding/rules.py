@@ -32,9 +32,8 @@ _LINE = re.compile(
     rf"(?P<measure>\w+(?:\([^)]*\))?)(?P<bounds>(?:{_BOUND}(?:\s+and{_BOUND})?)?)"
     rf"(?:\s+of\s+(?P<of>{_NAME}))?(?:\s+by\s+(?P<by>{_NAME}))?(?:\s+where\s+(?P<where>.+))?"
 )
-_CONDITION = re.compile(
-    rf"({_NAME})\s*=\s*((?:{_QUOTED}|.)+?)(?:\s+and\s+(?=(?:{_NAME})\s*=)|$)",
-)
+_NEXT_CONDITION = rf"\s+and\s+(?=(?:{_QUOTED}|(?:(?!\sand\s)[^|=])+)\s*=)"
+_CONDITION = re.compile(rf"({_NAME})\s*=\s*((?:{_QUOTED}|.)+?)(?:{_NEXT_CONDITION}|$)")
 _NEEDS_QUOTES = re.compile(r'["|=\x00-\x1f]|\s(by|where|and)(\s|$)|^\s|\s$|^$')
 
 
@@ -153,7 +152,9 @@ def rule_from(rule: Any) -> Rule:
         divisor = 100 if percent else float(out_of or 1)
         # Rounded, so that 57% is 0.57 when it is written back.
         bound = float(f"{float(amount) / divisor:.15g}") if divisor else math.nan
-        bounds["at_least" if sign == ">=" else "at_most"] = bound
+        if (key := "at_least" if sign == ">=" else "at_most") in bounds:
+            raise InputError(f"{rule!r} has two bounds on one side; keep the stricter.")
+        bounds[key] = bound
     return Rule(line["measure"], **bounds, **_scope(line))
 
 

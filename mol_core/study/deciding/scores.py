@@ -12,7 +12,7 @@ import pandas as pd
 from mol_core.measures.definitions import MOST_CONFUSED, confusion
 from mol_core.measures.differences import gap_and_ratio
 from mol_core.study.deciding.decision import Decision
-from mol_core.study.deciding.parts import ALL, measures_of, objective_column, parts_of
+from mol_core.study.deciding.parts import ALL, measures_of, parts_of
 from mol_core.study.deciding.readings import Candidates, Reading
 from mol_core.study.deciding.rules import OF_A_CLASS, Quantity, bound_of, quantity_of
 from mol_core.study.deciding.vouching import AS_MEASURED, CONFIDENT
@@ -105,11 +105,12 @@ class Scores:
         own = quantity.key == "risk" or (
             quantity.key == "rmse" and all(it.quadratic for it in losses)
         )
-        band = np.vstack(self.record.measured([self.model]))
-        for at, part in enumerate(reading.parts):
-            whole = len(part.objectives) == 1 and part.name in self.record.names
-            if own and whole and set(dict(quantity.rows)) <= {objective_column(self.problem)}:
-                ends[:, at, 0] = reading.measure.value(band[:, part.objectives[0]])
+        band, weights = np.vstack(self.record.measured([self.model])), self.record.held_out.weights
+        for at, part in enumerate(reading.parts if own else ()):
+            subject = reading.sample.subject(part)
+            weight = np.bincount(subject.rows, subject.cases.weight, len(weights))
+            for k in (it for it in part.objectives if np.allclose(weights[:, it], weight, atol=0)):
+                ends[:, at, 0] = reading.measure.value(band[:, k])
         return ends[..., 0]
 
     def slider_weights(self) -> np.ndarray:

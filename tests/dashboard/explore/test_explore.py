@@ -4,7 +4,6 @@ import re
 import subprocess
 import sys
 import zipfile
-from contextlib import contextmanager
 from pathlib import Path
 
 import joblib
@@ -15,77 +14,20 @@ from playwright.sync_api import expect
 
 from mol_core import Study
 from mol_core.study.export.formats import to_bytes
-
-
-def visit(page, server, study, **query):
-    page.goto(server.link(study, **query))
-    expect(page.locator(".ps-model")).to_be_visible()
-    return Study.load(server.folder / study)
-
-
-def shown_model(page):
-    return page.locator(".ps-model").get_attribute("data-model")
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def sliders(page):
-    return page.get_by_role("slider")
-
-
-@contextmanager
-def holding(page, slider, share):
-    """Drags a slider to this share of its length, and releases it when the block ends."""
-    slider.scroll_into_view_if_needed()
-    box = slider.bounding_box()
-    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
-    page.mouse.down()
-    page.mouse.move(box["x"] + box["width"] * share, box["y"] + box["height"] / 2, steps=3)
-    yield
-    page.mouse.up()
-
-
-def drag(page, slider, share):
-    with holding(page, slider, share):
-        pass
-
-
-def weights(page, study):
-    values = sliders(page).evaluate_all("all => all.map(it => it.valueAsNumber)")
-    return dict(zip(study.names, values, strict=True))
-
-
-def download(page, folder, label=None):
-    if label:
-        page.get_by_label("Other downloads").click()
-    with page.expect_download() as started:
-        page.get_by_role("button", name=label or "Download model").click()
-    path = folder / started.value.suggested_filename
-    started.value.save_as(path)
-    return path
-
-
-def numbers(page, kind):
-    texts = page.locator(f"td .ps-{kind}").all_inner_texts()
-    return [float(text.split(" of ")[0].strip("≈ %").replace(",", "")) for text in texts]
-
-
-def center(locator):
-    box = locator.bounding_box()
-    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
-
-
-def traces(page):
-    return page.locator(".ps-front .ps-chart").evaluate("it => it.data.map(trace => trace.name)")
-
-
-def add_limit(page, measure, amount, *, cautious=False):
-    page.get_by_label("Limit on").select_option(measure)
-    page.locator(".ps-limit input[type=number]").fill(str(amount))
-    page.get_by_label("cautious end of its").set_checked(cautious)
-    press(page, "Add limit")
+from tests.dashboard.explore.browsing import (
+    center,
+    download,
+    drag,
+    holding,
+    numbers,
+    press,
+    settled,
+    shown_model,
+    sliders,
+    traces,
+    visit,
+    weights,
+)
 
 
 def test_the_page_follows_a_held_slider_and_the_download_is_that_model(
@@ -210,7 +152,7 @@ def test_every_view_of_three_objectives_steers(page, server):
     assert brushed != shown_model(page) == study.pick(weights(page, study)).id
 
     press(page, "Two axes")
-    page.get_by_label("Across").select_option("2")
+    page.get_by_role("combobox", name="Across").select_option("2")
     expect(page.locator(".ps-front .xtitle")).to_have_text("RMSE on west")
     assert not {"supervised", "baseline"} & set(traces(page))
     for overlay in ("Labels only", "Baselines", "Log axes"):
@@ -219,7 +161,7 @@ def test_every_view_of_three_objectives_steers(page, server):
     assert page.locator(".ps-front .ps-chart").evaluate("it => it.layout.xaxis.type") == "log"
 
 
-def test_limits_filter_by_measured_values_and_money_follows_the_costs(page, server):
+def test_recall_has_a_price_and_money_follows_the_costs(page, server):
     visit(page, server, "four")
     expect(page.locator(".ps-readout")).to_contain_text("false-alarm rate")
     expect(page.locator(".ps-note")).to_contain_text("not probabilities")
@@ -228,22 +170,8 @@ def test_limits_filter_by_measured_values_and_money_follows_the_costs(page, serv
     expect(page.locator(".ps-price")).to_contain_text(re.compile("As measured, .* costs \\d"))
     assert min(numbers(page, "measured")) < 90 and numbers(page, "estimated") == []
 
-    page.get_by_text("Set a limit").click()
-    add_limit(page, "recall", 90)
-    assert min(numbers(page, "measured")) >= 90
-    add_limit(page, "recall", 90, cautious=True)
-    intervals = page.locator("td .ps-interval").all_inner_texts()
-    assert min(float(text.split("%")[0]) for text in intervals) >= 90
-    page.locator(".ps-limit input[type=number]").focus()
-    page.get_by_label("Limit on").select_option("precision")
-    page.keyboard.type("9")
-    expect(page.get_by_text("Working it out")).to_be_hidden()
-    page.keyboard.type("9\n")
-    expect(page.locator(".ps-constraints")).to_contain_text("precision at least 99")
-    expect(page.locator(".ps-constraints")).to_contain_text("The best within reach is")
-
     page.get_by_label("Show").select_option("money")
-    page.get_by_label("A missed case costs").fill("20")
+    page.get_by_label("A missed case costs", exact=True).fill("20")
     page.keyboard.press("Enter")
     cells = page.locator(".ps-confusion").first.locator("td[style]").all_inner_texts()
     cleared, alarms, missed, found = map(int, cells)
@@ -281,7 +209,7 @@ def test_an_exact_solve_is_saved_and_a_link_reopens_it_without_disturbing_other_
     drag(page, sliders(page).first, 0.63)
     expected = study.pick(weights(page, study), exact=True).estimated
     press(page, "Solve exactly")
-    expect(page.locator(".ps-message")).to_contain_text("it gains")
+    expect(page.locator(".ps-message")).to_contain_text("By estimate, against model")
     exact = Study.load(server.folder / "three").choice(shown_model(page))
     np.testing.assert_allclose(exact.estimated, expected, rtol=1e-9)
 
@@ -429,21 +357,21 @@ def test_the_html_file_steers_without_a_server(page, server, tmp_path):
 
 def test_a_reply_of_the_server_replaces_no_control(page, server):
     visit(page, server, "four")
-    page.get_by_text("Set a limit").click()
+    page.get_by_text("Add a rule").click()
 
     def replaced(selector, act):
         page.locator(selector).evaluate_all("all => { window.controls = all; }")
         act()
-        expect(page.get_by_text("Working it out")).to_be_hidden()
+        settled(page)
         assert page.evaluate("window.controls.length") > 0
         return page.evaluate("window.controls.filter(it => !it.isConnected).length")
 
-    controls = ".ps-chip, .ps-segments button, .ps-limit :is(input, select)"
-    limit_on, show = page.get_by_label("Limit on"), page.get_by_label("Show")
-    assert not replaced(f"{controls}, .ps-outcome input", lambda: limit_on.select_option("recall"))
-    page.get_by_label("Where").select_option(label="south")
-    assert not replaced(f"{controls}, .ps-limit option", lambda: show.select_option("count"))
-    expect(page.get_by_label("Where")).to_have_value("1")
+    controls = ".ps-chip, .ps-steer .ps-segments button, .ps-rule-form :is(input, select, option)"
+    show = page.get_by_label("Show")
+    page.get_by_label("Rule: bound").fill("8")
+    assert not replaced(controls, lambda: show.select_option("recall"))
+    assert not replaced(controls, lambda: show.select_option("pair"))
+    expect(page.get_by_label("Rule: bound")).to_have_value("8")
 
 
 def test_a_request_that_is_lost_with_the_connection_is_sent_again(page, server, tmp_path):

@@ -5,11 +5,11 @@ import { Store } from "../../../../mol_core/dashboard/explore/web/store.js";
 import { front, quantity } from "./front.js";
 
 const RECALL = [quantity("all", [0.5, 0.6, 0.7, 0.8, 0.9], { higher: true })];
-const atMost = (to, measure = "risk") => ({ measure, axis: 0, series: "measured", from: -Infinity, to });
+const atMost = (to, measure = "risk") => ({ kind: "lock", measure, axis: 0, from: -Infinity, to });
 const replied = () => new Promise(setImmediate);
 
 /** A store whose server always gives `reply`, and the topics that it emits from now on. */
-function opened(reply = { version: "v1", sheet: RECALL }) {
+function opened(reply = { key: 1, sheet: RECALL }) {
   const [asked, heard] = [[], []];
   const store = new Store(front(), { ask: async (request) => (asked.push(request), reply) });
   for (const topic of ["front", "axes", "choice", "settle"]) store.on(topic, () => heard.push(topic));
@@ -32,7 +32,7 @@ test("weighing picks a model without settling, and choosing one moves the weight
   assert.equal(store.id, "m3");
 });
 
-test("a limit moves the choice inside, and holds until it is removed", () => {
+test("a lock moves the choice inside, and holds until it is removed", () => {
   const [{ store }, limit] = [opened(), atMost(2)];
   store.constrain(null, limit);
   assert.deepEqual([store.id, store.allowed], ["m1", [0, 1]]);
@@ -43,13 +43,13 @@ test("a limit moves the choice inside, and holds until it is removed", () => {
   assert.equal(store.id, "m4");
 });
 
-test("a limit that nothing meets leaves the choice where it is", () => {
+test("a lock that nothing meets leaves the choice where it is", () => {
   const { store } = opened();
   store.constrain(null, atMost(0.5));
   assert.deepEqual([store.id, store.allowed, store.meets(store.row)], ["m2", [], false]);
 });
 
-test("a cutoff opens at one half in a measure that depends on it, and obeys limits", () => {
+test("a cutoff opens at one half in a measure that depends on it, and obeys locks", () => {
   const { store } = opened();
   store.steerBy("cutoff");
   assert.deepEqual([store.cutoff, store.measure], [0.5, "error_rate"]);
@@ -69,16 +69,51 @@ test("the measure on the screen stays until the wanted one arrives, which is ask
   assert.ok(heard.includes("axes"));
 });
 
-test("a measure that only a limit needs leaves the axes alone", async () => {
-  const { store, heard } = opened();
-  store.constrain(null, { ...atMost(Infinity, "recall"), from: 0.75 });
-  await replied();
-  assert.deepEqual([store.id, heard.includes("axes")], ["m3", false]);
+/** The front under a rule that the first two models keep, and the third with a cutoff. */
+const ruled = (changes) =>
+  front({
+    rules: [{ text: "recall>=0.9 by a&b", quantity: RECALL[0] }],
+    choices: [0, 1, 5],
+    keeps: [1, 1, 0, 0, 0, 1, 0],
+    ...changes,
+  });
+
+test("a new rule moves the choice inside, and weights and presets stay there", async () => {
+  const { store, asked } = opened({ front: JSON.stringify(ruled()) });
+  await store.decide(() => ({ rule: ["recall>=0.9 by a&b"] }));
+  assert.equal(new URLSearchParams(asked[0].view).get("rule"), "recall>=0.9 by a&b");
+  assert.deepEqual([store.id, store.steering], ["m2-at-0.25", "weights"]);
+  store.weigh({ weights: [1, 0] });
+  assert.equal(store.id, "m0");
+  const preset = { model: "m4", weights: [0, 1], rule: "sum", scale: "raw" };
+  assert.equal(store.rowOfPreset(preset), 5);
+});
+
+test("a rule that is refused changes nothing", async () => {
+  const { store } = opened({ error: "No." });
+  assert.equal(await store.decide(() => ({ rule: ["x"] })), false);
+  assert.deepEqual([store.view, store.message.text, store.busy], ["model=m2", "No.", false]);
+});
+
+test("a view opens as it was left, also on a model that breaks its rule", () => {
+  const store = new Store(ruled({ confidence: null }), null);
+  store.show("error_rate");
+  store.steerBy("outcomes");
+  store.constrain(null, atMost(0.45, "error_rate"));
+  store.choose(3);
+  const again = new Store(ruled({ confidence: null, view: store.view }), null);
+  assert.match(store.view, /confidence=none/);
+  assert.deepEqual([again.view, again.id, again.constraints], [store.view, "m3", store.constraints]);
+});
+
+test("what makes no sense in a link is left out", () => {
+  const view = "model=zz&show=constructor&lock=risk,7,0,1,lock&lock=risk,0,a,b,lock&steer=x";
+  assert.equal(new Store(front({ view }), null).view, "model=m2");
 });
 
 test("an error is shown, and a reply about another version is dropped", async () => {
   const failing = opened({ error: "No." }).store;
-  const stale = opened({ version: "v0", sheet: RECALL }).store;
+  const stale = opened({ key: 0, sheet: RECALL }).store;
   for (const store of [failing, stale]) store.show("recall");
   await replied();
   assert.deepEqual([failing.wanted, failing.message.text, stale.measure], ["risk", "No.", "risk"]);
