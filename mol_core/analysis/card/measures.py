@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from mol_core.analysis.card.markdown import code, table
-from mol_core.study.deciding.parts import group_columns
+from mol_core.study.deciding.parts import group_columns, has_few_groups
 from mol_core.study.deciding.rules import Quantity, quantity_of
 from mol_core.study.deciding.scores import Row, Scores
 from mol_core.study.deciding.wording import guarantee, shown
@@ -65,7 +65,8 @@ def _measures(scores: Scores) -> list[str]:
 
 def _columns(scores: Scores) -> list[str]:
     """Those of the rules, and those whose groups are the objectives."""
-    return list(dict.fromkeys([*scores.columns, *group_columns(scores.problem)]))
+    columns = dict.fromkeys([*scores.columns, *group_columns(scores.problem)])
+    return [name for name in columns if has_few_groups(scores.problem, name)]
 
 
 def _confusion(scores: Scores) -> list[str]:

@@ -2,6 +2,7 @@
 
 import logging
 from base64 import b64encode
+from dataclasses import replace
 
 import numpy as np
 
@@ -29,7 +30,7 @@ def download(page: Frame, request: Json) -> Json:
     weights = dict(zip(study.names, request["weights"], strict=True))
     sliders = scalarizer_from(record_of(study), weights, request["rule"], request["scale"], None)
     asked = Decision.of(view.question.rules, request["best"], view.question.confidence, sliders)
-    choice = judged(study.choice(str(view.model)), asked)
+    choice = judged(study.choice(str(view.model)), replace(asked, watched=view.watched))
     name, content = downloads.file(request["format"], study, choice, page.entry, view)
     return {"name": name, "content": b64encode(content).decode(), "warnings": choice.warnings}
 

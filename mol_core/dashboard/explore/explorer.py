@@ -76,6 +76,8 @@ def _data(page: Frame, browser: Json) -> Json:
         "web": _served("web", HERE / "web"),
         "version": payload.version,
         "model": page.model,
+        # A new visit clears the address. Changed data has the browser write it again.
+        "visit": st.session_state.get("visits"),
         "heard": browser.get("view"),
         "pins": [[*pin, views(entry.key).get(pin[1])] for pin in pins(entry.key).items()],
         "replies": replies,
@@ -95,5 +97,6 @@ def _data(page: Frame, browser: Json) -> Json:
 
 def prepare(page: Frame) -> None:
     """The first look at a study predicts with every model, which takes a while on a large one."""
+    st.session_state["visits"] = st.session_state.get("visits", 0) + 1
     with st.spinner("Measuring every model. This happens once."), suppress(InputError):
         payload_of(page.study).front(page.entry)

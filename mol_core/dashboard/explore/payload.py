@@ -20,9 +20,9 @@ from mol_core.analysis.explore import teacher_curves
 from mol_core.analysis.explore.knee import knee
 from mol_core.analysis.explore.sampling import pool_sample
 from mol_core.dashboard.explore import rules
-from mol_core.dashboard.explore.rows import PAIR, Pair, Rows, numbers, series
+from mol_core.dashboard.explore.rows import Pair, Rows, numbers, series
 from mol_core.dashboard.explore.rules import Json
-from mol_core.dashboard.explore.view import Question, View
+from mol_core.dashboard.explore.view import PAIR, Question, View
 from mol_core.dashboard.shell import wording
 from mol_core.dashboard.shell.labels import in_form_words
 from mol_core.dashboard.shell.library import Entry

@@ -12,7 +12,7 @@ from mol_core.analysis.explore.outlook import Outlook
 from mol_core.analysis.explore.scorecard import Costs, Score, Scorecard
 from mol_core.dashboard.explore import rules
 from mol_core.dashboard.explore.rules import Json
-from mol_core.dashboard.explore.view import Question
+from mol_core.dashboard.explore.view import PAIR, Question
 from mol_core.dashboard.shell import wording
 from mol_core.errors import InputError
 from mol_core.plots import palette
@@ -25,8 +25,6 @@ from mol_core.study.study import record_of, solver_of
 Pair = tuple[int, float | None]
 
 DIGITS = 7
-#: The sheet of the view's two free measures.
-PAIR = "pair"
 
 
 def numbers(values: np.ndarray) -> list[float | None]:

@@ -104,8 +104,9 @@ def vocabulary(problem: Problem) -> Json:
     columns = []
     for name in audit_columns(problem):
         cells, column = problem.table[name], problem.columns[name]
-        few = cells.nunique() <= parts.MOST_RULED_GROUPS
-        if cells.nunique() > 1 and (few or column.kind != "text"):
+        count = cells.nunique()
+        few = count <= parts.MOST_RULED_GROUPS
+        if count > 1 and (few or column.kind != "text"):
             columns.append(
                 {"name": name, "values": list(map(str, distinct(cells, column))) if few else []}
             )

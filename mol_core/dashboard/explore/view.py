@@ -3,14 +3,17 @@
 `web/view.js` writes it. The keys that only the browser reads pass through unread.
 """
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from urllib.parse import parse_qs, urlencode
 
 from mol_core.analysis.explore.scorecard import Costs
 from mol_core.errors import InputError
 from mol_core.study.deciding.decision import CONFIDENCE
+from mol_core.study.deciding.rules import Quantity
 
 KEYS = ("model", "rule", "confidence", "show", "across", "up", "costs", "lock", "steer")
+#: The sheet of the two free measures.
+PAIR = "pair"
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,13 @@ class View:
         """The one that is shown, and those that locks are on."""
         locked = (lock.partition(",")[0] for lock in self.fields.get("lock", ()))
         return {*self.fields.get("show", ()), *locked}
+
+    @property
+    def watched(self) -> tuple[Quantity, ...]:
+        """What is on the screen and not in every model card."""
+        if self._last("show") == "money":
+            return (Quantity("money", costs=astuple(self.costs)),)
+        return tuple(map(Quantity.parse, self.question.axes)) if self._last("show") == PAIR else ()
 
     @property
     def costs(self) -> Costs:

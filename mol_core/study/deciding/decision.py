@@ -29,13 +29,14 @@ SHARES_OF_THE_WAY = np.array([0.25, 0.5, 0.75])
 class Decision:
     """One-sided rules, and what to optimize under them: `best`, or else the scalarizer.
 
-    The scalarizer's limits count in either case.
+    The scalarizer's limits count in either case. `watched` steer nothing, and are reported too.
     """
 
     rules: tuple[Rule, ...] = ()
     best: Quantity | None = None
     confidence: float | None = CONFIDENCE
     scalarizer: Scalarizer | None = None
+    watched: tuple[Quantity, ...] = ()
 
     @classmethod
     def of(

@@ -11,6 +11,7 @@ from mol_core.measures import definitions
 from mol_core.measures.definitions import MONEY_PER, Measure
 from mol_core.measures.groups import MOST_GROUPS, groups_of
 from mol_core.measures.subjects import only_class
+from mol_core.problem.losses import Undefined
 from mol_core.problem.problem import Problem
 from mol_core.problem.values import class_index, distinct, matching
 from mol_core.study.deciding import rules
@@ -40,7 +41,9 @@ class Part:
 
 def measures_of(problem: Problem) -> list[str]:
     own = (*rules.OF_CLASSES, *rules.OF_A_CLASS) if problem.classes else rules.OF_NUMBERS
-    return [*own, "risk"]
+    # A loaded study does not hold the code of a user's own loss.
+    known = not any(isinstance(loss, Undefined) for loss in problem.loss_of)
+    return [*own, *["risk"] * known]
 
 
 def objective_column(problem: Problem) -> str:
@@ -55,7 +58,7 @@ def group_columns(problem: Problem) -> list[str]:
 
 
 def measure_of(problem: Problem, quantity: Quantity) -> Measure:
-    if quantity.key not in measures_of(problem):
+    if quantity.key not in (*measures_of(problem), "risk"):
         kind = "classes" if problem.classes else "a number"
         raise InputError(
             f"This study predicts {kind}, so it has no {quantity.key}; use "
@@ -70,13 +73,15 @@ def parts_of(problem: Problem, quantity: Quantity) -> list[Part]:
     """One per group. A study of several targets has these for each target."""
     rows, objective = dict(quantity.rows), objective_column(problem)
     named, by_objective = rows.pop(objective, None), quantity.by == objective
-    sets = _objective_sets(problem, named, apart=by_objective or named is not None)
-    among = _selected(problem, rows)
-    groups = {} if by_objective or quantity.by is None else _groups(problem, quantity.by)
+    # Risks in different losses do not add up.
+    unlike = quantity.key == "risk" and len({loss.key for loss in problem.losses}) > 1
+    single = by_objective or named is not None or unlike
+    sets = _objective_sets(problem, named, apart=single)
+    among = _selected(problem, rows) & problem.task_weights.any(axis=1)
+    groups = {} if by_objective or quantity.by is None else _groups(problem, quantity.by, among)
     parts = []
     for name, members in sets.items():
         inside = among & (problem.task_weights[:, problem.task_of[list(members)]] > 0).any(axis=1)
-        single = by_objective or named is not None
         options = (
             single and quantity.key in ("risk", "accuracy", "error_rate"),
             quantity.key == "balanced_accuracy",
@@ -96,6 +101,14 @@ def parts_of(problem: Problem, quantity: Quantity) -> list[Part]:
             f"{objective}={problem.names[0]}'."
         )
     return parts
+
+
+def has_few_groups(problem: Problem, column: str) -> bool:
+    """Whether measures can be listed by this column."""
+    try:
+        return bool(parts_of(problem, Quantity("risk", by=column)))
+    except InputError:
+        return False
 
 
 def _objective_sets(
@@ -137,10 +150,10 @@ def _selected(problem: Problem, rows: Mapping[str, tuple[object, ...]]) -> np.nd
     return matching(problem.table, rows, problem.columns)
 
 
-def _groups(problem: Problem, name: str) -> dict[str, np.ndarray]:
+def _groups(problem: Problem, name: str, among: np.ndarray) -> dict[str, np.ndarray]:
     """A category is never lumped with others. A row with an empty cell is in no group."""
     _check_column(problem, name)
-    cells, column = problem.table[name], problem.columns[name]
+    cells, column = problem.table[name].where(among), problem.columns[name]
     categories = column.kind == "text" or name in group_columns(problem)
     if categories and cells.nunique() > MOST_RULED_GROUPS:
         raise InputError(

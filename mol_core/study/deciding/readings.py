@@ -135,7 +135,6 @@ class Reader:
         self.store, self.record, self.problem = store, store.record, store.record.problem
         self.held_out, self.pool = HeldOut(store), Pool(store)
         self._readings = {many: lru_cache(KEPT_READINGS)(self._read) for many in (False, True)}
-        self.predicted = lru_cache(2)(self._predicted)
         self.everything = lru_cache(1)(self._everything)
 
     @cached_property
@@ -154,7 +153,7 @@ class Reader:
         grid = cutoffs.GRID if len(self.problem.classes) == 2 else np.array([np.nan])
         return Candidates(np.repeat(np.arange(count), len(grid)), np.tile(grid, count))
 
-    def _predicted(self, sample: Sample, model: int, cutoff: float | None) -> np.ndarray:
+    def predicted(self, sample: Sample, model: int, cutoff: float | None) -> np.ndarray:
         return prediction(self.record.link, sample.raw([model]), cutoff)
 
     def moments(

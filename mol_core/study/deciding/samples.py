@@ -2,9 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 
+from mol_core.learning.features.design import row_slices
 from mol_core.measures.intervals import Cases
 from mol_core.measures.subjects import Subject
 from mol_core.problem.links import per_class, per_output
@@ -32,10 +34,17 @@ class Sample(ABC):
     def __init__(self, store: ModelStore) -> None:
         self.store, self.record, self.problem = store, store.record, store.record.problem
         self._bins: dict[int, np.ndarray] = {}
+        # One choice is read in many measures and groups.
+        self._alone = lru_cache(1)(lambda model: self._raw([model]))
+        self._rows_of = lru_cache(1)(self._rows)
 
     def raw(self, models: Indices) -> np.ndarray:
         """(n, C, M)."""
-        return self.store.predict_rows(models, self.rows)
+        return self._alone(int(models[0])) if len(models) == 1 else self._raw(models)
+
+    def _raw(self, models: Indices) -> np.ndarray:
+        parts = (self.rows[it] for it in row_slices(len(self.rows)))
+        return np.concatenate([self.store.predict_rows(models, it) for it in parts])
 
     def chunks(self, count: int, bytes_each: int = 8) -> Iterator[slice]:
         """Of `count` models, as many at a time as fit in memory."""
@@ -65,14 +74,25 @@ class Sample(ABC):
     def labels(self, k: int) -> np.ndarray:
         """(n, C)."""
 
+    def _rows(self, objectives: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+        """(n,) weights and (n, C) labels. A row that several objectives have counts once."""
+        weight, label = self.weights(objectives[0]), self.labels(objectives[0])
+        for k in objectives[1:]:
+            own = self.weights(k)
+            weight, label = (
+                np.maximum(own, weight),
+                np.where((own > weight)[:, None], self.labels(k), label),
+            )
+        return weight, label
+
     def subject(self, part: Part) -> Subject:
-        """A row that several of the part's objectives have counts once."""
-        problem, k = self.problem, part.objectives[0]
-        each = np.array([self.weights(it) for it in part.objectives])
-        rows = np.flatnonzero(each.any(axis=0) & part.among[self.rows])
-        labels = np.array([self.labels(it)[rows] for it in part.objectives])
-        weight, owner = each[:, rows].max(axis=0), each[:, rows].argmax(axis=0)
-        label = labels[owner, np.arange(len(rows))]
+        problem, k, (weight, label) = (
+            self.problem,
+            part.objectives[0],
+            self._rows_of(part.objectives),
+        )
+        rows = np.flatnonzero((weight > 0) & part.among[self.rows])
+        weight, label = weight[rows], label[rows]
         if problem.classes:
             amounts = per_class(label) * weight[:, None]
             if part.by_class and problem.objectives[k].by_class:
@@ -97,7 +117,7 @@ class HeldOut(Sample):
         super().__init__(store)
         self.rows = self.record.held_out.rows
 
-    def raw(self, models: Indices) -> np.ndarray:
+    def _raw(self, models: Indices) -> np.ndarray:
         return self.store.held_out(models)
 
     def _binned(self, models: list[int]) -> np.ndarray:

@@ -12,7 +12,7 @@ import pandas as pd
 from mol_core.measures.definitions import MOST_CONFUSED, confusion
 from mol_core.measures.differences import gap_and_ratio
 from mol_core.study.deciding.decision import Decision
-from mol_core.study.deciding.parts import ALL, measures_of, parts_of
+from mol_core.study.deciding.parts import ALL, has_few_groups, measures_of, parts_of
 from mol_core.study.deciding.readings import Candidates, Reading
 from mol_core.study.deciding.rules import OF_A_CLASS, Quantity, bound_of, quantity_of
 from mol_core.study.deciding.vouching import AS_MEASURED, CONFIDENT
@@ -42,13 +42,17 @@ class Scores:
     @cached_property
     def _named(self) -> list[Quantity]:
         best = self.decision.best
-        return [*map(quantity_of, self.decision.rules), *([best] if best else [])]
+        return [
+            *map(quantity_of, self.decision.rules),
+            *([best] if best else []),
+            *self.decision.watched,
+        ]
 
     @property
     def columns(self) -> list[str]:
         """Those that the decision names."""
         named = (name for it in self._named for name in (it.by, *dict(it.rows)))
-        return [name for name in dict.fromkeys(named) if name is not None]
+        return [it for it in dict.fromkeys(named) if it and has_few_groups(self.problem, it)]
 
     def quantities(self) -> list[Quantity]:
         """The measures that suit the study, for the classes and costs that the decision names."""
@@ -144,7 +148,7 @@ class Scores:
 
     def baselines(self) -> Iterator[Row]:
         """A constant and a teacher for each objective's rows, and the user's columns."""
-        for key in ("accuracy", "risk") if self.problem.classes else ("rmse", "mae"):
+        for key in ("accuracy", "balanced_accuracy") if self.problem.classes else ("rmse", "mae"):
             reading = self._read(Quantity(key))
             for name in self.record.summary.baselines:
                 moments = self.reader.of_baseline(name, reading.measure, reading.parts)

@@ -76,7 +76,7 @@ def test_the_page_decides_as_python_does(page, server, tables, tmp_path):
     assert shown_model(page) == study.pick(scalarizer="max", scale="raw", rules=rules).id
 
 
-def test_the_slider_along_two_measures_is_live_and_meets_nothing_that_is_beaten(page, server):
+def test_the_slider_along_two_measures_is_live_and_the_card_has_both(page, server, tmp_path):
     study = visit(page, server, "four")
     page.get_by_label("Show").select_option(label="Accuracy against selection ratio")
     expect(page.locator(".ps-front .xtitle")).to_have_text("Selection ratio on the groups of site")
@@ -94,6 +94,10 @@ def test_the_slider_along_two_measures_is_live_and_meets_nothing_that_is_beaten(
 
     page.get_by_label("Up: measure").select_option("f1")
     expect(page.locator(".ps-front .ytitle")).to_have_text("F1 on all rows")
+    page.get_by_label("Across: column").select_option("x")
+    expect(page.locator(".ps-front .xtitle")).to_have_text("Selection ratio on the groups of x")
+    card = zipfile.ZipFile(download(page, tmp_path, "Bundle (.zip)")).read("MODEL_CARD.md").decode()
+    assert f"| `selection_rate_ratio` | `x` | {numbers(page, 'measured')[0]:.1f}% |" in card
 
 
 def test_a_refusal_offers_what_is_within_reach(page, server):

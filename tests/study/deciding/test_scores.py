@@ -8,6 +8,7 @@ from scipy import stats
 from sklearn import metrics
 
 from mol_core import InputError, Objective
+from mol_core.analysis.card.bundle import bundle
 from mol_core.measures.definitions import detections
 from mol_core.measures.intervals import Cases, EventSums
 from mol_core.measures.subjects import Subject
@@ -191,3 +192,14 @@ def test_the_hash_changes_with_one_cell_and_not_with_the_options():
         for it, most in [(table, 8), (table, 10), (changed, 8)]
     ]
     assert hashes[0] == hashes[1] != hashes[2]
+
+
+def test_a_column_of_very_many_groups_can_select_rows_and_stops_no_card():
+    table = groups(2, 100, 200).assign(shop=[f"s{at // 2}" for at in range(400)])
+    halves = {"a": table.shop[:40].unique().tolist(), "b": table.shop[40:].unique().tolist()}
+    objectives = [Objective(name, "y", rows={"shop": shops}) for name, shops in halves.items()]
+    study = quick(table, objectives=objectives, max_models=8)
+    with pytest.raises(InputError, match=r"200 groups.*select some with 'where"):
+        study.pick().scores("shop")
+    choice = study.pick(rules="mae<=50 by shop where shop=s0|s1|s2", confidence=None)
+    assert choice.rules.group[0] in ("s0", "s1", "s2") and bundle(study, choice)

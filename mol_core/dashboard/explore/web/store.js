@@ -208,7 +208,9 @@ export class Store {
 
   /** Goes to a pin: to the whole view in which it was made, or else to its model. */
   async open(model, view) {
-    if (!view && this.rowOf(model) >= 0) return this.choose(this.rowOf(model));
+    this.choose(this.rowOf(model));
+    const same = !view || String(new URLSearchParams(view)) === this.view;
+    if (same && this.id === model) return;
     const reply = await this.#inTurn("decide", () => ({ view: view ?? queryOf(this, { model: [model] }) }));
     if (!reply) return;
     this.#adopt(JSON.parse(reply.front));
