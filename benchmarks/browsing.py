@@ -26,7 +26,7 @@ CHROMIUM_FLAGS = [
 PATIENCE_MS = 300_000
 
 
-def simulated_study(objectives: int, models: int) -> Study:
+def simulated_study(objectives: int, models: int, *, classes: bool = False) -> Study:
     """Groups with different linear truths. The tolerance is out of reach, to fill the cache."""
     rng = np.random.default_rng(0)
     group, features = rng.integers(objectives, size=4000), rng.normal(size=(4000, 10))
@@ -34,6 +34,7 @@ def simulated_study(objectives: int, models: int) -> Study:
     table = pd.DataFrame(features).add_prefix("x")
     table["site"] = [f"site {k + 1}" for k in group]
     table["y"] = (features * truths[group]).sum(axis=1) + rng.normal(size=4000)
+    table["y"] = table["y"] > 0 if classes else table["y"]
     quick = {"model": "linear", "teacher": "linear"}
     return learn(table, target="y", per="site", max_models=models, tolerance=1e-6, **quick)
 

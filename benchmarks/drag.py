@@ -7,6 +7,7 @@ shows it has been painted. One frame at 60 Hz is 16.7 ms.
 """
 
 import argparse
+from urllib.parse import urlencode
 
 import numpy as np
 from browsing import chromium, opened, serving, simulated_study, summary
@@ -14,6 +15,8 @@ from playwright.sync_api import Page
 
 STEPS = 120
 VIEWS = {2: [None], 3: ["Triangle"], 8: ["All axes", "Two axes"]}
+UNDER_A_RULE = {"rule": "recall>=0.7 by site", "across": "recall by site", "up": "accuracy"}
+UNDER_A_RULE |= {"show": "pair"}
 
 # A message posted from an animation frame arrives right after that frame's paint.
 STOPWATCH = """() => {
@@ -27,8 +30,8 @@ STOPWATCH = """() => {
 }"""
 
 
-def drag(page: Page) -> list[float]:
-    box = page.get_by_role("slider").first.bounding_box()
+def drag(page: Page, slider: int = 0) -> list[float]:
+    box = page.get_by_role("slider").nth(slider).bounding_box()
     assert box is not None
     middle = box["y"] + box["height"] / 2
     page.mouse.move(box["x"] + box["width"] / 2, middle)
@@ -58,6 +61,13 @@ def main() -> None:
                         page.get_by_role("button", name=name, exact=True).click()
                     case = f"{objectives} | {len(study.front):,} | {view or 'Curve'} | {steering}"
                     print(f"| {case} | {summary(drag(page))} |", flush=True)
+    study = simulated_study(4, models, classes=True)
+    with serving(study) as (url, _), chromium() as browser:
+        page = opened(browser, f"{url}&{urlencode(UNDER_A_RULE)}")
+        page.evaluate(STOPWATCH)
+        for steering, slider in {"Weights": 0, "Along the curve": -1}.items():
+            case = f"4 | {len(study.front):,} | Two measures, under a rule | {steering}"
+            print(f"| {case} | {summary(drag(page, slider))} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -27,6 +27,7 @@ FIXED = {it.key: it for it in vars(definitions).values() if isinstance(it, Measu
 class Part:
     """The rows `among` (n,) of the table that belong to any of some objectives of one target.
 
+    whole: the start of its name, where a study's targets or objectives each have these groups.
     by_class: the classes count as they do in the one objective.
     balanced: they count equally. positive_class: the index of the class that is sought.
     """
@@ -34,6 +35,7 @@ class Part:
     name: str
     objectives: tuple[int, ...]
     among: np.ndarray
+    whole: str = ""
     by_class: bool = False
     balanced: bool = False
     positive_class: int | None = None
@@ -88,14 +90,14 @@ def parts_of(problem: Problem, quantity: Quantity) -> list[Part]:
             _positive(problem, quantity, members[0], single),
         )
         for group, own in (groups or {"": inside}).items():
-            title = f"{name}/{group}" if group and len(sets) > 1 else group or name
+            whole = f"{name}/" if group and len(sets) > 1 else ""
             if (inside & own).any():
-                parts.append(Part(title, members, inside & own, *options))
+                parts.append(Part(whole + (group or name), members, inside & own, whole, *options))
     if not parts:
         raise InputError(f"No row of this study is among those of {str(quantity)!r}; widen it.")
     if quantity.between and (quantity.by is None or len(parts) < 2):
         raise InputError(f"{str(quantity)!r} needs two groups to compare; name a column with 'by'.")
-    if quantity.between and len(sets) > 1 and not by_objective:
+    if quantity.between and parts[0].whole:
         raise InputError(
             f"{str(quantity)!r} would compare unlike things; select one with 'where "
             f"{objective}={problem.names[0]}'."

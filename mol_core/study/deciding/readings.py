@@ -172,8 +172,13 @@ class Reader:
             if not on.all():
                 found[..., ~on] = self._listed(sample, measure, subjects, candidates.take(~on))
         if sample is not self.held_out and not measure.signed and measure.most == np.inf:
-            noise = self.of_baseline(TEACHER, measure, parts).value
+            noise = np.nan_to_num(self.of_baseline(TEACHER, measure, parts).value)
             found[0] = np.hypot(found[0], noise) if measure.key == "mae" else found[0] + noise
+        return self._judged(found, measure, parts) if sample is self.held_out else Moments(*found)
+
+    def _judged(self, found: np.ndarray, measure: Measure, parts: list[Part]) -> Moments:
+        """From (3, G, N), undefined where the held-out rows lack a class that it depends on."""
+        found[:, [self.held_out.lacks(part, measure) for part in parts]] = np.nan
         return Moments(*found)
 
     def of_baseline(self, name: str, measure: Measure, parts: list[Part]) -> Moments:
@@ -185,14 +190,14 @@ class Reader:
             owner = np.argmax([self.held_out.weights(k) for k in part.objectives], axis=0)
             own = raw[np.arange(len(raw)), np.array(part.objectives)[owner], :, None]
             found.append(self._of(measure, self.held_out.subject(part), own, np.array([np.nan])))
-        return Moments(*np.stack(found, axis=1))
+        return self._judged(np.stack(found, axis=1), measure, parts)
 
     def of_supervised(self, measure: Measure, parts: list[Part]) -> Moments:
         """(G, M) of the front that was trained on the labels alone."""
         raw = self.record.supervised("predictions")
         uncut = np.full(raw.shape[2], np.nan)
         each = [self._of(measure, self.held_out.subject(part), raw, uncut) for part in parts]
-        return Moments(*np.stack(each, axis=1))
+        return self._judged(np.stack(each, axis=1), measure, parts)
 
     def _listed(
         self, sample: Sample, measure: Measure, subjects: list[Subject], candidates: Candidates

@@ -63,7 +63,12 @@ def _quoted(rules: list[Rule]) -> str:
 def _unmeasurable(vouching: Vouching) -> Iterator[str]:
     for reading in map(vouching.reading, vouching.rules):
         empty = np.isnan(reading.measured.value).all(axis=1)
-        if names := [repr(it.name) for it, none in zip(reading.parts, empty, strict=True) if none]:
+        if any(vouching.reader.held_out.lacks(it, reading.measure) for it in reading.parts):
+            yield (
+                f"Measuring {reading.quantity.key} takes rows of a class that no objective is "
+                "about; learn again with an objective for each class."
+            )
+        elif names := [repr(it.name) for it, no in zip(reading.parts, empty, strict=True) if no]:
             yield f"No labeled case measures {reading.quantity.key} in {_few(names)}; label some."
 
 

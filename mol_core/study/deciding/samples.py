@@ -7,6 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from mol_core.learning.features.design import row_slices
+from mol_core.measures.definitions import FALSE_ALARM_RATE, RECALL, Measure
 from mol_core.measures.intervals import Cases
 from mol_core.measures.subjects import Subject
 from mol_core.problem.links import per_class, per_output
@@ -115,10 +116,23 @@ class HeldOut(Sample):
 
     def __init__(self, store: ModelStore) -> None:
         super().__init__(store)
-        self.rows = self.record.held_out.rows
+        self.rows, problem = self.record.held_out.rows, self.problem
+        labeled = self.record.held_out.mask & problem.any_label & bool(problem.classes)
+        self._left_out = np.setdiff1d(np.flatnonzero(labeled), self.rows)
 
     def _raw(self, models: Indices) -> np.ndarray:
         return self.store.held_out(models)
+
+    def lacks(self, part: Part, measure: Measure) -> bool:
+        """Whether the measure needs labeled rows of a class that no objective holds out."""
+        if part.by_class or not len(self._left_out):
+            return False
+        problem, rows = self.problem, self._left_out[part.among[self._left_out]]
+        labels = problem.labels[problem.objectives[part.objectives[0]].target][rows]
+        classes = per_class(labels[~np.isnan(labels[:, 0])]).argmax(axis=1)
+        sought = classes == part.positive_class
+        needed = {RECALL.key: sought, FALSE_ALARM_RATE.key: ~sought}.get(measure.key, classes >= 0)
+        return bool(needed.any())
 
     def _binned(self, models: list[int]) -> np.ndarray:
         return np.vstack([binned(self.raw(models[it])[:, 0]) for it in self.chunks(len(models))])

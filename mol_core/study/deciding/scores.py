@@ -11,6 +11,7 @@ import pandas as pd
 
 from mol_core.measures.definitions import MOST_CONFUSED, confusion
 from mol_core.measures.differences import gap_and_ratio
+from mol_core.measures.intervals import Moments
 from mol_core.study.deciding.decision import Decision
 from mol_core.study.deciding.parts import ALL, has_few_groups, measures_of, parts_of
 from mol_core.study.deciding.readings import Candidates, Reading
@@ -94,13 +95,23 @@ class Scores:
             ends, cases = self._ends(reading), reading.cases()
             for at, part in enumerate(reading.parts):
                 yield str(quantity), part.name, *ends[:, at], cases[at]
-            if by is None or len(cases) < 2:
+            if by is not None:
+                yield from self._disparities(quantity, reading, cases)
+
+    def _disparities(
+        self, quantity: Quantity, reading: Reading, cases: np.ndarray
+    ) -> Iterator[Row]:
+        """Groups are compared within each target."""
+        by = str(reading.quantity.by)
+        among = [part.whole for part in reading.parts]
+        for whole in dict.fromkeys(among):
+            if (own := np.equal(among, whole)).sum() < 2:
                 continue
-            both = gap_and_ratio(reading.measure, reading.measured)
+            both = gap_and_ratio(reading.measure, Moments(*(it[own] for it in reading.measured)))
             for between, interval in zip(("gap", "ratio"), both, strict=True):
                 if between == "gap" or not reading.measure.signed:
-                    name = str(replace(quantity, between=between))
-                    yield name, by, *np.ravel(astuple(interval)), cases.sum()
+                    name, group = str(replace(quantity, between=between)), f"{whole}{by}"
+                    yield name, group, *np.ravel(astuple(interval)), cases[own].sum()
 
     def _ends(self, reading: Reading) -> np.ndarray:
         """(3, G). An objective's own risk has the study's band, as it has everywhere else."""

@@ -9,6 +9,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 from mol_core import Study, learn
 from tests.dashboard.conftest import choose
+from tests.dashboard.explore.browsing import add_rule
 
 
 def files(*folders):
@@ -96,10 +97,11 @@ def test_odd_names_stay_text_and_nothing_scrolls_sideways(page, server, tmp_path
         expect(page.locator(".ps-weight .ps-name")).to_have_text(list(study.names))
         expect(page.locator(".ps-behavior .xtitle")).to_be_visible()
         page.get_by_role("button", name="Two axes").click()
-        page.get_by_label("Across").select_option(label="<b>x</b>")
+        page.get_by_role("combobox", name="Across").select_option(label="<b>x</b>")
         page.get_by_role("combobox", name="Up").select_option(label="</script><i>%{y}")
         expect(page.locator(".ps-front .xtitle")).to_have_text("RMSE on <b>x</b>")
         expect(page.locator(".ps-front .ytitle")).to_have_text("RMSE on </script><i>%{y}")
+        expect(page.locator(".ps-rules")).to_contain_text("where site = </script><i>%{y}")
         assert page.locator(".ps :is(b, u, img)").count() == 0
         assert page.locator("html, [data-testid=stMain]").evaluate_all(
             "all => all.every(it => it.scrollWidth <= it.clientWidth)"
@@ -108,6 +110,7 @@ def test_odd_names_stay_text_and_nothing_scrolls_sideways(page, server, tmp_path
         assert text == {"light": "rgb(27, 35, 48)", "dark": "rgb(230, 234, 240)"}[scheme]
 
     page.goto(server.link(name))
+    add_rule(page, "mae", 1000, "some", "site", "</script><i>%{y}")
     check()
     page.get_by_label("Other downloads").click()
     with page.expect_download() as started:

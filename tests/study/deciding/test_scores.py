@@ -203,3 +203,23 @@ def test_a_column_of_very_many_groups_can_select_rows_and_stops_no_card():
         study.pick().scores("shop")
     choice = study.pick(rules="mae<=50 by shop where shop=s0|s1|s2", confidence=None)
     assert choice.rules.group[0] in ("s0", "s1", "s2") and bundle(study, choice)
+
+
+def test_a_measure_is_undefined_where_the_objectives_leave_out_a_class_that_it_needs():
+    table = groups(1, 300, 300, classes=3).drop(columns="group")
+    objectives = [Objective(name, "y", of_class=name) for name in ("c0", "c1")]
+    study = quick(table, objectives=objectives, max_models=8)
+    scores = indexed(study.pick()).value[:, "(all)"]
+    assert np.isfinite(scores[["recall of c0", "recall of c1", "selection_rate of c0"]]).all()
+    assert scores[["accuracy", "precision of c0", "false_alarm_rate of c0"]].isna().all()
+    with pytest.raises(InputError, match="an objective for each class"):
+        study.pick(rules="precision>=0.1 of c0")
+
+
+def test_groups_are_compared_within_each_target():
+    table = groups(2, 80, 100).assign(w=lambda it: 10 * it.y)
+    study = quick(table, target=["y", "w"], max_models=8)
+    scores = indexed(study.pick(), "group").value
+    for target in "yw":
+        gap = abs(scores["mae", f"{target}/g0"] - scores["mae", f"{target}/g1"])
+        assert scores["mae_gap", f"{target}/group"] == pytest.approx(gap)
