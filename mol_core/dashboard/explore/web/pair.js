@@ -53,7 +53,8 @@ function traces(store, across, up) {
   if (across.values[rows[0]] > across.values[rows.at(-1)]) rows.reverse();
   const [allowed, own] = [new Set(store.reach), new Set(rows)];
   // Those with a cutoff are not among the front's own rows.
-  const reach = [...rows.filter((row) => allowed.has(row)), ...store.reach.filter((row) => !own.has(row))];
+  const cut = store.reach.filter((row) => !own.has(row));
+  const reach = [...rows.filter((row) => allowed.has(row)), ...cut];
   if (isPair) reach.sort((a, b) => across.values[a] - across.values[b]);
   const points = (name, series, subset, style) => ({
     name,
@@ -70,13 +71,14 @@ function traces(store, across, up) {
   const dots = (color, opacity) => ({ marker: { color, opacity, size: curve ? 5 : 4 } });
   const line = (color, dash) => ({ mode: "lines", line: { color, dash, width: 2 } });
   const measured = display.measured || !estimated;
+  const measuredStyle = curve ? line(colors.measured) : dots(colors.measured, 0.3);
   const baselines = across.baselines.map((it, i) => ({ ...it, y: up.baselines[i]?.value, i }));
 
   return [
     measured && curve && band(across, up, rows, colors.measured),
     measured &&
       estimated &&
-      points("measured", "measured", isPair ? reach : rows, curve ? line(colors.measured) : dots(colors.measured, 0.3)),
+      points("measured", "measured", isPair ? reach : rows, measuredStyle),
     display.supervised &&
       across.supervised &&
       up.supervised && {

@@ -38,7 +38,9 @@ export function quantityFields(store, name, onchange) {
     column.hidden = where.value === "all";
     value.hidden = where.value !== "some";
     for (const it of column.options) it.disabled = !value.hidden && !columns[it.index].values.length;
-    if (column.selectedOptions[0].disabled) column.value = columns.find((it) => it.values.length).name;
+    if (column.selectedOptions[0].disabled) {
+      column.selectedIndex = columns.findIndex((it) => it.values.length);
+    }
     offer(value, columns[column.selectedIndex].values.map((it) => [it, `is ${it}`]));
     for (const it of costs) it.hidden = measure.value !== "money";
   }

@@ -30,8 +30,8 @@ function goalOf(store) {
   const [axis, { measure }] = [pushed(store), store];
   if (axis === null) {
     const scalarizer = { ...store.scalarizer, weights: normalized(store.scalarizer.weights) };
-    const range = store.front.objectives.map((_, k) => (scalarizer.scale === "range" ? 1 : store.front.span[k]));
-    const badness = (row) => weighted(store.front, scalarizer, row) / Math.max(...range);
+    const range = scalarizer.scale === "range" ? 1 : Math.max(...store.front.span);
+    const badness = (row) => weighted(store.front, scalarizer, row) / range;
     return { badness, rows: () => store.allowed, scalarizer, what: "these weights" };
   }
   const signed = (at, row) => store.sheets[measure][at].sign * store.sheets[measure][at].values[row];
@@ -82,5 +82,6 @@ export async function solve(store) {
   if (!goal.pushing) store.scalarizer = goal.scalarizer;
   store.emit("choice", "settle");
   const lasts = reply.saved ? "" : " It lasts until this read-only server stops.";
-  store.say(`Model ${store.id} is solved for ${goal.what}${within}. ${gains(store, from, to)}${lasts}`);
+  const solved = `Model ${store.id} is solved for ${goal.what}${within}.`;
+  store.say(`${solved} ${gains(store, from, to)}${lasts}`);
 }

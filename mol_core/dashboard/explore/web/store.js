@@ -59,9 +59,10 @@ export class Store {
     this.focus = Number(this.isPair);
     this.row = this.rowOf(model);
     const equal = { ...this.scalarizer, weights: this.front.objectives.map(() => 1) };
-    if (this.row < 0) this.row = this.#named(this.front.opening, equal) ?? this.rowOf(this.front.opening);
-    this.steering = steer === "outcomes" ? steer : "weights";
-    if (this.#onlyByCutoff(this.row) || (steer === "cutoff" && this.#onSlider)) this.steering = "cutoff";
+    const { opening } = this.front;
+    if (this.row < 0) this.row = this.#named(opening, equal) ?? this.rowOf(opening);
+    const cutting = this.#onlyByCutoff(this.row) || (steer === "cutoff" && this.#onSlider);
+    this.steering = cutting ? "cutoff" : steer === "outcomes" ? steer : "weights";
     this.#followRow();
   }
 
@@ -132,7 +133,8 @@ export class Store {
 
   #onlyByCutoff(row) {
     const { choices, paths, best } = this.front;
-    return this.cutoffRows.includes(row) && ![choices, best, ...paths].some((it) => it.includes(row));
+    const has = (rows) => rows.includes(row);
+    return has(this.cutoffRows) && ![choices, best, ...paths].some(has);
   }
 
   /** Why the chosen model's scores are not probabilities, if they are not. */
@@ -162,7 +164,8 @@ export class Store {
     this.models = upTo(front.offered);
     this.cutoffRows = upTo(front.calibrated, front.models);
     this.front = { ...front, objectives: amongPeers(front.objectives) };
-    this.front.rules = front.rules.map((it) => ({ ...it, quantity: prepared(it.quantity, this.models) }));
+    const ready = (rule) => ({ ...rule, quantity: prepared(rule.quantity, this.models) });
+    this.front.rules = front.rules.map(ready);
     this.sheets = {};
     for (const [key, sheet] of Object.entries(front.sheets)) this.#addSheet(key, sheet);
     this.#filter();
@@ -196,7 +199,11 @@ export class Store {
   async decide(changes) {
     let asked;
     const reply = await this.#inTurn("decide", () => ({ view: queryOf(this, (asked = changes())) }));
-    if (!reply) return (this.emit("axes"), false);
+    if (!reply) {
+      // The fields go back to what is on the screen.
+      this.emit("axes");
+      return false;
+    }
     if (asked.across) this.constraints = this.constraints.filter((it) => it.measure !== "pair");
     if (asked.show) [this.wanted, this.focus] = [asked.show[0], 1];
     this.load(JSON.parse(reply.front));
@@ -211,7 +218,8 @@ export class Store {
     this.choose(this.rowOf(model));
     const same = !view || String(new URLSearchParams(view)) === this.view;
     if (same && this.id === model) return;
-    const reply = await this.#inTurn("decide", () => ({ view: view ?? queryOf(this, { model: [model] }) }));
+    const request = () => ({ view: view ?? queryOf(this, { model: [model] }) });
+    const reply = await this.#inTurn("decide", request);
     if (!reply) return;
     this.#adopt(JSON.parse(reply.front));
     this.#restore();

@@ -21,12 +21,14 @@ export function triangleView(store) {
   function move() {
     if (!plot.ready) return;
     const { x, y } = plot.at(...position(store.scalarizer.weights));
-    set(marker, { transform: `translate(${x} ${y})`, visibility: store.steering === "cutoff" && "hidden" });
+    const visibility = store.steering === "cutoff" && "hidden";
+    set(marker, { transform: `translate(${x} ${y})`, visibility });
   }
 
   function figure(width) {
     const quantity = store.axes[colored];
-    const points = store.allowed.map((row) => position(weightsOf(store.front, store.scalarizer, store.front.modelOf[row])));
+    const uncut = store.allowed.map((row) => store.front.modelOf[row]);
+    const points = uncut.map((model) => position(weightsOf(store.front, store.scalarizer, model)));
     const sorted = store.models.map((row) => quantity.values[row]).sort((a, b) => a - b);
     const basis = quantity.estimated ? "Estimated" : "Measured";
     const outline = { x: [0, 1, 0.5, 0], y: [0, 0, HEIGHT, 0], mode: "lines" };
