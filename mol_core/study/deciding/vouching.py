@@ -36,6 +36,9 @@ LEADERS = 15
 UNORDERED = 0.1
 # The pool also fitted the models and picks among them, so its tests get this share of the risk.
 POOL_SHARE = 0.5
+# A sample that lacks the rare large errors understates both their mean and their spread. So a test
+# of a mean loss gets this share of the risk.
+SKEWED_SHARE = 0.25
 # A bound that was copied from a measured value is met by that value.
 ROUNDING = 1e-9
 
@@ -90,8 +93,11 @@ class Vouching:
 
     def level(self, rule: Rule) -> float | None:
         """The chance with which each of this rule's tests has to hold."""
-        if self.confidence is None or not self.reading(rule).label_free:
-            return self.confidence
+        if self.confidence is None:
+            return None
+        if not (reading := self.reading(rule)).label_free:
+            skewed = reading.measure.most == np.inf and not reading.measure.signed
+            return 1 - (1 - self.confidence) * (SKEWED_SHARE if skewed else 1)
         tests = sum(len(it.parts) for it in map(self.reading, self.rules) if it.label_free)
         return 1 - (1 - self.confidence) * POOL_SHARE / max(tests, 2)
 
@@ -114,7 +120,7 @@ class Vouching:
         margins = np.full((len(self.rules), len(candidates)), FARTHEST)
         for at, rule in enumerate(self.rules):
             if not (reading := self.reading(rule, candidates)).label_free:
-                tests = _tests(reading, rule, reading.estimated, self.confidence)
+                tests = _tests(reading, rule, reading.estimated, self.level(rule))
                 margins[at] = np.min([margin for _, margin in tests], axis=0)
         margins = np.clip(np.nan_to_num(margins, nan=-FARTHEST), -FARTHEST, FARTHEST)
         return 2 * np.arcsinh(margins / 2) / STEP
