@@ -11,6 +11,9 @@ is by the teachers' estimates, from safe to bold:
 3. A candidate is vouched for if it passes its own tests, and is in a step before the first that
    failed.
 
+A gap closes both when nearly all cases are found and when nearly none are, and the teachers may be
+right about one end only. So each of these two branches has an order of its own.
+
 Estimates have seen the labels, and folds are not independent, so the confidence is approximate.
 """
 
@@ -19,7 +22,7 @@ from functools import cached_property
 
 import numpy as np
 
-from mol_core.measures.definitions import ACCURACY
+from mol_core.measures.definitions import ACCURACY, RECALL
 from mol_core.measures.intervals import Moments
 from mol_core.study.deciding.readings import Candidates, Reader, Reading
 from mol_core.study.deciding.rules import Quantity, Rule, bound_of, quantity_of
@@ -129,18 +132,31 @@ class Vouching:
     def _tested(self) -> tuple[np.ndarray, np.ndarray]:
         return self._test(self.everything)
 
+    def _branch(self, candidates: Candidates) -> np.ndarray:
+        """(N,) 1 for two-class candidates that are expected to find most cases, and else 0."""
+        if len(self.reader.problem.classes) != 2:
+            return np.zeros(len(candidates), dtype=int)
+        recall = self.reader.read(Quantity(RECALL.key), candidates).values(estimated=True)
+        return np.asarray(recall > 0.5, dtype=int)
+
     @cached_property
-    def boldest(self) -> float:
-        """The least margin that is vouched for. Models that were solved later do not move it."""
-        (passes, margins), models = self._tested, self.reader.record.models
+    def boldest(self) -> np.ndarray:
+        """Per branch, the least margin that is vouched for. Later solves do not move it."""
         free = [self.reading(rule).label_free for rule in self.rules]
-        cached = (models.batch[self.everything.models] == FIRST_BATCH) & passes[free].all(axis=0)
-        if all(free) or not cached.any():
+        if all(free):
+            return np.full(2, np.inf)
+        cached = self.reader.record.models.batch[self.everything.models] == FIRST_BATCH
+        among, branch = cached & self._tested[0][free].all(axis=0), self._branch(self.everything)
+        return np.array([self._last_step(among & (branch == it)) for it in range(2)])
+
+    def _last_step(self, among: np.ndarray) -> float:
+        if not among.any():
             return np.inf
-        margin, passed = margins.min(axis=0)[cached], passes[:, cached].all(axis=0)
+        passes, margins = (it[:, among] for it in self._tested)
+        margin, passed = margins.min(axis=0), passes.all(axis=0)
         # The safest candidates are a step of their own.
         step = np.ceil(margin.max() - margin)
-        order = np.lexsort((self._merit()[cached], step))
+        order = np.lexsort((self._merit()[among], step))
         boldest = np.inf
         for members in np.split(order, np.flatnonzero(np.diff(step[order])) + 1):
             if np.take(passed, members[:LEADERS]).mean() < 0.5:
@@ -161,7 +177,7 @@ class Vouching:
             return np.zeros((len(self.rules), len(candidates)), dtype=bool)
         known = candidates is self.everything
         passes, margins = self._tested if known else self._test(candidates)
-        confident = margins >= self.boldest - ROUNDING
+        confident = margins >= self.boldest[self._branch(candidates)] - ROUNDING
         cached = (self.reader.record.models.batch[self.everything.models] == FIRST_BATCH).sum()
         strictest = 1 - (1 - self.confidence) * UNORDERED / cached
         for at, rule in enumerate(self.rules):

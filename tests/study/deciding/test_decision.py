@@ -11,6 +11,7 @@ from mol_core.study.choice import judged
 from mol_core.study.deciding.cutoffs import GRID
 from mol_core.study.deciding.decision import Decision
 from mol_core.study.export.formats import to_bytes
+from mol_core.study.study import solver_of
 from tests.simulations import clinic, groups, quick
 
 RECALL = Rule("recall", at_least=0.85, by="site")
@@ -172,6 +173,22 @@ def test_a_group_without_cases_is_named_and_left_out_of_what_is_within_reach():
     study.pick(rules=within_reach(text))
 
 
+def test_each_end_at_which_a_gap_closes_is_vouched_for_on_its_own(tested):
+    solver = solver_of(tested[0])
+    vouching = Decision.of("recall_gap<=0.1 by site", None, 0.9).vouching(solver)
+    reading, everything = vouching.reading(vouching.rules[0]), vouching.everything
+    finds_most = reading.measured.value.min(axis=0) > 0.7
+    assert vouching.kept[finds_most].any() and vouching.kept[~finds_most].any()
+
+    # The teachers are wrong where most cases are found: every test there but the last fails.
+    doubted = vouching.but(vouching.rules)
+    passes, margins = doubted._tested
+    high = doubted._branch(everything) == 1
+    passes[0, high] = margins[0, high] == margins[0, high].min()
+    assert not doubted.kept[high].any()
+    np.testing.assert_array_equal(doubted.kept[~high], vouching.kept[~high])
+
+
 def test_a_model_that_keeps_a_rule_by_flagging_everyone_says_so(tested):
     assert "little better than chance" in tested[0].pick(rules="selection_rate>=0.97").warnings[0]
 
@@ -183,7 +200,8 @@ def test_an_exact_solve_gains_within_the_rule(amounts):
     for goal in ({"weights": {"g2": 1}}, {"best": "mae where group=g2"}):
         cached, exact = (study.pick(rules=rule, exact=it, **goal) for it in (False, True))
         assert exact.estimated["g2"] < cached.estimated["g2"]
-        assert exact.measured["g0"] ** 0.5 < rule.at_most
+        # A mean loss is skewed, and is tested at the end of its 95% interval.
+        assert exact.measured["g0"] ** 0.5 < exact.rules.high[0] <= rule.at_most
         assert exact.rules.state[0] == "holds with confidence"
     free = study.pick(rules="rmse<=1000", exact=True, weights={"g0": 1, "g2": 3})
     assert free.id == study.pick(exact=True, weights={"g0": 1, "g2": 3}).id
