@@ -35,7 +35,7 @@ def promise(record: Record, confidence: float | None) -> str:
     if confidence is None:
         return (
             "The rules go by measured values alone. A model that is picked to just meet one "
-            "breaks it on new rows half of the time or more."
+            "often breaks it on new rows."
         )
     basis = "on your test table" if record.summary.tested else "by cross-validation"
     return (

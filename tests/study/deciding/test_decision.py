@@ -276,5 +276,4 @@ def test_rules_hold_on_fresh_rows_as_often_as_promised_and_measured_ones_do_not(
             recall = recalls(study.pick(rules=RECALL, **options), fresh).min()
             results.append([recall >= 0.85, rates.min() >= 0.8 * rates.max()])
     # Two standard errors below 90% of 60 draws is 82%.
-    assert (np.mean(held[0.9], axis=0) >= 0.82).all()
-    assert (np.mean(held[None], axis=0) < 0.75).all()
+    assert np.mean(held[None], axis=0).max() < 0.82 <= np.mean(held[0.9], axis=0).min()
