@@ -110,9 +110,6 @@ class Measure:
             mean = moments.signed(level) if self.signed else moments.positive(level)
         return mean.root() if self.root else mean
 
-    def interval(self, sums: EventSums) -> Interval:
-        return self.ends(self.moments(sums))
-
     def ratio(self, subject: Subject, predicted: np.ndarray) -> "Ratio":
         return Ratio(self, self.events(subject, predicted), subject.cases)
 

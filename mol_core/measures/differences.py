@@ -7,7 +7,6 @@ groups' own intervals and their correlation, which for independent rates is Newc
 """
 
 from collections.abc import Sequence
-from dataclasses import astuple
 
 import numpy as np
 from scipy import special
@@ -49,7 +48,7 @@ def gap_and_ratio(
     """The same from (G, M) moments. Without (M, G, G) correlations, the groups are independent."""
     count, models = groups.value.shape
     pairs = max(count * (count - 1) // 2, 1)
-    ends = np.array(astuple(measure.ends(groups, 1 - (1 - END_OF_95) / pairs)))
+    ends = measure.ends(groups, 1 - (1 - END_OF_95) / pairs).array
     found = np.full((2, 3, models), np.nan)
     for model in range(models):
         known = np.flatnonzero(~np.isnan(ends[0, :, model]))

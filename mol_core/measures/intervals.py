@@ -29,6 +29,11 @@ class Interval:
     low: np.ndarray
     high: np.ndarray
 
+    @property
+    def array(self) -> np.ndarray:
+        """(3, ...) the value, the low end and the high end."""
+        return np.array([self.value, self.low, self.high])
+
     def times(self, factor: float) -> "Interval":
         return Interval(self.value * factor, self.low * factor, self.high * factor)
 

@@ -14,6 +14,7 @@ from mol_core.measures.groups import groups_of
 from mol_core.measures.intervals import Interval
 from mol_core.measures.subjects import Subject
 from mol_core.problem.problem import Problem
+from mol_core.study.deciding.parts import group_columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +32,7 @@ class Audit:
 def audit_columns(problem: Problem) -> list[str]:
     """Every column but the targets: those that select objectives' rows, then categories."""
     columns = [c for c in problem.columns.values() if c.name not in problem.targets]
-    grouping = {name for objective in problem.objectives for name in objective.rows or ()}
+    grouping = group_columns(problem)
     columns.sort(key=lambda c: (c.name not in grouping, bool(c.unusable), c.kind != "text"))
     return [column.name for column in columns]
 

@@ -37,8 +37,8 @@ class Comparison:
 
     def predicted(self, raw: np.ndarray) -> np.ndarray:
         """(n, M) predicted numbers, or class indices."""
-        link, cutoffs = self.record.link, enumerate(choice.cutoff for choice in self.choices)
-        return np.hstack([prediction(link, raw[..., [at]], cutoff) for at, cutoff in cutoffs])
+        cutoffs = np.array([choice.cutoff for choice in self.choices], dtype=float)
+        return prediction(self.record.link, raw, cutoffs)
 
     def ratio(self, subject: Subject, measure: Measure) -> Ratio:
         raw, k, held_out = self.held_out[subject.rows], subject.objective, self.record.held_out

@@ -1,6 +1,6 @@
 """Confusion and calibration of classifiers, on held-out predictions."""
 
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -43,7 +43,7 @@ def calibration(comparison: Comparison, subject: Subject, positive_class: int) -
         edges = np.quantile(score, np.arange(1, count) / count)
         bins = np.unique(np.searchsorted(edges, score), return_inverse=True)[1]
         each = stacked([whole.among(bins == at) for at in range(bins.max() + 1)])
-        ends = np.array(astuple(whole.measure.ends(each)))[..., 0]
+        ends = whole.measure.ends(each).array[..., 0]
         weight = subject.cases.weight
         mean = np.bincount(bins, weight * score) / np.bincount(bins, weight)
         found.append(Calibration(mean, Interval(*ends), np.bincount(bins)))

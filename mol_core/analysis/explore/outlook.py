@@ -37,7 +37,7 @@ class Outlook:
         if self.refusal is None:
             return self.vouching
         if self.refusal.as_measured:
-            return Vouching(self.reader, self.vouching.count, self.decision.rules, None)
+            return self.vouching.as_measured()
         kept = self.vouching.but([])
         for rule in self.decision.rules:
             more = kept.but([*kept.rules, rule])

@@ -51,7 +51,6 @@ class Score:
     """One axis of the front. Arrays are by candidate.
 
     power: the value to this power is the objective's risk; its interval is then the study's band.
-    own: false for a second axis that is only there to plot a lone measure against.
     supervised, baselines: measured values, in the record's order.
     """
 
@@ -66,7 +65,6 @@ class Score:
     higher: bool = False
     power: int | None = None
     total: int | None = None
-    own: bool = True
 
 
 class Scorecard:
@@ -97,11 +95,9 @@ class Scorecard:
 
     def confusion(self) -> list[np.ndarray]:
         """Per population, (true class, predicted class, candidates) counts."""
-        held_out, candidates, parts = self.reader.held_out, self.candidates, []
-        for chunk in held_out.chunks(len(candidates)) if self.confused else ():
-            models, each = np.unique(candidates.models[chunk], return_inverse=True)
-            raw = held_out.raw(models)[..., each]
-            said = prediction(self.record.link, raw, candidates.cutoffs[chunk])
+        parts = []
+        for raw, cut in self.candidates.predictions(self.reader.held_out) if self.confused else ():
+            said = prediction(self.record.link, raw, cut)
             parts.append([confusion(it.label, said[it.rows], self.classes) for it in self.confused])
         return [np.dstack(each) for each in zip(*parts, strict=True)]
 
@@ -112,7 +108,7 @@ class Scorecard:
         scores = self._scores(key, costs or Costs())
         if len(scores) > 1:
             return scores
-        other = replace(self._read("precision" if key == "recall" else "recall")[0], own=False)
+        other = self._read("precision" if key == "recall" else "recall")[0]
         return [*scores, other] if key == "recall" else [other, *scores]
 
     def _scores(self, key: str, costs: Costs) -> list[Score]:
@@ -157,7 +153,7 @@ class Scorecard:
             baselines = [reader.of_baseline(it, measure, parts) for it in record.summary.baselines]
             others["supervised"] = measure.value(reader.of_supervised(measure, parts).value)
             others["baselines"] = measure.value(np.hstack([it.value for it in baselines]))
-        ends = np.array(astuple(measure.ends(reading.measured)))
+        ends = measure.ends(reading.measured).array
         return [
             Score(
                 subject.title,

@@ -33,7 +33,6 @@ from mol_core.measures.definitions import ERROR_RATE
 from mol_core.measures.subjects import objective_subjects
 from mol_core.plots import palette
 from mol_core.study.calibration import calibrated_model, cutoff_grid, score_note
-from mol_core.study.choice import id_of
 from mol_core.study.deciding.readings import UNCUT_MEASURES
 from mol_core.study.study import record_of, solver_of, store_of
 
@@ -67,10 +66,6 @@ class Payload:
             model = calibrated_model(self.record)
             rows += [(model, cutoff) for cutoff in cutoff_grid(self.store).tolist()]
         return rows
-
-    @cached_property
-    def ids(self) -> list[str]:
-        return [id_of(self.record, *row) for row in self.usual]
 
     def rows(self, question: Question) -> Rows:
         """The rows for the question without its model serve, if that model is among them."""

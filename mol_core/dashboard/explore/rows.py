@@ -77,7 +77,7 @@ class Rows:
         baselines = [] if score.baselines is None else numbers(score.baselines)
         return {
             **series(score.title, score.objective),
-            **{name: getattr(score, name) for name in ("unit", "style", "higher", "own")},
+            **{name: getattr(score, name) for name in ("unit", "style", "higher")},
             **{name: None if it is None else numbers(it) for name, it in rows.items()},
             "power": score.power,
             "total": score.total,

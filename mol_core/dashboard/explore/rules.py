@@ -7,9 +7,8 @@ import numpy as np
 
 from mol_core.analysis.compare.audit import audit_columns
 from mol_core.analysis.explore.outlook import Outlook
-from mol_core.analysis.explore.scorecard import Score
+from mol_core.analysis.explore.scorecard import UNITS, Score
 from mol_core.dashboard.shell.labels import in_form_words
-from mol_core.measures.definitions import MONEY_PER
 from mol_core.problem.problem import Problem
 from mol_core.problem.values import distinct
 from mol_core.study.deciding import parts
@@ -24,7 +23,7 @@ def unit_of(reading: Reading) -> str:
     quantity, label = reading.quantity, reading.measure.label
     unit = label if label[1:].isupper() or label == "F1" else label.lower()
     if quantity.key == "money":
-        unit = f"cost per {MONEY_PER:,} cases"
+        unit = UNITS["money"]
     if quantity.between:
         unit = f"{unit.replace('selection rate', 'selection')} {quantity.between}"
     return unit + ("" if quantity.of_class is None else f" of “{quantity.of_class}”")

@@ -1,6 +1,6 @@
 """Any quantity of any candidates: measured with its variance, and estimated by the teachers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
@@ -52,6 +52,12 @@ class Candidates:
 
     def pair(self, at: int) -> tuple[int, float | None]:
         return int(self.models[at]), None if np.isnan(self.cutoffs[at]) else float(self.cutoffs[at])
+
+    def predictions(self, sample: Sample) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Raw predictions and their cutoffs, for as many at a time as fit in memory."""
+        for chunk in sample.chunks(len(self)):
+            models, each = np.unique(self.models[chunk], return_inverse=True)
+            yield sample.raw(models)[..., each], self.cutoffs[chunk]
 
     def pairs(self) -> list[tuple[int, float | None]]:
         return [self.pair(at) for at in range(len(self))]
@@ -204,9 +210,7 @@ class Reader:
     ) -> np.ndarray:
         """(3, G, N)."""
         found = []
-        for chunk in sample.chunks(len(candidates)):
-            models, each = np.unique(candidates.models[chunk], return_inverse=True)
-            raw, cut = sample.raw(models)[..., each], candidates.cutoffs[chunk]
+        for raw, cut in candidates.predictions(sample):
             found.append(np.stack([self._of(measure, it, raw, cut) for it in subjects], axis=1))
         return np.concatenate(found, axis=-1)
 

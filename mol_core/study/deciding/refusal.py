@@ -32,10 +32,10 @@ class Refusal:
 
 def refusal(vouching: Vouching, allowed: np.ndarray) -> Refusal:
     """`allowed` (N,) are the candidates that may be picked, apart from the rules."""
-    confidence, everything = vouching.confidence, vouching.everything
+    confidence = vouching.confidence
     what = "this rule" if len(vouching.rules) == 1 else "these rules together"
     text = [f"No model keeps {what} as measured."]
-    measured = (vouching.measured(everything) >= 0).all(axis=0) & allowed
+    measured = vouching.as_measured().kept & allowed
     if confidence is not None:
         text = [
             f"No model can be vouched for to keep {what} with {confidence * 100:g}% confidence."
@@ -48,8 +48,7 @@ def refusal(vouching: Vouching, allowed: np.ndarray) -> Refusal:
         text.append(f"As measured only, with no confidence, some models do keep it ({none}).")
         text += _more_labels(vouching, measured)
     elif confidence is not None:
-        as_measured = Vouching(vouching.reader, vouching.count, vouching.rules, None)
-        if (unsure := _within_reach(as_measured, allowed)) != reach:
+        if (unsure := _within_reach(vouching.as_measured(), allowed)) != reach:
             text.append(f"As measured only: {_quoted(unsure)}.")
         if not unmeasurable:
             text.append("None keeps it as measured either, so more labels may not help.")

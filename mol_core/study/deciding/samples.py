@@ -1,7 +1,6 @@
 """The three sets of rows that a measure can be taken on."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
 from functools import lru_cache
 
 import numpy as np
@@ -21,10 +20,6 @@ MOST_ESTIMATED = 12_000
 # Predictions that are worked on at once, as float64, and those that are kept, as a byte each.
 CELLS = 16_000_000
 KEPT_CELLS = 100_000_000
-
-
-def _slices(count: int, size: int) -> Iterator[slice]:
-    return (slice(start, start + max(size, 1)) for start in range(0, count, max(size, 1)))
 
 
 class Sample(ABC):
@@ -47,9 +42,10 @@ class Sample(ABC):
         parts = (self.rows[it] for it in row_slices(len(self.rows)))
         return np.concatenate([self.store.predict_rows(models, it) for it in parts])
 
-    def chunks(self, count: int, bytes_each: int = 8) -> Iterator[slice]:
+    def chunks(self, count: int, bytes_each: int = 8) -> list[slice]:
         """Of `count` models, as many at a time as fit in memory."""
-        return _slices(count, CELLS * 8 // (bytes_each * len(self.rows) * self.problem.outputs))
+        size = CELLS * 8 // (bytes_each * len(self.rows) * self.problem.outputs)
+        return row_slices(count, max(size, 1))
 
     def bins(self, models: np.ndarray) -> np.ndarray:
         """(M, n) `cutoffs.binned` predictions. Each search needs them again, so they are kept."""
@@ -62,7 +58,8 @@ class Sample(ABC):
 
     def _binned(self, models: list[int]) -> np.ndarray:
         # By rows and not by models, since the rows' features cost the most.
-        parts = (self.rows[it] for it in _slices(len(self.rows), CELLS // 8 // len(models)))
+        size = max(CELLS // 8 // len(models), 1)
+        parts = (self.rows[it] for it in row_slices(len(self.rows), size))
         return np.hstack([binned(self.store.predict_rows(models, it)[:, 0]) for it in parts])
 
     def weights(self, k: int) -> np.ndarray:

@@ -1,7 +1,7 @@
 """One choice's numbers in everyday measures, and the state of its rules."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import astuple, replace
+from dataclasses import replace
 from functools import cached_property
 from itertools import product
 from typing import Any
@@ -12,9 +12,10 @@ import pandas as pd
 from mol_core.measures.definitions import MOST_CONFUSED, confusion
 from mol_core.measures.differences import gap_and_ratio
 from mol_core.measures.intervals import Moments
+from mol_core.problem.problem import Problem
 from mol_core.study.deciding.decision import Decision
 from mol_core.study.deciding.parts import ALL, has_few_groups, measures_of, parts_of
-from mol_core.study.deciding.readings import Candidates, Reading
+from mol_core.study.deciding.readings import Candidates, Reader, Reading
 from mol_core.study.deciding.rules import OF_A_CLASS, Quantity, bound_of, quantity_of
 from mol_core.study.deciding.vouching import AS_MEASURED, CONFIDENT
 from mol_core.study.picking import best_cached, scalarizer_from
@@ -33,9 +34,18 @@ class Scores:
         self, solver: ExactSolver, model: int, cutoff: float | None, decision: Decision
     ) -> None:
         solver.measure([model])
-        self.solver, self.reader, self.record = solver, solver.reader, solver.record
+        self.solver, self.record = solver, solver.record
         self.decision, self.model, self.cutoff = decision, model, cutoff
-        self.candidate, self.problem = Candidates.of([(model, cutoff)]), self.record.problem
+        self.candidate = Candidates.of([(model, cutoff)])
+
+    # Every export asks for the warnings. Without rules, they need none of the study's rows.
+    @property
+    def reader(self) -> Reader:
+        return self.solver.reader
+
+    @property
+    def problem(self) -> Problem:
+        return self.record.problem
 
     def _read(self, quantity: Quantity) -> Reading:
         return self.reader.read(quantity, self.candidate)
@@ -111,11 +121,11 @@ class Scores:
             for between, interval in zip(("gap", "ratio"), both, strict=True):
                 if between == "gap" or not reading.measure.signed:
                     name, group = str(replace(quantity, between=between)), f"{whole}{by}"
-                    yield name, group, *np.ravel(astuple(interval)), cases[own].sum()
+                    yield name, group, *interval.array.ravel(), cases[own].sum()
 
     def _ends(self, reading: Reading) -> np.ndarray:
         """(3, G). An objective's own risk has the study's band, as it has everywhere else."""
-        quantity, ends = reading.quantity, np.array(astuple(reading.measure.ends(reading.measured)))
+        quantity, ends = reading.quantity, reading.measure.ends(reading.measured).array
         losses = self.problem.losses
         own = quantity.key == "risk" or (
             quantity.key == "rmse" and all(it.quadratic for it in losses)
@@ -163,7 +173,7 @@ class Scores:
             reading = self._read(Quantity(key))
             for name in self.record.summary.baselines:
                 moments = self.reader.of_baseline(name, reading.measure, reading.parts)
-                ends = np.array(astuple(reading.measure.ends(moments)))[..., 0]
+                ends = reading.measure.ends(moments).array[..., 0]
                 for part, own, cases in zip(reading.parts, ends.T, reading.cases(), strict=True):
                     group = name if part.name == ALL else f"{name}/{part.name}"
                     yield f"baseline_{key}", group, *own, cases
@@ -180,11 +190,11 @@ class Scores:
             reading, side = self._read(quantity_of(rule)), bound_of(rule)[0]
             if reading.quantity.between:
                 group, cases = rule.by, reading.cases().sum()
-                ends = np.ravel(astuple(reading.interval()))
+                ends = reading.interval().array.ravel()
             else:
                 at = reading.worst(reading.measured.value, side)[0]
                 group, cases = reading.parts[at].name, reading.cases()[at]
-                ends = np.ravel(astuple(reading.interval(side)))
+                ends = reading.interval(side).array.ravel()
             rows.append((str(rule), state, group, *ends, cases))
         return pd.DataFrame(rows, columns=["rule", "state", "group", *NUMBERS])
 

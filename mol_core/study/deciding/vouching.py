@@ -91,6 +91,9 @@ class Vouching:
     def but(self, rules: Sequence[Rule]) -> "Vouching":
         return Vouching(self.reader, self.count, rules, self.confidence)
 
+    def as_measured(self) -> "Vouching":
+        return Vouching(self.reader, self.count, self.rules, None)
+
     def reading(self, rule: Rule, candidates: Candidates | None = None) -> Reading:
         return self.reader.read(quantity_of(rule), candidates or self.everything)
 

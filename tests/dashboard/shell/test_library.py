@@ -7,6 +7,7 @@ import pytest
 
 from mol_core import Study
 from mol_core.dashboard.explore.payload import payload_of
+from mol_core.dashboard.explore.view import Question
 from mol_core.dashboard.shell.library import Library
 from mol_core.dashboard.shell.settings import Settings
 
@@ -27,11 +28,11 @@ def test_twenty_browsers_share_one_copy_of_a_study(library):
 
 def test_a_model_that_another_process_added_appears(library):
     entry = library.entries()["two"]
-    before = payload_of(library.open(entry))
+    before = payload_of(library.open(entry)).rows(Question())
     elsewhere = Study.load(entry.path)
     added = elsewhere.pick({"north": 0.123, "south": 0.877}, exact=True)
     elsewhere.save(entry.path)
-    assert set(payload_of(library.open(entry)).ids) == {*before.ids, added.id}
+    assert set(payload_of(library.open(entry)).rows(Question()).ids) == {*before.ids, added.id}
 
 
 def test_a_served_study_is_the_only_entry(studies):

@@ -76,7 +76,7 @@ class Channel {
     }
     // The model that Python knows of, and that the other pages will open on.
     this.root.dataset.reported = model;
-    this.root.dataset.heard = this.heard = heard;
+    this.heard = heard;
     if (this.store) this.#refresh(pins);
     for (const [id, reply] of Object.entries(replies)) {
       this.#waiting.get(id)?.resolve(reply);

@@ -55,11 +55,6 @@ export function offer(node, options) {
 export const field = (label, control) =>
   el("label", { class: "ps-field" }, el("span", {}, label), control);
 
-export function checkbox(label, checked, ontoggle, attributes = {}) {
-  const box = el("input", { type: "checkbox", checked, onchange: () => ontoggle(box.checked) });
-  return el("label", { class: "ps-check", ...attributes }, box, label);
-}
-
 /** One pressed button among `options`, which are [value, label] pairs. */
 export function segments(label, options, value, onpick) {
   const buttons = options.map(([key, text]) =>

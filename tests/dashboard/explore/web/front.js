@@ -7,7 +7,7 @@ const RISKS = [
 
 export function quantity(title, values, more = {}) {
   const series = { estimated: values, measured: values, low: values, high: values };
-  return { title, style: "number", higher: false, own: true, baselines: [], ...series, ...more };
+  return { title, style: "number", higher: false, baselines: [], ...series, ...more };
 }
 
 // A cutoff changes no risk, so the last two rows repeat the third's.
