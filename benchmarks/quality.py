@@ -1,6 +1,7 @@
-"""Held-out weighted risk of the defaults, against a tuned model retrained for each weighting.
+"""Held-out weighted risk of the defaults, against a tuned model retrained for each weighting, and
+against `--method supervised`.
 
-python -m benchmarks.quality DATA_FOLDER
+python -m benchmarks.quality DATA_FOLDER [--cases NAME...]
 """
 
 import argparse
@@ -12,8 +13,8 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from benchmarks import by_hand
-from benchmarks.tables import CASES
-from mol_core.learning.algorithm import pseudo_labeling
+from benchmarks.tables import CASES, EVERY_CASE
+from mol_core.learning.algorithm import ALGORITHMS
 from mol_core.learning.setup import set_up
 from mol_core.problem.prepare import prepare
 from mol_core.problem.recipe import Recipe
@@ -24,11 +25,16 @@ SIZES = (40, 200, "all")
 
 def split(folder, name, size, seed):
     """Training rows, which of them are labeled, their units, and test rows. Twins stay together."""
-    case, rng = CASES[name], np.random.default_rng(seed)
-    table = case.read(folder)
+    case, rng = EVERY_CASE[name], np.random.default_rng(seed)
+    table = case.read(folder, seed)
     features = table.drop(columns=[case.target, case.per])
     unit = pd.factorize(pd.util.hash_pandas_object(features, index=False))[0]
     tested = (rng.random(len(table)) < TEST_SHARE)[unit]
+    if case.keep_together:
+        unit = pd.factorize(table[case.keep_together])[0]
+        tested = (rng.permutation(unit.max() + 1) < TEST_SHARE * unit.max())[unit]
+    elif case.time:
+        tested = (table[case.time] > table[case.time].quantile(1 - TEST_SHARE)).to_numpy()
     train, test = table[~tested].reset_index(drop=True), table[tested].reset_index(drop=True)
     rank = pd.Series(rng.random(len(train))).groupby(train[case.per]).rank().to_numpy()
     return train, rank <= (np.inf if size == "all" else size), unit[~tested], test
@@ -59,15 +65,15 @@ def baseline(folder, name, size, seed):
     return np.mean(risks)
 
 
-def ours(folder, name, size, seed):
+def ours(folder, name, size, seed, method="pseudo-label"):
     """The full fit of `learn`, without the folds that measure it."""
-    case = CASES[name]
+    case = EVERY_CASE[name]
     train, labeled, _, test = split(folder, name, size, seed)
     train[case.target] = train[case.target].where(labeled)
-    recipe = Recipe(train, target=case.target, per=case.per, seed=seed)
+    recipe = Recipe(train, **case.keywords, seed=seed)
     setup = set_up(problem := prepare(recipe).problem, recipe)
     weights = weightings(len(problem.names))
-    learned = pseudo_labeling(setup, problem.full.training, lambda fit: fit.at(weights))
+    learned = ALGORITHMS[method](setup, problem.full.training, lambda fit: fit.at(weights))
     raw = learned.joint.predict(learned.models, test)
     losses = problem.losses[0].value(problem.coded(test[case.target], case.target), raw)
     pairs = zip(losses.T, weights, strict=True)
@@ -75,13 +81,16 @@ def ours(folder, name, size, seed):
 
 
 def compare(rival, folder, name, size, seed):
+    run = folder, name, size, seed
     with threadpool_limits(1):
-        return name, str(size), ours(folder, name, size, seed), rival(folder, name, size, seed)
+        by_hand = rival(*run) if name in CASES else np.nan
+        return name, str(size), ours(*run), by_hand, ours(*run, "supervised")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
+    parser.add_argument("--cases", nargs="+", choices=EVERY_CASE, default=list(EVERY_CASE))
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 10, 11])
     parser.add_argument("--cache", help="a folder that keeps the baseline's results between runs")
     parser.add_argument("--jobs", type=int, default=-1)
@@ -90,14 +99,16 @@ def main():
     runs = joblib.Parallel(arguments.jobs)(
         joblib.delayed(compare)(rival, arguments.data, name, size, seed)
         for seed in arguments.seeds
-        for name in CASES
+        for name in arguments.cases
         for size in SIZES
     )
-    risks = pd.DataFrame(runs, columns=["table", "labels", "ours", "baseline"])
+    risks = pd.DataFrame(runs, columns=["table", "labels", "ours", "baseline", "supervised"])
     means = risks.groupby(["table", "labels"], sort=False).mean()
-    ratios = (means["ours"] / means["baseline"]).unstack(sort=False)
-    summary = {"geometric mean": np.exp(np.log(ratios).mean()), "worst": ratios.max()}
-    print(pd.concat([ratios, pd.DataFrame(summary).T]).round(3).to_string())
+    for other in ("baseline", "supervised"):
+        ratios = (means["ours"] / means[other]).unstack(sort=False).dropna()
+        summary = {"geometric mean": np.exp(np.log(ratios).mean()), "worst": ratios.max()}
+        print(f"Over the {other}:")
+        print(pd.concat([ratios, pd.DataFrame(summary).T]).round(3).to_string())
 
 
 if __name__ == "__main__":

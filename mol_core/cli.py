@@ -76,6 +76,10 @@ def build_parser() -> argparse.ArgumentParser:
     predict.add_argument("table", metavar="TABLE")
     _choosing(predict)
     _reading(predict)
+    check = command("check", "use.check", "exit with 1 if a model fails on new rows", study=True)
+    check.add_argument("table", metavar="TABLE", help="with labels or without")
+    _choosing(check)
+    _reading(check)
     command("advise", "advise.advise", "say whether more data would help a study", study=True)
     reproduce = command("reproduce", "reproduce.reproduce", "run the method's experiments")
     add = reproduce.add_argument
@@ -107,7 +111,11 @@ def _fitting(parser: argparse.ArgumentParser) -> None:
     add("--per", **COLUMNS, help="one objective per value; repeat it for the combinations")
     add("--per-class", **switch, help="one objective per class")
     add("--loss", help="square, log, poisson, gamma or tweedie:POWER; default: by the target")
-    add("--class-shares", metavar="CLASS=SHARE,...", help="true shares, if sampled by class")
+    add(
+        "--class-shares",
+        metavar="CLASS=SHARE,...",
+        help="true shares, if sampled by class; by group, GROUP/CLASS=SHARE",
+    )
 
     add = parser.add_argument_group("rows and features").add_argument
     add("--unlabeled", metavar="TABLE", help="more rows, without labels")
@@ -130,6 +138,7 @@ def _fitting(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("measuring").add_argument
     add("--keep-together", metavar="COLUMN", help="rows with the same value stay in one fold")
+    add("--time", metavar="COLUMN", help="measure on later rows, learning only from earlier ones")
     add("--test", metavar="TABLE", help="measure on this held-out table")
     add("--test-sheet", metavar="NAME", help="its sheet, if it is a workbook")
     add("--baseline", **COLUMNS, help="predictions of today's model, to show beside the front")

@@ -9,6 +9,9 @@ from typing import Any, NamedTuple
 
 # Enough names to recognize a list by, and few enough for one line.
 NAMES_SHOWN = 12
+# Of a warning, the gravest first.
+SEVERITIES = GRAVE, CAUTION, NOTE = "grave", "caution", "note"
+HEADINGS = {GRAVE: "Warning", CAUTION: "Caution", NOTE: "Note"}
 # Around an option in an f-string. It is random, so that no user's text holds it.
 _MARK = os.urandom(8).hex()
 
@@ -41,12 +44,30 @@ class Message(str):
     """Text and options in a row. As a string, it spells the options as keywords."""
 
     parts: list[str | Option]
+    severity: str
 
-    def __new__(cls, *parts: object) -> "Message":
+    def __new__(cls, *parts: object, severity: str = NOTE) -> "Message":
         flat = [each for part in parts for each in parts_of(part)]
         message = super().__new__(cls, "".join(spelled(part, as_keyword) for part in flat))
-        message.parts = flat
+        message.parts, message.severity = flat, severity
         return message
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return from_json, (self.parts, self.severity)
+
+
+def grave(*parts: object) -> Message:
+    """The numbers are wrong, or the model is not worth having."""
+    return Message(*parts, severity=GRAVE)
+
+
+def caution(*parts: object) -> Message:
+    """The numbers need care."""
+    return Message(*parts, severity=CAUTION)
+
+
+def severity_of(message: str) -> str:
+    return message.severity if isinstance(message, Message) else NOTE
 
 
 class InputError(ValueError):
@@ -71,9 +92,9 @@ def spelled(message: object, spelling: Callable[[Option], str]) -> str:
     return "".join(spelling(it) if isinstance(it, Option) else it for it in parts_of(message))
 
 
-def from_json(parts: Iterable[str | list[Any]]) -> Message:
+def from_json(parts: Iterable[str | list[Any]], severity: str = NOTE) -> Message:
     """The message whose `parts_of` went through JSON."""
-    return Message(*(part if isinstance(part, str) else Option(*part) for part in parts))
+    return Message(*(it if isinstance(it, str) else Option(*it) for it in parts), severity=severity)
 
 
 def listed(names: Iterable[object]) -> str:

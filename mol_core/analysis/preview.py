@@ -1,6 +1,6 @@
 """What a table holds and what a recipe would make of it, before anything is learned."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -163,7 +163,8 @@ def _by_table(prepared: Prepared, objective: Objective) -> dict[str, int]:
 
 
 def _roles(recipe: Recipe, features: Sequence[str]) -> dict[str, str]:
-    named = {
+    named: dict[str, Iterable[str]] = {
+        "Time": filter(None, [recipe.time]),
         "Input": features,
         "For measuring": recipe.side_columns,
         "Row weights": recipe.weight_columns,

@@ -8,10 +8,13 @@ from pathlib import Path
 import pandas as pd
 
 from mol_core.commands.terminal import parse_amounts, say
+from mol_core.errors import GRAVE, HEADINGS
+from mol_core.measures.intervals import TOO_FEW, is_vague
 from mol_core.problem.labels import chosen_losses
 from mol_core.problem.recipe import Recipe
 from mol_core.study.storage.folder import check_destination
 from mol_core.study.study import record_of
+from mol_core.study.verdict import how_measured
 
 
 def fit(arguments: Namespace) -> None:
@@ -25,13 +28,18 @@ def fit(arguments: Namespace) -> None:
     study = learn_recipe(recipe, scheduler=arguments.scheduler)
     study.save(arguments.out)
 
-    choice = study.pick()
-    how = "cross-validated" if recipe.test is None else "on the test table"
-    say(f"Saved {len(study.front):,} models of the {study.model} class. {study.bound}")
-    say(chosen_losses(record_of(study).problem, recipe))
-    say(f"Risks of Balanced ({choice.id}); measured is {how}:")
+    record, choice = record_of(study), study.pick()
+    grave = [it for it in record.warnings if it.severity == GRAVE]
+    for warning in grave:
+        say(f"{HEADINGS[GRAVE]}: ", warning)
+    say(study.verdict)
+    say(chosen_losses(record.problem, recipe))
+    say(f"Risks of Balanced ({choice.id}); measured is {how_measured(record)}:")
     risks = pd.concat([choice.estimated, choice.measured, choice.low, choice.high], axis=1)
-    say(risks.to_string(float_format="{:.4g}".format))
-    for warning in record_of(study).warnings:
-        say("Note: ", warning)
+    cells = risks.map("{:.4g}".format)
+    cells.loc[is_vague(risks["low"], risks["high"]), ["low", "high"]] = TOO_FEW, ""
+    say(cells.to_string())
+    for warning in record.warnings[len(grave) :]:
+        say(f"{HEADINGS[warning.severity]}: ", warning)
+    say(f"Saved {len(study.front):,} models of the {study.model} class. {study.bound}")
     say(f"Browse them: paretoscope serve {shlex.quote(arguments.out)}")

@@ -1,17 +1,21 @@
-"""`paretoscope front`, `scores`, `export` and `predict`."""
+"""`paretoscope front`, `scores`, `export`, `predict` and `check`."""
 
 from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
 
+from mol_core.analysis.scoring import scored
 from mol_core.commands.terminal import parse_amounts, say, write_csv
 from mol_core.errors import InputError
 from mol_core.study.calibration import checked_cutoff
+from mol_core.study.checking.check import Check
+from mol_core.study.checking.new_rows import doubts, open_for
 from mol_core.study.choice import Choice, judged, model_of, scores_of
 from mol_core.study.deciding.decision import CONFIDENCE, Decision
 from mol_core.study.deciding.scores import of_the_front
 from mol_core.study.deciding.wording import guarantee, standing
+from mol_core.study.repeats import merged
 from mol_core.study.storage.files import replacing
 from mol_core.study.study import Study, record_of, solver_of
 from mol_core.tables.columns import ReadOptions
@@ -45,18 +49,32 @@ def export(arguments: Namespace) -> None:
 
 
 def predict(arguments: Namespace) -> None:
-    from mol_core.analysis.scoring import doubts, open_for, scored
-
     study = Study.load(arguments.study, trust=arguments.trust)
-    given = {key.name: getattr(arguments, key.name) for key in fields(ReadOptions)}
-    options = {k: tuple(v) if isinstance(v, list) else v for k, v in given.items() if v is not None}
-    table = open_for(record_of(study), arguments.table, ReadOptions(**options))  # type: ignore[arg-type]
+    record = record_of(study)
+    table = open_for(record, arguments.table, _read_options(arguments))
     choice = _choose(study, arguments)
     frame = table.frame()
     write_csv(scored(choice, table, frame))
-    for notice in (*table.notices, *doubts(record_of(study), frame)):
+    for notice in merged((*table.notices, *doubts(record, frame)), list(frame)):
         say("Note: ", notice)
     say(f"Predicted with model {choice.id}")
+
+
+def check(arguments: Namespace) -> int:
+    choice = _choose(Study.load(arguments.study, trust=arguments.trust), arguments)
+    found = Check(scores_of(choice), arguments.table, _read_options(arguments))
+    write_csv(found.table())
+    for note in found.notes:
+        say("Note: ", note)
+    for line in (f"Checked model {choice.id}.", found.headline, *found.findings()):
+        say(line)
+    return 0 if found.holds else 1
+
+
+def _read_options(arguments: Namespace) -> ReadOptions:
+    given = {key.name: getattr(arguments, key.name) for key in fields(ReadOptions)}
+    options = {k: tuple(v) if isinstance(v, list) else v for k, v in given.items() if v is not None}
+    return ReadOptions(**options)  # type: ignore[arg-type]
 
 
 def _choose(study: Study, arguments: Namespace) -> Choice:

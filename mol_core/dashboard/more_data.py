@@ -59,8 +59,8 @@ def _show(advice: Advice, stem: str) -> None:
 
     literal.heading("Learning curves")
     literal.caption(
-        "Each objective's measured risk, against today's. A curve that is still falling at 100% "
-        "has more to gain. Below zero, it gained at another objective's cost or by chance."
+        "Measured risks, against today's. The verdict rests on the weighted sum, which has more to "
+        "gain if it falls all the way to 100%. One objective may gain at another's cost."
     )
     shown = advice.curves["varied"].unique()
     for column, varied in zip(st.columns(len(shown), gap="large"), shown, strict=True):

@@ -36,7 +36,7 @@ def pseudo_labeling(setup: Setup, training: np.ndarray, solve: Callable[[Fit], S
 
 
 def supervised(setup: Setup, training: np.ndarray, solve: Callable[[Fit], Solved]) -> Solved:
-    """The rival: the last two steps on the true labels alone."""
+    """The last two steps on the true labels alone."""
     labeling = true_labels(setup.problem, training)
     joint, solver = setup.joint_class.fit(labeling, noisy=True)
     return solve(Fit(None, labeling, joint, solver))

@@ -12,8 +12,10 @@ from itertools import chain
 
 import numpy as np
 
+from mol_core.front.presets import BALANCED
 from mol_core.learning.algorithm import ALGORITHMS, supervised
 from mol_core.learning.cover.covering import Cover, CoverSettings, cover
+from mol_core.learning.labeling import true_labels
 from mol_core.learning.measuring.band import BAND_MODELS, LossSums
 from mol_core.learning.measuring.baselines import column_predictions, named, own_predictions
 from mol_core.learning.measuring.held_out import HeldOutRows, Scored, refit_and_score
@@ -53,11 +55,12 @@ class Measured:
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """`supervised_predictions` are (n, C, M) and raw, and each of `baselines` is (n, K, C)."""
+    """Predictions are raw: Balanced's (n, C), the supervised (n, C, M), a baseline's (n, K, C)."""
 
     front: Front
     splits: list[Scored]
     measured: Measured
+    balanced_predictions: np.ndarray
     supervised: Measured
     supervised_predictions: np.ndarray
     baselines: dict[str, np.ndarray]
@@ -83,9 +86,9 @@ class Execution:
         self.report("Fitting teachers and features", 0.05)
         with self.workers.background(self.front) as threads:
             mapper = map if setup.joint_class.parallel else threads
-            keep = not setup.joint_class.models_are_arrays
+            keep = self._balanced if setup.joint_class.models_are_arrays else None
             timed = self._timed(mapper, "measuring")
-            refits = refit_and_score(held_out, splits, self._refit, timed, keep_predictions=keep)
+            refits = refit_and_score(held_out, splits, self._refit, timed, keep)
             wanted = () if self.algorithm is supervised else splits
             timed = self._timed(mapper, "supervised front")
             rivals = refit_and_score(held_out, wanted, self._rival, timed)
@@ -126,22 +129,35 @@ class Execution:
         self.clock.lap("waiting")
         return front
 
+    def _balanced(self) -> list[int]:
+        return [self.front.result().cover.presets[BALANCED]]
+
     def _refit(self, split: Split) -> ParetoSet:
         def solve(fit: Fit) -> ParetoSet:
             return fit.at(self._wait("teachers and features").cover.solutions.weights)
 
         if split.name != FULL:
-            return self.algorithm(self.setup, split.training, solve)
+            return self.algorithm(self.setup.of(split), split.training, solve)
         # A test table measures the very models that are shipped.
         fit, solved = (front := self._wait("waiting")).fit, front.cover.solutions
         return ParetoSet(fit.teachers, fit.labeling, fit.joint, solved.models)
 
     def _rival(self, split: Split) -> ParetoSet:
-        def solve(fit: Fit) -> ParetoSet:
-            front = self._wait("supervised front")
-            return fit.at(front.cover.solutions.weights[front.compared])
+        labeling = true_labels(self.setup.problem, split.training)
+        joint, solve = self.setup.of(split).joint_class.rivals(labeling)
+        front = self._wait("supervised front")
+        return ParetoSet(
+            None, labeling, joint, solve(front.cover.solutions.weights[front.compared])
+        )
 
-        return supervised(self.setup, split.training, solve)
+    def _best_class(self, sums: LossSums) -> slice:
+        """The rivals of the class that measures best. Picking after looking favors the rival."""
+        front = self.front.result()
+        weights = front.cover.solutions.weights[front.compared]
+        risks = (sums.risks.reshape(-1, *weights.shape) * weights).sum(axis=2)
+        balanced = front.compared == front.cover.presets[BALANCED]
+        first = int(risks[:, balanced].argmin()) * len(weights)
+        return slice(first, first + len(weights))
 
     def _timed(self, mapper: Mapper, stage: str) -> Mapper:
         def task(score: Callable[[Split], Scored], split: Split) -> Scored:
@@ -169,12 +185,18 @@ class Execution:
         raw, everyone = np.stack(list(baselines.values()), axis=3), np.arange(len(held_out.rows))
         each = [held_out.sums([(everyone, raw[:, k])]) for k in range(raw.shape[1])]
         banded = spread(log_ratios(front.cover.solutions.weights), BAND_MODELS)
+        supervised_sums = LossSums.total([it.sums for it in rivals])
+        best = self._best_class(supervised_sums)
+        balanced = held_out.joined(part for it in splits for part in it.predictions)
         return Outcome(
             front,
             splits,
             measured(LossSums.total([it.sums for it in splits]), banded),
-            measured(LossSums.total([it.sums for it in rivals])),
-            held_out.joined(part for it in rivals for part in it.predictions),
+            balanced[..., front.cover.presets[BALANCED] if balanced.shape[2] > 1 else 0],
+            measured(
+                replace(supervised_sums, losses=[it[:, best] for it in supervised_sums.losses])
+            ),
+            held_out.joined(part for it in rivals for part in it.predictions)[..., best],
             baselines,
             measured(LossSums([it.losses[k] for k, it in enumerate(each)], each[0].weights)),
         )

@@ -10,6 +10,7 @@ from mol_core.learning.models.joint import JointClass
 from mol_core.learning.models.selection import BuiltInClass
 from mol_core.problem.problem import Problem
 from mol_core.problem.recipe import Recipe
+from mol_core.problem.splits import FULL, Split
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,15 +22,32 @@ class Setup:
     encoder: Encoder
     encoded: np.ndarray
     joint_class: JointClass
+    jobs: int
+    backend: str | None
+
+    def of(self, split: Split) -> "Setup":
+        """Folds share the encoder, which uses no label. A period's must not see later rows."""
+        if self.problem.time is None or split.name == FULL:
+            return self
+        return set_up(self.problem, self.recipe, self.jobs, self.backend, split)
 
 
-def set_up(problem: Problem, recipe: Recipe, jobs: int = 1, backend: str | None = None) -> Setup:
+def set_up(
+    problem: Problem,
+    recipe: Recipe,
+    jobs: int = 1,
+    backend: str | None = None,
+    split: Split | None = None,
+) -> Setup:
     """Refuses what cannot work. `jobs` and `backend` are joblib's, for a user's estimator."""
-    encoder = fit_encoder(problem.table[problem.full.training], problem.features)
+    training = (split if split and problem.time else problem.full).training
+    encoder = fit_encoder(
+        problem.table if training.all() else problem.table[training], problem.features
+    )
     encoded = encoder.transform(problem.table, np.float32)
     joint_class: JointClass
     if isinstance(recipe.model, str):
         joint_class = BuiltInClass(problem, recipe, encoder, encoded)
     else:
         joint_class = OwnEstimator(recipe.model, problem, encoder, recipe.seed, jobs, backend)
-    return Setup(problem, recipe, encoder, encoded, joint_class)
+    return Setup(problem, recipe, encoder, encoded, joint_class, jobs, backend)

@@ -81,8 +81,9 @@ def on_whole_pool(
     growth = [problem.rows.sample_weight[labeling.rows][own > 0].mean() for own in labeling.mass.T]
     joint = replace(joint, penalty=joint.penalty / min(growth))
     # The intercept's own moment is the total mass.
-    solver = QuadraticSolver(total.scaled(1 / total.gram[:, 0, 0]), labeling.floor, joint.penalty)
-    return replace(fit, joint=joint, solver=solver)
+    floor = fit.teachers.floor
+    solver = QuadraticSolver(total.scaled(1 / total.gram[:, 0, 0]), floor, joint.penalty)
+    return replace(fit, labeling=replace(labeling, floor=floor), joint=joint, solver=solver)
 
 
 def _total(parts: Iterable[Summed]) -> Summed:

@@ -7,10 +7,12 @@ groups' own intervals and their correlation, which for independent rates is Newc
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
+from mol_core.learning.measuring.held_out import HeldOutRows
 from mol_core.measures.definitions import Measure, Ratio
 from mol_core.measures.intervals import END_OF_95, Interval, Moments
 
@@ -32,6 +34,31 @@ def paired_difference(ratio: Ratio, reference: int) -> Interval:
     return Interval(difference, low, high)
 
 
+class Change(NamedTuple):
+    """A risk's change as a share of it, with its paired interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+def risk_change(
+    held_out: HeldOutRows, weights: np.ndarray, raw: np.ndarray, reference: np.ndarray
+) -> Change:
+    """Of the sum with (K,) `weights`, from (n, C) raw predictions; at 95% on the log scale."""
+    both, rows = np.stack([raw, reference], axis=2), np.arange(len(raw))
+    mass = held_out.weights / held_out.weights.sum(axis=0)
+    losses = np.array([held_out.losses(k, rows, both) for k in range(len(weights))])
+    risks = np.einsum("nk,knm->km", mass, losses)
+    sums = np.maximum(weights @ risks, np.finfo(np.float32).tiny)
+    influence = np.einsum("k,nk,knm->nm", weights, mass, losses - risks[:, None]) / sums
+    unit = np.unique(held_out.problem.rows.unit[held_out.rows], return_inverse=True)[1]
+    freedom = max(unit.max(), 1)
+    error = np.linalg.norm(np.bincount(unit, influence @ [1, -1])) * np.sqrt(1 + 1 / freedom)
+    reach = special.stdtrit(freedom, END_OF_95) * error
+    return Change(*(sums[0] / sums[1] * np.exp([0, -reach, reach]) - 1).tolist())
+
+
 def stacked(parts: Sequence[Ratio]) -> Moments:
     """(G, M)."""
     return Moments(*np.stack([tuple(part.moments) for part in parts], axis=1))
@@ -43,12 +70,15 @@ def disparities(parts: Sequence[Ratio]) -> tuple[Interval, Interval]:
 
 
 def gap_and_ratio(
-    measure: Measure, groups: Moments, correlations: np.ndarray | None = None
+    measure: Measure,
+    groups: Moments,
+    correlations: np.ndarray | None = None,
+    level: float = END_OF_95,
 ) -> tuple[Interval, Interval]:
     """The same from (G, M) moments. Without (M, G, G) correlations, the groups are independent."""
     count, models = groups.value.shape
     pairs = max(count * (count - 1) // 2, 1)
-    ends = measure.ends(groups, 1 - (1 - END_OF_95) / pairs).array
+    ends = measure.ends(groups, 1 - (1 - level) / pairs).array
     found = np.full((2, 3, models), np.nan)
     for model in range(models):
         known = np.flatnonzero(~np.isnan(ends[0, :, model]))

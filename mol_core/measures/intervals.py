@@ -15,10 +15,19 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse, special
 
 # Each end of a 95% interval holds with this chance.
 END_OF_95 = 0.975
+# An interval of a loss whose ends are this many times apart is not shown. These words are.
+VAGUE = 100.0
+TOO_FEW = "too few labels to say"
+
+
+def is_vague(low: ArrayLike, high: ArrayLike, *, root: bool = False) -> np.ndarray:
+    """Of a measure that is positive and has no upper bound. `root`: it is the root of a loss."""
+    return np.asarray(high) > np.asarray(low) * (np.sqrt(VAGUE) if root else VAGUE)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,4 @@
-"""Learning curves: how each objective's risk changes with less data."""
+"""Learning curves: how the weighted risk, and each objective's, changes with less data."""
 
 import pandas as pd
 
@@ -9,10 +9,15 @@ X_TITLES = {"labels": "Share of today's labels", "pool": "Share of today's pool"
 
 def learning_curves(curves: pd.DataFrame, varied: str) -> Chart:
     """`curves` are those of an `Advice`."""
-    by_objective = curves[curves["varied"] == varied].groupby("objective", sort=False)
-    series = tuple(
-        Series(str(name), own["share"], own["change"], "marked", hue, own["low"], own["high"])
-        for hue, (name, own) in enumerate(by_objective)
+    (name, total), *objectives = curves[curves["varied"] == varied].groupby("objective", sort=False)
+    series = (
+        Series(
+            str(name), total["share"], total["change"], "marked", None, total["low"], total["high"]
+        ),
+        *(
+            Series(str(name), own["share"], own["change"], "dashed", hue)
+            for hue, (name, own) in enumerate(objectives)
+        ),
     )
     ticks = tuple(curves["share"].unique())
     return Chart(X_TITLES[varied], "Risk above today's", series, log="x", percent=True, ticks=ticks)

@@ -68,6 +68,15 @@ def name_of_column(name: Any) -> Any:
     return str(name) if isinstance(name, Real) and not isinstance(name, bool) else name
 
 
+def flat_shares(shares: Mapping[Any, Any]) -> dict[Any, Any]:
+    """Shares by group as GROUP/CLASS, which is how a flag and a form give them."""
+    flat: dict[Any, Any] = {}
+    for key, given in shares.items():
+        by_class = isinstance(given, Mapping)
+        flat |= {f"{key}/{name}": it for name, it in given.items()} if by_class else {key: given}
+    return flat
+
+
 def are_amounts(amounts: object) -> bool:
     """Whether this maps keys to finite numbers that are not negative."""
     return isinstance(amounts, Mapping) and all(

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mol_core.errors import InputError, Option, listed
-from mol_core.problem import second_tables, shorthands
+from mol_core.problem import periods, second_tables, shorthands
 from mol_core.problem.checks import check_problem
 from mol_core.problem.labels import as_given, unlabeled_marks
 from mol_core.problem.limits import MAX_LABELED_CELLS
@@ -17,8 +17,10 @@ from mol_core.problem.objectives import Value
 from mol_core.problem.pool import Mapper, Scan, Scanner, Strata
 from mol_core.problem.problem import Problem, Rows
 from mol_core.problem.recipe import Recipe
-from mol_core.problem.shorthands import check_count, classifies, complete_shares
-from mol_core.problem.splits import assign_folds, find_units
+from mol_core.problem.shares import complete_shares
+from mol_core.problem.shorthands import check_count, classifies
+from mol_core.problem.splits import assign_folds
+from mol_core.problem.units import find_units, on_near_copies
 from mol_core.problem.values import distinct, matching, one_or_many
 from mol_core.tables import Partition, Table, open_table
 from mol_core.tables.columns import Column
@@ -50,6 +52,8 @@ class Prepared:
 def prepare(recipe: Recipe, mapper: Mapper = map) -> Prepared:
     recipe, table = _open(recipe)
     columns = {column.name: column for column in table.columns}
+    if recipe.time:
+        periods.check_time(columns[recipe.time], recipe.targets)
     features = _features(recipe, columns)
     names = [column.name for column in features]
     needed = {*recipe.group_columns, *recipe.weight_columns, *names}
@@ -79,10 +83,15 @@ def prepare(recipe: Recipe, mapper: Mapper = map) -> Prepared:
         objectives=objectives,
         loss_of=losses,
         classes=classes,
-        class_shares=complete_shares(recipe.class_shares, classes, columns[recipe.targets[0]]),
-        rows=_assign_rows(recipe, frame, names, scanner, sample_weight),
+        class_shares=None,
+        rows=_assign_rows(recipe, frame, names, scanner, sample_weight, notices),
         pool_size=int(pool.whole.counts.sum()),
+        time=recipe.time,
     )
+    problem = replace(problem, class_shares=complete_shares(recipe.class_shares, problem))
+    if recipe.time:
+        problem = periods.in_time_order(problem)
+        notices += periods.on_times(problem)
     check_problem(problem, second_tables.title_of(recipe, "test"))
     return Prepared(recipe, problem, table, pool, tuple(notices))
 
@@ -127,6 +136,7 @@ def _open(recipe: Recipe) -> tuple[Recipe, Table]:
     if recipe.objectives:
         check_count(len(recipe.objectives))
     named = (*recipe.targets, *recipe.group_columns, *recipe.weight_columns, *recipe.side_columns)
+    named += (recipe.time,) if recipe.time else ()
     options, targets = recipe.read_options, recipe.target_options()
     table = open_table(recipe.table, options, expect=named, ignore=recipe.ignore, targets=targets)
     return _respelled(recipe, table), table
@@ -141,7 +151,7 @@ def _respelled(recipe: Recipe, table: Table) -> Recipe:
         target, weights = table.resolve(each.target), actual(each.row_weights)
         rows = {table.resolve(c): one_or_many(v) for c, v in (each.rows or {}).items()}
         objectives.append(replace(each, target=target, rows=rows or None, row_weights=weights))
-    names: dict[str, Any] = {"keep_together": actual(recipe.keep_together)}
+    names: dict[str, Any] = {key: actual(getattr(recipe, key)) for key in ("keep_together", "time")}
     for key in ("target", "per", "ignore", "baseline"):
         names[key] = tuple(map(table.resolve, getattr(recipe, key)))
     return replace(recipe, objectives=tuple(objectives), **names)
@@ -198,12 +208,21 @@ def _check_selections(
 
 
 def _assign_rows(
-    recipe: Recipe, frame: pd.DataFrame, names: list[str], scanner: Scanner, weight: np.ndarray
+    recipe: Recipe,
+    frame: pd.DataFrame,
+    names: list[str],
+    scanner: Scanner,
+    weight: np.ndarray,
+    notices: list[str],
 ) -> Rows:
     test = np.arange(len(frame)) >= len(weight)
     labeled = scanner.labeled(frame)
     key = frame[recipe.keep_together] if recipe.keep_together else None
-    unit = find_units(frame[names], labeled, key)
+    # Rows of different times are different cases, however alike.
+    cases = frame[list(dict.fromkeys([*names, *filter(None, [recipe.time])]))]
+    units = find_units(cases, frame[list(recipe.targets)], key)
+    unit = units.of
+    notices += on_near_copies(units, labeled, test)
     if test.any():
         fold = np.where(test, 0, -1)
     else:

@@ -48,8 +48,9 @@ class Task:
 class Problem:
     """`table` is a clean frame of the labeled rows, the pool's sample and any test rows.
 
-    `objectives` have the table's own column names and no defaults left. `class_shares` has one
-    entry per class. `pool_size` counts the whole pool.
+    `objectives` have the table's own column names and no defaults left. `class_shares` is
+    (classes,) or (tasks, classes). `pool_size` counts the whole pool. With a `time` column, units
+    are numbered in its order and each fold is a period.
     """
 
     table: pd.DataFrame
@@ -61,6 +62,7 @@ class Problem:
     class_shares: np.ndarray | None
     rows: Rows
     pool_size: int
+    time: str | None = None
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -97,7 +99,15 @@ class Problem:
             return (self.full,)
         fold = self.rows.fold
         numbers = np.unique(fold[self.label_matrix(fold >= 0).any(axis=1)])
-        return tuple(Split(str(number), fold != number, fold == number) for number in numbers)
+        return tuple(Split(str(it), self._training(fold == it), fold == it) for it in numbers)
+
+    def _training(self, held_out: np.ndarray) -> np.ndarray:
+        return self.times < np.nanmin(self.times[held_out]) if self.time else ~held_out
+
+    @cached_property
+    def times(self) -> np.ndarray:
+        """(n,) each row's rank in the time column, or NaN."""
+        return np.asarray(self.table[self.time].rank(method="dense"), dtype=float)
 
     @property
     def sampled(self) -> bool:
@@ -162,24 +172,27 @@ class Problem:
             costs[class_index(value, self.classes, column)] = cost
         return costs
 
-    def class_factors(self, target: str, among: np.ndarray) -> np.ndarray | None:
-        """Each class's true share over its share of the labels `among` these rows."""
-        if self.class_shares is None:
+    def class_factors(self, t: int, among: np.ndarray) -> np.ndarray | None:
+        """For task t, each class's true share over its share of the labels `among` these rows."""
+        if (shares := self.class_shares) is None:
             return None
+        if shares.ndim > 1:
+            shares, among = shares[t], among & (self.task_weights[:, t] > 0)
+        target = self.tasks[t].target
         counts = per_class(self.labels[target][among & self.labeled(target)]).sum(axis=0)
-        return np.asarray(self.class_shares * counts.sum() / np.maximum(counts, 1))
+        return np.asarray(shares * max(counts.sum(), 1) / np.maximum(counts, 1))
 
-    def balance(self, target: str, among: np.ndarray) -> np.ndarray:
-        """(n,) weights that undo sampling by class; 1 on unlabeled rows."""
-        factors = self.class_factors(target, among)
+    def balance(self, t: int, among: np.ndarray) -> np.ndarray:
+        """(n,) weights that undo task t's sampling by class; 1 on unlabeled rows."""
+        factors, labels = self.class_factors(t, among), self.labels[self.tasks[t].target]
         if factors is None:
             return np.ones(len(self.table))
-        return np.asarray(np.nan_to_num(per_class(self.labels[target]) @ factors, nan=1.0))
+        return np.asarray(np.nan_to_num(per_class(labels) @ factors, nan=1.0))
 
     def label_weights(self, k: int, among: np.ndarray, *, by_class: bool = True) -> np.ndarray:
         """(n,) how much the true label of each row `among` these counts in objective k."""
-        target, costs = self.objectives[k].target, self.costs(k)
-        weights = self.task_weights[:, self.task_of[k]] * self.balance(target, among)
+        target, costs, t = self.objectives[k].target, self.costs(k), self.task_of[k]
+        weights = self.task_weights[:, t] * self.balance(t, among)
         if by_class and costs is not None:
             weights = weights * (per_class(self.labels[target]) @ costs)
         return np.where(among & self.labeled(target), weights, 0.0)

@@ -12,7 +12,7 @@ from mol_core.errors import InputError, Option, listed
 from mol_core.problem.limits import MAX_MODELS
 from mol_core.problem.links import LINKS
 from mol_core.problem.losses import Loss, loss_named
-from mol_core.problem.objectives import Objective, are_amounts, name_of_column
+from mol_core.problem.objectives import Objective, are_amounts, flat_shares, name_of_column
 from mol_core.problem.values import one_or_many
 from mol_core.tables.columns import ReadOptions, Target
 
@@ -63,7 +63,7 @@ class Recipe:
     keep_together: str | None = None
     test: Any = None
     baseline: tuple[str, ...] = ()
-    class_shares: Mapping[Any, float] | None = None
+    class_shares: Mapping[Any, Any] | None = None
     missing: tuple[str, ...] = ()
     decimal: Any = None
     dates: Any = None
@@ -74,13 +74,15 @@ class Recipe:
     missing_target: tuple[str, ...] = ()
     unlabeled_sheet: str | None = None
     test_sheet: str | None = None
+    time: str | None = None
 
     def __post_init__(self) -> None:
         for key in _NAME_LISTS:
             given = getattr(self, key)
             names = () if given is None else tuple(str(name) for name in one_or_many(given))
             object.__setattr__(self, key, names if key == "header" else tuple(dict.fromkeys(names)))
-        object.__setattr__(self, "keep_together", name_of_column(self.keep_together))
+        for key in ("keep_together", "time"):
+            object.__setattr__(self, key, name_of_column(getattr(self, key)))
         object.__setattr__(self, "objectives", tuple(one_or_many(self.objectives or ())))
         if self.jobs == -1:
             object.__setattr__(self, "jobs", None)
@@ -101,15 +103,18 @@ class Recipe:
                 _refuse(Option(key), value, f"a {whole}number from {low} to {high}")
             object.__setattr__(self, key, (int if kind is Integral else float)(value))
         for keys, kinds, wanted in (
-            (("keep_together", *SHEETS, "encoding"), (str, type(None)), "one name"),
+            (("keep_together", "time", *SHEETS, "encoding"), (str, type(None)), "one name"),
             (("per_class", "use_group"), (bool,), "true or false"),
             (TABLES, (str, os.PathLike, pd.DataFrame, type(None)), "a path or a DataFrame"),
         ):
             for key in keys:
                 if not isinstance(getattr(self, key), kinds):
                     _refuse(key, type(getattr(self, key)).__name__, wanted)
-        if self.class_shares is not None and not are_amounts(self.class_shares):
-            _refuse(Option("class_shares"), self.class_shares, "shares by class, as in yes=0.02")
+        shares = self.class_shares
+        if shares is not None and not are_amounts(
+            isinstance(shares, Mapping) and flat_shares(shares)
+        ):
+            _refuse(Option("class_shares"), shares, "shares by class, as in yes=0.02")
 
     def _check_learners(self) -> None:
         for key, names in (("model", MODELS), ("teacher", TEACHERS)):

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 
-import numpy as np
 import pandas as pd
 
 from mol_core.errors import InputError, Option, listed
@@ -14,7 +13,7 @@ from mol_core.problem.links import LINKS
 from mol_core.problem.losses import Log, Loss, Square, loss_named
 from mol_core.problem.objectives import Objective, Value
 from mol_core.problem.recipe import Recipe
-from mol_core.problem.values import class_index, distinct, value_of
+from mol_core.problem.values import distinct, value_of
 from mol_core.tables.columns import Column
 
 
@@ -131,25 +130,3 @@ def check_losses(
                 "loss cannot judge; use the log loss."
             )
     return losses
-
-
-def complete_shares(
-    shares: Mapping[object, float] | None, classes: Sequence[Value], column: Column
-) -> np.ndarray | None:
-    """One share per class. One class may be left out, and gets the rest."""
-    if shares is None:
-        return None
-    if not classes:
-        raise InputError(
-            f"Class shares need a target with classes; drop them, or use {Option('loss', 'log')}."
-        )
-    full = np.full(len(classes), np.nan)
-    for value, share in shares.items():
-        full[class_index(value, classes, column)] = share
-    if np.isnan(full).sum() == 1:
-        full[np.isnan(full)] = 1 - np.nansum(full)
-    if not (full > 0).all() or not np.isclose(full.sum(), 1, atol=0.011):
-        raise InputError(
-            f"Class shares must be above 0 and sum to 1; give one for each of {listed(classes)}."
-        )
-    return np.asarray(full / full.sum())

@@ -1,18 +1,15 @@
-"""Which rows belong together, and which are held out when. No label's value is used."""
+"""Which rows are held out when. No label's value is used."""
 
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 FOLDS = 5
 FULL = "full"
-# When the average row is repeated this often, or this few rows are distinct, the features are
-# coarse: equal rows are then different cases and not copies, and new data will repeat them too.
-COARSE_REPEATS = 10
-COARSE_DISTINCT = 20
+# In time order, a fit tunes itself on this share of its rows, the last. With fewer rows than that,
+# those are too few to tell, and each stretch of time is held out in turn.
+LATEST = 0.2
+ROWS_TO_TUNE_FORWARD = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,28 +24,6 @@ class Split:
     held_out: np.ndarray
 
 
-def find_units(features: pd.DataFrame, labeled: np.ndarray, key: pd.Series | None) -> np.ndarray:
-    """(n,) numbers that are equal for rows with the same features or the same key."""
-    count = len(features)
-    copies = pd.factorize(pd.util.hash_pandas_object(features, index=False))[0]
-    distinct = len(np.unique(copies[labeled]))
-    if distinct < COARSE_DISTINCT and distinct * 2 < labeled.sum():
-        copies = np.arange(count)
-    if distinct * COARSE_REPEATS <= labeled.sum():
-        copies = np.arange(count)
-    if key is None:
-        return np.asarray(copies)
-    keys = pd.factorize(key)[0]
-    keyed = keys >= 0
-    edges = (np.ones(keyed.sum()), (copies[keyed], count + keys[keyed]))
-    graph = sparse.coo_array(edges, shape=(2 * count, 2 * count))
-    joined = connected_components(graph, directed=False)[1][copies]
-    if len(np.unique(joined[labeled])) * 2 < len(np.unique(keys[labeled & keyed])):
-        # Chance matches chain most keys into one unit. The user's key is the better evidence.
-        joined = np.where(keyed, keys, count + copies)
-    return np.asarray(pd.factorize(joined)[0])
-
-
 def split_units(
     unit: np.ndarray, stratum: np.ndarray, folds: int, rng: np.random.Generator
 ) -> np.ndarray:
@@ -58,6 +33,17 @@ def split_units(
     fold = np.empty(len(units), dtype=int)
     fold[order] = np.arange(len(units)) % folds
     return np.asarray(fold[inverse])
+
+
+def latest_units(unit: np.ndarray, stratum: np.ndarray, share: float) -> np.ndarray:
+    """(n,) true on about this share of the rows, the last of units that are numbered by time.
+
+    A stratum that starts late keeps the first half of its units.
+    """
+    latest = unit >= np.quantile(unit, 1 - share, method="higher")
+    for own in (stratum == each for each in np.unique(stratum)):
+        latest[own] &= unit[own] > np.quantile(np.unique(unit[own]), 0.5, method="lower")
+    return np.asarray(latest)
 
 
 def assign_folds(

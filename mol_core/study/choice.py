@@ -20,6 +20,8 @@ from mol_core.study.storage.record import Record
 if TYPE_CHECKING:
     from sklearn.pipeline import Pipeline
 
+    from mol_core.tables import Source
+
 # Joins a model's id and a cutoff into a choice's id.
 AT = "-at-"
 
@@ -91,6 +93,16 @@ class Choice:
         by: a column, or "objective". Default: the columns that the rules name.
         """
         return self._scores.table(by)
+
+    def check(self, table: "Source") -> pd.DataFrame:
+        """Whether it still holds on new rows, labeled or not: `choice.check(t)["holds"].all()`.
+
+        A row per risk, rule, measure and feature's drift, with the columns of `scores`, what the
+        study `promised`, a `state`, and `holds`, which is empty on rows that are not judged.
+        """
+        from mol_core.study.checking.check import Check
+
+        return Check(self._scores, table).table()
 
     @property
     def rules(self) -> pd.DataFrame:

@@ -40,9 +40,11 @@ def learn(
     min_weight: the raw weight that a corner leaves to each other objective.
     max_models, tolerance: where refining the cache stops; the latter is a share of the range.
     keep_together: a column whose equal values stay in one fold.
+    time: a column of dates or numbers; each measured period is foretold from earlier rows.
     test: a held-out table to measure on, in place of cross-validation.
     baseline: columns with the predictions of today's models.
-    class_shares: the true share of each class, if labels were sampled by class.
+    class_shares: the true share of each class, if labels were sampled by class; or
+        {GROUP: {CLASS: SHARE}}, if each group sampled its own.
     missing, decimal, dates, text, header, sheet, encoding: settle how an ambiguous file is read.
     missing_target: a label that marks an unlabeled row, such as -1.
     unlabeled_sheet, test_sheet: the sheets of those tables, if they are workbooks.
@@ -91,7 +93,7 @@ def learn_recipe(
             ) from None
         clock.lap("bands")
         report("Checking the result", 0.96)
-        warnings = [*warnings_of(setup, outcome), *prepared.notices, *probe.warnings]
+        warnings = warnings_of(setup, outcome, [*prepared.notices, *probe.warnings])
         clock.lap("checks")
         study = Study(stored(setup, outcome, probe, warnings, clock.seconds))
         report("Done", 1.0)

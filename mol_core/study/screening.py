@@ -6,14 +6,15 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from mol_core.errors import Message, Option, listed
+from mol_core.errors import Message, Option, caution, grave, listed
 from mol_core.learning.features.boosting import Growth, binned, boost
 from mol_core.learning.features.encoding import Scaled
 from mol_core.learning.labeling import Labeling
 from mol_core.learning.setup import Setup
 from mol_core.problem.divergences import divergence
-from mol_core.problem.links import per_output
+from mol_core.problem.links import per_class, per_output
 from mol_core.problem.losses import Log
+from mol_core.problem.problem import Problem
 from mol_core.problem.splits import split_units
 
 # Screens look at no more rows than this, and say nothing about fewer than that.
@@ -22,6 +23,12 @@ FEWEST_ROWS = 20
 # The share of the target's variance that one feature must explain to be suspect.
 GIVEAWAY = 0.9
 BINS = 40
+# The search for such a feature sees this many of the rarest class, and a cut leaves this many.
+CASES = 30
+CUT_ROWS = 3
+# Labels depend on their neighbors in time from this correlation on, at so many standard errors.
+DEPENDENT = 0.1
+CLEAR = 3.5
 # The mean recall at which the groups count as known, and the AUC at which a pool looks different.
 KNOWN_GROUPS = 0.9
 SHIFTED = 0.7
@@ -30,6 +37,7 @@ SHIFTED = 0.7
 def screen(setup: Setup) -> Iterator[str]:
     rng = np.random.default_rng(setup.recipe.seed)
     yield from _target_giveaways(setup, rng)
+    yield from _shuffled_dates(setup, rng)
     yield from _group_giveaway(setup, rng)
     yield from _shift(setup, rng)
     yield from _lost_in_encoding(setup)
@@ -65,8 +73,10 @@ def _some(mask: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
 def _target_giveaways(setup: Setup, rng: np.random.Generator) -> Iterator[str]:
     problem = setup.problem
     for target, labels in problem.labels.items():
-        rows = _some(problem.labeled(target), MOST_ROWS, rng)
-        if setup.recipe.keep_together is None:
+        rarest = np.nanmean(per_class(labels), axis=0).min() if problem.classes else 1.0
+        count = max(MOST_ROWS, int(CASES / max(rarest, CASES / len(labels))))
+        rows = _some(problem.labeled(target), count, rng)
+        if setup.recipe.keep_together is None and problem.time is None:
             rows = rows[np.unique(problem.rows.unit[rows], return_index=True)[1]]
         label = labels[rows] - labels[rows].mean(axis=0)
         if len(rows) < FEWEST_ROWS or not label.any():
@@ -74,7 +84,7 @@ def _target_giveaways(setup: Setup, rng: np.random.Generator) -> Iterator[str]:
         for column in problem.features:
             share = _explained(problem.table[column.name].iloc[rows], label, column.kind)
             if share >= GIVEAWAY:
-                yield Message(
+                yield grave(
                     f"The feature {column.name!r} gives away the target {target!r}: alone it "
                     f"explains {share:.0%} of its variance. If it is not known when predicting, "
                     f"leave it out with {Option('ignore', column.name)}."
@@ -82,21 +92,62 @@ def _target_giveaways(setup: Setup, rng: np.random.Generator) -> Iterator[str]:
 
 
 def _explained(cells: pd.Series, label: np.ndarray, kind: str) -> float:
-    """The better R squared of a line, and of each row's bin's mean without that row."""
-    codes, line = pd.factorize(cells, sort=True)[0], 0.0
-    bins = min(BINS, len(cells) // 4)
-    if kind != "text" and codes.max() >= bins:
-        codes = np.where(
-            codes < 0, -1, stats.rankdata(codes, method="min") * bins // (len(codes) + 1)
-        )
+    """The best R squared of a line, of one cut, and of each row's bin's mean without that row."""
+    (codes, values), best = pd.factorize(cells, sort=True), 0.0
+    bins, total = min(BINS, len(cells) // 4), (label**2).sum()
+    if kind != "text" and len(values) > bins:
+        below = np.cumsum(np.bincount(codes + 1))
+        # The labels are centered, so the sum below a cut tells the means of both sides.
+        sums = np.cumsum([np.bincount(codes + 1, column) for column in label.T], axis=1)
+        above = len(codes) - below
+        cuts = (sums**2).sum(axis=0) * len(codes) / np.maximum(below * above, 1)
+        best = cuts[np.minimum(below, above) >= CUT_ROWS].max(initial=0) / total
         if kind == "number" and label.shape[1] == 1:
-            numbers = (cells - cells.mean()).fillna(0).to_numpy()
-            numbers = numbers / np.abs(numbers).max()
-            line = (numbers @ label[:, 0]) ** 2 / (numbers @ numbers) / (label**2).sum()
+            numbers = cells.to_numpy()
+            numbers = np.nan_to_num(numbers - np.nanmean(numbers))
+            numbers /= np.abs(numbers).max()
+            best = max(best, (numbers @ label[:, 0]) ** 2 / (numbers @ numbers) / total)
+        codes = np.where(codes < 0, -1, (below[codes] + 1) * bins // (len(codes) + 1))
     others = np.bincount(codes + 1)[codes + 1, None] - 1
     sums = np.column_stack([np.bincount(codes + 1, column) for column in label.T])[codes + 1]
     residual = label - (sums - label) / np.maximum(others, 1)
-    return max(line, float(1 - (residual**2).sum() / (label**2).sum()))
+    return float(max(best, 1 - (residual**2).sum() / total))
+
+
+def _shuffled_dates(setup: Setup, rng: np.random.Generator) -> Iterator[str]:
+    problem = setup.problem
+    if problem.time or problem.tested:
+        return
+    for name in (column.name for column in problem.columns.values() if column.kind == "date"):
+        time = problem.table[name].rank(pct=True).to_numpy()
+        each = [_neighbors(problem, t, time, rng) for t in range(len(problem.tasks))]
+        pairs = np.hstack(each)
+        if pairs.shape[1] < FEWEST_ROWS or not pairs.any(axis=1).all():
+            continue
+        correlation = pairs[0] @ pairs[1] / np.prod(np.linalg.norm(pairs, axis=1))
+        if correlation > max(DEPENDENT, CLEAR / np.sqrt(pairs.shape[1])):
+            yield grave(
+                f"Rows that are neighbors in {name!r} have similar labels (a correlation of "
+                f"{correlation:.2f}), and the folds shuffle them. Risks on later rows can be far "
+                f"higher than those measured. Measure forward with {Option('time', name)}."
+            )
+            return
+
+
+def _neighbors(problem: Problem, t: int, time: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """(2, pairs) the ranks of the labels of task t's rows that follow each other across units."""
+    target = problem.tasks[t].target
+    own = problem.labeled(target) & (problem.task_weights[:, t] > 0) & ~np.isnan(time)
+    rows = rng.permutation(np.flatnonzero(own))
+    if len(rows) < FEWEST_ROWS:
+        return np.empty((2, 0))
+    rows = rows[np.argsort(time[rows], kind="stable")]
+    # A smooth dependence, as on a date of birth, is one that any model carries forward.
+    curve = np.vander(time[rows], 4)
+    ranks = stats.rankdata(problem.labels[target][rows], axis=0) / len(rows)
+    left = (ranks - curve @ np.linalg.lstsq(curve, ranks)[0]).round(9)
+    apart = np.diff(problem.rows.unit[rows]) != 0
+    return np.array([left[:-1][apart].ravel(), left[1:][apart].ravel()])
 
 
 def _pattern(setup: Setup) -> np.ndarray:
@@ -138,7 +189,7 @@ def _shift(setup: Setup, rng: np.random.Generator) -> Iterator[str]:
     ranked = stats.mannwhitneyu(scores[truth == 1, 1], scores[truth == 0, 1], alternative="greater")
     auc = ranked.statistic / ((truth == 1).sum() * (truth == 0).sum())
     if auc >= SHIFTED and ranked.pvalue < 1e-3:
-        yield (
+        yield caution(
             "The unlabeled rows look like a different population from the labeled ones (told "
             f"apart with an AUC of {auc:.2f}). Teachers extrapolate there, and the measured risks "
             "speak only for rows like the labeled ones."

@@ -24,6 +24,7 @@ from mol_core.study.storage import folder as folders
 from mol_core.study.storage.archive import reading
 from mol_core.study.storage.layout import unpacked
 from mol_core.study.storage.record import Record
+from mol_core.study.verdict import verdict_of
 
 
 class Study:
@@ -112,8 +113,16 @@ class Study:
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        """What to know before quoting this study, in plain words."""
-        return tuple(map(str, self._record.warnings))
+        """What to know before quoting this study, in plain words and the gravest first.
+
+        Each has a `severity`: "grave", "caution" or "note".
+        """
+        return tuple(self._record.warnings)
+
+    @property
+    def verdict(self) -> str:
+        """How good Balanced is, against a constant and against the labels alone."""
+        return "\n".join(verdict_of(self._solver))
 
     @property
     def presets(self) -> dict[str, str]:

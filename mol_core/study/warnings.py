@@ -1,18 +1,22 @@
 """What a study must say about its own numbers, in plain words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from mol_core.errors import listed
+from mol_core.errors import SEVERITIES, Message, Option, caution, grave, listed, severity_of
 from mol_core.front.presets import BALANCED
 from mol_core.learning.execution import Outcome
 from mol_core.learning.measuring.band import band
 from mol_core.learning.measuring.baselines import CONSTANT, TEACHER
+from mol_core.learning.measuring.held_out import HeldOutRows
 from mol_core.learning.setup import Setup
 from mol_core.learning.teachers.custom import is_fitted
+from mol_core.measures.differences import risk_change
 from mol_core.problem.links import EDGE, per_class
+from mol_core.problem.shares import sampled_within_groups
 from mol_core.problem.twins import copied_test_rows
+from mol_core.study.repeats import merged
 from mol_core.study.screening import screen
 
 # Below these counts a risk is known to no better than about a quarter of itself.
@@ -23,15 +27,71 @@ NOISE = 2.0
 SMALL = 0.1
 # An estimate may miss the band by this share, since it counts the penalty and more labels.
 LEEWAY = 0.03
+# Below this share of a constant's, risks differ by large factors and by nothing that matters.
+NOTHING = 1e-4
+# The share by which the labels alone may measure better without a warning.
+BEHIND = 0.05
+# Under Gaussian noise, 3 rows' squared errors are worth one of equal size. A tail is long if it
+# takes this many, and then harmless only if the rows are still worth so many.
+LONG_TAIL = 5.0
+FIRM_ROWS = 200
 
 
-def warnings_of(setup: Setup, outcome: Outcome) -> Iterator[str]:
-    yield from _conflict(outcome)
-    yield from _disagreement(setup, outcome)
-    yield from _few_labels(setup)
-    yield from _constant(setup, outcome)
-    yield from screen(setup)
-    yield from _caveats(setup, outcome)
+def warnings_of(setup: Setup, outcome: Outcome, notices: Iterable[str]) -> list[Message]:
+    """All of them and the table's `notices`, the gravest first and with repeats merged."""
+    held_out = HeldOutRows(setup.problem, setup.problem.splits)
+    found = [
+        *_behind(setup, held_out, outcome),
+        *screen(setup),
+        *sampled_within_groups(setup.problem),
+        *_constant(setup, outcome),
+        *_disagreement(setup, outcome),
+        *_few_labels(setup),
+        *_few_rows_decide(held_out, outcome),
+        *_caveats(setup, outcome),
+        *_conflict(outcome),
+        *notices,
+    ]
+    found.sort(key=lambda it: SEVERITIES.index(severity_of(it)))
+    return merged(found, setup.problem.columns)
+
+
+def _behind(setup: Setup, held_out: HeldOutRows, outcome: Outcome) -> Iterator[str]:
+    front, at = outcome.front, outcome.front.cover.presets[BALANCED]
+    rival = outcome.supervised_predictions[..., list(front.compared).index(at)]
+    weights = front.cover.solutions.weights[at]
+    change = risk_change(held_out, weights, outcome.balanced_predictions, rival)
+    constant = outcome.baselines_measured.sums.risks[0] @ weights
+    if change.value > BEHIND and outcome.measured.sums.risks[at] @ weights > NOTHING * constant:
+        chance = "" if change.low > 0 else ", which may be chance"
+        yield grave(
+            f"Balanced is behind training on the labels alone: its measured risk is "
+            f"{change.value:.0%} higher{chance}. Try {Option('method', 'supervised')}"
+            + (
+                "."
+                if setup.recipe.model == "linear"
+                else f", also with {Option('model', 'linear')}."
+            )
+        )
+
+
+def _few_rows_decide(held_out: HeldOutRows, outcome: Outcome) -> Iterator[str]:
+    problem, raw, found = held_out.problem, outcome.balanced_predictions[..., None], []
+    for k, name in enumerate(() if problem.classes else problem.names):
+        own = np.flatnonzero(held_out.weights[:, k])
+        losses = np.sort(held_out.losses(k, own, raw[own])[:, 0] * held_out.weights[own, k])
+        if losses.any():
+            losses /= losses.sum()
+            worth = 1 / (losses @ losses)
+            if worth < min(len(own) / LONG_TAIL, FIRM_ROWS):
+                count = np.searchsorted(np.cumsum(losses[::-1]), 1 / 3) + 1
+                found.append(f"{count:,} of {len(own):,} on {name!r}")
+    if found:
+        yield caution(
+            f"A few rows decide the risk: a third of it comes from {', '.join(found)}. The band "
+            "may be too narrow, since new rows can hold worse ones. Label more rows, or predict "
+            "a capped target or its logarithm."
+        )
 
 
 def _conflict(outcome: Outcome) -> Iterator[str]:
@@ -42,10 +102,7 @@ def _conflict(outcome: Outcome) -> Iterator[str]:
     if (sums.risks[at] <= corners * (1 + allowed)).all() and (
         estimated[at] <= estimated.min(axis=0) * (1 + SMALL)
     ).all():
-        yield (
-            "The objectives hardly conflict. Balanced is within noise of the best for each: "
-            "ship it."
-        )
+        yield "There is little to trade off: Balanced is within noise of each objective's best."
 
 
 def _disagreement(setup: Setup, outcome: Outcome) -> Iterator[str]:
@@ -54,8 +111,7 @@ def _disagreement(setup: Setup, outcome: Outcome) -> Iterator[str]:
         end[at] for end in band(measured.sums.risks, measured.sums.errors, measured.critical)
     )
     estimated, risks = outcome.front.cover.solutions.risks[at], measured.sums.risks[at]
-    # Risks that are all but zero differ by large factors and by nothing that matters.
-    nothing = 1e-4 * outcome.baselines_measured.sums.risks[0]
+    nothing = NOTHING * outcome.baselines_measured.sums.risks[0]
     off = (estimated < low * (1 - LEEWAY) - nothing) | (estimated > high * (1 + LEEWAY) + nothing)
     if off.any():
         names, tiny = setup.problem.names, np.finfo(np.float32).tiny
@@ -63,7 +119,7 @@ def _disagreement(setup: Setup, outcome: Outcome) -> Iterator[str]:
             f"{risks[k] / max(estimated[k], tiny):.3g} times the estimate on {names[k]!r}"
             for k in np.flatnonzero(off)
         )
-        yield (
+        yield caution(
             f"Estimated and measured risks disagree: Balanced measures {cases}. Quote the measured."
         )
 
@@ -82,7 +138,9 @@ def _few_labels(setup: Setup) -> Iterator[str]:
                 if count < FEW_OF_A_CLASS
             ]
     if few:
-        yield f"Too few labels for firm numbers: {'; '.join(few)}. Label more of these rows."
+        yield caution(
+            f"Too few labels for firm numbers: {'; '.join(few)}. Label more of these rows."
+        )
 
 
 def _constant(setup: Setup, outcome: Outcome) -> Iterator[str]:
@@ -98,7 +156,7 @@ def _constant(setup: Setup, outcome: Outcome) -> Iterator[str]:
             shares = weights[classes] / weights[classes].sum()
             losing += classes if shares @ risks[classes] > -shares @ np.log(shares) else []
     if losing:
-        yield (
+        yield grave(
             f"Balanced loses to a constant on {listed(problem.names[k] for k in sorted(losing))}: "
             "one fixed prediction for those rows measures better. The features may say little "
             "about them, or the other objectives pull too hard."
@@ -110,19 +168,19 @@ def _caveats(setup: Setup, outcome: Outcome) -> Iterator[str]:
     if given := [
         o.name for o in problem.objectives if o.teacher is not None and is_fitted(o.teacher)
     ]:
-        yield (
+        yield caution(
             f"The teacher of {listed(given)} came fitted, so no fold could refit it. If it has "
             "seen the labels that are measured on, the measured risks are too good."
         )
     if problem.tested and (twins := copied_test_rows(problem)):
-        yield (
+        yield grave(
             f"{twins:,} test rows repeat a labeled training row, which flatters the measured "
             "risks. Remove them from one of the tables."
         )
     if problem.tested and (key := setup.recipe.keep_together):
         trained = problem.table[key][~rows.test & problem.any_label].dropna()
         if shared := int(problem.table[key][rows.test].isin(trained).sum()):
-            yield (
+            yield grave(
                 f"{shared:,} test rows have the {key!r} of a labeled training row, which flatters "
                 "the measured risks. Keep such rows together in one of the tables."
             )

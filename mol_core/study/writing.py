@@ -7,7 +7,7 @@ from importlib.metadata import version
 import numpy as np
 
 from mol_core import __version__
-from mol_core.errors import as_flag, parts_of, spelled
+from mol_core.errors import Message, as_flag, parts_of, spelled
 from mol_core.learning.execution import Measured, Outcome
 from mol_core.learning.models.joint import Fit, ParetoSet
 from mol_core.learning.setup import Setup
@@ -28,7 +28,7 @@ LIBRARIES = ("scikit-learn", "numpy", "scipy", "pandas", "joblib", "lightgbm")
 
 
 def stored(
-    setup: Setup, outcome: Outcome, probe: Probe, warnings: list[str], seconds: dict[str, float]
+    setup: Setup, outcome: Outcome, probe: Probe, warnings: list[Message], seconds: dict[str, float]
 ) -> ModelStore:
     archive, problem, full = Archive(), setup.problem, outcome.front.fit
     # Copies, so that the caller may go on to change a loss's parameters.
@@ -42,6 +42,8 @@ def stored(
     for split, fit in (learned | {it.split.name: it.refit for it in outcome.splits}).items():
         archive.put(f"pool-{split}.npz", packed(fit.labeling))
         fits[split] = store.put_joint(split, fit.joint)
+        if fit.joint.encoder is not setup.encoder:
+            fits[split]["encoder"] = layout.packed_encoder(fit.joint.encoder)
     if isinstance(full.solver, QuadraticSolver):
         layout.put_moments(archive, full.solver.moments)
 
@@ -61,7 +63,10 @@ def stored(
     if probe.raw.shape[1]:
         archive.put("probe-raw.parquet", probe.raw)
     predictions = full.joint.predict(solved.models[: len(problem.names)], probe.clean)
-    archive.put("warnings.json", {"parts": list(map(parts_of, warnings))})
+    archive.put(
+        "warnings.json",
+        {"parts": list(map(parts_of, warnings)), "severities": [it.severity for it in warnings]},
+    )
 
     recipe, cover = setup.recipe, outcome.front.cover
     asked = plain_data(recipe)
@@ -72,7 +77,7 @@ def stored(
         objectives=[plain_data(objective) for objective in problem.objectives],
         columns=[layout.packed_column(column, asked) for column in problem.columns.values()],
         features=[column.name for column in problem.features],
-        encoder=[packed(part) | {"column": part.column.name} for part in setup.encoder.parts],
+        encoder=layout.packed_encoder(setup.encoder),
         link=problem.link.name,
         classes=list(problem.classes),
         class_shares=None if problem.class_shares is None else problem.class_shares.tolist(),

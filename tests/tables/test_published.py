@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 
 from mol_core import InputError
-from mol_core.analysis.scoring import open_for, predictions
+from mol_core.analysis.scoring import predictions
+from mol_core.study.checking.new_rows import open_for
 from mol_core.study.study import record_of
 from mol_core.tables.columns import ReadOptions
 from tests.simulations import quick

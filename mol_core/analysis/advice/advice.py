@@ -1,15 +1,16 @@
 """Would more data help? Learning curves from a study's own rows, and what they recommend."""
 
 from collections.abc import Iterator
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from mol_core.analysis.advice.refits import TODAY, Change, Refits, Variant, refit, todays_recipe
-from mol_core.analysis.advice.remedies import Remedy, Verdict, verdict
+from mol_core.analysis.advice.refits import TODAY, Refits, Variant, refit, todays_recipe
+from mol_core.analysis.advice.remedies import Kind, Remedy, Verdict, verdict
 from mol_core.errors import Message, Option
 from mol_core.learning.progress import Progress
+from mol_core.measures.differences import Change
 from mol_core.problem.recipe import METHODS, Recipe
 from mol_core.problem.splits import FULL
 from mol_core.study.storage.record import Record
@@ -17,11 +18,15 @@ from mol_core.study.storage.record import Record
 SHARES = (0.25, 0.5, 1.0)
 # Where an excess risk falls as 1/n, each doubling of n gains half of what the last one did.
 DOUBLING = 0.5
+# The same gain from a + b/n, fitted by least squares: its factors on the rises at 1/2 and 1/4.
+FITTED = (-1 / 28, 5 / 28)
+#: Among the objectives of the curves, their sum with Balanced's weights.
+WEIGHTED = "(weighted sum)"
 
 
 @dataclass(frozen=True, eq=False)
 class Advice:
-    """`curves` has a row per objective, thing `varied` (labels or pool) and `share` of it.
+    """`curves` has a row per objective or WEIGHTED, thing `varied` (labels or pool) and `share`.
 
     Its `rows` is how many the refits had, `risk` is measured, and `change`, `low` and `high`
     compare that risk with the one at a share of 1.
@@ -44,30 +49,26 @@ def advise(record: Record, report: Progress = lambda stage, done: None) -> Advic
     variants += [Variant(labels=0.5, task=task) for task in tasks]
     refits = refit(record, [*variants, richer], report)
 
-    def gain(variant: Variant) -> Change:
-        change = refits.change(variant, refits.weights)
-        if variant.subsampled:
-            return Change(*map(_next_doubling, astuple(change)))
-        return Change(-change.value, -change.high, -change.low)
+    def doubling(kind: Kind, variants: list[Variant], names: tuple[str, ...] = ()) -> Remedy:
+        rises = tuple(refits.change({it: 1}, refits.weights) for it in variants)
+        # Each point alone, and the line through them all, must point the same way.
+        mixes = [{variants[0]: DOUBLING}]
+        mixes += [dict(zip(variants, FITTED, strict=True))] if len(variants) > 1 else []
+        gains = np.min([refits.change(mix, refits.weights) for mix in mixes], axis=0)
+        return Remedy(kind, Change(*(gains / (1 + max(rises[0].value, 0)))), rises, names)
 
-    remedies = [Remedy("labels", gain(Variant(labels=0.5)))]
+    remedies = [doubling("labels", curves["labels"][1::-1])]
     for task in tasks:
         names = tuple(record.names[k] for k in np.flatnonzero(problem.task_of == task))
-        remedies.append(Remedy("labels", gain(Variant(labels=0.5, task=task)), names))
+        remedies.append(doubling("labels", [Variant(labels=0.5, task=task)], names))
     if "pool" in curves and not problem.sampled:
-        remedies.append(Remedy("pool", gain(Variant(pool=0.5))))
+        remedies.append(doubling("pool", curves["pool"][1::-1]))
     if richer != TODAY:
         options = Option("model", richer.model), Option("teacher", richer.teacher)
-        remedies.append(
-            Remedy("class", gain(richer), options=tuple(it for it in options if it.value))
-        )
+        gain = refits.change({richer: -1}, refits.weights)
+        remedies.append(Remedy("class", gain, options=tuple(it for it in options if it.value)))
     notes = tuple(_notes(record, recipe, richer))
     return Advice(_curves(refits, curves), tuple(remedies), verdict(remedies), notes)
-
-
-def _next_doubling(halving: float) -> float:
-    """From the share by which halving raised the risk. No data takes away more than all of it."""
-    return DOUBLING * halving / (1 + max(halving, 0))
 
 
 def _richer(record: Record, recipe: Recipe) -> Variant:
@@ -83,13 +84,16 @@ def _richer(record: Record, recipe: Recipe) -> Variant:
 def _curves(refits: Refits, curves: dict[str, list[Variant]]) -> pd.DataFrame:
     names, rows = refits.held_out.problem.names, []
     for varied, variants in curves.items():
-        for k, name in enumerate(names):
+        for name, weights in zip(
+            (WEIGHTED, *names), (refits.weights, *np.eye(len(names))), strict=True
+        ):
             for share, variant in zip(SHARES, variants, strict=True):
-                count = np.mean([getattr(each, varied)[k] for each in refits.rounds[variant]])
-                change = astuple(refits.change(variant, np.eye(len(names))[k]))
-                rows.append((name, varied, share, round(count), refits.risks(variant)[k], *change))
+                counts = np.mean([getattr(each, varied) for each in refits.rounds[variant]], axis=0)
+                count = None if name is WEIGHTED else round(counts @ weights)
+                risk, change = refits.risks(variant) @ weights, refits.change({variant: 1}, weights)
+                rows.append((name, varied, share, count, risk, *change))
     columns = ["objective", "varied", "share", "rows", "risk", "change", "low", "high"]
-    return pd.DataFrame(rows, columns=columns)
+    return pd.DataFrame(rows, columns=columns).astype({"rows": "Int64"})
 
 
 def _notes(record: Record, recipe: Recipe, richer: Variant) -> Iterator[str]:

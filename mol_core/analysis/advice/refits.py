@@ -1,6 +1,6 @@
 """Fit a study's Balanced model again under changed conditions, and measure what each changes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
@@ -16,6 +16,7 @@ from mol_core.learning.models.joint import ParetoSet
 from mol_core.learning.progress import Progress
 from mol_core.learning.setup import set_up
 from mol_core.learning.workers import open_workers
+from mol_core.measures.differences import Change
 from mol_core.problem.problem import Problem
 from mol_core.problem.recipe import MODELS, Recipe
 from mol_core.problem.splits import FOLDS, FULL, Split
@@ -43,15 +44,6 @@ class Variant:
 
 
 TODAY = Variant()
-
-
-@dataclass(frozen=True)
-class Change:
-    """A risk's change as a share of today's risk, with its paired interval."""
-
-    value: float
-    low: float
-    high: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +88,7 @@ def refit(record: Record, variants: Sequence[Variant], report: Progress) -> "Ref
             (problem.label_matrix(split.training) > 0).sum(axis=0),
             pool[problem.task_of],
         )
-        algorithm, setup = ALGORITHMS[recipe.method], set_up(problem, recipe)
+        algorithm, setup = ALGORITHMS[recipe.method], set_up(problem, recipe, split=split)
         return algorithm(setup, split.training, lambda fit: fit.at(weights[None]))
 
     with open_workers(None) as workers:
@@ -142,16 +134,18 @@ class Refits:
         """(K,) measured risks."""
         return np.sum([(self._mass[r.at] * r.losses).sum(axis=0) for r in self.rounds[variant]], 0)
 
-    def change(self, variant: Variant, weights: np.ndarray) -> Change:
-        """Of the sum with these (K,) weights.
+    def change(self, mix: Mapping[Variant, float], weights: np.ndarray) -> Change:
+        """Of the sum with these (K,) weights: each variant's change from today, times its factor.
 
         Both the held-out rows and the subsamples are chance. Units show the first and rounds show
         both, but roughly, so the interval is the wider of the two.
         """
-        held_out, shift = self.held_out, self.risks(variant) - self.risks(TODAY)
+        held_out = self.held_out
+        shift = np.sum([by * (self.risks(it) - self.risks(TODAY)) for it, by in mix.items()], 0)
         by_row, by_round = np.zeros(len(held_out.rows)), []
-        for other, today in zip(self.rounds[variant], self.rounds[TODAY], strict=True):
-            deviations = (self._mass[today.at] * (other.losses - today.losses - shift)) @ weights
+        for n, today in enumerate(self.rounds[TODAY]):
+            rise = sum(by * (self.rounds[it][n].losses - today.losses) for it, by in mix.items())
+            deviations = (self._mass[today.at] * (rise - shift)) @ weights
             by_row[today.at] += deviations
             by_round.append(deviations.sum())
         by_unit = np.bincount(held_out.problem.rows.unit[held_out.rows], by_row)

@@ -6,8 +6,9 @@ from typing import Literal
 
 import pandas as pd
 
-from mol_core.analysis.advice.refits import LEVEL, Change
+from mol_core.analysis.advice.refits import LEVEL
 from mol_core.errors import Message, Option, spelled
+from mol_core.measures.differences import Change
 
 Kind = Literal["labels", "pool", "class"]
 
@@ -16,18 +17,23 @@ WORTH_IT = 0.01
 # Labels are asked for wherever they bring at least this share of the best objective's gain.
 RIVAL = 0.5
 METHOD = (
-    "A gain is the share by which the Balanced model's weighted risk would fall, with a "
-    f"{LEVEL:.0%} interval. The gain from doubling is an estimate: half of what the last "
-    "doubling was measured to gain on held-out labels. It runs high where labels are very few."
+    "Every figure is a measured change in the Balanced model's weighted risk, with a "
+    f"{LEVEL:.0%} interval. A doubling's outlook goes by the whole curve, and has no figure: it "
+    "usually gains less than halving loses, and far less where labels are very few."
 )
 
 
 @dataclass(frozen=True)
 class Remedy:
-    """`names` are the objectives that get the labels; with none, all do."""
+    """`names` are the objectives that get the labels; with none, all do.
+
+    A doubling's `gain` is a rough estimate that only ranks it. Its measured `rises` are shown: the
+    risk's with half of today's rows, and perhaps with a quarter.
+    """
 
     kind: Kind
     gain: Change
+    rises: tuple[Change, ...] = ()
     names: tuple[str, ...] = ()
     options: tuple[Option, ...] = ()
 
@@ -38,15 +44,26 @@ class Remedy:
                 f"Twice the labels for {_joined(self.names)}" if self.names else "Twice the labels"
             )
         options = [part for option in self.options for part in (" ", option)]
-        return "Twice the pool" if self.kind == "pool" else Message("Fitting with", *options)
+        if self.kind == "pool":
+            return Message("Twice the rows, with ", Option("unlabeled"))
+        return Message("Fitting with", *options)
 
     @property
-    def basis(self) -> str:
-        return "measured" if self.kind == "class" else "estimated"
+    def outlook(self) -> str:
+        if self.gain.value >= WORTH_IT:
+            return "helps" if self.gain.low > 0 else "may help"
+        return "hardly helps" if self.gain.high < 2 * WORTH_IT else "unclear"
 
     @property
-    def interval(self) -> str:
-        return f"{self.gain.low:z.1%} to {self.gain.high:z.1%}"
+    def evidence(self) -> str:
+        if not self.rises:
+            return _spelled(Change(-self.gain.value, -self.gain.high, -self.gain.low))
+        pairs = zip(self.rises, ("half", "a quarter"), strict=False)
+        return ", ".join(f"{_spelled(rise)} with {share}" for rise, share in pairs)
+
+
+def _spelled(change: Change) -> str:
+    return f"{change.value:+z.1%} ({change.low:+z.1%} to {change.high:+z.1%})"
 
 
 @dataclass(frozen=True)
@@ -72,7 +89,7 @@ def verdict(remedies: Sequence[Remedy]) -> Verdict:
     advice = {
         "labels": "label more rows" + (f", above all for {_joined(names)}" if names else ""),
         "pool": "gather more unlabeled rows",
-        "class": "try a richer class",
+        "class": "try a richer kind of model",
     }[best.kind]
     headline = advice[0].upper() + advice[1:] if clear else f"Not certain, but probably {advice}"
     reason = Message(_sentence(best), *(Message(" ", _sentence(it)) for it in others))
@@ -80,10 +97,8 @@ def verdict(remedies: Sequence[Remedy]) -> Verdict:
 
 
 def remedy_table(remedies: Sequence[Remedy], spelling: Callable[[Option], str]) -> pd.DataFrame:
-    rows = [
-        (spelled(r.action, spelling), f"{r.gain.value:z.1%}", r.interval, r.basis) for r in remedies
-    ]
-    return pd.DataFrame(rows, columns=["Remedy", "Gain", "Interval", "Basis"])
+    rows = [(spelled(it.action, spelling), it.outlook, it.evidence) for it in remedies]
+    return pd.DataFrame(rows, columns=["Remedy", "Outlook", "Measured change in risk"])
 
 
 def _nothing(whole: Sequence[Remedy]) -> Verdict:
@@ -92,9 +107,7 @@ def _nothing(whole: Sequence[Remedy]) -> Verdict:
     if widest.gain.high < 2 * WORTH_IT:
         reason += " What remains is noise or the conflict itself; new columns may reduce that."
         return Verdict(None, (), True, "More of the same data would hardly help.", reason)
-    reason += (
-        f" But a gain of {widest.gain.high:.1%} is not ruled out; more labels would settle it."
-    )
+    reason += " But a larger gain is not ruled out; more labels would settle it."
     return Verdict(None, (), False, "No clear gain in sight.", reason)
 
 
@@ -109,9 +122,10 @@ def _neediest(remedies: Sequence[Remedy]) -> tuple[str, ...]:
 
 
 def _sentence(remedy: Remedy) -> str:
-    measured = remedy.basis == "measured"
-    verb = "lowered the measured risk by" if measured else "would lower the risk by an estimated"
-    return Message(remedy.action, f" {verb} {remedy.gain.value:.1%} ({remedy.interval}).")
+    if not remedy.rises:
+        return Message(remedy.action, f" changed the measured risk by {remedy.evidence}.")
+    rows = "labels" if remedy.kind == "labels" else "rows"
+    return f"Against today's {rows}, the measured risk changed by {remedy.evidence}."
 
 
 def _joined(names: Sequence[str]) -> str:

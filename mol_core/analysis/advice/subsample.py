@@ -32,7 +32,10 @@ class Subsampler:
         table, sample_weight = problem.table.copy(), problem.rows.sample_weight
         for target in problem.labels:
             hidden, spared = np.zeros((2, len(table)), dtype=bool)
+            balance = np.ones(len(table))
             for t in (t for t, each in enumerate(problem.tasks) if each.target == target):
+                own = problem.task_weights[:, t] > 0
+                balance[own] = problem.balance(t, self.training)[own]
                 for rows in self._labeled_by_class(t):
                     spared |= _first(rows, self._random_keys[0], 0)
                     if task in (t, None):
@@ -40,9 +43,7 @@ class Subsampler:
             hidden &= ~spared
             table[target] = table[target].mask(hidden)
             # Rows that were sampled by class must not tilt the pool once their class is hidden.
-            sample_weight = sample_weight * np.where(
-                hidden, problem.balance(target, self.training), 1
-            )
+            sample_weight = sample_weight * np.where(hidden, balance, 1)
         return replace(
             problem, table=table, rows=replace(problem.rows, sample_weight=sample_weight)
         )

@@ -5,10 +5,12 @@ from collections.abc import Mapping, Sequence
 
 from mol_core.analysis.card import measures, rebuilding
 from mol_core.analysis.card.markdown import block, code, sentence, table
-from mol_core.errors import as_flag, spelled
+from mol_core.errors import HEADINGS, SEVERITIES, as_flag, caution, severity_of, spelled
 from mol_core.learning.features.encoding import OneHot, Scaled
+from mol_core.measures.intervals import TOO_FEW, is_vague
 from mol_core.problem.losses import name_of
 from mol_core.problem.objectives import Objective
+from mol_core.problem.periods import periods_of
 from mol_core.problem.recipe import MODELS
 from mol_core.problem.splits import FULL
 from mol_core.problem.values import one_or_many
@@ -17,6 +19,7 @@ from mol_core.study.export.cleaning import declared_missing
 from mol_core.study.joint_classes.store import ModelStore
 from mol_core.study.storage.record import Record
 from mol_core.study.study import Study
+from mol_core.study.verdict import how_measured
 from mol_core.tables.aliases import lost_categories
 
 CATEGORIES_SHOWN = 8
@@ -27,14 +30,15 @@ def model_card(study: Study, choice: Choice, loader: str, pins: Mapping[str, str
     """`loader` is the code that loads the model, and `pins` are the versions that it needs."""
     store = model_of(choice)[0]
     record = store.record
-    warnings = [
-        spelled(it, as_flag) for it in (*choice.warnings, choice.note, *record.warnings) if it
-    ]
+    said = [*map(caution, choice.warnings), *filter(None, [choice.note]), *record.warnings]
+    said.sort(key=lambda it: SEVERITIES.index(severity_of(it)))
+    warnings = [f"**{HEADINGS[severity_of(it)]}:** {sentence(spelled(it, as_flag))}" for it in said]
     sections = {
+        "The study": list(map(sentence, study.verdict.splitlines())),
         **measures.sections(scores_of(choice)),
         "Objectives": _objectives(record, choice),
         "Risks": _risks(record, choice),
-        "Warnings": ["\n".join(f"- {sentence(each)}" for each in warnings) or "None."],
+        "Warnings": ["\n".join(f"- {each}" for each in warnings) or "None."],
         "Use": _use(loader),
         "Columns that it expects": _columns(store),
         "Training data in the file": [f"{store.training_data()} {HELD}"],
@@ -110,8 +114,9 @@ def _risks(record: Record, choice: Choice) -> list[str]:
     for name, loss in zip(record.names, record.problem.losses, strict=True):
         each = (choice.estimated, choice.measured, choice.low, choice.high)
         estimated, measured, low, high = (f"{risks[name]:.4g}" for risks in each)
+        interval = TOO_FEW if is_vague(choice.low[name], choice.high[name]) else f"{low} to {high}"
         risk = loss.described or f"mean {code(name_of(loss.loss))} deviance"
-        rows.append([code(name), risk, estimated, measured, f"{low} to {high}"])
+        rows.append([code(name), risk, estimated, measured, interval])
     held_out = f"{len(record.held_out.rows):,} labeled rows"
     estimated = (
         "are from the training labels themselves, so they flatter"
@@ -121,7 +126,8 @@ def _risks(record: Record, choice: Choice) -> list[str]:
     measured = (
         f"are of this very model, on the {held_out} of the test table"
         if summary.tested
-        else f"are cross-validated on {held_out}: they measure the procedure, not this very file"
+        else f"are {how_measured(record)} on {held_out}: they measure the procedure, not this very "
+        "file"
     )
     text = [
         table(["Objective", "Risk", "Estimated", "Measured", "95% interval"], rows),
@@ -129,7 +135,21 @@ def _risks(record: Record, choice: Choice) -> list[str]:
     ]
     if choice.cutoff is not None:
         text.append("These risks judge the scores, which the cutoff does not change.")
-    return text
+    return text + _periods(record)
+
+
+def _periods(record: Record) -> list[str]:
+    rows = [
+        [code(it.first), code(it.last), f"{it.rows:,}", f"{it.earlier_labels:,}"]
+        for it in periods_of(record.problem)
+    ]
+    if not rows:
+        return []
+    return [
+        f"These periods of {code(record.problem.time)} were measured. Risks can rise as a model "
+        "ages; `paretoscope check` tells.",
+        table(["From", "To", "Labeled rows", "Labels learned from"], rows),
+    ]
 
 
 def _use(loader: str) -> list[str]:

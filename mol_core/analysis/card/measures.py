@@ -6,7 +6,7 @@ from mol_core.analysis.card.markdown import code, table
 from mol_core.study.deciding.parts import group_columns, has_few_groups
 from mol_core.study.deciding.rules import Quantity, quantity_of
 from mol_core.study.deciding.scores import Row, Scores
-from mol_core.study.deciding.wording import guarantee, shown
+from mol_core.study.deciding.wording import guarantee, shown, span
 
 NUMBERS = ["Measured", "95% interval", "Cases"]
 
@@ -26,8 +26,7 @@ def sections(scores: Scores) -> dict[str, list[str]]:
 
 
 def _numbers(quantity: Quantity, value: float, low: float, high: float, cases: int) -> list[str]:
-    interval = f"{shown(quantity, low)} to {shown(quantity, high)}"
-    return [shown(quantity, value), interval, f"{cases:,}"]
+    return [shown(quantity, value), span(quantity, low, high), f"{cases:,}"]
 
 
 def _table(heading: str, rows: Iterable[Row]) -> str:

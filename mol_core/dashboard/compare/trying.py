@@ -9,7 +9,6 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from mol_core.analysis.compare import trials
 from mol_core.analysis.safe_csv import to_csv
-from mol_core.analysis.scoring import doubts, open_for
 from mol_core.dashboard.compare import controls, markup
 from mol_core.dashboard.compare.mistakes import score_notes
 from mol_core.dashboard.compare.pinned_models import PinnedModels
@@ -19,6 +18,7 @@ from mol_core.dashboard.shell.labels import in_form_words
 from mol_core.dashboard.shell.reading import read_options, reading_fields
 from mol_core.dashboard.shell.uploads import MAX_UPLOAD_MB, shared_scratch
 from mol_core.errors import InputError
+from mol_core.study.checking.new_rows import doubts, open_for
 from mol_core.tables.columns import Column, ReadOptions
 
 # The other columns of a wide table keep their typical value until they are asked for.

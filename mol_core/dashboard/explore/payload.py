@@ -26,10 +26,11 @@ from mol_core.dashboard.explore.view import PAIR, Question, View
 from mol_core.dashboard.shell import wording
 from mol_core.dashboard.shell.labels import in_form_words
 from mol_core.dashboard.shell.library import Entry
-from mol_core.errors import InputError
+from mol_core.errors import HEADINGS, InputError
 from mol_core.front.presets import BALANCED, presets
 from mol_core.learning.labeling import Labeling
 from mol_core.measures.definitions import ERROR_RATE
+from mol_core.measures.intervals import TOO_FEW
 from mol_core.measures.subjects import objective_subjects
 from mol_core.plots import palette
 from mol_core.study.calibration import calibrated_model, cutoff_grid, score_note
@@ -124,6 +125,10 @@ class Payload:
         ]
 
     @cached_property
+    def _facts(self) -> list[str]:
+        return wording.facts(self.study)
+
+    @cached_property
     def _body(self) -> Json:
         record, study, classes = self.record, self.study, self.record.summary.classes
         notes = [score_note(record, model) for model in self.order]
@@ -149,12 +154,20 @@ class Payload:
             and self.curves(teacher_curves.most_disputed(record.problem, self._sample)),
             "notes": distinct,
             "noteOf": [distinct.index(note) for note in notes],
-            "warnings": list(map(in_form_words, record.warnings)),
+            "warnings": [
+                {
+                    "text": in_form_words(it),
+                    "severity": it.severity,
+                    "heading": HEADINGS[it.severity],
+                }
+                for it in record.warnings
+            ],
             "colors": palette.ROLES,
             "explained": {
                 "estimate": wording.estimate(study),
                 "measurement": wording.measurement(study),
                 "baselines": wording.BASELINES,
+                "vague": TOO_FEW,
             },
         }
 
@@ -185,7 +198,7 @@ class Payload:
                 "sheets": {key: rows.sheet(key, view.costs) for key in keys},
                 "title": entry.title,
                 "description": entry.description or wording.description(self.study),
-                "facts": wording.facts(self.study, entry.credit),
+                "facts": [*self._facts, *filter(None, [entry.credit])],
             }
 
 

@@ -15,6 +15,7 @@ from mol_core.dashboard.explore.rules import Json
 from mol_core.dashboard.explore.view import PAIR, Question
 from mol_core.dashboard.shell import wording
 from mol_core.errors import InputError
+from mol_core.measures.intervals import is_vague
 from mol_core.plots import palette
 from mol_core.study.choice import id_of, model_of
 from mol_core.study.deciding.decision import Decision
@@ -72,7 +73,8 @@ class Rows:
     def _quantity(self, score: Score) -> Json:
         measured, names = score.measured, self.record.summary.baselines
         rows = {"estimated": score.estimated, "measured": measured.value}
-        rows |= {"low": measured.low, "high": measured.high}
+        vague = is_vague(measured.low, measured.high, root=score.power == 2) & bool(score.power)
+        rows |= {key: np.where(vague, np.nan, getattr(measured, key)) for key in ("low", "high")}
         along = np.argsort(self.record.supervised("weights")[:, 0])
         baselines = [] if score.baselines is None else numbers(score.baselines)
         return {

@@ -12,7 +12,7 @@ from typing import Any
 
 from mol_core.dashboard.shell.reading import header_line, read_options
 from mol_core.errors import InputError
-from mol_core.problem.objectives import Objective
+from mol_core.problem.objectives import Objective, flat_shares
 from mol_core.problem.recipe import TABLES, Recipe
 from mol_core.problem.recipe_file import plain_data, recipe_from
 from mol_core.problem.values import one_or_many
@@ -44,7 +44,8 @@ def answers_of(recipe: Recipe) -> Answers:
         "targets": list(recipe.target),
         "objectives": [entry_of(objective) for objective in recipe.objectives],
         "header": header_line(recipe.header),
-        "class_shares": _floats(answers.get("class_shares", {})),
+        "class_shares": _floats(flat_shares(shares := answers.get("class_shares", {}))),
+        "shares_by_group": any(isinstance(it, Mapping) for it in shares.values()),
     }
 
 

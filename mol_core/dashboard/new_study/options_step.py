@@ -1,26 +1,19 @@
 """Step 3: everything else that a recipe can say. An empty field means the default."""
 
 from functools import partial
+from itertools import islice, product
 
 import streamlit as st
 
 from mol_core.analysis.preview import Preview
-from mol_core.dashboard.new_study.answers import OWN, TARGETS
+from mol_core.dashboard.new_study.answers import CLASSES, OWN, TARGETS
 from mol_core.dashboard.new_study.form import Form
 from mol_core.dashboard.new_study.table_step import recipe_upload
 from mol_core.dashboard.new_study.trade_step import amounts, loss_field
 from mol_core.dashboard.shell import literal
 from mol_core.dashboard.shell.fields import Fields
-
-MODELS = {
-    "auto": "Automatic",
-    "linear": "Linear: simple and quick",
-    "polynomial": "Polynomial",
-    "smooth": "Smooth curves",
-    "trees": "Boosted trees",
-}
-TEACHERS = {"auto": "A blend of several models", "linear": "Linear: quick"}
-METHODS = {"pseudo-label": "Use unlabeled rows too", "supervised": "Labeled rows only"}
+from mol_core.dashboard.shell.labels import METHODS, MODELS, TEACHERS
+from mol_core.problem.limits import MAX_OBJECTIVES
 
 
 def options_step(form: Form, found: Preview) -> None:
@@ -65,6 +58,16 @@ def _measuring(fields: Fields, found: Preview) -> None:
             placeholder="Rows are independent",
             help="Such as the patient: a model is then never measured on a patient it has seen.",
         )
+        fields.one(
+            "time",
+            [
+                name
+                for name, it in found.profiles.items()
+                if it.column.kind in ("date", "number") or it.column.unusable
+            ],
+            placeholder="Rows have no order",
+            help="A date, or a number that grows with time. Later rows are foretold from earlier.",
+        )
     with right:
         fields.many(
             "baseline",
@@ -78,7 +81,22 @@ def _measuring(fields: Fields, found: Preview) -> None:
         literal.caption(
             "If the labeled rows were picked by class, give each class's true share, from 0 to 1."
         )
+        groups = _groups(fields, found)
+        if groups and fields.flag("shares_by_group", label="Each group picked its own"):
+            classes = tuple(f"{group}/{name}" for group in groups for name in classes)
         amounts(shares, classes, "True share of", "As in the table")
+
+
+def _groups(fields: Fields, found: Preview) -> list[str]:
+    held = fields.values
+    if held.get("kind") == OWN:
+        return [
+            it["name"] for it in held.get("objectives", []) if it.get("name") and it.get("rows")
+        ]
+    if held.get("kind") == CLASSES or not held.get("per"):
+        return []
+    combinations = product(*map(found.values, held["per"]))
+    return ["/".join(map(str, it)) for it in islice(combinations, MAX_OBJECTIVES**2)]
 
 
 def _first_target(fields: Fields) -> str | None:

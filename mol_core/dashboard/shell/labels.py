@@ -21,6 +21,7 @@ LABELS = {
     "max_models": "Most models",
     "tolerance": "Tolerance",
     "keep_together": "Keep rows together by",
+    "time": "Measure forward in time by",
     "baseline": "Current predictions",
     "class_shares": "True share",
     "missing": "Also counts as empty",
@@ -35,6 +36,16 @@ LABELS = {
     "encoding": "Encoding",
     "confidence": "Confidence",
 }
+MODELS = {
+    "auto": "Automatic",
+    "linear": "Linear: simple and quick",
+    "polynomial": "Polynomial",
+    "smooth": "Smooth curves",
+    "trees": "Boosted trees",
+}
+TEACHERS = {"auto": "A blend of several models", "linear": "Linear: quick"}
+METHODS = {"pseudo-label": "Use unlabeled rows too", "supervised": "Labeled rows only"}
+CHOICES = {"model": MODELS, "teacher": TEACHERS, "method": METHODS}
 
 
 def as_label(option: Option) -> str:
@@ -42,6 +53,9 @@ def as_label(option: Option) -> str:
     if option.key not in LABELS:
         return as_flag(option)
     value = ",".join(option.value) if isinstance(option.value, list) else option.value
+    if option.key in CHOICES:
+        value = CHOICES[option.key].get(value, value)
+        value = value and value.partition(":")[0]
     return (
         f"“{LABELS[option.key]}”" if value in (None, True) else f"“{LABELS[option.key]}: {value}”"
     )

@@ -2,6 +2,7 @@
 
 from mol_core import Study
 from mol_core.learning.measuring.baselines import CONSTANT, TEACHER
+from mol_core.problem.periods import periods_of
 from mol_core.study.study import record_of
 
 KNEE = "Knee"
@@ -20,6 +21,7 @@ NO_NEW_ROWS = (
     "This study's models are your own estimator, whose code the dashboard never loads, so it "
     "cannot predict on new rows. Use `paretoscope predict --trust`."
 )
+NO_CHECK = NO_NEW_ROWS.replace("paretoscope predict", "paretoscope check")
 MODEL_NAMES = {"linear": "linear", "polynomial": "polynomial", "smooth": "smooth", "trees": "tree"}
 
 
@@ -39,10 +41,14 @@ def estimate(study: Study) -> str:
 def measurement(study: Study) -> str:
     if record_of(study).summary.tested:
         return "Measured: this very model, on your test table."
+    if periods := periods_of(record_of(study).problem):
+        return (
+            f"Measured: on true labels from {periods[0].first} on, each foretold from earlier rows."
+        )
     return "Measured: on true labels, by cross-validation."
 
 
-def facts(study: Study, credit: str) -> list[str]:
+def facts(study: Study) -> list[str]:
     """The small print."""
     record = record_of(study)
     kind = f"{MODEL_NAMES.get(study.model, '')} models".strip()
@@ -50,4 +56,4 @@ def facts(study: Study, credit: str) -> list[str]:
         f"{len(record.models.offered):,} {kind} learned from {record.summary.pool_size:,} rows, "
         f"and measured on {len(record.held_out.rows):,} labeled rows."
     )
-    return [f"{counts} {study.bound or NO_BOUND}", *filter(None, [credit])]
+    return [" ".join(study.verdict.splitlines()), f"{counts} {study.bound or NO_BOUND}"]

@@ -59,7 +59,7 @@ class CoverSettings:
             if recipe.method == "supervised":
                 rows = 1.0 * (training & problem.labeled(objective.target))
             weights = rows * problem.task_weights[:, problem.task_of[k]]
-            total = weights @ problem.balance(objective.target, training)
+            total = weights @ problem.balance(problem.task_of[k], training)
             share = 1.0 if objective.of_class is None else labeling.size[k] / total
             counts.append(share * rows[weights > 0].sum())
         classes = tuple(objective.of_class for objective in problem.objectives)

@@ -1,4 +1,4 @@
-"""From a clean frame to a numeric matrix. No label is used, so all folds share one encoder."""
+"""From a clean frame to a numeric matrix. No label is used."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -103,6 +103,10 @@ class Encoder:
     @property
     def width(self) -> int:
         return sum(part.width for part in self.parts)
+
+    @property
+    def names(self) -> list[str]:
+        return [part.column.name for part in self.parts]
 
     @property
     def source(self) -> np.ndarray:

@@ -27,7 +27,10 @@ def own_predictions(setup: "Setup", held_out: HeldOutRows, scored: Scored) -> np
         means[CONSTANT][:, k] = problem.link.average(total, count, weights[weights > 0].mean())
     if teachers:
         wanted = problem.task_weights[rows] > 0
-        taught = teachers.means(problem.table.iloc[rows], setup.encoded[rows], wanted)
+        frame, encoder = problem.table.iloc[rows], scored.refit.joint.encoder
+        shared = encoder is setup.encoder
+        encoded = setup.encoded[rows] if shared else encoder.transform(frame, np.float32)
+        taught = teachers.means(frame, encoded, wanted)
         means[TEACHER] = taught[:, problem.task_of]
     for mean in means.values():
         for k, objective in enumerate(problem.objectives):

@@ -83,7 +83,7 @@ class HeldOutRows:
 
 @dataclass(frozen=True, eq=False)
 class Scored:
-    """One split's models and their held-out losses. `predictions` is empty unless it was kept."""
+    """One split's models and their held-out losses. `predictions` are those that were kept."""
 
     split: Split
     refit: ParetoSet
@@ -96,15 +96,21 @@ def refit_and_score(
     splits: Sequence[Split],
     refit: Callable[[Split], ParetoSet],
     mapper: Mapper = map,
-    *,
-    keep_predictions: bool = True,
+    keep: Callable[[], list[int]] | None = None,
 ) -> Iterable[Scored]:
-    """For each split, learn from its training rows and score on its held-out rows."""
+    """For each split, learn from its training rows and score on its held-out rows.
+
+    `keep` tells, after learning, whose predictions are wanted; by default every model's.
+    """
 
     def score(split: Split) -> Scored:
-        learned = refit(split)
-        predictions = held_out.predict(split, learned.joint, learned.models)
-        kept = list(predictions) if keep_predictions else []
-        return Scored(split, learned, held_out.sums(kept or predictions), kept)
+        learned, kept = refit(split), []
+
+        def predictions() -> Iterator[Predictions]:
+            for at, raw in held_out.predict(split, learned.joint, learned.models):
+                kept.append((at, raw[..., keep()] if keep else raw))
+                yield at, raw
+
+        return Scored(split, learned, held_out.sums(predictions()), kept)
 
     return mapper(score, splits)

@@ -1,5 +1,6 @@
 """A user's own estimator as the joint class: one fit per trade-off."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -67,6 +68,11 @@ class OwnEstimator:
 
     def fit(self, labeling: Labeling, *, noisy: bool) -> tuple["OwnEstimator", "EstimatorSolver"]:
         return self, EstimatorSolver(self, labeling)
+
+    def rivals(
+        self, labeling: Labeling
+    ) -> tuple["OwnEstimator", Callable[[np.ndarray], np.ndarray]]:
+        return self, EstimatorSolver(self, labeling).fit
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,11 +1,13 @@
 """What learning needs of a joint class, and what it gets from one set of training rows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, Protocol
 
 import numpy as np
 import pandas as pd
 
+from mol_core.learning.features.encoding import Encoder
 from mol_core.learning.labeling import Labeling
 from mol_core.learning.solvers.solver import Solver
 
@@ -19,6 +21,9 @@ class Joint(Protocol):
     @property
     def name(self) -> str: ...
 
+    @property
+    def encoder(self) -> Encoder: ...
+
     def predict(self, models: np.ndarray, frame: pd.DataFrame) -> np.ndarray:
         """(n, C, M) raw predictions on a clean frame."""
 
@@ -31,6 +36,9 @@ class JointClass(Protocol):
 
     def fit(self, labeling: Labeling, *, noisy: bool) -> tuple[Joint, Solver]:
         """`noisy` says that the labels are the true ones."""
+
+    def rivals(self, labeling: Labeling) -> tuple[Joint, Callable[[np.ndarray], np.ndarray]]:
+        """On true labels, from M weights to M models of each class that might be the best."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,6 @@
 """The built-in joint classes: fit a feature map and a penalty to one labeling of the pool."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -17,7 +18,7 @@ from mol_core.learning.models.tuning import INNER_FOLDS, Trial, Tuner
 from mol_core.learning.solvers.solver import Solver
 from mol_core.problem.problem import Problem
 from mol_core.problem.recipe import Recipe
-from mol_core.problem.splits import split_units
+from mol_core.problem.splits import LATEST, ROWS_TO_TUNE_FORWARD, latest_units, split_units
 
 # The blocks that each class adds to the encoded columns, from the simplest class on.
 CLASSES = {
@@ -41,12 +42,63 @@ KERNEL_SHARPNESS = 0.4
 KERNEL_SIZE = 3.0
 # A richer class must lower the held-out risk by this share.
 WORTH_IT = 0.002
+# Trees are judged on the one fold that they stopped on. On true labels they must also win by this
+# over the root of its rows, which is about a standard error.
+TREES_LUCK = 0.7
 
 
 def _task_weights(problem: Problem) -> np.ndarray:
     """(T, K) weights that are equal on one task's objectives and 0 on the others."""
     member = problem.task_of == np.arange(len(problem.tasks))[:, None]
     return np.asarray(member / member.sum(axis=1, keepdims=True))
+
+
+def _within(model: str, rows: int) -> list[str]:
+    """This class and the simpler ones."""
+    if model == "polynomial":
+        return ["linear", model]
+    names = ["linear", "smooth", "trees"]
+    return names[: 2 + (rows >= ROWS_FOR_TREES) if model == "auto" else names.index(model) + 1]
+
+
+@dataclass(frozen=True, eq=False)
+class _Search:
+    """Trials on `folds` inner folds. `noise` is the part of a fold's risk that no model changes."""
+
+    features: FeatureMap
+    tuner: Tuner
+    rows: int
+    folds: int
+    noise: float
+    noisy: bool
+    forward: bool
+
+    def best(self, names: list[str]) -> tuple[str, Trial]:
+        best: tuple[str, Trial] | None = None
+        for name in reversed(names):
+            # The trees have seen every fold but the first.
+            folds = 1 if name == "trees" else self.folds
+            shared = folds if best is None else len(best[1].losses)
+            rival = np.inf if best is None else self._to_beat(*best)
+            start = tuning.WEAK_PENALTY_ROWS
+            if self.noisy or self.forward:
+                start = NOISY_TREE_PENALTY * self.rows if name == "trees" else NOISY_PENALTY_ROWS
+            attempt = self.tuner.trials(self.features.only(CLASSES[name])[1], folds)
+            to_beat = rival if shared == folds else np.inf
+            trial = tuning.tune(
+                attempt, self.tuner.curvature, start, self.rows, self.noise, to_beat
+            )
+            if best is None or trial.losses[:shared].mean() + self.noise <= rival:
+                best = name, trial
+        assert best is not None
+        return best
+
+    def _to_beat(self, name: str, trial: Trial) -> float:
+        """The held-out risk at which a simpler class takes this one's place."""
+        margin = WORTH_IT
+        if self.noisy and name == "trees":
+            margin += TREES_LUCK / np.sqrt(self.rows / INNER_FOLDS)
+        return float(trial.losses.mean() + self.noise) * (1 + margin)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,20 +117,49 @@ class BuiltInClass:
             blocks.polynomial_shape(self.encoded, self.recipe.degree)
 
     def fit(self, labeling: Labeling, *, noisy: bool) -> tuple[BuiltIn, Solver]:
+        names = (
+            [self.recipe.model] if self.recipe.model != "auto" else _within("auto", len(labeling))
+        )
+        search = self._search(names, labeling, noisy=noisy)
+        return self._tuned(search, *search.best(names))
+
+    def rivals(self, labeling: Labeling) -> tuple[BuiltIn, Callable[[np.ndarray], np.ndarray]]:
+        """Few labels cannot tell which class is best, so each is solved, in one feature map."""
+        labels = int((self.problem.any_label & self.problem.full.training).sum())
+        names = _within(self.recipe.model, labels)
+        search = self._search(names, labeling, noisy=True)
+        if labels >= SMALL_NOISY_POOL:
+            joint, solver = self._tuned(search, *search.best(names))
+            return joint, solver.fit
+        solvers = [self._tuned(search, *search.best([name]))[1] for name in names]
+
+        def solve(weights: np.ndarray) -> np.ndarray:
+            shape = len(names), len(weights), search.features.width, self.problem.outputs
+            models = np.zeros(shape)
+            for own, name, solver in zip(models, names, solvers, strict=True):
+                own[:, search.features.only(CLASSES[name])[1]] = solver.fit(weights)
+            return models.reshape(-1, *shape[2:])
+
+        return BuiltIn(names[-1], self.encoder, search.features, np.nan), solve
+
+    def _tuned(self, search: "_Search", name: str, trial: Trial) -> tuple[BuiltIn, Solver]:
+        chosen, columns = search.features.only(CLASSES[name])
+        joint = BuiltIn(name, self.encoder, chosen, trial.penalty)
+        return joint, search.tuner.solver(columns, trial)
+
+    def _search(self, names: list[str], labeling: Labeling, *, noisy: bool) -> "_Search":
         problem, rows = self.problem, len(labeling)
         rng = np.random.default_rng(self.recipe.seed)
-        tasks = _task_weights(problem)
+        tasks, unit = _task_weights(problem), problem.rows.unit[labeling.rows]
         # Halfway to each task's corner: a class must serve the whole front, not only its middle.
         probes = (tasks + 1 / tasks.shape[1]) / 2
         stratum = (labeling.mass @ tasks.T > 0) @ 2 ** np.arange(len(tasks))
-        fold = split_units(problem.rows.unit[labeling.rows], stratum, INNER_FOLDS, rng)
-        small = rows < (SMALL_NOISY_POOL if noisy else SMALL_POOL)
+        fold = split_units(unit, stratum, INNER_FOLDS, rng)
+        forward = problem.time is not None and rows >= ROWS_TO_TUNE_FORWARD
+        small = rows < (SMALL_NOISY_POOL if noisy else SMALL_POOL) and not forward
         if not small:
-            fold = np.minimum(fold, 1)
+            fold = 1 - latest_units(unit, stratum, LATEST) if forward else np.minimum(fold, 1)
 
-        names = [self.recipe.model]
-        if self.recipe.model == "auto":
-            names = ["linear", "smooth", "trees"][: 2 + (rows >= ROWS_FOR_TREES)]
         features = self._features(names, labeling, fold == 0, rng)
         labelings = [labeling.take(fold == number) for number in range(fold.max() + 1)]
         parts = ((self.encoded[each.rows], each) for each in labelings)
@@ -89,26 +170,9 @@ class BuiltInClass:
             tuner = tuning.QuadraticTuner(moments, labeling.floor, probes)
         else:
             tuner = IterativeTuner([chunks_of(features, *part) for part in parts], labeling, probes)
-
         noise = float(probes.mean(axis=0) @ labeling.floor) / INNER_FOLDS
-        best: tuple[str, Trial] | None = None
-        for name in reversed(names):
-            # The trees have seen every fold but the first.
-            folds = len(labelings) if small and name != "trees" else 1
-            shared = folds if best is None else len(best[1].losses)
-            rival = np.inf if best is None else (best[1].losses.mean() + noise) / (1 - WORTH_IT)
-            start = tuning.WEAK_PENALTY_ROWS
-            if noisy:
-                start = NOISY_TREE_PENALTY * rows if name == "trees" else NOISY_PENALTY_ROWS
-            attempt = tuner.trials(features.only(CLASSES[name])[1], folds)
-            to_beat = rival if shared == folds else np.inf
-            trial = tuning.tune(attempt, tuner.curvature, start, rows, noise, to_beat)
-            if best is None or trial.losses[:shared].mean() + noise <= rival:
-                best = name, trial
-        assert best is not None
-        name, trial = best
-        chosen, columns = features.only(CLASSES[name])
-        return BuiltIn(name, self.encoder, chosen, trial.penalty), tuner.solver(columns, trial)
+        folds = len(labelings) if small else 1
+        return _Search(features, tuner, rows, folds, noise, noisy, forward)
 
     def _features(
         self, names: list[str], labeling: Labeling, held: np.ndarray, rng: np.random.Generator

@@ -9,8 +9,9 @@ from mol_core.learning.features.blocks import relevance_from
 from mol_core.learning.teachers import smooth, trees
 from mol_core.learning.teachers.data import Candidate, Predict, TeacherData
 
-# With fewer units than this, held-out losses cannot tell candidates apart.
+# Held-out losses tell candidates apart from this many units on, or fewer units of this many rows.
 UNITS_TO_BLEND = 12
+ROWS_TO_BLEND = 100
 # Labels per encoded column before trees' gains say more about relevance than about noise.
 ROWS_PER_GAIN = 10
 # Labels per encoded column from which a task's own slopes gain nothing from the others'.
@@ -62,8 +63,10 @@ def fit_blend(data: TeacherData, teacher: str, rng: np.random.Generator) -> Fitt
     scarce = np.bincount(data.task).min() < ROWS_TO_STAND_ALONE * data.encoded.shape[1]
     if data.tasks > 1 and scarce:
         simple.append(smooth.shared_linear(data, rng))
-    best_simple = min(simple, key=lambda candidate: data.risk(candidate.held_out))
-    if len(np.unique(data.unit)) < UNITS_TO_BLEND or not data.risk(best_simple.held_out):
+    best_simple = min(simple, key=lambda candidate: data.held_out_risk(candidate.held_out))
+    units = len(np.unique(data.unit))
+    large = units >= trees.INNER_FOLDS and len(data) >= ROWS_TO_BLEND
+    if not (units >= UNITS_TO_BLEND or large) or not data.risk(best_simple.held_out):
         return _alone(best_simple, data)
 
     boosted, gains = trees.boosted(data, rng)
@@ -83,7 +86,7 @@ def fit_blend(data: TeacherData, teacher: str, rng: np.random.Generator) -> Fitt
     gain = validation.risk(best_simple.held_out[unseen]) - validation.risk(held_out[unseen])
     if gain * len(validation) <= OPTIMISM * _dispersion(validation, held_out[unseen]):
         return _alone(best_simple, data)
-    reference = min((candidate.held_out for candidate in complete), key=data.risk)
+    reference = min((candidate.held_out for candidate in complete), key=data.held_out_risk)
     return FittedBlend(blend, held_out, unseen, reference)
 
 

@@ -14,6 +14,8 @@ class TeacherData:
 
     encoded: (n, d). label: (n, C). task: (n,) from 0 to `tasks`.
     weight: (n,) with mean 1 in each task. unit: (n,) rows that must be held out together.
+    latest: (n,) if rows are ordered in time, the last ones. They are one unit, and they alone
+        judge a candidate, since only they are predicted from earlier rows.
     """
 
     encoded: np.ndarray
@@ -23,12 +25,14 @@ class TeacherData:
     task: np.ndarray
     tasks: int
     loss: Divergence
+    latest: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.label)
 
     def take(self, which: np.ndarray) -> "TeacherData":
-        arrays = ("encoded", "label", "weight", "unit", "task")
+        arrays: tuple[str, ...] = ("encoded", "label", "weight", "unit", "task")
+        arrays += () if self.latest is None else ("latest",)
         return replace(self, **{name: getattr(self, name)[which] for name in arrays})
 
     @property
@@ -39,6 +43,13 @@ class TeacherData:
     def risk(self, raw: np.ndarray) -> float:
         return float(np.average(self.loss.value(self.label, raw), weights=self.weight))
 
+    def held_out_risk(self, raw: np.ndarray) -> float:
+        if self.latest is None or not self.latest.any():
+            return self.risk(raw)
+        return float(
+            np.average(self.loss.value(self.label, raw), weights=self.weight * self.latest)
+        )
+
     def some_units(self, rows: int, rng: np.random.Generator) -> np.ndarray:
         """(n,) true on about this many rows, in whole units and sparing small tasks."""
         if len(self) <= rows:
@@ -47,7 +58,10 @@ class TeacherData:
         counts = np.bincount(self.task)[self.task[first]]
         chance = np.maximum(rows / len(self), rows / (4 * self.tasks * counts))
         draw = rng.permutation(len(first)) / len(first)
-        return np.asarray((draw < chance)[unit])
+        drawn = np.asarray((draw < chance)[unit])
+        if self.latest is None:
+            return drawn
+        return np.where(self.latest, rng.random(len(self)) < chance[unit], drawn)
 
 
 #: (n, d) encoded rows and the (n,) tasks that they are asked about, to (n, C) raw predictions.

@@ -14,9 +14,12 @@ from mol_core.learning.teachers.data import TeacherData
 from mol_core.problem.divergences import Divergence
 from mol_core.problem.links import tilted
 from mol_core.problem.problem import Problem
+from mol_core.problem.splits import LATEST, ROWS_TO_TUNE_FORWARD, latest_units
 
 # A task needs this many rows that the whole blend held out, to measure the blend on them.
 UNSEEN_ROWS = 30
+# A true label's share of its pseudo-label where there is no noise. The teacher's part still helps.
+MOST_TRUST = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,12 +81,16 @@ class Teachers:
 
 @dataclass(frozen=True, eq=False)
 class HeldOutMeans:
-    """A teacher's means on its labeled rows; the last two are as in `FittedBlend`."""
+    """A teacher's means on its labeled rows; `unseen` and `reference` are as in `FittedBlend`.
+
+    `trust` is the share of a row's own label in its pseudo-label.
+    """
 
     rows: np.ndarray
     mean: np.ndarray
     unseen: np.ndarray
     reference: np.ndarray
+    trust: float = 0.0
 
 
 def fit_teachers(setup: Setup, training: np.ndarray) -> tuple[Teachers, Sequence[HeldOutMeans]]:
@@ -103,15 +110,31 @@ def pseudo_label(
     problem = setup.problem
     weights = problem.task_weights * (problem.rows.sample_weight * training)[:, None]
     wanted = weights > 0
-    for t, task in enumerate(problem.tasks):
-        weights[:, t] *= problem.balance(task.target, training)
+    for t in range(len(problem.tasks)):
+        weights[:, t] *= problem.balance(t, training)
         wanted[held[t].rows, t] = False
     means = teachers.means(problem.table, setup.encoded, wanted)
-    # A forest recalls the labels that it has seen, and their noise would count twice.
+    # A forest recalls the labels that it has seen, and their noise would count in full.
     for t, own in enumerate(held):
         means[own.rows, t] = own.mean
+    taught = teachers.per_objective(means, weights)[1]
+    for t, own in enumerate(held):
+        label = problem.labels[problem.tasks[t].target][own.rows]
+        means[own.rows, t] += own.trust * (label - own.mean)
     amounts, label = teachers.per_objective(means, weights)
-    return Labeling.normalized(amounts, label, teachers.floor, problem.losses)
+    # The noise that true labels bring into the distances leaves the floors.
+    floor, rows = teachers.floor.copy(), np.flatnonzero((label != taught).any(axis=(1, 2)))
+    for k, loss in enumerate(problem.losses):
+        noise = amounts[rows, k] @ loss.value(label[rows, k], loss.link.raw(taught[rows, k]))
+        floor[k] = max(floor[k] - noise / (amounts[:, k].sum() or 1), 0)
+    return Labeling.normalized(amounts, label, floor, problem.losses)
+
+
+def _trust(data: TeacherData, held_out: np.ndarray) -> float:
+    """The less noise the held-out rows leave room for, the more a true label counts."""
+    constant = data.risk(np.repeat(data.loss.link.raw(data.mean), len(data), axis=0))
+    explained = max(1 - data.risk(held_out) / constant, 0) if constant else 0.0
+    return float(MOST_TRUST * explained**2)
 
 
 def _fit_each(setup: Setup, training: np.ndarray) -> dict[int, tuple[Teacher, HeldOutMeans]]:
@@ -127,7 +150,7 @@ def _fit_each(setup: Setup, training: np.ndarray) -> dict[int, tuple[Teacher, He
             sharing.setdefault(task.target, []).append(t)
             continue
         model, mean = fit_custom(setup, task, rows[t], weights[t], rng)
-        factors = None if model.given else problem.class_factors(task.target, training)
+        factors = None if model.given else problem.class_factors(t, training)
         teacher = Teacher(model, 0, task.loss, factors)
         mean, everywhere = teacher.corrected(mean), np.ones(len(mean), dtype=bool)
         fitted[t] = teacher, HeldOutMeans(rows[t], mean, everywhere, mean)
@@ -137,18 +160,26 @@ def _fit_each(setup: Setup, training: np.ndarray) -> dict[int, tuple[Teacher, He
         task_index = np.repeat(np.arange(len(tasks)), [len(rows[t]) for t in tasks])
         weight, unit = np.concatenate([weights[t] for t in tasks]), problem.rows.unit[stacked]
         label = problem.labels[target][stacked]
-        data = TeacherData(encoded[stacked], label, weight, unit, task_index, len(tasks), loss)
+        latest = (
+            latest_units(unit, task_index, LATEST)
+            if problem.time and len(unit) >= ROWS_TO_TUNE_FORWARD
+            else None
+        )
+        unit = unit if latest is None else np.where(latest, unit.max(), unit)
+        data = TeacherData(
+            encoded[stacked], label, weight, unit, task_index, len(tasks), loss, latest
+        )
         result = fit_blend(data, kind, rng)
         for number, t in enumerate(tasks):
-            teacher = Teacher(result.blend, number, loss, problem.class_factors(target, training))
+            teacher = Teacher(result.blend, number, loss, problem.class_factors(t, training))
+            own = task_index == number
             mean, reference = (
-                teacher.corrected(loss.link.mean(raw[task_index == number]))
+                teacher.corrected(loss.link.mean(raw[own]))
                 for raw in (result.held_out, result.reference)
             )
-            fitted[t] = (
-                teacher,
-                HeldOutMeans(rows[t], mean, result.unseen[task_index == number], reference),
-            )
+            # The linear teacher is the paper's, and teaches as the paper has it.
+            trust = 0.0 if kind == "linear" else _trust(data.take(own), result.reference[own])
+            fitted[t] = teacher, HeldOutMeans(rows[t], mean, result.unseen[own], reference, trust)
     return fitted
 
 

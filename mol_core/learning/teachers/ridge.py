@@ -89,7 +89,7 @@ class _Path:
             self.coefficients -= self.coefficients.mean(axis=1, keepdims=True)
             raw -= raw.mean(axis=1, keepdims=True)
             shifts *= 1 - 1 / outputs
-        return Ridge(self.coefficients.copy(), raw + shifts, self.data.risk(raw + shifts))
+        return Ridge(self.coefficients.copy(), raw + shifts, self.data.held_out_risk(raw + shifts))
 
     def _newton(self, raw: np.ndarray, output: int, factor: np.ndarray, penalty: float) -> None:
         data, own = self.data, self.coefficients[:, output]

@@ -124,4 +124,4 @@ def kernel(data: TeacherData, relevance: np.ndarray, rng: np.random.Generator) -
     for sharpness in SHARPNESS if len(data) <= ROWS_FOR_BOTH else [np.sqrt(np.prod(SHARPNESS))]:
         fitted = fit_kernel(landmarks, stretch, sharpness=sharpness, size=1.0)
         candidates.append(_shared("kernel", KernelFeatures(data.tasks, fitted), data, used))
-    return min(candidates, key=lambda candidate: data.risk(candidate.held_out))
+    return min(candidates, key=lambda candidate: data.held_out_risk(candidate.held_out))

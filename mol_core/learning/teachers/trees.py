@@ -12,8 +12,9 @@ from mol_core.learning.teachers.data import Candidate, TeacherData, with_tasks
 from mol_core.problem.links import Link
 from mol_core.problem.splits import split_units
 
-# Up to this many labels every row is held out once. Beyond, one fold is enough to stop on.
+# Up to this many labels, or units, every row is held out once. Beyond, one fold is enough.
 ROWS_FOR_ALL_FOLDS = 1500
+UNITS_FOR_ALL_FOLDS = 200
 INNER_FOLDS = 4
 HELD_OUT_ROWS = 4000
 # Rows that the forest draws in all, within these counts of trees and of rows a tree.
@@ -40,7 +41,11 @@ class BoostedPredictor:
 def boosted(data: TeacherData, rng: np.random.Generator) -> tuple[Candidate, np.ndarray]:
     """The candidate, and each encoded column's gain."""
     count, outputs = data.label.shape
-    if count <= ROWS_FOR_ALL_FOLDS:
+    if data.latest is not None:
+        held = [data.latest]
+    elif len(np.unique(data.unit)) <= (
+        UNITS_FOR_ALL_FOLDS if count > ROWS_FOR_ALL_FOLDS else count
+    ):
         fold = split_units(data.unit, data.task, INNER_FOLDS, rng)
         held = [fold == number for number in np.unique(fold)]
     else:

@@ -71,7 +71,7 @@ class Reading:
         self.measure = measure_of(reader.problem, quantity)
         self.parts = parts_of(reader.problem, quantity)
         self.label_free = quantity.key == LABEL_FREE
-        self.sample = reader.pool if self.label_free else reader.held_out
+        self.sample = reader.pool if self.label_free else reader.labeled
 
     @cached_property
     def measured(self) -> Moments:
@@ -139,7 +139,9 @@ class Reader:
 
     def __init__(self, store: ModelStore) -> None:
         self.store, self.record, self.problem = store, store.record, store.record.problem
-        self.held_out, self.pool = HeldOut(store), Pool(store)
+        self.held_out = HeldOut(store)
+        self.labeled: Sample = self.held_out
+        self.pool: Sample = Pool(store)
         self._readings = {many: lru_cache(KEPT_READINGS)(self._read) for many in (False, True)}
         self.everything = lru_cache(1)(self._everything)
 

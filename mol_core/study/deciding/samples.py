@@ -64,9 +64,9 @@ class Sample(ABC):
 
     def weights(self, k: int) -> np.ndarray:
         """(n,) how much each row counts among objective k's rows of all classes."""
-        problem, target = self.problem, self.problem.objectives[k].target
-        weights = problem.task_weights[:, problem.task_of[k]] * problem.rows.sample_weight
-        return np.asarray(weights * problem.balance(target, problem.full.training))[self.rows]
+        problem, t = self.problem, self.problem.task_of[k]
+        weights = problem.task_weights[:, t] * problem.rows.sample_weight
+        return np.asarray(weights * problem.balance(t, problem.full.training))[self.rows]
 
     @abstractmethod
     def labels(self, k: int) -> np.ndarray:

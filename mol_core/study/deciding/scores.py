@@ -47,7 +47,7 @@ class Scores:
     def problem(self) -> Problem:
         return self.record.problem
 
-    def _read(self, quantity: Quantity) -> Reading:
+    def read(self, quantity: Quantity) -> Reading:
         return self.reader.read(quantity, self.candidate)
 
     @cached_property
@@ -101,8 +101,8 @@ class Scores:
 
     def measures(self, by: str | None) -> Iterator[Row]:
         for quantity in self.quantities():
-            reading = self._read(replace(quantity, by=by))
-            ends, cases = self._ends(reading), reading.cases()
+            reading = self.read(replace(quantity, by=by))
+            ends, cases = self.ends(reading), reading.cases()
             for at, part in enumerate(reading.parts):
                 yield str(quantity), part.name, *ends[:, at], cases[at]
             if by is not None:
@@ -123,7 +123,7 @@ class Scores:
                     name, group = str(replace(quantity, between=between)), f"{whole}{by}"
                     yield name, group, *interval.array.ravel(), cases[own].sum()
 
-    def _ends(self, reading: Reading) -> np.ndarray:
+    def ends(self, reading: Reading) -> np.ndarray:
         """(3, G). An objective's own risk has the study's band, as it has everywhere else."""
         quantity, ends = reading.quantity, reading.measure.ends(reading.measured).array
         losses = self.problem.losses
@@ -170,7 +170,7 @@ class Scores:
     def baselines(self) -> Iterator[Row]:
         """A constant and a teacher for each objective's rows, and the user's columns."""
         for key in ("accuracy", "balanced_accuracy") if self.problem.classes else ("rmse", "mae"):
-            reading = self._read(Quantity(key))
+            reading = self.read(Quantity(key))
             for name in self.record.summary.baselines:
                 moments = self.reader.of_baseline(name, reading.measure, reading.parts)
                 ends = reading.measure.ends(moments).array[..., 0]
@@ -187,7 +187,7 @@ class Scores:
     def rules(self) -> pd.DataFrame:
         rows = []
         for rule, state in zip(self.decision.rules, self._states, strict=True):
-            reading, side = self._read(quantity_of(rule)), bound_of(rule)[0]
+            reading, side = self.read(quantity_of(rule)), bound_of(rule)[0]
             if reading.quantity.between:
                 group, cases = rule.by, reading.cases().sum()
                 ends = reading.interval().array.ravel()
@@ -214,7 +214,7 @@ class Scores:
                         f"measured risk, {risk:.4g}, breaks it. A rule bounds what is measured."
                     )
         if decision.rules and (classes := len(self.problem.classes)):
-            balanced = self._read(Quantity("balanced_accuracy")).values()[0]
+            balanced = self.read(Quantity("balanced_accuracy")).values()[0]
             if balanced < NEAR_CHANCE / classes:
                 yield (
                     f"This model does little better than chance: its balanced accuracy is "

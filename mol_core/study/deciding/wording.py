@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from mol_core.measures.intervals import TOO_FEW, is_vague
 from mol_core.study.deciding.parts import ALL
 from mol_core.study.deciding.rules import Quantity, quantity_of
 from mol_core.study.deciding.scores import Scores
@@ -16,13 +17,21 @@ def shown(quantity: Quantity, value: float) -> str:
     return f"{value:.1%}" if quantity.percent else f"{float(f'{value:.4g}'):,}".removesuffix(".0")
 
 
+def span(quantity: Quantity, low: float, high: float) -> str:
+    """An interval."""
+    unbounded = quantity.key in ("risk", "rmse", "mae") and not quantity.between
+    if unbounded and is_vague(low, high, root=quantity.key == "rmse"):
+        return TOO_FEW
+    return f"{shown(quantity, low)} to {shown(quantity, high)}"
+
+
 def standing(scores: Scores) -> Iterator[str]:
     """A line per rule."""
     for rule, it in zip(scores.decision.rules, scores.rules().itertuples(), strict=True):
         quantity = quantity_of(rule)
-        value, low, high = (shown(quantity, end) for end in (it.value, it.low, it.high))
+        value = shown(quantity, it.value)
         where = "" if quantity.between or it.group == ALL else f" in {it.group!r}"
-        basis = f"95% interval {low} to {high}; {it.cases:,} cases"
+        basis = f"95% interval {span(quantity, it.low, it.high)}; {it.cases:,} cases"
         yield f"{rule}: {it.state}. It is {value}{where} ({basis})."
 
 
@@ -38,6 +47,8 @@ def promise(record: Record, confidence: float | None) -> str:
             "often breaks it on new rows."
         )
     basis = "on your test table" if record.summary.tested else "by cross-validation"
+    if record.summary.recipe.get("time") and not record.summary.tested:
+        basis = "forward in time"
     return (
         f"With confidence means: in about {confidence * 100:g} of 100 studies like this one, the "
         f"model keeps all its rules on new rows that are like these. It is tested {basis}, and "

@@ -28,7 +28,7 @@ class CoefficientStore(ModelStore):
 
     def joint(self, split: str = FULL) -> BuiltIn:
         if split not in self._loaded:
-            entry, encoder = self.record.summary.fits[split], self.record.encoder
+            entry, encoder = self.record.summary.fits[split], self.record.encoder_of(split)
             features = layout.get_features(self.archive, split, entry["blocks"], encoder.width)
             self._loaded[split] = BuiltIn(entry["model"], encoder, features, entry["penalty"])
         return self._loaded[split]
@@ -57,7 +57,8 @@ class CoefficientStore(ModelStore):
             return QuadraticSolver(layout.get_moments(self.archive), floor, penalty=0.0)
         labeling = record.pool(split)
         cached = np.flatnonzero(record.models.batch == layout.FIRST_BATCH)
-        encoded = record.encoder.transform(record.problem.table.iloc[labeling.rows], np.float32)
+        rows = record.problem.table.iloc[labeling.rows]
+        encoded = self.joint(split).encoder.transform(rows, np.float32)
         starts = record.models.weights[cached], self.parameters(cached, split)
         return self.joint(split).solver(encoded, labeling, starts, mapper)
 

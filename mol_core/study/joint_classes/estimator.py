@@ -46,7 +46,7 @@ class EstimatorStore(ModelStore):
         from mol_core.learning.models.estimator import OwnEstimator
 
         template, record = self._estimator(TEMPLATE, TEMPLATE), self.record
-        return OwnEstimator(template, record.problem, record.encoder, record.summary.seed)
+        return OwnEstimator(template, record.problem, record.encoder_of(split), record.summary.seed)
 
     def parameters(self, models: Indices) -> np.ndarray:
         known = self.record.models
@@ -59,7 +59,7 @@ class EstimatorStore(ModelStore):
         return np.moveaxis(self.record.by_model("measured", "predictions", models), 0, 2)
 
     def solver(self, split: str, mapper: Mapper) -> Solver:
-        return self.joint().fit(self.record.pool(split), noisy=False)[1]
+        return self.joint(split).fit(self.record.pool(split), noisy=False)[1]
 
     def pipeline(self, model: int, cutoff: float | None) -> Any:
         from mol_core.study.export.pipeline import estimator_pipeline

@@ -68,7 +68,11 @@ def get_columns(summary: Summary) -> dict[str, Column]:
     return {entry["name"]: unpacked(Column, entry.__getitem__) for entry in entries}
 
 
-def get_encoder(summary: Summary) -> Encoder:
+def packed_encoder(encoder: Encoder) -> list[dict[str, Any]]:
+    return [packed(part) | {"column": part.column.name} for part in encoder.parts]
+
+
+def get_encoder(summary: Summary, entries: list[dict[str, Any]] | None = None) -> Encoder:
     columns = get_columns(summary)
 
     def part(entry: dict[str, Any]) -> Scaled | OneHot:
@@ -76,7 +80,7 @@ def get_encoder(summary: Summary) -> Encoder:
         kind = OneHot if "categories" in entry else Scaled
         return unpacked(kind, values.__getitem__, column=columns[entry["column"]])
 
-    return Encoder(tuple(map(part, summary.encoder)))
+    return Encoder(tuple(map(part, entries or summary.encoder)))
 
 
 def put_features(archive: Archive, split: str, features: FeatureMap) -> list[str]:

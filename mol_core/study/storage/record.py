@@ -9,7 +9,7 @@ from hashlib import sha256
 import numpy as np
 from pandas.util import hash_pandas_object
 
-from mol_core.errors import InputError, from_json
+from mol_core.errors import CAUTION, InputError, Message, from_json
 from mol_core.front.scalarizers import Scales, undominated
 from mol_core.learning.features.encoding import Encoder
 from mol_core.learning.labeling import Labeling
@@ -74,11 +74,11 @@ class Record:
         return LINKS[self.summary.link]
 
     @property
-    def warnings(self) -> Sequence[str]:
-        """With their options, if the study stored those."""
-        if "warnings.json" not in self.archive.parts:
-            return self.summary.warnings
-        return [from_json(parts) for parts in self.archive.get("warnings.json")["parts"]]
+    def warnings(self) -> list[Message]:
+        """With their options and severities, if the study stored those."""
+        stored = self.archive.get("warnings.json") if "warnings.json" in self.archive.parts else {}
+        parts = stored.get("parts") or [[text] for text in self.summary.warnings]
+        return list(map(from_json, parts, stored.get("severities", [CAUTION] * len(parts))))
 
     @cached_property
     def models(self) -> Models:
@@ -124,6 +124,7 @@ class Record:
             class_shares=None if summary.class_shares is None else np.array(summary.class_shares),
             rows=layout.unpacked(Rows, partial(self.archive.array, "rows.npz")),
             pool_size=summary.pool_size,
+            time=summary.recipe.get("time"),
         )
         return replace(
             problem, loss_of=tuple(self._checked(problem, k) for k in range(len(self.names)))
@@ -155,6 +156,11 @@ class Record:
     @cached_property
     def encoder(self) -> Encoder:
         return layout.get_encoder(self.summary)
+
+    def encoder_of(self, split: str) -> Encoder:
+        """A period's fit has its own, and any other shares the full fit's."""
+        own = self.summary.fits[split].get("encoder")
+        return layout.get_encoder(self.summary, own) if own else self.encoder
 
     def pool(self, split: str = FULL) -> Labeling:
         """A fit's masses and pseudo-labels."""

@@ -73,7 +73,7 @@ def test_hidden_labels_that_were_sampled_by_class_keep_their_true_share():
     recipe = Recipe(table, target="y", per_class=True, class_shares={"yes": 0.1})
     problem, everyone = prepare(recipe).problem, np.ones(200, dtype=bool)
     thin = Subsampler(problem, everyone, seed=0).fewer_labels(0.5, None)
-    mass = thin.rows.sample_weight * thin.balance("y", everyone)
+    mass = thin.rows.sample_weight * thin.balance(0, everyone)
     assert np.average(problem.labels["y"][:, 0], weights=mass) == pytest.approx(0.1)
 
 

@@ -13,7 +13,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 from mol_core import Study
-from mol_core.analysis.scoring import open_for, predictions
+from mol_core.analysis.scoring import predictions
+from mol_core.study.checking.new_rows import open_for
 from mol_core.study.export.formats import to_bytes
 from mol_core.study.joint_classes.builtin import CoefficientStore
 from mol_core.study.storage.record import Record

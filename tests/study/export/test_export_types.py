@@ -20,7 +20,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 from mol_core import InputError, Study
-from mol_core.analysis.scoring import open_for, predictions
+from mol_core.analysis.scoring import predictions
+from mol_core.study.checking.new_rows import open_for
 from mol_core.study.export import cleaning
 from mol_core.study.export.formats import to_bytes
 from mol_core.study.study import record_of

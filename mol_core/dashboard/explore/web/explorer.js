@@ -70,7 +70,9 @@ function messages(store) {
 }
 
 function warnings({ warnings }) {
-  const items = warnings.map((text) => el("li", {}, text));
+  const items = warnings.map(({ text, severity, heading }) =>
+    el("li", { "data-severity": severity }, el("strong", {}, `${heading}: `), text),
+  );
   return items.length > 0 && el("ul", { class: "ps-warnings", "aria-label": "Warnings" }, items);
 }
 

@@ -5,6 +5,8 @@ const REACH = 8;
 // A front opens zoomed in when zooming would magnify some axis at least this much.
 const FLATTENED = 3;
 const MARGIN = 0.06;
+// A band stretches an axis to at most this many times the highest measured risk.
+const WIDEST = 2;
 
 /** Maps values to shares of `[from, to]` and back. A range that touches 0 stays linear. */
 export function scaleOf([from, to], log) {
@@ -61,7 +63,9 @@ export function extent(store, quantity, rows) {
   const { display } = store;
   const series = [quantity.values];
   if (display.measured || !quantity.estimated) {
-    series.push(quantity.measured, quantity.low, quantity.high);
+    series.push(quantity.measured, quantity.low);
+    const most = WIDEST * Math.max(...rows.map((row) => quantity.measured[row] || 0));
+    series.push(quantity.power ? quantity.high.map((end) => Math.min(end, most)) : quantity.high);
   }
   const cutoffs = store.showsCutoffs && !zoomed(store) ? store.cutoffRows : [];
   const values = series.flatMap((it) => [...rows, ...cutoffs, store.row].map((row) => it[row]));

@@ -16,7 +16,8 @@ export function readout(store) {
       const ends = [it.low[row], it.high[row]].map((end) => shown(it, end));
       write(estimated, it.estimated ? steering(it, it.estimated[row]) : "");
       write(measured, shown(it, it.measured[row]) + (it.total ? ` of ${count(it.total)}` : ""));
-      write(interval, Number.isFinite(it.low[row]) ? ends.join(" to ") : "");
+      const vague = Number.isFinite(it.measured[row]) ? store.front.explained.vague : "";
+      write(interval, Number.isFinite(it.low[row] + it.high[row]) ? ends.join(" to ") : vague);
     });
     write(note, store.note);
   }
