@@ -24,7 +24,36 @@ def test_a_plain_study_has_no_warning():
 
 def test_objectives_that_agree():
     table = plain(count=1, labels=300).assign(group=["a", "b"] * 150)
-    assert "Balanced is within noise of the best for each: ship it" in said(table)
+    assert "There is little to trade off" in said(table)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_target_of_pure_noise_is_not_recommended(seed):
+    table = plain(labels=20).assign(y=lambda it: it["y"] * 0 + np.random.default_rng(seed).random(600))
+    warnings = quick(table, target="y", per="group", max_models=6).warnings
+    assert "ship" not in " ".join(warnings)
+    order = [("grave", "caution", "note").index(it.severity) for it in warnings]
+    assert order == sorted(order) and len(set(order)) > 1
+
+
+def test_repeats_are_merged_and_lose_no_column():
+    table = plain(labels=300)
+    leaks = {f"leak {n}": table["y"] * (n + 2) for n in range(18)}
+    warnings = quick(table.assign(**leaks), target="y", per="group", max_models=4).warnings
+    (warning,) = [it for it in warnings if "gives away the target" in it]
+    assert warning.severity == "grave" and all(repr(name) in warning for name in leaks)
+
+
+@pytest.mark.parametrize("share", [0.02, 0.01, 0.002])
+def test_a_column_that_is_above_zero_only_for_rare_cases(share):
+    table, rng = plain(labels=4000, rows=4000), np.random.default_rng(0)
+    case = rng.random(len(table)) < share
+    table = table.assign(y=np.where(case, "yes", "no"), paid=case * rng.lognormal(size=len(case)))
+    assert "'paid' gives away the target" in said(table, max_models=2)
+
+
+def test_a_few_rows_decide_the_risk_of_a_skewed_target():
+    assert "A few rows decide the risk" in said(plain().assign(y=lambda it: np.exp(it["y"])))
 
 
 def test_an_estimate_that_misses_the_measurement():
