@@ -65,5 +65,7 @@ def test_the_rival_is_as_good_as_a_linear_model_on_noisy_columns(seed):
     table = rows[:800].assign(y=rows["y"][:300])
     study = quick(table, test=rows[800:], **KEYS | AUTO)
     linear = quick(table, test=rows[800:], method="supervised", **KEYS)
-    best = (it.filter(like="measured.").mean(axis=1).min() for it in (study.supervised, linear.front))
+    best = (
+        it.filter(like="measured.").mean(axis=1).min() for it in (study.supervised, linear.front)
+    )
     assert next(best) < 1.01 * next(best)

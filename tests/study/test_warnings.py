@@ -29,7 +29,9 @@ def test_objectives_that_agree():
 
 @pytest.mark.parametrize("seed", range(3))
 def test_a_target_of_pure_noise_is_not_recommended(seed):
-    table = plain(labels=20).assign(y=lambda it: it["y"] * 0 + np.random.default_rng(seed).random(600))
+    table = plain(labels=20).assign(
+        y=lambda it: it["y"] * 0 + np.random.default_rng(seed).random(600)
+    )
     warnings = quick(table, target="y", per="group", max_models=6).warnings
     assert "ship" not in " ".join(warnings)
     order = [("grave", "caution", "note").index(it.severity) for it in warnings]

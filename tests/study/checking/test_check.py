@@ -80,7 +80,9 @@ def test_what_cannot_be_measured_does_not_pass_for_holding(screening):
     table = clinic(600, 600, draw=1)
     for rows in (table.drop(columns="sick"), table.drop(columns="sex")):
         found = screening.check(rows)
-        assert set(found.loc[found["measure"].str.contains(">="), "state"]) == {"cannot be measured"}
+        assert set(found.loc[found["measure"].str.contains(">="), "state"]) == {
+            "cannot be measured"
+        }
     north = screening.check(table[table["site"] == "north"]).query("measure == 'risk'")
     assert list(north["holds"].isna()) == [False, False, True, True]
 
