@@ -96,19 +96,18 @@ def judged(case: Case, verdict: Verdict) -> str:
 
 def main(repeats: int) -> None:
     for name, case in CASES.items():
-        outcomes, gains, promised, remedies = Counter[str](), [], [], case.remedied()
+        outcomes, gains, remedies = Counter[str](), [], case.remedied()
         for seed in range(repeats):
             study = case.study(seed)
             record = record_of(study)
             advice = advise(record)
             outcomes[judged(case, advice.verdict)] += 1
-            promised.append(max(remedy.gain.value for remedy in advice.remedies))
             weights = record.models.weights[record.models.index[study.presets["Balanced"]]]
             risks = np.array([each.true_risk(weights, seed) for each in (case, *remedies.values())])
             gains.append(1 - risks[1:] / risks[0])
         true = ", ".join(map("{} {:z.1%}".format, remedies, np.mean(gains, axis=0)))
         print(f"{name}: {dict(outcomes)}")
-        print(f"  largest gain promised {np.mean(promised):.1%}; true gains: {true}", flush=True)
+        print(f"  true gains: {true}", flush=True)
 
 
 if __name__ == "__main__":

@@ -88,4 +88,4 @@ def test_a_saved_warning_is_spelled_by_whoever_shows_it(tmp_path, capsys):
     assert study.warnings == quick(table, target="y", per="group", max_models=8).warnings
     assert "leave it out with ignore='leak'." in " ".join(study.warnings)
     shown = payload_of(study).front(Entry("s", "s", tmp_path))["warnings"]
-    assert "leave it out with “Leave out: leak”." in " ".join(shown)
+    assert "leave it out with “Leave out: leak”." in " ".join(it["text"] for it in shown)

@@ -42,6 +42,13 @@ class Change(NamedTuple):
     high: float
 
 
+def against(share: float) -> str:
+    """A change in words, to stand after "is"."""
+    if share >= 1:
+        return f"{1 + share:,.{int(share < 9)}f} times as high"
+    return f"{abs(share):.1%} {'higher' if share > 0 else 'lower'}"
+
+
 def risk_change(
     held_out: HeldOutRows, weights: np.ndarray, raw: np.ndarray, reference: np.ndarray
 ) -> Change:

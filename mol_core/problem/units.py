@@ -156,5 +156,7 @@ def _tight(points: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, fl
     inner = distances[np.arange(len(probes)), jumps.argmax(axis=1)]
     inner *= np.sqrt(np.minimum(jumps.max(axis=1), JUMP**3))
     # Among rows that are spread evenly in m dimensions, a jump of r has the chance r^-m.
-    growth = np.median(np.log2(distances[:, -1] / distances[:, NEIGHBORS // 2 - 1]))
+    # The step out of a row's copies can spoil only one of two doublings of its neighbors.
+    doublings = np.diff(np.log2(distances[:, [NEIGHBORS // it - 1 for it in (4, 2, 1)]]))
+    growth = np.median(doublings, axis=0).min()
     return np.where(jumps.max(axis=1) >= JUMP, inner, np.nan), JUMP ** (-1 / max(growth, 1e-3))

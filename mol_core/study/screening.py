@@ -95,7 +95,7 @@ def _explained(cells: pd.Series, label: np.ndarray, kind: str) -> float:
     """The best R squared of a line, of one cut, and of each row's bin's mean without that row."""
     (codes, values), best = pd.factorize(cells, sort=True), 0.0
     bins, total = min(BINS, len(cells) // 4), (label**2).sum()
-    if kind != "text" and len(values) > bins:
+    if kind != "text" and len(values) > 2:
         below = np.cumsum(np.bincount(codes + 1))
         # The labels are centered, so the sum below a cut tells the means of both sides.
         sums = np.cumsum([np.bincount(codes + 1, column) for column in label.T], axis=1)
@@ -107,7 +107,8 @@ def _explained(cells: pd.Series, label: np.ndarray, kind: str) -> float:
             numbers = np.nan_to_num(numbers - np.nanmean(numbers))
             numbers /= np.abs(numbers).max()
             best = max(best, (numbers @ label[:, 0]) ** 2 / (numbers @ numbers) / total)
-        codes = np.where(codes < 0, -1, (below[codes] + 1) * bins // (len(codes) + 1))
+        if len(values) > bins:
+            codes = np.where(codes < 0, -1, (below[codes] + 1) * bins // (len(codes) + 1))
     others = np.bincount(codes + 1)[codes + 1, None] - 1
     sums = np.column_stack([np.bincount(codes + 1, column) for column in label.T])[codes + 1]
     residual = label - (sums - label) / np.maximum(others, 1)

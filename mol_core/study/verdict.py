@@ -6,7 +6,7 @@ import numpy as np
 
 from mol_core.front.presets import BALANCED
 from mol_core.learning.measuring.baselines import CONSTANT
-from mol_core.measures.differences import risk_change
+from mol_core.measures.differences import against, risk_change
 from mol_core.study.deciding.parts import ALL, objective_column
 from mol_core.study.deciding.readings import Candidates
 from mol_core.study.deciding.rules import Quantity
@@ -55,8 +55,8 @@ def verdict_of(solver: ExactSolver) -> Iterator[str]:
     unlabeled = not problem.any_label.all()
     subject = "The unlabeled rows" if unlabeled else "With no unlabeled rows, the teachers"
     yield (
-        f"{subject} {worth}: Balanced's risk is {_change(value)} than from the labels alone (95% "
-        f"interval: {_change(low)} to {_change(high)})."
+        f"{subject} {worth}: against the labels alone, Balanced's risk is {against(value)} (95% "
+        f"interval: {against(low)} to {against(high)})."
     )
 
 
@@ -69,7 +69,3 @@ def _everyday(record: Record) -> Quantity:
         # The held-out rows lack the other classes.
         return Quantity("error_rate", by=objective_column(record.problem))
     return Quantity("balanced_accuracy" if classes else "accuracy")
-
-
-def _change(share: float) -> str:
-    return f"{abs(share):.1%} {'higher' if share > 0 else 'lower'}"

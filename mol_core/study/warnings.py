@@ -12,7 +12,7 @@ from mol_core.learning.measuring.baselines import CONSTANT, TEACHER
 from mol_core.learning.measuring.held_out import HeldOutRows
 from mol_core.learning.setup import Setup
 from mol_core.learning.teachers.custom import is_fitted
-from mol_core.measures.differences import risk_change
+from mol_core.measures.differences import against, risk_change
 from mol_core.problem.links import EDGE, per_class
 from mol_core.problem.shares import sampled_within_groups
 from mol_core.problem.twins import copied_test_rows
@@ -66,7 +66,7 @@ def _behind(setup: Setup, held_out: HeldOutRows, outcome: Outcome) -> Iterator[s
         chance = "" if change.low > 0 else ", which may be chance"
         yield grave(
             f"Balanced is behind training on the labels alone: its measured risk is "
-            f"{change.value:.0%} higher{chance}. Try {Option('method', 'supervised')}"
+            f"{against(change.value)}{chance}. Try {Option('method', 'supervised')}"
             + (
                 "."
                 if setup.recipe.model == "linear"

@@ -2,8 +2,9 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,10 @@ from mol_core.tables.dates import order_of, possible_formats, read_dates
 from mol_core.tables.numbers import TWO_WAY
 
 MIDNIGHT = " 00:00:00"
+
+
+def declared_missing(recipe: Mapping[str, Any]) -> tuple[str, ...]:
+    return tuple(cell.strip() for cell in recipe.get("missing", ()))
 
 
 def as_categories(spellings: Sequence[str]) -> tuple[str, ...]:

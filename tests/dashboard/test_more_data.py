@@ -2,6 +2,7 @@ import pandas as pd
 from playwright.sync_api import expect
 
 from mol_core import learn
+from mol_core.analysis.advice.advice import WEIGHTED
 from tests.dashboard.conftest import HOSTILE_NAMES, HOSTILE_STUDY, simulated_groups
 
 NAMES = [HOSTILE_NAMES[1], HOSTILE_NAMES[2], HOSTILE_NAMES[5]]
@@ -22,12 +23,12 @@ def test_advice_can_be_stopped_survives_a_reload_and_keeps_names_literal(
         page.get_by_role("button", name=label).click()
     expect(page.get_by_role("button", name="Find out")).to_have_count(0)
     page.reload()
-    expect(page.get_by_role("heading", name="Try a richer class.")).to_be_visible()
-    expect(page.locator(".legendtext")).to_have_text(2 * list(study.names))
+    expect(page.get_by_role("heading", name="Try a richer kind of model.")).to_be_visible()
+    expect(page.locator(".legendtext")).to_have_text(2 * [WEIGHTED, *study.names])
     assert page.get_by_test_id("stMain").evaluate("main => main.scrollWidth <= main.clientWidth")
 
     with page.expect_download() as download:
         page.get_by_role("button", name="Download the curves").click()
     curves = pd.read_csv(download.value.path())
-    assert set(curves["objective"]) == {NAMES[0], "'=1+1", NAMES[2]}
-    assert set(curves["rows"]) == {8, 16, 32}
+    assert set(curves["objective"]) == {WEIGHTED, NAMES[0], "'=1+1", NAMES[2]}
+    assert set(curves["rows"].dropna()) == {8, 16, 32}

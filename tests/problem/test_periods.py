@@ -65,7 +65,7 @@ def test_a_wandering_level_is_measured_truly_or_warned_of():
     def true_over_measured(choice):
         return ((choice.pipeline.predict(later) - later["y"]) ** 2).mean() / choice.measured.mean()
 
-    assert 0.4 < true_over_measured(forward.pick()) < 2.5 < true_over_measured(shuffled.pick())
+    assert true_over_measured(forward.pick()) < 1.5 and true_over_measured(shuffled.pick()) > 2.5
     assert any("time='when'" in it and it.severity == "grave" for it in shuffled.warnings)
     assert not any("neighbors" in it for it in forward.warnings)
 

@@ -30,10 +30,9 @@ def test_copies_do_not_flatter_the_measured_risk(cases, times, noise):
     assert any("keep_together" in it for it in study.warnings) == bool(noise)
 
 
-@pytest.mark.parametrize("times", [2, 9, 10, 40])
+@pytest.mark.parametrize("times", [2, 9, 10, 17, 30])
 @pytest.mark.parametrize("noise", [0.0, 0.01])
 def test_any_number_of_copies_is_one_unit(times, noise):
-    times = min(times, 20) if noise else times
     found = units(repeated(groups(2, 60, 60), times, noise)).reshape(120, times)
     assert (found == found[:, :1]).all(axis=1).mean() > 0.95
     assert len(np.unique(found)) > 110

@@ -15,12 +15,12 @@ from mol_core.problem.recipe import MODELS
 from mol_core.problem.splits import FULL
 from mol_core.problem.values import one_or_many
 from mol_core.study.choice import Choice, model_of, scores_of
-from mol_core.study.export.cleaning import declared_missing
 from mol_core.study.joint_classes.store import ModelStore
 from mol_core.study.storage.record import Record
 from mol_core.study.study import Study
 from mol_core.study.verdict import how_measured
 from mol_core.tables.aliases import lost_categories
+from mol_core.tables.placeholders import declared_missing
 
 CATEGORIES_SHOWN = 8
 HELD = "It holds the columns' names, categories, medians and scales."
@@ -32,7 +32,7 @@ def model_card(study: Study, choice: Choice, loader: str, pins: Mapping[str, str
     record = store.record
     said = [*map(caution, choice.warnings), *filter(None, [choice.note]), *record.warnings]
     said.sort(key=lambda it: SEVERITIES.index(severity_of(it)))
-    warnings = [f"**{HEADINGS[severity_of(it)]}:** {sentence(spelled(it, as_flag))}" for it in said]
+    warnings = [f"{HEADINGS[severity_of(it)]}: {sentence(spelled(it, as_flag))}" for it in said]
     sections = {
         "The study": list(map(sentence, study.verdict.splitlines())),
         **measures.sections(scores_of(choice)),

@@ -8,13 +8,12 @@ from scipy import special
 
 from mol_core.learning.features.encoding import OneHot, Scaled
 from mol_core.measures.groups import spelled
-from mol_core.study.export.cleaning import declared_missing
 from mol_core.study.storage import layout
 from mol_core.study.storage.record import Record
 from mol_core.tables import Source, Table, open_like
 from mol_core.tables.cells import shortened
 from mol_core.tables.columns import ReadOptions, Target
-from mol_core.tables.placeholders import as_categories
+from mol_core.tables.placeholders import as_categories, declared_missing
 
 # Some new cells always set a record. They are worth a word if one lies this share of the range
 # beyond it, or if chance would give so many only this rarely.

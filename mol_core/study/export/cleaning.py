@@ -21,7 +21,7 @@ from mol_core.tables.columns import Column
 from mol_core.tables.dates import ISO
 from mol_core.tables.names import fold
 from mol_core.tables.numbers import CURRENCIES, MARKS, MINUS, SPACES
-from mol_core.tables.placeholders import as_categories, as_numbers
+from mol_core.tables.placeholders import as_categories, as_numbers, declared_missing
 
 Steps = list[tuple[str, Any]]
 
@@ -40,10 +40,6 @@ def method(name: str, *arguments: Any) -> FunctionTransformer:
 def keyword_method(step: str, name: str, **keywords: Any) -> Steps:
     method = call(operator.attrgetter(name))
     return [(f"{step}_method", method), (step, call(operator.call, **keywords))]
-
-
-def declared_missing(recipe: Mapping[str, Any]) -> tuple[str, ...]:
-    return tuple(cell.strip() for cell in recipe.get("missing", ()))
 
 
 def needs_tidying(column: Column, recipe: Mapping[str, Any]) -> bool:

@@ -9,7 +9,7 @@ from sklearn.linear_model import Ridge
 from benchmarks.advice import CASES, judged
 from mol_core import learn
 from mol_core.analysis.advice import refits
-from mol_core.analysis.advice.advice import advise
+from mol_core.analysis.advice.advice import WEIGHTED, advise
 from mol_core.analysis.advice.refits import TODAY, Change, Variant, refit
 from mol_core.analysis.advice.remedies import Remedy, verdict
 from mol_core.analysis.advice.subsample import Subsampler
@@ -51,7 +51,7 @@ def test_an_interval_is_no_narrower_than_a_paired_test():
         for variant in (TODAY, fewer)
     )
     low, high = np.array(stats.ttest_rel(after, before).confidence_interval(0.9)) / before.mean()
-    change = found.change(fewer, np.array([1.0, 0]))
+    change = found.change({fewer: 1}, np.array([1.0, 0]))
     assert change.value == pytest.approx((low + high) / 2)
     assert 0.99 < (change.high - change.low) / (high - low) < 3
 
@@ -78,7 +78,7 @@ def test_hidden_labels_that_were_sampled_by_class_keep_their_true_share():
 
 
 def labels(*gain, names=()):
-    return Remedy("labels", Change(*gain), names)
+    return Remedy("labels", Change(*gain), names=names)
 
 
 @pytest.mark.parametrize(
@@ -110,6 +110,21 @@ def test_a_verdict_claims_no_more_than_its_intervals(remedies, expected):
     assert astuple(verdict(remedies))[:3] == expected
 
 
+def test_a_curve_that_is_a_hump_promises_nothing(monkeypatch, two_rounds):
+    """Half the labels measure worse than all, but a quarter measures better."""
+    rises = {0.25: -0.1, 0.5: 0.14, 1.0: 0.0}
+
+    def change(_, mix, weights):
+        value = sum(by * rises[it.labels] for it, by in mix.items())
+        return Change(value, value - 0.001, value + 0.001)
+
+    monkeypatch.setattr(refits.Refits, "change", change)
+    record = record_of(learn(waves().table(30, 30, 0), **PER_GROUP, **QUICK))
+    assert advise(record).remedies[0].outlook == "hardly helps"
+    rises[0.25] = 0.4
+    assert advise(record).remedies[0].outlook == "helps"
+
+
 def three_classes():
     table = waves().table(40, 20, 0)
     return table.assign(y=pd.cut(table["y"], [-99, -1, 1, 99], labels=list("abc")).astype(object))
@@ -132,8 +147,8 @@ def three_classes():
 def test_every_kind_of_study_gets_advice(table, options, note, two_rounds):
     study = learn(table, **PER_GROUP, **QUICK | options)
     advice = advise(record_of(study))
-    assert np.isfinite(advice.curves.select_dtypes("number")).all(axis=None)
-    assert tuple(advice.curves["objective"].unique()) == study.names
+    assert np.isfinite(advice.curves.select_dtypes("float")).all(axis=None)
+    assert tuple(advice.curves["objective"].unique()) == (WEIGHTED, *study.names)
     assert ("pool" in set(advice.curves["varied"])) == ("method" not in options)
     assert note in " ".join(advice.notes) if note else advice.notes == ()
 
@@ -143,6 +158,6 @@ def test_the_command_prints_the_verdict_and_the_curves(tmp_path, capsys, two_rou
     learn(table, **PER_GROUP, **QUICK).save(tmp_path / "study")
     assert main(["advise", str(tmp_path / "study")]) == 0
     printed = capsys.readouterr().out
-    assert "try a richer class" in printed.splitlines()[0].lower()
+    assert "try a richer kind of model" in printed.splitlines()[0].lower()
     assert "--model auto --teacher auto" in printed and "Twice the labels for '=1+1'" in printed
     assert main(["advise", str(tmp_path / "missing")]) == 2

@@ -236,7 +236,9 @@ def test_the_page_shows_the_studys_own_band_overlays_bound_and_warnings(page, se
     study = visit(page, server, "two")
     expect(page.locator(".ps > footer")).to_contain_text(str(study.bound))
     assert study.warnings
-    expect(page.get_by_label("Warnings").get_by_role("listitem")).to_have_text(list(study.warnings))
+    expect(page.get_by_label("Warnings").get_by_role("listitem")).to_have_text(
+        [f"Warning: {it}" for it in study.warnings]
+    )
 
     page.get_by_label("Labels only").check()
     page.get_by_label("Baselines").check()
