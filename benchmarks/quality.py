@@ -103,9 +103,10 @@ def main():
         for size in SIZES
     )
     risks = pd.DataFrame(runs, columns=["table", "labels", "ours", "baseline", "supervised"])
-    means = risks.groupby(["table", "labels"], sort=False).mean()
+    cells = [risks["table"], risks["labels"]]
     for other in ("baseline", "supervised"):
-        ratios = (means["ours"] / means[other]).unstack(sort=False).dropna()
+        logs = np.log(risks["ours"] / risks[other]).groupby(cells, sort=False).mean()
+        ratios = np.exp(logs).unstack(sort=False).dropna()
         summary = {"geometric mean": np.exp(np.log(ratios).mean()), "worst": ratios.max()}
         print(f"Over the {other}:")
         print(pd.concat([ratios, pd.DataFrame(summary).T]).round(3).to_string())

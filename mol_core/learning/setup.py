@@ -8,6 +8,7 @@ from mol_core.learning.features.encoding import Encoder, fit_encoder
 from mol_core.learning.models.estimator import OwnEstimator
 from mol_core.learning.models.joint import JointClass
 from mol_core.learning.models.selection import BuiltInClass
+from mol_core.problem.pool import Mapper
 from mol_core.problem.problem import Problem
 from mol_core.problem.recipe import Recipe
 from mol_core.problem.splits import FULL, Split
@@ -38,13 +39,14 @@ def set_up(
     jobs: int = 1,
     backend: str | None = None,
     split: Split | None = None,
+    mapper: Mapper = map,
 ) -> Setup:
     """Refuses what cannot work. `jobs` and `backend` are joblib's, for a user's estimator."""
     training = (split if split and problem.time else problem.full).training
     encoder = fit_encoder(
-        problem.table if training.all() else problem.table[training], problem.features
+        problem.table if training.all() else problem.table[training], problem.features, mapper
     )
-    encoded = encoder.transform(problem.table, np.float32)
+    encoded = encoder.transform(problem.table, np.float32, mapper)
     joint_class: JointClass
     if isinstance(recipe.model, str):
         joint_class = BuiltInClass(problem, recipe, encoder, encoded)

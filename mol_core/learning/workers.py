@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from operator import length_hint
-from typing import Any
+from typing import Any, TypeVar
 
 import joblib
 from threadpoolctl import threadpool_limits
@@ -20,6 +20,8 @@ from mol_core.errors import InputError, Option
 from mol_core.problem.pool import Mapper
 
 CONNECT_SECONDS = 10
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,10 @@ class Workers:
         shared = self.cluster.submit(_itself, function, pure=False)
         submit = partial(self.cluster.submit, _on_one_core, shared, pure=False)
         return _in_order(submit, items, 2 * max(1, sum(self.cluster.nthreads().values())))
+
+    def meanwhile(self, function: Callable[[], Result]) -> Callable[[], Result]:
+        """Start it in another thread if there is one. The result's function waits for it."""
+        return self.threads.submit(function).result if self.jobs > 1 else function
 
     @contextmanager
     def background(self, result: Future[Any]) -> Iterator[Mapper]:

@@ -113,36 +113,48 @@ def _are_coarse(
 
 def _near_copies(features: pd.DataFrame, copies: np.ndarray, labeled: np.ndarray) -> np.ndarray:
     """(n,) `copies`, with those joined that lie far closer to each other than to any others."""
-    first, rng = np.unique(copies, return_index=True)[1], np.random.default_rng(0)
-    known = np.unique(copies[labeled])
-    step = -(-features.shape[1] // COLUMNS)
-    points = _points(features.iloc[:, ::step].iloc[first])
-    if len(known) <= 2 * COARSE_DISTINCT or not points.size:
+    first, known = np.unique(copies, return_index=True)[1], np.unique(copies[labeled])
+    features = features.iloc[:, :: -(-features.shape[1] // COLUMNS)]
+    # Ranking a large pool takes a while, so the labeled rows get a first look alone.
+    if len(known) <= 2 * COARSE_DISTINCT or not _closeness(_points(features.iloc[first[known]])):
         return copies
-    mixing = np.linalg.qr(rng.normal(size=(points.shape[1], DIMENSIONS)))[0]
-    mixing /= np.sqrt(mixing.shape[1])
-    inner, chance = _tight(points[known] @ mixing, rng)
-    if np.isfinite(inner).mean() < COPIED + 2 * chance:
+    points = _points(features.iloc[first])
+    if not (closeness := _closeness(points[known])):
         return copies
-    # Whole numbers put rows on a grid, where a close neighbor is nothing special.
-    shuffled = _tight(rng.permuted(points[known], axis=0) @ mixing, rng)[0]
-    if np.isfinite(inner).mean() < COPIED + 2 * np.isfinite(shuffled).mean():
-        return copies
-    points, radius = points @ mixing, np.nanmedian(inner)
+    points, radius = points @ closeness[0], closeness[1]
     found = spatial.KDTree(points).query(points, NEIGHBORS, distance_upper_bound=radius)[1]
     row, place = np.nonzero(found < len(points))
     return np.asarray(_components(row, found[row, place], len(points))[copies])
+
+
+def _closeness(points: np.ndarray) -> tuple[np.ndarray, float] | None:
+    """A projection and a radius that finds near copies in it, if more have some than by chance."""
+    if not points.size:
+        return None
+    rng = np.random.default_rng(0)
+    mixing = np.linalg.qr(rng.normal(size=(points.shape[1], DIMENSIONS)))[0]
+    mixing /= np.sqrt(mixing.shape[1])
+    inner, chance = _tight(points @ mixing, rng)
+    if np.isfinite(inner).mean() < COPIED + 2 * chance:
+        return None
+    # Whole numbers put rows on a grid, where a close neighbor is nothing special.
+    shuffled = _tight(rng.permuted(points, axis=0) @ mixing, rng)[0]
+    if np.isfinite(inner).mean() < COPIED + 2 * np.isfinite(shuffled).mean():
+        return None
+    return mixing, float(np.nanmedian(inner))
 
 
 def _points(features: pd.DataFrame) -> np.ndarray:
     """(n, d) standardized ranks, which no long tail distorts. A category gets a random number."""
     columns, rng = [], np.random.default_rng(0)
     for _, cells in features.items():
-        codes, values = pd.factorize(cells, sort=True)
+        values = cells.to_numpy()
         if cells.dtype.kind not in "fM":
-            codes = rng.permutation(len(values) + 1)[codes]
-        if (counts := np.bincount(codes + 1)).max() < len(codes):
-            ranks = (np.cumsum(counts) - counts / 2)[codes + 1]
+            codes, kinds = pd.factorize(cells, sort=True)
+            values = rng.permutation(len(kinds) + 1)[codes]
+        _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
+        if len(counts) > 1:
+            ranks = (np.cumsum(counts) - counts / 2)[codes]
             columns.append((ranks - ranks.mean()) / ranks.std())
     return np.array(columns).T
 

@@ -16,6 +16,7 @@ from mol_core.problem.prepare import prepare
 from mol_core.problem.recipe import Recipe
 from mol_core.problem.recipe_file import plain_data, read_recipe
 from mol_core.study.raw_probe import take_probe
+from mol_core.study.screening import screen
 from mol_core.study.study import Study
 from mol_core.study.warnings import warnings_of
 from mol_core.study.writing import stored
@@ -79,9 +80,9 @@ def learn_recipe(
     with reporting(progress) as report, open_workers(recipe.jobs, scheduler) as workers:
         report("Reading the table", 0.0)
         prepared = prepare(recipe, workers.map_partitions)
-        setup = set_up(
-            prepared.problem, prepared.recipe, workers.jobs, "dask" if scheduler else None
-        )
+        backend = "dask" if scheduler else None
+        setup = set_up(prepared.problem, prepared.recipe, workers.jobs, backend, mapper=workers.map)
+        signs = workers.meanwhile(lambda: list(screen(setup)))
         probe = take_probe(prepared.table, setup.encoder, plain_data(prepared.recipe))
         clock.lap("reading")
         try:
@@ -93,7 +94,7 @@ def learn_recipe(
             ) from None
         clock.lap("bands")
         report("Checking the result", 0.96)
-        warnings = warnings_of(setup, outcome, [*prepared.notices, *probe.warnings])
+        warnings = warnings_of(setup, outcome, signs(), [*prepared.notices, *probe.warnings])
         clock.lap("checks")
         study = Study(stored(setup, outcome, probe, warnings, clock.seconds))
         report("Done", 1.0)

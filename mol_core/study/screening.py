@@ -44,14 +44,15 @@ def screen(setup: Setup) -> Iterator[str]:
 
 
 def _lost_in_encoding(setup: Setup) -> Iterator[str]:
-    table = setup.problem.table[setup.problem.full.training]
+    table, training = setup.problem.table, setup.problem.full.training
+    table = table if training.all() else table[training]
     clipped = {}
     for part in setup.encoder.parts:
-        name, cells = part.column.name, table[part.column.name].dropna()
+        name, cells = part.column.name, table[part.column.name]
         if isinstance(part, Scaled):
             if count := part.clipped(cells):
                 clipped[name] = count
-        elif count := int((part.codes(cells) < 0).sum()):
+        elif count := int((part.codes(cells.dropna()) < 0).sum()):
             yield Message(
                 f"The column {name!r} has {cells.nunique():,} categories, and the model knows only "
                 f"the {part.width} most frequent: {count:,} of {len(table):,} rows "
@@ -208,5 +209,6 @@ def _told_apart(
     held = split_units(setup.problem.rows.unit[rows], truth, 2, rng) == 0
     growth = Growth(rounds=max(10, 40 // label.shape[1]), rate=0.3, leaves=12, leaf_rows=4)
     start = np.zeros(label.shape)
-    fitted = boost(binned(setup.encoded[rows]), labeling, np.ones(1), start, [held], growth, 0)
+    data = binned(setup.encoded[rows], BINS)
+    fitted = boost(data, labeling, np.ones(1), start, [held], growth, 0)
     return truth[held], loss.link.scores(fitted.raw[held])

@@ -17,7 +17,6 @@ from mol_core.problem.links import EDGE, per_class
 from mol_core.problem.shares import sampled_within_groups
 from mol_core.problem.twins import copied_test_rows
 from mol_core.study.repeats import merged
-from mol_core.study.screening import screen
 
 # Below these counts a risk is known to no better than about a quarter of itself.
 FEW_LABELS = 30
@@ -37,12 +36,14 @@ LONG_TAIL = 5.0
 FIRM_ROWS = 200
 
 
-def warnings_of(setup: Setup, outcome: Outcome, notices: Iterable[str]) -> list[Message]:
-    """All of them and the table's `notices`, the gravest first and with repeats merged."""
+def warnings_of(
+    setup: Setup, outcome: Outcome, signs: Iterable[str], notices: Iterable[str]
+) -> list[Message]:
+    """With the screens' `signs` and the table's `notices`: the gravest first, repeats merged."""
     held_out = HeldOutRows(setup.problem, setup.problem.splits)
     found = [
         *_behind(setup, held_out, outcome),
-        *screen(setup),
+        *signs,
         *sampled_within_groups(setup.problem),
         *_constant(setup, outcome),
         *_disagreement(setup, outcome),

@@ -17,15 +17,17 @@ MAX_COLUMNS = 5_000
 # 2 GB as float64.
 MAX_CELLS_IN_MEMORY = 250_000_000
 
-CHUNK_ROWS = 50_000
+CHUNK_ROWS = 60_000
 CHUNK_CELLS = 2_500_000
+# A frame is in memory already, and every cut in it costs a copy to mend.
+FRAME_CELLS = 20_000_000
 # For one column of a Parquet file, which can pack any amount into a few bytes. 10 kB a cell.
 MAX_CHUNK_BYTES = 512 * MIB
 
 
-def chunk_rows(width: int) -> int:
+def chunk_rows(width: int, cells: int = CHUNK_CELLS) -> int:
     """Rows per chunk: fewer for a wide table, so that memory does not grow with the width."""
-    return min(CHUNK_ROWS, CHUNK_CELLS // max(width, 1))
+    return min(CHUNK_ROWS, cells // max(width, 1))
 
 
 def check_width(width: int) -> None:

@@ -6,7 +6,7 @@ from typing import Protocol
 
 import pandas as pd
 
-from mol_core.tables.limits import chunk_rows
+from mol_core.tables.limits import FRAME_CELLS, chunk_rows
 
 
 class Piece(Protocol):
@@ -63,6 +63,6 @@ class FramePiece:
     frame: pd.DataFrame
 
     def read(self, names: Sequence[str]) -> Iterator[pd.DataFrame]:
-        step = chunk_rows(self.frame.shape[1])
+        step = chunk_rows(self.frame.shape[1], FRAME_CELLS)
         for start in range(0, len(self.frame), step):
             yield self.frame if len(self.frame) <= step else self.frame.iloc[start : start + step]

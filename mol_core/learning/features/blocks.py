@@ -3,6 +3,7 @@
 from math import comb
 
 import numpy as np
+from scipy.spatial.distance import pdist, squareform
 
 from mol_core.errors import InputError, Option
 from mol_core.learning.features.feature_map import (
@@ -10,7 +11,6 @@ from mol_core.learning.features.feature_map import (
     Kernel,
     Polynomial,
     Splines,
-    squared_distances,
 )
 from mol_core.problem.limits import MAX_FEATURES
 
@@ -93,7 +93,7 @@ def fit_kernel(
 ) -> Kernel:
     """A Nystroem map whose features have a squared length of up to `size` squared."""
     points = np.unique(np.arcsinh(landmarks.astype(np.float64)) * relevance, axis=0)
-    distances = squared_distances(points, points)
+    distances = squareform(pdist(points, "sqeuclidean"))
     neighbor = min(max(2, round(NEIGHBORS * len(points))), len(points) - 1)
     reach = np.median(np.partition(distances, neighbor, axis=1)[:, neighbor])
     gamma = sharpness / reach if reach > FLAT else 1.0

@@ -1,10 +1,10 @@
 """Gradient boosting under any of our losses, stopped on held-out rows. LightGBM grows the trees."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
 from operator import add
-from typing import Any
 
 import lightgbm
 import numpy as np
@@ -19,6 +19,11 @@ SMALL_GAIN = 1e-3
 LARGEST_STEP = 3.0
 # A column's bins fit in a byte.
 MOST_BINS = 255
+FEW_CLASSES = 3
+# Every split tries every bin, so on few rows finer bins cost more than they find.
+ROWS_PER_BIN = 64
+FEWEST_BINS = 63
+TREE = r"\nTree=.*(?:\n.+)+"
 
 
 @dataclass(frozen=True)
@@ -58,17 +63,27 @@ class Boosted:
         gains = [booster.feature_importance("gain", self.rounds) for booster in self.boosters]
         return np.asarray(np.mean(gains, axis=0))
 
-    def trees(self) -> list[dict[str, Any]]:
-        """The first booster's trees, by round and then by output, as LightGBM dumps them."""
-        return self.boosters[0].dump_model(self.rounds)["tree_info"] if self.rounds else []
+    def trees(self) -> list[dict[str, str]]:
+        """The first booster's trees, by round and then by output, in LightGBM's text format."""
+        text = self.boosters[0].model_to_string(self.rounds) if self.rounds else ""
+        return [dict(re.findall(r"(\w+)=(.*)", it)) for it in re.findall(TREE, text)]
 
 
-def binned(encoded: np.ndarray, bins: int = MOST_BINS) -> lightgbm.Dataset | None:
+def rows_per_tree(rows: int, outputs: int) -> int:
+    """How many rows a tree's size should suit. With many classes, few rows concern any one."""
+    return rows * FEW_CLASSES // max(outputs, FEW_CLASSES)
+
+
+def bins_for(rows: int) -> int:
+    return int(np.clip(rows // ROWS_PER_BIN, FEWEST_BINS, MOST_BINS))
+
+
+def binned(encoded: np.ndarray, bins: int) -> lightgbm.Dataset | None:
     """None if there is nothing to split."""
     if not np.ptp(encoded, axis=0).any():
         return None
     settings = {
-        "max_bin": min(bins, MOST_BINS),
+        "max_bin": bins,
         "min_data_in_bin": 1,
         "feature_pre_filter": False,
         "use_missing": False,

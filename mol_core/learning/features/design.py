@@ -77,7 +77,10 @@ class Design:
             return self
         dense = columns[columns < self.dense.shape[1]]
         leaves = self.leaves if len(dense) < len(columns) else None
-        return Design(self.dense.take(dense, axis=1), leaves)
+        # Copying whole runs of columns is several times quicker than taking each.
+        runs = np.split(dense, np.flatnonzero(np.diff(dense) != 1) + 1)
+        parts = [self.dense[:, run[0] : run[-1] + 1] for run in runs]
+        return Design(np.hstack(parts) if len(parts) > 1 else parts[0], leaves)
 
 
 def stack(coefficients: np.ndarray, dtype: type = np.float64) -> np.ndarray:

@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 
 from mol_core.errors import InputError, Option
+from mol_core.learning.features.design import row_slices
 from mol_core.problem.limits import MAX_CATEGORIES, MAX_FEATURES, MAX_LABELED_CELLS
+from mol_core.problem.pool import Mapper
 from mol_core.tables.aliases import aliases
 from mol_core.tables.columns import Column
 
@@ -22,6 +25,8 @@ DAY = 86_400.0
 DAY_HOURS = 24.0
 # Day, week and year, in seconds.
 CYCLES = (DAY, 7 * DAY, 365.2425 * DAY)
+# Columns that are handled at once. So many float32 cells of a row fill a line of the cache.
+BATCH = 16
 
 
 @dataclass(frozen=True)
@@ -113,20 +118,32 @@ class Encoder:
         """(width,) the index of the feature that each encoded column comes from."""
         return np.repeat(np.arange(len(self.parts)), [part.width for part in self.parts])
 
-    def transform(self, frame: pd.DataFrame, dtype: type = np.float64) -> np.ndarray:
-        encoded: np.ndarray = np.zeros((len(frame), self.width), dtype=dtype)
-        start = 0
-        for part in self.parts:
-            part.write(frame[part.column.name], encoded[:, start : start + part.width])
-            start += part.width
+    def transform(
+        self, frame: pd.DataFrame, dtype: type = np.float64, mapper: Mapper = map
+    ) -> np.ndarray:
+        encoded: np.ndarray = np.empty((len(frame), self.width), dtype=dtype)
+        starts = np.cumsum([0, *(part.width for part in self.parts)])
+        cells = [frame[name] for name in self.names]
+
+        def write(batch: slice) -> None:
+            edges = starts[batch.start : batch.stop + 1]
+            own: np.ndarray = np.zeros((len(frame), np.ptp(edges)), dtype=dtype, order="F")
+            outs = np.hsplit(own, edges[1:-1] - edges[0])
+            for part, column, out in zip(self.parts[batch], cells[batch], outs, strict=True):
+                part.write(column, out)
+            encoded[:, edges[0] : edges[-1]] = own
+
+        list(mapper(write, row_slices(len(self.parts), BATCH)))
         return encoded
 
 
-def fit_encoder(frame: pd.DataFrame, features: Sequence[Column]) -> Encoder:
-    parts = (
-        (_one_hot if column.kind == "text" else _scaled)(frame[column.name], column)
-        for column in features
-    )
+def fit_encoder(frame: pd.DataFrame, features: Sequence[Column], mapper: Mapper = map) -> Encoder:
+    pairs = [(frame[column.name], column) for column in features]
+
+    def fit(batch: slice) -> list[Scaled | OneHot]:
+        return [(_one_hot if it.kind == "text" else _scaled)(own, it) for own, it in pairs[batch]]
+
+    parts = chain.from_iterable(mapper(fit, row_slices(len(pairs), BATCH)))
     encoder = Encoder(tuple(part for part in parts if part.width))
     if not 0 < encoder.width <= min(MAX_FEATURES, MAX_LABELED_CELLS // len(frame)):
         raise InputError(
@@ -153,23 +170,27 @@ def _one_hot(cells: pd.Series, column: Column) -> OneHot:
 
 def _scaled(cells: pd.Series, column: Column) -> Scaled:
     numbers = _numbers(cells, column)
-    seen = numbers[~np.isnan(numbers)]
+    seen = np.sort(numbers[~np.isnan(numbers)])
     if not len(seen):
         return Scaled(column, 0.0, 0.0, 0.0, CLIP, False, ())
     # Quartiles of the distinct values, since those of a mostly-zero column coincide.
-    values = np.unique(seen)
-    low, high = np.quantile(values, [0.25, 0.75], method="nearest")
-    usual = seen[np.abs(seen - np.median(values)) <= FENCE * (high - low)]
-    scale = 1 / usual.std() if len(values) > 1 and usual.std() > 0 else 0.0
+    values = seen[np.append(True, seen[1:] > seen[:-1])]
+    low, high = (values[round(share * (len(values) - 1))] for share in (0.25, 0.75))
+    usual = seen[np.abs(seen - _median(values)) <= FENCE * (high - low)]
+    scale = 1 / spread if len(values) > 1 and (spread := usual.std()) > 0 else 0.0
     periods: tuple[float, ...] = ()
     if column.kind == "date" and len(values) > 1:
         step, span = np.diff(values).min(), np.ptp(values)
         periods = tuple(period for period in CYCLES if step < period / 2 and period < span * 1.1)
     if column.clock and DAY_HOURS / 1.1 < np.ptp(values) <= values.max() <= DAY_HOURS:
         periods = (DAY_HOURS,)
-    fill, shift = float(np.median(seen)), float(-usual.mean() * scale)
+    fill, shift = _median(seen), float(-usual.mean() * scale)
     clip = CLIP if len(usual) == len(seen) else _reach(seen * scale + shift)
     return Scaled(column, fill, float(scale), shift, clip, len(seen) < len(numbers), periods)
+
+
+def _median(ascending: np.ndarray) -> float:
+    return float(ascending[(len(ascending) - 1) // 2 : len(ascending) // 2 + 1].mean())
 
 
 def _reach(scaled: np.ndarray) -> float:

@@ -84,19 +84,17 @@ class Kernel:
         return int(self.whitening.shape[1])
 
     def similarity(self, encoded: np.ndarray) -> np.ndarray:
-        exponent = -squared_distances(np.arcsinh(encoded) * self.stretch, self.landmarks)
+        # With a squared length and a 1 beside each point, one product gives the whole exponent.
+        points = np.ones((len(encoded), encoded.shape[1] + 2))
+        own = np.multiply(np.arcsinh(encoded), self.stretch, out=points[:, 2:])
+        points[:, 0] = np.einsum("ij,ij->i", own, own)
+        lengths = (self.landmarks**2).sum(axis=1)
+        exponent = points @ np.vstack([-np.ones(len(lengths)), -lengths, 2 * self.landmarks.T])
         # Smaller values are denormal in float32, which slows every later product.
-        return np.asarray(np.exp(np.maximum(exponent, -50, out=exponent), out=exponent))
+        return np.asarray(np.exp(np.clip(exponent, -50, 0, out=exponent), out=exponent))
 
     def transform(self, encoded: np.ndarray) -> np.ndarray:
         return np.asarray(self.similarity(encoded) @ self.whitening)
-
-
-def squared_distances(points: np.ndarray, others: np.ndarray) -> np.ndarray:
-    distances = points @ (-2 * others.T)
-    distances += np.einsum("ij,ij->i", points, points)[:, None]
-    distances += np.einsum("ij,ij->i", others, others)
-    return np.asarray(np.maximum(distances, 0, out=distances))
 
 
 BLOCKS = {"polynomial": Polynomial, "splines": Splines, "kernel": Kernel, "trees": Trees}
@@ -138,7 +136,8 @@ class FeatureMap:
         """Blocks are computed in float64, whatever `dtype` holds them."""
         parts, leaves = [np.ones((len(encoded), 1)), encoded], None
         smooth = [block for block in (self.polynomial, self.splines, self.kernel) if block]
-        parts += [block.transform(encoded.astype(np.float64, copy=False)) for block in smooth]
+        double = encoded.astype(np.float64, copy=False) if smooth else encoded
+        parts += [block.transform(double) for block in smooth]
         if self.trees:
             sums, leaves = self.trees.transform(encoded)
             parts.append(sums)

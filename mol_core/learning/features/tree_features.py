@@ -7,11 +7,17 @@ leaves of some trees are features of their own.
 """
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from mol_core.learning.features.boosting import Boosted, Growth, binned, boost
+from mol_core.learning.features.boosting import (
+    Boosted,
+    Growth,
+    binned,
+    bins_for,
+    boost,
+    rows_per_tree,
+)
 from mol_core.learning.features.trees import Trees
 from mol_core.learning.labeling import Labeling
 from mol_core.problem.limits import POOL_SAMPLE
@@ -21,9 +27,6 @@ from mol_core.problem.limits import POOL_SAMPLE
 SHARED = (300, 0.15)
 OWN = (180, 0.25)
 DIFFERENCE = (90, 0.25)
-# Every split tries every bin, so on a small pool finer bins cost more than they find.
-ROWS_PER_BIN = 64
-FEWEST_BINS = 63
 # The side of every Gram matrix grows with this.
 FREE_LEAVES = 384
 # Feature scales. Under the shared ridge penalty, leaves shrink much and sums hardly at all.
@@ -42,7 +45,8 @@ def grow_trees(
         labeling = replace(labeling, mass=labeling.mass / chance[:, None]).take(drawn)
         encoded, held = encoded[drawn], held[drawn]
     count, outputs = len(labeling), labeling.label.shape[2]
-    leaves = int(np.clip(np.sqrt(count) / 3, 6, 40))
+    rows_each = rows_per_tree(count, outputs)
+    leaves = int(np.clip(np.sqrt(rows_each) / 3, 6, 40))
     leaf_rows = int(np.clip(count // 200, 3, 10))
 
     def growth(trees: int, rate: float, among: int = 1) -> Growth:
@@ -52,7 +56,7 @@ def grow_trees(
     equal = np.full(tasks.shape[1], 1 / tasks.shape[1])
     constant = labeling.losses[0].link.raw(labeling.take(~held).mean_label(equal))
     start = np.repeat(constant, count, axis=0)
-    data = binned(encoded, max(count // ROWS_PER_BIN, FEWEST_BINS))
+    data = binned(encoded, bins_for(rows_each))
     grown = [boost(data, labeling, equal, start, [held], growth(*SHARED), seed)]
     for weights in tasks if len(tasks) > 1 else ():
         own = labeling.mass @ weights > 0
@@ -69,7 +73,7 @@ def _collect(grown: list[Boosted], outputs: int, free_count: int) -> Trees | Non
     tables, places = [], []
     for number, boosted in enumerate(grown):
         for at, tree in enumerate(boosted.trees()):
-            if tree["num_leaves"] > 1:
+            if int(tree["num_leaves"]) > 1:
                 tables.append(_nodes(tree) * [1, 1, 1, 1, SUM_SIZE * boosted.unit / grown[0].unit])
                 places.append((at // outputs, number * outputs + at % outputs))
     if not tables:
@@ -93,17 +97,14 @@ def _collect(grown: list[Boosted], outputs: int, free_count: int) -> Trees | Non
     )
 
 
-def _nodes(tree: dict[str, Any]) -> np.ndarray:
+def _nodes(tree: dict[str, str]) -> np.ndarray:
     """(nodes, 5) each one's feature, threshold, two children and value. The leaves go last."""
-    splits, rows = tree["num_leaves"] - 1, {}
-
-    def add(node: dict[str, Any]) -> int:
-        if "leaf_index" in node:
-            rows[at := splits + node["leaf_index"]] = -2, -2, -1, -1, node["leaf_value"]
-        else:
-            children = add(node["left_child"]), add(node["right_child"])
-            rows[at := node["split_index"]] = node["split_feature"], node["threshold"], *children, 0
-        return int(at)
-
-    add(tree["tree_structure"])
-    return np.array([rows[at] for at in range(len(rows))], dtype=float)
+    splits = int(tree["num_leaves"]) - 1
+    nodes = np.tile([-2.0, -2, -1, -1, 0], (2 * splits + 1, 1))
+    for at, key in enumerate(("split_feature", "threshold", "left_child", "right_child")):
+        nodes[:splits, at] = tree[key].split()
+    nodes[splits:, 4] = tree["leaf_value"].split()
+    # Leaf i is written as -1 - i.
+    children = nodes[:splits, 2:4]
+    np.subtract(splits - 1, children, out=children, where=children < 0)
+    return nodes

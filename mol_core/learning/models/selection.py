@@ -179,6 +179,8 @@ class BuiltInClass:
     ) -> FeatureMap:
         """With the blocks of all these classes. Trees stop early on the `held` rows."""
         wanted = {it for name in names for it in CLASSES[name]}
+        if not wanted:
+            return FeatureMap(self.encoded.shape[1])
         encoded = self.encoded[labeling.rows]
         trees, kernel, polynomial, gains = None, None, None, np.zeros(encoded.shape[1])
         if "trees" in wanted:

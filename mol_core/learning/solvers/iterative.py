@@ -84,6 +84,8 @@ class IterativeSolver:
                 return np.asarray(done(open_, gradient, drop) | (proven[open_] < allowed[open_]))
 
             models = self._minimize(weights, models, record, np.float64)
+            if (proven > np.maximum(allowed, ROUGH * sizes)).any() and self.preconditioner.refine():
+                models = self._minimize(weights, models, record, np.float64)
             self.remember(weights, models)
         penalties = self.penalty * squared_length(models)[:, None]
         risks = self.floor + np.maximum(self.loss.distances(models), 0) + penalties

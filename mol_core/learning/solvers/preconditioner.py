@@ -31,8 +31,20 @@ class Preconditioner:
         curvature = loss.total(lambda chunk: _curvature(chunk, central).sum(axis=0)).mean()
         #: The penalty is too weak for float32, as on classes that are almost separable.
         self.weak = HESSIAN_JITTER * curvature > 3 * penalty
-        self.dtype: type = np.float64 if self.weak else np.float32
         self.forget()
+
+    @property
+    def dtype(self) -> type:
+        return np.float64 if self.weak else np.float32
+
+    def refine(self) -> bool:
+        """Take the penalty for weak, since a solve has stalled. False if it was taken so before."""
+        if self.weak:
+            return False
+        self.weak = True
+        self.forget()
+        vars(self).pop("_basis", None)
+        return True
 
     def forget(self) -> None:
         self._places = np.empty((0, len(self.loss.offsets)))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from mol_core.learning.features.design import row_slices
 from mol_core.learning.labeling import Labeling
 from mol_core.learning.setup import Setup
 from mol_core.learning.teachers.blend import Blend, fit_blend
@@ -31,11 +32,12 @@ class Teacher:
     loss: Divergence
     factors: np.ndarray | None
 
-    def mean(self, frame: pd.DataFrame, encoded: np.ndarray) -> np.ndarray:
+    def mean(self, frame: pd.DataFrame, encoded: np.ndarray, rows: np.ndarray) -> np.ndarray:
         if isinstance(self.model, Custom):
-            return self.corrected(self.model(frame))
-        raw = self.model(encoded, np.full(len(encoded), self.task_index))
-        return self.corrected(self.loss.link.mean(raw))
+            return self.corrected(self.model(frame.iloc[rows]))
+        parts = (rows[part] for part in row_slices(len(rows)))
+        raw = [self.model(encoded[at], np.full(len(at), self.task_index)) for at in parts]
+        return self.corrected(self.loss.link.mean(np.vstack(raw)))
 
     def corrected(self, mean: np.ndarray) -> np.ndarray:
         return mean if self.factors is None else tilted(mean, self.factors)[1]
@@ -63,8 +65,7 @@ class Teachers:
         means = np.full((*wanted.shape, self.outputs), 1 / (self.outputs + 1))
         for t, teacher in enumerate(self.per_task):
             if (own := wanted[:, t]).any():
-                part = frame[own] if isinstance(teacher.model, Custom) else frame
-                means[own, t] = teacher.mean(part, encoded[own])
+                means[own, t] = teacher.mean(frame, encoded, np.flatnonzero(own))
         return means
 
     def per_objective(

@@ -4,6 +4,7 @@ Leaving a unit out is one Newton step from the full fit, which is exact under sq
 penalty falls step by step, so that one Newton step also carries the fit from each to the next.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -75,13 +76,14 @@ class _Path:
         raw = self.features @ self.coefficients
         outputs = raw.shape[1]
         shifts = np.empty_like(raw)
-        for output in range(outputs):
-            information = self.loss.information(self.loss.link.mean(raw))[:, output]
+        for output, (own, label) in enumerate(_each_output(raw, self.data.label)):
+            information = self.loss.information(self.loss.link.mean(own))[:, 0]
             curvature = weight * np.maximum(information, LEAST_CURVATURE * self.curvature)
             gram = self.gram if self.loss.quadratic else _gram(self.features, curvature)
             factor = cholesky(ridged(gram, penalty))
-            self._newton(raw, output, factor, penalty)
-            residual = weight * self.loss.gradient(self.data.label, raw)[:, output]
+            self._newton(self.coefficients[:, output], own, label, factor, penalty)
+            raw[:, output] = own[:, 0]
+            residual = weight * self.loss.gradient(label, own)[:, 0]
             shifts[:, output] = self._shifts(factor, curvature, residual)
         if outputs > 1:
             # Softmax ignores what the outputs have in common, and each output's step has taken
@@ -91,18 +93,26 @@ class _Path:
             shifts *= 1 - 1 / outputs
         return Ridge(self.coefficients.copy(), raw + shifts, self.data.held_out_risk(raw + shifts))
 
-    def _newton(self, raw: np.ndarray, output: int, factor: np.ndarray, penalty: float) -> None:
-        data, own = self.data, self.coefficients[:, output]
+    def _newton(
+        self,
+        own: np.ndarray,
+        raw: np.ndarray,
+        label: np.ndarray,
+        factor: np.ndarray,
+        penalty: float,
+    ) -> None:
+        """Moves the (P,) coefficients `own`, and with them the first column of `raw`."""
+        weight = self.data.weight
 
         def objective() -> float:
-            return data.risk(raw) * data.weight.sum() + penalty / 2 * own[1:] @ own[1:]
+            return float(weight @ self.loss.value(label, raw) + penalty / 2 * own[1:] @ own[1:])
 
-        gradient = (data.weight * self.loss.gradient(data.label, raw)[:, output]) @ self.features
+        gradient = (weight * self.loss.gradient(label, raw)[:, 0]) @ self.features
         gradient[1:] += penalty * own[1:]
         before, start, direction = objective(), own.copy(), solve_with(factor, gradient)
         for length in (*0.5 ** np.arange(12), 0):
             own[:] = start - length * direction
-            raw[:, output] = self.features @ own
+            raw[:, 0] = self.features @ own
             if self.loss.quadratic or objective() <= before:
                 return
 
@@ -129,6 +139,22 @@ class _Path:
                 moved = block @ np.linalg.solve(_identity_minus(turned @ block), turned @ side)
             shifts[members] = moved[..., 0]
         return np.asarray(shifts / root)
+
+
+def _each_output(raw: np.ndarray, label: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Raw predictions and labels with one output first, and all other classes merged beside it.
+
+    An output's turn sees what the caller has written into `raw` for those before it.
+    """
+    if raw.shape[1] == 1:
+        yield raw, label
+        return
+    before = np.full(len(raw), -np.inf)
+    after = [before, *np.logaddexp.accumulate(raw.T[:0:-1])]
+    for own, chance in zip(raw.T, label.T, strict=True):
+        others = np.logaddexp(before, after.pop())
+        yield np.array([own, others]).T, np.array([chance, 1 - chance]).T
+        before = np.logaddexp(before, own)
 
 
 def _identity_minus(hat: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Linear and kernel teachers."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -26,6 +26,8 @@ TASK_DISTANCE = 0.7
 SHARPNESS = (0.12, 0.6)
 # Both widths are tried only while that is cheap.
 ROWS_FOR_BOTH = 1500
+# Predicting goes through so many rows at once, which stay in the cache.
+CACHED_ROWS = 512
 
 Features = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
@@ -39,7 +41,9 @@ class PerTask:
     def __call__(self, encoded: np.ndarray, task: np.ndarray) -> np.ndarray:
         raw = np.empty((len(task), self.coefficients.shape[2]))
         for number, own in enumerate(self.coefficients):
-            raw[task == number] = own[0] + encoded[task == number] @ own[1:]
+            members = np.flatnonzero(task == number)
+            for rows in (members[part] for part in row_slices(len(members), CACHED_ROWS)):
+                raw[rows] = own[0] + encoded[rows] @ own[1:]
         return raw
 
 
@@ -68,7 +72,7 @@ class Shared:
 
     def __call__(self, encoded: np.ndarray, task: np.ndarray) -> np.ndarray:
         raw = np.empty((len(task), self.coefficients.shape[1]))
-        for rows in row_slices(len(task)):
+        for rows in row_slices(len(task), CACHED_ROWS):
             raw[rows] = self.features(encoded[rows], task[rows]) @ self.coefficients
         return raw
 
@@ -85,6 +89,9 @@ class LinearFeatures:
             parts.append(SLOPE_BY_TASK_SIZE * slopes.reshape(len(task), -1))
         return np.hstack(parts)
 
+    def model(self, coefficients: np.ndarray) -> Shared:
+        return Shared(self, coefficients)
+
 
 @dataclass(frozen=True, eq=False)
 class KernelFeatures:
@@ -98,11 +105,19 @@ class KernelFeatures:
         parts = [np.ones((len(task), 1)), linear, inputs[:, encoded.shape[1] :]]
         return np.hstack([*parts, self.kernel.transform(inputs)])
 
+    def model(self, coefficients: np.ndarray) -> Shared:
+        """The kernel's coefficients go into its whitening, which spares the largest product."""
+        others, own = np.split(coefficients, [-self.kernel.width])
+        kernel = replace(self.kernel, whitening=self.kernel.whitening @ own)
+        return Shared(replace(self, kernel=kernel), np.vstack([others, np.eye(own.shape[1])]))
 
-def _shared(name: str, features: Features, data: TeacherData, used: np.ndarray) -> Candidate:
+
+def _shared(
+    name: str, features: LinearFeatures | KernelFeatures, data: TeacherData, used: np.ndarray
+) -> Candidate:
     part = data.take(used)
     ridge = fit_ridge(features(part.encoded, part.task), part)
-    predict, held_out = Shared(features, ridge.coefficients), np.empty(data.label.shape)
+    predict, held_out = features.model(ridge.coefficients), np.empty(data.label.shape)
     held_out[used] = ridge.held_out
     held_out[~used] = predict(data.encoded[~used], data.task[~used])
     return Candidate(name, predict, held_out, np.ones(len(data), dtype=bool))

@@ -6,7 +6,14 @@ import numpy as np
 from sklearn import config_context
 from sklearn.tree import ExtraTreeRegressor
 
-from mol_core.learning.features.boosting import Boosted, Growth, binned, boost
+from mol_core.learning.features.boosting import (
+    Boosted,
+    Growth,
+    binned,
+    bins_for,
+    boost,
+    rows_per_tree,
+)
 from mol_core.learning.labeling import Labeling
 from mol_core.learning.teachers.data import Candidate, TeacherData, with_tasks
 from mol_core.problem.links import Link
@@ -50,10 +57,11 @@ def boosted(data: TeacherData, rng: np.random.Generator) -> tuple[Candidate, np.
         held = [fold == number for number in np.unique(fold)]
     else:
         held = [split_units(data.unit, data.task, max(7, count // HELD_OUT_ROWS), rng) == 0]
+    rows_each = rows_per_tree(count, outputs)
     growth = Growth(
         rounds=max(400 // outputs, 60),
         rate=0.1,
-        leaves=int(np.clip(np.sqrt(count) / 2.5, 4, 63)),
+        leaves=int(np.clip(np.sqrt(rows_each) / 2.5, 4, 63)),
         leaf_rows=int(np.clip(count // 30, 2, 10)),
         column_share=0.5,
     )
@@ -61,9 +69,8 @@ def boosted(data: TeacherData, rng: np.random.Generator) -> tuple[Candidate, np.
     start = data.loss.link.raw(data.mean)
     inputs = with_tasks(data.encoded, data.task, data.tasks)
     seed = int(rng.integers(2**31))
-    fitted = boost(
-        binned(inputs), labeling, np.ones(1), np.repeat(start, count, axis=0), held, growth, seed
-    )
+    rows = binned(inputs, bins_for(rows_each))
+    fitted = boost(rows, labeling, np.ones(1), np.repeat(start, count, axis=0), held, growth, seed)
     predict = BoostedPredictor(fitted, start, data.tasks)
     gains = fitted.gains(inputs.shape[1])[: data.encoded.shape[1]]
     return Candidate("boosting", predict, fitted.raw, np.any(held, axis=0)), gains

@@ -20,7 +20,7 @@ def test_each_stored_sum_is_what_its_booster_predicts(classes):
     pool = Labeling.normalized(np.ones((400, 1)), label[:, None], np.zeros(1), (loss,))
     start, held = np.zeros(label.shape), [rows % 5 == 0]
     grown = [
-        boost(binned(x), pool, np.ones(1), start, held, Growth(9, 0.3, leaves, 5), 0)
+        boost(binned(x, 255), pool, np.ones(1), start, held, Growth(9, 0.3, leaves, 5), 0)
         for leaves in (2, 7)
     ]
     sums = tree_features._collect(grown, label.shape[1], 3).transform(x)[0]
@@ -38,7 +38,9 @@ def test_rows_reach_the_leaves_that_lightgbm_names(rows):
     )
     held = [np.arange(3000) % 5 == 0]
     # More than 256 nodes, so that a leaf's number needs a second byte.
-    grown = boost(binned(x), pool, np.ones(1), np.zeros((3000, 1)), held, Growth(4, 0.3, 200, 2), 0)
+    grown = boost(
+        binned(x, 255), pool, np.ones(1), np.zeros((3000, 1)), held, Growth(4, 0.3, 200, 2), 0
+    )
     trees = tree_features._collect([grown], 1, 1)
     expected = grown.boosters[0].predict(x, num_iteration=grown.rounds, pred_leaf=True)[:rows]
     first_leaf = trees.starts[:-1] + np.diff(trees.starts) // 2
