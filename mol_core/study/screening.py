@@ -131,7 +131,7 @@ def _shuffled_dates(setup: Setup, rng: np.random.Generator) -> Iterator[str]:
             yield grave(
                 f"Rows that are neighbors in {name!r} have similar labels (a correlation of "
                 f"{correlation:.2f}), and the folds shuffle them. Risks on later rows can be far "
-                f"higher than those measured. Measure forward with {Option('time', name)}."
+                f"higher than those measured. Use {Option('time', name)}."
             )
             return
 

@@ -77,6 +77,6 @@ def _out_of_range(record: Record, part: Scaled, cells: pd.Series, rows: int) -> 
         yield (
             f"In {len(outside):,} of {rows:,} rows, {column.name!r} lies outside the training "
             f"range of {spelled(low, column)} to {spelled(high, column)}, as far as "
-            f"{spelled(outside[beyond.idxmax()], column)}. Check its unit; predictions there are "
-            "extrapolated."
+            f"{spelled(outside[beyond.idxmax()], column)}. Predictions there are extrapolated"
+            + ("." if column.kind == "date" else "; check its unit.")
         )

@@ -28,6 +28,7 @@ from tests.dashboard.explore.browsing import (
     visit,
     weights,
 )
+from tests.simulations import groups, quick
 
 
 def test_the_page_follows_a_held_slider_and_the_download_is_that_model(
@@ -391,3 +392,20 @@ def test_a_request_that_is_lost_with_the_connection_is_sent_again(page, server, 
     losing.append(True)
     assert download(page, tmp_path).name == f"two-{shown_model(page)}.joblib"
     assert not losing
+
+
+def test_grave_warnings_stand_out_and_a_vague_interval_is_not_drawn(page, start_server, tmp_path):
+    table = groups(labels=4, rows=60)
+    study = quick(table.assign(y=np.exp(3 * table["y"])), target="y", per="group")
+    choice = study.pick()
+    assert (choice.high > 1000 * choice.low).any()
+    study.save(tmp_path / "few")
+    page.goto(start_server(tmp_path / "few").link())
+    items = page.get_by_label("Warnings").get_by_role("listitem")
+    expect(items.first).to_contain_text("Warning: Balanced")
+    tones = items.evaluate_all(
+        "all => all.map(it => [it.dataset.severity, getComputedStyle(it).backgroundColor])"
+    )
+    assert [severity for severity, _ in tones] == [it.severity for it in study.warnings]
+    assert len({color for _, color in tones}) == len(dict(tones)) > 1
+    expect(page.get_by_text("too few labels to say").first).to_be_visible()

@@ -347,3 +347,19 @@ def test_one_workbook_gives_the_table_and_the_test_table(page, server, tables):
     page.get_by_label("Sheet of the test table").fill("B")
     page.keyboard.press("Enter")
     expect(page.locator(".by-table tbody td")).to_have_text(["75", "25"] * 2)
+
+
+def test_time_and_shares_by_group_reach_the_recipe(page, server, tables):
+    table = tables["four"].assign(day=pd.date_range("2024-01-01", periods=len(tables["four"])))
+    begin(page, server, table, recipe=QUICK | {"target": "sick"})
+    page.get_by_text("Measuring", exact=True).click()
+    choose(page, "Measure forward in time by", "day")
+    page.get_by_text("Each group picked its own").click()
+    for site, share in (("north", "0.03"), ("south", "0.2")):
+        page.get_by_role("spinbutton", name=f"{site}/yes").fill(share)
+        page.keyboard.press("Enter")
+        settle(page)
+    expect(objectives(page)).to_have_text(["north", "south"])
+    wanted = {"north/yes": 0.03, "south/yes": 0.2}
+    assert eventually(lambda: downloaded_recipe(page).get("class_shares") == wanted)
+    assert downloaded_recipe(page)["time"] == "day"

@@ -1,0 +1,45 @@
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from mol_core import Study
+from tests.dashboard.conftest import HOSTILE_STUDY
+from tests.dashboard.explore.browsing import shown_model, visit
+from tests.dashboard.new_study.test_page import upload
+
+RULE = "recall>=0.8 by site"
+
+
+def check(page, table):
+    upload(page, "New table", "new.csv", table)
+    return page.get_by_test_id("stMain")
+
+
+def test_the_model_and_rules_of_explore_are_checked_also_after_a_reload(page, server, tables):
+    table = tables["four"]
+    visit(page, server, "four", rule=RULE)
+    model = shown_model(page)
+    page.get_by_role("link", name="Check").click()
+    expect(check(page, table)).to_contain_text("The model still holds on these 500 rows")
+    page.reload()
+    main = check(page, table.assign(x=-table["x"]))
+    expect(main).to_contain_text(f"Model {model}")
+    expect(main).to_contain_text("by site' on 'north' is broken")
+
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download", exact=True).click()
+    found = pd.read_csv(download.value.path()).query("measure == 'risk'")
+    choice = Study.load(server.folder / "four").choice(model)
+    expected = choice.check(table.assign(x=-table["x"])).query("measure == 'risk'")
+    assert list(found["value"]) == pytest.approx(list(expected["value"]))
+
+
+def test_drift_and_refusals_keep_names_literal(page, server, tables):
+    table, name = tables[HOSTILE_STUDY].drop(columns="y"), "<u>![](v)</u>"
+    page.set_viewport_size({"width": 400, "height": 900})
+    page.goto(server.link(HOSTILE_STUDY, "Check"))
+    main = check(page, table.assign(**{name: table[name] * 1.8 + 32}))
+    expect(main).to_contain_text(f"Drifted, the most first: '{name}'")
+    expect(main).to_contain_text("They have no labels")
+    assert main.evaluate("main => main.scrollWidth <= main.clientWidth")
+    expect(check(page, table.drop(columns=name))).to_contain_text(f"no column '{name}'")
