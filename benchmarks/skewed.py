@@ -4,7 +4,6 @@ python -m benchmarks.skewed DATA_FOLDER [--studies N]
 """
 
 import argparse
-from functools import cache
 from itertools import product
 from pathlib import Path
 
@@ -18,7 +17,6 @@ from mol_core.study.study import record_of
 LABELS, UNLABELED, FRESH = (200, 1000), 1000, 100_000
 
 
-@cache
 def table_of(folder, name):
     if name == "flight delays":
         flights = pd.read_parquet(folder / "flights.parquet").dropna()

@@ -23,7 +23,7 @@ SUM_SPREAD = 0.15
 SMALL_SHARE = 0.03
 # The blend has been fitted to the held-out rows, and must beat a linear candidate by this many
 # units of deviance to count as better.
-OPTIMISM = 2.0
+OPTIMISM = 1.0
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,7 +19,7 @@ from mol_core.problem.splits import LATEST, ROWS_TO_TUNE_FORWARD, latest_units
 
 # A task needs this many rows that the whole blend held out, to measure the blend on them.
 UNSEEN_ROWS = 30
-# A true label's share of its pseudo-label where there is no noise. The teacher's part still helps.
+# A lone row's own share of its pseudo-label where there is no noise. The teacher still helps.
 MOST_TRUST = 0.6
 
 
@@ -132,10 +132,15 @@ def pseudo_label(
 
 
 def _trust(data: TeacherData, held_out: np.ndarray) -> float:
-    """The less noise the held-out rows leave room for, the more a true label counts."""
+    """The less noise the held-out rows leave room for, the more a true label counts.
+
+    A held-out unit's rows are all off the same way, so there the teacher's part helps less. In a
+    stretch of time, that is what a forecast should not learn.
+    """
     constant = data.risk(np.repeat(data.loss.link.raw(data.mean), len(data), axis=0))
     explained = max(1 - data.risk(held_out) / constant, 0) if constant else 0.0
-    return float(MOST_TRUST * explained**2)
+    alone = len(np.unique(data.unit)) / len(data) if data.latest is None else 1
+    return float(alone * MOST_TRUST * explained**2 + (1 - alone) * explained)
 
 
 def _fit_each(setup: Setup, training: np.ndarray) -> dict[int, tuple[Teacher, HeldOutMeans]]:

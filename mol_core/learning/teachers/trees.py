@@ -1,6 +1,6 @@
 """Boosted trees and a forest as teachers. Both see the task as a feature."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from sklearn import config_context
@@ -49,7 +49,8 @@ def boosted(data: TeacherData, rng: np.random.Generator) -> tuple[Candidate, np.
     """The candidate, and each encoded column's gain."""
     count, outputs = data.label.shape
     if data.latest is not None:
-        held = [data.latest]
+        # The first booster says when to stop. The second knows the latest rows too, and teaches.
+        held = [data.latest, np.zeros(count, dtype=bool)]
     elif len(np.unique(data.unit)) <= (
         UNITS_FOR_ALL_FOLDS if count > ROWS_FOR_ALL_FOLDS else count
     ):
@@ -71,6 +72,8 @@ def boosted(data: TeacherData, rng: np.random.Generator) -> tuple[Candidate, np.
     seed = int(rng.integers(2**31))
     rows = binned(inputs, bins_for(rows_each))
     fitted = boost(rows, labeling, np.ones(1), np.repeat(start, count, axis=0), held, growth, seed)
+    if data.latest is not None:
+        fitted = replace(fitted, boosters=fitted.boosters[1:])
     predict = BoostedPredictor(fitted, start, data.tasks)
     gains = fitted.gains(inputs.shape[1])[: data.encoded.shape[1]]
     return Candidate("boosting", predict, fitted.raw, np.any(held, axis=0)), gains
