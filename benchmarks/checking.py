@@ -17,6 +17,12 @@ from mol_core import InputError, learn
 LABELS, NEW_ROWS, TRIES = 500, 1000, 5
 RULE = "recall >= 0.7 by group"
 SCRAMBLED = 0.4
+NUMBERS = {
+    "adult": "hours_per_week",
+    "housing": "median_income",
+    "bike": "windspeed",
+    "flights": "dep_delay",
+}
 
 
 def alarms(folder, name, kind, seed):
@@ -29,8 +35,7 @@ def alarms(folder, name, kind, seed):
         except InputError:
             choice = study.pick()
     else:
-        target = {"housing": "median_income", "flights": "dep_delay"}.get(name)
-        target = target or {"adult": "hours_per_week", "bike": "windspeed"}[name]
+        target = NUMBERS[name]
         choice = learn(draw.labeled, target=target, per="group", jobs=1, progress=False).pick()
     rng, found = np.random.default_rng(seed), []
     for start in range(0, TRIES * NEW_ROWS, NEW_ROWS):

@@ -12,7 +12,6 @@ import numpy as np
 import pandas as pd
 
 from mol_core import learn
-from mol_core.study.study import record_of
 
 LABELS, UNLABELED, FRESH = (200, 1000), 1000, 100_000
 
@@ -33,11 +32,10 @@ def one_study(folder, name, labels, seed):
     table, fresh = rows.iloc[:-FRESH].copy(), rows.iloc[-FRESH:]
     table["y"] = table["y"].where(np.arange(len(table)) < labels)
     study = learn(table, target="y", per="group", seed=seed, jobs=1, progress=False)
-    choice, record = study.pick(), record_of(study)
+    choice = study.pick()
     errors = choice.pipeline.predict(fresh) - fresh["y"]
     true = (errors**2).groupby(fresh["group"].astype(str)).mean()[list(study.names)].to_numpy()
-    _, low, high = record.measured([record.models.index[study.presets["Balanced"]]])
-    held = ((low <= true) & (true <= high)).all()
+    held = ((choice.low <= true) & (true <= choice.high)).all()
     warned = any("A few rows decide" in it for it in study.warnings)
     return name, labels, held, warned, held or warned
 

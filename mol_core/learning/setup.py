@@ -43,9 +43,7 @@ def set_up(
 ) -> Setup:
     """Refuses what cannot work. `jobs` and `backend` are joblib's, for a user's estimator."""
     training = (split if split and problem.time else problem.full).training
-    encoder = fit_encoder(
-        problem.table if training.all() else problem.table[training], problem.features, mapper
-    )
+    encoder = fit_encoder(problem.table[training], problem.features, mapper)
     encoded = encoder.transform(problem.table, np.float32, mapper)
     joint_class: JointClass
     if isinstance(recipe.model, str):

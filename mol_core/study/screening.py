@@ -44,8 +44,7 @@ def screen(setup: Setup) -> Iterator[str]:
 
 
 def _lost_in_encoding(setup: Setup) -> Iterator[str]:
-    table, training = setup.problem.table, setup.problem.full.training
-    table = table if training.all() else table[training]
+    table = setup.problem.table[setup.problem.full.training]
     clipped = {}
     for part in setup.encoder.parts:
         name, cells = part.column.name, table[part.column.name]

@@ -203,3 +203,12 @@ def choose(within, label, option):
     box.fill(option)
     box.page.get_by_role("option", name=option).first.click()
     box.page.keyboard.press("Tab")
+
+
+def upload(page, label, name, content):
+    content = content.to_csv(index=False) if isinstance(content, pd.DataFrame) else content
+    content = content.encode() if isinstance(content, str) else content
+    file = {"name": name, "mimeType": "text/plain", "buffer": content}
+    page.get_by_test_id("stFileUploader").filter(has_text=label).locator("input").set_input_files(
+        file
+    )

@@ -3,9 +3,8 @@ import pytest
 from playwright.sync_api import expect
 
 from mol_core import Study
-from tests.dashboard.conftest import HOSTILE_STUDY
+from tests.dashboard.conftest import HOSTILE_STUDY, upload
 from tests.dashboard.explore.browsing import shown_model, visit
-from tests.dashboard.new_study.test_page import upload
 
 RULE = "recall>=0.8 by site"
 

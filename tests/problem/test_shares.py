@@ -36,7 +36,7 @@ def test_shares_by_group_give_the_true_risks(sampled, tmp_path):
         assert choice.low[site] < log_loss(rows["sick"], chances) < choice.high[site]
         assert chances[:, 1].mean() == pytest.approx(TRUE[site]["yes"], rel=0.15)
     assert not any("same mix" in it for it in study.warnings)
-    assert choice.check(population(8000, 2).groupby(["site", "sick"]).head(9999))["holds"].all()
+    assert choice.check(population(8000, 2))["holds"].all()
 
 
 def test_one_share_for_labels_sampled_within_groups_is_warned_of(sampled):

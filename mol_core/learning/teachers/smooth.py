@@ -41,9 +41,7 @@ class PerTask:
     def __call__(self, encoded: np.ndarray, task: np.ndarray) -> np.ndarray:
         raw = np.empty((len(task), self.coefficients.shape[2]))
         for number, own in enumerate(self.coefficients):
-            members = np.flatnonzero(task == number)
-            for rows in (members[part] for part in row_slices(len(members), CACHED_ROWS)):
-                raw[rows] = own[0] + encoded[rows] @ own[1:]
+            raw[task == number] = own[0] + encoded[task == number] @ own[1:]
         return raw
 
 

@@ -17,7 +17,7 @@ from mol_core.problem.problem import Rows
 from mol_core.study.storage.archive import Archive
 from mol_core.study.storage.summary import Summary
 from mol_core.tables.columns import Column
-from mol_core.tables.placeholders import as_numbers
+from mol_core.tables.placeholders import as_numbers, declared_missing
 
 FIRST_BATCH = "cache"
 
@@ -53,7 +53,7 @@ def model_id(weights: np.ndarray, risks: np.ndarray) -> str:
 
 def _implied(kind: str, recipe: Mapping[str, Any]) -> dict[str, Any]:
     """A column's optional keys, with the values that they have where they are absent."""
-    numbers = as_numbers([cell.strip() for cell in recipe.get("missing", ())])
+    numbers = as_numbers(declared_missing(recipe))
     placeholders = numbers if kind in ("number", "boolean") else ()
     return {"clock": False, "renamed": False, "placeholders": placeholders}
 

@@ -17,19 +17,10 @@ from playwright.sync_api import expect
 from mol_core import Study, learn
 from mol_core.dashboard.shell.labels import LABELS
 from mol_core.problem.recipe import Recipe
-from tests.dashboard.conftest import choose
+from tests.dashboard.conftest import choose, upload
 
 QUICK = {"target": "y", "per": "site", "model": "linear", "teacher": "linear"}
 needs_proc = pytest.mark.skipif(not Path("/proc/self/task").is_dir(), reason="finds jobs in /proc")
-
-
-def upload(page, label, name, content):
-    content = content.to_csv(index=False) if isinstance(content, pd.DataFrame) else content
-    content = content.encode() if isinstance(content, str) else content
-    file = {"name": name, "mimeType": "text/plain", "buffer": content}
-    page.get_by_test_id("stFileUploader").filter(has_text=label).locator("input").set_input_files(
-        file
-    )
 
 
 def begin(page, server, table, name="rows.csv", recipe=None):
