@@ -122,12 +122,15 @@ def _fitting(parser: argparse.ArgumentParser) -> None:
     add("--unlabeled-sheet", metavar="NAME", help="its sheet, if it is a workbook")
     add("--missing-target", **REPEATED, metavar="CELL", help="a label that means none, such as -1")
     add("--ignore", **COLUMNS, help="a column that is not a feature; repeatable")
+    add("--free-text", **COLUMNS, help="a column whose words are features; repeatable")
+    add("--teacher-only", **COLUMNS, help="teachers see it, and the model does not; repeatable")
     add("--use-group", **switch, help="let the model see the group column")
 
     add = parser.add_argument_group("learning").add_argument
     add("--model", help="auto (default), linear, polynomial, smooth or trees")
     add("--degree", type=int, metavar="N", help="of the polynomial model")
     add("--teacher", help="auto (default) or linear")
+    add("--sentence-model", metavar="NAME_OR_FOLDER", help="teachers read free text through it")
     add("--method", help="pseudo-label (default) or supervised")
     add("--min-weight", type=float, metavar="W", help="the least weight; default 0.01")
     add("--max-models", type=int, metavar="N", help="the cache's budget; default 2000")

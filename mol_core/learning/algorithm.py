@@ -31,14 +31,14 @@ def pseudo_labeling(setup: Setup, training: np.ndarray, solve: Callable[[Fit], S
     """Learn from the (n,) `training` rows. `solve` covers the front, or has its own weights."""
     teachers, held_out_means = fit_teachers(setup, training)
     labeling = pseudo_label(setup, training, teachers, held_out_means)
-    joint, solver = setup.joint_class.fit(labeling, noisy=False)
+    joint, solver = setup.scored(labeling).joint_class.fit(labeling, noisy=False)
     return solve(Fit(teachers, labeling, joint, solver))
 
 
 def supervised(setup: Setup, training: np.ndarray, solve: Callable[[Fit], Solved]) -> Solved:
     """The last two steps on the true labels alone."""
     labeling = true_labels(setup.problem, training)
-    joint, solver = setup.joint_class.fit(labeling, noisy=True)
+    joint, solver = setup.scored(labeling).joint_class.fit(labeling, noisy=True)
     return solve(Fit(None, labeling, joint, solver))
 
 

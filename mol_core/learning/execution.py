@@ -144,7 +144,7 @@ class Execution:
 
     def _rival(self, split: Split) -> ParetoSet:
         labeling = true_labels(self.setup.problem, split.training)
-        joint, solve = self.setup.of(split).joint_class.rivals(labeling)
+        joint, solve = self.setup.of(split).scored(labeling).joint_class.rivals(labeling)
         front = self._wait("supervised front")
         return ParetoSet(
             None, labeling, joint, solve(front.cover.solutions.weights[front.compared])

@@ -28,6 +28,11 @@ class Clock:
             self._last[thread] = now
 
 
+def after(share: float, report: Progress) -> Progress:
+    """For the work that is left once this share is done."""
+    return lambda stage, done: report(stage, share + (1 - share) * done)
+
+
 @contextmanager
 def reporting(progress: Progress | bool) -> Iterator[Progress]:
     """True draws a bar on standard error, and False reports nothing."""

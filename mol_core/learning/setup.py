@@ -1,10 +1,16 @@
-"""What all fits of one study share: the problem, its encoded rows and the joint class."""
+"""What the fits of one study share: the problem, its encoded rows and the joint class."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from mol_core.errors import InputError, Option
 from mol_core.learning.features.encoding import Encoder, fit_encoder
+from mol_core.learning.features.terms import FEWEST_TEXTS, Counts, Text, count_terms
+from mol_core.learning.features.word_scores import fit_words, score_count
+from mol_core.learning.features.words import Words
+from mol_core.learning.labeling import Labeling
 from mol_core.learning.models.estimator import OwnEstimator
 from mol_core.learning.models.joint import JointClass
 from mol_core.learning.models.selection import BuiltInClass
@@ -12,25 +18,80 @@ from mol_core.problem.pool import Mapper
 from mol_core.problem.problem import Problem
 from mol_core.problem.recipe import Recipe
 from mol_core.problem.splits import FULL, Split
+from mol_core.tables.columns import Column
 
 
 @dataclass(frozen=True, eq=False)
 class Setup:
-    """`encoded` (n, d) has every row of the problem's table."""
+    """`encoded` (n, d) has every row of the problem's table, and no free text: that is `texts`.
+
+    counts: of every column of free text, also of those that only teachers see.
+    """
 
     problem: Problem
     recipe: Recipe
     encoder: Encoder
     encoded: np.ndarray
-    joint_class: JointClass
+    counts: Mapping[str, Counts]
+    texts: tuple[Text, ...]
     jobs: int
     backend: str | None
 
+    @property
+    def joint_class(self) -> JointClass:
+        problem, recipe = self.problem, self.recipe
+        if isinstance(recipe.model, str):
+            return BuiltInClass(problem, recipe, self.encoder, self.encoded)
+        return OwnEstimator(
+            recipe.model, problem, self.encoder, recipe.seed, self.jobs, self.backend
+        )
+
     def of(self, split: Split) -> "Setup":
-        """Folds share the encoder, which uses no label. A period's must not see later rows."""
-        if self.problem.time is None or split.name == FULL:
+        """Folds share the encoder, which uses no label. A period's must not see later rows.
+
+        Each has its own vocabulary.
+        """
+        if split.name == FULL:
             return self
-        return set_up(self.problem, self.recipe, self.jobs, self.backend, split)
+        if self.problem.time:
+            return set_up(
+                self.problem, self.recipe, self.jobs, self.backend, split, map, self.counts
+            )
+        return replace(self, texts=self._texts(self.problem.features, split.training))
+
+    def seeing(self, columns: tuple[Column, ...], training: np.ndarray) -> "Setup":
+        """For teachers, with these columns too."""
+        if not columns:
+            return self
+        more = fit_encoder(self.problem.table[training], columns)
+        encoded = np.hstack([self.encoded, more.transform(self.problem.table, np.float32)])
+        texts = self.texts + self._texts(columns, training)
+        encoder = Encoder(self.encoder.parts + more.parts)
+        return replace(self, encoder=encoder, encoded=encoded, texts=texts)
+
+    def scored(self, labeling: Labeling) -> "Setup":
+        """With free text encoded, as scores that are fitted to this labeling."""
+        if not self.texts:
+            return self
+        seed = self.recipe.seed
+        return self.with_words(fit_words(self.problem, self.texts, self.encoded, labeling, seed))
+
+    def with_words(self, words: list[Words]) -> "Setup":
+        """Rows that the scores were not fitted on are 0 in `encoded`."""
+        scores = [np.zeros((len(self.encoded), part.width), dtype=np.float32) for part in words]
+        for own, part in zip(scores, words, strict=True):
+            own[part.rows] = part.crossed
+        encoded = np.hstack([self.encoded, *scores]) if words else self.encoded
+        encoder = Encoder((*self.encoder.parts, *words))
+        return replace(self, encoder=encoder, encoded=encoded, texts=())
+
+    def _texts(self, columns: tuple[Column, ...], training: np.ndarray) -> tuple[Text, ...]:
+        scores = score_count(self.problem)
+        return tuple(self.counts[it.name].text(training, scores) for it in columns if it.free_text)
+
+
+def term_counts(problem: Problem) -> dict[str, Counts]:
+    return {it.name: count_terms(problem.table[it.name], it) for it in problem.free_text}
 
 
 def set_up(
@@ -40,14 +101,25 @@ def set_up(
     backend: str | None = None,
     split: Split | None = None,
     mapper: Mapper = map,
+    counts: Mapping[str, Counts] | None = None,
 ) -> Setup:
     """Refuses what cannot work. `jobs` and `backend` are joblib's, for a user's estimator."""
-    training = (split if split and problem.time else problem.full).training
-    encoder = fit_encoder(problem.table[training], problem.features, mapper)
+    training = (split or problem.full).training
+    rows = problem.table[training if problem.time else problem.full.training]
+    encoder = fit_encoder(rows, problem.features, mapper)
     encoded = encoder.transform(problem.table, np.float32, mapper)
-    joint_class: JointClass
-    if isinstance(recipe.model, str):
-        joint_class = BuiltInClass(problem, recipe, encoder, encoded)
-    else:
-        joint_class = OwnEstimator(recipe.model, problem, encoder, recipe.seed, jobs, backend)
-    return Setup(problem, recipe, encoder, encoded, joint_class, jobs, backend)
+    setup = Setup(
+        problem, recipe, encoder, encoded, counts or term_counts(problem), (), jobs, backend
+    )
+    if not (encoder.width or any(column.free_text for column in problem.features)):
+        raise InputError(
+            "Every column to predict from is empty in the rows to learn from; fill one in."
+        )
+    setup.joint_class.check()
+    setup = replace(setup, texts=setup._texts(problem.features, training))
+    for name in (it.column.name for it in setup.texts if not (split or it.vocabulary)):
+        raise InputError(
+            f"No word of {name!r} occurs in {FEWEST_TEXTS} different texts, so a model could know "
+            f"none; add rows, with labels or without, or drop {Option('free_text', name)}."
+        )
+    return setup

@@ -57,6 +57,8 @@ def on_whole_pool(
     problem, labeling, joint, done = setup.problem, fit.labeling, fit.joint, 0
     if not (problem.sampled and fit.teachers and labeling.quadratic and isinstance(joint, BuiltIn)):
         return fit
+    if problem.informed:
+        return fit
     center = float(labeling.mean_label(np.ones(len(problem.names)))[0, 0])
     tasks = tuple(replace(task, teacher=None) for task in problem.tasks)
     moments = PartitionMoments(tasks, problem.columns, fit.teachers, joint, center)

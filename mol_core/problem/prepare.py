@@ -16,11 +16,12 @@ from mol_core.problem.limits import MAX_LABELED_CELLS
 from mol_core.problem.objectives import Value
 from mol_core.problem.pool import Mapper, Scan, Scanner, Strata
 from mol_core.problem.problem import Problem, Rows
-from mol_core.problem.recipe import Recipe
+from mol_core.problem.recipe import COLUMN_LISTS, Recipe
+from mol_core.problem.roles import features_of, teacher_only
 from mol_core.problem.shares import complete_shares
 from mol_core.problem.shorthands import check_count, classifies
 from mol_core.problem.splits import assign_folds
-from mol_core.problem.units import find_units, on_near_copies
+from mol_core.problem.units import on_near_copies, units_of
 from mol_core.problem.values import distinct, matching, one_or_many
 from mol_core.tables import Partition, Table, open_table
 from mol_core.tables.columns import Column
@@ -54,9 +55,8 @@ def prepare(recipe: Recipe, mapper: Mapper = map) -> Prepared:
     columns = {column.name: column for column in table.columns}
     if recipe.time:
         periods.check_time(columns[recipe.time], recipe.targets)
-    features = _features(recipe, columns)
-    names = [column.name for column in features]
-    needed = {*recipe.group_columns, *recipe.weight_columns, *names}
+    features, hidden = features_of(recipe, columns), teacher_only(recipe, columns)
+    needed = {*recipe.group_columns, *recipe.weight_columns, *(it.name for it in features)}
 
     pool = _scan(recipe, table, needed, mapper)
     frame, scanner = pool.whole.frame, pool.scanner
@@ -84,9 +84,10 @@ def prepare(recipe: Recipe, mapper: Mapper = map) -> Prepared:
         loss_of=losses,
         classes=classes,
         class_shares=None,
-        rows=_assign_rows(recipe, frame, names, scanner, sample_weight, notices),
+        rows=_assign_rows(recipe, frame, features, scanner, sample_weight, notices),
         pool_size=int(pool.whole.counts.sum()),
         time=recipe.time,
+        teacher_only=hidden,
     )
     problem = replace(problem, class_shares=complete_shares(recipe.class_shares, problem))
     if recipe.time:
@@ -138,7 +139,14 @@ def _open(recipe: Recipe) -> tuple[Recipe, Table]:
     named = (*recipe.targets, *recipe.group_columns, *recipe.weight_columns, *recipe.side_columns)
     named += (recipe.time,) if recipe.time else ()
     options, targets = recipe.read_options, recipe.target_options()
-    table = open_table(recipe.table, options, expect=named, ignore=recipe.ignore, targets=targets)
+    table = open_table(
+        recipe.table,
+        options,
+        expect=named,
+        ignore=recipe.ignore,
+        free_text=recipe.free_text,
+        targets=targets,
+    )
     return _respelled(recipe, table), table
 
 
@@ -152,29 +160,9 @@ def _respelled(recipe: Recipe, table: Table) -> Recipe:
         rows = {table.resolve(c): one_or_many(v) for c, v in (each.rows or {}).items()}
         objectives.append(replace(each, target=target, rows=rows or None, row_weights=weights))
     names: dict[str, Any] = {key: actual(getattr(recipe, key)) for key in ("keep_together", "time")}
-    for key in ("target", "per", "ignore", "baseline"):
+    for key in COLUMN_LISTS:
         names[key] = tuple(map(table.resolve, getattr(recipe, key)))
     return replace(recipe, objectives=tuple(objectives), **names)
-
-
-def _features(recipe: Recipe, columns: Mapping[str, Column]) -> tuple[Column, ...]:
-    if both := set(recipe.targets) & set(recipe.group_columns):
-        raise InputError(
-            f"{listed(both)} is a target, so it cannot also select rows; use "
-            f"{Option('per_class', True)}, or of_class in an objective."
-        )
-    for name in recipe.weight_columns:
-        if columns[name].kind not in ("number", "boolean"):
-            raise InputError(f"The row weights in {name!r} are not numbers; name another column.")
-    left_out = {*recipe.targets, *recipe.ignore, *recipe.weight_columns, *recipe.side_columns}
-    if not recipe.use_group:
-        left_out |= set(recipe.group_columns)
-    features = tuple(c for c in columns.values() if c.name not in left_out and not c.unusable)
-    if not features:
-        raise InputError(
-            f"No column is left to predict from; ignore fewer, or add {Option('use_group', True)}."
-        )
-    return features
 
 
 def _check_labeled_cells(recipe: Recipe, table: Table, scanner: Scanner) -> None:
@@ -210,7 +198,7 @@ def _check_selections(
 def _assign_rows(
     recipe: Recipe,
     frame: pd.DataFrame,
-    names: list[str],
+    features: tuple[Column, ...],
     scanner: Scanner,
     weight: np.ndarray,
     notices: list[str],
@@ -218,9 +206,7 @@ def _assign_rows(
     test = np.arange(len(frame)) >= len(weight)
     labeled = scanner.labeled(frame)
     key = frame[recipe.keep_together] if recipe.keep_together else None
-    # Rows of different times are different cases, however alike.
-    cases = frame[list(dict.fromkeys([*names, *filter(None, [recipe.time])]))]
-    units = find_units(cases, frame[list(recipe.targets)], key)
+    units = units_of(frame, features, recipe.time, frame[list(recipe.targets)], key)
     unit = units.of
     notices += on_near_copies(units, labeled, test)
     if test.any():

@@ -1,7 +1,7 @@
 """A checked problem: rows, objectives and folds as arrays. Code behind this trusts it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -50,7 +50,8 @@ class Problem:
 
     `objectives` have the table's own column names and no defaults left. `class_shares` is
     (classes,) or (tasks, classes). `pool_size` counts the whole pool. With a `time` column, units
-    are numbered in its order and each fold is a period.
+    are numbered in its order and each fold is a period. `vectors` has a sentence model's (n, d) for
+    each column of free text.
     """
 
     table: pd.DataFrame
@@ -63,6 +64,17 @@ class Problem:
     rows: Rows
     pool_size: int
     time: str | None = None
+    teacher_only: tuple[Column, ...] = ()
+    vectors: Mapping[str, np.ndarray] = field(default_factory=dict)
+
+    @property
+    def free_text(self) -> tuple[Column, ...]:
+        return tuple(column for column in (*self.features, *self.teacher_only) if column.free_text)
+
+    @property
+    def informed(self) -> bool:
+        """Whether the teachers see more than the model's encoded columns."""
+        return bool(self.free_text or self.teacher_only)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -132,6 +144,12 @@ class Problem:
             Task(o.target, o.rows, o.row_weights, o.teacher, self.losses[k])
             for o, k in ((self.objectives[first[t]], first[t]) for t in range(len(first)))
         )
+
+    @property
+    def task_shares(self) -> np.ndarray:
+        """(T, K) weights that are equal on one task's objectives and 0 on the others."""
+        member = self.task_of == np.arange(len(self.tasks))[:, None]
+        return np.asarray(member / member.sum(axis=1, keepdims=True))
 
     @cached_property
     def task_weights(self) -> np.ndarray:

@@ -22,7 +22,9 @@ METHODS = ("pseudo-label", "supervised")
 TABLES = ("table", "unlabeled", "test")
 SHEETS = ("sheet", "unlabeled_sheet", "test_sheet")
 
-_NAME_LISTS = ("target", "per", "ignore", "baseline", "missing", "missing_target", "text", "header")
+COLUMN_LISTS = ("target", "per", "ignore", "baseline", "free_text", "teacher_only")
+
+_NAME_LISTS = (*COLUMN_LISTS, "missing", "missing_target", "text", "header")
 _CHOICES = {
     "method": METHODS,
     "decimal": (None, "point", "comma"),
@@ -75,6 +77,9 @@ class Recipe:
     unlabeled_sheet: str | None = None
     test_sheet: str | None = None
     time: str | None = None
+    free_text: tuple[str, ...] = ()
+    sentence_model: str | None = None
+    teacher_only: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         for key in _NAME_LISTS:
@@ -84,6 +89,8 @@ class Recipe:
         for key in ("keep_together", "time"):
             object.__setattr__(self, key, name_of_column(getattr(self, key)))
         object.__setattr__(self, "objectives", tuple(one_or_many(self.objectives or ())))
+        if isinstance(self.sentence_model, os.PathLike):
+            object.__setattr__(self, "sentence_model", os.fspath(self.sentence_model))
         if self.jobs == -1:
             object.__setattr__(self, "jobs", None)
         self._check_types()
@@ -103,7 +110,11 @@ class Recipe:
                 _refuse(Option(key), value, f"a {whole}number from {low} to {high}")
             object.__setattr__(self, key, (int if kind is Integral else float)(value))
         for keys, kinds, wanted in (
-            (("keep_together", "time", *SHEETS, "encoding"), (str, type(None)), "one name"),
+            (
+                ("keep_together", "time", *SHEETS, "encoding", "sentence_model"),
+                (str, type(None)),
+                "one name",
+            ),
             (("per_class", "use_group"), (bool,), "true or false"),
             (TABLES, (str, os.PathLike, pd.DataFrame, type(None)), "a path or a DataFrame"),
         ):
@@ -129,6 +140,10 @@ class Recipe:
             )
         if self.loss is not None:
             loss_named(self.loss)
+        if self.sentence_model is not None and not self.free_text:
+            raise InputError(
+                f"A sentence model reads free text; name such a column with {Option('free_text')}."
+            )
 
     def _check_objectives(self) -> None:
         if not all(isinstance(objective, Objective) for objective in self.objectives):

@@ -117,7 +117,9 @@ def check_classes(
 def _new_categories(
     title: str, rows: pd.DataFrame, known: pd.DataFrame, features: Sequence[Column]
 ) -> Iterator[str]:
-    for name in (column.name for column in features if column.kind == "text"):
+    for name in (
+        column.name for column in features if column.kind == "text" and not column.free_text
+    ):
         counts, cells = known[name].value_counts(), rows[name].dropna()
         new = cells[~cells.isin(counts.index)]
         if new.empty or counts.empty:

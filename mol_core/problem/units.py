@@ -1,6 +1,6 @@
 """Which rows are one case, and so must be held out together."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +9,7 @@ from scipy import sparse, spatial
 from scipy.sparse.csgraph import connected_components
 
 from mol_core.errors import Option, caution, grave
+from mol_core.tables.columns import Column
 
 # Equal rows can be different cases that look alike, if the average row is repeated this often or
 # this few rows are distinct.
@@ -25,6 +26,8 @@ JUMP = 3.0
 NEAR = 0.2
 # The share of rows that must have near copies, beyond twice what chance gives.
 COPIED = 0.1
+# A text in a larger share of the rows is a stock phrase, and no sign that they are one case.
+STOCK = 0.1
 # The search looks at so many rows and columns, in so many dimensions.
 PROBES, COLUMNS, DIMENSIONS = 300, 32, 8
 
@@ -35,6 +38,27 @@ class Units:
 
     of: np.ndarray
     near: np.ndarray
+
+
+def units_of(
+    frame: pd.DataFrame,
+    features: Sequence[Column],
+    time: str | None,
+    labels: pd.DataFrame,
+    key: pd.Series | None,
+) -> Units:
+    """As `find_units`, and rows that repeat a free text. Rows of different times are never one."""
+    names = dict.fromkeys([*(column.name for column in features), *filter(None, [time])])
+    units = find_units(frame[list(names)], labels, key)
+    unit, count = units.of, len(frame)
+    for cells in (frame[it.name] for it in features if it.free_text and not time):
+        text = pd.factorize(cells.str.lower().str.replace(r"\s+", " ", regex=True))[0]
+        own = (text >= 0) & (np.bincount(text + 1)[text + 1] <= STOCK * count)
+        joined = pd.factorize(_components(unit[own], count + text[own], 2 * count)[unit])[0]
+        # Short replies can chain most keys into one unit, which no folds could share.
+        if np.bincount(joined).max() <= max(2 * STOCK * count, 2 * np.bincount(unit).max()):
+            unit = joined
+    return Units(unit, units.near)
 
 
 def find_units(features: pd.DataFrame, labels: pd.DataFrame, key: pd.Series | None) -> Units:

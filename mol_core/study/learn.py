@@ -9,8 +9,10 @@ from typing import Any
 
 from mol_core.errors import InputError, Option
 from mol_core.learning.execution import Execution
-from mol_core.learning.progress import Clock, Progress, reporting
+from mol_core.learning.progress import Clock, Progress, after, reporting
 from mol_core.learning.setup import set_up
+from mol_core.learning.teachers import vectors
+from mol_core.learning.teachers.sentence_model import open_model
 from mol_core.learning.workers import open_workers
 from mol_core.problem.prepare import prepare
 from mol_core.problem.recipe import Recipe
@@ -21,6 +23,9 @@ from mol_core.study.study import Study
 from mol_core.study.warnings import warnings_of
 from mol_core.study.writing import stored
 from mol_core.tables import Source
+
+# Before any label has shaped its scores, free text is screened and probed through these topics.
+SKETCH_TOPICS = 16
 
 
 def learn(
@@ -34,6 +39,9 @@ def learn(
     objectives: instead of those, a list of `Objective`.
     unlabeled: more rows for the pool, besides those with an empty target.
     ignore: columns that are not features. use_group: the model sees the group column too.
+    free_text: columns whose words are features.
+    sentence_model: a Hugging Face name or a folder; the teachers read free text through it.
+    teacher_only: columns that the teachers see, and the model does not.
     loss: "square", "log", "poisson", "gamma", "tweedie:POWER" or a `Loss`.
     model: "auto", "linear", "polynomial" (of `degree`), "smooth", "trees", or an estimator.
     teacher: "auto", "linear", or an estimator. method: "pseudo-label" or "supervised".
@@ -82,9 +90,20 @@ def learn_recipe(
         prepared = prepare(recipe, workers.map_partitions)
         backend = "dask" if scheduler else None
         setup = set_up(prepared.problem, prepared.recipe, workers.jobs, backend, mapper=workers.map)
-        signs = workers.meanwhile(lambda: list(screen(setup)))
-        probe = take_probe(prepared.table, setup.encoder, plain_data(prepared.recipe))
+        everything = prepared.problem.full.training
+        sketch = setup.with_words([it.topics(everything, SKETCH_TOPICS) for it in setup.texts])
+        signs = workers.meanwhile(lambda: list(screen(sketch)))
+        probe = take_probe(prepared.table, sketch.encoder, plain_data(prepared.recipe))
         clock.lap("reading")
+        revision = None
+        if recipe.sentence_model is not None and recipe.method != "supervised":
+            report("Loading the sentence model", 0.0)
+            model = open_model(recipe.sentence_model)
+            problem = vectors.embedded(setup.problem, model, workers.map, report)
+            setup, revision = replace(setup, problem=problem), model.revision
+            report = after(vectors.SHARE, report)
+            del model
+            clock.lap("sentence model")
         try:
             outcome = Execution(setup, prepared.pool.partitions, workers, clock, report).run()
         except MemoryError:
@@ -96,6 +115,6 @@ def learn_recipe(
         report("Checking the result", 0.96)
         warnings = warnings_of(setup, outcome, signs(), [*prepared.notices, *probe.warnings])
         clock.lap("checks")
-        study = Study(stored(setup, outcome, probe, warnings, clock.seconds))
+        study = Study(stored(setup, outcome, probe, warnings, clock.seconds, revision))
         report("Done", 1.0)
     return study

@@ -8,7 +8,7 @@ from scipy import stats
 
 from mol_core.errors import Message, Option, caution, grave, listed
 from mol_core.learning.features.boosting import Growth, binned, boost
-from mol_core.learning.features.encoding import Scaled
+from mol_core.learning.features.encoding import OneHot, Scaled
 from mol_core.learning.labeling import Labeling
 from mol_core.learning.setup import Setup
 from mol_core.problem.divergences import divergence
@@ -51,7 +51,7 @@ def _lost_in_encoding(setup: Setup) -> Iterator[str]:
         if isinstance(part, Scaled):
             if count := part.clipped(cells):
                 clipped[name] = count
-        elif count := int((part.codes(cells.dropna()) < 0).sum()):
+        elif isinstance(part, OneHot) and (count := int((part.codes(cells.dropna()) < 0).sum())):
             yield Message(
                 f"The column {name!r} has {cells.nunique():,} categories, and the model knows only "
                 f"the {part.width} most frequent: {count:,} of {len(table):,} rows "
@@ -81,7 +81,7 @@ def _target_giveaways(setup: Setup, rng: np.random.Generator) -> Iterator[str]:
         label = labels[rows] - labels[rows].mean(axis=0)
         if len(rows) < FEWEST_ROWS or not label.any():
             continue
-        for column in problem.features:
+        for column in (it for it in problem.features if not it.free_text):
             share = _explained(problem.table[column.name].iloc[rows], label, column.kind)
             if share >= GIVEAWAY:
                 yield grave(

@@ -28,8 +28,14 @@ LIBRARIES = ("scikit-learn", "numpy", "scipy", "pandas", "joblib", "lightgbm")
 
 
 def stored(
-    setup: Setup, outcome: Outcome, probe: Probe, warnings: list[Message], seconds: dict[str, float]
+    setup: Setup,
+    outcome: Outcome,
+    probe: Probe,
+    warnings: list[Message],
+    seconds: dict[str, float],
+    revision: str | None = None,
 ) -> ModelStore:
+    """`revision` is the sentence model's."""
     archive, problem, full = Archive(), setup.problem, outcome.front.fit
     # Copies, so that the caller may go on to change a loss's parameters.
     losses = {loss.key: copy(loss.loss) for loss in problem.losses}
@@ -38,12 +44,15 @@ def stored(
 
     archive.put("rows.parquet", problem.table)
     archive.put("rows.npz", packed(problem.rows))
+    if problem.vectors:
+        vectors = {str(at): problem.vectors[it.name] for at, it in enumerate(problem.free_text)}
+        archive.put("vectors.npz", vectors)
     fits, learned = {}, dict[str, Fit | ParetoSet]({FULL: full})
     for split, fit in (learned | {it.split.name: it.refit for it in outcome.splits}).items():
         archive.put(f"pool-{split}.npz", packed(fit.labeling))
         fits[split] = store.put_joint(split, fit.joint)
-        if fit.joint.encoder is not setup.encoder:
-            fits[split]["encoder"] = layout.packed_encoder(fit.joint.encoder)
+        if split == FULL or fit.joint.encoder is not full.joint.encoder:
+            fits[split]["encoder"] = layout.put_encoder(archive, split, fit.joint.encoder)
     if isinstance(full.solver, QuadraticSolver):
         layout.put_moments(archive, full.solver.moments)
 
@@ -77,7 +86,7 @@ def stored(
         objectives=[plain_data(objective) for objective in problem.objectives],
         columns=[layout.packed_column(column, asked) for column in problem.columns.values()],
         features=[column.name for column in problem.features],
-        encoder=layout.packed_encoder(setup.encoder),
+        encoder=fits[FULL].pop("encoder"),
         link=problem.link.name,
         classes=list(problem.classes),
         class_shares=None if problem.class_shares is None else problem.class_shares.tolist(),
@@ -100,6 +109,8 @@ def stored(
         probe=predictions.tolist(),
         seconds={stage: round(took, 3) for stage, took in seconds.items()},
         versions=_versions(),
+        teacher_only=[column.name for column in problem.teacher_only],
+        sentence_revision=revision,
     )
     archive.put("study.json", vars(summary))
     measured = _arrays(outcome.measured) | store.measured_arrays(outcome.splits)

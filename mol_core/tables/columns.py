@@ -24,7 +24,7 @@ class Column:
     `untidy` marks numbers, booleans or dates that pandas would not read unaided, as among "?".
     `clock` marks numbers that were written as times, and are hours. `placeholders` are the values
     that stand for an empty cell, with dates as seconds since 1970. `renamed` marks the columns of
-    a source whose names were not all strings.
+    a source whose names were not all strings. `free_text` marks text that is read as language.
     """
 
     name: str
@@ -37,6 +37,7 @@ class Column:
     clock: bool = False
     placeholders: tuple[float, ...] = ()
     renamed: bool = False
+    free_text: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "placeholders", tuple(self.placeholders))

@@ -119,7 +119,7 @@ def read_as(reading: Reading, sample: Sample, conventions: Conventions) -> Readi
 def note_codes(reading: Reading, sample: Sample) -> Reading:
     """Record whether text that has whole numbers spells them 1 or 1.0."""
     column = reading.column
-    if column.kind != "text" or column.unusable:
+    if column.kind != "text" or column.unusable or column.free_text:
         return reading
     distinct = pc.unique(sample.cells if is_text(sample.cells) else as_text(sample.written, ()))
     found = [end for end in ("", ".0") if matches(distinct, rf"-?\d+{re.escape(end)}").true_count]

@@ -14,7 +14,7 @@ from mol_core.tables.failures import about, naming
 from mol_core.tables.names import UNNAMED, find, resolve, unknown_columns
 from mol_core.tables.placeholders import as_categories
 from mol_core.tables.raw import RawTable, Second
-from mol_core.tables.remarks import remarks
+from mol_core.tables.remarks import on_categories, remarks
 from mol_core.tables.sample import Sample, take_samples
 from mol_core.tables.sources import Source, open_source
 from mol_core.tables.table import Partition, Table
@@ -29,28 +29,33 @@ def open_table(
     *,
     expect: Names = (),
     ignore: Names = (),
+    free_text: Names = (),
     targets: Mapping[str, Target] | None = None,
 ) -> Table:
     """Open a table and decide what each column is.
 
     `expect` are columns that the user named, `targets` among them. They help to find the sheet and
     the header, and are never left out. Those in `ignore` are marked unusable, and no cell of theirs
-    is refused unless they are expected too.
+    is refused unless they are expected too. Those in `free_text` are text, whatever they look like.
     """
-    raw = open_source(source, options, [*expect, *ignore, *options.text])
-    expected, ignored, literal = (
-        {resolve(name, raw.names) for name in names} for names in (expect, ignore, options.text)
+    raw = open_source(source, options, [*expect, *ignore, *options.text, *free_text])
+    expected, ignored, literal, language = (
+        {resolve(name, raw.names) for name in names}
+        for names in (expect, ignore, options.text, free_text)
     )
     if not raw.names:
         raise InputError("The table has no columns. It needs a target and at least one feature.")
-    _check_named_once(raw, expected)
+    _check_named_once(raw, expected | language)
     targets = {resolve(name, raw.names): target for name, target in (targets or {}).items()}
     as_text = {
-        name: _reading(Column(name, "text"), name, options, targets, literal) for name in raw.names
+        name: _reading(
+            Column(name, "text", free_text=name in language), name, options, targets, literal
+        )
+        for name in raw.names
     }
     samples = take_samples(raw, {name: it.missing for name, it in as_text.items()}, search=True)
     conventions = Conventions(options, raw, [sample.strings for sample in samples.values()])
-    left_out = dict.fromkeys(raw.index - expected - literal, INDEX) | dict.fromkeys(
+    left_out = dict.fromkeys(raw.index - expected - literal - language, INDEX) | dict.fromkeys(
         ignored, IGNORED
     )
 
@@ -59,7 +64,9 @@ def open_table(
         if name not in expected and _is_padding(raw, name, sample):
             continue
         reading, named = as_text[name], name in expected
-        if name not in literal and (named or name not in left_out):
+        if name in literal:
+            notices += on_categories(sample)
+        elif name not in language and (named or name not in left_out):
             numeric = name in targets and targets[name].numeric
             reading = decide(reading, sample, conventions, expected=named, numeric=numeric)
             notices += remarks(reading, sample)

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mol_core.errors import Message, Option
+from mol_core.errors import Message, Option, caution
 from mol_core.tables.cells import (
     PLACEHOLDERS,
     as_text,
@@ -21,6 +21,7 @@ from mol_core.tables.kinds import WITH_UNIT
 from mol_core.tables.names import UNNAMED
 from mol_core.tables.numbers import ANY_NUMBER
 from mol_core.tables.sample import Sample
+from mol_core.tables.usability import FREE_TEXT, why_text_is_unusable
 
 DATE_WORD = re.compile(r"date|datum|fecha|day|time|(?:_at|_on)$", re.IGNORECASE)
 # 1927 to 2064 under such a name, and 2009 to 2036 under any.
@@ -34,6 +35,8 @@ FAR = 2
 
 def remarks(reading: Reading, sample: Sample) -> list[str]:
     column = reading.column
+    if column.unusable == FREE_TEXT:
+        return [left_out_text(column.name)]
     if column.unusable:
         return [f"Left out the column {column.name!r}, which {column.unusable}."]
     if column.name.startswith(UNNAMED):
@@ -49,6 +52,24 @@ def remarks(reading: Reading, sample: Sample) -> list[str]:
     if column.kind == "text":
         return _on_text(sample)
     return _on_values(column.name, sample.cells)
+
+
+def left_out_text(name: str) -> Message:
+    way_out = f"To learn from its words, use {Option('free_text', name)}."
+    return Message(f"Left out the column {name!r}, which {FREE_TEXT}. {way_out}")
+
+
+def on_categories(sample: Sample) -> list[str]:
+    """Of a column that the user asked to have as categories."""
+    name, cells = sample.name, sample.cells
+    if not (len(cells) and is_text(cells) and why_text_is_unusable(name, cells) == FREE_TEXT):
+        return []
+    return [
+        caution(
+            f"The column {name!r} holds sentences, and {Option('text', name)} makes each one a "
+            f"category. To learn from their words, use {Option('free_text', name)} instead."
+        )
+    ]
 
 
 def _on_numbers(reading: Reading, sample: Sample) -> list[str]:

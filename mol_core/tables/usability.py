@@ -23,6 +23,8 @@ COUNTER_WORDS = {
 # With fewer rows, real categories are often all distinct too.
 ENOUGH_ROWS = 20
 SENTENCE_WORDS = 4
+#: Scripts without spaces between words: Thai, Lao, Burmese, Khmer, Japanese and Chinese.
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 
 
 def why_numbers_are_unusable(name: str, numbers: np.ndarray) -> str | None:
@@ -52,9 +54,15 @@ def why_text_is_unusable(name: str, cells: pa.Array) -> str | None:
         return ID if share == 1 and len(cells) > 2 and _names_an_id(_words(name)) else None
     if share < 0.5:
         return None
-    if pc.mean(pc.count_substring(distinct, " ")).as_py() + 1 >= SENTENCE_WORDS:
+    if are_sentences(distinct):
         return FREE_TEXT
     return ID if share >= 0.9 or _names_an_id(_words(name)) else None
+
+
+def are_sentences(distinct: pa.Array) -> bool:
+    """Without spaces, a word is about two characters."""
+    breaks = pc.count_substring_regex(distinct, f" |[{UNSPACED}]{{2}}")
+    return len(distinct) > 0 and bool(pc.mean(breaks).as_py() + 1 >= SENTENCE_WORDS)
 
 
 def _words(name: str) -> list[str]:

@@ -14,7 +14,7 @@ from mol_core.learning.algorithm import ALGORITHMS
 from mol_core.learning.measuring.held_out import HeldOutRows, refit_and_score
 from mol_core.learning.models.joint import ParetoSet
 from mol_core.learning.progress import Progress
-from mol_core.learning.setup import set_up
+from mol_core.learning.setup import set_up, term_counts
 from mol_core.learning.workers import open_workers
 from mol_core.measures.differences import Change
 from mol_core.problem.problem import Problem
@@ -77,10 +77,11 @@ def refit(record: Record, variants: Sequence[Variant], report: Progress) -> "Ref
     work = {
         replace(splits[n % len(splits)]): (it, n) for it, n in dict.fromkeys(chain(*plan.values()))
     }
-    counts, done = {}, {}
+    counts, done, whole = {}, {}, record.with_vectors()
+    terms = term_counts(whole)
 
     def learn(split: Split) -> ParetoSet:
-        problem, recipe = _varied(record, split, *work[split])
+        problem, recipe = _varied(whole, todays_recipe(record), split, *work[split])
         pool = (split.training & (problem.rows.sample_weight > 0)) @ (
             1.0 * (problem.task_weights > 0)
         )
@@ -88,7 +89,10 @@ def refit(record: Record, variants: Sequence[Variant], report: Progress) -> "Ref
             (problem.label_matrix(split.training) > 0).sum(axis=0),
             pool[problem.task_of],
         )
-        algorithm, setup = ALGORITHMS[recipe.method], set_up(problem, recipe, split=split)
+        algorithm, setup = (
+            ALGORITHMS[recipe.method],
+            set_up(problem, recipe, split=split, counts=terms),
+        )
         return algorithm(setup, split.training, lambda fit: fit.at(weights[None]))
 
     with open_workers(None) as workers:
@@ -102,8 +106,9 @@ def refit(record: Record, variants: Sequence[Variant], report: Progress) -> "Ref
     )
 
 
-def _varied(record: Record, split: Split, variant: Variant, number: int) -> tuple[Problem, Recipe]:
-    problem, recipe = record.problem, todays_recipe(record)
+def _varied(
+    problem: Problem, recipe: Recipe, split: Split, variant: Variant, number: int
+) -> tuple[Problem, Recipe]:
     subsampler = Subsampler(problem, split.training, recipe.seed + number)
     if variant.labels < 1:
         problem = subsampler.fewer_labels(variant.labels, variant.task)

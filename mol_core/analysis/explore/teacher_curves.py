@@ -61,7 +61,7 @@ def curves(store: ModelStore, pool: Labeling, feature: str, count: int) -> Curve
     bins, mass = _bins(record.problem, pool, feature), pool.mass.mean(axis=1)
     weighted = bins.members * mass
     sums = [
-        weighted @ record.link.mean(store.predict_rows(chunk, pool.rows))[:, 0]
+        weighted @ record.link.mean(store.predict_pool(chunk, pool.rows))[:, 0]
         for chunk in model_chunks(np.arange(count), len(pool))
     ]
     models = np.hstack(sums).T / (bins.members @ mass)

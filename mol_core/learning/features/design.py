@@ -1,6 +1,6 @@
 """A chunk of rows as the solvers see it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
@@ -15,10 +15,14 @@ def row_slices(count: int, size: int = CHUNK_ROWS) -> list[slice]:
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """Dense features, the first of which is 1, and then the sparse indicators of tree leaves."""
+    """Dense features, the first of which is 1, and then sparse ones, such as tree leaves.
+
+    `offset` (n, C) is added to every model's raw predictions.
+    """
 
     dense: np.ndarray
     leaves: sparse.csr_array | None = None
+    offset: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.dense)
@@ -28,14 +32,16 @@ class Design:
         return int(self.dense.shape[1] + (0 if self.leaves is None else self.leaves.shape[1]))
 
     def astype(self, dtype: type) -> "Design":
-        return Design(self.dense.astype(dtype, copy=False), self.leaves)
+        return replace(self, dense=self.dense.astype(dtype, copy=False))
 
     def times(self, coefficients: np.ndarray) -> np.ndarray:
-        """(P, m) to (n, m), in the coefficients' precision."""
+        """(P, C * M) to (n, C * M), in the coefficients' precision."""
         split = self.dense.shape[1]
         product = self.dense.astype(coefficients.dtype, copy=False) @ coefficients[:split]
         if self.leaves is not None:
             product += self.leaves @ coefficients[split:]
+        if self.offset is not None:
+            product += np.repeat(self.offset, product.shape[1] // self.offset.shape[1], axis=1)
         return np.asarray(product)
 
     def transposed_times(self, values: np.ndarray) -> np.ndarray:
@@ -69,7 +75,11 @@ class Design:
         return np.asarray(gram)
 
     def take(self, rows: np.ndarray) -> "Design":
-        return Design(self.dense[rows], None if self.leaves is None else self.leaves[rows])
+        leaves, offset = (None if it is None else it[rows] for it in (self.leaves, self.offset))
+        return Design(self.dense[rows], leaves, offset)
+
+    def less_offset(self, raw: np.ndarray) -> np.ndarray:
+        return raw if self.offset is None else raw - self.offset
 
     def select(self, columns: np.ndarray) -> "Design":
         """Keep these columns. The leaves stay or go together."""
@@ -80,7 +90,7 @@ class Design:
         # Copying whole runs of columns is several times quicker than taking each.
         runs = np.split(dense, np.flatnonzero(np.diff(dense) != 1) + 1)
         parts = [self.dense[:, run[0] : run[-1] + 1] for run in runs]
-        return Design(np.hstack(parts) if len(parts) > 1 else parts[0], leaves)
+        return Design(np.hstack(parts) if len(parts) > 1 else parts[0], leaves, self.offset)
 
 
 def stack(coefficients: np.ndarray, dtype: type = np.float64) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""From a clean frame to a numeric matrix. No label is used."""
+"""From a clean frame to a numeric matrix. No label is used, but for the scores of free text."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ import pandas as pd
 
 from mol_core.errors import InputError, Option
 from mol_core.learning.features.design import row_slices
+from mol_core.learning.features.words import PoolWords, Words
 from mol_core.problem.limits import MAX_CATEGORIES, MAX_FEATURES, MAX_LABELED_CELLS
 from mol_core.problem.pool import Mapper
 from mol_core.tables.aliases import aliases
@@ -101,9 +102,34 @@ class OneHot:
         out[known, codes[known]] = 1
 
 
+Part = Scaled | OneHot | Words
+
+
 @dataclass(frozen=True)
 class Encoder:
-    parts: tuple[Scaled | OneHot, ...]
+    parts: tuple[Part, ...]
+
+    @property
+    def words(self) -> list[Words]:
+        """They are the last parts."""
+        return [part for part in self.parts if isinstance(part, Words)]
+
+    @property
+    def start(self) -> np.ndarray | None:
+        """(width, C) the coefficients that a model's penalty pulls toward, unless they are 0."""
+        if not self.words:
+            return None
+        start = np.vstack([part.start for part in self.words])
+        return np.pad(start, ((self.width - len(start), 0), (0, 0)))
+
+    @property
+    def on_pool(self) -> "Encoder":
+        """For the study's own rows, as its models learn from them and estimate on them."""
+
+        def recalling(part: Part) -> Part:
+            return PoolWords(**vars(part)) if isinstance(part, Words) else part
+
+        return Encoder(tuple(map(recalling, self.parts)))
 
     @property
     def width(self) -> int:
@@ -138,17 +164,18 @@ class Encoder:
 
 
 def fit_encoder(frame: pd.DataFrame, features: Sequence[Column], mapper: Mapper = map) -> Encoder:
-    pairs = [(frame[column.name], column) for column in features]
+    """Of all but free text."""
+    pairs = [(frame[column.name], column) for column in features if not column.free_text]
 
     def fit(batch: slice) -> list[Scaled | OneHot]:
         return [(_one_hot if it.kind == "text" else _scaled)(own, it) for own, it in pairs[batch]]
 
     parts = chain.from_iterable(mapper(fit, row_slices(len(pairs), BATCH)))
     encoder = Encoder(tuple(part for part in parts if part.width))
-    if not 0 < encoder.width <= min(MAX_FEATURES, MAX_LABELED_CELLS // len(frame)):
+    if encoder.width > min(MAX_FEATURES, MAX_LABELED_CELLS // len(frame)):
         raise InputError(
             f"The columns make {encoder.width:,} features, one per number and per category; the "
-            f"limit for {len(frame):,} rows is 1 to "
+            f"limit for {len(frame):,} rows is "
             f"{min(MAX_FEATURES, MAX_LABELED_CELLS // len(frame)):,}. Leave out some columns with "
             f"{Option('ignore')}, first any that have many categories."
         )

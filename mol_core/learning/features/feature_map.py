@@ -3,7 +3,7 @@
 Blocks hold arrays only, so that a saved study depends on no library's objects.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations_with_replacement
 
 import numpy as np
@@ -102,13 +102,17 @@ BLOCKS = {"polynomial": Polynomial, "splines": Splines, "kernel": Kernel, "trees
 
 @dataclass(frozen=True, eq=False)
 class FeatureMap:
-    """Its columns: 1, the `inputs` encoded columns, each block in turn, then the free leaves."""
+    """Its columns: 1, the `inputs` encoded columns, each block in turn, then the free leaves.
+
+    A model's coefficients of the encoded columns add to `start` (inputs, C), if there is one.
+    """
 
     inputs: int
     polynomial: Polynomial | None = None
     splines: Splines | None = None
     kernel: Kernel | None = None
     trees: Trees | None = None
+    start: np.ndarray | None = None
 
     @property
     def spans(self) -> dict[str, np.ndarray]:
@@ -129,7 +133,8 @@ class FeatureMap:
 
     def only(self, names: tuple[str, ...]) -> tuple["FeatureMap", np.ndarray]:
         """The map with only these blocks, and where its columns are in this one."""
-        smaller = FeatureMap(self.inputs, **{name: getattr(self, name) for name in names})
+        kept = {name: getattr(self, name) for name in names}
+        smaller = FeatureMap(self.inputs, start=self.start, **kept)
         return smaller, np.concatenate([self.spans[name] for name in smaller.spans])
 
     def transform(self, encoded: np.ndarray, dtype: type = np.float64) -> Design:
@@ -141,7 +146,8 @@ class FeatureMap:
         if self.trees:
             sums, leaves = self.trees.transform(encoded)
             parts.append(sums)
-        return Design(np.hstack(parts, dtype=dtype), leaves)
+        offset = None if self.start is None else (encoded @ self.start).astype(dtype)
+        return Design(np.hstack(parts, dtype=dtype), leaves, offset)
 
     def predict(self, coefficients: np.ndarray, encoded: np.ndarray) -> np.ndarray:
         """(M, P, C) coefficients to (n, C, M) raw predictions."""

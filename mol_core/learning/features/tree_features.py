@@ -35,9 +35,17 @@ SUM_SIZE = 10.0
 
 
 def grow_trees(
-    encoded: np.ndarray, labeling: Labeling, tasks: np.ndarray, held: np.ndarray, seed: int
+    encoded: np.ndarray,
+    labeling: Labeling,
+    tasks: np.ndarray,
+    held: np.ndarray,
+    seed: int,
+    slopes: np.ndarray | None = None,
 ) -> tuple[Trees | None, np.ndarray]:
-    """The trees, if any split helps, and each column's gain. `tasks` (T, K) are weights."""
+    """The trees, if any split helps, and each column's gain. `tasks` (T, K) are weights.
+
+    They learn what the (d, C) `slopes` leave.
+    """
     if len(labeling) > 2 * POOL_SAMPLE:
         # Only supervised training has this many rows. It grows trees on a sample drawn by mass.
         chance = np.minimum(POOL_SAMPLE * labeling.mass.mean(axis=1), 1)
@@ -55,7 +63,7 @@ def grow_trees(
 
     equal = np.full(tasks.shape[1], 1 / tasks.shape[1])
     constant = labeling.losses[0].link.raw(labeling.take(~held).mean_label(equal))
-    start = np.repeat(constant, count, axis=0)
+    start = np.repeat(constant, count, axis=0) + (0 if slopes is None else encoded @ slopes)
     data = binned(encoded, bins_for(rows_each))
     grown = [boost(data, labeling, equal, start, [held], growth(*SHARED), seed)]
     for weights in tasks if len(tasks) > 1 else ():

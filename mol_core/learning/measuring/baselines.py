@@ -28,7 +28,8 @@ def own_predictions(setup: "Setup", held_out: HeldOutRows, scored: Scored) -> np
     if teachers:
         wanted = problem.task_weights[rows] > 0
         frame, encoder = problem.table.iloc[rows], scored.refit.joint.encoder
-        shared = encoder is setup.encoder
+        # Teachers that see more than the model have their answers ready.
+        shared = encoder is setup.encoder or problem.informed
         encoded = setup.encoded[rows] if shared else encoder.transform(frame, np.float32)
         taught = teachers.means(frame, encoded, wanted)
         means[TEACHER] = taught[:, problem.task_of]

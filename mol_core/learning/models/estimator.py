@@ -52,7 +52,7 @@ class OwnEstimator:
     parallel: ClassVar[bool] = True
     models_are_arrays: ClassVar[bool] = False
 
-    def __post_init__(self) -> None:
+    def check(self) -> None:
         _check_estimator(self.template, self.problem)
 
     @property
@@ -60,8 +60,10 @@ class OwnEstimator:
         return type(self.template).__name__
 
     def predict(self, models: np.ndarray, frame: pd.DataFrame) -> np.ndarray:
-        inputs, classes = inputs_for(self.template, self.encoder, frame), self.problem.classes
-        link = self.problem.link
+        return self.on_inputs(models, inputs_for(self.template, self.encoder, frame))
+
+    def on_inputs(self, models: np.ndarray, inputs: Any) -> np.ndarray:
+        link, classes = self.problem.link, self.problem.classes
         with blaming(self.template, "model"):
             means = [mean_from(model, inputs, classes, link) for model in models]
         return np.stack([link.raw(mean) for mean in means], axis=2)
@@ -83,14 +85,14 @@ class EstimatorSolver:
     cheap: bool = False
 
     @property
-    def _pool(self) -> pd.DataFrame:
-        return self.joint.problem.table.iloc[self.labeling.rows]
+    def _pool(self) -> Any:
+        rows = self.joint.problem.table.iloc[self.labeling.rows]
+        return inputs_for(self.joint.template, self.joint.encoder.on_pool, rows)
 
     def fit(self, weights: np.ndarray) -> np.ndarray:
         joint, labeling = self.joint, self.labeling
-        inputs = inputs_for(joint.template, joint.encoder, self._pool)
         fresh = seeded_clone(joint.template, joint.seed)
-        arguments = (fresh, inputs, joint.problem.classes)
+        arguments = (fresh, self._pool, joint.problem.classes)
         # On a cluster, every worker takes part.
         jobs = -1 if joint.backend else joint.jobs
         with joblib.parallel_config(joint.backend or "loky"), blaming(joint.template, "model"):
@@ -102,7 +104,7 @@ class EstimatorSolver:
 
     def solve(self, weights: np.ndarray, slack: float | np.ndarray = 0.0) -> Solutions:
         models = self.fit(weights)
-        distances = self.labeling.distances(self.joint.predict(models, self._pool))
+        distances = self.labeling.distances(self.joint.on_inputs(models, self._pool))
         risks = self.labeling.floor + np.maximum(distances, 0)
         return Solutions(weights, risks, np.full(len(weights), np.inf), models)
 

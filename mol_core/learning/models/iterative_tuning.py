@@ -52,7 +52,7 @@ class IterativeTuner:
         def system(chunk: Chunk) -> np.ndarray:
             (design, labeling), mean = chunk, mean_of(chunk)
             curvature = (labeling.information(mean) @ self.weights).mean(axis=1)
-            side = (curvature[:, None] * self.link.raw(mean)).astype(np.float32)
+            side = (curvature[:, None] * design.less_offset(self.link.raw(mean))).astype(np.float32)
             both = [design.gram(curvature, np.float32), design.transposed_times(side)]
             return np.hstack(both, dtype=np.float64)
 
@@ -121,4 +121,6 @@ def _without_each_fold(parts: Sequence[BatchedLoss]) -> Chunk:
     mass = np.hstack([mass * (fold != omitted)[:, None] for omitted in range(count)])
     label, floor, size = np.tile(label, (1, count, 1)), *np.tile([first.floor, first.size], count)
     labeling = Labeling(rows, mass, label, floor, size, first.losses * count)
-    return Design(np.vstack([design.dense for design in designs])), labeling
+    offsets = [design.offset for design in designs if design.offset is not None]
+    dense = np.vstack([design.dense for design in designs])
+    return Design(dense, None, np.vstack(offsets) if offsets else None), labeling

@@ -34,6 +34,9 @@ class JointClass(Protocol):
     #: Whether a model is an array. Of any other, a study keeps the predictions.
     models_are_arrays: ClassVar[bool]
 
+    def check(self) -> None:
+        """Refuse what cannot work, before anything is learned."""
+
     def fit(self, labeling: Labeling, *, noisy: bool) -> tuple[Joint, Solver]:
         """`noisy` says that the labels are the true ones."""
 

@@ -47,20 +47,6 @@ WORTH_IT = 0.002
 TREES_LUCK = 0.7
 
 
-def _task_weights(problem: Problem) -> np.ndarray:
-    """(T, K) weights that are equal on one task's objectives and 0 on the others."""
-    member = problem.task_of == np.arange(len(problem.tasks))[:, None]
-    return np.asarray(member / member.sum(axis=1, keepdims=True))
-
-
-def _within(model: str, rows: int) -> list[str]:
-    """This class and the simpler ones."""
-    if model == "polynomial":
-        return ["linear", model]
-    names = ["linear", "smooth", "trees"]
-    return names[: 2 + (rows >= ROWS_FOR_TREES) if model == "auto" else names.index(model) + 1]
-
-
 @dataclass(frozen=True, eq=False)
 class _Search:
     """Trials on `folds` inner folds. `noise` is the part of a fold's risk that no model changes."""
@@ -112,21 +98,19 @@ class BuiltInClass:
     parallel: ClassVar[bool] = False
     models_are_arrays: ClassVar[bool] = True
 
-    def __post_init__(self) -> None:
+    def check(self) -> None:
         if self.recipe.model == "polynomial":
             blocks.polynomial_shape(self.encoded, self.recipe.degree)
 
     def fit(self, labeling: Labeling, *, noisy: bool) -> tuple[BuiltIn, Solver]:
-        names = (
-            [self.recipe.model] if self.recipe.model != "auto" else _within("auto", len(labeling))
-        )
+        names = [self.recipe.model] if self.recipe.model != "auto" else self._within(len(labeling))
         search = self._search(names, labeling, noisy=noisy)
         return self._tuned(search, *search.best(names))
 
     def rivals(self, labeling: Labeling) -> tuple[BuiltIn, Callable[[np.ndarray], np.ndarray]]:
         """Few labels cannot tell which class is best, so each is solved, in one feature map."""
         labels = int((self.problem.any_label & self.problem.full.training).sum())
-        names = _within(self.recipe.model, labels)
+        names = self._within(labels)
         search = self._search(names, labeling, noisy=True)
         if labels >= SMALL_NOISY_POOL:
             joint, solver = self._tuned(search, *search.best(names))
@@ -142,6 +126,17 @@ class BuiltInClass:
 
         return BuiltIn(names[-1], self.encoder, search.features, np.nan), solve
 
+    def _within(self, rows: int) -> list[str]:
+        """The class that was asked for, and the simpler ones."""
+        model, names = self.recipe.model, ["linear", "smooth", "trees"]
+        if model == "polynomial":
+            return ["linear", model]
+        if model != "auto":
+            return names[: names.index(model) + 1]
+        # One text's scores are fitted already, and have nothing to interact with.
+        alone = len(self.encoder.parts) == len(self.encoder.words) == 1
+        return names[: 1 if alone else 2 + (rows >= ROWS_FOR_TREES)]
+
     def _tuned(self, search: "_Search", name: str, trial: Trial) -> tuple[BuiltIn, Solver]:
         chosen, columns = search.features.only(CLASSES[name])
         joint = BuiltIn(name, self.encoder, chosen, trial.penalty)
@@ -150,7 +145,7 @@ class BuiltInClass:
     def _search(self, names: list[str], labeling: Labeling, *, noisy: bool) -> "_Search":
         problem, rows = self.problem, len(labeling)
         rng = np.random.default_rng(self.recipe.seed)
-        tasks, unit = _task_weights(problem), problem.rows.unit[labeling.rows]
+        tasks, unit = problem.task_shares, problem.rows.unit[labeling.rows]
         # Halfway to each task's corner: a class must serve the whole front, not only its middle.
         probes = (tasks + 1 / tasks.shape[1]) / 2
         stratum = (labeling.mass @ tasks.T > 0) @ 2 ** np.arange(len(tasks))
@@ -179,13 +174,16 @@ class BuiltInClass:
     ) -> FeatureMap:
         """With the blocks of all these classes. Trees stop early on the `held` rows."""
         wanted = {it for name in names for it in CLASSES[name]}
+        start = self.encoder.start
         if not wanted:
-            return FeatureMap(self.encoded.shape[1])
+            return FeatureMap(self.encoded.shape[1], start=start)
         encoded = self.encoded[labeling.rows]
         trees, kernel, polynomial, gains = None, None, None, np.zeros(encoded.shape[1])
         if "trees" in wanted:
             seed = int(rng.integers(2**31))
-            trees, gains = grow_trees(encoded, labeling, _task_weights(self.problem), held, seed)
+            trees, gains = grow_trees(
+                encoded, labeling, self.problem.task_shares, held, seed, start
+            )
         relevance = blocks.relevance_from(gains)
         if "kernel" in wanted:
             points = blocks.sample_rows(encoded, LANDMARKS, rng)
@@ -193,4 +191,4 @@ class BuiltInClass:
         if "polynomial" in wanted:
             polynomial = blocks.fit_polynomial(encoded, self.recipe.degree, rng)
         splines = blocks.fit_splines(encoded, relevance, rng) if "splines" in wanted else None
-        return FeatureMap(encoded.shape[1], polynomial, splines, kernel, trees)
+        return FeatureMap(encoded.shape[1], polynomial, splines, kernel, trees, start)

@@ -39,7 +39,7 @@ class Moments:
 
     @classmethod
     def of(cls, design: Design, labeling: Labeling, center: float) -> "Moments":
-        mass, label = labeling.mass, labeling.label[..., 0] - center
+        mass, label = labeling.mass, design.less_offset(labeling.label[..., 0]) - center
         # Objectives on the same rows, such as one per target, share a Gram matrix.
         distinct = {column.tobytes(): column for column in mass.T}
         grams = {key: design.gram(column) for key, column in distinct.items()}

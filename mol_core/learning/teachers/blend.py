@@ -57,6 +57,8 @@ class FittedBlend:
 
 
 def fit_blend(data: TeacherData, teacher: str, rng: np.random.Generator) -> FittedBlend:
+    if not data.encoded.shape[1]:
+        return _alone(smooth.constant(data), data)
     if teacher == "linear":
         return _alone(smooth.own_linear(data), data)
     simple = [smooth.own_linear(data, rng)]

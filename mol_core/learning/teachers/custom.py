@@ -44,7 +44,7 @@ class Custom:
             return inputs_for(self.estimator, self.encoder, frame)
         if hasattr(self.estimator, "feature_names_in_"):
             return frame[list(self.estimator.feature_names_in_)]
-        return frame[[part.column.name for part in self.encoder.parts]].to_numpy()
+        return frame[self.encoder.names].to_numpy()
 
 
 def fit_custom(

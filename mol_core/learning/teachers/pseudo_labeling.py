@@ -1,7 +1,8 @@
 """Steps 1 and 2: one teacher per task, and their pseudo-labels on the pool."""
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -9,9 +10,11 @@ import pandas as pd
 from mol_core.learning.features.design import row_slices
 from mol_core.learning.labeling import Labeling
 from mol_core.learning.setup import Setup
-from mol_core.learning.teachers.blend import Blend, fit_blend
+from mol_core.learning.teachers.blend import Blend, FittedBlend, fit_blend
 from mol_core.learning.teachers.custom import Custom, fit_custom
 from mol_core.learning.teachers.data import TeacherData
+from mol_core.learning.teachers.text import TextFeatures, added_by_text, text_features, with_vectors
+from mol_core.learning.teachers.views import View, views
 from mol_core.problem.divergences import Divergence
 from mol_core.problem.links import tilted
 from mol_core.problem.problem import Problem
@@ -24,16 +27,27 @@ MOST_TRUST = 0.6
 
 
 @dataclass(frozen=True, eq=False)
+class Tabulated:
+    """A teacher's (n, C) means on the rows of the study's table, which a frame's index names."""
+
+    means: np.ndarray
+    shares: dict[str, float]
+
+    def __call__(self, frame: pd.DataFrame) -> np.ndarray:
+        return np.asarray(self.means[frame.index])
+
+
+@dataclass(frozen=True, eq=False)
 class Teacher:
     """`task_index` is the task's number within a blend. `factors` undo sampling by class."""
 
-    model: Blend | Custom
+    model: Blend | Custom | Tabulated
     task_index: int
     loss: Divergence
     factors: np.ndarray | None
 
     def mean(self, frame: pd.DataFrame, encoded: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        if isinstance(self.model, Custom):
+        if not isinstance(self.model, Blend):
             return self.corrected(self.model(frame.iloc[rows]))
         parts = (rows[part] for part in row_slices(len(rows)))
         raw = [self.model(encoded[at], np.full(len(at), self.task_index)) for at in parts]
@@ -96,12 +110,42 @@ class HeldOutMeans:
 
 def fit_teachers(setup: Setup, training: np.ndarray) -> tuple[Teachers, Sequence[HeldOutMeans]]:
     """From the labeled `training` rows. Also each teacher's means on those, held out."""
-    problem, fitted = setup.problem, _fit_each(setup, training)
-    each, held = zip(*(fitted[t] for t in range(len(fitted))), strict=True)
-    count = len(problem.objectives)
-    floor = np.array([_floor(problem, k, training, held[problem.task_of[k]]) for k in range(count)])
+    problem, seen = setup.problem, views(setup.problem, training)
+    count, floor, per_view = len(problem.objectives), np.zeros(len(problem.objectives)), []
+    for view in seen:
+        fitted = _fit_each(own := setup.seeing(view.columns, training), training)
+        each, held = zip(*(fitted[t] for t in range(len(fitted))), strict=True)
+        floors = [_floor(problem, k, training, held[problem.task_of[k]]) for k in range(count)]
+        floor += view.share * np.array(floors)
+        if problem.informed:
+            per_view.append([(_means(own, view, t, it), *fitted[t]) for t, it in enumerate(each)])
+    if per_view:
+        each, held = zip(*(_joined(seen, it) for it in zip(*per_view, strict=True)), strict=True)
     costs = tuple(problem.costs(k) for k in range(count))
     return Teachers(each, problem.task_of, costs, problem.losses, floor, problem.outputs), held
+
+
+def _means(setup: Setup, view: View, t: int, teacher: Teacher) -> np.ndarray:
+    """(n, C) on the rows of this view and task, and 0 on the others."""
+    problem = setup.problem
+    means = np.zeros((len(problem.table), problem.outputs))
+    if len(rows := np.flatnonzero(view.rows & (problem.task_weights[:, t] > 0))):
+        means[rows] = teacher.mean(problem.table, setup.encoded, rows)
+    return means
+
+
+def _joined(
+    seen: list[View], fitted: Sequence[tuple[np.ndarray, Teacher, HeldOutMeans]]
+) -> tuple[Teacher, HeldOutMeans]:
+    """One task's teacher, which answers each row as that row's view does."""
+    means, teachers, held = zip(*fitted, strict=True)
+    shares, mean, trust = Counter[str](), np.zeros_like(held[0].mean), 0.0
+    for view, teacher, own in zip(seen, teachers, held, strict=True):
+        shares.update({name: view.share * share for name, share in teacher.shares.items()})
+        mean += own.mean * view.rows[own.rows, None]
+        trust += own.trust * view.rows[own.rows].mean()
+    joined = Teacher(Tabulated(np.sum(means, axis=0), dict(shares)), 0, teachers[0].loss, None)
+    return joined, replace(held[0], mean=mean, trust=trust)
 
 
 def pseudo_label(
@@ -155,12 +199,13 @@ def _fit_each(setup: Setup, training: np.ndarray) -> dict[int, tuple[Teacher, He
         if task.teacher is None:
             sharing.setdefault(task.target, []).append(t)
             continue
-        model, mean = fit_custom(setup, task, rows[t], weights[t], rng)
+        model, mean = fit_custom(with_vectors(setup, training), task, rows[t], weights[t], rng)
         factors = None if model.given else problem.class_factors(t, training)
         teacher = Teacher(model, 0, task.loss, factors)
         mean, everywhere = teacher.corrected(mean), np.ones(len(mean), dtype=bool)
         fitted[t] = teacher, HeldOutMeans(rows[t], mean, everywhere, mean)
 
+    text = text_features(setup, training) if setup.texts and sharing else None
     for target, tasks in sharing.items():
         stacked, loss = np.concatenate([rows[t] for t in tasks]), problem.tasks[tasks[0]].loss
         task_index = np.repeat(np.arange(len(tasks)), [len(rows[t]) for t in tasks])
@@ -176,8 +221,11 @@ def _fit_each(setup: Setup, training: np.ndarray) -> dict[int, tuple[Teacher, He
             encoded[stacked], label, weight, unit, task_index, len(tasks), loss, latest
         )
         result = fit_blend(data, kind, rng)
+        models: Sequence[Blend | Tabulated] = [result.blend] * len(tasks)
+        if text:
+            models, result = _with_text(setup, text, data, stacked, result)
         for number, t in enumerate(tasks):
-            teacher = Teacher(result.blend, number, loss, problem.class_factors(t, training))
+            teacher = Teacher(models[number], number, loss, problem.class_factors(t, training))
             own = task_index == number
             mean, reference = (
                 teacher.corrected(loss.link.mean(raw[own]))
@@ -187,6 +235,21 @@ def _fit_each(setup: Setup, training: np.ndarray) -> dict[int, tuple[Teacher, He
             trust = 0.0 if kind == "linear" else _trust(data.take(own), result.reference[own])
             fitted[t] = teacher, HeldOutMeans(rows[t], mean, result.unseen[own], reference, trust)
     return fitted
+
+
+def _with_text(
+    setup: Setup, text: TextFeatures, data: TeacherData, rows: np.ndarray, columns: FittedBlend
+) -> tuple[list[Tabulated], FittedBlend]:
+    """Each task's teacher: the blend of the other `columns`, plus what the text adds."""
+    held_out, added = added_by_text(setup, text, data, rows, columns.held_out)
+    blend, models = columns.blend, []
+    for number, raw in enumerate(added):
+        for part in row_slices(len(raw)):
+            raw[part] += blend(setup.encoded[part], np.full(len(raw[part]), number))
+        means = data.loss.link.mean(np.clip(raw, *blend.reach))
+        models.append(Tabulated(means, blend.shares | {"text": 1.0}))
+    both = (np.clip(it + held_out, *blend.reach) for it in (columns.held_out, columns.reference))
+    return models, replace(columns, **dict(zip(("held_out", "reference"), both, strict=True)))
 
 
 def _floor(problem: Problem, k: int, training: np.ndarray, held: HeldOutMeans) -> float:

@@ -45,6 +45,13 @@ class PerTask:
         return raw
 
 
+def constant(data: TeacherData) -> Candidate:
+    """Where there is only free text."""
+    raw = data.loss.link.raw(data.mean)
+    predict, everywhere = PerTask(np.array([raw] * data.tasks)), np.ones(len(data), dtype=bool)
+    return Candidate("constant", predict, np.repeat(raw, len(data), axis=0), everywhere)
+
+
 def own_linear(data: TeacherData, rng: np.random.Generator | None = None) -> Candidate:
     """One linear model per task on its own labels: the paper's teacher. `rng` allows a sample."""
     used = data.some_units(LINEAR_ROWS, rng) if rng else np.ones(len(data), dtype=bool)

@@ -152,7 +152,7 @@ class Check:
         if not self.problem.classes:
             (rows, old), (inside, new) = self._samples
             store, link = self.scores.solver.store, self.problem.link
-            before = link.mean(store.predict_rows([self.scores.model], rows)).ravel()
+            before = link.mean(store.predict_pool([self.scores.model], rows)).ravel()
             mean = np.average(link.mean(self._raw[inside]).ravel(), weights=new.weight)
             promised = np.average(before, weights=old.weight)
             yield Line("mean_prediction", ALL, mean, cases=len(inside), promised=promised)

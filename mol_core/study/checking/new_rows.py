@@ -7,6 +7,7 @@ import pandas as pd
 from scipy import special
 
 from mol_core.learning.features.encoding import OneHot, Scaled
+from mol_core.learning.features.words import Words
 from mol_core.measures.groups import spelled
 from mol_core.study.storage import layout
 from mol_core.study.storage.record import Record
@@ -51,6 +52,8 @@ def doubts(record: Record, frame: pd.DataFrame) -> Iterator[str]:
         cells = frame[part.column.name].dropna()
         if isinstance(part, Scaled):
             yield from _out_of_range(record, part, cells, len(frame))
+        elif isinstance(part, Words):
+            yield from _unknown_words(part, cells, len(frame))
         elif len(new := cells[part.codes(cells) < 0]):
             yield (
                 f"The model does not know the {part.column.name!r} of {len(new):,} of "
@@ -58,6 +61,14 @@ def doubts(record: Record, frame: pd.DataFrame) -> Iterator[str]:
             )
     if empty := int(frame[[part.column.name for part in parts]].isna().all(axis=1).sum()):
         yield f"Every feature is missing in {empty:,} of {len(frame):,} rows."
+
+
+def _unknown_words(part: Words, cells: pd.Series, rows: int) -> Iterator[str]:
+    if len(new := cells[part.vocabulary.known_words(cells) == 0]):
+        yield (
+            f"The model knows no word of the {part.column.name!r} of {len(new):,} of {rows:,} rows, "
+            f"such as {shortened(new.iloc[0])!r}."
+        )
 
 
 def _out_of_range(record: Record, part: Scaled, cells: pd.Series, rows: int) -> Iterator[str]:

@@ -13,7 +13,7 @@ from mol_core.measures.intervals import Moments
 from mol_core.problem import periods
 from mol_core.problem.problem import Problem, Rows
 from mol_core.problem.second_tables import check_classes
-from mol_core.problem.units import find_units
+from mol_core.problem.units import units_of
 from mol_core.study.deciding.parts import Part, group_columns
 from mol_core.study.deciding.readings import Candidates, Reader
 from mol_core.study.deciding.samples import Sample
@@ -45,10 +45,10 @@ def new_problem(record: Record, frame: pd.DataFrame, by: Iterable[str]) -> Probl
 
     key = record.summary.recipe.get("keep_together")
     time = old.time if old.time and frame[old.time].notna().any() else None
-    cases = frame[list(dict.fromkeys([*record.encoder.names, *filter(None, [time])]))]
+    features = [part.column for part in record.encoder.parts]
     # Whether equal rows are copies shows in all of them, labeled or not.
     labels = targets if targets.notna().any(axis=None) else pd.DataFrame(np.arange(count))
-    unit = find_units(cases, labels, frame[key] if key else None).of
+    unit = units_of(frame, features, time, labels, frame[key] if key else None).of
     rows = Rows(np.ones(count), unit, np.zeros(count, dtype=int), np.zeros(count, dtype=bool))
     problem = replace(
         old, table=frame, objectives=objectives, class_shares=shares, rows=rows, time=time

@@ -40,7 +40,7 @@ class Sample(ABC):
 
     def _raw(self, models: Indices) -> np.ndarray:
         parts = (self.rows[it] for it in row_slices(len(self.rows)))
-        return np.concatenate([self.store.predict_rows(models, it) for it in parts])
+        return np.concatenate([self.store.predict_pool(models, it) for it in parts])
 
     def chunks(self, count: int, bytes_each: int = 8) -> list[slice]:
         """Of `count` models, as many at a time as fit in memory."""
@@ -60,7 +60,7 @@ class Sample(ABC):
         # By rows and not by models, since the rows' features cost the most.
         size = max(CELLS // 8 // len(models), 1)
         parts = (self.rows[it] for it in row_slices(len(self.rows), size))
-        return np.hstack([binned(self.store.predict_rows(models, it)[:, 0]) for it in parts])
+        return np.hstack([binned(self.store.predict_pool(models, it)[:, 0]) for it in parts])
 
     def weights(self, k: int) -> np.ndarray:
         """(n,) how much each row counts among objective k's rows of all classes."""

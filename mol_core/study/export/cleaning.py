@@ -69,16 +69,28 @@ def number_array(width: int) -> Steps:
     return _flat(width, steps)
 
 
-def text_array(width: int) -> Steps:
+def _emptying(width: int, cell: Any = np.nan) -> SimpleImputer:
+    imputer = SimpleImputer(missing_values=cell, strategy="constant", fill_value="")
+    return imputer.fit(np.full((1, width), "", dtype=object))
+
+
+def free_text(column: Column, recipe: Mapping[str, Any]) -> Steps:
+    """From a DataFrame of this column to its texts. A placeholder has no words."""
+    missing = {*missing_spellings(column, recipe), *as_categories(declared_missing(recipe))} - {""}
+    steps = [(f"missing_{at}", _emptying(1, cell)) for at, cell in enumerate(sorted(missing))]
+    # In strings of a fixed width, one long cell would make every cell as long.
+    return [*text_array(1, "T"), *steps]
+
+
+def text_array(width: int, strings: str = "str") -> Steps:
     """From a DataFrame to stripped strings, with an empty one for a missing cell."""
-    blanks = SimpleImputer(strategy="constant", fill_value="")
     steps = [("text", call(pd.array, dtype="str")), ("array", call(np.asarray, dtype="object"))]
     return [
         # Or pandas would first bring the columns to one type, and spell 7 as 7.0.
         ("objects", call(pd.DataFrame, dtype="object")),
         *_flat(width, steps),
-        ("blanks", blanks.fit(np.full((1, width), "", dtype=object))),
-        ("unicode", call(np.asarray, dtype="str")),
+        ("blanks", _emptying(width)),
+        ("unicode", call(np.asarray, dtype=strings)),
         ("spaces", call(np.strings.replace, old=NO_BREAK_SPACE, new=" ")),
         ("strip", call(np.strings.strip)),
         ("object", call(np.asarray, dtype="object")),

@@ -1,25 +1,27 @@
 """An exported pipeline's first step: from the raw table to what the model was trained on."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import TransformerMixin
 from sklearn.compose import ColumnTransformer
+from sklearn.decomposition import TruncatedSVD
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.impute import MissingIndicator, SimpleImputer
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.preprocessing import MinMaxScaler, OneHotEncoder
 
-from mol_core.learning.features.encoding import Encoder, OneHot, Scaled
+from mol_core.learning.features.encoding import Encoder, OneHot, Part, Scaled
+from mol_core.learning.features.words import Words
 from mol_core.study.export import cleaning
 from mol_core.study.export.cleaning import Steps, call, method
 
 # What a missing date becomes when it is cast to a number.
 NOT_A_TIME = float(np.iinfo(np.int64).min)
-
-Part = Scaled | OneHot
 
 
 def affine(scale: np.ndarray, shift: np.ndarray | float, clip: float | None = None) -> MinMaxScaler:
@@ -33,7 +35,8 @@ def affine(scale: np.ndarray, shift: np.ndarray | float, clip: float | None = No
 def encoding(encoder: Encoder, recipe: Mapping[str, Any]) -> ColumnTransformer:
     """Gives the matrix of `Encoder.transform`."""
     runs = _runs(encoder)
-    steps = [_one_hot(run) if isinstance(run[0], OneHot) else _scaled(run, recipe) for run in runs]
+    kinds: dict[type, Callable[..., Steps]] = {OneHot: _one_hot, Scaled: _scaled, Words: _words}
+    steps = [kinds[type(run[0])](run, recipe) for run in runs]
     widths = [sum(part.width for part in run) for run in runs]
     return _side_by_side(runs, steps, widths, "default")
 
@@ -55,7 +58,7 @@ def _runs(encoder: Encoder, *, join_text: bool = True) -> list[list[Any]]:
         column = part.column
         if isinstance(part, OneHot):
             return "text" if join_text and not part.aliases else ("alone", column.name)
-        if part.gaps or part.periods or column.kind == "date":
+        if isinstance(part, Words) or part.gaps or part.periods or column.kind == "date":
             return "alone", column.name
         return replace(column, name=""), part.clip
 
@@ -72,7 +75,7 @@ def _side_by_side(
     dummy = pd.DataFrame(0.0, index=[0], columns=[name for own in columns for name in own])
     transformer.set_output(transform=output).fit(dummy)
     # Pinned, because the steps pass arrays whatever `sklearn.set_config` says.
-    pipelines = [Pipeline(each).set_output(transform="default") for each in steps]
+    pipelines = [Pipeline([(name, _pinned(step)) for name, step in each]) for each in steps]
     # A single name, not in a list, hands `pd.to_datetime` the Series that it needs.
     transformer.transformers = transformer.transformers_ = [
         (name, step, own[0] if run[0].column.kind == "date" else own)
@@ -83,16 +86,25 @@ def _side_by_side(
     return transformer
 
 
+def _pinned(step: Any) -> Any:
+    if isinstance(step, FeatureUnion) and isinstance(step.transformer_list[0][1], TfidfVectorizer):
+        # A union's own method would pass the setting on, and a vectorizer takes none.
+        return TransformerMixin.set_output(step, transform="default")
+    return step.set_output(transform="default")
+
+
 def _cleaned(part: Part, recipe: Mapping[str, Any]) -> Steps:
     column = part.column
     if isinstance(part, OneHot):
         return cleaning.tidy_text(part, recipe)
+    if column.free_text:
+        return [*cleaning.free_text(column, recipe), ("frame", call(pd.DataFrame, dtype="str"))]
     if column.kind != "date":
         return cleaning.tidy_numbers(column, recipe)
     return [*cleaning.tidy_dates(column, recipe), ("frame", method("to_frame"))]
 
 
-def _one_hot(run: Sequence[OneHot]) -> Steps:
+def _one_hot(run: Sequence[OneHot], _: Mapping[str, Any]) -> Steps:
     """A column with aliases is alone in its run. They get columns too, which are then folded in."""
     aliases, known = run[0].aliases, run[0].categories
     categories = [np.array([*part.categories, *aliases], dtype=object) for part in run]
@@ -103,6 +115,20 @@ def _one_hot(run: Sequence[OneHot]) -> Steps:
         meant = [known.index(category) for category in (*known, *aliases.values())]
         steps.append(("aliases", call(np.dot, b=np.eye(len(known))[meant])))
     return steps
+
+
+def _words(run: Sequence[Words], recipe: Mapping[str, Any]) -> Steps:
+    (part,) = run
+    projection = TruncatedSVD(part.width)
+    projection.components_ = np.ascontiguousarray(part.projection.T, dtype=float)
+    projection.n_features_in_ = len(part.projection)
+    return [
+        *cleaning.free_text(part.column, recipe),
+        ("texts", call(np.ravel)),
+        ("tfidf", FeatureUnion(list(part.vocabulary.vectorizers().items()))),
+        ("scores", projection),
+        ("center", affine(np.ones(part.width), part.shift)),
+    ]
 
 
 def _scaled(run: Sequence[Scaled], recipe: Mapping[str, Any]) -> Steps:

@@ -19,7 +19,10 @@ def obstacle(choice: "Choice", suffix: str) -> str | None:
             f"There is no {suffix!r} format; end the file's name in .joblib, .skops or .onnx, or "
             "in .zip for a bundle from the command line."
         )
-    return choice._solver.store.onnx_obstacle if suffix == "onnx" else None
+    store = choice._solver.store
+    if suffix == "onnx" and store.record.encoder.words:
+        return "ONNX cannot split free text into words as this model does; use .joblib or .skops."
+    return store.onnx_obstacle if suffix == "onnx" else None
 
 
 def to_bytes(choice: "Choice", suffix: str) -> bytes:

@@ -71,7 +71,7 @@ def build_graph(
     for name, part in zip(names, record.encoder.parts, strict=True):
         if isinstance(part, OneHot):
             columns.append(_one_hot(graph, name, part))
-        else:
+        elif isinstance(part, Scaled):
             columns += _scaled(graph, name, part)
         kind = TensorProto.STRING if isinstance(part, OneHot) else TensorProto.DOUBLE
         inputs.append(helper.make_tensor_value_info(name, kind, ["rows"], part.column.kind))

@@ -72,6 +72,8 @@ def _pipeline(record: Record, steps: Steps, head: Any, cutoff: float | None) -> 
 def _features(features: FeatureMap, coefficients: np.ndarray) -> tuple[Any, np.ndarray]:
     """The transformer, if one is needed, and the head's (features, C) coefficients for it."""
     own = {name: coefficients[span] for name, span in features.spans.items()}
+    if features.start is not None:
+        own["linear"] = own["linear"] + features.start
     dummy = np.zeros((2, features.inputs))
     parts, slopes = [("linear", FunctionTransformer().fit(dummy))], [own["linear"]]
 

@@ -29,7 +29,7 @@ class CoefficientStore(ModelStore):
     def joint(self, split: str = FULL) -> BuiltIn:
         if split not in self._loaded:
             entry, encoder = self.record.summary.fits[split], self.record.encoder_of(split)
-            features = layout.get_features(self.archive, split, entry["blocks"], encoder.width)
+            features = layout.get_features(self.archive, split, entry["blocks"], encoder)
             self._loaded[split] = BuiltIn(entry["model"], encoder, features, entry["penalty"])
         return self._loaded[split]
 
@@ -41,6 +41,10 @@ class CoefficientStore(ModelStore):
 
     def feature_map(self) -> FeatureMap:
         return self.joint().features
+
+    def predict_pool(self, models: Indices, rows: np.ndarray) -> np.ndarray:
+        encoded = self.record.encoder.on_pool.transform(self.record.problem.table.iloc[rows])
+        return self.feature_map().predict(self.parameters(models), encoded)
 
     def held_out(self, models: Indices) -> np.ndarray:
         rows = self.record.held_out
@@ -58,7 +62,7 @@ class CoefficientStore(ModelStore):
         labeling = record.pool(split)
         cached = np.flatnonzero(record.models.batch == layout.FIRST_BATCH)
         rows = record.problem.table.iloc[labeling.rows]
-        encoded = self.joint(split).encoder.transform(rows, np.float32)
+        encoded = self.joint(split).encoder.on_pool.transform(rows, np.float32)
         starts = record.models.weights[cached], self.parameters(cached, split)
         return self.joint(split).solver(encoded, labeling, starts, mapper)
 

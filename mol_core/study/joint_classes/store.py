@@ -52,6 +52,10 @@ class ModelStore(ABC):
         """On rows of the study's table. This never needs trust."""
         return self.predict(models, self.record.problem.table.iloc[rows])
 
+    def predict_pool(self, models: Indices, rows: np.ndarray) -> np.ndarray:
+        """The same for estimates, which must not count what a model knows of these very rows."""
+        return self.predict_rows(models, rows)
+
     @abstractmethod
     def held_out(self, models: Indices) -> np.ndarray:
         """On `record.held_out.rows`, each by the split that held it out. It needs no trust."""

@@ -20,6 +20,9 @@ import pandas as pd
 
 from mol_core.errors import InputError
 
+#: Of new studies. One that was loaded keeps its own, since its parts never change.
+FORMAT = 2
+
 Part: TypeAlias = Mapping[str, Any] | pd.DataFrame
 # What reading data of the wrong shape raises.
 MALFORMED = (LookupError, TypeError, ValueError, AttributeError, RuntimeError)
@@ -46,6 +49,7 @@ class Archive:
 
     id: str = field(default_factory=lambda: secrets.token_hex(6))
     parts: dict[str, Part | Stored] = field(default_factory=dict)
+    format: int = FORMAT
     _read: dict[tuple[str, str], Any] = field(default_factory=dict)
 
     def put(self, name: str, part: Part) -> None:
@@ -86,7 +90,7 @@ class Archive:
             file.write(_json(part).encode())
         else:
             # Masses and labels repeat a lot; coefficients and moments do not compress.
-            repeats = name.startswith(("pool-", "rows", "estimators-"))
+            repeats = name.startswith(("pool-", "rows", "estimators-", "words-"))
             (np.savez_compressed if repeats else np.savez)(file, allow_pickle=False, **part)
 
 

@@ -13,10 +13,9 @@ from pathlib import Path
 from typing import Any
 
 from mol_core.errors import InputError
-from mol_core.study.storage.archive import Archive, Stored, reading
+from mol_core.study.storage.archive import FORMAT, Archive, Stored, reading
 from mol_core.study.storage.files import PARTIAL, replacing, writing
 
-FORMAT = 1
 MANIFEST = "manifest.json"
 LOCK = ".lock"
 KIND = "paretoscope study"
@@ -57,10 +56,10 @@ def _manifest(folder: Path) -> dict[str, Any] | None:
 
 
 def _check_format(folder: Path, manifest: dict[str, Any]) -> None:
-    if manifest.get("format") != FORMAT:
+    if manifest.get("format") not in range(1, FORMAT + 1):
         raise InputError(
             f"The study {str(folder)!r} has format {manifest.get('format')!r}, and this version "
-            f"reads format {FORMAT}; upgrade Paretoscope."
+            f"reads formats 1 to {FORMAT}; upgrade Paretoscope."
         )
 
 
@@ -80,7 +79,12 @@ def save(archive: Archive, folder: Path) -> None:
                 for name in list(archive.parts):
                     if name not in files or not (data / name).is_file():
                         files[name] = _write_part(archive, data / name)
-                manifest = {"kind": KIND, "format": FORMAT, "id": archive.id, "files": files}
+                manifest = {
+                    "kind": KIND,
+                    "format": archive.format,
+                    "id": archive.id,
+                    "files": files,
+                }
                 with replacing(folder / MANIFEST) as file:
                     file.write(json.dumps(manifest, indent=1).encode())
             finally:
@@ -127,4 +131,4 @@ def load(folder: Path) -> Archive:
             if not path.is_file() or path.stat().st_size != entry["size"]:
                 raise ValueError(f"{name} is missing or has another size")
             parts[name] = Stored(path, entry["size"], entry["crc"])
-    return Archive(manifest["id"], dict(parts))
+    return Archive(manifest["id"], dict(parts), manifest["format"])

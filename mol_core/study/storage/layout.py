@@ -1,16 +1,18 @@
-"""Format 1: where each of learning's records lies in an archive, and under which keys."""
+"""Where each of learning's records lies in an archive, and under which keys."""
 
 import hashlib
 from collections.abc import Callable, Mapping
 from functools import partial
+from itertools import starmap
 from typing import Any
 
 import numpy as np
 
 from mol_core.front.bound import Bound
-from mol_core.learning.features.encoding import Encoder, OneHot, Scaled
+from mol_core.learning.features.encoding import Encoder, OneHot, Part, Scaled
 from mol_core.learning.features.feature_map import BLOCKS, FeatureMap, Kernel, Polynomial, Splines
 from mol_core.learning.features.trees import Trees
+from mol_core.learning.features.words import Vocabulary, Words
 from mol_core.learning.labeling import Labeling
 from mol_core.learning.solvers.quadratic import Moments
 from mol_core.problem.problem import Rows
@@ -24,9 +26,11 @@ FIRST_BATCH = "cache"
 # The stored keys never change. A field that has another name than its key is listed in FIELDS.
 KEYS: dict[type, str] = {
     Bound: "epsilon proven samples",
-    Column: "name kind date_format unusable decimal code_suffix untidy clock placeholders renamed",
+    Column: "name kind date_format unusable decimal code_suffix untidy clock placeholders renamed"
+    " free_text",
     Scaled: "column fill scale shift clip gaps periods",
     OneHot: "column categories",
+    Words: "projection shift start rows crossed",
     Rows: "stands_for unit fold test",
     Labeling: "rows mass label floor size",
     Moments: "gram cross square center",
@@ -55,7 +59,7 @@ def _implied(kind: str, recipe: Mapping[str, Any]) -> dict[str, Any]:
     """A column's optional keys, with the values that they have where they are absent."""
     numbers = as_numbers(declared_missing(recipe))
     placeholders = numbers if kind in ("number", "boolean") else ()
-    return {"clock": False, "renamed": False, "placeholders": placeholders}
+    return {"clock": False, "renamed": False, "free_text": False, "placeholders": placeholders}
 
 
 def packed_column(column: Column, recipe: Mapping[str, Any]) -> dict[str, Any]:
@@ -68,19 +72,40 @@ def get_columns(summary: Summary) -> dict[str, Column]:
     return {entry["name"]: unpacked(Column, entry.__getitem__) for entry in entries}
 
 
-def packed_encoder(encoder: Encoder) -> list[dict[str, Any]]:
-    return [packed(part) | {"column": part.column.name} for part in encoder.parts]
+def put_encoder(archive: Archive, split: str, encoder: Encoder) -> list[dict[str, Any]]:
+    """Returns an entry per part. That of free text lists its analyzers; its arrays lie apart."""
+    entries, arrays = [], dict[str, np.ndarray]()
+    for at, part in enumerate(encoder.parts):
+        if isinstance(part, Words):
+            entry, known = {"analyzers": list(part.vocabulary.terms)}, vars(part.vocabulary)
+            arrays |= packed(part, f"{at}.")
+            arrays |= {f"{at}.{n}.{k}": it for k in ("terms", "idf") for n, it in known[k].items()}
+        else:
+            entry = packed(part)
+        entries.append(entry | {"column": part.column.name})
+    if arrays:
+        archive.put(f"words-{split}.npz", arrays)
+    return entries
 
 
-def get_encoder(summary: Summary, entries: list[dict[str, Any]] | None = None) -> Encoder:
-    columns = get_columns(summary)
+def get_encoder(
+    archive: Archive, summary: Summary, split: str, entries: list[dict[str, Any]]
+) -> Encoder:
+    columns, read = get_columns(summary), partial(archive.array, f"words-{split}.npz")
 
-    def part(entry: dict[str, Any]) -> Scaled | OneHot:
+    def part(at: int, entry: dict[str, Any]) -> Part:
+        column = columns[entry["column"]]
+        if column.free_text:
+            names = entry["analyzers"]
+            known = Vocabulary(
+                *({n: read(f"{at}.{n}.{k}") for n in names} for k in ("terms", "idf"))
+            )
+            return unpacked(Words, read, f"{at}.", column=column, vocabulary=known)
         values = {key: tuple(it) if isinstance(it, list) else it for key, it in entry.items()}
         kind = OneHot if "categories" in entry else Scaled
-        return unpacked(kind, values.__getitem__, column=columns[entry["column"]])
+        return unpacked(kind, values.__getitem__, column=column)
 
-    return Encoder(tuple(map(part, entries or summary.encoder)))
+    return Encoder(tuple(starmap(part, enumerate(entries))))
 
 
 def put_features(archive: Archive, split: str, features: FeatureMap) -> list[str]:
@@ -90,11 +115,12 @@ def put_features(archive: Archive, split: str, features: FeatureMap) -> list[str
     return list(blocks)
 
 
-def get_features(archive: Archive, split: str, blocks: list[str], inputs: int) -> FeatureMap:
+def get_features(archive: Archive, split: str, blocks: list[str], encoder: Encoder) -> FeatureMap:
     read = partial(archive.array, f"features-{split}.npz")
-    features = FeatureMap(inputs, **{it: unpacked(BLOCKS[it], read, f"{it}.") for it in blocks})
+    stored = {it: unpacked(BLOCKS[it], read, f"{it}.") for it in blocks}
+    features = FeatureMap(encoder.width, start=encoder.start, **stored)
     if features.trees:
-        features.trees.check(inputs)
+        features.trees.check(encoder.width)
     return features
 
 

@@ -23,7 +23,7 @@ from mol_core.problem.problem import Problem, Rows
 from mol_core.problem.splits import FULL
 from mol_core.study.storage import layout
 from mol_core.study.storage.archive import Archive
-from mol_core.study.storage.summary import Summary
+from mol_core.study.storage.summary import Summary, migrated
 
 #: Models, by their index in `Record.models`.
 Indices = Sequence[int] | np.ndarray
@@ -63,7 +63,7 @@ class Record:
 
     @cached_property
     def summary(self) -> Summary:
-        return Summary(**self.archive.get("study.json"))
+        return migrated(self.archive.get("study.json"), self.archive.format)
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -125,9 +125,18 @@ class Record:
             rows=layout.unpacked(Rows, partial(self.archive.array, "rows.npz")),
             pool_size=summary.pool_size,
             time=summary.recipe.get("time"),
+            teacher_only=tuple(columns[name] for name in summary.teacher_only),
         )
         return replace(
             problem, loss_of=tuple(self._checked(problem, k) for k in range(len(self.names)))
+        )
+
+    def with_vectors(self) -> Problem:
+        """The problem as its teachers had it. Only new teachers need the sentence vectors."""
+        read = partial(self.archive.array, "vectors.npz")
+        columns = self.problem.free_text if "vectors.npz" in self.archive.parts else ()
+        return replace(
+            self.problem, vectors={it.name: read(str(n)) for n, it in enumerate(columns)}
         )
 
     def _checked(self, problem: Problem, k: int) -> Loss:
@@ -155,12 +164,12 @@ class Record:
 
     @cached_property
     def encoder(self) -> Encoder:
-        return layout.get_encoder(self.summary)
+        return layout.get_encoder(self.archive, self.summary, FULL, self.summary.encoder)
 
     def encoder_of(self, split: str) -> Encoder:
-        """A period's fit has its own, and any other shares the full fit's."""
+        """A fit has its own if it is a period's or reads free text, and else the full fit's."""
         own = self.summary.fits[split].get("encoder")
-        return layout.get_encoder(self.summary, own) if own else self.encoder
+        return layout.get_encoder(self.archive, self.summary, split, own) if own else self.encoder
 
     def pool(self, split: str = FULL) -> Labeling:
         """A fit's masses and pseudo-labels."""

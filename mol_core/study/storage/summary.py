@@ -18,6 +18,7 @@ class Summary:
     teachers: per objective, each candidate's share of the full fit's teacher.
     shares: of the rows. critical: the band's reach down and up, in standard errors.
     probe: the corners' raw predictions on `probe.parquet`, to notice a changed library.
+    sentence_revision: of the sentence model that the recipe names, if it was used.
     """
 
     recipe: dict[str, Any]
@@ -47,3 +48,11 @@ class Summary:
     probe: list[Any]
     seconds: dict[str, float]
     versions: dict[str, str]
+    teacher_only: list[str]
+    sentence_revision: str | None
+
+
+def migrated(stored: dict[str, Any], format: int) -> Summary:
+    """Format 1 had no teachers that see more than the model."""
+    added: dict[str, Any] = {"teacher_only": [], "sentence_revision": None} if format == 1 else {}
+    return Summary(**added | stored)

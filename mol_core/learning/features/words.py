@@ -1,0 +1,103 @@
+"""Free text as TF-IDF, and the part of an encoder that projects it to a few scores."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from mol_core.tables.columns import Column
+from mol_core.tables.usability import UNSPACED
+
+# Accents and vowel signs, which `\w` would take for the end of a word.
+MARKS = "\u0300-\u036f\u0591-\u05c7\u0610-\u061a\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
+SIGNS = "!?%$€£\u2600-\u27bf\U0001f300-\U0001faff"
+# In a script without spaces each character is a word, so that pairs make up the real ones.
+TOKEN = rf"(?:[^\W{UNSPACED}]|[{MARKS}])+(?:['\u2019]\w+)?|[{UNSPACED}{SIGNS}]"
+#: Keywords of scikit-learn's vectorizers. Saved studies depend on them.
+ANALYZERS: dict[str, dict[str, Any]] = {
+    "words": {"token_pattern": TOKEN, "ngram_range": (1, 2)},
+    "grams": {"analyzer": "char_wb", "ngram_range": (3, 4)},
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary:
+    """By analyzer, its terms and their inverse document frequencies."""
+
+    terms: Mapping[str, np.ndarray]
+    idf: Mapping[str, np.ndarray]
+
+    def __len__(self) -> int:
+        return sum(map(len, self.terms.values()))
+
+    def vectorizers(self) -> dict[str, Any]:
+        from sklearn.feature_extraction.text import TfidfVectorizer
+
+        found = {}
+        for name, terms in self.terms.items():
+            places = {term: at for at, term in enumerate(terms.tolist())}
+            found[name] = TfidfVectorizer(vocabulary=places, sublinear_tf=True, **ANALYZERS[name])
+            found[name].idf_ = self.idf[name]
+        return found
+
+    @cached_property
+    def _vectorizers(self) -> list[Any]:
+        return list(self.vectorizers().values())
+
+    @cached_property
+    def words(self) -> list[str]:
+        """The terms that are single words."""
+        return [term for term in self.terms.get("words", np.array([])).tolist() if " " not in term]
+
+    def known_words(self, cells: pd.Series) -> np.ndarray:
+        """(n,) the share of each text's words that are terms."""
+        known, found = set(self.words), (re.findall(TOKEN, text.lower()) for text in cells)
+        return np.array([sum(word in known for word in own) / max(len(own), 1) for own in found])
+
+    def transform(self, cells: pd.Series) -> sparse.csr_array:
+        """(n, terms). Each analyzer's part of a row has length 1, unless it is empty."""
+        if not (len(cells) and self.terms):
+            return sparse.csr_array((len(cells), len(self)))
+        codes, texts = cells.fillna("").factorize()
+        parts = [vectorizer.transform(texts.tolist()) for vectorizer in self._vectorizers]
+        return sparse.csr_array(sparse.hstack(parts, format="csr"))[codes]
+
+
+@dataclass(frozen=True, eq=False)
+class Words:
+    """Free text. Its columns are scores: tfidf @ `projection` + `shift`.
+
+    The scores were fitted to the labels of the table's `rows`, so on those they are too good.
+    `crossed` has what fits without each row gave, and that is what a model learns from.
+    start: (width, C) the coefficients that a model's penalty pulls toward.
+    """
+
+    column: Column
+    vocabulary: Vocabulary
+    projection: np.ndarray
+    shift: np.ndarray
+    start: np.ndarray
+    rows: np.ndarray
+    crossed: np.ndarray
+
+    @property
+    def width(self) -> int:
+        return len(self.shift)
+
+    def write(self, cells: pd.Series, out: np.ndarray) -> None:
+        out[:] = self.vocabulary.transform(cells) @ self.projection + self.shift
+
+
+class PoolWords(Words):
+    """For rows of the study's own table, which a frame's index names."""
+
+    def write(self, cells: pd.Series, out: np.ndarray) -> None:
+        at = pd.Index(self.rows).get_indexer(cells.index)
+        fresh = np.empty(((at < 0).sum(), self.width))
+        super().write(cells[at < 0], fresh)
+        out[at < 0], out[at >= 0] = fresh, self.crossed[at[at >= 0]]

@@ -1,0 +1,157 @@
+"""Ridge regression under any loss on features too many for a Gram matrix, with cross-validation.
+
+All inner folds are solved at once by conjugate gradients, while the penalty falls step by step.
+A ridge shrinks the predictions' spread along with the noise, so each step is also tried stretched.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from mol_core.learning.features.design import Design
+from mol_core.learning.labeling import Labeling
+
+# Penalties, in rows: one row of length 1 adds this much curvature to the loss.
+PENALTY_ROWS = 30 / 3.0 ** np.arange(12)
+STRETCHES = np.array([0, 0.5, 0.8, 1, 1.2, 1.5, 2, 3, 4.5])
+# A step must lower the held-out risk by this share, and the path ends after so many that do not.
+GAIN = 2e-3
+PATIENCE = 2
+# A penalty is solved once the preconditioned gradient's square has fallen to this share.
+SOLVED = 0.02
+MOST_PASSES = 12
+# Under an exponential link, the most that a raw prediction moves in a trial step.
+LONGEST_MOVE = 2.0
+
+
+@dataclass(frozen=True, eq=False)
+class CrossFit:
+    """coefficients: (P, C, folds), each without one fold. `fold` (n,) is each row's."""
+
+    coefficients: np.ndarray
+    fold: np.ndarray
+
+    @property
+    def mean(self) -> np.ndarray:
+        """(P, C) the model for new rows."""
+        return np.asarray(self.coefficients.mean(axis=2))
+
+    def held_out(self, design: Design) -> np.ndarray:
+        """(n, C) each row's raw prediction by the model that did not see it."""
+        return np.asarray(design.raw(self.coefficients)[np.arange(len(design)), :, self.fold])
+
+
+def cross_fit(design: Design, labeling: Labeling, fold: np.ndarray) -> CrossFit:
+    """Lower the sum of the labeling's objectives from the design's offset, which it must have."""
+    assert design.leaves is not None and design.offset is not None
+    shape = design.width, labeling.label.shape[2], fold.max() + 1
+    coefficients, own = np.zeros(shape, dtype=np.float32), np.flatnonzero(labeling.mass.any(axis=1))
+    if len(np.unique(fold[own])) > 1:
+        words = design.leaves[own]
+        used = np.flatnonzero(np.bincount(words.indices, minlength=words.shape[1]))
+        columns = np.append(np.arange(design.dense.shape[1]), design.dense.shape[1] + used)
+        features = Design(design.dense[own], words[:, used])
+        path = _Path(features, design.offset[own], labeling.take(own), fold[own], shape[2])
+        coefficients[columns] = path.best()
+    return CrossFit(coefficients, fold)
+
+
+class _Path:
+    """Arrays end in an axis of folds. `raw` is what the coefficients add to the offset."""
+
+    def __init__(
+        self, design: Design, offset: np.ndarray, labeling: Labeling, fold: np.ndarray, folds: int
+    ) -> None:
+        self.design, self.labeling, self.fold = design, labeling, fold
+        self.link, self.offset = labeling.losses[0].link, offset[..., None]
+        everything = np.ones(len(labeling.losses))
+        curvature = (labeling.information(self.link.mean(offset)) @ everything).mean(axis=1)
+        self.curvature = float(curvature.sum()) or 1.0
+        # In these units the curvature is 1, whatever the loss and the size of the labels.
+        curvature = (curvature / self.curvature).astype(np.float32)
+        self.mass = labeling.mass[..., None] * (fold[:, None] != np.arange(folds))[:, None]
+        assert design.leaves is not None
+        squares = curvature @ design.dense**2, curvature @ design.leaves.power(2)
+        self.diagonal = np.concatenate(squares)[:, None, None]
+        self.rows = curvature.sum() ** 2 / (curvature @ curvature or 1)
+        self.length = float(self.diagonal[1:].sum()) or 1.0
+        self.raw = np.zeros((*offset.shape, folds))
+        self.coefficients = np.zeros((design.width, *self.raw.shape[1:]), dtype=np.float32)
+
+    def best(self) -> np.ndarray:
+        best, lowest, plain, misses = self.coefficients.copy(), np.inf, np.inf, 0
+        for penalty_rows in PENALTY_ROWS:
+            self._solve(penalty_rows * self.length / self.rows)
+            risks = self._held_out_risks()
+            unstretched = risks[STRETCHES == 1].item()
+            better = risks.min() < lowest * (1 - GAIN) or unstretched < plain * (1 - GAIN)
+            if risks.min() < lowest:
+                best, lowest = (
+                    self.coefficients * np.float32(STRETCHES[risks.argmin()]),
+                    risks.min(),
+                )
+            plain, misses = min(plain, unstretched), 0 if better else misses + 1
+            if misses == PATIENCE:
+                break
+        return best
+
+    def _held_out_risks(self) -> np.ndarray:
+        """Labels move toward the offset by one row's share, so a few rows never prove certainty."""
+        held = self.raw[np.arange(len(self.fold)), :, self.fold]
+        raw, risks = self.offset + held[..., None] * STRETCHES, np.zeros(len(STRETCHES))
+        for k, loss in enumerate(self.labeling.losses):
+            label = self.labeling.label[:, k]
+            label = label + (self.link.mean(self.offset[..., 0]) - label) / (len(label) + 1)
+            risks += self.labeling.mass[:, k] @ loss.value(label, raw)
+        return risks
+
+    def _residual(self, raw: np.ndarray) -> np.ndarray:
+        total, labeling = np.zeros_like(raw), self.labeling
+        for k, loss in enumerate(labeling.losses):
+            total += self.mass[:, k, None] * loss.gradient(
+                labeling.label[:, k, :, None], raw + self.offset
+            )
+        return total / self.curvature
+
+    def _solve(self, penalty: float) -> None:
+        ridge = np.full_like(self.diagonal, penalty)
+        ridge[0] = 0
+        scaling = 1 / np.maximum(self.diagonal + ridge, np.finfo(np.float32).tiny)
+        residual, step = self._residual(self.raw), np.full(self.raw.shape[2], 0.5)
+        direction = before = np.zeros_like(self.coefficients)
+        first = last = np.full(len(step), np.inf)
+        for passes in range(MOST_PASSES):
+            flat = residual.astype(np.float32).reshape(len(residual), -1)
+            gradient = self.design.transposed_times(flat).reshape(direction.shape)
+            gradient += ridge * self.coefficients
+            scaled = gradient * scaling
+            size = _dot(scaled, gradient)
+            first = first if passes else size
+            if size.sum() <= SOLVED * first.sum():
+                return
+            # Polak and Ribiere's rule, which starts over by itself where progress stalls.
+            kept = np.maximum(_ratio(size - _dot(scaled, before), last), 0)
+            direction, before, last = kept.astype(np.float32) * direction - scaled, gradient, size
+            move, slope = self.design.raw(direction), _dot(gradient, direction)
+            if self.link.bounded:
+                step = np.minimum(step, _ratio(LONGEST_MOVE, np.abs(move).max(axis=(0, 1))))
+            # The slopes at both ends of a trial step say where the minimum lies.
+            bend = _dot(self._residual(self.raw + step * move) - residual, move)
+            bend += step * _dot(ridge * direction, direction)
+            length = step * np.clip(_ratio(-slope, bend), -1, 3 if self.link.bounded else np.inf)
+            self.coefficients += length.astype(np.float32) * direction
+            self.raw += length * move
+            residual, step = self._residual(self.raw), np.where(length > 0, length, step)
+
+
+def _dot(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    return np.asarray(np.einsum("pcf,pcf->f", left, right), dtype=float)
+
+
+def _ratio(above: np.ndarray | float, below: np.ndarray) -> np.ndarray:
+    return np.asarray(np.divide(above, below, out=np.zeros(len(below)), where=below > 0))
+
+
+def side_by_side(matrices: list[sparse.csr_array]) -> sparse.csr_array:
+    return matrices[0] if len(matrices) == 1 else sparse.hstack(matrices, format="csr")

@@ -1,0 +1,224 @@
+"""A pretrained sentence model, run in ONNX Runtime. Only its data files are read, never code."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mol_core.errors import InputError, Option
+from mol_core.problem.pool import Mapper
+
+SUGGESTED = "Xenova/all-MiniLM-L6-v2"
+GRAPHS = ("onnx/model.onnx", "model.onnx")
+DOWNLOADED = ("*.json", *(graph + end for graph in GRAPHS for end in ("", "_data", ".data")))
+# Texts of about one length go together, until they have so many tokens.
+BATCH_TOKENS = 1024
+# Where a model states no limit.
+USUAL_TOKENS = 512
+# No token is as long, so a text is cut to the limit times this before it is tokenized.
+TOKEN_CHARACTERS = 50
+TOKENIZED_AT_ONCE = 2048
+
+#: From (n, tokens, d) states and a mask that is true on real tokens, to (n, d).
+POOLINGS: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
+    "cls": lambda states, _: states[:, 0],
+    "max": lambda states, mask: np.where(mask[..., None], states, -np.inf).max(axis=1),
+    "mean": lambda states, mask: _average(states, mask),
+    "mean_sqrt_len": lambda states, mask: _average(states, mask) * np.sqrt(mask.sum(1))[:, None],
+    "weightedmean": lambda states, mask: _average(states, mask * mask.cumsum(axis=1)),
+    "lasttoken": lambda states, mask: states[np.arange(len(mask)), mask.sum(axis=1) - 1],
+}
+
+
+def is_installed() -> bool:
+    return all(map(find_spec, ("tokenizers", "huggingface_hub")))
+
+
+@dataclass(frozen=True, eq=False)
+class SentenceModel:
+    """`revision` is the repository's commit, or the SHA-256 of a folder's graph."""
+
+    name: str
+    revision: str
+    tokenizer: Any
+    session: Any
+    poolings: tuple[str, ...]
+    limit: int
+    prompt: str
+    lower: bool
+
+    def vectors(
+        self, texts: Sequence[str], mapper: Mapper = map, report: Callable[[float], object] = float
+    ) -> np.ndarray:
+        """(n, d) of length 1. `report` takes the share that is done."""
+        order = np.argsort([-len(text) for text in texts], kind="stable")
+        parts, done = [], 0
+        try:
+            for part in mapper(self._run, self._batches([texts[at] for at in order])):
+                parts.append(part)
+                report((done := done + len(part)) / len(texts))
+        except _failures() as error:
+            raise _unusable(self.name, error) from error
+        return np.vstack(parts)[np.argsort(order)]
+
+    def _batches(self, texts: list[str]) -> Any:
+        def encodings() -> Iterator[Any]:
+            for start in range(0, len(texts), TOKENIZED_AT_ONCE):
+                cut = (
+                    it[: self.limit * TOKEN_CHARACTERS] for it in texts[start:][:TOKENIZED_AT_ONCE]
+                )
+                whole = [self.prompt + (it.lower() if self.lower else it) for it in cut]
+                yield from self.tokenizer.encode_batch(whole)
+
+        batch: list[list[int]] = []
+        for encoding in encodings():
+            batch.append(encoding.ids)
+            if len(batch) * max(map(len, batch)) >= BATCH_TOKENS:
+                yield batch
+                batch = []
+        yield from filter(None, [batch])
+
+    def _run(self, batch: list[list[int]]) -> np.ndarray:
+        lengths = np.array(list(map(len, batch)))
+        mask = np.arange(max(lengths.max(), 1)) < lengths[:, None]
+        ids = np.zeros(mask.shape, dtype=np.int64)
+        ids[mask] = np.concatenate(batch)
+        known = {
+            "input_ids": ids,
+            "attention_mask": mask.astype(np.int64),
+            "token_type_ids": np.zeros_like(ids),
+            "position_ids": np.indices(ids.shape, dtype=np.int64)[1],
+        }
+        feed = {it.name: known[it.name] for it in self.session.get_inputs() if it.name in known}
+        (found,) = self.session.run([_output(self.session).name], feed)
+        if found.ndim > 2:
+            found = np.hstack([POOLINGS[name](found, mask) for name in self.poolings])
+        if not np.isfinite(found).all():
+            raise ValueError("its vectors are not finite")
+        length = np.linalg.norm(found, axis=1, keepdims=True)
+        return np.asarray(found / np.maximum(length, 1e-12), dtype=np.float32)
+
+
+def _average(states: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    shares = weights / np.maximum(weights.sum(axis=1, keepdims=True), 1)
+    return np.asarray(np.einsum("ntd,nt->nd", states, shares))
+
+
+def _output(session: Any) -> Any:
+    """A graph that pools by itself has the sentence's vector beside those of the tokens."""
+    outputs = session.get_outputs()
+    return next((it for it in outputs if it.name == "sentence_embedding"), outputs[0])
+
+
+def open_model(name: str) -> SentenceModel:
+    """`name` is a folder, or else a Hugging Face repository, perhaps as NAME@REVISION."""
+    if not is_installed():
+        raise InputError(
+            f"{Option('sentence_model')} needs two more packages; install them with "
+            "`pip install 'paretoscope[text]'`."
+        )
+    local = Path(name).expanduser().is_dir()
+    folder = Path(name).expanduser() if local else _download(name)
+    graph = next((folder / it for it in GRAPHS if (folder / it).is_file()), None)
+    if graph is None or not (folder / "tokenizer.json").is_file():
+        raise InputError(
+            f"The sentence model {name!r} lacks {'tokenizer.json' if graph else GRAPHS[0]}; "
+            "name one that was exported to ONNX, as in ",
+            Option("sentence_model", SUGGESTED),
+            ".",
+        )
+    try:
+        with graph.open("rb") as file:
+            revision = hashlib.file_digest(file, "sha256").hexdigest() if local else folder.name
+        return _loaded(name, revision, folder, graph)
+    except _failures() as error:
+        raise _unusable(name, error) from error
+
+
+def _download(name: str) -> Path:
+    from huggingface_hub import snapshot_download
+
+    repository, _, revision = name.partition("@")
+    try:
+        files = list(DOWNLOADED)
+        return Path(snapshot_download(repository, revision=revision or None, allow_patterns=files))
+    except Exception as error:  # The hub, its HTTP client and its storage share no base class.
+        raise InputError(
+            f"The sentence model {name!r} is no folder, and could not be downloaded from Hugging "
+            f"Face ({_cause(error)}). Check the name and the connection, or give "
+            f"{Option('sentence_model')} a folder that holds a copy."
+        ) from error
+
+
+def _loaded(name: str, revision: str, folder: Path, graph: Path) -> SentenceModel:
+    import onnxruntime
+    from tokenizers import Tokenizer, Truncation
+
+    def settings(file: str) -> Any:
+        return json.loads((folder / file).read_bytes()) if (folder / file).is_file() else {}
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    # Our threads take a batch each.
+    options.intra_op_num_threads, options.log_severity_level = 1, 4
+    session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+    modules = {it["type"].rpartition(".")[2]: it["path"] for it in settings("modules.json")}
+    others = modules.keys() - {"Transformer", "Pooling", "Normalize"}
+    if others and len(_output(session).shape) != 2:
+        raise ValueError(f"its graph lacks the {min(others)} layer that follows the pooling")
+    pooling = settings(f"{modules.get('Pooling', '1_Pooling')}/config.json")
+
+    tokenizer, own = (
+        Tokenizer.from_file(str(folder / "tokenizer.json")),
+        settings("sentence_bert_config.json"),
+    )
+    limits = (
+        own.get("max_seq_length") or getattr(tokenizer.truncation, "max_length", None),
+        settings("tokenizer_config.json").get("model_max_length"),
+        settings("config.json").get("max_position_embeddings"),
+    )
+    # A tokenizer without a limit states 1e30.
+    limit = int(min((it for it in limits if it and it < 1e9), default=USUAL_TOKENS))
+    tokenizer.padding, tokenizer.truncation = None, Truncation(limit)
+    usage = settings("config_sentence_transformers.json")
+    prompt = (usage.get("prompts") or {}).get(usage.get("default_prompt_name")) or ""
+    lower = bool(own.get("do_lower_case"))
+    return SentenceModel(
+        name, revision, tokenizer.compile(), session, _poolings(pooling), limit, prompt, lower
+    )
+
+
+def _poolings(settings: dict[str, Any]) -> tuple[str, ...]:
+    """The settings name a mode, or have a switch for each. Without any, it is the mean."""
+    switches = [key.removeprefix("pooling_mode_") for key, on in settings.items() if on is True]
+    switched = [it.removesuffix("_tokens").removesuffix("_token") for it in switches]
+    named = np.atleast_1d(settings.get("pooling_mode") or []).tolist()
+    if unknown := set(named) - POOLINGS.keys():
+        raise ValueError(f"its pooling is {min(unknown)!r}")
+    return tuple(it for it in POOLINGS if it in named + switched) or ("mean",)
+
+
+def _failures() -> tuple[type[Exception], ...]:
+    from onnxruntime.capi import onnxruntime_pybind11_state as state
+
+    own = [it for it in vars(state).values() if isinstance(it, type) and issubclass(it, Exception)]
+    return (OSError, ValueError, LookupError, TypeError, AttributeError, RuntimeError, *own)
+
+
+def _cause(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0].rstrip(".")[:200]
+
+
+def _unusable(name: str, error: Exception) -> InputError:
+    return InputError(
+        f"The sentence model {name!r} cannot be run ({_cause(error)}); get a fresh copy, or name "
+        "another, as in ",
+        Option("sentence_model", SUGGESTED),
+        ".",
+    )

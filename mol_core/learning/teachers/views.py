@@ -1,0 +1,48 @@
+"""Which of the teacher-only columns a teacher sees.
+
+A teacher that has learned to lean on a column is lost on the rows that lack it. So each common
+pattern of filled columns is a view with teachers of its own, and a row goes to the nearest view.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mol_core.problem.problem import Problem
+from mol_core.tables.columns import Column
+
+# A pattern is common from this share of the pool on, and so many of those get a view.
+COMMON = 0.05
+MOST_VIEWS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """`rows` (n,) is true on the rows that it serves, which are this `share` of the pool."""
+
+    columns: tuple[Column, ...]
+    rows: np.ndarray
+    share: float
+
+
+def views(problem: Problem, training: np.ndarray) -> list[View]:
+    columns, pool = problem.teacher_only, problem.rows.sample_weight * training
+    if not columns:
+        return [View((), np.ones(len(pool), dtype=bool), 1.0)]
+    filled = problem.table[[column.name for column in columns]].notna().to_numpy()
+    # Nothing can be learned about a column that no labeled row has.
+    filled = filled & filled[training & problem.any_label].any(axis=0)
+    patterns, pattern = np.unique(filled, axis=0, return_inverse=True)
+    shares = np.bincount(pattern, pool) / pool.sum()
+    common = [at for at in np.argsort(-shares, kind="stable")[:MOST_VIEWS] if shares[at] >= COMMON]
+    chosen = np.unique([*patterns[common], filled.any(axis=0), filled[0] & False], axis=0)
+    apart = np.column_stack([(patterns != each).sum(axis=1) for each in chosen])
+    nearest = apart.argmin(axis=1)[pattern]
+    return [
+        View(
+            tuple(column for column, seen in zip(columns, chosen[at], strict=True) if seen),
+            nearest == at,
+            float(pool[nearest == at].sum() / pool.sum()),
+        )
+        for at in np.unique(nearest)
+    ]
