@@ -32,8 +32,8 @@ lint: $(VENV)/.dev
 	$(BIN)/hadolint Dockerfile
 
 pins: $(VENV)/.dev
-	$(COMPILE) --output-file requirements.txt $(ARGS)
-	$(COMPILE) --extra dev --constraint requirements.txt --output-file requirements-dev.txt $(ARGS)
+	$(COMPILE) --extra text --output-file requirements.txt $(ARGS)
+	$(COMPILE) --extra text --extra dev --constraint requirements.txt --output-file requirements-dev.txt $(ARGS)
 
 $(VENV)/.runtime: pyproject.toml requirements.txt
 	@echo "Installing into $(VENV); the first time takes a minute or two."

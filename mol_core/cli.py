@@ -58,7 +58,7 @@ def build_parser() -> argparse.ArgumentParser:
     serve.add_argument("folder", nargs="?", metavar="FOLDER", help="a study, or a folder of them")
     _serving(serve, top=False)
     sample = command("sample", "sample.sample", "write a demo's table as CSV")
-    sample.add_argument("name", metavar="NAME", help="driving, cancer or screening")
+    sample.add_argument("name", metavar="NAME", help="driving, cancer, screening or tickets")
     _fitting(command("fit", "fit.fit", "learn a study from a table or a recipe"))
     front = command("front", "use.front", "write a study's front as CSV", study=True)
     front.add_argument(
@@ -98,6 +98,12 @@ def _serving(parser: argparse.ArgumentParser, *, top: bool) -> None:
     )
     add("--host", metavar="H", default=default("127.0.0.1"), help="default: this machine only")
     add("--read-only", action="store_true", default=default(False), help="write nothing")
+    add(
+        "--sentence-model",
+        metavar="NAME_OR_FOLDER",
+        default=default(None),
+        help="the one that New study offers, or none; default: an English one",
+    )
 
 
 def _fitting(parser: argparse.ArgumentParser) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ from mol_core.tables import Source, Table, open_table
 from mol_core.tables.columns import Column, ReadOptions
 from mol_core.tables.names import fold
 from mol_core.tables.sources import open_source
-from mol_core.tables.usability import IGNORED
+from mol_core.tables.usability import FREE_TEXT, IGNORED
 
 FIRST_ROWS = 20
 EXAMPLES = 4
@@ -60,6 +61,9 @@ class Preview:
         few = len(profile.values) <= MOST_NUMBERED_CLASSES
         return profile.values if few or profile.column.kind == "text" else ()
 
+    def left_out_text(self) -> list[str]:
+        return [name for name, it in self.profiles.items() if it.column.unusable == FREE_TEXT]
+
     def groupings(self) -> list[str]:
         """The columns that give an allowed number of groups."""
         return [name for name, it in self.profiles.items() if 2 <= len(it.values) <= MAX_OBJECTIVES]
@@ -93,13 +97,18 @@ class Plan:
 
 
 def open_preview(
-    source: Source, options: ReadOptions, expected: Sequence[str] = (), ignored: Sequence[str] = ()
+    source: Source,
+    options: ReadOptions,
+    expected: Sequence[str] = (),
+    ignored: Sequence[str] = (),
+    free_text: Sequence[str] = (),
 ) -> Preview:
     """`expected` columns help to find the sheet and the header. The table may well lack them."""
+    opened = partial(open_table, source, options, ignore=ignored, free_text=free_text)
     if expected:
         with suppress(InputError):
-            return _preview(open_table(source, options, expect=expected, ignore=ignored))
-    return _preview(open_table(source, options, ignore=ignored))
+            return _preview(opened(expect=expected))
+    return _preview(opened())
 
 
 def column_names(source: Source, options: ReadOptions) -> tuple[str, ...]:
@@ -165,8 +174,9 @@ def _by_table(prepared: Prepared, objective: Objective) -> dict[str, int]:
 def _roles(recipe: Recipe, features: Sequence[str]) -> dict[str, str]:
     named: dict[str, Iterable[str]] = {
         "Time": filter(None, [recipe.time]),
-        "Input": features,
         "For measuring": recipe.side_columns,
+        "Input": features,
+        "For teachers": recipe.teacher_only,
         "Row weights": recipe.weight_columns,
         "Groups, input" if recipe.use_group else "Groups": recipe.group_columns,
         "To predict": recipe.targets,
@@ -182,6 +192,7 @@ def column_table(found: Preview, planned: Plan | None) -> pd.DataFrame:
         use = "" if why is None else "Left out" if why == IGNORED else f"Left out: {why}"
         use = planned.roles.get(name, use) if planned else use
         kind = "" if why else "Time" if profile.column.clock else KINDS[profile.column.kind]
+        kind = "Free text" if profile.column.free_text else kind
         shown = [f"{it:.6g}" if isinstance(it, float) else str(it) for it in profile.values]
         examples = ", ".join(shown[:EXAMPLES]) + (", …" if len(shown) > EXAMPLES else "")
         rows.append((name, kind, use, profile.empty, examples))

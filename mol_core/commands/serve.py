@@ -5,7 +5,9 @@ from argparse import Namespace
 from pathlib import Path
 
 from mol_core.dashboard.shell import launch
+from mol_core.dashboard.shell.settings import Settings
 from mol_core.errors import InputError
+from mol_core.problem.sentence_names import SUGGESTED
 
 
 def serve(arguments: Namespace) -> int:
@@ -21,4 +23,8 @@ def serve(arguments: Namespace) -> int:
         raise InputError(
             f"Cannot listen there ({cause}); choose another --port or --host."
         ) from None
-    return launch.serve(folder, port=port, host=host, read_only=arguments.read_only, demos=demos)
+    model = arguments.sentence_model or SUGGESTED
+    # A job runs in a folder of its own.
+    model = str(path.resolve()) if (path := Path(model).expanduser()).is_dir() else model
+    settings = Settings(folder.resolve(), arguments.read_only, demos, model)
+    return launch.serve(settings, port=port, host=host)

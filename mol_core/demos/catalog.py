@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from mol_core.demos import simulated
+from mol_core.demos import simulated, tickets
 from mol_core.learning.progress import Progress
 
 if TYPE_CHECKING:
@@ -58,5 +58,12 @@ DEMOS = {
         "Simulated data.",
         simulated.screening,
         {"target": "diagnosis", "per": "clinic", "per_class": True},
+    ),
+    "tickets": Demo(
+        "Urgent support tickets (simulated)",
+        "A model reads each message. Missing fewer urgent tickets wakes people for routine ones.",
+        "Simulated data, put together from model-written phrases.",
+        tickets.tickets,
+        {"target": "priority", "per_class": True, "free_text": "message"},
     ),
 }

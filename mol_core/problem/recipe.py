@@ -140,6 +140,8 @@ class Recipe:
             )
         if self.loss is not None:
             loss_named(self.loss)
+        if self.sentence_model is not None and not self.sentence_model.strip():
+            _refuse(Option("sentence_model"), "", "a Hugging Face name or a folder")
         if self.sentence_model is not None and not self.free_text:
             raise InputError(
                 f"A sentence model reads free text; name such a column with {Option('free_text')}."

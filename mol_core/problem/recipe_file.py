@@ -41,6 +41,8 @@ def read_recipe(path: Path) -> Recipe:
             named = Path(data[key]).expanduser()
             beside = path.parent / named
             data[key] = named if named.exists() and not beside.exists() else beside
+    if isinstance(model := data.get("sentence_model"), str) and (path.parent / model).is_dir():
+        data["sentence_model"] = path.parent / model
     return recipe_from(data)
 
 

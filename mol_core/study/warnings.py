@@ -17,6 +17,7 @@ from mol_core.problem.links import EDGE, per_class
 from mol_core.problem.shares import sampled_within_groups
 from mol_core.problem.twins import copied_test_rows
 from mol_core.study.repeats import merged
+from mol_core.tables.remarks import left_out_text
 
 # Below these counts a risk is known to no better than about a quarter of itself.
 FEW_LABELS = 30
@@ -34,6 +35,9 @@ BEHIND = 0.05
 # takes this many, and then harmless only if the rows are still worth so many.
 LONG_TAIL = 5.0
 FIRM_ROWS = 200
+# Little is there to learn from with so few features, or above this share of a constant's risk.
+FEW_FEATURES = 2
+LEARNED = 0.9
 
 
 def warnings_of(
@@ -51,7 +55,7 @@ def warnings_of(
         *_few_rows_decide(held_out, outcome),
         *_caveats(setup, outcome),
         *_conflict(outcome),
-        *notices,
+        *(_without_text(setup, outcome, it) for it in notices),
     ]
     found.sort(key=lambda it: SEVERITIES.index(severity_of(it)))
     return merged(found, setup.problem.columns)
@@ -144,19 +148,36 @@ def _few_labels(setup: Setup) -> Iterator[str]:
         )
 
 
-def _constant(setup: Setup, outcome: Outcome) -> Iterator[str]:
+def _losing(setup: Setup, outcome: Outcome, share: float = 1 + 1e-6) -> list[int]:
+    """The objectives on which Balanced measures more than this share of a constant's risk."""
     problem, at = setup.problem, outcome.front.cover.presets[BALANCED]
     risks, constant = outcome.measured.sums.risks[at], outcome.baselines_measured.sums.risks[0]
     weights, losing = outcome.front.cover.solutions.weights[at], []
     for task in range(len(problem.tasks)):
         members = np.flatnonzero(problem.task_of == task)
         classes = [k for k in members if problem.objectives[k].of_class is not None]
-        losing += [k for k in members if k not in classes and risks[k] > constant[k] * (1 + 1e-6)]
+        losing += [k for k in members if k not in classes and risks[k] > constant[k] * share]
         if len(classes) > 1:
             # Any one class is served by always naming it, so classes are judged together.
             shares = weights[classes] / weights[classes].sum()
-            losing += classes if shares @ risks[classes] > -shares @ np.log(shares) else []
-    if losing:
+            losing += classes if shares @ risks[classes] > -shares @ np.log(shares) * share else []
+    return list(map(int, losing))
+
+
+def _without_text(setup: Setup, outcome: Outcome, notice: str) -> str:
+    """That free text was left out is grave if little else is there to learn from."""
+    problem = setup.problem
+    if notice not in set(map(left_out_text, problem.columns)) or problem.free_text:
+        return notice
+    weak = len(_losing(setup, outcome, LEARNED)) == len(problem.names)
+    if weak or len(problem.features) <= FEW_FEATURES:
+        return grave(notice, " Little else is left to learn from.")
+    return notice
+
+
+def _constant(setup: Setup, outcome: Outcome) -> Iterator[str]:
+    problem = setup.problem
+    if losing := _losing(setup, outcome):
         yield grave(
             f"Balanced loses to a constant on {listed(problem.names[k] for k in sorted(losing))}: "
             "one fixed prediction for those rows measures better. The features may say little "
@@ -173,6 +194,12 @@ def _caveats(setup: Setup, outcome: Outcome) -> Iterator[str]:
             f"The teacher of {listed(given)} came fitted, so no fold could refit it. If it has "
             "seen the labels that are measured on, the measured risks are too good."
         )
+    if not outcome.front.fit.teachers:
+        for name in ("sentence_model", "teacher_only"):
+            if getattr(setup.recipe, name):
+                yield Message(
+                    f"{Option('method', 'supervised')} has no teacher for {Option(name)}."
+                )
     if problem.tested and (twins := copied_test_rows(problem)):
         yield grave(
             f"{twins:,} test rows repeat a labeled training row, which flatters the measured "

@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from mol_core.analysis.card import measures, rebuilding
 from mol_core.analysis.card.markdown import block, code, sentence, table
 from mol_core.errors import HEADINGS, SEVERITIES, as_flag, caution, severity_of, spelled
-from mol_core.learning.features.encoding import OneHot, Scaled
+from mol_core.learning.features.encoding import OneHot, Part
+from mol_core.learning.features.terms import FEWEST_TEXTS
 from mol_core.measures.intervals import TOO_FEW, is_vague
 from mol_core.problem.losses import name_of
 from mol_core.problem.objectives import Objective
@@ -41,7 +42,7 @@ def model_card(study: Study, choice: Choice, loader: str, pins: Mapping[str, str
         "Warnings": ["\n".join(f"- {each}" for each in warnings) or "None."],
         "Use": _use(loader),
         "Columns that it expects": _columns(store),
-        "Training data in the file": [f"{store.training_data()} {HELD}"],
+        "Training data in the file": [f"{store.training_data()} {HELD}", *_vocabulary(record)],
         "Rebuild": _rebuild(record, choice),
         "Versions": _versions(record, pins),
     }
@@ -161,8 +162,10 @@ def _use(loader: str) -> list[str]:
     ]
 
 
-def _expected(part: Scaled | OneHot) -> list[str]:
+def _expected(part: Part) -> list[str]:
     column = part.column
+    if column.free_text:
+        return [code(column.name), "free text", "any text; unknown words count for nothing"]
     if isinstance(part, OneHot):
         more = len(part.categories) - CATEGORIES_SHOWN
         shown = _codes(part.categories[:CATEGORIES_SHOWN])
@@ -196,6 +199,15 @@ def _columns(store: ModelStore) -> list[str]:
     return text
 
 
+def _vocabulary(record: Record) -> list[str]:
+    return [
+        f"It holds a **vocabulary** of {code(part.column.name)}: {len(part.vocabulary):,} words, "
+        f"pairs of words and pieces of words, each from at least {FEWEST_TEXTS} training rows. A "
+        "name that occurs so often is among them. There is no pretrained model in the file."
+        for part in record.encoder.words
+    ]
+
+
 def _rebuild(record: Record, choice: Choice) -> list[str]:
     commands, solving = rebuilding.commands(choice), rebuilding.solving(choice)
     text = [
@@ -220,6 +232,11 @@ def _rebuild(record: Record, choice: Choice) -> list[str]:
             f"The teachers were made of {_codes(list(teachers))}. One that you passed yourself is "
             "not in the recipe."
         )
+    if teachers and record.summary.teacher_only:
+        text.append(f"They also saw {_codes(record.summary.teacher_only)}, and the model does not.")
+    if revision := record.summary.sentence_revision:
+        name = rebuilding.sentence_model(record)["sentence_model"].partition("@")[0]
+        text.append(f"They read text through {code(name)}, at revision {code(revision)}.")
     return text
 
 

@@ -6,6 +6,7 @@ from pathlib import PureWindowsPath
 import tomli_w
 
 from mol_core.problem.recipe import TABLES
+from mol_core.problem.sentence_names import pinned, public
 from mol_core.study.choice import Choice, model_of
 from mol_core.study.storage.layout import FIRST_BATCH
 from mol_core.study.storage.record import Record
@@ -23,8 +24,14 @@ def tables(record: Record) -> dict[str, str]:
     return {key: f"{key}/{name}" if clash else name for key, name in names.items() if key in used}
 
 
+def sentence_model(record: Record) -> dict[str, str]:
+    name, revision = record.summary.recipe.get("sentence_model"), record.summary.sentence_revision
+    return {"sentence_model": pinned(name, revision) if revision else public(name)} if name else {}
+
+
 def recipe_text(record: Record) -> str:
-    return tomli_w.dumps(tables(record) | record.summary.recipe | tables(record))
+    portable = tables(record) | sentence_model(record)
+    return tomli_w.dumps(tables(record) | record.summary.recipe | portable)
 
 
 def commands(choice: Choice) -> list[str]:

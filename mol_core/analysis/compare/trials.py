@@ -24,6 +24,8 @@ def typical_row(problem: Problem) -> dict[str, Any]:
         cells = problem.table[column.name].dropna()
         if cells.empty:
             row[column.name] = None
+        elif column.free_text:
+            row[column.name] = cells.iloc[cells.str.len().argsort().iloc[len(cells) // 2]]
         elif column.kind == "number" and not column.clock:
             row[column.name] = float(f"{cells.quantile(0.5, interpolation='lower'):.6g}")
         elif column.kind in ("number", "date"):
@@ -35,7 +37,7 @@ def typical_row(problem: Problem) -> dict[str, Any]:
 
 def categories(problem: Problem, column: Column) -> list[Value]:
     """The most common values of a column that is no number or date, sorted."""
-    if column.kind in ("number", "date"):
+    if column.kind in ("number", "date") or column.free_text:
         return []
     common = problem.table[column.name].value_counts().index[:MAX_CATEGORIES]
     return distinct(common.to_series(), column)

@@ -50,13 +50,18 @@ class _Bins:
 
 def has_curves(problem: Problem) -> bool:
     """One curve needs one output, and a teacher's needs labels that are not a fixed class."""
-    return problem.outputs == 1 and not any(it.by_class for it in problem.objectives)
+    plain = problem.outputs == 1 and not any(it.by_class for it in problem.objectives)
+    return plain and bool(curved_features(problem))
+
+
+def curved_features(problem: Problem) -> list[str]:
+    return [column.name for column in problem.features if not column.free_text]
 
 
 def curves(store: ModelStore, pool: Labeling, feature: str, count: int) -> Curves:
     """Of the first `count` models, on the rows of `pool`."""
     record = store.record
-    if feature not in record.summary.features or not has_curves(record.problem):
+    if feature not in curved_features(record.problem) or not has_curves(record.problem):
         raise InputError(f"This study has no curve along {feature!r}.")
     bins, mass = _bins(record.problem, pool, feature), pool.mass.mean(axis=1)
     weighted = bins.members * mass
@@ -78,7 +83,7 @@ def most_disputed(problem: Problem, pool: Labeling) -> str:
         shapes = np.ma.masked_invalid(_teachers(bins, pool) - overall)
         return float(shapes.var(axis=1).filled(0) @ (bins.members @ pool.mass.mean(axis=1)))
 
-    return max((column.name for column in problem.features), key=dispute)
+    return max(curved_features(problem), key=dispute)
 
 
 def _teachers(bins: _Bins, pool: Labeling) -> np.ndarray:

@@ -1,10 +1,14 @@
 """What changes between the models: the columns they lean on, their curves, and single rows."""
 
 from functools import lru_cache
+from html import escape
 
 import streamlit as st
 
+from mol_core.analysis import words
 from mol_core.analysis.compare import changes
+from mol_core.analysis.compare.comparison import Comparison
+from mol_core.analysis.explore.teacher_curves import curved_features
 from mol_core.dashboard.compare import controls, markup
 from mol_core.dashboard.compare.pinned_models import CACHED, PinnedModels
 from mol_core.dashboard.shell import literal, wording
@@ -13,13 +17,17 @@ from mol_core.plots.comparison import MOST_FEATURES, reliance_figure, response_f
 _reliance = lru_cache(CACHED)(changes.reliance)
 _response = lru_cache(CACHED)(changes.response)
 VIEWS = ("Predicted class", "Score")
+TOP_WORDS = 10
 
 
 def differences(pinned: PinnedModels) -> None:
     if pinned.comparison.store.needs_trust:
         literal.notice(wording.NO_NEW_ROWS)
-    else:
+    elif curved_features(pinned.comparison.record.problem):
         _behavior(pinned)
+    for at, found in enumerate(_top_words(pinned.comparison)):
+        with st.container(border=True, key=f"card-words-{at}"):
+            _words(pinned, found)
     with st.container(border=True, key="card-movers"):
         _movers(pinned)
 
@@ -45,7 +53,10 @@ def _behavior(pinned: PinnedModels) -> None:
         literal.heading("How predictions follow a column", 3)
         literal.caption("The average, with every row given the same value in that column.")
         with controls.toolbar():
-            feature = found.features[controls.pick(pinned, "feature", "Column", found.features)]
+            curved = [
+                it for it in found.features if it in curved_features(comparison.record.problem)
+            ]
+            feature = curved[controls.pick(pinned, "feature", "Column", curved)]
             output = controls.pick_class(pinned, "output") if classes else 0
         unit = "Mean prediction"
         if classes:
@@ -53,6 +64,25 @@ def _behavior(pinned: PinnedModels) -> None:
         curves = _response(comparison, feature, decisions)
         figure = response_figure(curves, output, names, unit, bool(classes))
         controls.plot(figure, "response", "Each model's mean prediction along the column")
+
+
+@lru_cache(CACHED)
+def _top_words(comparison: Comparison) -> list[words.TopWords]:
+    return list(words.top_words(comparison.store, comparison.models, TOP_WORDS))
+
+
+def _words(pinned: PinnedModels, found: words.TopWords) -> None:
+    literal.heading("The words that move each model most", 3)
+    literal.caption(f"In {found.column!r}, the strongest first. {words.EXPLAINED}")
+    cards = []
+    for side, title in enumerate(found.sides):
+        pairs = zip(found.top[:, side], found.pull[:, side], strict=True)
+        listed = [", ".join(found.words[it] for it in top[pull > 0]) for top, pull in pairs]
+        rows = [
+            [markup.named(at, name), escape(listed[at])] for at, name in enumerate(pinned.names)
+        ]
+        cards.append(markup.card(escape(title), "", ("Model", "Words"), rows))
+    st.html(markup.grid(cards, "words"))
 
 
 def _movers(pinned: PinnedModels) -> None:

@@ -80,6 +80,9 @@ def _cell(fields: Fields, column: Column, categories: list[Any]) -> None:
     options = {"label": literal.code(column.name), "placeholder": EMPTY}
     if column.kind == "number" and not column.clock:
         fields.number(column.name, format="%g", step=1.0, **options)
+    elif column.free_text:
+        with st.container(key=f"sentence-{column.name.encode().hex()}"):
+            fields.text(column.name, **options)
     elif column.kind in ("number", "date"):
         fields.text(column.name, **options)
     else:

@@ -16,6 +16,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from mol_core import Study
+from mol_core.analysis import words
 from mol_core.analysis.explore import teacher_curves
 from mol_core.analysis.explore.knee import knee
 from mol_core.analysis.explore.sampling import pool_sample
@@ -40,6 +41,7 @@ from mol_core.study.study import record_of, solver_of, store_of
 # The HTML report leaves out the measure that needs costs, and the one that is slow.
 ASKED_FOR = ("money", "auc")
 KEPT_QUESTIONS = 4
+TOP_WORDS = 8
 
 
 class Payload:
@@ -111,6 +113,13 @@ class Payload:
             "models": [numbers(means) for means in found.models[self.order]],
         }
 
+    def _words(self) -> list[Json]:
+        count = TOP_WORDS if self.record.problem.outputs == 1 else TOP_WORDS // 2
+        return [
+            vars(it) | {"top": it.top.tolist(), "pull": np.ceil(100 * it.pull).astype(int).tolist()}
+            for it in words.top_words(self.store, self.order, count)
+        ]
+
     def _presets(self) -> list[Json]:
         """With its scalarizer, a preset can be picked again within rules and locks."""
         record, risks, offered = self.record, self.models.estimated, self.models.offered
@@ -149,7 +158,8 @@ class Payload:
             "presets": self._presets(),
             "solvable": not self.store.needs_trust,
             "vocabulary": rules.vocabulary(record.problem),
-            "features": record.summary.features,
+            "features": teacher_curves.curved_features(record.problem),
+            "words": self._words(),
             "curves": curved
             and self.curves(teacher_curves.most_disputed(record.problem, self._sample)),
             "notes": distinct,
@@ -168,6 +178,7 @@ class Payload:
                 "measurement": wording.measurement(study),
                 "baselines": wording.BASELINES,
                 "vague": TOO_FEW,
+                "words": words.EXPLAINED,
             },
         }
 

@@ -1,7 +1,7 @@
 """Between the form's answers and a recipe.
 
 Answers have a recipe's keys, but no paths. `kind` says what is traded off, and with it which of
-`target`, `targets`, `per`, `per_class` and `objectives` count.
+`target`, `targets`, `per`, `per_class` and `objectives` count. `sentence_model` is only a tick.
 """
 
 import secrets
@@ -11,10 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from mol_core.dashboard.shell.reading import header_line, read_options
+from mol_core.dashboard.shell.settings import Settings
 from mol_core.errors import InputError
 from mol_core.problem.objectives import Objective, flat_shares
 from mol_core.problem.recipe import TABLES, Recipe
 from mol_core.problem.recipe_file import plain_data, recipe_from
+from mol_core.problem.sentence_names import public
 from mol_core.problem.values import one_or_many
 
 Answers = dict[str, Any]
@@ -41,12 +43,22 @@ def answers_of(recipe: Recipe) -> Answers:
         "kind": kind,
         "target": next(iter(recipe.targets)),
         "per": list(recipe.per),
+        "sentence_model": _is_offered(recipe.sentence_model),
         "targets": list(recipe.target),
         "objectives": [entry_of(objective) for objective in recipe.objectives],
         "header": header_line(recipe.header),
         "class_shares": _floats(flat_shares(shares := answers.get("class_shares", {}))),
         "shares_by_group": any(isinstance(it, Mapping) for it in shares.values()),
     }
+
+
+def _is_offered(name: str | None) -> bool:
+    offered = Settings.current().offered_model
+    return bool(name and offered) and _bare(name) == _bare(offered)
+
+
+def _bare(name: str | None) -> str:
+    return public(str(name)).partition("@")[0]
 
 
 def entry_of(objective: Objective) -> Answers:
@@ -65,6 +77,8 @@ def new_entry() -> Answers:
 def recipe_of(answers: Mapping[str, Any], tables: Mapping[str, Path]) -> Recipe:
     data = {key: answers.get(key) for key in _SETTINGS} | asdict(read_options(answers))
     data["class_shares"] = _given(answers.get("class_shares", {}))
+    ticked = answers.get("sentence_model") and answers.get("free_text")
+    data["sentence_model"] = Settings.current().offered_model if ticked else None
     for role in TABLES[1:]:
         data[f"{role}_sheet"] = answers.get(f"{role}_sheet") or None
     if answers.get("model") != "polynomial":

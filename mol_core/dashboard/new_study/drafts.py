@@ -29,6 +29,7 @@ class Draft:
     """One tab's form. `tables` and `wanted` are by a recipe's key, such as "unlabeled".
 
     wanted, expected: the files and the columns that an uploaded recipe names.
+    refused_model: its sentence model, if that is not the one that the server offers.
     edition: changes whenever the answers are replaced from outside the widgets.
     """
 
@@ -37,12 +38,13 @@ class Draft:
     wanted: dict[str, str] = field(default_factory=dict)
     expected: tuple[str, ...] = ()
     job: Job | None = None
+    refused_model: str | None = None
     token: str = field(default_factory=_token)
     edition: str = field(default_factory=_token)
 
     def copy(self) -> "Draft":
         answers, tables, wanted = deepcopy(self.answers), dict(self.tables), dict(self.wanted)
-        return Draft(answers, tables, wanted, self.expected, self.job)
+        return Draft(answers, tables, wanted, self.expected, self.job, self.refused_model)
 
     def recipe(self) -> Recipe:
         return recipe_of(self.answers, {role: it.path for role, it in self.tables.items()})
@@ -51,12 +53,17 @@ class Draft:
         self.answers = answers_of(recipe) | {"name": self.answers.get("name", "")}
         self.expected, self.edition = (*recipe.targets, *recipe.group_columns), _token()
 
+    def add_free_text(self, name: str) -> None:
+        self.answers["free_text"] = [*self.answers.get("free_text", []), name]
+        self.edition = _token()
+
     def take_recipe(self, name: str, content: bytes) -> None:
         """The paths in a recipe are never opened. They only say which files to ask for."""
         recipe = recipe_from(recipe_data(content, name))
         self.fill(recipe)
         named = {role: getattr(recipe, role) for role in TABLES}
         self.wanted = {role: file_name(path) for role, path in named.items() if path}
+        self.refused_model = None if self.answers["sentence_model"] else recipe.sentence_model
 
 
 class DraftStore:
@@ -101,7 +108,7 @@ class DraftStore:
         demo = DEMOS[name]
         self.attach(draft, "table", f"{name}.csv", demo.table().to_csv(index=False).encode())
         draft.fill(Recipe(Path(f"{name}.csv"), **demo.keywords))
-        draft.wanted = {}
+        draft.wanted, draft.refused_model = {}, None
 
     def start(self, draft: Draft) -> None:
         draft.job = self.jobs.start(draft.answers.get("name", "").strip(), draft.recipe())

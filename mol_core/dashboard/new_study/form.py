@@ -18,7 +18,7 @@ from mol_core.tables.columns import ReadOptions
 
 CACHED = 32
 # These change how a study is learned, but not its objectives, rows or features.
-NO_BEARING_ON_PLAN = ("teacher", "method", "jobs", "max_models", "tolerance")
+NO_BEARING_ON_PLAN = ("teacher", "sentence_model", "method", "jobs", "max_models", "tolerance")
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,8 @@ class Form:
 
     def preview(self) -> Preview | InputError:
         path, answers = self.draft.tables["table"].path, self.draft.answers
-        ignored = tuple(answers.get("ignore", ()))
-        return _preview(path, read_options(answers), self.draft.expected, ignored)
+        ignored, free_text = (tuple(answers.get(key, ())) for key in ("ignore", "free_text"))
+        return _preview(path, read_options(answers), self.draft.expected, ignored, free_text)
 
     def columns(self) -> tuple[str, ...]:
         """Known even when the gate refuses a cell, so that its column can be named."""
@@ -69,10 +69,14 @@ class Form:
 
 @st.cache_resource(max_entries=CACHED, show_spinner="Reading the table")
 def _preview(
-    path: Path, options: ReadOptions, expected: tuple[str, ...], ignored: tuple[str, ...]
+    path: Path,
+    options: ReadOptions,
+    expected: tuple[str, ...],
+    ignored: tuple[str, ...],
+    free_text: tuple[str, ...],
 ) -> Preview | InputError:
     try:
-        return open_preview(path, options, expected, ignored)
+        return open_preview(path, options, expected, ignored, free_text)
     except InputError as error:
         # A new error, because the traceback would keep the table in memory.
         return InputError(error)

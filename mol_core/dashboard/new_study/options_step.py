@@ -20,7 +20,7 @@ def options_step(form: Form, found: Preview) -> None:
     literal.heading("3. Fine-tune, if you like", 2)
     literal.caption("The defaults suit most tables.")
     with st.expander("The model"):
-        _model(form.fields)
+        _model(form.fields, found)
     with st.expander("Measuring"):
         _measuring(form.fields, found)
     with st.expander("Search and effort"):
@@ -28,7 +28,7 @@ def options_step(form: Form, found: Preview) -> None:
     recipe_upload(form)
 
 
-def _model(fields: Fields) -> None:
+def _model(fields: Fields, found: Preview) -> None:
     left, right = st.columns(2)
     with left:
         model = fields.one("model", MODELS, placeholder=MODELS["auto"], help="What gets shipped.")
@@ -43,6 +43,12 @@ def _model(fields: Fields) -> None:
             help="Helper models that guess the unknown answers. They are not shipped.",
         )
         fields.one("method", METHODS, placeholder=METHODS["pseudo-label"])
+    fields.many(
+        "teacher_only",
+        list(found.profiles),
+        placeholder="Columns that come too late for the model",
+        help="Such as a lab result or a larger model's score. Rows may lack it.",
+    )
     fields.flag(
         "use_group",
         help="The model can then treat each group differently, which usually ends the trade-off.",

@@ -5,6 +5,7 @@ from before, or, with a function as its data, fail. So the click goes to the ser
 answer, and the file comes back through a component.
 """
 
+from dataclasses import replace
 from uuid import uuid4
 
 import streamlit as st
@@ -12,6 +13,7 @@ import streamlit as st
 from mol_core.dashboard.new_study.drafts import Draft
 from mol_core.dashboard.new_study.jobs import portable
 from mol_core.problem.recipe_file import recipe_toml
+from mol_core.problem.sentence_names import public
 
 # The last file is sent with every redraw, since the browser may skip one.
 SAVE_ONCE = """
@@ -33,7 +35,9 @@ def recipe_download(draft: Draft, stem: str, ready: bool) -> None:
             width="stretch",
         )
         if (click := st.session_state.pop("recipe_click", None)) and ready:
-            text = recipe_toml(portable(draft.recipe()))
+            recipe = portable(draft.recipe())
+            model = recipe.sentence_model and public(recipe.sentence_model)
+            text = recipe_toml(replace(recipe, sentence_model=model))
             st.session_state["recipe_file"] = {"click": click, "name": f"{stem}.toml", "text": text}
         data = st.session_state.get("recipe_file", {})
         st.components.v2.component("recipe", js=SAVE_ONCE)(key="recipe-file", data=data)

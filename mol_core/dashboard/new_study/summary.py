@@ -48,6 +48,12 @@ def _outlook(form: Form, found: Preview | InputError, planned: Plan | InputError
         for notice in planned.notices:
             if notice not in found.notices and not notice.startswith("Left out the column"):
                 literal.notice(notice, "warning")
+    if form.draft.refused_model and not form.draft.answers.get("sentence_model"):
+        literal.notice(
+            f"The recipe names the sentence model {form.draft.refused_model!r}, which this server "
+            "does not offer. The study is learned without it.",
+            "warning",
+        )
     for role, name in form.draft.wanted.items():
         if role not in form.draft.tables:
             literal.notice(

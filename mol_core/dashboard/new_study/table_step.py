@@ -10,8 +10,10 @@ from mol_core.dashboard.new_study.form import Form
 from mol_core.dashboard.shell import literal
 from mol_core.dashboard.shell.labels import LABELS, in_form_words
 from mol_core.dashboard.shell.reading import read_options, reading_fields
+from mol_core.dashboard.shell.settings import Settings
 from mol_core.demos import DEMOS
 from mol_core.errors import InputError
+from mol_core.problem.sentence_names import SUGGESTED, public
 from mol_core.tables.columns import ReadOptions
 
 # Half a row more is in view, which shows that the table scrolls.
@@ -86,6 +88,7 @@ def table_step(form: Form, found: Preview | InputError, planned: Plan | InputErr
         placeholder="Columns that the model must not use",
         help="Leave out whatever is not known at the time of a prediction.",
     )
+    _free_text(form, found)
     unsettled = isinstance(found, InputError) or read_options(draft.answers) != ReadOptions()
     unsettled |= bool(draft.answers.get("missing_target"))
     with st.expander("How the file is read", expanded=unsettled):
@@ -102,6 +105,29 @@ def table_step(form: Form, found: Preview | InputError, planned: Plan | InputErr
         for role, purpose in EXTRA_TABLES.items():
             with st.container():
                 _extra_table(form, role, purpose)
+
+
+def _free_text(form: Form, found: Preview | InputError) -> None:
+    with st.container(horizontal=True):
+        for at, name in enumerate(found.left_out_text() if isinstance(found, Preview) else ()):
+            label = f"Learn from the words of {literal.code(name)}"
+            st.button(label, f"words-{at}", on_click=form.draft.add_free_text, args=(name,))
+    columns = form.fields.many(
+        "free_text",
+        form.columns(),
+        placeholder="Columns of free text, such as notes or reviews",
+        help="The model then holds a vocabulary of the words that occur in several rows.",
+    )
+    with st.container():
+        if columns and (model := Settings.current().offered_model):
+            form.fields.flag(
+                "sentence_model",
+                label=f"{LABELS['sentence_model']} {literal.code(public(model))}",
+                help="A pretrained model of language, which makes few labels go much further. It "
+                "is not shipped. The server downloads it the first time, unless it has a copy."
+                + " This one knows English only."
+                * (model == SUGGESTED),
+            )
 
 
 def _preview(found: Preview, planned: Plan | None) -> None:

@@ -14,11 +14,11 @@ LOOPBACK = ("127.0.0.1", "localhost", "::1")
 EVERY_INTERFACE = ("0.0.0.0", "::")
 
 
-def serve(folder: Path, *, port: int | None, host: str, read_only: bool, demos: bool) -> int:
+def serve(settings: Settings, *, port: int | None, host: str) -> int:
     """Serve until interrupted, and return the exit status. No `port` means the first free one."""
     from streamlit.web import cli
 
-    os.environ.update(Settings(folder.resolve(), read_only, demos).environment())
+    os.environ.update(settings.environment())
     flags = [
         f"--server.address={host}",
         # Without this address, Streamlit asks a web service for the machine's public one.

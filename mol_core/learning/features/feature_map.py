@@ -3,7 +3,7 @@
 Blocks hold arrays only, so that a saved study depends on no library's objects.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import combinations_with_replacement
 
 import numpy as np

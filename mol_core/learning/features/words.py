@@ -51,8 +51,11 @@ class Vocabulary:
 
     @cached_property
     def words(self) -> list[str]:
-        """The terms that are single words."""
-        return [term for term in self.terms.get("words", np.array([])).tolist() if " " not in term]
+        """The terms that are single words, the most common first."""
+        if "words" not in self.terms:
+            return []
+        terms = self.terms["words"][np.argsort(self.idf["words"], kind="stable")]
+        return [term for term in terms.tolist() if " " not in term]
 
     def known_words(self, cells: pd.Series) -> np.ndarray:
         """(n,) the share of each text's words that are terms."""

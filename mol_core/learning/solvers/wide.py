@@ -7,7 +7,7 @@ A ridge shrinks the predictions' spread along with the noise, so each step is al
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
+from scipy import sparse, special
 
 from mol_core.learning.features.design import Design
 from mol_core.learning.labeling import Labeling
@@ -80,21 +80,25 @@ class _Path:
         self.coefficients = np.zeros((design.width, *self.raw.shape[1:]), dtype=np.float32)
 
     def best(self) -> np.ndarray:
-        best, lowest, plain, misses = self.coefficients.copy(), np.inf, np.inf, 0
+        """Few rows cannot tell the best step, so each counts by its held-out likelihood."""
+        mean, evidence, misses = np.zeros_like(self.coefficients), -np.inf, 0
+        lowest = plain = np.inf
         for penalty_rows in PENALTY_ROWS:
             self._solve(penalty_rows * self.length / self.rows)
             risks = self._held_out_risks()
+            if lowest == np.inf:
+                # The risk that counts as one unit of deviance, unless the loss has its own.
+                dispersion = self.labeling.losses[0].dispersion or risks[0] or 1.0
+            logs = -self.rows / 2 * risks / dispersion
+            total = np.logaddexp(evidence, special.logsumexp(logs))
+            mean *= float(np.exp(evidence - total))
+            mean += float(np.exp(logs - total) @ STRETCHES) * self.coefficients
             unstretched = risks[STRETCHES == 1].item()
             better = risks.min() < lowest * (1 - GAIN) or unstretched < plain * (1 - GAIN)
-            if risks.min() < lowest:
-                best, lowest = (
-                    self.coefficients * np.float32(STRETCHES[risks.argmin()]),
-                    risks.min(),
-                )
-            plain, misses = min(plain, unstretched), 0 if better else misses + 1
-            if misses == PATIENCE:
+            evidence, lowest, plain = total, min(lowest, risks.min()), min(plain, unstretched)
+            if (misses := 0 if better else misses + 1) == PATIENCE:
                 break
-        return best
+        return mean
 
     def _held_out_risks(self) -> np.ndarray:
         """Labels move toward the offset by one row's share, so a few rows never prove certainty."""

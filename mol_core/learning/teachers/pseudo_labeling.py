@@ -24,6 +24,8 @@ from mol_core.problem.splits import LATEST, ROWS_TO_TUNE_FORWARD, latest_units
 UNSEEN_ROWS = 30
 # A lone row's own share of its pseudo-label where there is no noise. The teacher still helps.
 MOST_TRUST = 0.6
+# With free text it is at least this: a row's own label is much of what is known of its rarer words.
+TEXT_TRUST = 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -233,6 +235,7 @@ def _fit_each(setup: Setup, training: np.ndarray) -> dict[int, tuple[Teacher, He
             )
             # The linear teacher is the paper's, and teaches as the paper has it.
             trust = 0.0 if kind == "linear" else _trust(data.take(own), result.reference[own])
+            trust = max(trust, TEXT_TRUST) if text else trust
             fitted[t] = teacher, HeldOutMeans(rows[t], mean, result.unseen[own], reference, trust)
     return fitted
 

@@ -4,7 +4,6 @@ import hashlib
 import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +11,8 @@ import numpy as np
 
 from mol_core.errors import InputError, Option
 from mol_core.problem.pool import Mapper
+from mol_core.problem.sentence_names import OF_FOLDER, SUGGESTED, is_installed
 
-SUGGESTED = "Xenova/all-MiniLM-L6-v2"
 GRAPHS = ("onnx/model.onnx", "model.onnx")
 DOWNLOADED = ("*.json", *(graph + end for graph in GRAPHS for end in ("", "_data", ".data")))
 # Texts of about one length go together, until they have so many tokens.
@@ -33,10 +32,6 @@ POOLINGS: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
     "weightedmean": lambda states, mask: _average(states, mask * mask.cumsum(axis=1)),
     "lasttoken": lambda states, mask: states[np.arange(len(mask)), mask.sum(axis=1) - 1],
 }
-
-
-def is_installed() -> bool:
-    return all(map(find_spec, ("tokenizers", "huggingface_hub")))
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,8 +114,8 @@ def open_model(name: str) -> SentenceModel:
     """`name` is a folder, or else a Hugging Face repository, perhaps as NAME@REVISION."""
     if not is_installed():
         raise InputError(
-            f"{Option('sentence_model')} needs two more packages; install them with "
-            "`pip install 'paretoscope[text]'`."
+            f"{Option('sentence_model')} needs two more packages; "
+            'install the extra: pip install ".[text]".'
         )
     local = Path(name).expanduser().is_dir()
     folder = Path(name).expanduser() if local else _download(name)
@@ -133,20 +128,34 @@ def open_model(name: str) -> SentenceModel:
             ".",
         )
     try:
-        with graph.open("rb") as file:
-            revision = hashlib.file_digest(file, "sha256").hexdigest() if local else folder.name
-        return _loaded(name, revision, folder, graph)
+        return _loaded(name, _checksum(graph) if local else folder.name, folder, graph)
     except _failures() as error:
         raise _unusable(name, error) from error
 
 
+def _checksum(graph: Path) -> str:
+    with graph.open("rb") as file:
+        return OF_FOLDER + hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def _download(name: str) -> Path:
     from huggingface_hub import snapshot_download
+    from tqdm import tqdm
+
+    class Silent(tqdm):
+        """The study reports its own progress."""
+
+        def __init__(self, *items: Any, **options: Any) -> None:
+            super().__init__(*items, **options | {"disable": True})
 
     repository, _, revision = name.partition("@")
     try:
         files = list(DOWNLOADED)
-        return Path(snapshot_download(repository, revision=revision or None, allow_patterns=files))
+        return Path(
+            snapshot_download(
+                repository, revision=revision or None, allow_patterns=files, tqdm_class=Silent
+            )
+        )
     except Exception as error:  # The hub, its HTTP client and its storage share no base class.
         raise InputError(
             f"The sentence model {name!r} is no folder, and could not be downloaded from Hugging "

@@ -15,11 +15,12 @@ import pandas as pd
 from scipy import special
 
 from mol_core.errors import InputError, listed
+from mol_core.learning.features.words import Words
 from mol_core.measures.differences import gap_and_ratio
 from mol_core.measures.intervals import Cases, Moments
 from mol_core.problem.problem import Problem
 from mol_core.study.checking import rescoring
-from mol_core.study.checking.drift import drift
+from mol_core.study.checking.drift import drift, text_drift
 from mol_core.study.checking.new_rows import doubts, open_for
 from mol_core.study.deciding.parts import ALL, measures_of, objective_column
 from mol_core.study.deciding.readings import LABEL_FREE, Reading
@@ -164,11 +165,15 @@ class Check:
     def _drift(self) -> Iterator[Line]:
         old, ((rows, before), (inside, now)) = self.scores.problem, self._samples
         # Later rows have later dates, which is no news.
-        columns = [part.column for part in self.scores.record.encoder.parts]
-        names = [it.name for it in columns if it.kind != "date" and it.name != old.time]
-        for name in names:
-            found = drift(old.table[name].iloc[rows], self.frame[name].iloc[inside], (before, now))
-            drifted = found.found(FALSE_ALARMS / len(names))
+        parts = self.scores.record.encoder.parts
+        parts = tuple(it for it in parts if it.column.kind != "date" and it.column.name != old.time)
+        for part in parts:
+            name, cases = part.column.name, (before, now)
+            cells = old.table[name].iloc[rows], self.frame[name].iloc[inside]
+            found = (
+                text_drift(part, *cells, cases) if isinstance(part, Words) else drift(*cells, cases)
+            )
+            drifted = found.found(FALSE_ALARMS / len(parts))
             # Labels tell whether the model suffers from it.
             holds = None if self.labels else not drifted
             state = DRIFTED if drifted else HOLDS

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from mol_core.learning.features.encoding import Encoder
+from mol_core.learning.features.words import Words
 from mol_core.measures.intervals import Cases
 
 BINS = 10
@@ -39,6 +41,23 @@ def drift(old: pd.Series, new: pd.Series, cases: tuple[Cases, Cases]) -> Drift:
     statistic = 2 * sizes @ special.rel_entr(shares, sizes @ shares / sizes.sum()).sum(axis=1)
     chance = special.chdtrc(max(shares.shape[1] - 1, 1), max(statistic, 0))
     return Drift(float(np.abs(shares[0] - shares[1]).sum() / 2), float(chance))
+
+
+def text_drift(part: Words, old: pd.Series, new: pd.Series, cases: tuple[Cases, Cases]) -> Drift:
+    """The larger of two drifts: in how many of the words are known, and in what they point to.
+
+    `old` are cells of the study's table.
+    """
+    seen = []
+    for encoder, cells in ((Encoder((part,)).on_pool, old), (Encoder((part,)), new)):
+        raw = encoder.transform(cells.to_frame()) @ part.start
+        said = raw[:, 0] if raw.shape[1] == 1 else raw.argmax(axis=1)
+        known = part.vocabulary.known_words(cells.fillna(""))
+        seen.append(
+            pd.DataFrame({"known": known, "said": said}, cells.index).mask(cells.isna(), axis=0)
+        )
+    found = max((drift(seen[0][it], seen[1][it], cases) for it in seen[0]), key=lambda it: it.moved)
+    return Drift(found.moved, 2 * found.chance)
 
 
 def _units(cases: Cases) -> float:

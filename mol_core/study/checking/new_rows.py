@@ -66,8 +66,8 @@ def doubts(record: Record, frame: pd.DataFrame) -> Iterator[str]:
 def _unknown_words(part: Words, cells: pd.Series, rows: int) -> Iterator[str]:
     if len(new := cells[part.vocabulary.known_words(cells) == 0]):
         yield (
-            f"The model knows no word of the {part.column.name!r} of {len(new):,} of {rows:,} rows, "
-            f"such as {shortened(new.iloc[0])!r}."
+            f"The model knows no word of the {part.column.name!r} of {len(new):,} of {rows:,} "
+            f"rows, such as {shortened(new.iloc[0])!r}."
         )
 
 

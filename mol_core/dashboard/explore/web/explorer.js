@@ -13,6 +13,7 @@ import { rulePanel } from "./rules.js";
 import { Store } from "./store.js";
 import { frontCard } from "./views.js";
 import { weightOptions, weightSliders } from "./weights.js";
+import { wordView } from "./words.js";
 
 function steeringCard(store) {
   const ways = [
@@ -41,6 +42,7 @@ function steeringCard(store) {
 
 function behaviorCard(store) {
   const views = [
+    store.front.words.length > 0 && ["words", "Words", wordView(store)],
     store.front.curves && ["curve", "Curve", curveView(store)],
     store.front.confusion.length > 0 && ["counts", "Counts", confusionView(store)],
   ].filter(Boolean);
