@@ -1,5 +1,7 @@
 """Small simulated tables, and a quick way to learn from them."""
 
+import json
+
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
@@ -42,3 +44,61 @@ def clinic(labels, rows, draw=0):
     ill = rng.logistic(size=rows) < 2 * x - 0.7 * z + np.where(south, -0.5, 0.3)
     table = pd.DataFrame({"x": x, "z": z, "site": np.where(south, "south", "north"), "sex": sex})
     return table.assign(sick=pd.Series(np.where(ill, "yes", "no")).where(np.arange(rows) < labels))
+
+
+GOOD, BAD = "great superb lovely fine", "awful broken dreadful poor"
+FILLER = "the a this it was is very so phone film meal screen plot soup quite really all day"
+
+
+def reviews(labels=150, rows=500, draw=0):
+    """Each text has two telling words among filler. `mood` is what they tell, and `stars` adds `x`.
+
+    In the north "wicked" is praise and in the south blame.
+    """
+    rng = np.random.default_rng(draw)
+    good, north, x = rng.random(rows) < 0.5, rng.random(rows) < 0.5, rng.normal(size=rows)
+    texts = []
+    for liked, northern in zip(good, north, strict=True):
+        telling = rng.choice((GOOD if liked == (rng.random() < 0.92) else BAD).split(), 2)
+        words = [*telling, *rng.choice(FILLER.split(), 5), *["wicked"] * int(liked == northern)]
+        texts.append(" ".join(rng.permutation(words)))
+    table = pd.DataFrame({"text": texts, "x": x, "site": np.where(north, "north", "south")})
+    targets = {"mood": np.where(good, "good", "bad"), "stars": 5 + 2 * good + x}
+    labeled = np.arange(rows) < labels
+    return table.assign(**{name: pd.Series(it).where(labeled) for name, it in targets.items()})
+
+
+def sentence_model(folder, **files):
+    """A tiny model in which a token's state is a fixed vector. Returns the words and the vectors.
+
+    The first dimension knows which words are praise. `files` are JSON files to add.
+    """
+    import onnx
+    from onnx import TensorProto, helper, numpy_helper
+
+    words = ["[UNK]", *GOOD.split(), *BAD.split(), *FILLER.split()]
+    states = np.random.default_rng(0).normal(0, 0.3, (len(words), 6)).astype(np.float32)
+    states[:, 0] = [(word in GOOD.split()) - (word in BAD.split()) for word in words]
+    inputs = [
+        helper.make_tensor_value_info(name, TensorProto.INT64, ["n", "tokens"])
+        for name in ("input_ids", "attention_mask")
+    ]
+    output = helper.make_tensor_value_info("states", TensorProto.FLOAT, ["n", "tokens", 6])
+    lookup = helper.make_node("Gather", ["table", "input_ids"], ["states"])
+    graph = helper.make_graph(
+        [lookup], "tiny", inputs, [output], [numpy_helper.from_array(states, "table")]
+    )
+    (folder / "onnx").mkdir(parents=True)
+    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
+    onnx.save(model, folder / "onnx" / "model.onnx")
+    places = {word: at for at, word in enumerate(words)}
+    files["tokenizer.json"] = {
+        "version": "1.0",
+        "added_tokens": [],
+        "pre_tokenizer": {"type": "WhitespaceSplit"},
+        "model": {"type": "WordLevel", "vocab": places, "unk_token": "[UNK]"},
+    }
+    for name, content in files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(json.dumps(content))
+    return words, states

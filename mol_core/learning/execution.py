@@ -32,6 +32,10 @@ from mol_core.tables import Partition
 
 # Trade-offs on the supervised front, beside the corners and the presets' weighted sums.
 SUPERVISED_MODELS = 9
+# The memory that the fits of free text may take together, and what one takes for each count of a
+# term and each cell of a sentence vector.
+TEXT_BYTES = 1.5e9
+BYTES_PER_CELL = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +71,12 @@ class Outcome:
     baselines_measured: Measured
 
 
+def _fits_at_once(setup: Setup) -> int:
+    cells = sum(it.size for it in setup.problem.vectors.values())
+    cells += sum(it.size for it in setup.counts.values())
+    return max(2, int(TEXT_BYTES / (BYTES_PER_CELL * cells + 1)))
+
+
 @dataclass(eq=False)
 class Execution:
     setup: Setup
@@ -84,7 +94,7 @@ class Execution:
         setup, held_out, splits = self.setup, self.held_out, self.held_out.splits
         columns = {name: column_predictions(held_out, name) for name in setup.recipe.baseline}
         self.report("Fitting teachers and features", 0.05)
-        with self.workers.background(self.front) as threads:
+        with self.workers.background(self.front, _fits_at_once(setup)) as threads:
             mapper = map if setup.joint_class.parallel else threads
             keep = self._balanced if setup.joint_class.models_are_arrays else None
             timed = self._timed(mapper, "measuring")

@@ -50,9 +50,12 @@ class Workers:
         return self.threads.submit(function).result if self.jobs > 1 else function
 
     @contextmanager
-    def background(self, result: Future[Any]) -> Iterator[Mapper]:
-        """A mapper that starts at once, for tasks that wait for this thread to set `result`."""
-        threads = ThreadPoolExecutor(self.jobs)
+    def background(self, result: Future[Any], most: int) -> Iterator[Mapper]:
+        """A mapper that starts at once, for tasks that wait for this thread to set `result`.
+
+        With this thread, `most` work at once.
+        """
+        threads = ThreadPoolExecutor(min(self.jobs, most))
         try:
             # Until then, this thread counts as one of the jobs.
             threads.submit(result.exception)

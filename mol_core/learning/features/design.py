@@ -74,7 +74,7 @@ class Design:
             gram *= root[0] ** 2
         return np.asarray(gram)
 
-    def take(self, rows: np.ndarray) -> "Design":
+    def take(self, rows: np.ndarray | slice) -> "Design":
         leaves, offset = (None if it is None else it[rows] for it in (self.leaves, self.offset))
         return Design(self.dense[rows], leaves, offset)
 

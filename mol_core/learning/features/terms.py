@@ -56,6 +56,11 @@ class Counts:
     terms: dict[str, np.ndarray]
     counts: dict[str, sparse.csr_array]
 
+    @property
+    def size(self) -> int:
+        """The counts that are not 0, over all rows."""
+        return int(sum(np.diff(it.indptr)[self.codes].sum() for it in self.counts.values()))
+
     def text(self, training: np.ndarray, scores: int) -> Text:
         """The vocabulary and its frequencies come from the `training` rows alone."""
         copies = np.bincount(self.codes[training], minlength=self.codes.max() + 1)

@@ -5,11 +5,12 @@ A ridge shrinks the predictions' spread along with the noise, so each step is al
 """
 
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 from scipy import sparse, special
 
-from mol_core.learning.features.design import Design
+from mol_core.learning.features.design import Design, row_slices
 from mol_core.learning.labeling import Labeling
 
 # Penalties, in rows: one row of length 1 adds this much curvature to the loss.
@@ -44,15 +45,22 @@ class CrossFit:
 
 def cross_fit(design: Design, labeling: Labeling, fold: np.ndarray) -> CrossFit:
     """Lower the sum of the labeling's objectives from the design's offset, which it must have."""
-    assert design.leaves is not None and design.offset is not None
+    assert design.offset is not None
     shape = design.width, labeling.label.shape[2], fold.max() + 1
     coefficients, own = np.zeros(shape, dtype=np.float32), np.flatnonzero(labeling.mass.any(axis=1))
     if len(np.unique(fold[own])) > 1:
-        words = design.leaves[own]
-        used = np.flatnonzero(np.bincount(words.indices, minlength=words.shape[1]))
+        offset = design.offset[own]
+        design = design if len(own) == len(design) else design.take(own)
+        words = cast(sparse.csr_array, design.leaves)
+        # Few rows have few of the terms. Many have most, and are not worth a copy.
+        used = np.flatnonzero(words.sum(axis=0))
+        if 2 * len(used) > words.shape[1]:
+            used = np.arange(words.shape[1])
+        else:
+            words = words[:, used]
         columns = np.append(np.arange(design.dense.shape[1]), design.dense.shape[1] + used)
-        features = Design(design.dense[own], words[:, used])
-        path = _Path(features, design.offset[own], labeling.take(own), fold[own], shape[2])
+        features = Design(design.dense, words)
+        path = _Path(features, offset, labeling.take(own), fold[own], shape[2])
         coefficients[columns] = path.best()
     return CrossFit(coefficients, fold)
 
@@ -71,9 +79,8 @@ class _Path:
         # In these units the curvature is 1, whatever the loss and the size of the labels.
         curvature = (curvature / self.curvature).astype(np.float32)
         self.mass = labeling.mass[..., None] * (fold[:, None] != np.arange(folds))[:, None]
-        assert design.leaves is not None
-        squares = curvature @ design.dense**2, curvature @ design.leaves.power(2)
-        self.diagonal = np.concatenate(squares)[:, None, None]
+        squares = (_squares(design.take(at), curvature[at]) for at in row_slices(len(design)))
+        self.diagonal = np.sum(list(squares), axis=0)[:, None, None]
         self.rows = curvature.sum() ** 2 / (curvature @ curvature or 1)
         self.length = float(self.diagonal[1:].sum()) or 1.0
         self.raw = np.zeros((*offset.shape, folds))
@@ -147,6 +154,11 @@ class _Path:
             self.coefficients += length.astype(np.float32) * direction
             self.raw += length * move
             residual, step = self._residual(self.raw), np.where(length > 0, length, step)
+
+
+def _squares(design: Design, weights: np.ndarray) -> np.ndarray:
+    assert design.leaves is not None
+    return np.append(weights @ design.dense**2, weights @ design.leaves.power(2))
 
 
 def _dot(left: np.ndarray, right: np.ndarray) -> np.ndarray:

@@ -48,9 +48,10 @@ def text_features(setup: Setup, training: np.ndarray) -> TextFeatures:
         terms, vector, near = np.sqrt(WITH_MODEL if modeled else WITHOUT_MODEL, dtype=np.float32)
         cells = setup.problem.table[text.column.name]
         distinct = np.flatnonzero(training & cells.notna() & ~cells.where(training).duplicated())
-        vectors = _vectors(setup, text, training) * cells.notna().to_numpy()[:, None]
-        dense += [vector * vectors] * modeled
+        vectors = _vectors(setup, text, training)
+        vectors[cells.isna().to_numpy()] = 0
         dense.append(near * _neighborhoods(vectors, distinct))
+        dense += [np.multiply(vectors, vector, out=vectors)] * modeled
         words.append(text.tfidf * (terms / np.float32(max(len(text.vocabulary.terms), 1) ** 0.5)))
     return TextFeatures(np.hstack(dense), side_by_side(words))
 
@@ -92,7 +93,8 @@ def _neighborhoods(vectors: np.ndarray, distinct: np.ndarray) -> np.ndarray:
     pull = sparse.csr_array((shares, nearest.ravel(), starts), (len(vectors), len(anchors)))
     mixed = vectors
     for _ in range(STEPS):
-        mixed = (1 - PULL) * vectors + pull @ mixed[anchors]
+        mixed = pull @ mixed[anchors]
+        mixed += (1 - PULL) * vectors
     return np.asarray(normalize(mixed, copy=False))
 
 

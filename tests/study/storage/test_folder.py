@@ -15,7 +15,7 @@ import pytest
 from mol_core import InputError, Study, learn
 from tests.simulations import groups, quick
 
-FORMAT_1 = Path(__file__).parents[1] / "format-1"
+FORMAT_1, FORMAT_2 = (Path(__file__).parents[1] / f"format-{number}" for number in (1, 2))
 
 # Forks once per file operation of the command, and dies or runs out of space at that one.
 SABOTAGE = """
@@ -143,9 +143,9 @@ def edit_manifest(folder, change):
 
 
 def test_a_newer_format_is_neither_opened_nor_overwritten(place, copy):
-    edit_manifest(copy, lambda _: {"format": 2})
+    edit_manifest(copy, lambda _: {"format": 3})
     for attempt in (Study.load, Study.load(place / "study").save):
-        with pytest.raises(InputError, match=r"mine.*format 2.*upgrade"):
+        with pytest.raises(InputError, match=r"mine.*format 3.*upgrade"):
             attempt(copy)
 
 
@@ -170,16 +170,19 @@ def test_a_folder_that_holds_something_else_is_left_alone(place, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
 
 
-def test_a_study_of_format_1_opens_whole():
-    study, table = Study.load(FORMAT_1 / "study"), pd.read_csv(FORMAT_1 / "simulated.csv")
-    pd.testing.assert_frame_equal(study.front, pd.read_csv(FORMAT_1 / "front.csv"))
-    stored = pd.read_csv(FORMAT_1 / "predictions.csv")
+@pytest.mark.parametrize("fixture", [FORMAT_1, FORMAT_2])
+def test_a_study_of_each_format_opens_whole(fixture, tmp_path):
+    study, table = Study.load(fixture / "study"), pd.read_csv(fixture / "simulated.csv")
+    pd.testing.assert_frame_equal(study.front, pd.read_csv(fixture / "front.csv"))
+    stored = pd.read_csv(fixture / "predictions.csv")
     for model in stored:
         chances = study.choice(model).pipeline.predict_proba(table)[:, 1]
         assert chances == pytest.approx(stored[model].to_numpy(), abs=1e-6)
     added = study.pick({"north": 0.4, "south": 0.6}, exact=True)
     assert (added.low < added.measured).all()
     assert len(study.supervised) and len(study.baselines) and len(study.teachers) == 2
+    study.save(tmp_path)
+    assert Study.load(tmp_path).choice(added.id).measured.equals(added.measured)
 
 
 def test_a_recipe_of_format_1_still_learns():
@@ -187,13 +190,17 @@ def test_a_recipe_of_format_1_still_learns():
     assert study.names == ("north", "south") and study.model == "trees"
 
 
-def test_a_new_study_has_the_keys_of_format_1(tmp_path):
+def test_a_new_study_has_the_keys_of_format_2(tmp_path):
     def keys(folder):
         (data,) = folder.glob("data-*")
-        arrays = {it.name: set(np.load(it)) for it in data.glob("*.npz") if "-m0" not in it.name}
+        arrays = {it.name: set(np.load(it)) for it in data.glob("*.npz") if "-m" not in it.name}
         summary = json.loads((data / "study.json").read_text())
         nested = {key: set().union(*summary[key]) for key in ("columns", "encoder", "objectives")}
         return arrays, set(summary), set(summary["bound"]), nested
 
-    learn(FORMAT_1 / "recipe.toml", progress=False).save(tmp_path)
-    assert keys(tmp_path) == keys(FORMAT_1 / "study")
+    learn(FORMAT_2 / "recipe.toml", progress=False).save(tmp_path / "new")
+    assert keys(tmp_path / "new") == keys(FORMAT_2 / "study")
+    learn(FORMAT_1 / "recipe.toml", progress=False).save(tmp_path / "old")
+    arrays, summary, *others = keys(FORMAT_1 / "study")
+    added = {"teacher_only", "sentence_revision"}
+    assert keys(tmp_path / "old") == (arrays, summary | added, *others)

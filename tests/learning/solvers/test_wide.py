@@ -1,0 +1,57 @@
+"""The ridge on sparse features, against scikit-learn's."""
+
+import numpy as np
+import pytest
+from scipy import sparse
+from scipy.special import softmax
+from sklearn.linear_model import LogisticRegression, PoissonRegressor, Ridge
+
+from mol_core.learning.features.design import Design
+from mol_core.learning.labeling import Labeling
+from mol_core.learning.solvers import wide
+from mol_core.problem.divergences import divergence
+from mol_core.problem.losses import loss_named
+
+ROWS, FOLDS = 300, 3
+
+
+def drawn(loss, classes):
+    rng = np.random.default_rng(0)
+    words = sparse.random_array((ROWS, 60), density=0.1, rng=rng, dtype=np.float32).tocsr()
+    raw = words @ rng.normal(size=(60, max(classes, 1)))
+    if classes:
+        label = np.eye(classes)[[rng.choice(classes, p=it) for it in softmax(raw, axis=1)]]
+    else:
+        label = rng.poisson(np.exp(raw / 2)).astype(float)
+    loss = divergence(loss_named(loss), classes)
+    labeling = Labeling.single(np.full(ROWS, 1 / ROWS), label, loss)
+    offset = np.repeat(loss.link.raw(label.mean(axis=0)[None]), ROWS, axis=0)
+    return Design(np.ones((ROWS, 1), dtype=np.float32), words, offset), labeling
+
+
+@pytest.mark.parametrize(("loss", "classes"), [("square", 0), ("poisson", 0), ("log", 3)])
+def test_each_fold_solves_its_ridge_without_its_own_rows(loss, classes, monkeypatch):
+    monkeypatch.setattr(wide, "SOLVED", 1e-10)
+    monkeypatch.setattr(wide, "MOST_PASSES", 300)
+    (design, labeling), fold = drawn(loss, classes), np.arange(ROWS) % FOLDS
+    path = wide._Path(Design(design.dense, design.leaves), design.offset, labeling, fold, FOLDS)
+    path._solve(penalty := 0.01)
+    # The sum of the kept rows' losses has this many times half the squared length added.
+    ridge, kept = penalty * path.curvature * ROWS, fold != 1
+    peer = {
+        "square": Ridge(ridge / 2),
+        "poisson": PoissonRegressor(alpha=ridge / 2 / kept.sum(), tol=1e-9),
+        "log": LogisticRegression(C=1 / ridge, tol=1e-9),
+    }[loss]
+    label = labeling.label[kept, 0]
+    peer.fit(design.leaves[kept].toarray(), label.argmax(axis=1) if classes else label[:, 0])
+    assert path.coefficients[1:, :, 1].T == pytest.approx(np.atleast_2d(peer.coef_), abs=3e-3)
+
+
+def test_labels_that_are_noise_leave_almost_nothing():
+    (design, labeling), fold = drawn("square", 0), np.arange(ROWS) % FOLDS
+    noise = labeling.take(np.random.default_rng(1).permutation(ROWS))
+    spreads = [
+        design.times(wide.cross_fit(design, it, fold).mean).std() for it in (noise, labeling)
+    ]
+    assert spreads[0] < 0.25 * spreads[1]
