@@ -165,7 +165,7 @@ def _use(loader: str) -> list[str]:
 def _expected(part: Part) -> list[str]:
     column = part.column
     if column.free_text:
-        return [code(column.name), "free text", "any text; unknown words count for nothing"]
+        return [code(column.name), "free text", "any text, of any length; or empty"]
     if isinstance(part, OneHot):
         more = len(part.categories) - CATEGORIES_SHOWN
         shown = _codes(part.categories[:CATEGORIES_SHOWN])

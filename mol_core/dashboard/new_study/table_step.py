@@ -80,6 +80,9 @@ def table_step(form: Form, found: Preview | InputError, planned: Plan | InputErr
     with st.container():
         if isinstance(found, Preview):
             _preview(found, planned if isinstance(planned, Plan) else None)
+            for at, name in enumerate(found.left_out_text()):
+                label = f"Learn from the words of {literal.code(name)}"
+                st.button(label, f"words-{at}", on_click=draft.add_free_text, args=(name,))
         else:
             literal.notice(found, "error")
     form.fields.many(
@@ -88,7 +91,7 @@ def table_step(form: Form, found: Preview | InputError, planned: Plan | InputErr
         placeholder="Columns that the model must not use",
         help="Leave out whatever is not known at the time of a prediction.",
     )
-    _free_text(form, found)
+    _free_text(form)
     unsettled = isinstance(found, InputError) or read_options(draft.answers) != ReadOptions()
     unsettled |= bool(draft.answers.get("missing_target"))
     with st.expander("How the file is read", expanded=unsettled):
@@ -107,11 +110,7 @@ def table_step(form: Form, found: Preview | InputError, planned: Plan | InputErr
                 _extra_table(form, role, purpose)
 
 
-def _free_text(form: Form, found: Preview | InputError) -> None:
-    with st.container(horizontal=True):
-        for at, name in enumerate(found.left_out_text() if isinstance(found, Preview) else ()):
-            label = f"Learn from the words of {literal.code(name)}"
-            st.button(label, f"words-{at}", on_click=form.draft.add_free_text, args=(name,))
+def _free_text(form: Form) -> None:
     columns = form.fields.many(
         "free_text",
         form.columns(),

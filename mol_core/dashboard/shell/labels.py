@@ -9,7 +9,7 @@ LABELS = {
     "unlabeled": "Unlabeled rows",
     "test": "Test table",
     "ignore": "Leave out",
-    "free_text": "Learn from the words of",
+    "free_text": "Read as free text",
     "sentence_model": "Teachers use the sentence model",
     "teacher_only": "Only teachers see",
     "use_group": "Let the model see the group",

@@ -246,11 +246,12 @@ def _with_text(
     """Each task's teacher: the blend of the other `columns`, plus what the text adds."""
     held_out, added = added_by_text(setup, text, data, rows, columns.held_out)
     blend, models = columns.blend, []
+    shares = (blend.shares if data.encoded.shape[1] else {}) | {"text": 1.0}
     for number, raw in enumerate(added):
         for part in row_slices(len(raw)):
             raw[part] += blend(setup.encoded[part], np.full(len(raw[part]), number))
         means = data.loss.link.mean(np.clip(raw, *blend.reach))
-        models.append(Tabulated(means, blend.shares | {"text": 1.0}))
+        models.append(Tabulated(means, shares))
     both = (np.clip(it + held_out, *blend.reach) for it in (columns.held_out, columns.reference))
     return models, replace(columns, **dict(zip(("held_out", "reference"), both, strict=True)))
 
