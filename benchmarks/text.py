@@ -154,7 +154,7 @@ def quality(arguments):
 
 
 def speed(arguments):
-    """The peer starts each weight from the last one's model, and runs on every core."""
+    """The peer runs on every core, and is given its penalty and the pseudo-labels for free."""
     table = read(arguments.folder, "reviews")[0].sample(frac=1, random_state=0)
     table["label"] = table.label.where(np.arange(len(table)) < 200)
     keywords = {"target": "label", "per_class": True, "free_text": "text", "progress": False}
@@ -164,20 +164,20 @@ def speed(arguments):
         record = record_of(study)
         took = time.perf_counter() - start - record.summary.seconds["sentence model"]
         pools = [record.pool(split) for split in record.summary.fits]
-        start = time.perf_counter()
-        joblib.Parallel(-1)(joblib.delayed(loop)(record.problem.table.text, it) for it in pools)
-        looped = time.perf_counter() - start
-        print(
-            f"{len(study.names)} objectives: {len(study.front)} models in {took:.1f} s, the peer's "
-            f"{WEIGHTS} in {looped:.1f} s: {looped / took:.1f} times. The vectors took "
-            f"{record.summary.seconds['sentence model']:.1f} s."
-        )
+        vectors, texts = record.summary.seconds["sentence model"], record.problem.table.text
+        print(f"{len(study.front)} models for {len(study.names)} objectives: {took:.1f} s")
+        print(f"  The vectors: {vectors:.1f} s")
+        for name, warm in (("refitted", False), ("warm-started", True)):
+            start = time.perf_counter()
+            joblib.Parallel(-1)(joblib.delayed(loop)(texts, it, warm) for it in pools)
+            looped = time.perf_counter() - start
+            print(f"  The peer, {name}: {looped:.1f} s, or {looped / took:.1f} times as long")
 
 
-def loop(texts, pool):
+def loop(texts, pool, warm):
     known = vectorizer(min_df=5).fit_transform(texts.iloc[pool.rows])
     twice, label = sparse.vstack([known, known]), np.repeat([0, 1], len(pool))
-    model, count = LogisticRegression(C=10, warm_start=True, max_iter=1000), pool.mass.shape[1]
+    model, count = LogisticRegression(C=10, warm_start=warm, max_iter=1000), pool.mass.shape[1]
     weights = np.random.default_rng(0).dirichlet(np.ones(count), WEIGHTS)
     for own in weights[np.argsort(weights[:, ::2].sum(axis=1))]:
         mass, soft = pool.mixed(own)
@@ -200,7 +200,7 @@ def memory(arguments):
     table["label"] = table.label.where(np.arange(rows) < arguments.labels)
     start, model = time.perf_counter(), SUGGESTED if arguments.sentence_model else None
     keywords = {"target": "label", "per_class": True, "free_text": "text", "progress": False}
-    study = learn(table, sentence_model=model, **keywords)
+    study = learn(table, sentence_model=model, jobs=arguments.jobs, **keywords)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     print(
         f"{table.text.str.len().mean():.0f} characters a text: "
@@ -218,6 +218,7 @@ if __name__ == "__main__":
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--cache", help="a folder that keeps the vectors and the peer's results")
     parser.add_argument("--sentences", type=int, default=2)
+    parser.add_argument("--jobs", type=int)
     parser.add_argument("--labels", type=int, default=400)
     parser.add_argument("--sentence-model", action="store_true")
     given = parser.parse_args()

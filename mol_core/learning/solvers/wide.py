@@ -14,11 +14,13 @@ from mol_core.learning.features.design import Design, row_slices
 from mol_core.learning.labeling import Labeling
 
 # Penalties, in rows: one row of length 1 adds this much curvature to the loss.
-PENALTY_ROWS = 30 / 3.0 ** np.arange(12)
+PENALTY_ROWS = 16 / 4.0 ** np.arange(9)
 STRETCHES = np.array([0, 0.5, 0.8, 1, 1.2, 1.5, 2, 3, 4.5])
 # A step must lower the held-out risk by this share, and the path ends after so many that do not.
 GAIN = 2e-3
 PATIENCE = 2
+# A step counts as two of those if its log-likelihood is this far behind.
+CLEAR = 3.0
 # A penalty is solved once the preconditioned gradient's square has fallen to this share.
 SOLVED = 0.02
 MOST_PASSES = 12
@@ -103,7 +105,8 @@ class _Path:
             unstretched = risks[STRETCHES == 1].item()
             better = risks.min() < lowest * (1 - GAIN) or unstretched < plain * (1 - GAIN)
             evidence, lowest, plain = total, min(lowest, risks.min()), min(plain, unstretched)
-            if (misses := 0 if better else misses + 1) == PATIENCE:
+            misses = 0 if better else misses + 1 + (logs.max() < total - CLEAR)
+            if misses >= PATIENCE:
                 break
         return mean
 
@@ -126,34 +129,38 @@ class _Path:
         return total / self.curvature
 
     def _solve(self, penalty: float) -> None:
-        ridge = np.full_like(self.diagonal, penalty)
+        """The folds are so alike that they share each step's length."""
+        ridge = np.full_like(self.coefficients, penalty)
         ridge[0] = 0
         scaling = 1 / np.maximum(self.diagonal + ridge, np.finfo(np.float32).tiny)
-        residual, step = self._residual(self.raw), np.full(self.raw.shape[2], 0.5)
-        direction = before = np.zeros_like(self.coefficients)
-        first = last = np.full(len(step), np.inf)
+        residual, step = self._residual(self.raw), 0.5
+        direction, before = np.zeros((2, *ridge.shape), dtype=np.float32)
+        first = last = np.inf
         for passes in range(MOST_PASSES):
             flat = residual.astype(np.float32).reshape(len(residual), -1)
-            gradient = self.design.transposed_times(flat).reshape(direction.shape)
+            gradient = self.design.transposed_times(flat).reshape(ridge.shape)
             gradient += ridge * self.coefficients
             scaled = gradient * scaling
             size = _dot(scaled, gradient)
             first = first if passes else size
-            if size.sum() <= SOLVED * first.sum():
+            if size <= SOLVED * first:
                 return
             # Polak and Ribiere's rule, which starts over by itself where progress stalls.
-            kept = np.maximum(_ratio(size - _dot(scaled, before), last), 0)
-            direction, before, last = kept.astype(np.float32) * direction - scaled, gradient, size
-            move, slope = self.design.raw(direction), _dot(gradient, direction)
+            direction *= max((size - _dot(scaled, before)) / last, 0)
+            direction -= scaled
+            move, before, last = self.design.raw(direction).astype(float), gradient, size
             if self.link.bounded:
-                step = np.minimum(step, _ratio(LONGEST_MOVE, np.abs(move).max(axis=(0, 1))))
+                step = min(step, LONGEST_MOVE / (float(np.abs(move).max()) or 1))
             # The slopes at both ends of a trial step say where the minimum lies.
             bend = _dot(self._residual(self.raw + step * move) - residual, move)
             bend += step * _dot(ridge * direction, direction)
-            length = step * np.clip(_ratio(-slope, bend), -1, 3 if self.link.bounded else np.inf)
-            self.coefficients += length.astype(np.float32) * direction
+            if bend <= 0:
+                return
+            share = -_dot(gradient, direction) / bend
+            length = step * (min(max(share, -1), 3) if self.link.bounded else share)
+            self.coefficients += length * direction
             self.raw += length * move
-            residual, step = self._residual(self.raw), np.where(length > 0, length, step)
+            residual, step = self._residual(self.raw), abs(length) or step
 
 
 def _squares(design: Design, weights: np.ndarray) -> np.ndarray:
@@ -161,12 +168,8 @@ def _squares(design: Design, weights: np.ndarray) -> np.ndarray:
     return np.append(weights @ design.dense**2, weights @ design.leaves.power(2))
 
 
-def _dot(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    return np.asarray(np.einsum("pcf,pcf->f", left, right), dtype=float)
-
-
-def _ratio(above: np.ndarray | float, below: np.ndarray) -> np.ndarray:
-    return np.asarray(np.divide(above, below, out=np.zeros(len(below)), where=below > 0))
+def _dot(left: np.ndarray, right: np.ndarray) -> float:
+    return float(np.vdot(left, right))
 
 
 def side_by_side(matrices: list[sparse.csr_array]) -> sparse.csr_array:
