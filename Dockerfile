@@ -17,6 +17,7 @@ COPY . ./
 RUN pip install --no-deps .
 
 USER 1000
+ENV HF_HOME=/data/huggingface
 WORKDIR /data
 EXPOSE 8501
 HEALTHCHECK --interval=30s --timeout=5s --start-period=30s \

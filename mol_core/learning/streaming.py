@@ -15,7 +15,7 @@ from mol_core.learning.models.joint import Fit
 from mol_core.learning.progress import Progress
 from mol_core.learning.setup import Setup
 from mol_core.learning.solvers.quadratic import Moments, QuadraticSolver
-from mol_core.learning.teachers.pseudo_labeling import Teachers
+from mol_core.learning.teachers.teacher import Teachers
 from mol_core.learning.workers import Workers
 from mol_core.problem.problem import Task, task_weights
 from mol_core.tables import Partition

@@ -12,7 +12,7 @@ from mol_core.learning.labeling import Labeling
 from mol_core.learning.solvers.solver import Solver
 
 if TYPE_CHECKING:
-    from mol_core.learning.teachers.pseudo_labeling import Teachers
+    from mol_core.learning.teachers.teacher import Teachers
 
 
 class Joint(Protocol):

@@ -1,21 +1,17 @@
 """Steps 1 and 2: one teacher per task, and their pseudo-labels on the pool."""
 
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
-from mol_core.learning.features.design import row_slices
 from mol_core.learning.labeling import Labeling
 from mol_core.learning.setup import Setup
-from mol_core.learning.teachers.blend import Blend, FittedBlend, fit_blend
-from mol_core.learning.teachers.custom import Custom, fit_custom
+from mol_core.learning.teachers.blend import Blend, fit_blend
+from mol_core.learning.teachers.custom import fit_custom
 from mol_core.learning.teachers.data import TeacherData
-from mol_core.learning.teachers.text import TextFeatures, added_by_text, text_features, with_vectors
-from mol_core.learning.teachers.views import View, views
-from mol_core.problem.divergences import Divergence
+from mol_core.learning.teachers.teacher import HeldOutMeans, Tabulated, Teacher, Teachers
+from mol_core.learning.teachers.text import text_features, with_text, with_vectors
+from mol_core.learning.teachers.views import joined, means_in, views
 from mol_core.problem.links import tilted
 from mol_core.problem.problem import Problem
 from mol_core.problem.splits import LATEST, ROWS_TO_TUNE_FORWARD, latest_units
@@ -28,88 +24,6 @@ MOST_TRUST = 0.6
 TEXT_TRUST = 0.8
 
 
-@dataclass(frozen=True, eq=False)
-class Tabulated:
-    """A teacher's (n, C) means on the rows of the study's table, which a frame's index names."""
-
-    means: np.ndarray
-    shares: dict[str, float]
-
-    def __call__(self, frame: pd.DataFrame) -> np.ndarray:
-        return np.asarray(self.means[frame.index])
-
-
-@dataclass(frozen=True, eq=False)
-class Teacher:
-    """`task_index` is the task's number within a blend. `factors` undo sampling by class."""
-
-    model: Blend | Custom | Tabulated
-    task_index: int
-    loss: Divergence
-    factors: np.ndarray | None
-
-    def mean(self, frame: pd.DataFrame, encoded: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        if not isinstance(self.model, Blend):
-            return self.corrected(self.model(frame.iloc[rows]))
-        parts = (rows[part] for part in row_slices(len(rows)))
-        raw = [self.model(encoded[at], np.full(len(at), self.task_index)) for at in parts]
-        return self.corrected(self.loss.link.mean(np.vstack(raw)))
-
-    def corrected(self, mean: np.ndarray) -> np.ndarray:
-        return mean if self.factors is None else tilted(mean, self.factors)[1]
-
-    @property
-    def shares(self) -> dict[str, float]:
-        if isinstance(self.model, Custom):
-            return {type(self.model.estimator).__name__: 1.0}
-        return self.model.shares
-
-
-@dataclass(frozen=True, eq=False)
-class Teachers:
-    """`floor` (K,) is each teacher's held-out risk. No rows are in it, so it can go to Dask."""
-
-    per_task: tuple[Teacher, ...]
-    task_of: np.ndarray
-    costs: tuple[np.ndarray | None, ...]
-    losses: tuple[Divergence, ...]
-    floor: np.ndarray
-    outputs: int
-
-    def means(self, frame: pd.DataFrame, encoded: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-        """(n, T, C) each teacher's prediction where (n, T) `wanted`, and else a placeholder."""
-        means = np.full((*wanted.shape, self.outputs), 1 / (self.outputs + 1))
-        for t, teacher in enumerate(self.per_task):
-            if (own := wanted[:, t]).any():
-                means[own, t] = teacher.mean(frame, encoded, np.flatnonzero(own))
-        return means
-
-    def per_objective(
-        self, means: np.ndarray, weights: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Each objective's (n, K) amounts and (n, K, C) labels, from (n, T) weights and means."""
-        amounts, label = weights[:, self.task_of], means[:, self.task_of]
-        for k, costs in enumerate(self.costs):
-            if costs is not None:
-                share, label[:, k] = tilted(label[:, k], costs)
-                amounts[:, k] *= share
-        return amounts, label
-
-
-@dataclass(frozen=True, eq=False)
-class HeldOutMeans:
-    """A teacher's means on its labeled rows; `unseen` and `reference` are as in `FittedBlend`.
-
-    `trust` is the share of a row's own label in its pseudo-label.
-    """
-
-    rows: np.ndarray
-    mean: np.ndarray
-    unseen: np.ndarray
-    reference: np.ndarray
-    trust: float = 0.0
-
-
 def fit_teachers(setup: Setup, training: np.ndarray) -> tuple[Teachers, Sequence[HeldOutMeans]]:
     """From the labeled `training` rows. Also each teacher's means on those, held out."""
     problem, seen = setup.problem, views(setup.problem, training)
@@ -120,34 +34,11 @@ def fit_teachers(setup: Setup, training: np.ndarray) -> tuple[Teachers, Sequence
         floors = [_floor(problem, k, training, held[problem.task_of[k]]) for k in range(count)]
         floor += view.share * np.array(floors)
         if problem.informed:
-            per_view.append([(_means(own, view, t, it), *fitted[t]) for t, it in enumerate(each)])
+            per_view.append([(means_in(own, view, t, it), *fitted[t]) for t, it in enumerate(each)])
     if per_view:
-        each, held = zip(*(_joined(seen, it) for it in zip(*per_view, strict=True)), strict=True)
+        each, held = zip(*(joined(seen, it) for it in zip(*per_view, strict=True)), strict=True)
     costs = tuple(problem.costs(k) for k in range(count))
     return Teachers(each, problem.task_of, costs, problem.losses, floor, problem.outputs), held
-
-
-def _means(setup: Setup, view: View, t: int, teacher: Teacher) -> np.ndarray:
-    """(n, C) on the rows of this view and task, and 0 on the others."""
-    problem = setup.problem
-    means = np.zeros((len(problem.table), problem.outputs))
-    if len(rows := np.flatnonzero(view.rows & (problem.task_weights[:, t] > 0))):
-        means[rows] = teacher.mean(problem.table, setup.encoded, rows)
-    return means
-
-
-def _joined(
-    seen: list[View], fitted: Sequence[tuple[np.ndarray, Teacher, HeldOutMeans]]
-) -> tuple[Teacher, HeldOutMeans]:
-    """One task's teacher, which answers each row as that row's view does."""
-    means, teachers, held = zip(*fitted, strict=True)
-    shares, mean, trust = Counter[str](), np.zeros_like(held[0].mean), 0.0
-    for view, teacher, own in zip(seen, teachers, held, strict=True):
-        shares.update({name: view.share * share for name, share in teacher.shares.items()})
-        mean += own.mean * view.rows[own.rows, None]
-        trust += own.trust * view.rows[own.rows].mean()
-    joined = Teacher(Tabulated(np.sum(means, axis=0), dict(shares)), 0, teachers[0].loss, None)
-    return joined, replace(held[0], mean=mean, trust=trust)
 
 
 def pseudo_label(
@@ -225,7 +116,7 @@ def _fit_each(setup: Setup, training: np.ndarray) -> dict[int, tuple[Teacher, He
         result = fit_blend(data, kind, rng)
         models: Sequence[Blend | Tabulated] = [result.blend] * len(tasks)
         if text:
-            models, result = _with_text(setup, text, data, stacked, result)
+            models, result = with_text(setup, text, data, stacked, result)
         for number, t in enumerate(tasks):
             teacher = Teacher(models[number], number, loss, problem.class_factors(t, training))
             own = task_index == number
@@ -238,22 +129,6 @@ def _fit_each(setup: Setup, training: np.ndarray) -> dict[int, tuple[Teacher, He
             trust = max(trust, TEXT_TRUST) if text else trust
             fitted[t] = teacher, HeldOutMeans(rows[t], mean, result.unseen[own], reference, trust)
     return fitted
-
-
-def _with_text(
-    setup: Setup, text: TextFeatures, data: TeacherData, rows: np.ndarray, columns: FittedBlend
-) -> tuple[list[Tabulated], FittedBlend]:
-    """Each task's teacher: the blend of the other `columns`, plus what the text adds."""
-    held_out, added = added_by_text(setup, text, data, rows, columns.held_out)
-    blend, models = columns.blend, []
-    shares = (blend.shares if data.encoded.shape[1] else {}) | {"text": 1.0}
-    for number, raw in enumerate(added):
-        for part in row_slices(len(raw)):
-            raw[part] += blend(setup.encoded[part], np.full(len(raw[part]), number))
-        means = data.loss.link.mean(np.clip(raw, *blend.reach))
-        models.append(Tabulated(means, shares))
-    both = (np.clip(it + held_out, *blend.reach) for it in (columns.held_out, columns.reference))
-    return models, replace(columns, **dict(zip(("held_out", "reference"), both, strict=True)))
 
 
 def _floor(problem: Problem, k: int, training: np.ndarray, held: HeldOutMeans) -> float:

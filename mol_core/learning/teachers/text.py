@@ -4,7 +4,7 @@ A text's neighborhood is the mean vector of the pool's texts that are most like 
 subject share it even where they share no word, which is how unlabeled rows help the teacher too.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
@@ -17,7 +17,9 @@ from mol_core.learning.features.words import PoolWords
 from mol_core.learning.labeling import Labeling
 from mol_core.learning.setup import Setup
 from mol_core.learning.solvers.wide import cross_fit, side_by_side
+from mol_core.learning.teachers.blend import FittedBlend
 from mol_core.learning.teachers.data import TeacherData, with_tasks
+from mol_core.learning.teachers.teacher import Tabulated
 
 # Neighbors are sought among this many texts of the pool, for so many rows at once.
 ANCHORS = 4000
@@ -98,7 +100,7 @@ def _neighborhoods(vectors: np.ndarray, distinct: np.ndarray) -> np.ndarray:
     return np.asarray(normalize(mixed, copy=False))
 
 
-def added_by_text(
+def _added(
     setup: Setup, features: TextFeatures, data: TeacherData, rows: np.ndarray, offset: np.ndarray
 ) -> tuple[np.ndarray, list[np.ndarray]]:
     """What text adds to the raw predictions `offset` on the labeled `rows`, each held out; and
@@ -133,3 +135,19 @@ def added_by_text(
         for part in (everyone[it] for it in row_slices(len(everyone))):
             added[t].append(design(part, np.full(len(part), t)).times(model))
     return held_out, [np.vstack(parts, dtype=float) for parts in added]
+
+
+def with_text(
+    setup: Setup, text: TextFeatures, data: TeacherData, rows: np.ndarray, columns: FittedBlend
+) -> tuple[list[Tabulated], FittedBlend]:
+    """Each task's teacher: the blend of the other `columns`, plus what the text adds."""
+    held_out, added = _added(setup, text, data, rows, columns.held_out)
+    blend, models = columns.blend, []
+    shares = (blend.shares if data.encoded.shape[1] else {}) | {"text": 1.0}
+    for number, raw in enumerate(added):
+        for part in row_slices(len(raw)):
+            raw[part] += blend(setup.encoded[part], np.full(len(raw[part]), number))
+        means = data.loss.link.mean(np.clip(raw, *blend.reach))
+        models.append(Tabulated(means, shares))
+    both = (np.clip(it + held_out, *blend.reach) for it in (columns.held_out, columns.reference))
+    return models, replace(columns, **dict(zip(("held_out", "reference"), both, strict=True)))

@@ -4,10 +4,14 @@ A teacher that has learned to lean on a column is lost on the rows that lack it.
 pattern of filled columns is a view with teachers of its own, and a row goes to the nearest view.
 """
 
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from mol_core.learning.setup import Setup
+from mol_core.learning.teachers.teacher import HeldOutMeans, Tabulated, Teacher
 from mol_core.problem.problem import Problem
 from mol_core.tables.columns import Column
 
@@ -46,3 +50,26 @@ def views(problem: Problem, training: np.ndarray) -> list[View]:
         )
         for at in np.unique(nearest)
     ]
+
+
+def means_in(setup: Setup, view: View, t: int, teacher: Teacher) -> np.ndarray:
+    """(n, C) on the rows of this view and task, and 0 on the others."""
+    problem = setup.problem
+    means = np.zeros((len(problem.table), problem.outputs))
+    if len(rows := np.flatnonzero(view.rows & (problem.task_weights[:, t] > 0))):
+        means[rows] = teacher.mean(problem.table, setup.encoded, rows)
+    return means
+
+
+def joined(
+    seen: list[View], fitted: Sequence[tuple[np.ndarray, Teacher, HeldOutMeans]]
+) -> tuple[Teacher, HeldOutMeans]:
+    """One task's teacher, which answers each row as that row's view does."""
+    means, teachers, held = zip(*fitted, strict=True)
+    shares, mean, trust = Counter[str](), np.zeros_like(held[0].mean), 0.0
+    for view, teacher, own in zip(seen, teachers, held, strict=True):
+        shares.update({name: view.share * share for name, share in teacher.shares.items()})
+        mean += own.mean * view.rows[own.rows, None]
+        trust += own.trust * view.rows[own.rows].mean()
+    whole = Teacher(Tabulated(np.sum(means, axis=0), dict(shares)), 0, teachers[0].loss, None)
+    return whole, replace(held[0], mean=mean, trust=trust)
