@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import sparse
 
 from mol_core.errors import InputError, Option
 from mol_core.learning.features.encoding import Encoder, fit_encoder
 from mol_core.learning.features.terms import FEWEST_TEXTS, Counts, Text, count_terms
 from mol_core.learning.features.word_scores import fit_words, score_count
-from mol_core.learning.features.words import Words
+from mol_core.learning.features.words import Vocabulary, Words
 from mol_core.learning.labeling import Labeling
 from mol_core.learning.models.estimator import OwnEstimator
 from mol_core.learning.models.joint import JointClass
@@ -63,9 +64,13 @@ class Setup:
         """For teachers, with these columns too."""
         if not columns:
             return self
-        more = fit_encoder(self.problem.table[training], columns)
+        given = [it for it in columns if it in self.problem.given_vectors]
+        more = fit_encoder(self.problem.table[training], [it for it in columns if it not in given])
         encoded = np.hstack([self.encoded, more.transform(self.problem.table, np.float32)])
         texts = self.texts + self._texts(columns, training)
+        # Given vectors are read like those of a text that has no terms.
+        none = sparse.csr_array((len(training), 0), dtype=np.float32)
+        texts += tuple(Text(it, Vocabulary({}, {}), none) for it in given)
         encoder = Encoder(self.encoder.parts + more.parts)
         return replace(self, encoder=encoder, encoded=encoded, texts=texts)
 

@@ -11,6 +11,7 @@ import pandas as pd
 from mol_core.errors import InputError, Option, listed
 from mol_core.problem import periods, second_tables, shorthands
 from mol_core.problem.checks import check_problem
+from mol_core.problem.given_vectors import with_given_vectors
 from mol_core.problem.labels import as_given, unlabeled_marks
 from mol_core.problem.limits import MAX_LABELED_CELLS
 from mol_core.problem.objectives import Value
@@ -94,7 +95,7 @@ def prepare(recipe: Recipe, mapper: Mapper = map) -> Prepared:
         problem = periods.in_time_order(problem)
         notices += periods.on_times(problem)
     check_problem(problem, second_tables.title_of(recipe, "test"))
-    return Prepared(recipe, problem, table, pool, tuple(notices))
+    return Prepared(recipe, with_given_vectors(problem), table, pool, tuple(notices))
 
 
 def _scan(recipe: Recipe, table: Table, needed: set[str], mapper: Mapper) -> Pool:

@@ -15,6 +15,7 @@ from mol_core.problem.objectives import Objective, Value
 from mol_core.problem.splits import FULL, Split
 from mol_core.problem.values import cell_of, class_index, matching
 from mol_core.tables.columns import Column
+from mol_core.tables.usability import VECTORS
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +52,7 @@ class Problem:
     `objectives` have the table's own column names and no defaults left. `class_shares` is
     (classes,) or (tasks, classes). `pool_size` counts the whole pool. With a `time` column, units
     are numbered in its order and each fold is a period. `vectors` has a sentence model's (n, d) for
-    each column of free text.
+    each column of free text, and those that a teacher-only column holds.
     """
 
     table: pd.DataFrame
@@ -70,6 +71,10 @@ class Problem:
     @property
     def free_text(self) -> tuple[Column, ...]:
         return tuple(column for column in (*self.features, *self.teacher_only) if column.free_text)
+
+    @property
+    def given_vectors(self) -> tuple[Column, ...]:
+        return tuple(column for column in self.teacher_only if column.unusable == VECTORS)
 
     @property
     def informed(self) -> bool:

@@ -6,7 +6,7 @@ from mol_core.errors import InputError, Option, listed
 from mol_core.problem.recipe import Recipe
 from mol_core.tables.columns import Column
 from mol_core.tables.names import find
-from mol_core.tables.usability import FREE_TEXT
+from mol_core.tables.usability import FREE_TEXT, VECTORS
 
 
 def features_of(recipe: Recipe, columns: Mapping[str, Column]) -> tuple[Column, ...]:
@@ -47,7 +47,7 @@ def teacher_only(recipe: Recipe, columns: Mapping[str, Column]) -> tuple[Column,
                 f"The column {name!r} {why}; add {Option('free_text', name)}, and the teachers "
                 "read its words."
             )
-        if why:
+        if why and why != VECTORS:
             raise InputError(
                 f"The column {name!r} {why}, so no teacher could learn from it; drop "
                 f"{Option('teacher_only', name)}."

@@ -44,7 +44,7 @@ def stored(
 
     archive.put("rows.parquet", problem.table)
     archive.put("rows.npz", packed(problem.rows))
-    if problem.vectors:
+    if any(it.name in problem.vectors for it in problem.free_text):
         vectors = {str(at): problem.vectors[it.name] for at, it in enumerate(problem.free_text)}
         archive.put("vectors.npz", vectors)
     fits, learned = {}, dict[str, Fit | ParetoSet]({FULL: full})

@@ -23,6 +23,7 @@ PLACEHOLDERS = (
 )
 NO_BREAK_SPACE = "\N{NO-BREAK SPACE}"
 # Enough of a cell to find it by.
+LONG_ARRAY = 32
 CHARACTERS_SHOWN = 40
 # What pandas finds in a column of objects, and NumPy's letter for the kind that it is read as.
 OBJECTS = {
@@ -96,6 +97,9 @@ def as_text(cells: pd.Series, missing: Sequence[str]) -> pa.Array:
 
 
 def _spelled(cell: object) -> str:
+    if isinstance(cell, np.ndarray) and cell.dtype.kind == "f" and cell.size >= LONG_ARRAY:
+        # NumPy spells a long array slowly, and leaves out its middle.
+        return f"[{', '.join(map('{:.7g}'.format, cell.ravel().tolist()))}]"
     return cell.decode(errors="backslashreplace") if isinstance(cell, bytes) else str(cell)
 
 

@@ -21,7 +21,7 @@ from mol_core.tables.kinds import WITH_UNIT
 from mol_core.tables.names import UNNAMED
 from mol_core.tables.numbers import ANY_NUMBER
 from mol_core.tables.sample import Sample
-from mol_core.tables.usability import FREE_TEXT, why_text_is_unusable
+from mol_core.tables.usability import FREE_TEXT, VECTORS, why_text_is_unusable
 
 DATE_WORD = re.compile(r"date|datum|fecha|day|time|(?:_at|_on)$", re.IGNORECASE)
 # 1927 to 2064 under such a name, and 2009 to 2036 under any.
@@ -37,6 +37,9 @@ def remarks(reading: Reading, sample: Sample) -> list[str]:
     column = reading.column
     if column.unusable == FREE_TEXT:
         return [left_out_text(column.name)]
+    if column.unusable == VECTORS:
+        way_out = f"Teachers can learn from it, with {Option('teacher_only', column.name)}."
+        return [Message(f"Left out the column {column.name!r}, which {VECTORS}. {way_out}")]
     if column.unusable:
         return [f"Left out the column {column.name!r}, which {column.unusable}."]
     if column.name.startswith(UNNAMED):

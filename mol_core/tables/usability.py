@@ -10,6 +10,7 @@ from mol_core.tables.names import UNNAMED
 
 ID = "looks like an id"
 FREE_TEXT = "looks like free text"
+VECTORS = "holds lists of numbers"
 EMPTY = "is empty"
 INDEX = "is the index"
 IGNORED = "is ignored"
@@ -54,12 +55,14 @@ def why_text_is_unusable(name: str, cells: pa.Array) -> str | None:
         return ID if share == 1 and len(cells) > 2 and _names_an_id(_words(name)) else None
     if share < 0.5:
         return None
-    if are_sentences(distinct):
+    if not pc.match_substring_regex(distinct, r"^\[[-+.,\deE\s]+\]$").false_count:
+        return VECTORS
+    if _are_sentences(distinct):
         return FREE_TEXT
     return ID if share >= 0.9 or _names_an_id(_words(name)) else None
 
 
-def are_sentences(distinct: pa.Array) -> bool:
+def _are_sentences(distinct: pa.Array) -> bool:
     """Without spaces, a word is about two characters."""
     breaks = pc.count_substring_regex(distinct, f" |[{UNSPACED}]{{2}}")
     return len(distinct) > 0 and bool(pc.mean(breaks).as_py() + 1 >= SENTENCE_WORDS)

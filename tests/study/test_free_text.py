@@ -250,3 +250,16 @@ def test_what_cannot_work_is_refused(keywords, said):
     table = moods().assign(code=[chr(0x4E00 + at) for at in range(500)])
     with pytest.raises(InputError, match=said):
         quick(table, target="mood", per_class=True, **keywords)
+
+
+def test_an_export_takes_an_accent_as_one_character_or_two():
+    table = moods().replace({"great": "g\u00e9nial", "superb": "\u00e9\u00e9"}, regex=True)
+    pipeline = quick(table, **MOOD).pick().pipeline
+    apart = table.assign(text=table.text.str.normalize("NFD"))
+    assert pipeline.predict_proba(apart) == pytest.approx(pipeline.predict_proba(table))
+
+
+def test_text_that_only_begins_late_does_not_blow_up_a_period():
+    table = moods().assign(day=np.arange(500))
+    table["text"] = table.text.where(table.day > 110)
+    assert quick(table, **MOOD, time="day", ignore="day").pick().measured.max() < 0.8

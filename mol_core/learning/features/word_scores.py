@@ -8,6 +8,7 @@ so a model can mix them, and needs no coefficient per term.
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from mol_core.learning.features.design import Design
 from mol_core.learning.features.terms import Text
@@ -30,14 +31,21 @@ def score_count(problem: Problem) -> int:
 def inner_folds(
     problem: Problem, rows: np.ndarray, task: np.ndarray, label: np.ndarray, seed: int
 ) -> np.ndarray:
-    """(n,) whole units, with tasks and classes spread evenly; or else stretches of time."""
+    """(n,) whole units, with tasks and classes spread evenly; or else stretches of time.
+
+    So are the rows that have a text. A fold that held them all would be scored by no words.
+    """
     unit, folds = problem.rows.unit[rows], MANY_FOLDS if len(rows) < FEW_ROWS else FOLDS
+    worded = (
+        problem.table[[it.name for it in problem.free_text]].notna().to_numpy()[rows].any(axis=1)
+    )
     if problem.time:
-        rank = np.unique(unit, return_inverse=True)[1]
-        return np.asarray(rank * folds // (rank.max() + 1))
+        units = pd.Series(worded).groupby(unit).any()
+        place = units.groupby(units).cumcount() * folds // units.groupby(units).transform("size")
+        return np.asarray(place.loc[unit])
     if problem.classes:
         task = task * len(problem.classes) + per_class(label).argmax(axis=1)
-    return split_units(unit, task, folds, np.random.default_rng(seed))
+    return split_units(unit, task + worded * (task.max() + 1), folds, np.random.default_rng(seed))
 
 
 def beside_words(encoded: np.ndarray) -> np.ndarray:

@@ -1,9 +1,10 @@
 """Free text as TF-IDF, and the part of an encoder that projects it to a few scores."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -18,10 +19,12 @@ MARKS = "\u0300-\u036f\u0591-\u05c7\u0610-\u061a\u064b-\u065f\u0900-\u0963\u0966
 SIGNS = "!?%$€£\u2600-\u27bf\U0001f300-\U0001faff"
 # In a script without spaces each character is a word, so that pairs make up the real ones.
 TOKEN = rf"(?:[^\W{UNSPACED}]|[{MARKS}])+(?:['\u2019]\w+)?|[{UNSPACED}{SIGNS}]"
+# As `tables` does, an export takes an accent as one character or two for the same.
+COMPOSED = partial(unicodedata.normalize, "NFC")
 #: Keywords of scikit-learn's vectorizers. Saved studies depend on them.
 ANALYZERS: dict[str, dict[str, Any]] = {
-    "words": {"token_pattern": TOKEN, "ngram_range": (1, 2)},
-    "grams": {"analyzer": "char_wb", "ngram_range": (3, 4)},
+    "words": {"token_pattern": TOKEN, "ngram_range": (1, 2), "strip_accents": COMPOSED},
+    "grams": {"analyzer": "char_wb", "ngram_range": (3, 4), "strip_accents": COMPOSED},
 }
 
 

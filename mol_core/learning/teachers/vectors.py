@@ -24,4 +24,5 @@ def embedded(problem: Problem, model: SentenceModel, mapper: Mapper, report: Pro
     vectors = model.vectors(texts.tolist(), mapper, lambda done: report(stage, SHARE * done))
     # Half precision loses nothing that a teacher could use. An empty cell's -1 picks the last row.
     vectors = np.pad(vectors.astype(np.float16), ((0, 1), (0, 0)))[codes]
-    return replace(problem, vectors=dict(zip(names, np.split(vectors, len(names)), strict=True)))
+    read = dict(zip(names, np.split(vectors, len(names)), strict=True))
+    return replace(problem, vectors={**problem.vectors, **read})

@@ -16,7 +16,7 @@ from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.preprocessing import MinMaxScaler, OneHotEncoder
 
 from mol_core.learning.features.encoding import Encoder, OneHot, Part, Scaled
-from mol_core.learning.features.words import Words
+from mol_core.learning.features.words import COMPOSED, Words
 from mol_core.study.export import cleaning
 from mol_core.study.export.cleaning import Steps, call, method
 
@@ -98,7 +98,8 @@ def _cleaned(part: Part, recipe: Mapping[str, Any]) -> Steps:
     if isinstance(part, OneHot):
         return cleaning.tidy_text(part, recipe)
     if column.free_text:
-        return [*cleaning.free_text(column, recipe), ("frame", call(pd.DataFrame, dtype="str"))]
+        steps = [("frame", call(pd.DataFrame, dtype="str")), ("accents", method("map", COMPOSED))]
+        return [*cleaning.free_text(column, recipe), *steps]
     if column.kind != "date":
         return cleaning.tidy_numbers(column, recipe)
     return [*cleaning.tidy_dates(column, recipe), ("frame", method("to_frame"))]

@@ -16,6 +16,7 @@ from mol_core.learning.labeling import Labeling
 from mol_core.learning.measuring.band import band
 from mol_core.learning.measuring.baselines import CONSTANT
 from mol_core.learning.measuring.held_out import HeldOutRows
+from mol_core.problem.given_vectors import with_given_vectors
 from mol_core.problem.links import LINKS, Link
 from mol_core.problem.losses import Loss, Undefined, is_custom, loss_named
 from mol_core.problem.objectives import Objective
@@ -135,9 +136,8 @@ class Record:
         """The problem as its teachers had it. Only new teachers need the sentence vectors."""
         read = partial(self.archive.array, "vectors.npz")
         columns = self.problem.free_text if "vectors.npz" in self.archive.parts else ()
-        return replace(
-            self.problem, vectors={it.name: read(str(n)) for n, it in enumerate(columns)}
-        )
+        stored = {it.name: read(str(at)) for at, it in enumerate(columns)}
+        return with_given_vectors(replace(self.problem, vectors=stored))
 
     def _checked(self, problem: Problem, k: int) -> Loss:
         """A custom loss is the study's only if it gives the constant's stored risk again."""

@@ -89,3 +89,29 @@ def test_free_text_can_be_for_teachers_only():
 def test_contradictions_are_refused(keywords, said):
     with pytest.raises(InputError, match=said):
         quick(patients(), **PER_SITE, **keywords)
+
+
+@pytest.mark.parametrize("form", ["frame", "parquet", "csv"])
+def test_a_column_of_lists_is_read_as_vectors(form, tmp_path):
+    rng = np.random.default_rng(0)
+    good = rng.random(400) < 0.5
+    vectors = rng.normal(size=(400, 1100)).astype(np.float32)
+    vectors[:, 500:600] += good[:, None]
+    table = pd.DataFrame({"x": good + rng.normal(size=400), "v": list(vectors)})
+    table["y"], table.loc[399, "v"] = pd.Series(np.where(good, "good", "bad"))[:30], None
+    source = table if form == "frame" else tmp_path / f"rows.{form}"
+    if form == "parquet":
+        table.to_parquet(source)
+    elif form == "csv":
+        table.assign(v=table.v.map(np.ndarray.tolist, "ignore")).to_csv(source, index=False)
+    quick(source, target="y", per_class=True, teacher_only="v").save(tmp_path / "study")
+    record = record_of(Study.load(tmp_path / "study"))
+    assert (record.pool().mass.argmax(axis=1) == good).mean() > 0.97
+    assert record.with_vectors().vectors["v"][:399] == pytest.approx(vectors[:399], abs=1e-5)
+
+
+def test_lists_of_different_lengths_are_refused():
+    table = patients(rows=200).assign(lab=lambda it: [[x] * (2 + (x > 1)) for x in it.lab])
+    assert any("teacher_only='lab'" in it for it in quick(table, **PER_SITE).warnings)
+    with pytest.raises(InputError, match="equally many finite numbers"):
+        quick(table, **PER_SITE, teacher_only="lab")
