@@ -13,7 +13,7 @@ from tests.dashboard.new_study.test_page import begin, downloaded_recipe, press,
 from tests.simulations import BAD, GOOD, quick, reviews, sentence_model
 
 TEXT = "<b>![](u)</b>"
-TICK = "Teachers use the sentence model"
+TICK = "Use the sentence model"
 
 
 @pytest.fixture

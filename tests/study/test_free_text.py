@@ -259,7 +259,11 @@ def test_an_export_takes_an_accent_as_one_character_or_two():
     assert pipeline.predict_proba(apart) == pytest.approx(pipeline.predict_proba(table))
 
 
-def test_text_that_only_begins_late_does_not_blow_up_a_period():
+def test_a_few_late_texts_are_spread_over_the_inner_folds():
+    """Were they all in one, the model would learn from scores far smaller than new rows get."""
     table = moods().assign(day=np.arange(500))
     table["text"] = table.text.where(table.day > 110)
-    assert quick(table, **MOOD, time="day", ignore="day").pick().measured.max() < 0.8
+    record = record_of(quick(table, **MOOD, time="day", ignore="day"))
+    for split in record.problem.splits:
+        encoder, rows = record.encoder_of(split.name), record.problem.table[split.training]
+        assert encoder.transform(rows).std() <= 3 * encoder.on_pool.transform(rows).std()

@@ -46,7 +46,7 @@ def _model(fields: Fields, found: Preview) -> None:
     fields.many(
         "teacher_only",
         list(found.profiles),
-        placeholder="Columns that come too late for the model",
+        placeholder="Columns that only the teachers see",
         help="Such as a lab result or a larger model's score. Rows may lack it.",
     )
     fields.flag(

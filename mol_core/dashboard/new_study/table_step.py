@@ -117,16 +117,15 @@ def _free_text(form: Form) -> None:
         placeholder="Columns of free text, such as notes or reviews",
         help="The model then holds a vocabulary of the words that occur in several rows.",
     )
-    with st.container():
-        if columns and (model := Settings.current().offered_model):
-            form.fields.flag(
-                "sentence_model",
-                label=f"{LABELS['sentence_model']} {literal.code(public(model))}",
-                help="A pretrained model of language, which makes few labels go much further. It "
-                "is not shipped. The server downloads it the first time, unless it has a copy."
-                + " This one knows English only."
-                * (model == SUGGESTED),
-            )
+    if model := Settings.current().offered_model:
+        form.fields.flag(
+            "sentence_model",
+            label=f"{LABELS['sentence_model']} {literal.code(public(model))}",
+            disabled=not columns,
+            help="The teachers read free text through a pretrained model, which makes few labels "
+            "go much further. It is not shipped. The server downloads it once, unless it has a "
+            "copy." + " This one knows English only." * (model == SUGGESTED),
+        )
 
 
 def _preview(found: Preview, planned: Plan | None) -> None:

@@ -84,9 +84,6 @@ class _Path:
         squares = (_squares(design.take(at), curvature[at]) for at in row_slices(len(design)))
         self.diagonal = np.sum(list(squares), axis=0)[:, None, None]
         self.rows = curvature.sum() ** 2 / (curvature @ curvature or 1)
-        self.telling = np.count_nonzero(
-            np.diff(cast(sparse.csr_array, design.leaves).indptr)
-        ) or len(fold)
         self.length = float(self.diagonal[1:].sum()) or 1.0
         self.raw = np.zeros((*offset.shape, folds))
         self.coefficients = np.zeros((design.width, *self.raw.shape[1:]), dtype=np.float32)
@@ -119,7 +116,7 @@ class _Path:
         raw, risks = self.offset + held[..., None] * STRETCHES, np.zeros(len(STRETCHES))
         for k, loss in enumerate(self.labeling.losses):
             label = self.labeling.label[:, k]
-            label = label + (self.link.mean(self.offset[..., 0]) - label) / (self.telling + 1)
+            label = label + (self.link.mean(self.offset[..., 0]) - label) / (len(label) + 1)
             risks += self.labeling.mass[:, k] @ loss.value(label, raw)
         return risks
 
