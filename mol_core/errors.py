@@ -97,6 +97,11 @@ def from_json(parts: Iterable[str | list[Any]], severity: str = NOTE) -> Message
     return Message(*(it if isinstance(it, str) else Option(*it) for it in parts), severity=severity)
 
 
+def cause_of(error: Exception) -> str:
+    """A library's error, to stand within a one-line message."""
+    return str(error).strip().partition("\n")[0].rstrip(".")
+
+
 def listed(names: Iterable[object]) -> str:
     """Quote names for a one-line message, and cut a long list short."""
     shown = [repr(str(name)) for name in islice(names, NAMES_SHOWN + 1)]

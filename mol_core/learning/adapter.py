@@ -11,7 +11,7 @@ from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
-from mol_core.errors import InputError
+from mol_core.errors import InputError, cause_of
 from mol_core.learning.features.encoding import Encoder, Scaled
 from mol_core.problem.links import EDGE, Link, per_output
 from mol_core.problem.objectives import Value
@@ -76,8 +76,7 @@ def blaming(estimator: Any, role: str) -> Iterator[None]:
     try:
         yield
     except (ValueError, TypeError, KeyError, AttributeError) as error:
-        cause = str(error).strip().partition("\n")[0].rstrip(".")
         raise InputError(
-            f"{type(estimator).__name__} failed as the {role} ({cause}); pass an estimator that "
-            "suits this table and loss."
+            f"{type(estimator).__name__} failed as the {role} ({cause_of(error)}); pass an "
+            "estimator that suits this table and loss."
         ) from error

@@ -8,9 +8,9 @@ from scipy import sparse
 
 from mol_core.errors import InputError, Option
 from mol_core.learning.features.encoding import Encoder, fit_encoder
-from mol_core.learning.features.terms import FEWEST_TEXTS, Counts, Text, count_terms
+from mol_core.learning.features.terms import Counts, Text, count_terms
 from mol_core.learning.features.word_scores import fit_words, score_count
-from mol_core.learning.features.words import Vocabulary, Words
+from mol_core.learning.features.words import FEWEST_TEXTS, Vocabulary, Words
 from mol_core.learning.labeling import Labeling
 from mol_core.learning.models.estimator import OwnEstimator
 from mol_core.learning.models.joint import JointClass

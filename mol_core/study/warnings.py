@@ -18,6 +18,7 @@ from mol_core.problem.shares import sampled_within_groups
 from mol_core.problem.twins import copied_test_rows
 from mol_core.study.repeats import merged
 from mol_core.tables.remarks import left_out_text
+from mol_core.tables.usability import FREE_TEXT
 
 # Below these counts a risk is known to no better than about a quarter of itself.
 FEW_LABELS = 30
@@ -55,7 +56,7 @@ def warnings_of(
         *_few_rows_decide(held_out, outcome),
         *_caveats(setup, outcome),
         *_conflict(outcome),
-        *(_without_text(setup, outcome, it) for it in notices),
+        *_without_text(setup, outcome, notices),
     ]
     found.sort(key=lambda it: SEVERITIES.index(severity_of(it)))
     return merged(found, setup.problem.columns)
@@ -164,15 +165,16 @@ def _losing(setup: Setup, outcome: Outcome, share: float = 1 + 1e-6) -> list[int
     return list(map(int, losing))
 
 
-def _without_text(setup: Setup, outcome: Outcome, notice: str) -> str:
+def _without_text(setup: Setup, outcome: Outcome, notices: Iterable[str]) -> Iterable[str]:
     """That free text was left out is grave if little else is there to learn from."""
     problem = setup.problem
-    if notice not in set(map(left_out_text, problem.columns)) or problem.free_text:
-        return notice
+    texts = [left_out_text(it.name) for it in problem.columns.values() if it.unusable == FREE_TEXT]
     weak = len(_losing(setup, outcome, LEARNED)) == len(problem.names)
-    if weak or len(problem.features) <= FEW_FEATURES:
-        return grave(notice, " Little else is left to learn from.")
-    return notice
+    if problem.free_text or not (weak or len(problem.features) <= FEW_FEATURES):
+        return notices
+    return [
+        grave(it, " Little else is left to learn from.") if it in texts else it for it in notices
+    ]
 
 
 def _constant(setup: Setup, outcome: Outcome) -> Iterator[str]:

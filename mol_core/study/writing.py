@@ -33,7 +33,7 @@ def stored(
     probe: Probe,
     warnings: list[Message],
     seconds: dict[str, float],
-    revision: str | None = None,
+    revision: str | None,
 ) -> ModelStore:
     """`revision` is the sentence model's."""
     archive, problem, full = Archive(), setup.problem, outcome.front.fit

@@ -22,8 +22,9 @@ PLACEHOLDERS = (
     *("#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"),
 )
 NO_BREAK_SPACE = "\N{NO-BREAK SPACE}"
-# Enough of a cell to find it by.
+# An array of so many numbers is spelled as a list.
 LONG_ARRAY = 32
+# Enough of a cell to find it by.
 CHARACTERS_SHOWN = 40
 # What pandas finds in a column of objects, and NumPy's letter for the kind that it is read as.
 OBJECTS = {

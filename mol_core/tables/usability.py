@@ -65,7 +65,7 @@ def why_text_is_unusable(name: str, cells: pa.Array) -> str | None:
 def _are_sentences(distinct: pa.Array) -> bool:
     """Without spaces, a word is about two characters."""
     breaks = pc.count_substring_regex(distinct, f" |[{UNSPACED}]{{2}}")
-    return len(distinct) > 0 and bool(pc.mean(breaks).as_py() + 1 >= SENTENCE_WORDS)
+    return bool(pc.mean(breaks).as_py() + 1 >= SENTENCE_WORDS)
 
 
 def _words(name: str) -> list[str]:

@@ -7,7 +7,7 @@ from mol_core.analysis.card import measures, rebuilding
 from mol_core.analysis.card.markdown import block, code, sentence, table
 from mol_core.errors import HEADINGS, SEVERITIES, as_flag, caution, severity_of, spelled
 from mol_core.learning.features.encoding import OneHot, Part
-from mol_core.learning.features.terms import FEWEST_TEXTS
+from mol_core.learning.features.words import FEWEST_TEXTS
 from mol_core.measures.intervals import TOO_FEW, is_vague
 from mol_core.problem.losses import name_of
 from mol_core.problem.objectives import Objective

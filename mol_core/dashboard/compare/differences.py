@@ -53,9 +53,8 @@ def _behavior(pinned: PinnedModels) -> None:
         literal.heading("How predictions follow a column", 3)
         literal.caption("The average, with every row given the same value in that column.")
         with controls.toolbar():
-            curved = [
-                it for it in found.features if it in curved_features(comparison.record.problem)
-            ]
+            columns = comparison.record.problem.columns
+            curved = [it for it in found.features if not columns[it].free_text]
             feature = curved[controls.pick(pinned, "feature", "Column", curved)]
             output = controls.pick_class(pinned, "output") if classes else 0
         unit = "Mean prediction"

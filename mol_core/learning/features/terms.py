@@ -9,11 +9,9 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
-from mol_core.learning.features.words import ANALYZERS, Vocabulary, Words
+from mol_core.learning.features.words import ANALYZERS, FEWEST_TEXTS, Vocabulary, Words
 from mol_core.tables.columns import Column
 
-# A term in fewer texts could be someone's name, and stays out of every export.
-FEWEST_TEXTS = 5
 # Copies of a text count as one more text for each so many: only a stock phrase has that many.
 COPIES = 10
 LONGEST_TERM = 60

@@ -14,6 +14,8 @@ from scipy import sparse
 from mol_core.tables.columns import Column
 from mol_core.tables.usability import UNSPACED
 
+# A term in fewer texts could be someone's name, and stays out of every export.
+FEWEST_TEXTS = 5
 # Accents and vowel signs, which `\w` would take for the end of a word.
 MARKS = "\u0300-\u036f\u0591-\u05c7\u0610-\u061a\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
 SIGNS = "!?%$€£\u2600-\u27bf\U0001f300-\U0001faff"

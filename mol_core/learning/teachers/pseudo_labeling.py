@@ -85,6 +85,8 @@ def _fit_each(setup: Setup, training: np.ndarray) -> dict[int, tuple[Teacher, He
     kind = setup.recipe.teacher if isinstance(setup.recipe.teacher, str) else "auto"
     rng = np.random.default_rng(setup.recipe.seed)
     rows, weights, sharing, fitted = [], [], dict[str, list[int]](), {}
+    custom = any(task.teacher is not None for task in problem.tasks)
+    for_custom = with_vectors(setup, training) if custom else setup
     for t, task in enumerate(problem.tasks):
         weight = problem.task_weights[:, t] * (training & problem.labeled(task.target))
         rows.append(np.flatnonzero(weight))
@@ -92,7 +94,7 @@ def _fit_each(setup: Setup, training: np.ndarray) -> dict[int, tuple[Teacher, He
         if task.teacher is None:
             sharing.setdefault(task.target, []).append(t)
             continue
-        model, mean = fit_custom(with_vectors(setup, training), task, rows[t], weights[t], rng)
+        model, mean = fit_custom(for_custom, task, rows[t], weights[t], rng)
         factors = None if model.given else problem.class_factors(t, training)
         teacher = Teacher(model, 0, task.loss, factors)
         mean, everywhere = teacher.corrected(mean), np.ones(len(mean), dtype=bool)
@@ -116,7 +118,7 @@ def _fit_each(setup: Setup, training: np.ndarray) -> dict[int, tuple[Teacher, He
         result = fit_blend(data, kind, rng)
         models: Sequence[Blend | Tabulated] = [result.blend] * len(tasks)
         if text:
-            models, result = with_text(setup, text, data, stacked, result)
+            models, result = with_text(setup, text, tasks, data, stacked, result)
         for number, t in enumerate(tasks):
             teacher = Teacher(models[number], number, loss, problem.class_factors(t, training))
             own = task_index == number

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from mol_core.errors import InputError, Option
+from mol_core.errors import InputError, Option, cause_of
 from mol_core.problem.pool import Mapper
 from mol_core.problem.sentence_names import OF_FOLDER, SUGGESTED, is_installed
 
@@ -221,7 +221,7 @@ def _failures() -> tuple[type[Exception], ...]:
 
 
 def _cause(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0].rstrip(".")[:200]
+    return cause_of(error)[:200]
 
 
 def _unusable(name: str, error: Exception) -> InputError:

@@ -100,54 +100,54 @@ def _neighborhoods(vectors: np.ndarray, distinct: np.ndarray) -> np.ndarray:
     return np.asarray(normalize(mixed, copy=False))
 
 
-def _added(
-    setup: Setup, features: TextFeatures, data: TeacherData, rows: np.ndarray, offset: np.ndarray
-) -> tuple[np.ndarray, list[np.ndarray]]:
-    """What text adds to the raw predictions `offset` on the labeled `rows`, each held out; and
-    for each task, what it adds on every row of the table.
+def with_text(
+    setup: Setup,
+    text: TextFeatures,
+    tasks: list[int],
+    data: TeacherData,
+    rows: np.ndarray,
+    columns: FittedBlend,
+) -> tuple[list[Tabulated], FittedBlend]:
+    """Each task's teacher, on its own rows: the blend of the other `columns`, plus the text.
 
-    The other columns take part again, so that text can take over what they only stood in for.
+    The columns take part again, so that text can take over what they only stood in for.
     """
 
     def design(rows: np.ndarray, task: np.ndarray, offset: np.ndarray | None = None) -> Design:
-        columns = beside_words(with_tasks(setup.encoded[rows], task, data.tasks))
-        return Design(np.hstack([columns, features.dense[rows]]), features.words[rows], offset)
+        beside = beside_words(with_tasks(setup.encoded[rows], task, data.tasks))
+        return Design(np.hstack([beside, text.dense[rows]]), text.words[rows], offset)
 
-    labeled = design(rows, data.task, offset)
-    fold = inner_folds(setup.problem, rows, data.task, data.label, setup.recipe.seed)
+    problem, blend, teachers = setup.problem, columns.blend, []
+    fold = inner_folds(problem, rows, data.task, data.label, setup.recipe.seed)
+    models, added = _ridges(design(rows, data.task, columns.held_out), data, fold)
+    shares = (blend.shares if data.encoded.shape[1] else {}) | {"text": 1.0}
+    for number, (t, model) in enumerate(zip(tasks, models, strict=True)):
+        own = np.flatnonzero(problem.task_weights[:, t])
+        raw = np.zeros((len(problem.table), problem.outputs))
+        for at in (own[part] for part in row_slices(len(own))):
+            task = np.full(len(at), number)
+            raw[at] = design(at, task).times(model) + blend(setup.encoded[at], task)
+        teachers.append(Tabulated(data.loss.link.mean(np.clip(raw, *blend.reach)), shares))
+    held_out, reference = (
+        np.clip(it + added, *blend.reach) for it in (columns.held_out, columns.reference)
+    )
+    return teachers, replace(columns, held_out=held_out, reference=reference)
+
+
+def _ridges(
+    labeled: Design, data: TeacherData, fold: np.ndarray
+) -> tuple[list[np.ndarray], np.ndarray]:
+    """Each task's coefficients, and what they add to the offset on each row, held out."""
 
     def fitted(own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         mass = data.weight * own / (data.weight @ own)
         fit = cross_fit(labeled, Labeling.single(mass, data.label, data.loss), fold)
-        return fit.mean, fit.held_out(labeled) - offset
+        return fit.mean, labeled.less_offset(fit.held_out(labeled))
 
-    shared, held_out = fitted(np.ones(len(rows)))
-    models = [shared] * data.tasks
-    if data.tasks > 1:
-        own, raws = zip(*(fitted(data.task == t) for t in range(data.tasks)), strict=True)
-        change = np.array(raws)[data.task, np.arange(len(rows))] - held_out
-        share = min(OWN_SHARES, key=lambda it: data.risk(offset + held_out + it * change))
-        models = [shared + np.float32(share) * (each - shared) for each in own]
-        held_out = held_out + share * change
-    added: list[list[np.ndarray]] = [[] for _ in models]
-    everyone = np.arange(len(features.dense))
-    for t, model in enumerate(models):
-        for part in (everyone[it] for it in row_slices(len(everyone))):
-            added[t].append(design(part, np.full(len(part), t)).times(model))
-    return held_out, [np.vstack(parts, dtype=float) for parts in added]
-
-
-def with_text(
-    setup: Setup, text: TextFeatures, data: TeacherData, rows: np.ndarray, columns: FittedBlend
-) -> tuple[list[Tabulated], FittedBlend]:
-    """Each task's teacher: the blend of the other `columns`, plus what the text adds."""
-    held_out, added = _added(setup, text, data, rows, columns.held_out)
-    blend, models = columns.blend, []
-    shares = (blend.shares if data.encoded.shape[1] else {}) | {"text": 1.0}
-    for number, raw in enumerate(added):
-        for part in row_slices(len(raw)):
-            raw[part] += blend(setup.encoded[part], np.full(len(raw[part]), number))
-        means = data.loss.link.mean(np.clip(raw, *blend.reach))
-        models.append(Tabulated(means, shares))
-    both = (np.clip(it + held_out, *blend.reach) for it in (columns.held_out, columns.reference))
-    return models, replace(columns, **dict(zip(("held_out", "reference"), both, strict=True)))
+    shared, added = fitted(np.ones(len(data)))
+    if data.tasks == 1:
+        return [shared], added
+    own, raws = zip(*(fitted(data.task == t) for t in range(data.tasks)), strict=True)
+    change = np.array(raws)[data.task, np.arange(len(data))] - added
+    share = min(OWN_SHARES, key=lambda it: data.risk(labeled.offset + added + it * change))
+    return [shared + np.float32(share) * (each - shared) for each in own], added + share * change
