@@ -58,7 +58,9 @@ def build_parser() -> argparse.ArgumentParser:
     serve.add_argument("folder", nargs="?", metavar="FOLDER", help="a study, or a folder of them")
     _serving(serve, top=False)
     sample = command("sample", "sample.sample", "write a demo's table as CSV")
-    sample.add_argument("name", metavar="NAME", help="driving, cancer, screening or tickets")
+    sample.add_argument(
+        "name", metavar="NAME", help="driving, cancer, screening, tickets or bakery"
+    )
     _fitting(command("fit", "fit.fit", "learn a study from a table or a recipe"))
     front = command("front", "use.front", "write a study's front as CSV", study=True)
     front.add_argument(
@@ -116,6 +118,7 @@ def _fitting(parser: argparse.ArgumentParser) -> None:
     add("--target", **COLUMNS, help="what to predict; repeat it for one objective per target")
     add("--per", **COLUMNS, help="one objective per value; repeat it for the combinations")
     add("--per-class", **switch, help="one objective per class")
+    add("--per-side", **switch, help="of a number: one objective for too high, and one for too low")
     add("--loss", help="square, log, poisson, gamma or tweedie:POWER; default: by the target")
     add(
         "--class-shares",

@@ -66,4 +66,11 @@ DEMOS = {
         tickets.tickets,
         {"target": "priority", "per_class": True, "free_text": "message"},
     ),
+    "bakery": Demo(
+        "Loaves to bake (simulated)",
+        "A bakery plans each day's loaves. Baking more loses fewer sales, and wastes more bread.",
+        "Simulated data.",
+        simulated.bakery,
+        {"target": "loaves", "per_side": True},
+    ),
 }

@@ -2,11 +2,12 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from scipy.special import expit, ndtri
 
 DRIVING_TARGETS = ("safety", "efficiency", "comfort")
 #: The standard deviation of a speed label, in km/h.
 DRIVING_NOISE = 4.0
+WEEK = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
 
 def driving_situations(rows: int, rng: np.random.Generator) -> pd.DataFrame:
@@ -65,3 +66,27 @@ def screening(labels: int = 800, rows: int = 4000, seed: int = 0) -> pd.DataFram
     table["blood_pressure"] = table["blood_pressure"].mask(rng.random(rows) < 0.08)
     table["diagnosis"] = table["diagnosis"].where(rng.permutation(rows) < labels)
     return table
+
+
+def bakery_quantile(days: pd.DataFrame, level: float | np.ndarray) -> np.ndarray:
+    """The true quantile of the demand. It is lognormal, and less certain on a weekend."""
+    weekend = days["day"].isin(WEEK[5:])
+    median = (60 + 140 * expit((days["temperature"] - 14) / 4)) * np.exp(
+        0.15 * weekend + 0.1 * (days["offer"] == "yes") - 0.2 * days["rain"]
+    )
+    return np.asarray(median * np.exp(np.where(weekend, 0.24, 0.12) * ndtri(level)))
+
+
+def bakery(labels: int = 600, rows: int = 3000, seed: int = 0) -> pd.DataFrame:
+    """Days of a chain's shops. On some, all who asked for bread were counted."""
+    rng = np.random.default_rng(seed)
+    days = pd.DataFrame(
+        {
+            "temperature": rng.uniform(-2, 30, rows).round(1),
+            "rain": rng.beta(1, 3, rows).round(2),
+            "day": rng.choice(WEEK, rows),
+            "offer": rng.choice(["no", "yes"], rows, p=[0.8, 0.2]),
+        }
+    )
+    loaves = bakery_quantile(days, rng.random(rows)).round()
+    return days.assign(loaves=np.where(rng.permutation(rows) < labels, loaves, np.nan))

@@ -9,14 +9,17 @@ class Bound:
 
     `epsilon` is a share of the range, on estimated risks. If `proven`, it holds for every weighted
     sum on the trimmed simplex; otherwise it is the worst gap at `samples` random weights.
+    If `smoothed`, those risks are of a loss whose kink was rounded off.
     """
 
     epsilon: float
     proven: bool
     samples: int = 0
+    smoothed: bool = False
 
     def __str__(self) -> str:
         share = f"{100 * self.epsilon:.2g}% of the range"
+        text = f"Not proven: the worst gap at {self.samples} sampled weights is {share}."
         if self.proven:
-            return f"Proven: for every weighted sum, a cached model is within {share} of the best."
-        return f"Not proven: the worst gap at {self.samples} sampled weights is {share}."
+            text = f"Proven: for every weighted sum, a cached model is within {share} of the best."
+        return text + " That is in the smoothed loss that the models are solved on." * self.smoothed

@@ -12,6 +12,9 @@ A teacher f_k stands in for f*_k, its held-out risk for the noise, and the pool 
 The Pareto set has, for each weight vector w, the model of the joint class G that minimizes
 
     sum_k w_k estimated_k(g)
+
+A side's loss does not split. Its teacher gives a distribution, and its estimated risk is the loss
+expected under that, with no floor.
 """
 
 from collections.abc import Callable
@@ -19,10 +22,10 @@ from typing import TypeVar
 
 import numpy as np
 
-from mol_core.learning.labeling import true_labels
 from mol_core.learning.models.joint import Fit
 from mol_core.learning.setup import Setup
 from mol_core.learning.teachers.pseudo_labeling import fit_teachers, pseudo_label
+from mol_core.learning.teachers.sides import blurred_labels
 
 Solved = TypeVar("Solved")
 
@@ -37,7 +40,7 @@ def pseudo_labeling(setup: Setup, training: np.ndarray, solve: Callable[[Fit], S
 
 def supervised(setup: Setup, training: np.ndarray, solve: Callable[[Fit], Solved]) -> Solved:
     """The last two steps on the true labels alone."""
-    labeling = true_labels(setup.problem, training)
+    labeling = blurred_labels(setup, training)
     joint, solver = setup.scored(labeling).joint_class.fit(labeling, noisy=True)
     return solve(Fit(None, labeling, joint, solver))
 

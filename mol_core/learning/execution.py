@@ -15,7 +15,6 @@ import numpy as np
 from mol_core.front.presets import BALANCED
 from mol_core.learning.algorithm import ALGORITHMS, supervised
 from mol_core.learning.cover.covering import Cover, CoverSettings, cover
-from mol_core.learning.labeling import true_labels
 from mol_core.learning.measuring.band import BAND_MODELS, LossSums
 from mol_core.learning.measuring.baselines import column_predictions, named, own_predictions
 from mol_core.learning.measuring.held_out import HeldOutRows, Scored, refit_and_score
@@ -25,6 +24,7 @@ from mol_core.learning.setup import Setup
 from mol_core.learning.solvers.iterative import in_threads
 from mol_core.learning.solvers.solver import log_ratios, spread
 from mol_core.learning.streaming import on_whole_pool
+from mol_core.learning.teachers.sides import blurred_labels
 from mol_core.learning.workers import Workers
 from mol_core.problem.pool import Mapper
 from mol_core.problem.splits import FULL, Split
@@ -153,8 +153,8 @@ class Execution:
         return ParetoSet(fit.teachers, fit.labeling, fit.joint, solved.models)
 
     def _rival(self, split: Split) -> ParetoSet:
-        labeling = true_labels(self.setup.problem, split.training)
-        joint, solve = self.setup.of(split).scored(labeling).joint_class.rivals(labeling)
+        labeling = blurred_labels(setup := self.setup.of(split), split.training)
+        joint, solve = setup.scored(labeling).joint_class.rivals(labeling)
         front = self._wait("supervised front")
         return ParetoSet(
             None, labeling, joint, solve(front.cover.solutions.weights[front.compared])

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from mol_core.learning.distributions import Distributions
+from mol_core.learning.sides import Sides
 from mol_core.problem.divergences import Divergence
 from mol_core.problem.problem import Problem
 
@@ -19,6 +21,7 @@ class Labeling:
     rows: (n,) positions in the problem's table.
     mass: (n, K), each column summing to 1. label: (n, K, C), valid also where the mass is 0.
     size: (K,) how many rows of the whole pool each objective has.
+    sides: a side's loss is its expectation under these distributions, whose means are its labels.
     """
 
     rows: np.ndarray
@@ -27,6 +30,7 @@ class Labeling:
     floor: np.ndarray
     size: np.ndarray
     losses: Losses
+    sides: Sides | None = None
 
     @classmethod
     def normalized(
@@ -50,7 +54,22 @@ class Labeling:
 
     def take(self, which: np.ndarray | slice) -> "Labeling":
         """Some rows, with their masses as they are."""
-        return replace(self, rows=self.rows[which], mass=self.mass[which], label=self.label[which])
+        arrays = {key: getattr(self, key)[which] for key in ("rows", "mass", "label")}
+        return replace(self, **arrays, sides=self.sides and self.sides.take(which))
+
+    def with_sides(self, distributions: Distributions, index: np.ndarray) -> "Labeling":
+        """`index` (n, K) has each row's place in the distributions, for the sides."""
+        own = (self.mass > 0) & [loss.side is not None for loss in self.losses]
+        used, places = np.unique(index[own], return_inverse=True)
+        index, label = np.full(own.shape, -1, dtype=np.int32), self.label.copy()
+        index[own], label[own, 0] = places, distributions.mean[used][places]
+        low = np.array([loss.side == "low" for loss in self.losses])
+        return replace(self, label=label, sides=Sides(distributions.take(used), index, low))
+
+    @property
+    def origin(self) -> float:
+        """`weighted` and `distances` take raw predictions less this."""
+        return self.sides.origin if self.sides and all(it.side for it in self.losses) else 0.0
 
     def sample(self, size: int) -> tuple["Labeling", np.ndarray]:
         """At most about `size` rows and each one's chance. Drawing by mass keeps rare classes."""
@@ -80,7 +99,8 @@ class Labeling:
     @cached_property
     def by_loss(self) -> list[tuple[Divergence, np.ndarray]]:
         """Objectives that share a loss merge into one term of any weighted sum."""
-        distinct = {loss.key: loss for loss in sorted(self.losses, key=lambda loss: loss.name)}
+        plain = (loss for loss in self.losses if not loss.side)
+        distinct = {loss.key: loss for loss in sorted(plain, key=lambda loss: loss.name)}
         return [
             (loss, np.flatnonzero([other.key == key for other in self.losses]))
             for key, loss in distinct.items()
@@ -94,9 +114,10 @@ class Labeling:
     @cached_property
     def offsets(self) -> np.ndarray:
         """(K,) the part of each risk that depends on the labels alone, less the floor."""
-        return np.array(
-            [self.mass[:, k] @ loss.offset(self.label[:, k]) for k, loss in enumerate(self.losses)]
-        )
+        offsets = np.zeros(len(self.losses))
+        for loss, group in self.by_loss:
+            offsets[group] = [self.mass[:, k] @ loss.offset(self.label[:, k]) for k in group]
+        return offsets
 
     @cached_property
     def _single(self) -> tuple[np.ndarray, np.ndarray]:
@@ -114,7 +135,7 @@ class Labeling:
         """
         mass, label_mass = self._single if raw.dtype == np.float32 else (self.mass, self.label_mass)
         flat = label_mass.reshape(-1, mass.shape[1])
-        terms = []
+        terms = [self.sides.weighted(mass, weights, raw, self.origin)] if self.sides else []
         for loss, group in self.by_loss:
             own = np.zeros(weights.shape[::-1], dtype=raw.dtype)
             own[group] = weights.T[group]
@@ -127,6 +148,8 @@ class Labeling:
     def distances(self, raw: np.ndarray) -> np.ndarray:
         """(M, K) the risks of (n, C, M) raw predictions, less floors."""
         risks = np.tile(self.offsets, (raw.shape[2], 1))
+        if self.sides:
+            risks += self.sides.risks(self.mass, raw, self.origin)
         flat = self.label_mass.reshape(-1, len(self.losses))
         for loss, group in self.by_loss:
             a, b = loss.parts(raw)
@@ -138,6 +161,8 @@ class Labeling:
     def information(self, mean: np.ndarray) -> np.ndarray:
         """(n, C, K) each objective's curvature in the raw prediction, at (n, C) means."""
         curvature = np.empty((*mean.shape, len(self.losses)))
+        if self.sides:
+            curvature[:, 0] = self.sides.density(mean[:, 0]) * self.mass
         for loss, group in self.by_loss:
             curvature[..., group] = loss.information(mean)[..., None] * self.mass[:, None, group]
         return curvature
@@ -148,7 +173,7 @@ class Labeling:
 
 
 def true_labels(problem: Problem, training: np.ndarray) -> Labeling:
-    """The supervised baseline: the labeled rows as they are."""
+    """The labeled rows as they are. Sides are still to be added."""
     amounts, floor = problem.label_matrix(training), np.zeros(len(problem.objectives))
     label = np.stack([problem.labels[o.target] for o in problem.objectives], axis=1)
     return Labeling.normalized(amounts, label, floor, problem.losses)

@@ -45,6 +45,13 @@ def excesses(subject: Subject, predicted: np.ndarray) -> list[np.ndarray]:
     return [predicted - subject.label[:, None], np.ones((len(predicted), 1))]
 
 
+def misses(subject: Subject, predicted: np.ndarray) -> list[np.ndarray]:
+    error, each = predicted - subject.label[:, None], np.ones((len(predicted), 1))
+    if subject.forecast:
+        return [*subject.forecast.expected(predicted), each]
+    return [np.maximum(error, 0), np.maximum(-error, 0), error >= 0, each]
+
+
 def mistakes(subject: Subject, predicted: np.ndarray) -> list[np.ndarray]:
     return [_not(subject.is_class(predicted)), np.ones((len(predicted), 1))]
 
@@ -63,6 +70,7 @@ def _not(chance: np.ndarray) -> np.ndarray:
 SQUARED, ABSOLUTE, CASE = np.eye(3)
 WRONG, ROW = np.eye(2)
 HIT, ALARM, POSITIVE, NEGATIVE = np.eye(4)
+OVER, UNDER, COVERED, EACH = np.eye(4)
 
 
 @dataclass(frozen=True)
@@ -128,9 +136,14 @@ ACCURACY = Measure("accuracy", "Accuracy", mistakes, ROW - WRONG, ROW, higher=Tr
 #: Accuracy on rows that are weighted so that each class counts the same.
 BALANCED_ACCURACY = replace(ACCURACY, key="balanced_accuracy", label="Balanced accuracy")
 BIAS = Measure("bias", "Bias", excesses, most=np.inf, signed=True)
+COVERAGE = Measure("coverage", "Coverage", misses, COVERED, EACH, higher=True)
+EXCESS = Measure("excess", "Mean excess", misses, OVER, EACH, most=np.inf)
+SHORTFALL = Measure("shortfall", "Mean shortfall", misses, UNDER, EACH, most=np.inf)
 #: No ratio of events: its moments come from `auc.py`.
 AUC = Measure("auc", "AUC", detections, higher=True)
 OF_NUMBERS = (RMSE, MAE)
+OF_SIDES = (COVERAGE, EXCESS, SHORTFALL)
+BY_SIDE = {"high": EXCESS, "low": SHORTFALL}
 OF_CLASSES = (ERROR_RATE, SELECTION_RATE, RECALL, FALSE_ALARM_RATE, PRECISION)
 OF_A_CLASS = (RECALL, PRECISION, SELECTION_RATE)
 #: People are shown the money for this many cases.
@@ -143,14 +156,23 @@ def money(missed: float, alarm: float) -> Measure:
     return Measure("money", "Money", detections, cost, POSITIVE + NEGATIVE, most=dearest)
 
 
+def money_of_sides(low: float, high: float) -> Measure:
+    """The mean cost per case, from the cost of a unit too low and that of a unit too high."""
+    return Measure("money", "Money", misses, low * UNDER + high * OVER, EACH, most=np.inf)
+
+
 def risk(losses: Sequence[Divergence]) -> Measure:
     """Its events are a row's loss and 1. They take the raw prediction, so the caller gives them."""
     title = losses[0].title if len({loss.name for loss in losses}) == 1 else "risk"
+    if {loss.side for loss in losses} == set(BY_SIDE):
+        title = "excess and shortfall"
     return Measure("risk", title[0].upper() + title[1:], most=np.inf)
 
 
 def of_numbers(losses: Sequence[Divergence]) -> list[Measure]:
     """The measures of a predicted number, the most familiar first."""
+    if any(loss.side for loss in losses):
+        return [risk(losses), COVERAGE, *OF_NUMBERS]
     familiar = all(loss.quadratic for loss in losses)
     return [*OF_NUMBERS, risk(losses)] if familiar else [risk(losses), *OF_NUMBERS]
 

@@ -4,14 +4,35 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mol_core.learning.distributions import NARROWEST, Distributions
 from mol_core.learning.measuring.held_out import HeldOutRows
 from mol_core.measures.intervals import Cases
 from mol_core.problem.links import per_class
 from mol_core.problem.objectives import Objective, Value
 from mol_core.problem.problem import Problem
+from mol_core.problem.support import Support
 from mol_core.problem.values import one_or_many
 
 VAGUE = ("yes", "no", "true", "false")
+
+
+@dataclass(frozen=True, eq=False)
+class Forecast:
+    """Each row's distribution of a number, whose ends are `support`."""
+
+    distributions: Distributions
+    support: Support
+
+    def expected(self, predicted: np.ndarray) -> list[np.ndarray]:
+        """The excess, the shortfall and the chance to be covered, of (n, M) predictions."""
+        known, (lowest, highest) = self.distributions, self.support
+        rows, error = np.arange(len(known)), predicted - known.mean[:, None]
+        excess, covered = known.expected(rows, error)
+        if (predicted <= lowest).any():
+            # Smoothing has spread the labels that lie on an end to both of its sides.
+            on_end = lowest - known.mean + NARROWEST * np.sqrt(known.variance) / 2
+            covered = np.maximum(covered, known.expected(rows, on_end[:, None])[1])
+        return [excess, excess - error, np.where(predicted >= highest, 1.0, covered)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +40,8 @@ class Subject:
     """`rows` (n,) are positions among the held-out rows, and `label` their number or class index.
 
     `objective` is the one that it belongs to. `positive_class` is an index too. For an estimate,
-    the rows are the pool's, and a classifier's `label` is (n, classes) chances.
+    the rows are the pool's, and a classifier's `label` is (n, classes) chances; a number may
+    have a `forecast`.
     """
 
     title: str
@@ -28,6 +50,7 @@ class Subject:
     label: np.ndarray
     cases: Cases
     positive_class: int | None = None
+    forecast: Forecast | None = None
 
     def is_class(self, index: np.ndarray) -> np.ndarray:
         """Whether, or how likely, each row is of the classes at `index`: (n, M) or (1, 1)."""
@@ -42,8 +65,10 @@ def title_of(objective: Objective) -> str:
     if objective.of_class is not None:
         parts.append((objective.target, objective.of_class))
     values = [value for _, value in parts]
-    bare = objective.name == "/".join(map(str, values))
-    return _spelled(parts) if bare and any(map(_is_vague, values)) else objective.name
+    side = [f"too {objective.side}"] * bool(objective.side)
+    bare = objective.name == "/".join(map(str, values + side))
+    vague = bare and any(map(_is_vague, values))
+    return ", ".join([_spelled(parts), *side]) if vague else objective.name
 
 
 def _is_vague(value: Value) -> bool:

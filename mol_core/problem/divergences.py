@@ -22,10 +22,11 @@ class Divergence:
     power = 1.0
     #: What the risk is called on an axis, and on the model card if it is no deviance.
     title = described = ""
+    side: str | None = None
 
     def __init__(self, loss: Loss, link: Link) -> None:
         self.loss, self.link, self.name = loss, link, loss.name
-        self.key = type(loss), parameters_of(loss) or id(loss)
+        self.key: tuple[type, object] = type(loss), parameters_of(loss) or id(loss)
         self.title = self.title or loss.name
 
     def parts(self, raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -130,6 +131,22 @@ class TweedieDivergence(Divergence):
         super().__init__(loss, link)
         self.power = loss.power
         self.title = {1.0: "Poisson", 2.0: "gamma"}.get(loss.power, "Tweedie") + " deviance"
+
+
+class Side(Divergence):
+    """How far a prediction is too high, or too low.
+
+    It is no Bregman loss: only `value` applies, and `learning/sides.py` has the rest.
+    """
+
+    def __init__(self, side: str) -> None:
+        self.title = self.described = "mean excess" if side == "high" else "mean shortfall"
+        super().__init__(Square(), LINKS["identity"])
+        self.name, self.key, self.side = f"too {side}", (Side, side), side
+
+    def value(self, label: np.ndarray, raw: np.ndarray) -> np.ndarray:
+        error = (raw - (label if raw.ndim == label.ndim else label[..., None]))[:, 0]
+        return np.asarray(np.maximum(error if self.side == "high" else -error, 0))
 
 
 def divergence(loss: Loss, class_count: int = 0) -> Divergence:

@@ -69,6 +69,11 @@ def unlabeled_marks(cells: pd.Series, column: Column) -> Iterator[str]:
 
 def chosen_losses(problem: Problem, recipe: Recipe) -> Message:
     """What the labels were taken for, and how to say otherwise if that was left open."""
+    if problem.sided.all():
+        return Message(
+            f"The labels in {listed(problem.targets)} are numbers. The risks are the mean excess "
+            "and the mean shortfall, in their units."
+        )
     losses = " and ".join(dict.fromkeys(map(name_of, problem.loss_of)))
     what = f"the classes {listed(problem.classes)}" if problem.classes else "numbers"
     said = f"The labels in {listed(problem.targets)} are {what}, under the {losses} loss."

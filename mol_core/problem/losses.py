@@ -13,15 +13,16 @@ from typing import ClassVar, NoReturn
 import numpy as np
 from scipy import special
 
-from mol_core.errors import InputError
+from mol_core.errors import InputError, Option
 
 # Halfway between Poisson and gamma, and the usual first try for amounts with many zeros.
 DEFAULT_POWER = 1.5
 
 _NEAREST = {
     "log": "zero-one 0-1 01 accuracy error error-rate hinge auc f1 recall precision",
-    "square": "absolute absolute-error mae l1 huber quantile pinball mape",
+    "square": "huber mape",
 }
+_OF_SIDES = "absolute absolute-error mae l1 quantile pinball"
 
 
 class Loss:
@@ -183,6 +184,12 @@ def loss_named(loss: "str | Loss") -> Loss:
         return Tweedie(powers[key])
     if key in (Square.name, Log.name):
         return Square() if key == Square.name else Log()
+    if key.partition(":")[0] in _OF_SIDES.split():
+        raise InputError(
+            f"The {loss!r} loss is a trade-off between too high and too low; drop "
+            f"{Option('loss')} and add {Option('per_side', True)}. That learns every quantile, and "
+            "at equal weights the absolute error."
+        )
     for nearest, names in _NEAREST.items():
         if key in names.split():
             raise InputError(

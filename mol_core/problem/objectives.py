@@ -11,6 +11,7 @@ from mol_core.errors import InputError
 from mol_core.problem.losses import Loss, loss_named
 
 Value = str | bool | int | float
+SIDES = ("high", "low")
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class Objective:
     class_costs: class -> how much a row of that class counts; 1 for a class left out.
     row_weights: a column that says how much each row counts.
     teacher: a scikit-learn estimator, fitted or not, in place of the study's teacher.
+    side: in place of a loss, "high" for the mean excess of a predicted number over its label, or
+        "low" for its mean shortfall.
     """
 
     name: str
@@ -34,6 +37,7 @@ class Objective:
     class_costs: Mapping[Any, float] | None = None
     row_weights: str | None = None
     teacher: Any = None
+    side: str | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not self.name.strip():
@@ -52,6 +56,10 @@ class Objective:
             self._refuse("give class_costs as class and cost, with no cost below 0")
         if self.teacher is not None and not hasattr(self.teacher, "predict"):
             self._refuse("its teacher must be a scikit-learn estimator, which only Python can pass")
+        if self.side not in (None, *SIDES):
+            self._refuse(f"its side cannot be {self.side!r}; give 'high' or 'low'")
+        if self.side and self.by_class:
+            self._refuse("a side is about a number, so it has no classes; drop one of the two")
         if self.loss is not None:
             loss_named(self.loss)
 

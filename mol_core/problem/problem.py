@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mol_core.problem.divergences import Divergence, divergence
+from mol_core.problem.divergences import Divergence, Side, divergence
 from mol_core.problem.links import Link, per_class, per_output
 from mol_core.problem.losses import Loss
 from mol_core.problem.objectives import Objective, Value
@@ -36,7 +36,7 @@ class Rows:
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """Rows and a target that one teacher serves. Objectives that differ by class share one."""
+    """Rows and a target that one teacher serves, for objectives that differ by class or side."""
 
     target: str
     rows: Mapping[str, Any] | None
@@ -91,7 +91,15 @@ class Problem:
 
     @cached_property
     def losses(self) -> tuple[Divergence, ...]:
-        return tuple(divergence(loss, len(self.classes)) for loss in self.loss_of)
+        return tuple(
+            Side(objective.side) if objective.side else divergence(loss, len(self.classes))
+            for objective, loss in zip(self.objectives, self.loss_of, strict=True)
+        )
+
+    @property
+    def sided(self) -> np.ndarray:
+        """(K,) whether each objective is a side."""
+        return np.array([objective.side is not None for objective in self.objectives])
 
     @property
     def link(self) -> Link:
@@ -144,9 +152,9 @@ class Problem:
 
     @cached_property
     def tasks(self) -> tuple[Task, ...]:
-        first = {self.task_of[k]: k for k in self.order[::-1]}
+        first, classes = {self.task_of[k]: k for k in self.order[::-1]}, len(self.classes)
         return tuple(
-            Task(o.target, o.rows, o.row_weights, o.teacher, self.losses[k])
+            Task(o.target, o.rows, o.row_weights, o.teacher, divergence(self.loss_of[k], classes))
             for o, k in ((self.objectives[first[t]], first[t]) for t in range(len(first)))
         )
 

@@ -80,6 +80,7 @@ class Recipe:
     free_text: tuple[str, ...] = ()
     sentence_model: str | None = None
     teacher_only: tuple[str, ...] = ()
+    per_side: bool = False
 
     def __post_init__(self) -> None:
         for key in _NAME_LISTS:
@@ -115,7 +116,7 @@ class Recipe:
                 (str, type(None)),
                 "one name",
             ),
-            (("per_class", "use_group"), (bool,), "true or false"),
+            (("per_class", "per_side", "use_group"), (bool,), "true or false"),
             (TABLES, (str, os.PathLike, pd.DataFrame, type(None)), "a path or a DataFrame"),
         ):
             for key in keys:
@@ -150,17 +151,50 @@ class Recipe:
     def _check_objectives(self) -> None:
         if not all(isinstance(objective, Objective) for objective in self.objectives):
             raise InputError("objectives must be a list of Objective(name, target, ...).")
-        if self.objectives and (self.target or self.per or self.per_class):
-            raise InputError("Give either objectives, or target with per and per_class; not both.")
+        if self.objectives and (self.target or self.per or self.per_class or self.per_side):
+            raise InputError(
+                "Give either objectives, or target with per, per_class and per_side; not both."
+            )
         if not self.objectives and not self.target:
             raise InputError(
                 f"Nothing to predict; name a column with {Option('target')}, or list objectives."
             )
-        if len(self.target) == 1 and not self.per and not self.per_class:
+        if len(self.target) == 1 and not (self.per or self.per_class or self.per_side):
             raise InputError(
                 "One target is one objective, which leaves nothing to trade off; add "
-                f"{Option('per')}, {Option('per_class', True)} or a second target."
+                f"{Option('per')}, {Option('per_class', True)}, {Option('per_side', True)} or a "
+                "second target."
             )
+        if self.sided:
+            self._check_sides()
+
+    def _check_sides(self) -> None:
+        sides = f"{Option('per_side', True)}" if self.per_side else "A side"
+        if self.per_class:
+            raise InputError(
+                f"{Option('per_class', True)} is for classes, and {sides} for a number; keep one."
+            )
+        plain = any(not it.side for it in self.objectives)
+        if (self.loss and not plain) or any(it.side and it.loss for it in self.objectives):
+            raise InputError(
+                f"{sides} has a loss of its own, in the target's units; drop {Option('loss')}."
+            )
+        if not isinstance(self.model, str):
+            raise InputError(
+                f"{sides} needs a built-in model, since an estimator minimizes its own loss; pass "
+                f"the estimator as {Option('teacher')}, or drop it."
+            )
+        if len(one := {it.side for it in self.objectives}) == 1:
+            raise InputError(
+                f"Every objective is about being too {one.pop()}, which a model avoids by going "
+                "far the other way; add an objective of the other side."
+            )
+
+    @property
+    def sided(self) -> tuple[str, ...]:
+        """The targets that have a side."""
+        listed_ones = (each.target for each in self.objectives if each.side)
+        return self.target if self.per_side else tuple(dict.fromkeys(listed_ones))
 
     @property
     def read_options(self) -> ReadOptions:
@@ -169,6 +203,7 @@ class Recipe:
     def target_options(self) -> dict[str, Target]:
         losses = dict.fromkeys(self.target, self.loss)
         losses |= {each.target: each.loss or self.loss for each in self.objectives}
+        losses |= dict.fromkeys(self.sided, "square")
         return {
             name: Target(
                 self.missing_target, bool(loss and not LINKS[loss_named(loss).link].classifies)

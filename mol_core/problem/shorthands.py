@@ -11,7 +11,7 @@ from mol_core.errors import InputError, Option, listed
 from mol_core.problem.limits import MAX_CLASSES, MAX_OBJECTIVES
 from mol_core.problem.links import LINKS
 from mol_core.problem.losses import Log, Loss, Square, loss_named
-from mol_core.problem.objectives import Objective, Value
+from mol_core.problem.objectives import SIDES, Objective, Value
 from mol_core.problem.recipe import Recipe
 from mol_core.problem.values import distinct, value_of
 from mol_core.tables.columns import Column
@@ -20,7 +20,7 @@ from mol_core.tables.columns import Column
 def expand(
     recipe: Recipe, table: pd.DataFrame, columns: Mapping[str, Column], classes: Sequence[Value]
 ) -> tuple[Objective, ...]:
-    """The objectives, each with its loss and its teacher filled in."""
+    """The objectives, each with its loss and its teacher filled in. A side's is its teacher's."""
     objectives = recipe.objectives or _from_shorthands(recipe, table, columns, classes)
     check_count(len(objectives))
     if twice := [name for name, n in Counter(o.name for o in objectives).items() if n > 1]:
@@ -31,12 +31,15 @@ def expand(
         )
     classified = {o.target for o in objectives if o.by_class or (o.loss and classifies(o.loss))}
     classified |= {name for name in recipe.targets if _holds_classes(table[name], columns[name])}
+    classified -= set(recipe.sided)
     defaults = {name: Log() if name in classified else Square() for name in recipe.targets}
     teacher = None if isinstance(recipe.teacher, str) else recipe.teacher
     return tuple(
         replace(
             objective,
-            loss=loss_named(objective.loss or recipe.loss or defaults[objective.target]),
+            loss=Square()
+            if objective.side
+            else loss_named(objective.loss or recipe.loss or defaults[objective.target]),
             teacher=teacher if objective.teacher is None else objective.teacher,
         )
         for objective in objectives
@@ -75,11 +78,12 @@ def _from_shorthands(
             )
     each_class: Sequence[Value | None] = classes if recipe.per_class else [None]
     several, objectives = len(recipe.target) > 1, []
-    for group, target, cls in product(groups, recipe.target, each_class):
-        parts = (*group, target if several else None, cls)
+    each_side: Sequence[str | None] = SIDES if recipe.per_side else [None]
+    for group, target, cls, side in product(groups, recipe.target, each_class, each_side):
+        parts = (*group, target if several else None, cls, side and f"too {side}")
         name = "/".join(str(part) for part in parts if part is not None)
         rows = {column: [value] for column, value in zip(per, group, strict=True)}
-        objectives.append(Objective(name, target, rows=rows or None, of_class=cls))
+        objectives.append(Objective(name, target, rows=rows or None, of_class=cls, side=side))
     return tuple(objectives)
 
 
@@ -113,6 +117,16 @@ def check_losses(
     losses = tuple(loss_named(objective.loss or "") for objective in objectives)
     for objective, loss in zip(objectives, losses, strict=True):
         target, kind = objective.target, columns[objective.target].kind
+        if objective.side and kind == "text":
+            raise InputError(
+                f"{objective.name!r} needs a number, but {target!r} holds classes; use "
+                f"{Option('per_class', True)}, or {Option('missing')} if its text is a placeholder."
+            )
+        if loss.link != "identity" and any(it.side for it in objectives):
+            raise InputError(
+                f"One model has one link, but a side needs the identity link and "
+                f"{objective.name!r} ({loss.name} loss) the {loss.link} link; use the square loss."
+            )
         if loss.link != losses[0].link:
             raise InputError(
                 f"One model has one link, but {objectives[0].name!r} ({losses[0].name} loss) needs "

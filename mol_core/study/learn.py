@@ -36,6 +36,7 @@ def learn(
     table: a DataFrame, a table's path, or a recipe's (.toml), whose keys the keywords override.
     target, per, per_class: objectives per target, per group, per class, or per group and class.
         Several columns in `per` give one objective per combination.
+    per_side: for a number, "too high" and "too low". Their weights are costs per unit.
     objectives: instead of those, a list of `Objective`.
     unlabeled: more rows for the pool, besides those with an empty target.
     ignore: columns that are not features. use_group: the model sees the group column too.

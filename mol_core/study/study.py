@@ -109,7 +109,8 @@ class Study:
     def bound(self) -> Bound | None:
         """How close the cache is to every weighted sum's optimum; None for a user's estimator."""
         bound = self._record.summary.bound
-        return unpacked(Bound, bound.__getitem__) if bound else None
+        smoothed = self._record.sided
+        return unpacked(Bound, bound.__getitem__, smoothed=smoothed) if bound else None
 
     @property
     def warnings(self) -> tuple[str, ...]:

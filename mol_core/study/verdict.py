@@ -63,7 +63,7 @@ def verdict_of(solver: ExactSolver) -> Iterator[str]:
 def _everyday(record: Record) -> Quantity:
     """Where classes are objectives, Balanced does not aim at plain accuracy."""
     if not record.summary.classes:
-        return Quantity("rmse")
+        return Quantity("mae" if record.sided else "rmse")
     classes = [o.of_class for o in record.objectives if o.of_class is not None]
     if classes and len(set(classes)) < len(record.summary.classes):
         # The held-out rows lack the other classes.

@@ -157,7 +157,12 @@ def _losing(setup: Setup, outcome: Outcome, share: float = 1 + 1e-6) -> list[int
     for task in range(len(problem.tasks)):
         members = np.flatnonzero(problem.task_of == task)
         classes = [k for k in members if problem.objectives[k].of_class is not None]
-        losing += [k for k in members if k not in classes and risks[k] > constant[k] * share]
+        sides = [k for k in members if problem.sided[k]]
+        plain = (k for k in members if k not in (*classes, *sides))
+        losing += [k for k in plain if risks[k] > constant[k] * share]
+        if len(sides) > 1:
+            # Either side is served by going far the other way.
+            losing += sides if risks[sides].sum() > constant[sides].sum() * share else []
         if len(classes) > 1:
             # Any one class is served by always naming it, so classes are judged together.
             shares = weights[classes] / weights[classes].sum()

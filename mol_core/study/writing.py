@@ -49,7 +49,7 @@ def stored(
         archive.put("vectors.npz", vectors)
     fits, learned = {}, dict[str, Fit | ParetoSet]({FULL: full})
     for split, fit in (learned | {it.split.name: it.refit for it in outcome.splits}).items():
-        archive.put(f"pool-{split}.npz", packed(fit.labeling))
+        layout.put_pool(archive, split, fit.labeling)
         fits[split] = store.put_joint(split, fit.joint)
         if split == FULL or fit.joint.encoder is not full.joint.encoder:
             fits[split]["encoder"] = layout.put_encoder(archive, split, fit.joint.encoder)

@@ -60,7 +60,8 @@ def todays_recipe(record: Record) -> Recipe:
     """The class is the one that the study chose. `auto` stands in for a user's own estimators."""
     asked, model = record.summary.recipe, record.summary.fits[FULL]["model"]
     kept = {key: asked[key] for key in ("degree", "teacher", "method", "seed") if key in asked}
-    return Recipe(objectives=record.objectives, model=model if model in MODELS else "auto", **kept)
+    objectives = tuple(replace(it, loss=None) if it.side else it for it in record.objectives)
+    return Recipe(objectives=objectives, model=model if model in MODELS else "auto", **kept)
 
 
 def refit(record: Record, variants: Sequence[Variant], report: Progress) -> "Refits":

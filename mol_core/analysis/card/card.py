@@ -3,12 +3,15 @@
 import platform
 from collections.abc import Mapping, Sequence
 
+import numpy as np
+
 from mol_core.analysis.card import measures, rebuilding
 from mol_core.analysis.card.markdown import block, code, sentence, table
 from mol_core.errors import HEADINGS, SEVERITIES, as_flag, caution, severity_of, spelled
 from mol_core.learning.features.encoding import OneHot, Part
 from mol_core.learning.features.words import FEWEST_TEXTS
 from mol_core.measures.intervals import TOO_FEW, is_vague
+from mol_core.measures.subjects import populations
 from mol_core.problem.losses import name_of
 from mol_core.problem.objectives import Objective
 from mol_core.problem.periods import periods_of
@@ -46,7 +49,7 @@ def model_card(study: Study, choice: Choice, loader: str, pins: Mapping[str, str
         "Rebuild": _rebuild(record, choice),
         "Versions": _versions(record, pins),
     }
-    paragraphs = [f"# Model {choice.id}", _purpose(study, record, choice)]
+    paragraphs = [f"# Model {choice.id}", _purpose(study, record, choice), *_aim(store, choice)]
     for title, section in sections.items():
         paragraphs += [f"## {title}", *section]
     return "\n\n".join(paragraphs) + "\n"
@@ -70,6 +73,26 @@ def _purpose(study: Study, record: Record, choice: Choice) -> str:
         score = "score" if choice.note else "probability"
         text.append(f"It predicts {code(classes[1])} from a {score} of {choice.cutoff:g}.")
     return " ".join(text)
+
+
+def _aim(store: ModelStore, choice: Choice) -> list[str]:
+    record, text, (lowest, highest) = store.record, [], store.support
+    if record.levels:
+        levels, subjects = record.levels.of(choice.weights.to_numpy()), populations(record.held_out)
+        aims = {it.title: f"{100 * levels[it.objective]:.3g}%" for it in subjects}
+        aim = ", ".join(f"{share} of {code(title)}" for title, share in aims.items())
+        if len(shares := set(aims.values())) == 1:
+            aim = f"{shares.pop()} of the rows"
+        text.append(
+            f"It predicts a quantile, not a mean, and aims to cover {aim}. `coverage` below is "
+            "what it does cover."
+        )
+    ends = [f"below {lowest:.10g}"] * (lowest > -np.inf) + [f"above {highest:.10g}"] * (
+        highest < np.inf
+    )
+    if ends:
+        text.append(f"It never predicts {' or '.join(ends)}, where the labels end.")
+    return [" ".join(text)] * bool(text)
 
 
 def _rows(objective: Objective) -> str:
@@ -124,6 +147,7 @@ def _risks(record: Record, choice: Choice) -> list[str]:
         if summary.recipe.get("method") == "supervised"
         else "are from the teachers' pseudo-labels, so they are no guarantee"
     )
+    estimated += ". A side's is smoothed, and the solver's bound refers to that" * record.sided
     measured = (
         f"are of this very model, on the {held_out} of the test table"
         if summary.tested

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mol_core.analysis.compare.comparison import Comparison
-from mol_core.measures.definitions import Measure
+from mol_core.measures.definitions import OF_CLASSES, OF_NUMBERS, OF_SIDES, Measure
 from mol_core.measures.differences import disparities, stacked
 from mol_core.measures.groups import groups_of
 from mol_core.measures.intervals import Interval
@@ -35,6 +35,10 @@ def audit_columns(problem: Problem) -> list[str]:
     grouping = group_columns(problem)
     columns.sort(key=lambda c: (c.name not in grouping, bool(c.unusable), c.kind != "text"))
     return [column.name for column in columns]
+
+
+def audit_measures(comparison: Comparison) -> tuple[Measure, ...]:
+    return OF_CLASSES if comparison.classes else OF_SIDES * comparison.record.sided + OF_NUMBERS
 
 
 def audit(comparison: Comparison, subject: Subject, column: str, measure: Measure) -> Audit:

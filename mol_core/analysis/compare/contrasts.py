@@ -7,10 +7,17 @@ import numpy as np
 
 from mol_core.analysis.compare.comparison import Comparison
 from mol_core.measures import definitions
-from mol_core.measures.definitions import ERROR_RATE, OF_A_CLASS, SELECTION_RATE, Measure, Ratio
+from mol_core.measures.definitions import (
+    COVERAGE,
+    ERROR_RATE,
+    OF_A_CLASS,
+    SELECTION_RATE,
+    Measure,
+    Ratio,
+)
 from mol_core.measures.differences import paired_difference
 from mol_core.measures.intervals import Interval
-from mol_core.measures.subjects import Subject, detection_subjects, objective_subjects
+from mol_core.measures.subjects import Subject, detection_subjects, objective_subjects, populations
 
 Finding = Literal["better", "worse", "higher", "lower", "unclear", "same", "undefined"]
 
@@ -35,8 +42,10 @@ def measures(comparison: Comparison) -> list[Measure]:
 
 
 def contrasts(comparison: Comparison, measure: Measure, reference: int) -> list[Contrast]:
-    """One per objective, or for a measure of a class, one per set of rows that may have it."""
+    """One per objective, or one per set of rows where classes or sides share the measure."""
     subjects = detection_subjects if measure in OF_A_CLASS else objective_subjects
+    if comparison.record.sided and measure.key != "risk":
+        subjects = populations
     found = []
     for subject in subjects(comparison.record.held_out):
         ratio = comparison.ratio(subject, measure)
@@ -56,6 +65,6 @@ def _finding(ratio: Ratio, difference: Interval, at: int, reference: int) -> Fin
     if difference.low[at] <= 0 <= difference.high[at]:
         return "unclear"
     rose = bool(difference.value[at] > 0)
-    if ratio.measure == SELECTION_RATE:
+    if ratio.measure in (SELECTION_RATE, COVERAGE):
         return "higher" if rose else "lower"
     return "better" if rose == ratio.measure.higher else "worse"

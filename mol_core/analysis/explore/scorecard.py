@@ -31,6 +31,7 @@ Style = Literal["number", "percent", "count"]
 # Up to this many labeled cases, "3 of 212 missed" says more than a rate does.
 COUNTABLE = 1000
 UNITS = {"recall": "recall", "precision": "precision", "selection_rate": "share flagged"}
+UNITS |= {it.key: it.label.lower() for it in definitions.OF_SIDES}
 UNITS["money"] = f"cost per {MONEY_PER:,} cases"
 # The error rate times the number of cases. It only names an axis.
 COUNT = Measure("count", "Mistakes, counted", most=np.inf)
@@ -38,6 +39,8 @@ COUNT = Measure("count", "Mistakes, counted", most=np.inf)
 
 @dataclass(frozen=True)
 class Costs:
+    """Of a missed case and a false alarm, or of a unit too low and a unit too high."""
+
     missed: float = 1.0
     alarm: float = 1.0
 
@@ -80,8 +83,9 @@ class Scorecard:
     def measures(self) -> list[Measure]:
         """The measures that suit this study. The dashboard opens on the first."""
         problem = self.record.problem
+        money = replace(definitions.money(1, 1), label=f"Money per {MONEY_PER:,} cases")
         if not self.classes:
-            return definitions.of_numbers(problem.losses)
+            return definitions.of_numbers(problem.losses) + [money] * self.record.sided
         by_class = all(it.positive_class is not None for it in self.objectives)
         two_kinds = by_class and self.classes == 2
         errors = [replace(ERROR_RATE, label="Missed and false alarms") if two_kinds else ERROR_RATE]
@@ -89,7 +93,6 @@ class Scorecard:
             few = len(self.record.held_out.rows) <= COUNTABLE and len(problem.tasks) == 1
             errors.insert(0 if few else 1, COUNT)
         flagged = replace(SELECTION_RATE, label="Cases flagged")
-        money = replace(definitions.money(1, 1), label=f"Money per {MONEY_PER:,} cases")
         of_a_class = [RECALL, PRECISION, AUC, flagged, money] if self.detected else []
         return [*errors, definitions.risk(problem.losses), *of_a_class]
 
@@ -108,8 +111,10 @@ class Scorecard:
         scores = self._scores(key, costs or Costs())
         if len(scores) > 1:
             return scores
-        other = self._read("precision" if key == "recall" else "recall")[0]
-        return [*scores, other] if key == "recall" else [other, *scores]
+        first, second = ("recall", "precision") if self.classes else ("coverage", "excess")
+        other = self._read(second if key == first else first)[0]
+        both = [*scores, other] if key == first else [other, *scores]
+        return both if self.classes else [replace(it, objective=at) for at, it in enumerate(both)]
 
     def _scores(self, key: str, costs: Costs) -> list[Score]:
         match key:
@@ -142,6 +147,8 @@ class Scorecard:
     def _read(self, key: str, costs: tuple[float, float] | None = None) -> list[Score]:
         reader, record = self.reader, self.record
         subjects = self.detected if key in OF_A_CLASS else self.objectives
+        if record.sided:
+            subjects = populations(record.held_out)
         names = tuple(record.names[it.objective] for it in subjects)
         quantity = Quantity(key, costs=costs, rows=((objective_column(record.problem), names),))
         reading = reader.read(quantity, self.candidates)

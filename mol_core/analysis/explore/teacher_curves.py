@@ -75,15 +75,33 @@ def curves(store: ModelStore, pool: Labeling, feature: str, count: int) -> Curve
 
 
 def most_disputed(problem: Problem, pool: Labeling) -> str:
-    """The feature along which the teachers' curves differ most in shape."""
-    overall = (pool.mass * pool.label[..., 0]).sum(axis=0)
+    """The feature along which the teachers' curves differ most in shape.
+
+    Sides share a teacher, so there it is the one along which the teachers move most.
+    """
+    overall, shared = (pool.mass * pool.label[..., 0]).sum(axis=0), problem.sided.any()
 
     def dispute(feature: str) -> float:
         bins = _bins(problem, pool, feature)
         shapes = np.ma.masked_invalid(_teachers(bins, pool) - overall)
-        return float(shapes.var(axis=1).filled(0) @ (bins.members @ pool.mass.mean(axis=1)))
+        apart = (shapes**2).mean(axis=1) if shared else shapes.var(axis=1)
+        return float(apart.filled(0) @ (bins.members @ pool.mass.mean(axis=1)))
 
     return max(curved_features(problem), key=dispute)
+
+
+def positions(curves: Curves, cells: pd.Series) -> np.ndarray:
+    """Where these cells lie along the curves, or NaN."""
+    if curves.labels is None:
+        return np.asarray(_as_numbers(cells, curves.feature), dtype=float)
+    spelled = cells.map(lambda cell: str(value_of(cell, curves.feature)), na_action="ignore")
+    at = pd.Index(curves.labels).get_indexer(spelled)
+    return np.where(at < 0, np.nan, at)
+
+
+def _as_numbers(cells: pd.Series, column: Column) -> pd.Series:
+    dated = column.kind == "date"
+    return (cells - pd.Timestamp(0)) / pd.Timedelta(milliseconds=1) if dated else cells
 
 
 def _teachers(bins: _Bins, pool: Labeling) -> np.ndarray:
@@ -98,8 +116,7 @@ def _bins(problem: Problem, pool: Labeling, feature: str) -> _Bins:
         common = cells.value_counts().index[:MOST_CATEGORIES].sort_values()
         labels = [str(value_of(cell, column)) for cell in common]
         return _Bins(_members(common.get_indexer(cells)), np.arange(len(common)), labels)
-    if column.kind == "date":
-        cells = (cells - pd.Timestamp(0)) / pd.Timedelta(milliseconds=1)
+    cells = _as_numbers(cells, column)
     count = np.clip((pool.mass > 0).sum(axis=0).min() // ROWS_PER_BIN, FEWEST_BINS, MOST_BINS)
     levels = cells if cells.nunique() <= MOST_LEVELS else np.ceil(cells.rank(pct=True) * count)
     members = _members(pd.factorize(levels, sort=True)[0])

@@ -23,13 +23,16 @@ MEANINGS = {
     definitions.PRECISION: "Of the rows that are predicted as {}, the share that truly is",
     definitions.RMSE: "The typical size of an error, with large ones counting more",
     definitions.MAE: "The average size of an error",
+    definitions.COVERAGE: "The share of rows whose prediction is at least the truth",
+    definitions.EXCESS: "How far too high a prediction is, on average over all rows",
+    definitions.SHORTFALL: "How far too low a prediction is, on average over all rows",
 }
 
 
 @lru_cache(CACHED)
 def _audits(comparison: Comparison, target: str, positive: int | None, column: str) -> list[Audit]:
     subject = everyone(comparison.record.held_out, target, positive)
-    measures = definitions.OF_CLASSES if comparison.classes else definitions.OF_NUMBERS
+    measures = audits.audit_measures(comparison)
     return [audits.audit(comparison, subject, column, measure) for measure in measures]
 
 
@@ -37,7 +40,7 @@ def auditing(pinned: PinnedModels) -> None:
     comparison, names = pinned.comparison, pinned.names
     record, classes = comparison.record, comparison.classes
     columns, targets = audits.audit_columns(record.problem), record.problem.targets
-    measures = definitions.OF_CLASSES if classes else definitions.OF_NUMBERS
+    measures = audits.audit_measures(comparison)
     with controls.toolbar():
         column = columns[controls.pick(pinned, "audited", "Split by", columns)]
         target = targets[controls.pick(pinned, "target", "Judged against", targets)]

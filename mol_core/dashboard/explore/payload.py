@@ -7,6 +7,7 @@ models with cutoffs that the view needs.
 
 import json
 import threading
+from base64 import b64encode
 from contextlib import suppress
 from copy import copy
 from dataclasses import replace
@@ -18,6 +19,7 @@ import numpy as np
 from mol_core import Study
 from mol_core.analysis import words
 from mol_core.analysis.explore import teacher_curves
+from mol_core.analysis.explore.cloud import Cloud, cloud_of
 from mol_core.analysis.explore.knee import knee
 from mol_core.analysis.explore.sampling import pool_sample
 from mol_core.dashboard.explore import rules
@@ -30,7 +32,7 @@ from mol_core.dashboard.shell.library import Entry
 from mol_core.errors import HEADINGS, InputError
 from mol_core.front.presets import BALANCED, presets
 from mol_core.learning.labeling import Labeling
-from mol_core.measures.definitions import ERROR_RATE
+from mol_core.measures.definitions import COVERAGE, ERROR_RATE
 from mol_core.measures.intervals import TOO_FEW
 from mol_core.measures.subjects import objective_subjects
 from mol_core.plots import palette
@@ -107,10 +109,26 @@ class Payload:
             "at": found.at.tolist(),
             "labels": found.labels,
             "teachers": [
-                it | {"means": numbers(means)}
-                for it, means in zip(self._objectives, found.teachers, strict=True)
+                it | {"means": numbers(found.teachers[k])}
+                for k, it in enumerate(self._objectives)
+                if not self.record.objectives[k].side
             ],
+            "cloud": self._cloud_json(found) if self.record.sided else None,
             "models": [numbers(means) for means in found.models[self.order]],
+        }
+
+    @cached_property
+    def _cloud(self) -> Cloud:
+        return cloud_of(self.store, self.order)
+
+    def _cloud_json(self, found: teacher_curves.Curves) -> Json:
+        cloud = self._cloud
+        cells = self.record.problem.table[found.feature.name].iloc[cloud.rows]
+        places = teacher_curves.positions(found, cells).tolist()
+        return {
+            "x": [it if abs(it) < np.inf else None for it in places],
+            "y": cloud.labels.tolist(),
+            "covered": [b64encode(it).decode() for it in np.packbits(cloud.covered, axis=1)],
         }
 
     def _words(self) -> list[Json]:
@@ -153,6 +171,8 @@ class Payload:
             "objectives": self._objectives,
             "ideal": record.scales.ideal.tolist(),
             "span": record.scales.span.tolist(),
+            "levels": record.levels
+            and {"low": record.levels.low.tolist(), "share": record.levels.share.tolist()},
             "scale": record.summary.scale,
             "opening": study.presets[BALANCED],
             "presets": self._presets(),
@@ -182,6 +202,11 @@ class Payload:
             },
         }
 
+    @property
+    def _without_rows(self) -> Json:
+        curves = self._body["curves"]
+        return {"features": [], "curves": curves and curves | {"cloud": None}}
+
     def front(self, entry: Entry, view: View | None = None, *, whole: bool = False) -> Json:
         """What the page opens with. It asks for other measures and curves when they are wanted.
 
@@ -191,7 +216,7 @@ class Payload:
         with self._lock:
             rows = self.rows(view.question)
             measures = rows.scorecard.measures
-            wanted = {measures[0].key, "risk", ERROR_RATE.key, *view.measures}
+            wanted = {measures[0].key, "risk", ERROR_RATE.key, COVERAGE.key, *view.measures}
             if whole:
                 wanted |= {it.key for it in measures} - set(ASKED_FOR)
                 measures = [it for it in measures if it.key in wanted]
@@ -199,7 +224,7 @@ class Payload:
             return {
                 **self._body,
                 **rows.body,
-                **({"features": []} if whole else {}),
+                **(self._without_rows if whole else {}),
                 "measures": [
                     {"key": it.key, "label": it.label, "cut": it.key not in UNCUT_MEASURES}
                     for it in measures

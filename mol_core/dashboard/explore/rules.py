@@ -99,7 +99,8 @@ def vocabulary(problem: Problem) -> Json:
         quantity = Quantity(key)
         measure = parts.measure_of(problem, quantity)
         about = {"key": key, "label": measure.label, "higher": measure.higher}
-        measures.append(about | {"percent": quantity.percent, "sought": key in OF_A_CLASS})
+        sought = key in OF_A_CLASS and bool(problem.classes)
+        measures.append(about | {"percent": quantity.percent, "sought": sought})
     columns = []
     for name in audit_columns(problem):
         cells, column = problem.table[name], problem.columns[name]

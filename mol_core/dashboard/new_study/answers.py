@@ -1,7 +1,8 @@
 """Between the form's answers and a recipe.
 
 Answers have a recipe's keys, but no paths. `kind` says what is traded off, and with it which of
-`target`, `targets`, `per`, `per_class` and `objectives` count. `sentence_model` is only a tick.
+`target`, `targets`, `per`, `per_class`, `per_side` and `objectives` count. `sentence_model` is only
+a tick.
 """
 
 import secrets
@@ -22,7 +23,8 @@ from mol_core.problem.values import one_or_many
 Answers = dict[str, Any]
 
 GROUPS, CLASSES, BOTH, TARGETS, OWN = "groups", "classes", "both", "targets", "own"
-_TRADED = ("target", "per", "per_class", "objectives")
+SIDES = "sides"
+_TRADED = ("target", "per", "per_class", "per_side", "objectives")
 _SETTINGS = [key.name for key in fields(Recipe) if key.name not in (*TABLES, *_TRADED)]
 
 
@@ -37,6 +39,8 @@ def answers_of(recipe: Recipe) -> Answers:
         kind = OWN
     elif len(recipe.target) > 1:
         kind = TARGETS
+    elif recipe.per_side:
+        kind = SIDES
     else:
         kind = (BOTH if recipe.per_class else GROUPS) if recipe.per else CLASSES
     return answers | {
@@ -95,11 +99,14 @@ def _traded(answers: Mapping[str, Any]) -> Answers:
     if kind == TARGETS:
         if len(answers.get("targets", [])) < 2:
             raise Unanswered("Choose two or more columns to predict.")
-        return {"target": answers["targets"], "per": per, "per_class": answers.get("per_class")}
+        ticks = {key: answers.get(key) for key in ("per_class", "per_side")}
+        return {"target": answers["targets"], "per": per, **ticks}
     if target is None:
         raise Unanswered("Choose the column to predict.")
     if kind == CLASSES:
         return {"target": target, "per_class": True}
+    if kind == SIDES:
+        return {"target": target, "per": per, "per_side": True}
     if not per:
         raise Unanswered("Choose the column with the groups.")
     return {"target": target, "per": per, "per_class": kind == BOTH}
@@ -114,7 +121,8 @@ def _objective(entry: Mapping[str, Any]) -> Answers:
             raise Unanswered(f"Choose which values of {column!r} count for {entry['name']!r}.")
     costs = _given(entry.get("class_costs", {})) if entry.get("of_class") is None else None
     data = {key.name: entry.get(key.name) for key in fields(Objective)}
-    return _given(data | {"rows": rows, "class_costs": costs})
+    side = entry.get("side") if entry.get("of_class") is None else None
+    return _given(data | {"rows": rows, "class_costs": costs, "side": side})
 
 
 def _given(values: Mapping[str, Any]) -> Answers:

@@ -19,6 +19,10 @@ KINDS = {
         "Kinds of mistake in each group",
         "Missed cases and false alarms, for women and for men.",
     ),
+    answers.SIDES: (
+        "Too high against too low",
+        "For a number: waste against stock-outs, or early against late.",
+    ),
     answers.TARGETS: (
         "Several targets",
         "One prediction has to match several columns, such as a safe speed and a fast one.",
@@ -32,6 +36,7 @@ LOSSES = {
     "gamma": "Gamma, for positive amounts",
     "tweedie:1.5": "Tweedie, for amounts with zeros",
 }
+SIDES = {"high": "Too high", "low": "Too low"}
 LOSS_HELP = "How an error is scored. For another Tweedie power, type tweedie:1.2."
 COLUMN = "Choose a column"
 
@@ -57,12 +62,13 @@ def trade_step(form: Form, found: Preview) -> None:
             fields.many(
                 "per",
                 found.groupings(),
-                placeholder="Optional" if kind == answers.TARGETS else COLUMN,
+                placeholder="Optional" if kind in (answers.TARGETS, answers.SIDES) else COLUMN,
                 help=f"Listed are the columns with 2 to {MAX_OBJECTIVES} different values. With "
                 "several, each combination is a group.",
             )
     if kind == answers.TARGETS:
         fields.flag("per_class")
+        fields.flag("per_side")
 
 
 def carry_over(form: Form, planned: Plan) -> None:
@@ -109,6 +115,8 @@ def _objective(fields: Fields, found: Preview) -> None:
         target = fields.one("target", columns, placeholder=COLUMN)
         classes = found.classes(target)
         only = fields.one("of_class", classes, label="Only the class", placeholder="Any")
+        if only is None:
+            fields.one("side", SIDES, label="Only the side", placeholder="Both, under the loss")
     for column in chosen:
         fields.within("rows").many(
             column,

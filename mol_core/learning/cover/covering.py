@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+from scipy import special
 
 from mol_core.front.bound import Bound
 from mol_core.front.presets import POOLED, presets
@@ -15,6 +16,7 @@ from mol_core.learning.solvers.solver import Solutions, Solver, spread
 from mol_core.problem.objectives import Value
 from mol_core.problem.problem import Problem
 from mol_core.problem.recipe import Recipe
+from mol_core.problem.service import ServiceLevels, service_levels
 
 MAX_MODELS = 2000
 # Shares of the range, for two objectives and for more.
@@ -30,6 +32,11 @@ SKETCH = 17
 LEANS = (0.4, 0.6, 0.8, 0.9, 1.15, 1.35, 1.7, 2.2)
 # The same where the objective's class keeps its share, so that the other groups give way.
 TRANSFERS = np.exp(np.linspace(0.08, 1.6, 20))
+# Every whole percent, and toward both ends every half.
+SERVICE_LEVELS = np.r_[2:20, 20:180:2, 180:199] / 200
+# From this service level on, each group also gets odds that are higher by this logarithm.
+FAVORED_FROM = 0.8
+FAVOR = 0.35
 # One solve's slack, as a share of the tolerance.
 SLACK = 0.05
 # Each model of a user's estimator is a whole fit in each fold.
@@ -42,13 +49,14 @@ SAME = 1e-12
 class CoverSettings:
     """`shares` (K,) of the rows give the Pooled preset; `order` (K,) sorts objectives by name.
 
-    `classes` has each objective's class, or None.
+    `classes` has each objective's class, or None. `levels` is there if they are pairs of sides.
     """
 
     shares: np.ndarray
     order: np.ndarray
     classes: tuple[Value | None, ...]
     recipe: Recipe
+    levels: ServiceLevels | None = None
 
     @classmethod
     def of(cls, problem: Problem, recipe: Recipe, labeling: Labeling) -> "CoverSettings":
@@ -63,15 +71,20 @@ class CoverSettings:
             share = 1.0 if objective.of_class is None else labeling.size[k] / total
             counts.append(share * rows[weights > 0].sum())
         classes = tuple(objective.of_class for objective in problem.objectives)
-        return cls(np.array(counts) / np.sum(counts), problem.order, classes, recipe)
+        shares = np.array(counts) / np.sum(counts)
+        return cls(shares, problem.order, classes, recipe, service_levels(problem, shares))
 
     @property
     def by_class(self) -> bool:
         return any(own is not None for own in self.classes)
 
     @property
+    def all_sides(self) -> bool:
+        return self.recipe.per_side or {bool(it.side) for it in self.recipe.objectives} == {True}
+
+    @property
     def scale(self) -> Scale:
-        return "raw" if self.by_class else "range"
+        return "raw" if self.by_class or self.all_sides else "range"
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,8 +105,9 @@ def cover(solver: Solver, settings: CoverSettings) -> Cover:
         return cache.finish(None)
     if count > 2 and settings.by_class:
         cache.surround_pooled()
+    line = cache.climb_levels(settings.levels) if settings.levels else None
     if count == 2:
-        bound = cache.refine(cache.divide_curve())
+        bound = cache.refine(cache.divide_curve() if line is None else line)
     elif count <= MAX_PROVEN_OBJECTIVES:
         bound = cache.refine(settings.order[None])
     else:
@@ -144,6 +158,21 @@ class _Cache:
         for family in (leans, transfers):
             if 0 < len(family) <= self.budget // 4:
                 self._add(np.array([trim(weights, self.min_weight) for weights in family]))
+
+    def climb_levels(self, levels: ServiceLevels) -> np.ndarray | None:
+        """Sides: the service levels that people ask for, if there is room. Returns their cells.
+
+        Of several groups, each is also served a little better than the others.
+        """
+        wanted = SERVICE_LEVELS[np.abs(SERVICE_LEVELS - 0.5) < 0.5 - self.min_weight - SAME]
+        if len(wanted) + self.count > self.budget:
+            return None
+        added = self._add(levels.weights(wanted[:, None]))
+        groups, high = np.unique(levels.group), wanted[wanted >= FAVORED_FROM][::2, None]
+        if len(groups) > 1 and 0 < len(groups) * len(high) <= self.budget // 4:
+            odds = [special.logit(high) + FAVOR * (levels.group == it) for it in groups]
+            self._add(levels.weights(special.expit(np.vstack(odds))))
+        return np.array(list(pairwise([levels.low.argmin(), *added, levels.low.argmax()])))
 
     def divide_curve(self) -> np.ndarray:
         """Two objectives: models at equal distances along the front. Returns the cells."""

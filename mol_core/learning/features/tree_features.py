@@ -2,8 +2,8 @@
 
 One ensemble is boosted at equal weights. Then, if objectives have different rows or targets, two
 more for each such task: one learns the task's own best model, which the corners need, and one how
-that differs from the first. Each ensemble's sum is a feature, so a model can mix them, and the
-leaves of some trees are features of their own.
+that differs from the first. Sides add one for each tail. Each ensemble's sum is a feature, so a
+model can mix them, and the leaves of some trees are features of their own.
 """
 
 from dataclasses import replace
@@ -18,15 +18,17 @@ from mol_core.learning.features.boosting import (
     boost,
     rows_per_tree,
 )
+from mol_core.learning.features.guides import guides
 from mol_core.learning.features.trees import Trees
 from mol_core.learning.labeling import Labeling
 from mol_core.problem.limits import POOL_SAMPLE
 
-# Trees and their learning rate: at equal weights, and for all tasks' own models and differences.
-# Predicting costs time per tree.
+# Trees and their learning rate: at equal weights, for all tasks' own models and differences, and
+# for each tail. Predicting costs time per tree.
 SHARED = (300, 0.15)
 OWN = (180, 0.25)
 DIFFERENCE = (90, 0.25)
+TAIL = (60, 0.25)
 # The side of every Gram matrix grows with this.
 FREE_LEAVES = 384
 # Feature scales. Under the shared ridge penalty, leaves shrink much and sums hardly at all.
@@ -52,6 +54,7 @@ def grow_trees(
         drawn = np.random.default_rng(seed).random(len(chance)) < chance
         labeling = replace(labeling, mass=labeling.mass / chance[:, None]).take(drawn)
         encoded, held = encoded[drawn], held[drawn]
+    labeling, tails = guides(labeling)
     count, outputs = len(labeling), labeling.label.shape[2]
     rows_each = rows_per_tree(count, outputs)
     leaves = int(np.clip(np.sqrt(rows_each) / 3, 6, 40))
@@ -73,6 +76,9 @@ def grow_trees(
             for origin, size in ((start, OWN), (grown[0].raw, DIFFERENCE)):
                 budget = growth(*size, len(tasks))
                 grown.append(boost(rows, part, weights, origin[own], [held[own]], budget, seed))
+    for tail in tails:
+        flat = np.repeat(tail.take(~held).mean_label(equal), count, axis=0)
+        grown.append(boost(data, tail, equal, flat, [held], growth(*TAIL), seed))
     gains = np.sum([each.gains(encoded.shape[1]) * each.unit**2 for each in grown], axis=0)
     return _collect(grown, outputs, min(FREE_LEAVES, count // 4) // leaves), gains
 

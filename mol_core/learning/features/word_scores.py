@@ -1,8 +1,8 @@
 """Fit the scores through which a model reads free text.
 
 A ridge on all terms is fitted to the labeling at equal weights. If objectives have different rows
-or targets, one more is fitted for each such task. What each gives to a column's words is a score,
-so a model can mix them, and needs no coefficient per term.
+or targets, one more is fitted for each such task, and with sides for each tail. What each gives to
+a column's words is a score, so a model can mix them, and needs no coefficient per term.
 """
 
 from collections.abc import Sequence
@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from mol_core.learning.features.design import Design
+from mol_core.learning.features.guides import TAILS, guides
 from mol_core.learning.features.terms import Text
 from mol_core.learning.features.words import Words
 from mol_core.learning.labeling import Labeling
@@ -25,7 +26,8 @@ FEW_ROWS = 500
 
 
 def score_count(problem: Problem) -> int:
-    return problem.outputs * (1 + len(problem.tasks) * (len(problem.tasks) > 1))
+    tails = len(TAILS) * bool(problem.sided.any())
+    return problem.outputs * (1 + len(problem.tasks) * (len(problem.tasks) > 1)) + tails
 
 
 def inner_folds(
@@ -58,18 +60,22 @@ def fit_words(
     problem: Problem, texts: Sequence[Text], encoded: np.ndarray, labeling: Labeling, seed: int
 ) -> list[Words]:
     """`encoded` has the other columns, on every row of the table."""
-    tasks, rows = problem.task_shares, labeling.rows
+    tasks, rows, (labeling, tails) = problem.task_shares, labeling.rows, guides(labeling)
     equal = np.full(len(problem.objectives), 1 / len(problem.objectives))
     task = (labeling.mass @ tasks.T).argmax(axis=1)
     fold = inner_folds(problem, rows, task, labeling.mixed(equal)[1], seed)
     parts, dense = [text.tfidf[rows] for text in texts], beside_words(encoded[rows])
-    words, fits = side_by_side(parts), []
-    for weights in (equal, *(tasks if len(tasks) > 1 else ())):
-        offset = np.repeat(problem.link.raw(labeling.mean_label(weights)), len(rows), axis=0)
+    words = side_by_side(parts)
+
+    def fitted(guide: Labeling, weights: np.ndarray) -> np.ndarray:
+        offset = np.repeat(problem.link.raw(guide.mean_label(weights)), len(rows), axis=0)
         design = Design(dense, words, np.nan_to_num(offset))
-        fits.append(cross_fit(design, labeling.merged(weights), fold).coefficients)
+        return cross_fit(design, guide.merged(weights), fold).coefficients
+
+    shared = fitted(labeling, equal)
     # A task's scores say how it differs from the rest.
-    slopes = np.hstack([fits[0], *(own - fits[0] for own in fits[1:])])[dense.shape[1] :]
+    apart = [fitted(labeling, it) - shared for it in (tasks if len(tasks) > 1 else ())]
+    slopes = np.hstack([shared, *apart, *(fitted(it, equal) for it in tails)])[dense.shape[1] :]
     ends = np.cumsum([part.shape[1] for part in parts])[:-1]
     mass = labeling.mass @ equal / (labeling.mass @ equal).sum()
     found = []

@@ -17,7 +17,10 @@ TEACHER = "teacher"
 
 
 def own_predictions(setup: "Setup", held_out: HeldOutRows, scored: Scored) -> np.ndarray:
-    """(n, K, C, 1 or 2) one split's raw predictions by each objective's constant and teacher."""
+    """(n, K, C, 1 or 2) one split's raw predictions by each objective's constant and teacher.
+
+    For a side, they are medians.
+    """
     problem, training, teachers = setup.problem, scored.split.training, scored.refit.teachers
     rows = held_out.rows[held_out.of(scored.split)]
     means = {CONSTANT: np.empty((len(rows), len(problem.objectives), problem.outputs))}
@@ -25,6 +28,11 @@ def own_predictions(setup: "Setup", held_out: HeldOutRows, scored: Scored) -> np
         weights = problem.label_weights(k, training, by_class=False)
         total, count = weights @ np.nan_to_num(problem.labels[objective.target]), weights.sum()
         means[CONSTANT][:, k] = problem.link.average(total, count, weights[weights > 0].mean())
+        if objective.side:
+            labels = problem.labels[objective.target][weights > 0]
+            means[CONSTANT][:, k] = np.quantile(
+                labels[:, 0], 0.5, weights=weights[weights > 0], method="inverted_cdf"
+            )
     if teachers:
         wanted = problem.task_weights[rows] > 0
         frame, encoder = problem.table.iloc[rows], scored.refit.joint.encoder

@@ -16,6 +16,7 @@ from mol_core.learning.solvers.iterative import IterativeSolver
 from mol_core.learning.solvers.quadratic import Moments, QuadraticSolver
 from mol_core.learning.solvers.solver import Solver, log_ratios
 from mol_core.problem.pool import Mapper
+from mol_core.problem.support import UNBOUNDED, Support
 
 #: (M, K) weights and their models, from which solves start.
 Starts = tuple[np.ndarray, np.ndarray]
@@ -23,15 +24,23 @@ Starts = tuple[np.ndarray, np.ndarray]
 
 @dataclass(frozen=True, eq=False)
 class BuiltIn:
-    """g(x) = inverse_link(features(x) . coefficients); a model is (P, C) coefficients."""
+    """g(x) = inverse_link(features(x) . coefficients); a model is (P, C) coefficients.
+
+    With sides, g stays within `support`. That is no part of what is solved, and lowers both risks.
+    """
 
     name: str
     encoder: Encoder
     features: FeatureMap
     penalty: float
+    support: Support = UNBOUNDED
 
     def predict(self, models: np.ndarray, frame: pd.DataFrame) -> np.ndarray:
-        return self.features.predict(models, self.encoder.transform(frame))
+        return self.on_encoded(models, self.encoder.transform(frame))
+
+    def on_encoded(self, models: np.ndarray, encoded: np.ndarray) -> np.ndarray:
+        raw = self.features.predict(models, encoded)
+        return raw if self.support == UNBOUNDED else np.clip(raw, *self.support, out=raw)
 
     def solver(self, encoded: np.ndarray, labeling: Labeling, at: Starts, mapper: Mapper) -> Solver:
         """`encoded` has the labeling's rows."""

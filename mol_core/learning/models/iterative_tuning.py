@@ -9,6 +9,7 @@ from scipy import linalg
 from mol_core.learning.features.design import Design
 from mol_core.learning.labeling import Labeling
 from mol_core.learning.models.tuning import INNER_FOLDS, WEAK_PENALTY_ROWS, Attempt, Trial
+from mol_core.learning.sides import Sides
 from mol_core.learning.solvers.algebra import cholesky, solve_with
 from mol_core.learning.solvers.batched_loss import BatchedLoss, Chunk, squared_length
 from mol_core.learning.solvers.iterative import IterativeSolver
@@ -29,18 +30,25 @@ class IterativeTuner:
         self.folds, self.floor, self.probes = folds, labeling.floor, probes
         self.weights, self.link = probes.mean(axis=0), labeling.losses[0].link
         self.overall = labeling.mean_label(self.weights)
-        constant = self.link.raw(self.overall)[..., None]
+        self.origin = labeling.origin
+        constant = self.link.raw(self.overall)[..., None] - self.origin
         spread = labeling.distances(np.repeat(constant, len(labeling), axis=0))[0]
         self.size = float(self.weights @ (self.floor + spread))
         soft = labeling.floor.any() or (labeling.mixed(self.weights)[1] > 0).mean() > 0.99
-        self._linearize(partial(self._softened, SOFTENING["soft" if soft else "hard"]))
+        softening = SOFTENING["soft" if soft else "hard"]
+        if labeling.sides:
+            soft, softening = labeling.sides.taught, 0.0
+        self._linearize(partial(self._softened, softening))
         self.curvature = float(self.systems[:, 0, 0].sum() / 2)
         if not soft:
             # Hard labels say little about the curvature at the optimum; a rough model does.
             columns = np.arange(self.systems.shape[1])
             attempt = self._trials(columns, 1, self.weights[None], SKETCH_DECREMENT)
             sketch = attempt(self.curvature * WEAK_PENALTY_ROWS / len(labeling)).central
-            self._linearize(lambda chunk: self.link.mean(chunk[0].times(sketch.astype(np.float32))))
+            sketch[0] -= self.origin
+            single = sketch.astype(np.float32)
+            origin = np.float64(self.origin) if self.origin else 0.0
+            self._linearize(lambda chunk: self.link.mean(chunk[0].times(single) + origin))
 
     def _softened(self, softening: float, chunk: Chunk) -> np.ndarray:
         label = chunk[1].mixed(self.weights)[1]
@@ -52,7 +60,8 @@ class IterativeTuner:
         def system(chunk: Chunk) -> np.ndarray:
             (design, labeling), mean = chunk, mean_of(chunk)
             curvature = (labeling.information(mean) @ self.weights).mean(axis=1)
-            side = (curvature[:, None] * design.less_offset(self.link.raw(mean))).astype(np.float32)
+            raw = design.less_offset(self.link.raw(mean) - self.origin)
+            side = (curvature[:, None] * raw).astype(np.float32)
             both = [design.gram(curvature, np.float32), design.transposed_times(side)]
             return np.hstack(both, dtype=np.float64)
 
@@ -93,6 +102,7 @@ class IterativeTuner:
 
             if last is None:
                 last = np.array(list(map(solve_with, factors, sides)))[fold_of]
+                last[:, 0] += self.origin
             last = loss.minimize(weights, last, penalty, precondition, done, np.float32)[0]
             models = last.reshape(folds, len(probes), *last.shape[1:])
             losses = [
@@ -120,7 +130,10 @@ def _without_each_fold(parts: Sequence[BatchedLoss]) -> Chunk:
     )
     mass = np.hstack([mass * (fold != omitted)[:, None] for omitted in range(count)])
     label, floor, size = np.tile(label, (1, count, 1)), *np.tile([first.floor, first.size], count)
-    labeling = Labeling(rows, mass, label, floor, size, first.losses * count)
+    if sides := first.sides:
+        index = np.vstack([each.sides.index for each in labelings])
+        sides = Sides(sides.distributions, np.tile(index, count), np.tile(sides.low, count))
+    labeling = Labeling(rows, mass, label, floor, size, first.losses * count, sides)
     offsets = [design.offset for design in designs if design.offset is not None]
     dense = np.vstack([design.dense for design in designs])
     return Design(dense, None, np.vstack(offsets) if offsets else None), labeling

@@ -19,6 +19,7 @@ from mol_core.learning.solvers.solver import Solver
 from mol_core.problem.problem import Problem
 from mol_core.problem.recipe import Recipe
 from mol_core.problem.splits import LATEST, ROWS_TO_TUNE_FORWARD, latest_units, split_units
+from mol_core.problem.support import UNBOUNDED, Support, support_of
 
 # The blocks that each class adds to the encoded columns, from the simplest class on.
 CLASSES = {
@@ -45,6 +46,8 @@ WORTH_IT = 0.002
 # Trees are judged on the one fold that they stopped on. On true labels they must also win by this
 # over the root of its rows, which is about a standard error.
 TREES_LUCK = 0.7
+# Sides are tuned at the median, at this quantile and at its mirror image.
+PROBED_LEVEL = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +61,7 @@ class _Search:
     noise: float
     noisy: bool
     forward: bool
+    support: Support
 
     def best(self, names: list[str]) -> tuple[str, Trial]:
         best: tuple[str, Trial] | None = None
@@ -124,7 +128,7 @@ class BuiltInClass:
                 own[:, search.features.only(CLASSES[name])[1]] = solver.fit(weights)
             return models.reshape(-1, *shape[2:])
 
-        return BuiltIn(names[-1], self.encoder, search.features, np.nan), solve
+        return BuiltIn(names[-1], self.encoder, search.features, np.nan, search.support), solve
 
     def _within(self, rows: int) -> list[str]:
         """The class that was asked for, and the simpler ones."""
@@ -139,7 +143,7 @@ class BuiltInClass:
 
     def _tuned(self, search: "_Search", name: str, trial: Trial) -> tuple[BuiltIn, Solver]:
         chosen, columns = search.features.only(CLASSES[name])
-        joint = BuiltIn(name, self.encoder, chosen, trial.penalty)
+        joint = BuiltIn(name, self.encoder, chosen, trial.penalty, search.support)
         return joint, search.tuner.solver(columns, trial)
 
     def _search(self, names: list[str], labeling: Labeling, *, noisy: bool) -> "_Search":
@@ -148,6 +152,13 @@ class BuiltInClass:
         tasks, unit = problem.task_shares, problem.rows.unit[labeling.rows]
         # Halfway to each task's corner: a class must serve the whole front, not only its middle.
         probes = (tasks + 1 / tasks.shape[1]) / 2
+        support = UNBOUNDED
+        if labeling.sides:
+            lean = np.where(labeling.sides.low, PROBED_LEVEL, 1 - PROBED_LEVEL)
+            both = np.where(problem.sided, [lean, 1 - lean], 0.5)
+            probes = np.vstack([probes, both / both.sum(axis=1, keepdims=True)])
+            ends = np.array([support_of(it[labeling.rows]) for it in problem.labels.values()])
+            support = float(ends.min()), float(ends.max())
         stratum = (labeling.mass @ tasks.T > 0) @ 2 ** np.arange(len(tasks))
         fold = split_units(unit, stratum, INNER_FOLDS, rng)
         forward = problem.time is not None and rows >= ROWS_TO_TUNE_FORWARD
@@ -167,7 +178,7 @@ class BuiltInClass:
             tuner = IterativeTuner([chunks_of(features, *part) for part in parts], labeling, probes)
         noise = float(probes.mean(axis=0) @ labeling.floor) / INNER_FOLDS
         folds = len(labelings) if small else 1
-        return _Search(features, tuner, rows, folds, noise, noisy, forward)
+        return _Search(features, tuner, rows, folds, noise, noisy, forward, support)
 
     def _features(
         self, names: list[str], labeling: Labeling, held: np.ndarray, rng: np.random.Generator
@@ -181,9 +192,8 @@ class BuiltInClass:
         trees, kernel, polynomial, gains = None, None, None, np.zeros(encoded.shape[1])
         if "trees" in wanted:
             seed = int(rng.integers(2**31))
-            trees, gains = grow_trees(
-                encoded, labeling, self.problem.task_shares, held, seed, start
-            )
+            tasks = self.problem.task_shares
+            trees, gains = grow_trees(encoded, labeling, tasks, held, seed, start)
         relevance = blocks.relevance_from(gains)
         if "kernel" in wanted:
             points = blocks.sample_rows(encoded, LANDMARKS, rng)

@@ -33,6 +33,12 @@ class BatchedLoss:
     def outputs(self) -> int:
         return int(self.chunks[0][1].label.shape[2])
 
+    @property
+    def unit(self) -> float:
+        """The order of an error in the raw prediction."""
+        sides = self.chunks[0][1].sides
+        return sides.distributions.deviation if sides else 1.0
+
     @cached_property
     def offsets(self) -> np.ndarray:
         return np.asarray(sum(labeling.offsets for _, labeling in self.chunks))
@@ -46,6 +52,9 @@ class BatchedLoss:
 
     def _batches(self, coefficients: np.ndarray, dtype: type) -> Iterator[tuple[slice, np.ndarray]]:
         count = -(-len(coefficients) * self.outputs // BATCH)
+        if origin := self.chunks[0][1].origin:
+            coefficients = coefficients.copy()
+            coefficients[:, 0] -= origin
         for batch in row_slices(len(coefficients), -(-len(coefficients) // count)):
             yield batch, stack(coefficients[batch], dtype)
 

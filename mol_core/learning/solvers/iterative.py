@@ -94,9 +94,9 @@ class IterativeSolver:
     def _slack(self, gradient: np.ndarray) -> np.ndarray:
         """The ridge makes the problem strongly convex, which turns a gradient into a proof.
 
-        The free intercept adds its gradient times its distance from the optimum, taken as 1.
+        The free intercept adds its gradient times its distance from the optimum, taken as a unit.
         """
-        intercept = np.abs(gradient[:, 0]).sum(axis=1)
+        intercept = self.loss.unit * np.abs(gradient[:, 0]).sum(axis=1)
         return np.asarray(squared_length(gradient) / (4 * self.penalty) + intercept)
 
     def _in_waves(self, weights: np.ndarray, done: Done, *, remember: bool = True) -> np.ndarray:

@@ -108,7 +108,9 @@ class Preconditioner:
 def _curvature(chunk: Chunk, model: np.ndarray) -> np.ndarray:
     """(n, K) each row's share of each objective's second derivative."""
     design, labeling = chunk
-    raw = design.times(model.astype(np.float32)).astype(np.float64)
+    origin, model = labeling.origin, model.copy()
+    model[0] -= origin
+    raw = design.times(model.astype(np.float32)).astype(np.float64) + origin
     curvature = labeling.information(labeling.losses[0].link.mean(raw)).mean(axis=1)
     # Smaller values would be denormal in float32, and slow.
     return np.where(curvature > 1e-20, curvature, 0)

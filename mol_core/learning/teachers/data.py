@@ -1,11 +1,13 @@
 """What a teacher learns from, and the candidates that it is made of."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from mol_core.problem.divergences import Divergence
+from mol_core.problem.problem import Problem
+from mol_core.problem.splits import LATEST, ROWS_TO_TUNE_FORWARD, latest_units
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +64,24 @@ class TeacherData:
         if self.latest is None:
             return drawn
         return np.where(self.latest, rng.random(len(self)) < chance[unit], drawn)
+
+
+def teacher_data(
+    problem: Problem, encoded: np.ndarray, training: np.ndarray, tasks: Sequence[int]
+) -> tuple[np.ndarray, TeacherData]:
+    """The labeled `training` rows of these tasks of one target: their positions, and their data."""
+    first = problem.tasks[tasks[0]]
+    weights = problem.task_weights[:, tasks].T * (training & problem.labeled(first.target))
+    task, rows = np.nonzero(weights)
+    weight = np.concatenate([own[own > 0] / own[own > 0].mean() for own in weights])
+    unit, latest = problem.rows.unit[rows], None
+    if problem.time and len(unit) >= ROWS_TO_TUNE_FORWARD:
+        latest = latest_units(unit, task, LATEST)
+        unit = np.where(latest, unit.max(), unit)
+    label = problem.labels[first.target][rows]
+    return rows, TeacherData(
+        encoded[rows], label, weight, unit, task, len(tasks), first.loss, latest
+    )
 
 
 #: (n, d) encoded rows and the (n,) tasks that they are asked about, to (n, C) raw predictions.

@@ -8,13 +8,13 @@ from mol_core.learning.labeling import Labeling
 from mol_core.learning.setup import Setup
 from mol_core.learning.teachers.blend import Blend, fit_blend
 from mol_core.learning.teachers.custom import fit_custom
-from mol_core.learning.teachers.data import TeacherData
+from mol_core.learning.teachers.data import TeacherData, teacher_data
+from mol_core.learning.teachers.sides import SideTeachers
 from mol_core.learning.teachers.teacher import HeldOutMeans, Tabulated, Teacher, Teachers
 from mol_core.learning.teachers.text import text_features, with_text, with_vectors
 from mol_core.learning.teachers.views import joined, means_in, views
 from mol_core.problem.links import tilted
 from mol_core.problem.problem import Problem
-from mol_core.problem.splits import LATEST, ROWS_TO_TUNE_FORWARD, latest_units
 
 # A task needs this many rows that the whole blend held out, to measure the blend on them.
 UNSEEN_ROWS = 30
@@ -28,8 +28,10 @@ def fit_teachers(setup: Setup, training: np.ndarray) -> tuple[Teachers, Sequence
     """From the labeled `training` rows. Also each teacher's means on those, held out."""
     problem, seen = setup.problem, views(setup.problem, training)
     count, floor, per_view = len(problem.objectives), np.zeros(len(problem.objectives)), []
+    sides = SideTeachers(setup, training)
     for view in seen:
-        fitted = _fit_each(own := setup.seeing(view.columns, training), training)
+        fitted = _fit_each(own := sides.setup.seeing(view.columns, training), training)
+        sides.add(own, view, fitted)
         each, held = zip(*(fitted[t] for t in range(len(fitted))), strict=True)
         floors = [_floor(problem, k, training, held[problem.task_of[k]]) for k in range(count)]
         floor += view.share * np.array(floors)
@@ -38,7 +40,8 @@ def fit_teachers(setup: Setup, training: np.ndarray) -> tuple[Teachers, Sequence
     if per_view:
         each, held = zip(*(joined(seen, it) for it in zip(*per_view, strict=True)), strict=True)
     costs = tuple(problem.costs(k) for k in range(count))
-    return Teachers(each, problem.task_of, costs, problem.losses, floor, problem.outputs), held
+    teachers = Teachers(each, problem.task_of, costs, problem.losses, floor, problem.outputs)
+    return sides.completed(teachers, held)
 
 
 def pseudo_label(
@@ -65,7 +68,11 @@ def pseudo_label(
     for k, loss in enumerate(problem.losses):
         noise = amounts[rows, k] @ loss.value(label[rows, k], loss.link.raw(taught[rows, k]))
         floor[k] = max(floor[k] - noise / (amounts[:, k].sum() or 1), 0)
-    return Labeling.normalized(amounts, label, floor, problem.losses)
+    labeling = Labeling.normalized(amounts, label, floor, problem.losses)
+    if teachers.distributions is None:
+        return labeling
+    distributions, index = teachers.distributions
+    return labeling.with_sides(distributions, index[labeling.rows][:, problem.task_of])
 
 
 def _trust(data: TeacherData, held_out: np.ndarray) -> float:
@@ -84,44 +91,31 @@ def _fit_each(setup: Setup, training: np.ndarray) -> dict[int, tuple[Teacher, He
     problem, encoded = setup.problem, setup.encoded
     kind = setup.recipe.teacher if isinstance(setup.recipe.teacher, str) else "auto"
     rng = np.random.default_rng(setup.recipe.seed)
-    rows, weights, sharing, fitted = [], [], dict[str, list[int]](), {}
+    sharing, fitted = dict[str, list[int]](), {}
     custom = any(task.teacher is not None for task in problem.tasks)
     for_custom = with_vectors(setup, training) if custom else setup
     for t, task in enumerate(problem.tasks):
-        weight = problem.task_weights[:, t] * (training & problem.labeled(task.target))
-        rows.append(np.flatnonzero(weight))
-        weights.append(weight[rows[t]] / weight[rows[t]].mean())
         if task.teacher is None:
             sharing.setdefault(task.target, []).append(t)
             continue
-        model, mean = fit_custom(for_custom, task, rows[t], weights[t], rng)
+        rows, data = teacher_data(problem, encoded, training, [t])
+        model, mean = fit_custom(for_custom, task, rows, data.weight, rng)
         factors = None if model.given else problem.class_factors(t, training)
         teacher = Teacher(model, 0, task.loss, factors)
         mean, everywhere = teacher.corrected(mean), np.ones(len(mean), dtype=bool)
-        fitted[t] = teacher, HeldOutMeans(rows[t], mean, everywhere, mean)
+        fitted[t] = teacher, HeldOutMeans(rows, mean, everywhere, mean)
 
     text = text_features(setup, training) if setup.texts and sharing else None
-    for target, tasks in sharing.items():
-        stacked, loss = np.concatenate([rows[t] for t in tasks]), problem.tasks[tasks[0]].loss
-        task_index = np.repeat(np.arange(len(tasks)), [len(rows[t]) for t in tasks])
-        weight, unit = np.concatenate([weights[t] for t in tasks]), problem.rows.unit[stacked]
-        label = problem.labels[target][stacked]
-        latest = (
-            latest_units(unit, task_index, LATEST)
-            if problem.time and len(unit) >= ROWS_TO_TUNE_FORWARD
-            else None
-        )
-        unit = unit if latest is None else np.where(latest, unit.max(), unit)
-        data = TeacherData(
-            encoded[stacked], label, weight, unit, task_index, len(tasks), loss, latest
-        )
+    for tasks in sharing.values():
+        rows, data = teacher_data(problem, encoded, training, tasks)
+        loss = data.loss
         result = fit_blend(data, kind, rng)
         models: Sequence[Blend | Tabulated] = [result.blend] * len(tasks)
         if text:
-            models, result = with_text(setup, text, tasks, data, stacked, result)
+            models, result = with_text(setup, text, tasks, data, rows, result)
         for number, t in enumerate(tasks):
             teacher = Teacher(models[number], number, loss, problem.class_factors(t, training))
-            own = task_index == number
+            own = data.task == number
             mean, reference = (
                 teacher.corrected(loss.link.mean(raw[own]))
                 for raw in (result.held_out, result.reference)
@@ -129,7 +123,7 @@ def _fit_each(setup: Setup, training: np.ndarray) -> dict[int, tuple[Teacher, He
             # The linear teacher is the paper's, and teaches as the paper has it.
             trust = 0.0 if kind == "linear" else _trust(data.take(own), result.reference[own])
             trust = max(trust, TEXT_TRUST) if text else trust
-            fitted[t] = teacher, HeldOutMeans(rows[t], mean, result.unseen[own], reference, trust)
+            fitted[t] = teacher, HeldOutMeans(rows[own], mean, result.unseen[own], reference, trust)
     return fitted
 
 
@@ -137,7 +131,7 @@ def _floor(problem: Problem, k: int, training: np.ndarray, held: HeldOutMeans) -
     """Objective k's noise, as its teacher's loss on labels that the teacher did not see."""
     objective, loss, costs = problem.objectives[k], problem.losses[k], problem.costs(k)
     weight = problem.label_weights(k, training)[held.rows]
-    if objective.of_class is not None or not weight.any():
+    if objective.of_class is not None or objective.side or not weight.any():
         return 0.0
     label = problem.labels[objective.target][held.rows]
     own, reference = (

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from mol_core.learning.distributions import Distributions
 from mol_core.learning.features.design import row_slices
 from mol_core.learning.teachers.blend import Blend
 from mol_core.learning.teachers.custom import Custom
@@ -51,7 +52,10 @@ class Teacher:
 
 @dataclass(frozen=True, eq=False)
 class Teachers:
-    """`floor` (K,) is each teacher's held-out risk. No rows are in it, so it can go to Dask."""
+    """`floor` (K,) is each teacher's held-out risk. Under square loss, it can go to Dask.
+
+    distributions: for sides, with the (n, T) place in them of each row of the table and each task.
+    """
 
     per_task: tuple[Teacher, ...]
     task_of: np.ndarray
@@ -59,6 +63,7 @@ class Teachers:
     losses: tuple[Divergence, ...]
     floor: np.ndarray
     outputs: int
+    distributions: tuple[Distributions, np.ndarray] | None = None
 
     def means(self, frame: pd.DataFrame, encoded: np.ndarray, wanted: np.ndarray) -> np.ndarray:
         """(n, T, C) each teacher's prediction where (n, T) `wanted`, and else a placeholder."""

@@ -42,7 +42,10 @@ class Part:
 
 
 def measures_of(problem: Problem) -> list[str]:
-    own = (*rules.OF_CLASSES, *rules.OF_A_CLASS) if problem.classes else rules.OF_NUMBERS
+    """Those that are listed unasked."""
+    own: tuple[str, ...] = (*rules.OF_CLASSES, *rules.OF_A_CLASS)
+    if not problem.classes:
+        own = rules.OF_SIDES * bool(problem.sided.any()) + rules.OF_NUMBERS
     # A loaded study does not hold the code of a user's own loss.
     known = not any(isinstance(loss, Undefined) for loss in problem.loss_of)
     return [*own, *["risk"] * known]
@@ -60,14 +63,16 @@ def group_columns(problem: Problem) -> list[str]:
 
 
 def measure_of(problem: Problem, quantity: Quantity) -> Measure:
-    if quantity.key not in (*measures_of(problem), "risk"):
+    unlisted = () if problem.classes else rules.OF_SIDES
+    if quantity.key not in (*measures_of(problem), *unlisted, "risk"):
         kind = "classes" if problem.classes else "a number"
         raise InputError(
             f"This study predicts {kind}, so it has no {quantity.key}; use "
             f"{', '.join(measures_of(problem))}."
         )
     if quantity.key == "money":
-        return definitions.money(*(MONEY_PER * cost for cost in quantity.costs or (1, 1)))
+        money = definitions.money if problem.classes else definitions.money_of_sides
+        return money(*(MONEY_PER * cost for cost in quantity.costs or (1, 1)))
     return definitions.risk(problem.losses) if quantity.key == "risk" else FIXED[quantity.key]
 
 
@@ -168,7 +173,7 @@ def _groups(problem: Problem, name: str, among: np.ndarray) -> dict[str, np.ndar
 
 
 def _positive(problem: Problem, quantity: Quantity, k: int, single: bool) -> int | None:
-    sought = quantity.key in rules.OF_A_CLASS
+    sought = quantity.key in rules.OF_A_CLASS and bool(problem.classes)
     if quantity.of_class is not None:
         if not sought:
             raise InputError(f"{quantity.key} is not about one class; drop it, or use recall.")

@@ -181,8 +181,15 @@ class Reader:
                 found[..., ~on] = self._listed(sample, measure, subjects, candidates.take(~on))
         if sample is not self.held_out and not measure.signed and measure.most == np.inf:
             noise = np.nan_to_num(self.of_baseline(TEACHER, measure, parts).value)
+            # A forecast holds the noise already.
+            noise *= [[self._own(measure, it).events is not definitions.misses] for it in subjects]
             found[0] = np.hypot(found[0], noise) if measure.key == "mae" else found[0] + noise
         return self._judged(found, measure, parts) if sample is self.held_out else Moments(*found)
+
+    def _own(self, measure: Measure, subject: Subject) -> Measure:
+        """A side's risk is an everyday measure."""
+        side = self.problem.objectives[subject.objective].side
+        return definitions.BY_SIDE[side] if side and measure.key == "risk" else measure
 
     def _judged(self, found: np.ndarray, measure: Measure, parts: list[Part]) -> Moments:
         """From (3, G, N), undefined where the held-out rows lack a class that it depends on."""
@@ -223,7 +230,7 @@ class Reader:
         raw, link, label = raw[subject.rows], self.record.link, subject.label
         if not len(raw):
             return np.full((3, len(cut)), np.nan)
-        if measure.key == "auc":
+        if (measure := self._own(measure, subject)).key == "auc":
             return np.array(tuple(_area(subject, link.scores(raw)[:, subject.positive_class])))
         if measure.key == "risk":
             classes = np.arange(len(self.problem.classes))[None]

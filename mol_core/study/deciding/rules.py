@@ -20,8 +20,9 @@ from mol_core.problem.values import one_or_many
 OF_CLASSES = ("accuracy", "balanced_accuracy", "error_rate")
 OF_A_CLASS = ("recall", "precision", "f1", "false_alarm_rate", "selection_rate", "auc", "money")
 OF_NUMBERS = ("rmse", "mae", "bias")
-MEASURES = (*OF_CLASSES, *OF_A_CLASS, *OF_NUMBERS, "risk")
-SHARES = {*OF_CLASSES, *OF_A_CLASS} - {"money"}
+OF_SIDES = ("coverage", "excess", "shortfall", "money")
+MEASURES = tuple(dict.fromkeys((*OF_CLASSES, *OF_A_CLASS, *OF_NUMBERS, *OF_SIDES, "risk")))
+SHARES = {*OF_CLASSES, *OF_A_CLASS, "coverage"} - {"money"}
 
 _QUOTED = r'"(?:[^"\\]|\\["\\/bfnrt]|\\u[0-9a-f]{4})*"'
 _NAME = rf"{_QUOTED}|.+?"
@@ -41,7 +42,8 @@ _NEEDS_QUOTES = re.compile(r'["|=\x00-\x1f]|\s(by|where|and)(\s|$)|^\s|\s$|^$')
 class Quantity:
     """A measure on some rows: one number, or one for each group of the column `by`.
 
-    key: one of `MEASURES`. between: "gap" or "ratio". costs: of a missed case and a false alarm.
+    key: one of `MEASURES`. between: "gap" or "ratio".
+    costs: of a missed case and a false alarm, or of a unit too low and a unit too high.
     """
 
     key: str
@@ -101,8 +103,9 @@ class Rule:
     """A bound on a measure that the chosen model must keep.
 
     measure: accuracy, balanced_accuracy, error_rate, recall, precision, f1, false_alarm_rate,
-        selection_rate, auc, money(MISSED,ALARM), rmse, mae, bias or risk. With `by`, MEASURE_gap
-        is the highest group minus the lowest, and MEASURE_ratio the lowest over the highest.
+        selection_rate, auc, money(MISSED,ALARM); rmse, mae, bias, coverage, excess, shortfall,
+        money(TOO_LOW,TOO_HIGH); or risk. With `by`, MEASURE_gap is the highest group minus the
+        lowest, and MEASURE_ratio the lowest over the highest.
     by: a column, in each of whose groups the rule must hold; or "objective".
     rows: column -> a value or a list of values, as on an `Objective`; "objective" counts as one.
     of_class: the class that is sought. Default: the second of two.

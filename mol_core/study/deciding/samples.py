@@ -1,14 +1,17 @@
 """The three sets of rows that a measure can be taken on."""
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 
+from mol_core.learning.distributions import Distributions
 from mol_core.learning.features.design import row_slices
+from mol_core.learning.measuring.baselines import TEACHER
 from mol_core.measures.definitions import FALSE_ALARM_RATE, RECALL, Measure
 from mol_core.measures.intervals import Cases
-from mol_core.measures.subjects import Subject
+from mol_core.measures.subjects import Forecast, Subject
 from mol_core.problem.links import per_class, per_output
 from mol_core.study.deciding.cutoffs import binned
 from mol_core.study.deciding.parts import Part
@@ -186,3 +189,23 @@ class PseudoLabeled(Sample):
 
     def _classes(self, chances: np.ndarray) -> np.ndarray:
         return chances
+
+    def subject(self, part: Part) -> Subject:
+        subject, sides = super().subject(part), self.labeling.sides
+        if self.problem.classes:
+            return subject
+        own = list(part.objectives)
+        if sides and ((at := sides.index[subject.rows][:, own].max(axis=1)) >= 0).all():
+            known = sides.distributions.take(at)
+        else:
+            known = Distributions.around(subject.label, self._noise(own))
+        return replace(subject, forecast=Forecast(known, self.store.support))
+
+    def _noise(self, objectives: list[int]) -> float:
+        """How far uniform noise reaches that gives the teacher's mean absolute error."""
+        record = self.record
+        if TEACHER not in record.summary.baselines:
+            return 0.0
+        taught = record.link.mean(record.baseline_predictions(TEACHER))
+        errors = np.abs(taught - record.held_out.labels)[:, objectives, 0]
+        return 2 * float(errors[record.held_out.weights[:, objectives] > 0].mean())

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mol_core.measures.definitions import MOST_CONFUSED, confusion
+from mol_core.measures.definitions import BY_SIDE, MOST_CONFUSED, confusion
 from mol_core.measures.differences import gap_and_ratio
 from mol_core.measures.intervals import Moments
 from mol_core.problem.problem import Problem
@@ -127,15 +127,15 @@ class Scores:
         """(3, G). An objective's own risk has the study's band, as it has everywhere else."""
         quantity, ends = reading.quantity, reading.measure.ends(reading.measured).array
         losses = self.problem.losses
-        own = quantity.key == "risk" or (
-            quantity.key == "rmse" and all(it.quadratic for it in losses)
-        )
+        names = ["rmse" if it.quadratic else it.side and BY_SIDE[it.side].key for it in losses]
+        own = [k for k, name in enumerate(names) if quantity.key in ("risk", name)]
         band, weights = np.vstack(self.record.measured([self.model])), self.record.held_out.weights
         for at, part in enumerate(reading.parts if own else ()):
             subject = reading.sample.subject(part)
             weight = np.bincount(subject.rows, subject.cases.weight, len(weights))
-            for k in (it for it in part.objectives if np.allclose(weights[:, it], weight, atol=0)):
-                ends[:, at, 0] = reading.measure.value(band[:, k])
+            for k in np.intersect1d(part.objectives, own):
+                if np.allclose(weights[:, k], weight, atol=0):
+                    ends[:, at, 0] = reading.measure.value(band[:, k])
         return ends[..., 0]
 
     def slider_weights(self) -> np.ndarray:

@@ -19,7 +19,9 @@ def shown(quantity: Quantity, value: float) -> str:
 
 def span(quantity: Quantity, low: float, high: float) -> str:
     """An interval."""
-    unbounded = quantity.key in ("risk", "rmse", "mae") and not quantity.between
+    unbounded = (
+        quantity.key in ("risk", "rmse", "mae", "excess", "shortfall") and not quantity.between
+    )
     if unbounded and is_vague(low, high, root=quantity.key == "rmse"):
         return TOO_FEW
     return f"{shown(quantity, low)} to {shown(quantity, high)}"

@@ -20,7 +20,8 @@ CHECKED_ROWS = 500
 def onnx_bytes(choice: Choice) -> bytes:
     store, model = model_of(choice)
     record = store.record
-    graph = build_graph(record, store.feature_map(), store.parameters([model])[0], choice.cutoff)
+    features, coefficients = store.feature_map(), store.parameters([model])[0]
+    graph = build_graph(record, features, coefficients, choice.cutoff, store.support)
     notes = {"model": choice.id, "classes": json.dumps(record.summary.classes)}
     onnx.helper.set_model_props(graph, notes)
     graph.doc_string = choice.note or ""

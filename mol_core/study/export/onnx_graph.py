@@ -15,6 +15,7 @@ from mol_core.learning.features.encoding import OneHot, Scaled
 from mol_core.learning.features.feature_map import FeatureMap, Kernel, Polynomial, Splines
 from mol_core.learning.features.trees import Trees
 from mol_core.problem.links import LARGEST_EXPONENT, Link
+from mol_core.problem.support import UNBOUNDED, Support
 from mol_core.study.storage.record import Record
 
 ML = "ai.onnx.ml"
@@ -64,7 +65,11 @@ class _Graph:
 
 
 def build_graph(
-    record: Record, features: FeatureMap, coefficients: np.ndarray, cutoff: float | None
+    record: Record,
+    features: FeatureMap,
+    coefficients: np.ndarray,
+    cutoff: float | None,
+    support: Support,
 ) -> onnx.ModelProto:
     names, inputs, columns = input_names(record), [], []
     graph = _Graph(names)
@@ -78,6 +83,8 @@ def build_graph(
 
     encoded = graph("Concat", *columns, axis=1)
     raw = _raw(graph, encoded, features, coefficients)
+    if support != UNBOUNDED:
+        raw = graph("Clip", raw, *support)
     if record.summary.classes:
         outputs = _classes(graph, raw, record.summary.classes, cutoff)
     else:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn import config_context
-from sklearn.compose import ColumnTransformer
+from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
 from sklearn.ensemble import RandomTreesEmbedding
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import LogisticRegression, Ridge, TweedieRegressor
@@ -31,6 +31,7 @@ from mol_core.learning.features.trees import Trees
 from mol_core.learning.models.builtin import BuiltIn
 from mol_core.problem.divergences import divergence
 from mol_core.problem.losses import loss_named
+from mol_core.problem.support import UNBOUNDED
 from mol_core.study.export.cleaning import Steps, call, keyword_method
 from mol_core.study.export.column_steps import affine, encoding, selection
 from mol_core.study.storage.record import Record
@@ -44,7 +45,10 @@ def built_in_pipeline(
     steps = [("columns", encoding(record.encoder, record.summary.recipe))]
     if union:
         steps.append(("features", union.set_output(transform="default")))
-    return _pipeline(record, steps, _head(record, joint.penalty, slopes, coefficients[0]), cutoff)
+    head = _head(record, joint.penalty, slopes, coefficients[0])
+    if joint.support != UNBOUNDED:
+        head = _clipped(head, *joint.support)
+    return _pipeline(record, steps, head, cutoff)
 
 
 @config_context(transform_output="default")
@@ -129,6 +133,14 @@ def _leaves(trees: Trees, dummy: np.ndarray) -> RandomTreesEmbedding:
     )
     embedding.one_hot_encoder_.set_output(transform="default")
     return embedding
+
+
+def _clipped(head: Any, lowest: float, highest: float) -> TransformedTargetRegressor:
+    ends = {"a_min": lowest, "a_max": highest}
+    clip = FunctionTransformer(inverse_func=np.clip, inv_kw_args=ends, check_inverse=False)
+    clipped = TransformedTargetRegressor(Ridge(), transformer=clip)
+    clipped.fit(np.zeros((2, 1)), np.zeros(2)).set_params(regressor=head).regressor_ = head
+    return clipped
 
 
 def _head(record: Record, penalty: float, slopes: np.ndarray, intercept: np.ndarray) -> Any:

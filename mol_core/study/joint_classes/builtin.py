@@ -13,6 +13,7 @@ from mol_core.learning.solvers.quadratic import QuadraticSolver
 from mol_core.learning.solvers.solver import Solutions, Solver
 from mol_core.problem.pool import Mapper
 from mol_core.problem.splits import FULL
+from mol_core.problem.support import Support
 from mol_core.study.joint_classes.store import ModelStore
 from mol_core.study.storage import layout
 from mol_core.study.storage.record import Indices
@@ -30,7 +31,10 @@ class CoefficientStore(ModelStore):
         if split not in self._loaded:
             entry, encoder = self.record.summary.fits[split], self.record.encoder_of(split)
             features = layout.get_features(self.archive, split, entry["blocks"], encoder)
-            self._loaded[split] = BuiltIn(entry["model"], encoder, features, entry["penalty"])
+            support = entry.get("lowest", -np.inf), entry.get("highest", np.inf)
+            self._loaded[split] = BuiltIn(
+                entry["model"], encoder, features, entry["penalty"], support
+            )
         return self._loaded[split]
 
     def parameters(self, models: Indices, split: str = FULL) -> np.ndarray:
@@ -42,9 +46,13 @@ class CoefficientStore(ModelStore):
     def feature_map(self) -> FeatureMap:
         return self.joint().features
 
+    @property
+    def support(self) -> Support:
+        return self.joint().support
+
     def predict_pool(self, models: Indices, rows: np.ndarray) -> np.ndarray:
         encoded = self.record.encoder.on_pool.transform(self.record.problem.table.iloc[rows])
-        return self.feature_map().predict(self.parameters(models), encoded)
+        return self.joint().on_encoded(self.parameters(models), encoded)
 
     def held_out(self, models: Indices) -> np.ndarray:
         rows = self.record.held_out
@@ -104,7 +112,9 @@ class CoefficientStore(ModelStore):
 
     def put_joint(self, split: str, joint: BuiltIn) -> dict[str, Any]:
         blocks = layout.put_features(self.archive, split, joint.features)
-        return {"model": joint.name, "penalty": joint.penalty, "blocks": blocks}
+        ends = zip(("lowest", "highest"), joint.support, strict=True)
+        finite = {key: end for key, end in ends if np.isfinite(end)}
+        return {"model": joint.name, "penalty": joint.penalty, "blocks": blocks} | finite
 
     def _put_models(
         self, batch: str, ids: list[str], joint: BuiltIn, solved: Solutions

@@ -13,6 +13,7 @@ from mol_core.learning.models.joint import Joint
 from mol_core.learning.solvers.solver import Solutions, Solver
 from mol_core.problem.pool import Mapper
 from mol_core.problem.splits import FULL
+from mol_core.problem.support import UNBOUNDED, Support
 from mol_core.study.storage.record import Indices, Record
 
 
@@ -47,6 +48,11 @@ class ModelStore(ABC):
     def feature_map(self) -> FeatureMap:
         """Where the parameters are coefficients: the features that they multiply."""
         raise InputError("Only the built-in models have a feature map; use one of them.")
+
+    @property
+    def support(self) -> Support:
+        """The ends of the models' predictions."""
+        return UNBOUNDED
 
     def predict_rows(self, models: Indices, rows: np.ndarray) -> np.ndarray:
         """On rows of the study's table. This never needs trust."""

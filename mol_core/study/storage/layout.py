@@ -9,11 +9,13 @@ from typing import Any
 import numpy as np
 
 from mol_core.front.bound import Bound
+from mol_core.learning.distributions import Distributions
 from mol_core.learning.features.encoding import Encoder, OneHot, Part, Scaled
 from mol_core.learning.features.feature_map import BLOCKS, FeatureMap, Kernel, Polynomial, Splines
 from mol_core.learning.features.trees import Trees
 from mol_core.learning.features.words import Vocabulary, Words
-from mol_core.learning.labeling import Labeling
+from mol_core.learning.labeling import Labeling, Losses
+from mol_core.learning.sides import Sides
 from mol_core.learning.solvers.quadratic import Moments
 from mol_core.problem.problem import Rows
 from mol_core.study.storage.archive import Archive
@@ -33,6 +35,8 @@ KEYS: dict[type, str] = {
     Words: "projection shift start rows crossed",
     Rows: "stands_for unit fold test",
     Labeling: "rows mass label floor size",
+    Distributions: "mean offsets",
+    Sides: "index low",
     Moments: "gram cross square center",
     Polynomial: "columns degree scale",
     Splines: "columns knots",
@@ -122,6 +126,22 @@ def get_features(archive: Archive, split: str, blocks: list[str], encoder: Encod
     if features.trees:
         features.trees.check(encoder.width)
     return features
+
+
+def put_pool(archive: Archive, split: str, labeling: Labeling) -> None:
+    archive.put(f"pool-{split}.npz", packed(labeling))
+    if sides := labeling.sides:
+        archive.put(f"sides-{split}.npz", packed(sides) | packed(sides.distributions))
+
+
+def get_pool(archive: Archive, split: str, losses: Losses) -> Labeling:
+    sides, read = None, partial(archive.array, f"sides-{split}.npz")
+    if any(loss.side for loss in losses):
+        sides = unpacked(Sides, read, distributions=unpacked(Distributions, read))
+    pool: Labeling = unpacked(
+        Labeling, partial(archive.array, f"pool-{split}.npz"), losses=losses, sides=sides
+    )
+    return pool
 
 
 def put_moments(archive: Archive, moments: Moments) -> None:

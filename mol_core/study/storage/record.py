@@ -21,6 +21,7 @@ from mol_core.problem.links import LINKS, Link
 from mol_core.problem.losses import Loss, Undefined, is_custom, loss_named
 from mol_core.problem.objectives import Objective
 from mol_core.problem.problem import Problem, Rows
+from mol_core.problem.service import ServiceLevels, service_levels
 from mol_core.problem.splits import FULL
 from mol_core.study.storage import layout
 from mol_core.study.storage.archive import Archive
@@ -73,6 +74,14 @@ class Record:
     @property
     def link(self) -> Link:
         return LINKS[self.summary.link]
+
+    @property
+    def sided(self) -> bool:
+        return any("side" in entry for entry in self.summary.objectives)
+
+    @cached_property
+    def levels(self) -> ServiceLevels | None:
+        return service_levels(self.problem, np.array(self.summary.shares)) if self.sided else None
 
     @property
     def warnings(self) -> list[Message]:
@@ -173,8 +182,7 @@ class Record:
 
     def pool(self, split: str = FULL) -> Labeling:
         """A fit's masses and pseudo-labels."""
-        read = partial(self.archive.array, f"pool-{split}.npz")
-        return layout.unpacked(Labeling, read, losses=self.problem.losses)
+        return layout.get_pool(self.archive, split, self.problem.losses)
 
     def by_model(self, part: str, key: str, models: Indices) -> np.ndarray:
         """(M, ...) from the batches' "models" or "measured" files."""

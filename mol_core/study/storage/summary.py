@@ -14,7 +14,8 @@ class Summary:
     recipe: what was asked for, without DataFrames and estimators.
     objectives, columns, encoder: an `Objective`'s keywords, and the keys in `layout.KEYS`.
     fits: by "full" or a fold's number, its joint class, penalty and feature blocks, and its
-        encoder if it has its own. class_shares: per class, or per task and class.
+        encoder if it has its own. With sides, also the ends of its predictions.
+    class_shares: per class, or per task and class.
     teachers: per objective, each candidate's share of the full fit's teacher.
     shares: of the rows. critical: the band's reach down and up, in standard errors.
     probe: the corners' raw predictions on `probe.parquet`, to notice a changed library.

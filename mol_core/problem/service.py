@@ -1,0 +1,37 @@
+"""Where objectives come in pairs of sides, weights are service levels.
+
+If a unit too low costs a and a unit too high costs b, the best prediction is the quantile at
+a / (a + b), and covers that share of the rows.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mol_core.problem.problem import Problem
+
+
+@dataclass(frozen=True, eq=False)
+class ServiceLevels:
+    """All (K,): whether an objective is a shortfall, its pair, and the pair's share of the rows."""
+
+    low: np.ndarray
+    group: np.ndarray
+    share: np.ndarray
+
+    def weights(self, levels: np.ndarray) -> np.ndarray:
+        """(M, K) raw weights for (M, 1) levels, or (M, K) that are equal within a pair."""
+        return np.asarray(self.share * np.where(self.low, levels, 1 - levels))
+
+    def of(self, weights: np.ndarray) -> np.ndarray:
+        """(K,) the level of each objective's pair, under (K,) raw weights."""
+        low, both = (np.bincount(self.group, it) for it in (weights * self.low, weights))
+        return np.asarray((low / both)[self.group])
+
+
+def service_levels(problem: Problem, shares: np.ndarray) -> ServiceLevels | None:
+    """`shares` (K,) are those of the rows."""
+    sides, group = np.array([str(it.side) for it in problem.objectives]), problem.task_of
+    if any(sorted(sides[group == it]) != ["high", "low"] for it in group):
+        return None
+    return ServiceLevels(sides == "low", group, np.bincount(group, shares)[group])
