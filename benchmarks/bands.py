@@ -1,6 +1,6 @@
 """How often the 95% band holds the true risks of all cached models, on simulated studies.
 
-python -m benchmarks.bands [--studies N] [--defaults]
+python -m benchmarks.bands [--studies N] [--defaults] [--sides]
 """
 
 import argparse
@@ -14,6 +14,8 @@ from mol_core import learn
 from mol_core.study.study import record_of, store_of
 
 LABELS, ROWS, FRESH, COLUMNS = 100, 500, 5000, 5
+# A side's true risk is taken over so many labels of each fresh row.
+DRAWS = 10
 NOISES = {
     "Gaussian": lambda rng, size: rng.normal(size=size),
     "t(5)": lambda rng, size: rng.standard_t(5, size) * np.sqrt(3 / 5),
@@ -36,11 +38,21 @@ def one_study(count, noise, seed, keywords):
     table, truth = draw(ROWS)
     labels = truth + NOISES[noise](rng, len(truth))
     table["y"] = np.where(table.index % ROWS < LABELS, labels, np.nan)
-    study = learn(table, target="y", per="group", seed=seed, jobs=1, progress=False, **keywords)
+    if keywords.get("per_side"):
+        table = table[table["group"] < count // 2]
+        keywords = keywords | {"per": "group"} if count > 2 else keywords | {"ignore": "group"}
+    else:
+        keywords = keywords | {"per": "group"}
+    study = learn(table, target="y", seed=seed, jobs=1, progress=False, **keywords)
     record, (fresh, truth) = record_of(study), draw(FRESH)
     errors = store_of(study).predict(record.models.offered, fresh)[:, 0] - truth[:, None]
     # The noise has variance 1.
     true = 1 + (errors**2).reshape(count, FRESH, -1).mean(axis=1).T
+    if record.sided:
+        noises = NOISES[noise](rng, (DRAWS, len(truth), 1))
+        sides = [sum(np.maximum(sign * (errors - it), 0) for it in noises) for sign in (1, -1)]
+        by_group = np.reshape(sides, (2, count, FRESH, -1))[:, : count // 2].mean(axis=2) / DRAWS
+        true = by_group.T.reshape(-1, count)
     measured, low, high = record.measured(record.models.offered)
     held = ((low <= true) & (true <= high)).all()
     return held, np.median((high - low) / true), (measured / true).mean()
@@ -53,8 +65,10 @@ def main():
     parser.add_argument("--noise", nargs="+", choices=NOISES, default=list(NOISES))
     parser.add_argument("--defaults", action="store_true", help="in place of linear models")
     parser.add_argument("--jobs", type=int, default=-1)
+    parser.add_argument("--sides", action="store_true", help="half as many groups, by side")
     arguments = parser.parse_args()
     keywords = {} if arguments.defaults else LINEAR
+    keywords = keywords | {"per_side": arguments.sides}
     print("objectives | noise | held | width over risk | measured over true risk")
     for count, noise in product(arguments.objectives, arguments.noise):
         runs = joblib.Parallel(arguments.jobs)(

@@ -203,10 +203,8 @@ class Execution:
             splits,
             measured(LossSums.total([it.sums for it in splits]), banded),
             balanced[..., front.cover.presets[BALANCED] if balanced.shape[2] > 1 else 0],
-            measured(
-                replace(supervised_sums, losses=[it[:, best] for it in supervised_sums.losses])
-            ),
+            measured(supervised_sums.take(best)),
             held_out.joined(part for it in rivals for part in it.predictions)[..., best],
             baselines,
-            measured(LossSums([it.losses[k] for k, it in enumerate(each)], each[0].weights)),
+            measured(LossSums.diagonal(each)),
         )

@@ -77,7 +77,8 @@ class Scorecard:
         self.reader, self.record, self.candidates = reader, reader.record, candidates
         held_out, self.classes = self.record.held_out, len(self.record.summary.classes)
         self.objectives, self.detected = objective_subjects(held_out), detection_subjects(held_out)
-        self.confused = populations(held_out) if 0 < self.classes <= MOST_CONFUSED else []
+        self.populations = populations(held_out)
+        self.confused = self.populations if 0 < self.classes <= MOST_CONFUSED else []
 
     @property
     def measures(self) -> list[Measure]:
@@ -138,9 +139,12 @@ class Scorecard:
         measured = np.array(record.measured(models))[:, each]
         estimated = record.models.estimated[self.candidates.models]
         supervised, baselines = record.rival("supervised")[0], record.rival("baselines")[0]
+        rows = {record.problem.task_of[it.objective]: it.title for it in self.populations}
         for k, subject in enumerate(self.objectives):
             others = estimated[:, k], supervised[:, k], baselines[:, k]
-            about = subject.title, k, record.problem.losses[k].title
+            # The unit says which side it is.
+            title = rows[record.problem.task_of[k]] if record.objectives[k].side else subject.title
+            about = title, k, record.problem.losses[k].title
             scores.append(Score(*about, Interval(*measured[..., k]), *others, power=1))
         return scores
 
@@ -148,7 +152,7 @@ class Scorecard:
         reader, record = self.reader, self.record
         subjects = self.detected if key in OF_A_CLASS else self.objectives
         if record.sided:
-            subjects = populations(record.held_out)
+            subjects = self.populations
         names = tuple(record.names[it.objective] for it in subjects)
         quantity = Quantity(key, costs=costs, rows=((objective_column(record.problem), names),))
         reading = reader.read(quantity, self.candidates)

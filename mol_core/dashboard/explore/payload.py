@@ -128,7 +128,7 @@ class Payload:
         return {
             "x": [it if abs(it) < np.inf else None for it in places],
             "y": cloud.labels.tolist(),
-            "covered": [b64encode(it).decode() for it in np.packbits(cloud.covered, axis=1)],
+            "covered": [b64encode(np.packbits(it).tobytes()).decode() for it in cloud.covered],
         }
 
     def _words(self) -> list[Json]:

@@ -63,13 +63,9 @@ class View:
     def watched(self) -> tuple[Quantity, ...]:
         """What is on the screen and not in every model card."""
         axes = self.question.axes if self._last("show") == PAIR else ()
-        priced = self._last("show") == "money" or ("costs" in self.fields and self.by_costs)
+        priced = self._last("show") == "money" or "costs" in self.fields
         money = [Quantity("money", costs=astuple(self.costs))] if priced else []
         return (*money, *map(Quantity.parse, axes))
-
-    @property
-    def by_costs(self) -> bool:
-        return self._last("steer") == "costs"
 
     @property
     def costs(self) -> Costs:

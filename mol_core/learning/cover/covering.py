@@ -37,8 +37,10 @@ SERVICE_LEVELS = np.r_[2:20, 20:180:2, 180:199] / 200
 # From this service level on, each group also gets odds that are higher by this logarithm.
 FAVORED_FROM = 0.8
 FAVOR = 0.35
-# One solve's slack, as a share of the tolerance.
+# One solve's slack, as a share of the tolerance. Service levels lie so close together that they
+# leave most of the tolerance to the solves.
 SLACK = 0.05
+LEVELS_SLACK = 0.6
 # Each model of a user's estimator is a whole fit in each fold.
 ESTIMATOR_MODELS = 25
 # Weights this close are the same trade-off.
@@ -134,7 +136,8 @@ class _Cache:
             self.scales = Scales.of_corners(self.solutions.risks)
 
     def _slack(self, weights: np.ndarray) -> np.ndarray:
-        return np.asarray(SLACK * self.tolerance * weights @ self.scales.span)
+        share = LEVELS_SLACK if self.settings.levels and self.count == 2 else SLACK
+        return np.asarray(share * self.tolerance * weights @ self.scales.span)
 
     def _add(self, weights: np.ndarray) -> np.ndarray:
         self.solutions += self.solver.solve(weights, self._slack(weights))

@@ -4,8 +4,8 @@ The band is a studentized bootstrap of the log risk. Its critical values are qua
 largest error over the models, so it holds for whichever model is picked after looking.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from operator import add
 
@@ -18,19 +18,42 @@ DRAWS = 2000
 BAND_MODELS = 100
 # With a handful of labels the bootstrap's quantiles explode; the band stops at this factor.
 WIDEST = np.log(1e3)
+# Toward a corner, few rows miss on the favored side, and a resample may hold none. With fewer than
+# this, a model has no say in the critical values.
+FEWEST_MISSES = 40
+# So many misses double a variance, since fewer say little about their own spread.
+UNSURE_MISSES = 3
+# A far quantile rests on the few rows beyond it, so it differs between a fold and the full fit.
+# That adds this share to the other side's variance, times the odds of a miss there.
+REFIT = 0.2
 
 
 @dataclass(frozen=True, eq=False)
 class LossSums:
-    """Per objective: (blocks, M) weighted sums of losses, and (blocks,) sums of weights."""
+    """Per objective: (blocks, M) weighted sums of losses, and (blocks,) sums of weights.
+
+    misses: of each objective that is a side, (2, M) the rows that miss on it, and all its rows.
+    """
 
     losses: list[np.ndarray]
     weights: list[np.ndarray]
+    misses: Mapping[int, np.ndarray] = field(default_factory=dict)
 
     @classmethod
     def total(cls, parts: Sequence["LossSums"]) -> "LossSums":
         by_objective = zip(*(it.losses for it in parts), strict=True)
-        return cls([reduce(add, each) for each in by_objective], parts[0].weights)
+        misses = {k: reduce(add, (it.misses[k] for it in parts)) for k in parts[0].misses}
+        return cls([reduce(add, each) for each in by_objective], parts[0].weights, misses)
+
+    @classmethod
+    def diagonal(cls, parts: Sequence["LossSums"]) -> "LossSums":
+        """Objective k from part k."""
+        misses = {k: parts[k].misses[k] for k in parts[0].misses}
+        return cls([it.losses[k] for k, it in enumerate(parts)], parts[0].weights, misses)
+
+    def take(self, models: slice) -> "LossSums":
+        misses = {k: it[:, models] for k, it in self.misses.items()}
+        return LossSums([it[:, models] for it in self.losses], self.weights, misses)
 
     @cached_property
     def risks(self) -> np.ndarray:
@@ -48,7 +71,24 @@ class LossSums:
     def errors(self) -> np.ndarray:
         """(M, K) standard errors of the log risks."""
         count = len(self.losses)
-        return np.column_stack([np.linalg.norm(self._deviations(k), axis=0) for k in range(count)])
+        errors = [np.linalg.norm(self._deviations(k), axis=0) for k in range(count)]
+        for k, (misses, rows) in self.misses.items():
+            with np.errstate(divide="ignore"):
+                # A few misses vary at least as exponential ones do.
+                least = np.sqrt(2 / misses - 1 / rows) * self._few_misses(k)
+                factor = (1 + UNSURE_MISSES / misses) * (1 + REFIT * misses / (rows - misses + 1))
+            errors[k] = np.maximum(errors[k], least) * np.sqrt(factor)
+        return np.column_stack(errors)
+
+    def _few_misses(self, k: int) -> np.ndarray:
+        misses, rows = self.misses[k]
+        return np.asarray(misses < np.minimum(FEWEST_MISSES, rows / 2))
+
+    def _telling(self, k: int, models: np.ndarray) -> np.ndarray:
+        if k not in self.misses:
+            return models
+        enough = models[~self._few_misses(k)[models]]
+        return enough if len(enough) else models[[self.risks[models, k].argmax()]]
 
     def critical_values(self, models: np.ndarray, seed: int) -> np.ndarray:
         """(2, K) how many standard errors the band reaches down and up, for these models."""
@@ -56,7 +96,8 @@ class LossSums:
         tail = (1 - LEVEL ** (1 / count)) / 2
         critical = np.empty((2, count))
         for k, weights in enumerate(self.weights):
-            size, deviations = len(weights), self._deviations(k)[:, models].astype(np.float32)
+            size, own = len(weights), self._telling(k, models)
+            deviations = self._deviations(k)[:, own].astype(np.float32)
             share = (weights / weights.sum()).astype(np.float32)[:, None]
             drawn = np.random.default_rng(seed).integers(size, size=(DRAWS, size))
             drawn += size * np.arange(DRAWS)[:, None]
@@ -79,4 +120,5 @@ def band(
     risks: np.ndarray, errors: np.ndarray, critical: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     down, up = np.minimum(critical[:, None] * errors, WIDEST)
-    return risks * np.exp(-down), risks * np.exp(up)
+    # Where no row has missed, nothing says how far a miss would go.
+    return risks * np.exp(-down), np.where(np.isinf(errors), np.inf, risks * np.exp(up))

@@ -73,12 +73,15 @@ class HeldOutRows:
         return losses
 
     def sums(self, predictions: Iterable[Predictions]) -> LossSums:
-        sums: list[np.ndarray] = []
+        sums, misses = list[np.ndarray](), dict[int, np.ndarray]()
         for at, raw in predictions:
             sums = sums or [np.zeros((block.shape[0], raw.shape[2])) for block in self.blocks]
             for k, block in enumerate(self.blocks):
-                sums[k] += block[:, at] @ self.losses(k, at, raw)
-        return LossSums(sums, [block.sum(axis=1) for block in self.blocks])
+                sums[k] += block[:, at] @ (losses := self.losses(k, at, raw))
+                if self.problem.objectives[k].side:
+                    counts = np.count_nonzero(losses, axis=0), np.count_nonzero(self.weights[at, k])
+                    misses[k] = misses.get(k, 0) + np.array(np.broadcast_arrays(*counts))
+        return LossSums(sums, [block.sum(axis=1) for block in self.blocks], misses)
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,9 +16,10 @@ from mol_core.learning.solvers.iterative import IterativeSolver
 from mol_core.learning.solvers.preconditioner import definite
 from mol_core.learning.solvers.solver import Solver
 
-# Shares of the risk that a trial's solve may stop short, and the sketch before the trials.
+# Shares of the risk that a trial's solve may stop short, the sketch before the trials, and a side's.
 TRIAL_DECREMENT = 5e-5
 SKETCH_DECREMENT = 3e-3
+SIDES_DECREMENT = 3e-4
 # How far labels move toward their mean for a start, since a link is infinite at 0 and 1.
 SOFTENING = {"soft": 0.02, "hard": 0.3}
 
@@ -31,6 +32,7 @@ class IterativeTuner:
         self.weights, self.link = probes.mean(axis=0), labeling.losses[0].link
         self.overall = labeling.mean_label(self.weights)
         self.origin = labeling.origin
+        self.decrement = SIDES_DECREMENT if labeling.sides else TRIAL_DECREMENT
         constant = self.link.raw(self.overall)[..., None] - self.origin
         spread = labeling.distances(np.repeat(constant, len(labeling), axis=0))[0]
         self.size = float(self.weights @ (self.floor + spread))
@@ -68,7 +70,7 @@ class IterativeTuner:
         self.systems = np.array([BatchedLoss(fold).total(system) for fold in self.folds])
 
     def trials(self, columns: np.ndarray, folds: int) -> Attempt:
-        return self._trials(columns, folds, self.probes, TRIAL_DECREMENT)
+        return self._trials(columns, folds, self.probes, self.decrement)
 
     def _trials(
         self, columns: np.ndarray, folds: int, probes: np.ndarray, decrement: float

@@ -34,6 +34,10 @@ class BatchedLoss:
         return int(self.chunks[0][1].label.shape[2])
 
     @property
+    def sided(self) -> bool:
+        return self.chunks[0][1].sides is not None
+
+    @property
     def unit(self) -> float:
         """The order of an error in the raw prediction."""
         sides = self.chunks[0][1].sides

@@ -19,6 +19,8 @@ from mol_core.problem.pool import Mapper
 ROUGH = 3e-6
 SINGLE = 1e-13
 DOUBLE = 1e-19
+# A side's risk is mostly noise, and its curvature changes from row to row, which costs passes.
+ROUGH_SIDES = 4e-5
 # Under a weak penalty a decrement misses the flat directions, so a fold proves this share.
 FLAT = 1e-3
 # A Hessian costs about this many passes, so a model that has taken as many gets its own.
@@ -58,9 +60,9 @@ class IterativeSolver:
                 self._anchors.append(index)
 
     def fit(self, weights: np.ndarray) -> np.ndarray:
-        if self.preconditioner.weak:
+        if self.preconditioner.weak and not self.loss.sided:
             return self.solve(weights, FLAT * weights @ self._sizes).models
-        enough = ROUGH * weights @ self._sizes
+        enough = (ROUGH_SIDES if self.loss.sided else ROUGH) * weights @ self._sizes
         return self._in_waves(weights, lambda open_, _, decrement: decrement < enough[open_])
 
     def solve(self, weights: np.ndarray, slack: float | np.ndarray = 0.0) -> Solutions:
@@ -105,8 +107,10 @@ class IterativeSolver:
         wave = 4 * weights.shape[1] + 2
         waves = [np.arange(len(weights))]
         if len(self._anchors) < wave and len(weights) > 2 * wave:
-            first = spread(log_ratios(weights), wave)
-            waves = [first, np.setdiff1d(waves[0], first)]
+            # Under a side, a good start saves more passes, and is worth one more wave.
+            ends = [wave, 3 * wave][: 1 + (self.loss.sided and len(weights) > 6 * wave)]
+            first = spread(log_ratios(weights), ends[-1])
+            waves = [*np.split(first, ends[:-1]), np.setdiff1d(waves[0], first)]
         for members in waves:
             own, dtype = weights[members], self.preconditioner.dtype
             models[members] = self._minimize(own, self._start(own), _among(done, members), dtype)

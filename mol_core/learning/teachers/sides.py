@@ -19,8 +19,7 @@ from mol_core.problem.support import support_of
 
 # A true label is spread this share of a pilot's mean absolute error to either side.
 BLUR = 0.4
-PILOT_ROWS = 2000
-WIDEN = True
+PILOT_ROWS = 1000
 # With more of a row's own label, little would be left of its spread.
 MOST_TRUST = 0.8
 
@@ -68,12 +67,10 @@ class SideTeachers:
             mean = np.concatenate([it.mean[:, 0] for it in held])
             trust = np.array([it.trust for it in held])[data.task].clip(max=MOST_TRUST)
             # Where the blend has seen a label, the two are closer than on a new row. So the label
-            # is moved away by as much as it loses in share.
-            error, apart = data.label[:, 0] - mean, np.ones(len(data))
-            if WIDEN and error[~judged].any():
-                apart[~judged] = max(
-                    np.abs(residual[~judged]).sum() / np.abs(error[~judged]).sum(), 1
-                )
+            # is moved as far away as that, and loses as much of its share.
+            error = data.label[:, 0] - mean
+            honest, seen = (np.abs(it[~judged]).sum() for it in (residual, error))
+            apart = np.where(judged, 1, max(honest / (seen or 1), 1))
             taught = teacher(data.encoded, data.task, mean, own=True)
             mixed = _with_label(taught, (mean + apart * error)[:, None], (trust / apart)[:, None])
             served, at = view.rows[rows], self.index[rows, np.array(tasks)[data.task]]

@@ -77,7 +77,8 @@ class Scores:
             Quantity(key, of_class=of_class)
             for key in measures_of(self.problem)
             for of_class in (sought if key in OF_A_CLASS else [None])
-            if key != "money"
+            # A side's risk is its excess or its shortfall.
+            if key != "money" and not (key == "risk" and self.problem.sided.all())
         ]
         money = [
             replace(it, between=None, by=None, rows=()) for it in self._named if it.key == "money"

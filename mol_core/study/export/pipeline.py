@@ -138,7 +138,7 @@ def _leaves(trees: Trees, dummy: np.ndarray) -> RandomTreesEmbedding:
 def _clipped(head: Any, lowest: float, highest: float) -> TransformedTargetRegressor:
     ends = {"a_min": lowest, "a_max": highest}
     clip = FunctionTransformer(inverse_func=np.clip, inv_kw_args=ends, check_inverse=False)
-    clipped = TransformedTargetRegressor(Ridge(), transformer=clip)
+    clipped = TransformedTargetRegressor(Ridge(), transformer=clip, check_inverse=False)
     clipped.fit(np.zeros((2, 1)), np.zeros(2)).set_params(regressor=head).regressor_ = head
     return clipped
 

@@ -1,5 +1,7 @@
-// The chosen model's mean prediction along one feature, against each objective's teacher.
+// The chosen model's mean prediction along one feature, against each objective's teacher, or with
+// sides among the labeled rows.
 
+import { Cloud } from "./cloud.js";
 import { el, field, fill, named, select, set, svg } from "./dom.js";
 import { amongPeers, shortened } from "./format.js";
 import { literal, Plot } from "./plot.js";
@@ -7,13 +9,20 @@ import { literal, Plot } from "./plot.js";
 export function curveView(store) {
   let curves = store.front.curves;
   const line = svg("path", { class: "ps-response" });
-  const plot = new Plot("The model's predictions along a feature", store.closing.signal, move);
+  const plot = new Plot("The model's predictions along a feature", store.closing.signal, place);
   const keys = el("div", { class: "ps-legend" });
-  fill(plot.layer, line);
+  const cloud = curves.cloud && new Cloud();
+  fill(plot.layer, cloud?.paths, line);
+
+  function place() {
+    if (plot.ready) cloud?.place(plot);
+    move();
+  }
 
   function move() {
     const means = curves.models[store.front.modelOf[store.row]];
     if (!plot.ready || !means) return;
+    cloud?.color(store.front.modelOf[store.row]);
     const points = means.flatMap((mean, bin) => (mean === null ? [] : plot.at(curves.at[bin], mean)));
     // Categories have no order, so each gets a level of its own instead of a line through all.
     const step = curves.labels
@@ -25,7 +34,7 @@ export function curveView(store) {
   function figure() {
     const { at, labels, teachers, models, feature, dates } = curves;
     let [least, most] = [Infinity, -Infinity];
-    for (const mean of [...models.flat(), ...teachers.flatMap((it) => it.means)]) {
+    for (const mean of [...models.flat(), ...teachers.flatMap((it) => it.means), ...(cloud?.up ?? [])]) {
       if (mean !== null) [least, most] = [Math.min(least, mean), Math.max(most, mean)];
     }
     const margin = 0.05 * (most - least || 1);
@@ -43,6 +52,9 @@ export function curveView(store) {
       ticktext: labels.map((label) => literal(shortened(label, 14))),
       range: [-0.5, at.length - 0.5],
     };
+    // The dots and the curve are on the layer, so Plotly has to be told how far they reach.
+    const reach = [at[0], at.at(-1), ...(cloud?.across ?? [])];
+    traces.push({ x: reach, y: reach.map(() => least), mode: "markers", opacity: 0, hoverinfo: "skip" });
     const title = (text) => ({ text: literal(shortened(text, 40)), standoff: 8, font: { size: 13 } });
     return {
       traces,
@@ -56,10 +68,11 @@ export function curveView(store) {
   }
 
   function draw() {
+    cloud?.load(curves.cloud);
     plot.draw(figure);
     const model = [el("i", { class: "ps-key ps-key-model" }), "This model"];
-    const teachers = amongPeers(curves.teachers).map((it) => named(it, 30));
-    fill(keys, el("span", { class: "ps-check" }, model), teachers);
+    const teachers = curves.teachers.length ? amongPeers(curves.teachers) : [];
+    fill(keys, el("span", { class: "ps-check" }, model), teachers.map((it) => named(it, 30)), cloud?.keys);
   }
 
   async function fetch(feature) {
@@ -81,7 +94,13 @@ export function curveView(store) {
   });
   store.on("display", draw);
   store.on("choice", move);
-  const hint = "Mean predictions. In color: each objective’s teacher, which serves it alone.";
+  const hint = [
+    "Mean predictions.",
+    curves.teachers.length > 0 && "In color: each objective’s teacher, which serves it alone.",
+    cloud && "Dots are labeled rows, each colored by its own held-out prediction.",
+  ]
+    .filter(Boolean)
+    .join(" ");
   return el(
     "div",
     { class: "ps-view" },

@@ -2,6 +2,7 @@
 
 import { actions } from "./actions.js";
 import { confusionView } from "./confusion.js";
+import { serviceLevel } from "./costs.js";
 import { curveView } from "./curves.js";
 import { cutoffSlider } from "./cutoff.js";
 import { el, fill, segments, set } from "./dom.js";
@@ -17,6 +18,7 @@ import { wordView } from "./words.js";
 
 function steeringCard(store) {
   const ways = [
+    store.front.levels && ["costs", "Costs", serviceLevel(store)],
     ["weights", "Weights", weightSliders(store)],
     ["outcomes", "Outcomes", outcomeSliders(store)],
     store.cutoffRows.length > 0 && ["cutoff", "Cutoff", cutoffSlider(store)],

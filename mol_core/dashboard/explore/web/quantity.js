@@ -1,5 +1,6 @@
 // The fields that name a measure on some rows, for a rule or for an axis.
 
+import { costLabels } from "./costs.js";
 import { el, field, offer, select } from "./dom.js";
 
 const WHERE = [
@@ -26,9 +27,9 @@ export function quantityFields(store, name, onchange) {
   const where = pick("rows", WHERE);
   const column = pick("column", same(columns.map((it) => it.name)));
   const value = pick("value", []);
-  const costs = ["a missed case costs", "a false alarm costs"].map((label) => {
+  const costs = costLabels(store.front.vocabulary).map((label) => {
     const attributes = { type: "number", min: 0, step: "any", value: 1, onchange: () => onchange() };
-    return field(label, el("input", attributes));
+    return field(label.toLowerCase(), el("input", attributes));
   });
   const chosen = () => measures.find((it) => it.key === measure.value);
   const between = () => ["gap", "ratio"].includes(where.value) && where.value;

@@ -4,7 +4,7 @@
 // calibrated classifier, then those that the rules and the curve of two measures need.
 // Topics: "choice" (every frame of a drag), "settle" (a release), "front" (new rows), "axes"
 // (other values to show), "allowed" (rules, locks and brushes), "display", "steering", "pins",
-// and "view" (something else that the address keeps).
+// "costs", and "view" (something else that the address keeps).
 
 import { amongPeers } from "./format.js";
 import { byWeights, lowest, normalized, weightsOf } from "./picking.js";
@@ -62,7 +62,8 @@ export class Store {
     const { opening } = this.front;
     if (this.row < 0) this.row = this.#named(opening, equal) ?? this.rowOf(opening);
     const cutting = this.#onlyByCutoff(this.row) || (steer === "cutoff" && this.#onSlider);
-    this.steering = cutting ? "cutoff" : steer === "outcomes" ? steer : "weights";
+    const usual = ["weights", "outcomes"].includes(steer) ? steer : this.usualSteering;
+    this.steering = cutting ? "cutoff" : usual;
     this.#followRow();
   }
 
@@ -83,6 +84,10 @@ export class Store {
 
   get axes() {
     return this.sheets[this.measure];
+  }
+
+  get usualSteering() {
+    return this.front.levels ? "costs" : "weights";
   }
 
   get id() {
@@ -242,6 +247,15 @@ export class Store {
     if (reply?.key === this.front.key) this.#addSheet(key, reply.sheet);
     this.#filter();
     this.emit("busy", "allowed", "choice", "view", this.axes !== shown && "axes");
+  }
+
+  /** Money is worked out again where it is in use, and else when it is next wanted. */
+  setCosts(changes) {
+    this.costs = { ...this.costs, ...changes };
+    const used = [this.wanted, ...this.constraints.map((it) => it.measure)].includes("money");
+    if (used && this.server) this.need("money", true);
+    else if (this.server) delete this.sheets.money;
+    this.emit("costs", "view");
   }
 
   /** The server's reply, or null once its error is on the screen. */

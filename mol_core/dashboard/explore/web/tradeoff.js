@@ -14,6 +14,10 @@ export function usualPairs({ measures, columns, grouped, classes }) {
   const column = grouped ? columns[0] : few;
   const by = column && ` by ${quoted(column.name)}`;
   const any = ["Any two measures", measures[1].key, measures[0].key];
+  if (measures.some((it) => it.key === "coverage")) {
+    const each = by && ["Excess against coverage by group", `coverage${by}`, "excess"];
+    return [each, [any[0], "coverage", "excess"]].filter(Boolean);
+  }
   if (classes.length !== 2) return [any];
   return [
     by && ["Accuracy against selection ratio", `selection_rate_ratio${by}`, "accuracy"],

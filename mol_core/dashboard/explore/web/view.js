@@ -17,7 +17,7 @@ export function queryOf(store, changes = {}) {
     up: front.axes.slice(1).map((it) => it.text),
     costs: unless(`${costs.missed},${costs.alarm}`, "1,1"),
     lock: store.constraints.map((it) => String([it.measure, it.axis, it.from, it.to, it.kind])),
-    steer: unless(store.steering, "weights"),
+    steer: unless(store.steering, store.usualSteering),
     ...changes,
   };
   const pairs = KEYS.flatMap((key) => fields[key].map((value) => [key, value]));

@@ -1,5 +1,6 @@
 // The front's card: which measure, which view, and which overlays.
 
+import { costFields } from "./costs.js";
 import { el, field, fill, segments, select, set } from "./dom.js";
 import { legend } from "./legend.js";
 import { pairView } from "./pair.js";
@@ -19,22 +20,11 @@ function offered(store) {
   ].filter(Boolean);
 }
 
-function costFields(store) {
-  const cost = (name, label) => {
-    const input = el("input", { type: "number", min: 0, step: "any", required: true });
-    store.on("front", () => (input.value = store.costs[name]));
-    input.addEventListener("change", () => {
-      if (!input.reportValidity()) return;
-      store.costs = { ...store.costs, [name]: input.valueAsNumber };
-      store.need("money", true);
-    });
-    return field(label, input);
-  };
-  const fields = [cost("missed", "A missed case costs"), cost("alarm", "A false alarm costs")];
-  const node = el("div", { class: "ps-controls" }, fields);
-  store.on("axes allowed", () => {
+function moneyFields(store) {
+  const node = el("div", { class: "ps-controls" }, costFields(store));
+  store.on("axes allowed steering", () => {
     const measures = [store.wanted, ...store.constraints.map((it) => it.measure)];
-    node.hidden = !measures.includes("money");
+    node.hidden = !measures.includes("money") || store.steering === "costs";
   });
   return node;
 }
@@ -98,7 +88,7 @@ export function frontCard(store, root) {
     "section",
     { class: "ps-card ps-front", "aria-label": "The front" },
     el("div", { class: "ps-toolbar" }, field("Show", measures), direction, picker),
-    costFields(store),
+    moneyFields(store),
     store.server && axisFields(store),
     stage,
     curveSlider(store),

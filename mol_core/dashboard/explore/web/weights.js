@@ -68,11 +68,14 @@ export function weightSliders(store) {
 }
 
 export function weightOptions(store) {
-  const option = (name, options) =>
-    select(options, store.scalarizer[name], (value) => {
+  const option = (name, options) => {
+    const picker = select(options, store.scalarizer[name], (value) => {
       store.weigh({ [name]: value });
       store.emit("settle", "scalarizer");
     });
+    store.on("steering", () => (picker.value = store.scalarizer[name]));
+    return picker;
+  };
   const node = el(
     "details",
     { class: "ps-fold" },
