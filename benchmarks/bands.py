@@ -55,7 +55,9 @@ def one_study(count, noise, seed, keywords):
         true = by_group.T.reshape(-1, count)
     measured, low, high = record.measured(record.models.offered)
     held = ((low <= true) & (true <= high)).all()
-    return held, np.median((high - low) / true), (measured / true).mean()
+    # Toward a corner, a side's true risk can be 0.
+    width, ratio = (it / np.maximum(true, 1e-9) for it in (high - low, measured))
+    return held, np.median(width), np.median(ratio) if record.sided else ratio.mean()
 
 
 def main():

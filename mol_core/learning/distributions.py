@@ -11,12 +11,15 @@ from functools import cached_property
 import numpy as np
 
 from mol_core.learning.features.design import row_slices
+from mol_core.problem.support import Support
 
 # A single value, such as a count's 0, would put a kink into the loss. So no chance is denser than
 # if all of it lay within this share of the row's mean deviation.
-NARROWEST = 0.2
-# No row's deviation counts as less than this share of the rows' mean.
+NARROWEST = 0.1
+# No row's deviation counts as less than the first share of the rows' mean deviation, nor that as
+# less than the second share of their means' spread: float32 must tell the quantiles apart.
 LEAST_DEVIATION = 0.05
+LEAST_NOISE = 0.03
 # Predictions that are worked on at once, which stay in the cache.
 CELLS = 50_000
 
@@ -30,6 +33,10 @@ def mean_of(quantiles: np.ndarray) -> np.ndarray:
     return np.asarray(np.trapezoid(quantiles, levels(quantiles.shape[1])))
 
 
+def _accumulated(widths: np.ndarray) -> np.ndarray:
+    return np.pad(np.cumsum(widths, axis=1), ((0, 0), (1, 0)))
+
+
 @dataclass(frozen=True, eq=False)
 class Distributions:
     """The quantiles are `mean` (n,) plus `offsets` (n, Q), which are float32 and ascend."""
@@ -38,15 +45,22 @@ class Distributions:
     offsets: np.ndarray
 
     @classmethod
-    def smoothed(cls, quantiles: np.ndarray) -> "Distributions":
-        """With the same means, and single values widened."""
+    def smoothed(cls, quantiles: np.ndarray, support: Support) -> "Distributions":
+        """With single values widened.
+
+        Those on an end widen outward, so that a model that is clipped there lands right on it.
+        """
         mean, chances = mean_of(quantiles), np.diff(levels(quantiles.shape[1]))
         deviation = mean_of(np.abs(quantiles - mean[:, None]))
-        typical = max(deviation.mean(), 1e-9 * np.abs(mean).max()) or 1.0
+        typical = max(deviation.mean(), LEAST_NOISE * mean.std(), 1e-9 * np.abs(mean).max()) or 1.0
         deviation = np.maximum(deviation, LEAST_DEVIATION * typical)
-        widths = np.maximum(np.diff(quantiles), NARROWEST * np.outer(deviation, chances))
-        offsets = np.pad(np.cumsum(widths, axis=1), ((0, 0), (1, 0)))
-        return cls(mean, (offsets - mean_of(offsets)[:, None]).astype(np.float32))
+        added = np.maximum(NARROWEST * np.outer(deviation, chances) - np.diff(quantiles), 0)
+        below = quantiles[:, 1:] <= support[0]
+        inside = added * ~below * (quantiles[:, :-1] < support[1])
+        anchor = (added * below).sum(axis=1) + mean_of(_accumulated(inside))
+        offsets = quantiles - mean[:, None] + _accumulated(added) - anchor[:, None]
+        moved = mean_of(offsets)
+        return cls(mean + moved, (offsets - moved[:, None]).astype(np.float32))
 
     @classmethod
     def around(cls, mean: np.ndarray, reach: np.ndarray | float) -> "Distributions":

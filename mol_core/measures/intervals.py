@@ -88,7 +88,7 @@ class EventSums:
     def ratio(self, above: np.ndarray, below: np.ndarray) -> "Moments":
         total = below @ self.totals
         # Rounding can leave a trace where nothing was counted.
-        total = np.where(total > 1e-12 * self.totals.max(initial=0), total, np.nan)
+        total = np.where(total > 1e-12 * np.abs(below) @ self.totals.clip(0), total, np.nan)
         value = above @ self.totals / total
         slope = above[:, None] - value * below[:, None]
         spread = np.einsum("im,ijm,jm->m", slope, self.products, slope)

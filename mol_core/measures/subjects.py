@@ -4,13 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mol_core.learning.distributions import NARROWEST, Distributions
+from mol_core.learning.distributions import Distributions
 from mol_core.learning.measuring.held_out import HeldOutRows
 from mol_core.measures.intervals import Cases
 from mol_core.problem.links import per_class
 from mol_core.problem.objectives import Objective, Value
 from mol_core.problem.problem import Problem
-from mol_core.problem.support import Support
 from mol_core.problem.values import one_or_many
 
 VAGUE = ("yes", "no", "true", "false")
@@ -18,21 +17,16 @@ VAGUE = ("yes", "no", "true", "false")
 
 @dataclass(frozen=True, eq=False)
 class Forecast:
-    """Each row's distribution of a number, whose ends are `support`."""
+    """Each row's distribution of a number, which is at most `highest`."""
 
     distributions: Distributions
-    support: Support
+    highest: float
 
     def expected(self, predicted: np.ndarray) -> list[np.ndarray]:
         """The excess, the shortfall and the chance to be covered, of (n, M) predictions."""
-        known, (lowest, highest) = self.distributions, self.support
-        rows, error = np.arange(len(known)), predicted - known.mean[:, None]
-        excess, covered = known.expected(rows, error)
-        if (predicted <= lowest).any():
-            # Smoothing has spread the labels that lie on an end to both of its sides.
-            on_end = lowest - known.mean + NARROWEST * np.sqrt(known.variance) / 2
-            covered = np.maximum(covered, known.expected(rows, on_end[:, None])[1])
-        return [excess, excess - error, np.where(predicted >= highest, 1.0, covered)]
+        error = predicted - self.distributions.mean[:, None]
+        excess, covered = self.distributions.expected(np.arange(len(error)), error)
+        return [excess, excess - error, np.where(predicted >= self.highest, 1.0, covered)]
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,7 @@ PILE_FACTOR = 3
 
 
 def support_of(labels: np.ndarray) -> Support:
-    """Where labels pile up; or else 0 below, if none is negative; or else infinite."""
+    """Where labels pile up; or else 0, if none lies beyond it; or else infinite."""
     values, counts = np.unique(labels[~np.isnan(labels)], return_counts=True)
 
     def piled(end: np.ndarray) -> bool:
@@ -20,4 +20,5 @@ def support_of(labels: np.ndarray) -> Support:
         return bool(end[0] >= max(PILE_ROWS, enough))
 
     low = values[0] if piled(counts) else 0.0 if values[0] >= 0 else -np.inf
-    return float(low), float(values[-1] if piled(counts[::-1]) else np.inf)
+    high = values[-1] if piled(counts[::-1]) else 0.0 if values[-1] <= 0 else np.inf
+    return float(low), float(high)

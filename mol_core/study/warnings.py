@@ -36,6 +36,8 @@ BEHIND = 0.05
 # takes this many, and then harmless only if the rows are still worth so many.
 LONG_TAIL = 5.0
 FIRM_ROWS = 200
+# Where most labels are 0, a constant is the best median, and this much above it is a tie.
+TIE = 1.01
 # Little is there to learn from with so few features, or above this share of a constant's risk.
 FEW_FEATURES = 2
 LEARNED = 0.9
@@ -161,8 +163,8 @@ def _losing(setup: Setup, outcome: Outcome, share: float = 1 + 1e-6) -> list[int
         plain = (k for k in members if k not in (*classes, *sides))
         losing += [k for k in plain if risks[k] > constant[k] * share]
         if len(sides) > 1:
-            # Either side is served by going far the other way.
-            losing += sides if risks[sides].sum() > constant[sides].sum() * share else []
+            # Either side is served by going far the other way, so they are judged together.
+            losing += sides if risks[sides].sum() > constant[sides].sum() * share * TIE else []
         if len(classes) > 1:
             # Any one class is served by always naming it, so classes are judged together.
             shares = weights[classes] / weights[classes].sum()

@@ -168,6 +168,8 @@ class _Cache:
         Of several groups, each is also served a little better than the others.
         """
         wanted = SERVICE_LEVELS[np.abs(SERVICE_LEVELS - 0.5) < 0.5 - self.min_weight - SAME]
+        if self.count > 2:
+            wanted = wanted[:: -(-3 * len(wanted) // self.budget)]
         if len(wanted) + self.count > self.budget:
             return None
         added = self._add(levels.weights(wanted[:, None]))

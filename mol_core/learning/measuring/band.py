@@ -22,10 +22,10 @@ WIDEST = np.log(1e3)
 # this, a model has no say in the critical values.
 FEWEST_MISSES = 40
 # So many misses double a variance, since fewer say little about their own spread.
-UNSURE_MISSES = 3
+UNSURE_MISSES = 6
 # A far quantile rests on the few rows beyond it, so it differs between a fold and the full fit.
 # That adds this share to the other side's variance, times the odds of a miss there.
-REFIT = 0.2
+REFIT = 0.3
 
 
 @dataclass(frozen=True, eq=False)

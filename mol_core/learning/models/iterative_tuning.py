@@ -16,10 +16,13 @@ from mol_core.learning.solvers.iterative import IterativeSolver
 from mol_core.learning.solvers.preconditioner import definite
 from mol_core.learning.solvers.solver import Solver
 
-# Shares of the risk that a trial's solve may stop short, the sketch before the trials, and a side's.
+# Shares of the risk that a solve may stop short: a trial, the sketch before them, a side's trial.
 TRIAL_DECREMENT = 5e-5
 SKETCH_DECREMENT = 3e-3
 SIDES_DECREMENT = 3e-4
+# A side's loss is only curved near the label. So a row of penalty may pull a prediction at most
+# this share of the noise, or a search would start from a constant.
+PULL = 0.03
 # How far labels move toward their mean for a start, since a link is infinite at 0 and 1.
 SOFTENING = {"soft": 0.02, "hard": 0.3}
 
@@ -42,6 +45,10 @@ class IterativeTuner:
             soft, softening = labeling.sides.taught, 0.0
         self._linearize(partial(self._softened, softening))
         self.curvature = float(self.systems[:, 0, 0].sum() / 2)
+        if labeling.sides:
+            known = labeling.sides.distributions
+            most = PULL * len(labeling) * known.deviation
+            self.curvature *= most / max(known.mean.std(), most)
         if not soft:
             # Hard labels say little about the curvature at the optimum; a rough model does.
             columns = np.arange(self.systems.shape[1])

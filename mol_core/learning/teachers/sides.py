@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -50,9 +51,11 @@ class SideTeachers:
         for target, warp in self.warps.items():
             table[target] = warp(problem.labels[target][:, 0])
         self.setup = replace(setup, problem=replace(problem, table=table)) if self.warps else setup
-        wanted = (problem.task_weights > 0) & (problem.task_shares @ problem.sided > 0)
-        self.index = np.where(wanted, np.cumsum(wanted).reshape(wanted.shape) - 1, -1)
-        self.quantiles = np.empty((wanted.sum(), QUANTILES))
+        self.index = np.full(problem.task_weights.shape, -1)
+        for t in chain(*self.tasks.values()):
+            rows = np.flatnonzero(problem.task_weights[:, t])
+            self.index[rows, t] = self.index.max() + 1 + np.arange(len(rows))
+        self.quantiles = np.empty((self.index.max() + 1, QUANTILES))
 
     def add(
         self, setup: Setup, view: View, fitted: Mapping[int, tuple[Teacher, HeldOutMeans]]
@@ -90,16 +93,18 @@ class SideTeachers:
         if not self.tasks:
             return teachers, held
         problem, each, held = self.problem, list(teachers.per_task), list(held)
-        for target, tasks in self.tasks.items():
-            at = (index := self.index[:, tasks])[index >= 0]
-            own = self.quantiles[at]
-            own = self.warps[target].inverse(own) if target in self.warps else own
-            self.quantiles[at] = np.clip(own, *support_of(problem.labels[target][self.training]))
+        parts = []
+        for target, warp in ((it, self.warps.get(it)) for it in self.tasks):
+            at = (index := self.index[:, self.tasks[target]].T)[index >= 0]
+            support = support_of(problem.labels[target][self.training])
+            own = warp.inverse(self.quantiles[at]) if warp else self.quantiles[at]
+            self.quantiles[at] = np.clip(own, *support)
+            parts.append(Distributions.smoothed(self.quantiles[at], support))
         for t in np.flatnonzero(problem.task_shares @ ~problem.sided == 0):
             median = self.quantiles[self.index[:, t], QUANTILES // 2, None]
             each[t] = replace(each[t], model=Tabulated(median, each[t].shares))
             held[t] = replace(held[t], mean=median[held[t].rows], trust=0.0)
-        distributions = Distributions.smoothed(self.quantiles), self.index
+        distributions = Distributions.joined(parts), self.index
         return replace(teachers, per_task=tuple(each), distributions=distributions), held
 
 
@@ -143,7 +148,10 @@ def blurred_labels(setup: Setup, training: np.ndarray) -> Labeling:
     for tasks in _by_target(problem).values():
         rows, data = teacher_data(problem, setup.encoded, training, tasks)
         index[rows, np.array(tasks)[data.task]] = sum(map(len, parts)) + np.arange(len(rows))
-        parts.append(Distributions.around(data.label[:, 0], BLUR * _pilot_error(data, rng)))
+        label, reach = data.label[:, 0], BLUR * _pilot_error(data, rng)
+        lowest, highest = support_of(label)
+        outward = reach * (1.0 * (label >= highest) - (label <= lowest))
+        parts.append(Distributions.around(label + outward, reach))
     return labeling.with_sides(
         Distributions.joined(parts), index[labeling.rows][:, problem.task_of]
     )

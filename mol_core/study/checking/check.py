@@ -115,11 +115,16 @@ class Check:
         # A loaded study does not hold the code of a user's own loss.
         key = "risk" if "risk" in measures_of(old) else "error_rate" if old.classes else "rmse"
         found = self._beside(Quantity(key, by=objective_column(old))) if self.labels else {}
-        for name in old.names if self.labels else ():
+        errors = self.scores.record.by_model("measured", "errors", [self.scores.model])[0]
+        for k, name in enumerate(old.names if self.labels else ()):
             line, *both = found.get(name, (Line(key, name),))
-            if not both or both[1].units < FEWEST_UNITS - 1e-9:
+            error = errors[k] if old.sided[k] else 0.0
+            if not both or both[1].units < FEWEST_UNITS - 1e-9 or np.isinf(error):
                 yield line._replace(state=UNMEASURED)
                 continue
+            # A side's band allows for more than its rows' spread.
+            variance = np.maximum(both[0].variance, (error * both[0].value) ** 2)
+            both[0] = replace(both[0], variance=variance)
             holds = bool(_chance_of_rise(*both) >= FALSE_ALARMS / len(found))
             yield line._replace(state=HOLDS if holds else WORSE, holds=holds)
 

@@ -199,7 +199,7 @@ class PseudoLabeled(Sample):
             known = sides.distributions.take(at)
         else:
             known = Distributions.around(subject.label, self._noise(own))
-        return replace(subject, forecast=Forecast(known, self.store.support))
+        return replace(subject, forecast=Forecast(known, self.store.support[1]))
 
     def _noise(self, objectives: list[int]) -> float:
         """How far uniform noise reaches that gives the teacher's mean absolute error."""
