@@ -100,7 +100,7 @@ def test_log_loss_keeps_its_digits_at_extreme_predictions(classes, dtype):
 
 
 @pytest.mark.parametrize(
-    ("name", "nearest"), [("zero-one", "log"), ("hinge", "log"), ("absolute", "square")]
+    ("name", "nearest"), [("zero-one", "log"), ("hinge", "log"), ("huber", "square")]
 )
 def test_other_losses_are_refused_with_the_nearest_that_works(name, nearest):
     with pytest.raises(InputError, match=f"not a Bregman loss.*Use '{nearest}'"):

@@ -129,7 +129,7 @@ def with_loss(*losses):
         (None, {"loss": "poisson"}, "at least 0.*loss='square'"),
         (None, {"loss": "hinge"}, "not a Bregman loss.*'log'"),
         (None, {"loss": "zero-one"}, "not a Bregman loss.*'log'"),
-        (None, {"loss": "absolute"}, "not a Bregman loss.*'square'"),
+        (None, {"loss": "absolute"}, "too high and too low.*per_side=True"),
         (None, with_loss("square", "gamma"), "one link.*nearest"),
         (None, {"per": None}, "nothing to trade off"),
         (None, {"model": "forest"}, "'linear'"),

@@ -7,8 +7,11 @@ from itertools import chain
 import numpy as np
 
 from mol_core.learning.distributions import Distributions, levels
+from mol_core.learning.features.design import Design
+from mol_core.learning.features.word_scores import inner_folds
 from mol_core.learning.labeling import Labeling, true_labels
 from mol_core.learning.setup import Setup
+from mol_core.learning.solvers.wide import cross_fit, side_by_side
 from mol_core.learning.teachers import smooth, trees
 from mol_core.learning.teachers.data import TeacherData, teacher_data
 from mol_core.learning.teachers.quantiles import QUANTILES, QuantileTeacher
@@ -66,6 +69,8 @@ class SideTeachers:
             rows, data = teacher_data(problem, encoded, self.training, tasks)
             held = [fitted[t][1] for t in tasks]
             center, residual, judged = _residuals(data, held)
+            inputs = np.hstack([encoded, _word_spread(setup, rows, data, np.abs(residual))])
+            data = replace(data, encoded=inputs[rows])
             teacher = QuantileTeacher(data, center, residual, judged, self.rng)
             mean = np.concatenate([it.mean[:, 0] for it in held])
             trust = np.array([it.trust for it in held])[data.task].clip(max=MOST_TRUST)
@@ -84,7 +89,7 @@ class SideTeachers:
                 if len(new := np.flatnonzero(wanted)):
                     mean = fitted[t][0].mean(problem.table, encoded, new)[:, 0]
                     task = np.full(len(new), number)
-                    self.quantiles[self.index[new, t]] = teacher(encoded[new], task, mean)
+                    self.quantiles[self.index[new, t]] = teacher(inputs[new], task, mean)
 
     def completed(
         self, teachers: Teachers, held: Sequence[HeldOutMeans]
@@ -125,6 +130,25 @@ def _residuals(
     mean = np.where(judged, mean, reference)
     ratio = np.abs(label - mean)[judged].mean() / (np.abs(label - reference)[alike].mean() or 1)
     return mean, (label - mean) * np.where(judged, 1, ratio), judged
+
+
+def _word_spread(setup: Setup, rows: np.ndarray, data: TeacherData, size: np.ndarray) -> np.ndarray:
+    """For each row of the table, what its free text says of a residual's size; held out on `rows`.
+
+    A tree tries few columns at a split, so it comes in several copies.
+    """
+    if not any(text.vocabulary for text in setup.texts):
+        return setup.encoded[:, :0]
+    words, size = side_by_side([it.tfidf for it in setup.texts]), size[:, None] / (size.mean() or 1)
+    everyone = Design(np.ones((words.shape[0], 1), dtype=np.float32), words)
+    labeled = replace(everyone.take(rows), offset=np.ones_like(size))
+    fold = inner_folds(setup.problem, rows, data.task, size, setup.recipe.seed)
+    fit = cross_fit(
+        labeled, Labeling.single(data.weight / data.weight.sum(), size, data.loss), fold
+    )
+    scores = everyone.times(fit.mean)
+    scores[rows] = labeled.less_offset(fit.held_out(labeled))
+    return np.repeat(scores, 1 + setup.encoded.shape[1] // 3, axis=1)
 
 
 def _with_label(quantiles: np.ndarray, label: np.ndarray, trust: np.ndarray) -> np.ndarray:

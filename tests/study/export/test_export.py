@@ -205,7 +205,7 @@ def test_a_format_that_cannot_hold_the_model_says_so_and_overwrites_nothing(tmp_
 
 def test_an_onnx_file_that_predicts_differently_is_refused(tmp_path, monkeypatch):
     build = onnx_file.build_graph
-    monkeypatch.setattr(onnx_file, "build_graph", lambda r, f, beta, c: build(r, f, 2 * beta, c))
+    monkeypatch.setattr(onnx_file, "build_graph", lambda r, f, b, *c: build(r, f, 2 * b, *c))
     with pytest.raises(InputError, match="predicts differently"):
         chosen("linear-identity")[1].export(tmp_path / "model.onnx")
     assert not list(tmp_path.iterdir())
