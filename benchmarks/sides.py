@@ -44,12 +44,19 @@ FRESH = {
     "capital gains": ("adult.csv.gz", "capital_gain", []),
     "voices": ("parkinsons_telemonitoring.csv", "total_UPDRS", ["motor_UPDRS", "subject"]),
 }
+# The last rows are tested, in the order of the file.
+IN_TIME = {
+    "bike in time": ("bike_sharing.csv.gz", "registered", ["casual"]),
+    "electricity in time": ("electricity.csv.gz", "demand", ["time", "week"]),
+}
+EVERY_CASE = CASES | FRESH | IN_TIME
 
 
 def read(folder, name):
-    file, target, dropped = (CASES | FRESH)[name]
+    file, target, dropped = EVERY_CASE[name]
     table = (pd.read_parquet if file.endswith("parquet") else pd.read_csv)(folder / file)
     table = table.drop(columns=dropped).dropna(subset=target)
+    table = table.rename_axis("hours").reset_index() if name in IN_TIME else table
     table = table.sample(min(MOST_ROWS, len(table)), random_state=0)
     numbers = table.select_dtypes("number").columns
     return table.astype(dict.fromkeys(numbers, float)).reset_index(drop=True), target
@@ -60,6 +67,8 @@ def split(table, target, size, seed):
     rng, features = np.random.default_rng(seed), table.drop(columns=target)
     unit = pd.factorize(pd.util.hash_pandas_object(features, index=False))[0]
     tested = (rng.random(len(table)) < TEST_SHARE)[unit]
+    if "hours" in table:
+        tested = (table["hours"] > table["hours"].quantile(1 - TEST_SHARE)).to_numpy()
     rank = pd.Series(rng.random(len(table))).where(~tested).rank().to_numpy()
     return unit, tested, rank <= (np.inf if size == "all" else size)
 
@@ -81,7 +90,9 @@ def ours(folder, name, size, seed, method):
     table, target = read(folder, name)
     _, tested, labeled = split(table, target, size, seed)
     train = table.assign(**{target: table[target].where(labeled)})[~tested]
-    recipe = Recipe(train, target, per_side=True, seed=seed)
+    recipe = Recipe(
+        train, target, per_side=True, time="hours" if name in IN_TIME else None, seed=seed
+    )
     setup = set_up(problem := prepare(recipe).problem, recipe)
     weights = np.column_stack([1 - LEVELS, LEVELS])
     learned = ALGORITHMS[method](setup, problem.full.training, lambda fit: fit.at(weights))
@@ -154,7 +165,7 @@ def speed(folder, name, size, stride):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--cases", nargs="+", choices=CASES | FRESH, default=list(CASES | FRESH))
+    parser.add_argument("--cases", nargs="+", choices=EVERY_CASE, default=list(CASES | FRESH))
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1])
     parser.add_argument("--method", choices=ALGORITHMS, default="pseudo-label")
     parser.add_argument("--cache", help="a folder that keeps the peer's results between runs")

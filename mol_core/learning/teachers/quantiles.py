@@ -27,8 +27,9 @@ EDGE = 5e-4
 TREES = 24
 BAG = 0.7
 LEAF_ROWS = (10, 20)
+FEWEST_TRIED = 6
 # How much the label counts in a split, beside the size of the residual.
-LABEL_SIZE = 0.5
+LABEL_SIZE = 0.3
 # The neighbors are joined by this share of all rows, so that no spread and no chance is 0.
 PRIOR = 0.05
 # Shares are multiples of one part in so many, and are judged on at most so many rows.
@@ -135,7 +136,7 @@ class QuantileTeacher:
         drawn = max(1, int(len(units) * min(BAG, TREE_ROWS / len(data))))
         bags = np.column_stack([(rng.permutation(len(units)) < drawn)[unit] for _ in range(TREES)])
         settings = {
-            "max_features": min(COLUMNS_TRIED, max(1, inputs.shape[1] // 2)),
+            "max_features": min(COLUMNS_TRIED, max(inputs.shape[1] // 2, FEWEST_TRIED)),
             "min_samples_leaf": int(np.clip(np.sqrt(len(data)) / 2, *LEAF_ROWS)),
             "random_state": np.random.RandomState(rng.integers(2**31)),
         }
@@ -179,6 +180,7 @@ def _shares(candidates: np.ndarray, data: TeacherData) -> np.ndarray:
     for at, shares in enumerate(choices):
         error = np.tensordot(shares, errors, 1)
         losses[at] = data.weight @ mean_of(error * ((error > 0) - known))
-    units = len(np.unique(data.unit))
-    evidence = special.softmax(-units * losses / (losses.min() or 1))
+    # The rows of a unit say more than one row, and less than as many that are independent.
+    count = np.sqrt(len(np.unique(data.unit)) * len(data))
+    evidence = special.softmax(-count * losses / (losses.min() or 1))
     return np.asarray(evidence @ choices / PARTS)

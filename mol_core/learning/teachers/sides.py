@@ -70,7 +70,7 @@ class SideTeachers:
             held = [fitted[t][1] for t in tasks]
             center, residual, judged = _residuals(data, held)
             inputs = np.hstack([encoded, _word_spread(setup, rows, data, np.abs(residual))])
-            data = replace(data, encoded=inputs[rows])
+            data = replace(data, encoded=inputs[rows], unit=problem.rows.unit[rows])
             teacher = QuantileTeacher(data, center, residual, judged, self.rng)
             mean = np.concatenate([it.mean[:, 0] for it in held])
             trust = np.array([it.trust for it in held])[data.task].clip(max=MOST_TRUST)

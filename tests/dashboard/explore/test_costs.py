@@ -71,7 +71,7 @@ def test_from_an_upload_to_the_model_for_two_costs(page, start_server, tmp_path)
         assert short_dots(page) > before
 
     browsing.add_rule(page, "coverage", 90, "each", "offer")
-    expect(page.locator(".ps-rules")).to_contain_text("holds with confidence")
+    expect(page.locator(".ps-rules")).to_contain_text("Holds with confidence")
     assert slider.evaluate("it => it.valueAsNumber") > 90
 
     report = download(page, tmp_path, "HTML")

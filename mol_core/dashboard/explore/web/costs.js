@@ -22,19 +22,28 @@ export function costFields(store, onchange = () => {}) {
   });
 }
 
+// Cached service levels are no further apart than this.
+const NEAR = 0.0101;
+
 const percent = (level) => `${Number((100 * level).toFixed(1))}%`;
 
 export function serviceLevel(store) {
   const { low, share } = store.front.levels;
   const levelOf = (weights) => weights.reduce((sum, weight, k) => sum + weight * low[k], 0);
   const aimOf = (row) => levelOf(store.front.weights.map((own) => own[row]));
-  // Between two cached levels, the slider stays where it was put.
+  // Between two cached levels, the slider stays where it was put. Outside a rule, it goes back.
   let asked = null;
+  let held = false;
 
   function aim(level) {
     const weights = share.map((own, k) => own * (low[k] ? level : 1 - level));
     asked = { level, weights };
     store.weigh({ weights, rule: "sum", scale: "raw" });
+  }
+
+  function slide(holding) {
+    held = holding;
+    aim(input.valueAsNumber / 100);
   }
 
   function byCosts() {
@@ -49,8 +58,8 @@ export function serviceLevel(store) {
     max: 100,
     step: 0.5,
     "aria-label": "Service level",
-    oninput: () => aim(input.valueAsNumber / 100),
-    onchange: () => store.emit("settle"),
+    oninput: () => slide(true),
+    onchange: () => (slide(false), store.emit("settle")),
   });
   const value = el("span", { class: "ps-value" });
   const odds = el("p", { class: "ps-hint" });
@@ -61,7 +70,8 @@ export function serviceLevel(store) {
     if (store.steering !== "costs") return;
     const { row } = store;
     const level = aimOf(row);
-    input.value = 100 * (asked?.weights === store.scalarizer.weights ? asked.level : level);
+    const met = asked?.weights === store.scalarizer.weights && Math.abs(asked.level - level) < NEAR;
+    input.value = 100 * (met || held ? asked.level : level);
     set(input, { "aria-valuetext": percent(level), style: `--at:${input.value}%` });
     write(value, percent(level));
     const [dear, times] = level < 0.5 ? ["high", 1 / level - 1] : ["low", level / (1 - level)];
