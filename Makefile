@@ -22,7 +22,7 @@ test-slow:
 	$(MAKE) test ARGS="-m slow"
 
 test-install: $(VENV)/.dev
-	$(BIN)/pytest -m install tests/dashboard/test_installed.py
+	$(BIN)/pytest -m install --numprocesses 2 --dist loadfile
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

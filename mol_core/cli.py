@@ -71,7 +71,10 @@ def build_parser() -> argparse.ArgumentParser:
     _choosing(scores)
     export = command("export", "use.export", "write one model to a file", study=True)
     export.add_argument(
-        "--out", required=True, metavar="FILE", help=".joblib, .skops, .onnx, or .zip for a bundle"
+        "--out",
+        required=True,
+        metavar="FILE",
+        help=".joblib, .skops, .onnx; .zip for a bundle; .html for the page",
     )
     _choosing(export)
     predict = command("predict", "use.predict", "write a table with predictions as CSV", study=True)

@@ -3,7 +3,6 @@
 from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import fields
-from pathlib import Path
 
 from mol_core.analysis.scoring import scored
 from mol_core.commands.terminal import parse_amounts, say, write_csv
@@ -16,7 +15,6 @@ from mol_core.study.deciding.decision import CONFIDENCE, Decision
 from mol_core.study.deciding.scores import of_the_front
 from mol_core.study.deciding.wording import guarantee, standing
 from mol_core.study.repeats import merged
-from mol_core.study.storage.files import replacing
 from mol_core.study.study import Study, record_of, solver_of
 from mol_core.tables.columns import ReadOptions
 
@@ -36,15 +34,7 @@ def scores(arguments: Namespace) -> None:
 def export(arguments: Namespace) -> None:
     study = Study.load(arguments.study, trust=arguments.trust)
     choice = _choose(study, arguments)
-    path = Path(arguments.out)
-    if path.suffix.lower() == ".zip":
-        from mol_core.analysis.card.bundle import bundle
-
-        data = bundle(study, choice)
-        with replacing(path) as file:
-            file.write(data)
-    else:
-        choice.export(path)
+    choice.export(arguments.out)
     say(f"Wrote model {choice.id} to {arguments.out}")
 
 

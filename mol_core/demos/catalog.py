@@ -71,6 +71,6 @@ DEMOS = {
         "A bakery plans each day's loaves. Baking more loses fewer sales, and wastes more bread.",
         "Simulated data.",
         simulated.bakery,
-        {"target": "loaves", "per_side": True},
+        {"target": "loaves", "per_side": True, "ignore": "date"},
     ),
 }

@@ -7,6 +7,7 @@ from scipy.special import expit, ndtri
 DRIVING_TARGETS = ("safety", "efficiency", "comfort")
 #: The standard deviation of a speed label, in km/h.
 DRIVING_NOISE = 4.0
+BAKERY_DAYS = 396
 WEEK = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
 
@@ -78,13 +79,16 @@ def bakery_quantile(days: pd.DataFrame, level: float | np.ndarray) -> np.ndarray
 
 
 def bakery(labels: int = 600, rows: int = 3000, seed: int = 0) -> pd.DataFrame:
-    """Days of a chain's shops. On some, all who asked for bread were counted."""
-    rng = np.random.default_rng(seed)
+    """Thirteen months of a chain's shops. On some days, all who asked for bread were counted."""
+    rng, elapsed = np.random.default_rng(seed), np.arange(rows) * BAKERY_DAYS // rows
+    date = pd.Timestamp("2025-01-01") + pd.to_timedelta(elapsed, "D")
+    season = 14 - 11 * np.cos(2 * np.pi * (elapsed - 20) / 365)
     days = pd.DataFrame(
         {
-            "temperature": rng.uniform(-2, 30, rows).round(1),
+            "date": date,
+            "temperature": rng.normal(season, 4).round(1),
             "rain": rng.beta(1, 3, rows).round(2),
-            "day": rng.choice(WEEK, rows),
+            "day": np.array(WEEK)[date.dayofweek],
             "offer": rng.choice(["no", "yes"], rows, p=[0.8, 0.2]),
         }
     )

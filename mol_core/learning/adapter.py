@@ -1,6 +1,7 @@
 """How a user's own estimator meets the table, as a teacher or as the joint class."""
 
 from collections.abc import Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from typing import Any
 
@@ -75,8 +76,10 @@ def mean_from(estimator: Any, inputs: Any, classes: tuple[Value, ...], link: Lin
 def blaming(estimator: Any, role: str) -> Iterator[None]:
     try:
         yield
-    except (ValueError, TypeError, KeyError, AttributeError) as error:
+    except (MemoryError, CancelledError):
+        raise
+    except Exception as error:
         raise InputError(
             f"{type(estimator).__name__} failed as the {role} ({cause_of(error)}); pass an "
-            "estimator that suits this table and loss."
+            "estimator that suits this table and loss, or change what it objects to."
         ) from error

@@ -15,6 +15,7 @@ from mol_core.problem.losses import Loss, loss_named
 from mol_core.problem.objectives import Objective, are_amounts, flat_shares, name_of_column
 from mol_core.problem.values import one_or_many
 from mol_core.tables.columns import ReadOptions, Target
+from mol_core.tables.sources import as_source
 
 MODELS = ("auto", "linear", "polynomial", "smooth", "trees")
 TEACHERS = ("auto", "linear")
@@ -92,6 +93,8 @@ class Recipe:
         object.__setattr__(self, "objectives", tuple(one_or_many(self.objectives or ())))
         if isinstance(self.sentence_model, os.PathLike):
             object.__setattr__(self, "sentence_model", os.fspath(self.sentence_model))
+        for key in TABLES:
+            object.__setattr__(self, key, as_source(getattr(self, key)))
         if self.jobs == -1:
             object.__setattr__(self, "jobs", None)
         self._check_types()
@@ -117,7 +120,11 @@ class Recipe:
                 "one name",
             ),
             (("per_class", "per_side", "use_group"), (bool,), "true or false"),
-            (TABLES, (str, os.PathLike, pd.DataFrame, type(None)), "a path or a DataFrame"),
+            (
+                TABLES,
+                (str, os.PathLike, pd.DataFrame, type(None)),
+                "a path, or a table of pandas, polars or Arrow that is not lazy",
+            ),
         ):
             for key in keys:
                 if not isinstance(getattr(self, key), kinds):

@@ -49,6 +49,11 @@ class Choice:
     def __repr__(self) -> str:
         return f"Choice({self.id!r})"
 
+    def _repr_html_(self) -> str:
+        from mol_core.notebook import summaries
+
+        return summaries.of_choice(self)
+
     def _series(self, name: str, values: np.ndarray) -> pd.Series:
         return pd.Series(values, index=list(self._record.names), name=name, copy=True)
 
@@ -124,9 +129,17 @@ class Choice:
         return self._solver.store.pipeline(self._model, self.cutoff)
 
     def export(self, path: str | os.PathLike[str]) -> None:
-        """Write the model in the format that the name ends in: .joblib, .skops or .onnx."""
-        data = to_bytes(self, Path(path).suffix.removeprefix(".").lower())
-        with replacing(Path(path)) as file:
+        """Write what the name ends in: .joblib, .skops, .onnx, .zip (a bundle) or .html (a page).
+
+        An earlier file keeps its permissions, and a symbolic link is followed.
+        """
+        if (suffix := Path(path).suffix.removeprefix(".").lower()) in ("zip", "html"):
+            from mol_core.notebook import files
+
+            data = files.to_bytes(self, suffix)
+        else:
+            data = to_bytes(self, suffix)
+        with replacing(Path(os.path.realpath(path) if os.path.islink(path) else path)) as file:
             file.write(data)
 
 

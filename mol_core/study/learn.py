@@ -33,7 +33,8 @@ def learn(
 ) -> Study:
     """Learn the Pareto set of one model that serves several objectives.
 
-    table: a DataFrame, a table's path, or a recipe's (.toml), whose keys the keywords override.
+    table: a table of pandas, polars or Arrow; a table's path; or a recipe's (.toml), whose keys
+        the keywords override.
     target, per, per_class: objectives per target, per group, per class, or per group and class.
         Several columns in `per` give one objective per combination.
     per_side: for a number, "too high" and "too low". Their weights are costs per unit.

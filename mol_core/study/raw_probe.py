@@ -90,7 +90,8 @@ def _misread(
     def agree(own: list[str]) -> bool:
         parts = Encoder(tuple(part for part in encoder.parts if part.column.name in own))
         with config_context(transform_output="default"):
-            step, expected = encoding(parts, recipe), parts.transform(clean)
+            step, order = encoding(parts, recipe)
+            expected = parts.transform(clean)[:, order]
             try:
                 # Alone, a row has no gap beside it that changes its column's type.
                 found = np.vstack([step.transform(raw[own]), step.transform(raw[own].iloc[:1])])

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -26,15 +26,28 @@ from mol_core.study.storage.layout import unpacked
 from mol_core.study.storage.record import Record
 from mol_core.study.verdict import verdict_of
 
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+    from mol_core.learning.progress import Progress
+    from mol_core.notebook.files import Page
+    from mol_core.notebook.frames import Models
+
 
 class Study:
     """Get one from `learn` or `Study.load`."""
 
-    def __init__(self, store: ModelStore) -> None:
-        self._record, self._solver = store.record, ExactSolver(store)
+    def __init__(self, store: ModelStore | ExactSolver) -> None:
+        self._solver = store if isinstance(store, ExactSolver) else ExactSolver(store)
+        self._record = self._solver.record
 
     def __repr__(self) -> str:
         return f"Study({len(self._record.models.offered)} models for {list(self.names)})"
+
+    def _repr_html_(self) -> str:
+        from mol_core.notebook import summaries
+
+        return summaries.of_study(self)
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str], *, trust: bool = False) -> "Study":
@@ -182,6 +195,45 @@ class Study:
         """Two classes: the calibrated model, predicting the second class from this probability."""
         cutoff = checked_cutoff(self._record, cutoff)
         return Choice(self._solver, calibrated_model(self._record), cutoff)
+
+    def plot(self) -> "Figure":
+        """The front as a Plotly figure: a curve for two objectives, and else parallel axes."""
+        from mol_core.notebook import frames
+
+        return frames.plot(self)
+
+    def show(self, choice: Choice | None = None) -> "Page":
+        """The Explore page with working sliders, as the last value of a notebook's cell."""
+        from mol_core.notebook import files
+
+        return files.page(self, choice or self.pick())
+
+    def compare(self, models: "Models") -> pd.DataFrame:
+        """Each model's measures, and their paired difference from the first model's.
+
+        models: choices, ids or presets' names, in a list or by names of your own.
+        """
+        from mol_core.notebook import frames
+
+        return frames.compare(self, models)
+
+    def audit(self, models: "Models", by: str, *, of_class: Any = None) -> pd.DataFrame:
+        """Each model's measures in the groups of the column `by`, with their gap and ratio.
+
+        of_class: the class that is sought. Default: the second of two, and each of more.
+        """
+        from mol_core.notebook import frames
+
+        return frames.audit(self, models, by, of_class)
+
+    def advise(self, *, progress: "Progress | bool" = True) -> pd.DataFrame:
+        """Whether more data would help: a row per remedy, with a refit's change in the risk.
+
+        Its `attrs` hold the `verdict`, the `notes` and the learning `curves`.
+        """
+        from mol_core.notebook import frames
+
+        return frames.advise(self, progress)
 
 
 def record_of(study: Study) -> Record:

@@ -43,9 +43,7 @@ class RowGroups:
         pd.io.parquet.get_engine("pyarrow")
         with reading(self.path), pa.OSFile(str(self.path)) as stream:
             for batch in self._batches(stream, stored):
-                frame = batch.replace_schema_metadata().to_pandas(
-                    use_threads=False, date_as_object=False, types_mapper=_nullable
-                )
+                frame = from_arrow(batch)
                 for name, value in self.keys:
                     frame[name] = "" if value == HIVE_NULL else value
                 for name in self.categorical.intersection(frame.columns):
@@ -144,6 +142,13 @@ def _pandas_notes(file: Path, schema: pa.Schema) -> _Notes:
         )
     except (ValueError, LookupError, TypeError, AttributeError):
         raise InputError(f"{file.name!r} has damaged pandas metadata. Save it again.") from None
+
+
+def from_arrow(table: pa.Table | pa.RecordBatch) -> pd.DataFrame:
+    """Without the row labels that pandas may have stored."""
+    kept = [at for at, it in enumerate(table.schema.names) if not it.startswith(PANDAS_INDEX)]
+    plain = table.select(kept).replace_schema_metadata()
+    return plain.to_pandas(use_threads=False, date_as_object=False, types_mapper=_nullable)
 
 
 def _nullable(stored: pa.DataType) -> pd.ArrowDtype | None:

@@ -3,20 +3,29 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 import pandas as pd
+import pyarrow as pa
 
-from mol_core.errors import InputError
+from mol_core.errors import InputError, cause_of
 from mol_core.tables.columns import ReadOptions
 from mol_core.tables.failures import reading
 from mol_core.tables.folders import PARQUET
 from mol_core.tables.limits import check_width
 from mol_core.tables.names import unique_names
-from mol_core.tables.parquet import open_parquet
+from mol_core.tables.parquet import from_arrow, open_parquet
 from mol_core.tables.raw import FramePiece, RawTable, Second
 from mol_core.tables.text_files import ADVICE, open_text
 from mol_core.tables.workbooks import open_workbook
+
+
+@runtime_checkable
+class ArrowStream(Protocol):
+    """Such as a polars DataFrame or an Arrow table."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
+
 
 Source: TypeAlias = pd.DataFrame | str | os.PathLike
 
@@ -25,10 +34,24 @@ WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 GZIP = b"\x1f\x8b"
 
 
+def as_source(given: Source | ArrowStream) -> Source:
+    """A stream can be read only once, so it becomes a frame."""
+    if isinstance(given, pd.DataFrame) or not isinstance(given, ArrowStream):
+        return given
+    try:
+        table = pa.RecordBatchReader.from_stream(given).read_all()
+        return from_arrow(table)
+    except pa.ArrowException as error:
+        raise InputError(
+            f"This {type(given).__name__} cannot be read as an Arrow table ({cause_of(error)}). "
+            "Pass a whole table, with columns of plain types."
+        ) from error
+
+
 def open_source(
     source: Source, options: ReadOptions, expect: Sequence[str], second: Second | None = None
 ) -> RawTable:
-    if isinstance(source, pd.DataFrame):
+    if isinstance(source := as_source(source), pd.DataFrame):
         check_width(source.shape[1])
         if source.columns.nlevels > 1:
             raise InputError(
@@ -45,7 +68,7 @@ def open_source(
     if not isinstance(source, str | os.PathLike):
         raise InputError(
             f"A table cannot be read from a {type(source).__name__}. "
-            "Pass a pandas DataFrame or the path of a file."
+            "Pass a path, or a table of pandas, polars or Arrow; collect a lazy one first."
         )
     path = Path(source).absolute()
     with reading(path):

@@ -46,7 +46,7 @@ def coverage(choice, table):
 
 @pytest.fixture(scope="module")
 def baked():
-    return learn(bakery(), target="loaves", per_side=True, progress=False)
+    return learn(bakery(), target="loaves", per_side=True, ignore="date", progress=False)
 
 
 @pytest.fixture(scope="module")

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from mol_core.analysis.card import measures, rebuilding
+from mol_core.analysis.card import coefficients, measures, rebuilding
 from mol_core.analysis.card.markdown import block, code, sentence, table
 from mol_core.errors import HEADINGS, SEVERITIES, as_flag, caution, severity_of, spelled
 from mol_core.learning.features.encoding import OneHot, Part
@@ -43,6 +43,7 @@ def model_card(study: Study, choice: Choice, loader: str, pins: Mapping[str, str
         "Objectives": _objectives(record, choice),
         "Risks": _risks(record, choice),
         "Warnings": ["\n".join(f"- {each}" for each in warnings) or "None."],
+        **coefficients.sections(*model_of(choice)),
         "Use": _use(loader),
         "Columns that it expects": _columns(store),
         "Training data in the file": [f"{store.training_data()} {HELD}", *_vocabulary(record)],

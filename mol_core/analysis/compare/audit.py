@@ -12,18 +12,23 @@ from mol_core.measures.definitions import OF_CLASSES, OF_NUMBERS, OF_SIDES, Meas
 from mol_core.measures.differences import disparities, stacked
 from mol_core.measures.groups import groups_of
 from mol_core.measures.intervals import Interval
-from mol_core.measures.subjects import Subject
+from mol_core.measures.subjects import Subject, everyone
 from mol_core.problem.problem import Problem
 from mol_core.study.deciding.parts import group_columns
 
 
 @dataclass(frozen=True, eq=False)
 class Audit:
-    """`rows` (G,) counts labeled rows. `by_group` is (G, M); `gap` and `ratio` are (M,)."""
+    """`rows` (G,) counts labeled rows, and `cases` (G, M) those that each value rests on.
+
+    `by_group` is (G, M); `gap` and `ratio` are (M,). `about`: the target, the class and the column.
+    """
 
     measure: Measure
+    about: tuple[str, object, str]
     groups: list[str]
     rows: np.ndarray
+    cases: np.ndarray
     by_group: Interval
     gap: Interval
     ratio: Interval
@@ -47,23 +52,37 @@ def audit(comparison: Comparison, subject: Subject, column: str, measure: Measur
     groups, whole = groups_of(cells, problem.columns[column]), comparison.ratio(subject, measure)
     parts = [whole.among(groups.of == at) for at in range(len(groups.names))]
     by_group = measure.ends(stacked(parts))
-    return Audit(measure, groups.names, np.bincount(groups.of), by_group, *disparities(parts))
+    rows, counted = np.bincount(groups.of), whole.terms[1] > 0
+    cases = np.array([counted[groups.of == at].sum(axis=0) for at in range(len(rows))])
+    sought = None if subject.positive_class is None else problem.classes[subject.positive_class]
+    about = problem.objectives[subject.objective].target, sought, column
+    return Audit(measure, about, groups.names, rows, cases, by_group, *disparities(parts))
+
+
+def audits(comparison: Comparison, target: str, positive: int | None, column: str) -> list[Audit]:
+    """In every measure."""
+    subject = everyone(comparison.record.held_out, target, positive)
+    return [audit(comparison, subject, column, it) for it in audit_measures(comparison)]
 
 
 def ends_of(interval: Interval, at: int | tuple[int, int]) -> tuple[float, float, float]:
     return interval.value[at], interval.low[at], interval.high[at]
 
 
-def audit_table(audits: Sequence[Audit], names: Sequence[str]) -> pd.DataFrame:
+def audit_table(
+    found: Sequence[Audit], comparison: Comparison, names: Sequence[str]
+) -> pd.DataFrame:
     """One row per measure, model and group, and one each for the gap and the ratio."""
     rows: list[tuple[object, ...]] = []
-    for each, (model, name) in product(audits, enumerate(names)):
-        about, total = (each.measure.label, name), each.rows.sum()
-        rows += [
-            (*about, "value", group, each.rows[at], *ends_of(each.by_group, (at, model)))
+    for each, (model, name) in product(found, enumerate(names)):
+        total, cases = each.rows.sum(), each.cases[:, model]
+        own: list[tuple[object, ...]] = [
+            ("value", group, each.rows[at], *ends_of(each.by_group, (at, model)), cases[at])
             for at, group in enumerate(each.groups)
         ]
-        rows.append((*about, "gap", None, total, *ends_of(each.gap, model)))
-        rows.append((*about, "ratio", None, total, *ends_of(each.ratio, model)))
+        for statistic, interval in (("gap", each.gap), ("ratio", each.ratio)):
+            own.append((statistic, None, total, *ends_of(interval, model), cases.sum()))
+        about = comparison.choices[model].id, *each.about
+        rows += [(each.measure.label, name, *it, *about) for it in own]
     columns = ["measure", "model", "statistic", "group", "rows", "measured", "low", "high"]
-    return pd.DataFrame(rows, columns=columns)
+    return pd.DataFrame(rows, columns=[*columns, "cases", "id", "target", "class", "column"])

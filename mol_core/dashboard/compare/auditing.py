@@ -7,14 +7,14 @@ import streamlit as st
 
 from mol_core.analysis.compare import audit as audits
 from mol_core.analysis.compare.audit import Audit, ends_of
-from mol_core.analysis.compare.comparison import Comparison
 from mol_core.analysis.safe_csv import to_csv
 from mol_core.dashboard.compare import controls, markup
 from mol_core.dashboard.compare.pinned_models import CACHED, PinnedModels
 from mol_core.dashboard.shell import literal, wording
 from mol_core.measures import definitions
-from mol_core.measures.subjects import everyone
 
+# So many letters each of the target, the class and the column fit into a file's name.
+NAME_PART = 16
 MEANINGS = {
     definitions.ERROR_RATE: "The share of rows that are predicted wrongly",
     definitions.SELECTION_RATE: "The share of rows that are predicted as {}",
@@ -29,11 +29,7 @@ MEANINGS = {
 }
 
 
-@lru_cache(CACHED)
-def _audits(comparison: Comparison, target: str, positive: int | None, column: str) -> list[Audit]:
-    subject = everyone(comparison.record.held_out, target, positive)
-    measures = audits.audit_measures(comparison)
-    return [audits.audit(comparison, subject, column, measure) for measure in measures]
+_audits = lru_cache(CACHED)(audits.audits)
 
 
 def auditing(pinned: PinnedModels) -> None:
@@ -49,7 +45,7 @@ def auditing(pinned: PinnedModels) -> None:
     everything = _audits(comparison, target, positive, column)
     found = everything[measures.index(measure)]
     # Made now and not at the click, which Streamlit drops if it falls into a redraw.
-    table = to_csv(audits.audit_table(everything, names))
+    table = to_csv(audits.audit_table(everything, comparison, names))
     meaning = MEANINGS[measure].format(
         "" if positive is None else f"{target} = {classes[positive]}"
     )
@@ -60,7 +56,9 @@ def auditing(pinned: PinnedModels) -> None:
         f"{wording.measurement(pinned.page.study)} Ranges are 95% intervals. Those of the gap and "
         "the ratio allow for the two groups having been picked after looking."
     )
-    name = f"audit-{literal.file_stem(column)}"
+    name = "-".join(
+        ["audit", *(literal.file_stem(str(it))[:NAME_PART] for it in found.about if it is not None)]
+    )
     controls.download(pinned, "Download this audit in every measure", table, name)
 
 
@@ -68,7 +66,9 @@ def _card(found: Audit, scale: markup.BarScale, model: int, name: str) -> str:
     percent, rows = found.measure.percent, []
     for at, group in enumerate(found.groups):
         ends = ends_of(found.by_group, (at, model))
-        size = f"{found.rows[at]:,} row{'s' * int(found.rows[at] != 1)}"
+        count, cases = found.rows[at], found.cases[at, model]
+        size = f"{count:,} row{'s' * int(count != 1)}"
+        size = size if cases == count else f"{cases:,} of {size} count"
         value = markup.stacked(markup.number(ends[0], percent), markup.span(ends, percent))
         rows.append([markup.stacked(group, size), scale.bar(model, ends), value])
     gap, ratio = ends_of(found.gap, model), ends_of(found.ratio, model)

@@ -26,6 +26,7 @@ DAY = 86_400.0
 DAY_HOURS = 24.0
 # Day, week and year, in seconds.
 CYCLES = (DAY, 7 * DAY, 365.2425 * DAY)
+CYCLE_NAMES = dict(zip((*CYCLES, DAY_HOURS), ("day", "week", "year", "day"), strict=True))
 # Columns that are handled at once. So many float32 cells of a row fill a line of the cache.
 BATCH = 16
 
@@ -49,6 +50,12 @@ class Scaled:
     @property
     def width(self) -> int:
         return 1 + self.gaps + 2 * len(self.periods)
+
+    @property
+    def feature_names(self) -> list[str]:
+        name, cycles = self.column.name, [CYCLE_NAMES[it] for it in self.periods]
+        waves = [f"{name}: {wave} of the {it}" for it in cycles for wave in ("sine", "cosine")]
+        return [name, *[f"{name} is missing"] * self.gaps, *waves]
 
     @property
     def waves(self) -> tuple[np.ndarray, np.ndarray]:
@@ -82,6 +89,10 @@ class OneHot:
     @property
     def width(self) -> int:
         return len(self.categories)
+
+    @property
+    def feature_names(self) -> list[str]:
+        return [f"{self.column.name}={category}" for category in self.categories]
 
     @cached_property
     def aliases(self) -> dict[str, str]:
@@ -138,6 +149,11 @@ class Encoder:
     @property
     def names(self) -> list[str]:
         return [part.column.name for part in self.parts]
+
+    @property
+    def feature_names(self) -> list[str]:
+        """One for each encoded column."""
+        return [name for part in self.parts for name in part.feature_names]
 
     @property
     def source(self) -> np.ndarray:

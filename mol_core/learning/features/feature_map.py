@@ -70,6 +70,20 @@ class Splines:
             bases.append(basis.toarray())
         return np.hstack(bases)
 
+    def pieces(self, slopes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Their sum is a (C,) first value plus, per interval, a cubic in the share that is passed.
+
+        Those are (3, intervals * columns, C), for the powers 1 to 3.
+        """
+        starts, widths = self.knots[:-1], np.diff(self.knots, axis=0)
+        shares = np.linspace(0, 1, SPLINE_DEGREE + 1)
+        points = np.zeros((len(shares) * len(starts), self.columns.max() + 1))
+        points[:, self.columns] = np.vstack([starts + share * widths for share in shares])
+        bases = self.transform(points).reshape(len(shares), *starts.shape, -1)
+        values = np.einsum("sijb,jbc->sijc", bases, slopes.reshape(*bases.shape[2:], -1))
+        cubics = np.tensordot(np.linalg.inv(np.vander(shares, increasing=True)), values, 1)
+        return values[0, 0].sum(axis=0), cubics[1:].reshape(SPLINE_DEGREE, starts.size, -1)
+
 
 @dataclass(frozen=True, eq=False)
 class Kernel:
@@ -130,6 +144,11 @@ class FeatureMap:
     @property
     def width(self) -> int:
         return sum(map(len, self.spans.values()))
+
+    def linear_slopes(self, coefficients: np.ndarray) -> np.ndarray:
+        """(inputs, C) from one model's (P, C) coefficients."""
+        own = coefficients[self.spans["linear"]]
+        return np.asarray(own if self.start is None else own + self.start)
 
     def only(self, names: tuple[str, ...]) -> tuple["FeatureMap", np.ndarray]:
         """The map with only these blocks, and where its columns are in this one."""

@@ -97,6 +97,10 @@ class Words:
     def width(self) -> int:
         return len(self.shift)
 
+    @property
+    def feature_names(self) -> list[str]:
+        return [f"{self.column.name}: score {at + 1}" for at in range(self.width)]
+
     def write(self, cells: pd.Series, out: np.ndarray) -> None:
         out[:] = self.vocabulary.transform(cells) @ self.projection + self.shift
 

@@ -9,6 +9,7 @@ import numpy as np
 from mol_core.learning.features import blocks
 from mol_core.learning.features.encoding import Encoder
 from mol_core.learning.features.feature_map import FeatureMap
+from mol_core.learning.features.landmarks import centers
 from mol_core.learning.features.tree_features import grow_trees
 from mol_core.learning.labeling import Labeling
 from mol_core.learning.models import tuning
@@ -196,7 +197,8 @@ class BuiltInClass:
             trees, gains = grow_trees(encoded, labeling, tasks, held, seed, start)
         relevance = blocks.relevance_from(gains)
         if "kernel" in wanted:
-            points = blocks.sample_rows(encoded, LANDMARKS, rng)
+            unit = self.problem.rows.unit[labeling.rows]
+            points = centers(encoded, unit, relevance, min(LANDMARKS, len(encoded)), rng)
             kernel = blocks.fit_kernel(points, relevance, KERNEL_SHARPNESS, KERNEL_SIZE)
         if "polynomial" in wanted:
             polynomial = blocks.fit_polynomial(encoded, self.recipe.degree, rng)

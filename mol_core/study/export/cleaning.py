@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import FunctionTransformer
 
 from mol_core.learning.features.encoding import OneHot
+from mol_core.study.export.steps import Steps, call, filling, keyword_method, method
 from mol_core.tables import clock, numbers
 from mol_core.tables.cells import MISSING_SPELLINGS, NO_BREAK_SPACE, PLACEHOLDERS
 from mol_core.tables.columns import Column
@@ -23,23 +23,11 @@ from mol_core.tables.names import fold
 from mol_core.tables.numbers import CURRENCIES, MARKS, MINUS, SPACES
 from mol_core.tables.placeholders import as_categories, as_numbers, declared_missing
 
-Steps = list[tuple[str, Any]]
-
 SPACES_AROUND = r"^\s+|\s+$"
-
-
-def call(function: Any, **keywords: Any) -> FunctionTransformer:
-    return FunctionTransformer(function, kw_args=keywords or None)
-
-
-def method(name: str, *arguments: Any) -> FunctionTransformer:
-    """No keywords, because skops loses them."""
-    return FunctionTransformer(operator.methodcaller(name, *arguments))
-
-
-def keyword_method(step: str, name: str, **keywords: Any) -> Steps:
-    method = call(operator.attrgetter(name))
-    return [(f"{step}_method", method), (step, call(operator.call, **keywords))]
+# Under pandas 2, "str" would turn a missing cell into the text "None".
+TEXT = "string[python]"
+# How that type spells a missing cell.
+GAP = str(pd.NA)
 
 
 def needs_tidying(column: Column, recipe: Mapping[str, Any]) -> bool:
@@ -53,45 +41,40 @@ def missing_spellings(column: Column, recipe: Mapping[str, Any]) -> tuple[str, .
     return (*(("",) if literal else MISSING_SPELLINGS), *declared_missing(recipe))
 
 
-def _flat(width: int, steps: Steps) -> Steps:
-    """pandas knows None, NA and NaT for missing, but converts only one dimension."""
+def number_array(width: int) -> Steps:
+    """From a DataFrame to float64. pandas knows None, NA and NaT, but converts one dimension."""
     return [
         ("cells", call(np.asarray, dtype="object")),
         ("flat", call(np.ravel)),
-        *steps,
-        ("columns", call(np.reshape, shape=(-1, width))),
+        ("number", call(pd.to_numeric)),
+        ("double", call(np.asarray, dtype="float64")),
+        # A reshape, whose own keyword differs between versions of NumPy.
+        ("columns", call(np.frombuffer, dtype=f"({width},)float64")),
     ]
-
-
-def number_array(width: int) -> Steps:
-    """From a DataFrame to float64."""
-    steps = [("number", call(pd.to_numeric)), ("double", call(np.asarray, dtype="float64"))]
-    return _flat(width, steps)
-
-
-def _emptying(width: int, cell: Any = np.nan) -> SimpleImputer:
-    imputer = SimpleImputer(missing_values=cell, strategy="constant", fill_value="")
-    return imputer.fit(np.full((1, width), "", dtype=object))
 
 
 def free_text(column: Column, recipe: Mapping[str, Any]) -> Steps:
     """From a DataFrame of this column to its texts. A placeholder has no words."""
     missing = {*missing_spellings(column, recipe), *as_categories(declared_missing(recipe))} - {""}
-    steps = [(f"missing_{at}", _emptying(1, cell)) for at, cell in enumerate(sorted(missing))]
+    empty = np.array([""], dtype=object)
+    steps = [(f"missing_{at}", filling(cell, empty)) for at, cell in enumerate(sorted(missing))]
     # In strings of a fixed width, one long cell would make every cell as long.
-    return [*text_array(1, "T"), *steps]
+    return [*text_array("T", spaced=True, has_gap=GAP not in missing), *steps]
 
 
-def text_array(width: int, strings: str = "str") -> Steps:
-    """From a DataFrame to stripped strings, with an empty one for a missing cell."""
-    steps = [("text", call(pd.array, dtype="str")), ("array", call(np.asarray, dtype="object"))]
+def text_array(strings: str, *, spaced: bool, has_gap: bool) -> Steps:
+    """From a DataFrame to stripped strings.
+
+    spaced: a space within them can matter. has_gap: so can `GAP`, and a missing cell is emptied.
+    """
     return [
         # Or pandas would first bring the columns to one type, and spell 7 as 7.0.
         ("objects", call(pd.DataFrame, dtype="object")),
-        *_flat(width, steps),
-        ("blanks", _emptying(width)),
+        ("cells", call(np.asarray, dtype="object")),
+        ("text", call(pd.DataFrame, dtype=TEXT)),
+        *[("blanks", method("fillna", ""))] * has_gap,
         ("unicode", call(np.asarray, dtype=strings)),
-        ("spaces", call(np.strings.replace, old=NO_BREAK_SPACE, new=" ")),
+        *[("spaces", call(np.strings.replace, old=NO_BREAK_SPACE, new=" "))] * spaced,
         ("strip", call(np.strings.strip)),
         ("object", call(np.asarray, dtype="object")),
     ]
@@ -103,8 +86,12 @@ def parse_dates(column: Column) -> Steps:
 
 
 def _rewrite(name: str, patterns: Mapping[str, str]) -> Steps:
-    """`replace(regex=patterns)`, which changes strings and no other cell."""
-    return keyword_method(name, "replace", regex=dict(patterns))
+    """They change strings and no other cell. One at a time, or pandas 2 fails on a lone gap."""
+    return [
+        step
+        for at, (old, new) in enumerate(patterns.items())
+        for step in keyword_method(f"{name}_{at}", "replace", to_replace=old, value=new, regex=True)
+    ]
 
 
 def _blank(cells: Sequence[Any]) -> FunctionTransformer:
@@ -139,7 +126,6 @@ def _numbers(column: Column) -> Steps:
         gap, space = f"[{comma}{SPACES}{numbers.APOSTROPHES}]", f"[{SPACES}]*"
         more = rf"(?:{gap}(\d{{2,3}}))?"
         grouped = rf"^(\D*[1-9]\d{{0,2}}){more * 3}{gap}(\d{{3}}(?:[{mark}]\d*)?\D*)$"
-        # One step each, since `replace` looks for all its patterns in the cell as it first was.
         steps += _rewrite("nothing", {f"^(?:{numbers.NO_MONEY})$": "0"})
         steps += _rewrite("thousands", {grouped: r"\1\2\3\4\5"})
         steps += _rewrite("currency", {f"{space}[{CURRENCIES}]{space}": ""})
@@ -147,7 +133,7 @@ def _numbers(column: Column) -> Steps:
         steps += _rewrite("percent", {f"{space}%$": "e-2"})
     if column.decimal == "comma":
         # A point that is left shows another convention, so it must not pass as a number.
-        steps += _rewrite("decimal", {r"\.": " (a point, not a decimal comma) ", ",": "."})
+        steps += _rewrite("decimal", {r"\.": " (a point and not a decimal comma) ", ",": "."})
     return [*steps, ("nan", method("fillna", np.nan)), ("float", method("astype", "float64"))]
 
 
@@ -171,11 +157,12 @@ def tidy_dates(column: Column, recipe: Mapping[str, Any]) -> Steps:
 
 def tidy_text(part: OneHot, recipe: Mapping[str, Any]) -> Steps:
     """From a DataFrame of this column to one of its categories, for a user's estimator."""
-    steps = [("object", method("astype", "object")), ("text", method("astype", "str"))]
+    steps = [("object", method("astype", "object")), ("text", method("astype", TEXT))]
     steps += _rewrite("strip", {SPACES_AROUND: ""})
     steps += _rewrite("spaces", {NO_BREAK_SPACE: " "})
     if part.aliases:
         steps.append(("aliases", method("replace", part.aliases)))
     missing = (*missing_spellings(part.column, recipe), *as_categories(declared_missing(recipe)))
     blank = _blank([cell for cell in missing if cell not in part.categories])
-    return [*steps, ("missing", blank), ("str", method("astype", "str"))]
+    gaps = method("mask", operator.methodcaller("isna"))
+    return [*steps, ("missing", blank), ("cells", method("astype", "object")), ("nan", gaps)]

@@ -10,8 +10,7 @@ import pandas as pd
 from mol_core.errors import InputError
 from mol_core.study.choice import Choice, model_of
 from mol_core.study.export.onnx_graph import build_graph, input_names
-from mol_core.study.joint_classes.builtin import agree
-from mol_core.study.joint_classes.store import ModelStore
+from mol_core.study.joint_classes.store import ModelStore, agree
 
 # Enough to reach most leaves, in a few milliseconds.
 CHECKED_ROWS = 500

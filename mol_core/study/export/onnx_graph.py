@@ -148,24 +148,15 @@ def _polynomial(graph: _Graph, encoded: str, block: Polynomial, slopes: np.ndarr
 
 
 def _splines(graph: _Graph, encoded: str, block: Splines, slopes: np.ndarray) -> str:
-    """A spline is its first value plus, per interval, a cubic in the share of it that is passed."""
+    first, cubics = block.pieces(slopes)
     starts, widths = block.knots[:-1], np.diff(block.knots, axis=0)
-    shares = np.linspace(0, 1, feature_map.SPLINE_DEGREE + 1)
-    points = np.zeros((len(shares) * len(starts), block.columns.max() + 1))
-    points[:, block.columns] = np.vstack([starts + share * widths for share in shares])
-    bases = block.transform(points).reshape(len(shares), *starts.shape, -1)
-    values = np.einsum("sijb,jbc->sijc", bases, slopes.reshape(*bases.shape[2:], -1))
-    cubics = np.tensordot(np.linalg.inv(np.vander(shares, increasing=True)), values, 1)
-
     cells = graph.columns(encoded, np.tile(block.columns, len(starts)))
     passed = graph("Div", graph("Sub", cells, starts.ravel()), widths.ravel())
     powers = [graph("Clip", passed, 0.0, 1.0)]
     while len(powers) < feature_map.SPLINE_DEGREE:
         powers.append(graph("Mul", powers[-1], powers[0]))
-    rise = graph(
-        "MatMul", graph("Concat", *powers, axis=1), cubics[1:].reshape(-1, slopes.shape[1])
-    )
-    return graph("Add", rise, values[0, 0].sum(axis=0))
+    rise = graph("MatMul", graph("Concat", *powers, axis=1), np.vstack(list(cubics)))
+    return graph("Add", rise, first)
 
 
 def _kernel(graph: _Graph, encoded: str, block: Kernel, slopes: np.ndarray) -> str:

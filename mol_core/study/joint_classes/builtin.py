@@ -3,10 +3,10 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from mol_core.errors import InputError
 from mol_core.learning.features.feature_map import FeatureMap
+from mol_core.learning.features.landmarks import ROWS_PER_LANDMARK
 from mol_core.learning.measuring.held_out import Scored
 from mol_core.learning.models.builtin import BuiltIn
 from mol_core.learning.solvers.quadratic import QuadraticSolver
@@ -14,10 +14,9 @@ from mol_core.learning.solvers.solver import Solutions, Solver
 from mol_core.problem.pool import Mapper
 from mol_core.problem.splits import FULL
 from mol_core.problem.support import Support
-from mol_core.study.joint_classes.store import ModelStore
+from mol_core.study.joint_classes.store import ModelStore, agree
 from mol_core.study.storage import layout
 from mol_core.study.storage.record import Indices
-from mol_core.tables.clock import spell_hours
 
 
 class CoefficientStore(ModelStore):
@@ -77,32 +76,20 @@ class CoefficientStore(ModelStore):
     def pipeline(self, model: int, cutoff: float | None) -> Any:
         from mol_core.study.export.pipeline import built_in_pipeline
 
-        record, probe = self.record, self.archive.get("probe.parquet")
+        record, versions = self.record, self.record.summary.versions
         pipeline = built_in_pipeline(record, self.joint(), self.parameters([model])[0], cutoff)
-        versions = record.summary.versions
-        scores = pipeline.predict_proba if record.link.classifies else pipeline.predict
-        if not agree(
-            scores(self._raw_probe()), record.link.scores(self.predict([model], probe)[..., 0])
-        ):
+        if not self.predicts_alike(pipeline, model):
             raise InputError(
                 "These libraries build a pipeline that predicts differently from the study; "
                 f"install scikit-learn {versions['scikit-learn']} and pandas {versions['pandas']}."
             )
         return pipeline
 
-    def _raw_probe(self) -> pd.DataFrame:
-        """The probe's rows as the user had them, as far as the study could store that."""
-        probe = self.archive.get("probe.parquet").copy()
-        for column in (part.column for part in self.record.encoder.parts if part.column.clock):
-            probe[column.name] = probe[column.name].map(spell_hours, na_action="ignore")
-        if "probe-raw.parquet" in self.archive.parts:
-            raw = self.archive.get("probe-raw.parquet")
-            probe[raw.columns] = raw
-        return probe
-
     def training_data(self) -> str:
         features, rows = self.joint().features, "The file holds no training rows."
-        if features.kernel:
+        if each := self.record.summary.fits[FULL].get("landmark_rows"):
+            rows += f" Its kernel's landmarks are means of {each} rows each, or random points."
+        elif features.kernel:
             rows = (
                 f"The file holds **{len(features.kernel.landmarks):,} training rows** as kernel "
                 "landmarks, without their targets. Their cells are rescaled, and can be recovered."
@@ -114,7 +101,9 @@ class CoefficientStore(ModelStore):
         blocks = layout.put_features(self.archive, split, joint.features)
         ends = zip(("lowest", "highest"), joint.support, strict=True)
         finite = {key: end for key, end in ends if np.isfinite(end)}
-        return {"model": joint.name, "penalty": joint.penalty, "blocks": blocks} | finite
+        # Without this key, a study's landmarks are rows.
+        means = {"landmark_rows": ROWS_PER_LANDMARK} if joint.features.kernel else {}
+        return {"model": joint.name, "penalty": joint.penalty, "blocks": blocks} | finite | means
 
     def _put_models(
         self, batch: str, ids: list[str], joint: BuiltIn, solved: Solutions
@@ -134,9 +123,3 @@ class CoefficientStore(ModelStore):
                 "This study's models no longer give the predictions that it stored; fit it again, "
                 f"or open it with the versions that made it: {versions}."
             )
-
-
-def agree(now: np.ndarray, before: np.ndarray) -> bool:
-    """Whether two sets of predictions differ by no more than rounding."""
-    slack = 1e-6 * np.ptp(before) + 1e-8 * np.abs(before).max() + 1e-300
-    return now.size == before.size and bool((np.abs(now.ravel() - before.ravel()) <= slack).all())

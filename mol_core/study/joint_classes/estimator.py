@@ -7,12 +7,14 @@ from importlib.metadata import packages_distributions
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
 from mol_core.errors import InputError, Option
 from mol_core.learning.measuring.held_out import Scored
 from mol_core.learning.solvers.solver import Solutions, Solver
 from mol_core.problem.pool import Mapper
 from mol_core.problem.splits import FULL
+from mol_core.study.export.pickling import dumped, loaded
 from mol_core.study.joint_classes.store import ModelStore
 from mol_core.study.storage.record import Indices
 
@@ -35,11 +37,8 @@ class EstimatorStore(ModelStore):
                     "This study holds its author's own estimators, and loading them can run code. "
                     f"If you trust it, open it with {Option('trust', True)}."
                 )
-            import skops.io
-
             data = self.archive.array(f"estimators-{batch}.npz", key).tobytes()
-            trusted = skops.io.get_untrusted_types(data=data)
-            self._loaded.setdefault(batch, {})[key] = skops.io.loads(data, trusted=trusted)
+            self._loaded.setdefault(batch, {})[key] = loaded(data, "skops")
         return self._loaded[batch][key]
 
     def joint(self, split: str = FULL) -> "OwnEstimator":
@@ -65,6 +64,14 @@ class EstimatorStore(ModelStore):
         from mol_core.study.export.pipeline import estimator_pipeline
 
         return estimator_pipeline(self.record, self.parameters([model])[0], cutoff)
+
+    def _scores(self, model: int, frame: pd.DataFrame) -> np.ndarray:
+        """Its own, which the study clips to the link's range."""
+        from mol_core.learning.adapter import inputs_for
+
+        estimator = self.parameters([model])[0]
+        scores = estimator.predict_proba if self.record.link.classifies else estimator.predict
+        return np.asarray(scores(inputs_for(estimator, self.record.encoder, frame)))
 
     def packages(self, model: int) -> list[str]:
         estimator, homes = self.parameters([model])[0], packages_distributions()
@@ -95,13 +102,4 @@ class EstimatorStore(ModelStore):
 
 
 def _dumped(estimator: Any) -> np.ndarray:
-    import skops.io
-    from skops.io.exceptions import UnsupportedTypeException
-
-    try:
-        return np.frombuffer(skops.io.dumps(estimator), dtype=np.uint8)
-    except (UnsupportedTypeException, TypeError) as error:
-        raise InputError(
-            f"skops cannot store {type(estimator).__name__} ({error}); export the models that you "
-            "need with joblib instead of saving the study."
-        ) from error
+    return np.frombuffer(dumped(estimator, "skops")[0], dtype=np.uint8)

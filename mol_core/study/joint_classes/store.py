@@ -15,6 +15,7 @@ from mol_core.problem.pool import Mapper
 from mol_core.problem.splits import FULL
 from mol_core.problem.support import UNBOUNDED, Support
 from mol_core.study.storage.record import Indices, Record
+from mol_core.tables.clock import spell_hours
 
 
 class ModelStore(ABC):
@@ -72,6 +73,27 @@ class ModelStore(ABC):
     @abstractmethod
     def pipeline(self, model: int, cutoff: float | None) -> Any: ...
 
+    def predicts_alike(self, pipeline: Any, model: int) -> bool:
+        """Whether it gives this model's scores on the probe's rows."""
+        link, probe = self.record.link, self.archive.get("probe.parquet")
+        scores = (pipeline.predict_proba if link.classifies else pipeline.predict)(
+            self._raw_probe()
+        )
+        return agree(scores, self._scores(model, probe))
+
+    def _scores(self, model: int, frame: pd.DataFrame) -> np.ndarray:
+        return self.record.link.scores(self.predict([model], frame)[..., 0])
+
+    def _raw_probe(self) -> pd.DataFrame:
+        """The probe's rows as the user had them, as far as the study could store that."""
+        probe = self.archive.get("probe.parquet").copy()
+        for column in (part.column for part in self.record.encoder.parts if part.column.clock):
+            probe[column.name] = probe[column.name].map(spell_hours, na_action="ignore")
+        if "probe-raw.parquet" in self.archive.parts:
+            raw = self.archive.get("probe-raw.parquet")
+            probe[raw.columns] = raw
+        return probe
+
     def packages(self, model: int) -> list[str]:
         """What the pipeline needs besides scikit-learn and its own requirements."""
         return []
@@ -106,3 +128,9 @@ class ModelStore(ABC):
 
     def check(self) -> None:  # noqa: B027
         """Refuse a loaded study whose models are seen to predict otherwise than they did."""
+
+
+def agree(now: np.ndarray, before: np.ndarray) -> bool:
+    """Whether two sets of predictions differ by no more than rounding."""
+    slack = 1e-6 * np.ptp(before) + 1e-8 * np.abs(before).max() + 1e-300
+    return now.size == before.size and bool((np.abs(now.ravel() - before.ravel()) <= slack).all())

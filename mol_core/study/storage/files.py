@@ -1,9 +1,11 @@
 """Write a file whole or not at all."""
 
+import errno
 import os
 import secrets
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -19,6 +21,8 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
     partial = path.with_name(f".{secrets.token_hex(4)}{PARTIAL}")
     try:
         with writing(path), partial.open("wb") as file:
+            if path.exists():
+                _inherit(path, partial)
             yield file
             file.flush()
             os.fsync(file.fileno())
@@ -29,12 +33,26 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
             partial.unlink()
 
 
+def _inherit(earlier: Path, new: Path) -> None:
+    """Its permissions, and its owner and group as far as this user may give them."""
+    if not earlier.is_file():
+        raise OSError("it is not a plain file")
+    known = earlier.stat()
+    for owner, group in ((-1, known.st_gid), (known.st_uid, -1)):
+        # Windows has no owners.
+        with suppress(OSError, AttributeError):
+            os.chown(new, owner, group)
+    with suppress(PermissionError):
+        shutil.copymode(earlier, new)
+
+
 @contextmanager
 def writing(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
         raise InputError(
             f"Could not write {str(path)!r} ({error.strerror or error}); what was there is "
-            "unchanged. Free some space, or choose another place."
+            f"unchanged. {'Free some space, or choose' if full else 'Choose'} another place."
         ) from error

@@ -17,6 +17,7 @@ from mol_core import Study
 from mol_core.analysis.card.bundle import bundle
 from mol_core.analysis.safe_csv import to_csv
 from mol_core.cli import main
+from mol_core.study.study import record_of
 from tests.simulations import FEATURES, groups, quick
 
 NAMES = ["<b>x</b>", "![](u)", "=1+1", "../x", "a,b=c", "-`|'\"$(x)", "two\n# lines"]
@@ -111,13 +112,16 @@ def test_the_card_gives_the_choices_numbers_and_the_columns_types(folder):
         assert said in card
 
 
-def test_the_card_counts_the_training_rows_in_the_file():
+def test_the_card_says_what_the_landmarks_are():
     table = groups(classes=2)
     study = quick(table, target="y", per="group", model="smooth", test=groups(classes=2, draw=1))
     choice = study.at_cutoff(0.25)
     card = card_of(study, choice)
+    assert "no training rows. Its kernel's landmarks are means of 5 rows" in card
+    # As in a study that was saved when landmarks were rows.
+    del record_of(study).summary.fits["full"]["landmark_rows"]
     kernel = dict(choice.pipeline["features"].transformer_list)["kernel"]
-    assert f"**{len(kernel['similarity'].components_)} training rows**" in card
+    assert f"**{len(kernel['similarity'].components_)} training rows**" in card_of(study, choice)
     for said in ("of the test table", "`table.csv`, `test.csv`", "--cutoff 0.25"):
         assert said in card
 

@@ -87,7 +87,11 @@ def test_a_groups_interval_is_wilsons_and_is_in_the_table(binary_trial):
     test = binary_trial.test
     wrong = (binary_trial.said[0] != test.y)[test.ward == "b"]
     expected = stats.binomtest(wrong.sum(), len(wrong)).proportion_ci(method="wilson")
-    table = audit_table([audited(binary_trial, "ward", definitions.ERROR_RATE, 1)], ["p", "q", "r"])
+    table = audit_table(
+        [audited(binary_trial, "ward", definitions.ERROR_RATE, 1)],
+        binary_trial.comparison,
+        ["p", "q", "r"],
+    )
     (line,) = table.query("model == 'p' and group == 'b'").itertuples()
     assert (line.rows, line.low, line.high) == pytest.approx((len(wrong), *expected))
     assert table.statistic.value_counts().to_dict() == {"value": 9, "gap": 3, "ratio": 3}

@@ -76,6 +76,12 @@ def test_cells_are_read_as_the_study_reads_them(tmp_path, name, model):
         assert pipeline.predict(row) == pytest.approx([value]), line
 
 
+def test_a_gap_is_not_the_category_that_pandas_would_spell_it_as(tmp_path):
+    path, choice, expected = fitted(tmp_path, ["<NA>", "a", ""], text=["cell"])
+    rows = pd.read_csv(path, keep_default_na=False, na_values=[""])
+    assert choice.pipeline.predict(rows) == pytest.approx(expected)
+
+
 def test_a_decimal_point_in_text_does_not_pass_where_commas_were_learned(tmp_path):
     _, choice, _ = fitted(tmp_path, ["1,5", "2,25", "3"])
     with pytest.raises(ValueError, match="not a decimal comma"):

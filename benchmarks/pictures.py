@@ -1,0 +1,57 @@
+"""Run the guides' code, and take the docs' pictures.
+
+python -m benchmarks.pictures
+"""
+
+import contextlib
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+
+from benchmarks.browsing import CHROMIUM_FLAGS
+
+GUIDES = Path(__file__).parents[1] / "docs" / "guides"
+# What a guide's picture shows, besides its choice.
+VIEWS = {
+    "screening": {"show": ["pair"], "across": ["recall by clinic"], "up": ["accuracy"]},
+    "demand": {"costs": ["4,1"]},
+    "routing": {},
+}
+
+
+def run(name, folder):
+    """Every block of code in order, in `folder`. Returns the Python variables."""
+    variables, path = {}, f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    text = (GUIDES / f"{name}.md").read_text("utf-8")
+    with contextlib.chdir(folder):
+        for language, code in re.findall(r"^```(\w+)\n(.*?)^```", text, re.S | re.M):
+            if language == "python":
+                exec(code, variables)
+            else:
+                subprocess.run(["sh", "-ec", code], check=True, env=os.environ | {"PATH": path})
+    return variables
+
+
+def main():
+    from mol_core.notebook.files import page
+
+    with sync_playwright() as playwright:
+        chromium = shutil.which("chromium")
+        browser = playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
+        for name, view in VIEWS.items():
+            with tempfile.TemporaryDirectory() as folder:
+                found = run(name, folder)
+                tab = browser.new_page(viewport={"width": 1280, "height": 760})
+                tab.set_content(page(found["study"], found["choice"], **view).html)
+                tab.wait_for_timeout(2000)
+                tab.screenshot(path=GUIDES / f"{name}.png")
+
+
+if __name__ == "__main__":
+    main()

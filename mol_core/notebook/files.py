@@ -1,0 +1,41 @@
+"""The bundle and the Explore page, for a choice that was made in Python or by the command."""
+
+from dataclasses import dataclass, field
+from html import escape
+from pathlib import Path
+
+from mol_core.analysis.card.bundle import bundle
+from mol_core.study.choice import Choice, scores_of
+from mol_core.study.study import Study, record_of
+
+PAGE_HEIGHT = 900
+
+
+@dataclass(frozen=True)
+class Page:
+    """The Explore page with working sliders. A notebook shows it as the last value of a cell."""
+
+    html: str = field(repr=False)
+
+    def _repr_html_(self) -> str:
+        return (
+            f'<iframe title="Paretoscope" sandbox="allow-scripts" width="100%" '
+            f'height="{PAGE_HEIGHT}" style="border: 0" srcdoc="{escape(self.html)}"></iframe>'
+        )
+
+
+def page(study: Study, choice: Choice, **shown: list[str]) -> Page:
+    """Opened at the choice, with its rules. `shown` are further keys of the page's address."""
+    from mol_core.dashboard.explore.report import html_report
+    from mol_core.dashboard.explore.view import View
+    from mol_core.dashboard.shell.library import Entry
+
+    decision, title = scores_of(choice).decision, ", ".join(record_of(study).problem.targets)
+    rules, confidence = list(map(str, decision.rules)), str(decision.confidence).lower()
+    view = View().but(model=[choice.id], rule=rules, confidence=[confidence], **shown)
+    return Page(html_report(study, Entry(title, title, Path()), view))
+
+
+def to_bytes(choice: Choice, suffix: str) -> bytes:
+    study = Study(scores_of(choice).solver)
+    return bundle(study, choice) if suffix == "zip" else page(study, choice).html.encode()

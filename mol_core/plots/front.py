@@ -1,0 +1,56 @@
+"""A study's front as a figure."""
+
+from collections.abc import Mapping, Sequence
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from mol_core.plots.literal import plotly_text, shortened
+from mol_core.plots.palette import ROLES
+
+LONGEST_NAME = 30
+
+
+def front_figure(
+    front: pd.DataFrame,
+    rival: pd.DataFrame,
+    risks: Mapping[str, str],
+    presets: Mapping[str, str],
+) -> go.Figure:
+    """`front` and `rival` are a study's `front` and `supervised`. `risks` name each objective's."""
+    names = list(risks)
+    if len(names) > 2:
+        return _parallel(front, risks)
+    front = front.sort_values(f"weight.{names[0]}")
+    named = front.set_index("model").loc[[presets["Balanced"]]].reset_index()
+
+    def trace(frame: pd.DataFrame, kind: str, name: str, role: str, **style: object) -> go.Scatter:
+        x, y = (frame[f"{kind}.{it}"] for it in names)
+        line = {"color": ROLES[role]}
+        return go.Scatter(x=x, y=y, name=name, line=line, hovertext=frame.get("model"), **style)
+
+    bars = {f"error_{axis}": _bars(named, name) for axis, name in zip("xy", names, strict=True)}
+    traces: Sequence[go.Scatter] = [
+        trace(front, "estimated", "Estimated", "estimated", mode="lines"),
+        trace(front, "measured", "Measured", "measured", mode="markers", marker_symbol="diamond"),
+        trace(rival, "measured", "Labels only, measured", "supervised", mode="markers"),
+        trace(named, "measured", "Balanced, with its 95% band", "cutoff", mode="markers", **bars),
+    ]
+    x, y = (plotly_text(f"{name}: {risk}") for name, risk in risks.items())
+    legend = {"orientation": "h", "yanchor": "bottom", "y": 1.01, "x": 0}
+    return go.Figure(traces).update_layout(xaxis_title=x, yaxis_title=y, legend=legend)
+
+
+def _bars(frame: pd.DataFrame, name: str) -> dict[str, pd.Series]:
+    low, value, high = (frame[f"{kind}.{name}"] for kind in ("low", "measured", "high"))
+    return {"array": high - value, "arrayminus": value - low}
+
+
+def _parallel(front: pd.DataFrame, risks: Mapping[str, str]) -> go.Figure:
+    axes = [
+        {"label": plotly_text(shortened(it, LONGEST_NAME)), "values": front[f"measured.{it}"]}
+        for it in risks
+    ]
+    lines = go.Parcoords(dimensions=axes, line={"color": ROLES["measured"]})
+    title = f"Measured {' and '.join(dict.fromkeys(risks.values()))}; a line is a model"
+    return go.Figure(lines).update_layout(title=plotly_text(title))

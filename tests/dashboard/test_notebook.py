@@ -1,0 +1,14 @@
+"""`study.show()` as a notebook's output."""
+
+from playwright.sync_api import expect
+
+from mol_core import Study
+
+
+def test_the_sliders_work_inline(page, studies):
+    study = Study.load(studies / "two")
+    page.set_content(study.show()._repr_html_())
+    frame = page.frame_locator("iframe")
+    expect(frame.get_by_text(study.pick().id)).to_be_visible()
+    frame.get_by_role("slider").first.press("End")
+    expect(frame.get_by_text(study.pick({"north": 1}).id)).to_be_visible()
