@@ -57,7 +57,7 @@ def test_the_plot_keeps_estimates_and_measurements_apart(tested):
 
 def test_a_comparison_has_the_files_error_rates_and_their_difference(tested):
     study, test = tested
-    models = {"now": study.pick(), "bold": study.at_cutoff(0.01)}
+    models = {"now": study.pick(), "bold": study.at_cutoff(0.999)}
     found = study.compare(models).query("measure == 'error_rate' and rows == 'group = b'")
     own = test[test["group"] == "b"]
     errors = np.array([(it.pipeline.predict(own) != own["y"]).mean() for it in models.values()])

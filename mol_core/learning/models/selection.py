@@ -181,6 +181,15 @@ class BuiltInClass:
         folds = len(labelings) if small else 1
         return _Search(features, tuner, rows, folds, noise, noisy, forward, support)
 
+    def _cases(self) -> np.ndarray:
+        """(n,) whom each row is about. In time a unit is a whole stretch, too wide to average."""
+        problem, key = self.problem, self.recipe.keep_together
+        if problem.time is None:
+            return problem.rows.unit
+        rows = np.arange(len(problem.table))
+        named = problem.table[key].factorize()[0] if key else rows
+        return np.where(named < 0, -1 - rows, named)
+
     def _features(
         self, names: list[str], labeling: Labeling, held: np.ndarray, rng: np.random.Generator
     ) -> FeatureMap:
@@ -197,7 +206,7 @@ class BuiltInClass:
             trees, gains = grow_trees(encoded, labeling, tasks, held, seed, start)
         relevance = blocks.relevance_from(gains)
         if "kernel" in wanted:
-            unit = self.problem.rows.unit[labeling.rows]
+            unit = self._cases()[labeling.rows]
             points = centers(encoded, unit, relevance, min(LANDMARKS, len(encoded)), rng)
             kernel = blocks.fit_kernel(points, relevance, KERNEL_SHARPNESS, KERNEL_SIZE)
         if "polynomial" in wanted:
