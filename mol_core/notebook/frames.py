@@ -55,7 +55,7 @@ def audit(study: Study, models: Models, by: str, of_class: Any) -> pd.DataFrame:
     (comparison, names), problem = _comparison(study, models), record_of(study).problem
     column = resolve(str(by), audits.audit_columns(problem))
     classes = comparison.classes
-    sought: Iterable[int | None] = [None] if not classes else range(len(classes) == 2, len(classes))
+    sought: Iterable[int | None] = [1] if len(classes) == 2 else range(len(classes)) or [None]
     if of_class is not None:
         if not classes:
             raise InputError("This study predicts a number, which has no class; drop of_class.")
@@ -71,10 +71,9 @@ def advise(study: Study, progress: Progress | bool) -> pd.DataFrame:
         found = advice.advise(record_of(study), report)
     rows = []
     for it in found.remedies:
-        change = it.rises[0] if it.rises else (-it.gain.value, -it.gain.high, -it.gain.low)
         best = it.kind == found.verdict.kind and set(it.names) <= set(found.verdict.names)
         refit = f"half of the {it.kind}" if it.rises else "that class"
-        rows.append((str(it.action), it.outlook, best, refit, *change))
+        rows.append((str(it.action), it.outlook, best, refit, *it.measured))
     columns = ["remedy", "outlook", "recommended", "refit", "change", "low", "high"]
     frame = pd.DataFrame(rows, columns=columns)
     frame.attrs = {

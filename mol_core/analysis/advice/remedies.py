@@ -55,9 +55,15 @@ class Remedy:
         return "hardly helps" if self.gain.high < 2 * WORTH_IT else "unclear"
 
     @property
+    def measured(self) -> Change:
+        """The change in the risk with half of the rows, or with the richer class."""
+        value, low, high = self.gain
+        return self.rises[0] if self.rises else Change(-value, -high, -low)
+
+    @property
     def evidence(self) -> str:
         if not self.rises:
-            return _spelled(Change(-self.gain.value, -self.gain.high, -self.gain.low))
+            return _spelled(self.measured)
         pairs = zip(self.rises, ("half", "a quarter"), strict=False)
         return ", ".join(f"{_spelled(rise)} with {share}" for rise, share in pairs)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any
 
 import numpy as np
@@ -40,10 +40,11 @@ def encoding(encoder: Encoder, recipe: Mapping[str, Any]) -> tuple[ColumnTransfo
     alike: dict[Hashable, list[Any]] = {}
     for part in encoder.parts:
         alike.setdefault(_likeness(part, recipe), []).append(part)
-    groups, source = list(alike.values()), np.array(encoder.names, dtype=object)[encoder.source]
+    groups, ends = list(alike.values()), np.cumsum([0, *(part.width for part in encoder.parts)])
+    spans = dict(zip(encoder.names, pairwise(ends.tolist()), strict=True))
     order: list[int] = []
     for group in groups:
-        each = [np.flatnonzero(source == part.column.name).tolist() for part in group]
+        each = [list(range(*spans[part.column.name])) for part in group]
         if isinstance(group[0], Scaled):
             order += [own.pop(0) for own in each]
         order += [at for own in each for at in own]
