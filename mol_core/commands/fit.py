@@ -1,6 +1,8 @@
 """`paretoscope fit`."""
 
+import re
 import shlex
+import warnings
 from argparse import Namespace
 from dataclasses import fields
 from pathlib import Path
@@ -8,17 +10,20 @@ from pathlib import Path
 import pandas as pd
 
 from mol_core.commands.terminal import parse_amounts, say
-from mol_core.errors import GRAVE, HEADINGS
+from mol_core.errors import CAUTION, GRAVE, HEADINGS
 from mol_core.measures.intervals import TOO_FEW, is_vague
 from mol_core.problem.labels import chosen_losses
 from mol_core.problem.recipe import Recipe
-from mol_core.study.storage.folder import check_destination
-from mol_core.study.study import record_of
+from mol_core.study.storage.folder import check_destination, check_locks
+from mol_core.study.study import lost_by_replacing, record_of
 from mol_core.study.verdict import how_measured
 
 
 def fit(arguments: Namespace) -> None:
-    check_destination(Path(arguments.out))
+    check_destination(folder := Path(arguments.out))
+    check_locks(folder)
+    if loss := lost_by_replacing(folder):
+        say(f"{HEADINGS[CAUTION]}: {loss}")
     given = {key.name: getattr(arguments, key.name, None) for key in fields(Recipe)}
     if arguments.class_shares is not None:
         given["class_shares"] = parse_amounts(arguments.class_shares, "--class-shares")
@@ -26,7 +31,11 @@ def fit(arguments: Namespace) -> None:
 
     recipe = recipe_from_keywords({key: value for key, value in given.items() if value is not None})
     study = learn_recipe(recipe, scheduler=arguments.scheduler)
-    study.save(arguments.out)
+    with warnings.catch_warnings():
+        if loss:
+            # It was said above, while there was time to stop.
+            warnings.filterwarnings("ignore", re.escape(loss))
+        study.save(folder)
 
     record, choice = record_of(study), study.pick()
     grave = [it for it in record.warnings if it.severity == GRAVE]

@@ -113,5 +113,8 @@ def _pick(
         confidence=confidence,
     )
     if arguments.exact:
-        study.save(arguments.study)
+        try:
+            study.save(arguments.study)
+        except InputError as error:
+            say("Note: The solved model is not added to the study, so --id cannot name it. ", error)
     return choice

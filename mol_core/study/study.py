@@ -1,6 +1,7 @@
 """What was learned: a front of models to pick from."""
 
 import os
+import warnings
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from mol_core.errors import InputError, Option
+from mol_core.errors import InputError, Option, listed
 from mol_core.front.bound import Bound
 from mol_core.front.presets import presets
 from mol_core.study.calibration import calibrated_model, checked_cutoff, cutoff_front
@@ -21,8 +22,8 @@ from mol_core.study.joint_classes.store import ModelStore
 from mol_core.study.picking import best_cached, scalarizer_from
 from mol_core.study.solving import ExactSolver
 from mol_core.study.storage import folder as folders
-from mol_core.study.storage.archive import reading
-from mol_core.study.storage.layout import unpacked
+from mol_core.study.storage.archive import Archive, reading
+from mol_core.study.storage.layout import FIRST_BATCH, unpacked
 from mol_core.study.storage.record import Record
 from mol_core.study.verdict import verdict_of
 
@@ -52,19 +53,14 @@ class Study:
     @classmethod
     def load(cls, folder: str | os.PathLike[str], *, trust: bool = False) -> "Study":
         """Opening runs no code from the folder. `trust` lets it load a user's own estimators."""
-        record = Record(folders.load(Path(folder)))
-        with reading(Path(folder)):
-            kind = EstimatorStore if record.summary.own_estimator else CoefficientStore
-            store = kind(record, trust=trust)
-            # Damage to what every use needs shows here, and not later.
-            _ = record.scales, record.link, record.warnings
-            store.check()
-        return cls(store)
+        return opened(folders.load(Path(folder)), Path(folder), trust=trust)
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write to a new folder, add new models to this study's own, or replace another study."""
         with self._solver.lock:
             store_of(self).flush()
+            if loss := lost_by_replacing(Path(folder), self._record.archive.id):
+                warnings.warn(loss, stacklevel=2)
             folders.save(self._record.archive, Path(folder))
 
     @property
@@ -234,6 +230,36 @@ class Study:
         from mol_core.notebook import frames
 
         return frames.advise(self, progress)
+
+
+def opened(archive: Archive, folder: Path, *, trust: bool = False) -> Study:
+    with reading(folder):
+        record = Record(archive)
+        kind = EstimatorStore if record.summary.own_estimator else CoefficientStore
+        store = kind(record, trust=trust)
+        # Damage to what every use needs shows here, and not later.
+        _ = record.scales, record.link, record.warnings
+        store.check()
+    return Study(store)
+
+
+def lost_by_replacing(folder: Path, by: str | None = None) -> str | None:
+    """What learning again does not bring back, if the folder has another study than `by`."""
+    try:
+        if (archive := folders.load(folder)).id == by:
+            return None
+        with reading(folder):
+            models = Record(archive).models
+    except InputError:
+        return None
+    solved = [models.ids[at] for at in np.flatnonzero(models.batch != FIRST_BATCH)]
+    if not solved:
+        return None
+    return (
+        f"Replacing the study in {str(folder)!r} drops the models that were solved exactly in it: "
+        f"{listed(solved)}. Links and checks that name them stop working. To keep such models, "
+        "learn into another folder."
+    )
 
 
 def record_of(study: Study) -> Record:

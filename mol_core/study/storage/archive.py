@@ -6,12 +6,14 @@ loading cannot change one.
 
 import io
 import json
+import os
 import secrets
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import reduce
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
@@ -22,6 +24,7 @@ from mol_core.errors import InputError
 
 #: Of new studies. One that was loaded keeps its own, since its parts never change.
 FORMAT = 2
+CHUNK_BYTES = 2**20
 
 Part: TypeAlias = Mapping[str, Any] | pd.DataFrame
 # What reading data of the wrong shape raises.
@@ -35,12 +38,31 @@ class Stored:
     path: Path
     size: int
     crc: int
+    _sound: set[tuple[int, int, int]] = field(default_factory=set, compare=False)
 
     def read(self) -> bytes:
         data = self.path.read_bytes()
-        if zlib.crc32(data) != self.crc:
-            raise ValueError("its checksum has changed")
+        if self.path.suffix == ".json":
+            # As git checks text out with `core.autocrlf`.
+            data = data.replace(b"\r\n", b"\n")
+        self._check(zlib.crc32(data))
         return data
+
+    @contextmanager
+    def opened(self) -> Iterator[IO[bytes]]:
+        """Its checksum is taken once, and again whenever the file has been touched."""
+        with self.path.open("rb") as file:
+            known = os.fstat(file.fileno())
+            if (stamp := (known.st_ino, known.st_mtime_ns, known.st_ctime_ns)) not in self._sound:
+                chunks = iter(lambda: file.read(CHUNK_BYTES), b"")
+                self._check(reduce(lambda crc, chunk: zlib.crc32(chunk, crc), chunks, 0))
+                self._sound.add(stamp)
+                file.seek(0)
+            yield file
+
+    def _check(self, crc: int) -> None:
+        if crc != self.crc:
+            raise ValueError(f"the checksum of {self.path.name} has changed")
 
 
 @dataclass(eq=False)
@@ -55,28 +77,43 @@ class Archive:
     def put(self, name: str, part: Part) -> None:
         self.parts[name] = json.loads(_json(part)) if name.endswith(".json") else part
 
+    def _part(self, name: str) -> Any:
+        if name not in self.parts:
+            raise InputError(
+                f"The study is damaged: its manifest lacks {name}; restore it from a copy, or fit "
+                "it again."
+            )
+        return self.parts[name]
+
+    def forget(self) -> None:
+        """Free what can be read from the folder again."""
+        self._read = {}
+
     def get(self, name: str) -> Any:
         """A JSON or Parquet part."""
-        part = self.parts[name]
+        part = self._part(name)
         if not isinstance(part, Stored):
             return part
-        if (name, "") not in self._read:
+        read, load = self._read, json.load if name.endswith(".json") else pd.read_parquet
+        if (name, "") not in read:
             with reading(part.path):
-                data = io.BytesIO(part.read())
-                self._read[name, ""] = (json.load if name.endswith(".json") else pd.read_parquet)(
-                    data
-                )
-        return self._read[name, ""]
+                read[name, ""] = load(io.BytesIO(part.read()))
+        return read[name, ""]
 
     def array(self, name: str, key: str) -> np.ndarray:
-        """One array of an `.npz` part, without reading the others. The zip checks its own sums."""
-        part = self.parts[name]
+        """One array of an `.npz` part, without reading the others."""
+        part = self._part(name)
         if not isinstance(part, Stored):
             return np.asarray(part[key])
-        if (name, key) not in self._read:
-            with reading(part.path), np.load(part.path, allow_pickle=False) as arrays:
-                self._read[name, key] = arrays[key]
-        return np.asarray(self._read[name, key])
+        read = self._read
+        if (name, key) not in read:
+            with (
+                reading(part.path),
+                part.opened() as file,
+                np.load(file, allow_pickle=False) as arrays,
+            ):
+                read[name, key] = arrays[key]
+        return np.asarray(read[name, key])
 
     def write(self, name: str, file: IO[bytes]) -> None:
         part = self.parts[name]

@@ -47,6 +47,26 @@ def _inherit(earlier: Path, new: Path) -> None:
 
 
 @contextmanager
+def locked(path: Path) -> Iterator[None]:
+    from filelock import FileLock
+
+    lock = FileLock(path)
+    try:
+        lock.acquire()
+    except (NotImplementedError, OSError) as error:
+        if getattr(error, "errno", errno.ENOLCK) not in (errno.ENOLCK, errno.EOPNOTSUPP):
+            raise
+        raise InputError(
+            f"The file system of {str(path.parent)!r} has no locks, which keep a study's writers "
+            "apart. Save the study on a local disk, and copy its folder there afterward."
+        ) from error
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+@contextmanager
 def writing(path: Path) -> Iterator[None]:
     try:
         yield

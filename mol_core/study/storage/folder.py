@@ -7,6 +7,7 @@ new one. Writers take turns behind a lock, and each adds to what the manifest li
 import json
 import os
 import re
+import secrets
 import shutil
 import zlib
 from pathlib import Path
@@ -14,13 +15,15 @@ from typing import Any
 
 from mol_core.errors import InputError
 from mol_core.study.storage.archive import FORMAT, Archive, Stored, reading
-from mol_core.study.storage.files import PARTIAL, replacing, writing
+from mol_core.study.storage.files import PARTIAL, locked, replacing, writing
 
 MANIFEST = "manifest.json"
 LOCK = ".lock"
 KIND = "paretoscope study"
 
 _DATA = re.compile(r"data-[0-9a-f]{12}")
+# A writer that is adding models has their files there before it lists them.
+_ADDED = re.compile(r"(models|measured|estimators)-m[0-9a-f]+\.npz")
 _PART = re.compile(r"[a-z0-9-]+\.(json|npz|parquet)")
 
 
@@ -43,6 +46,18 @@ def check_destination(folder: Path) -> None:
             )
 
 
+def check_locks(folder: Path) -> None:
+    """So that a file system without them is found before a study is learned."""
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    probe = nearest / f".{secrets.token_hex(4)}{PARTIAL}"
+    with writing(folder):
+        try:
+            with locked(probe):
+                pass
+        finally:
+            probe.unlink(missing_ok=True)
+
+
 def _is_ours(name: str) -> bool:
     return name == LOCK or name.endswith(PARTIAL) or bool(_DATA.fullmatch(name))
 
@@ -56,7 +71,7 @@ def _manifest(folder: Path) -> dict[str, Any] | None:
 
 
 def _check_format(folder: Path, manifest: dict[str, Any]) -> None:
-    if manifest.get("format") not in range(1, FORMAT + 1):
+    if "format" in manifest and manifest["format"] not in range(1, FORMAT + 1):
         raise InputError(
             f"The study {str(folder)!r} has format {manifest.get('format')!r}, and this version "
             f"reads formats 1 to {FORMAT}; upgrade Paretoscope."
@@ -65,13 +80,11 @@ def _check_format(folder: Path, manifest: dict[str, Any]) -> None:
 
 def save(archive: Archive, folder: Path) -> None:
     """Add to the same study, or replace another."""
-    from filelock import FileLock
-
     check_destination(folder)
     data = folder / f"data-{archive.id}"
     with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder / LOCK):
+        with locked(folder / LOCK):
             before = _manifest(folder) or {}
             files = dict(before.get("files", {})) if before.get("id") == archive.id else {}
             data.mkdir(exist_ok=True)
@@ -108,7 +121,7 @@ def _sweep(folder: Path) -> None:
         if _DATA.fullmatch(path.name) and path.name != current:
             shutil.rmtree(path, ignore_errors=True)
     for path in (*folder.glob(f".*{PARTIAL}"), *folder.glob(f"data-*/.*{PARTIAL}")):
-        path.unlink()
+        path.unlink(missing_ok=True)
 
 
 def load(folder: Path) -> Archive:
@@ -128,7 +141,15 @@ def load(folder: Path) -> Archive:
             named = _DATA.fullmatch(data) and _PART.fullmatch(name)
             if not named or not path.resolve().is_relative_to(folder.resolve()):
                 raise ValueError("it lists a file outside of itself")
-            if not path.is_file() or path.stat().st_size != entry["size"]:
-                raise ValueError(f"{name} is missing or has another size")
             parts[name] = Stored(path, entry["size"], entry["crc"])
-    return Archive(manifest["id"], dict(parts), manifest["format"])
+            if not path.is_file() or _size(parts[name]) != entry["size"]:
+                raise ValueError(f"{name} is missing or has another size")
+        for name in sorted(set(os.listdir(folder / data)) - parts.keys()):
+            if _PART.fullmatch(name) and not _ADDED.fullmatch(name):
+                raise ValueError(f"its {MANIFEST} lacks {name}")
+        return Archive(manifest["id"], dict(parts), manifest["format"])
+
+
+def _size(part: Stored) -> int:
+    """Text may have other line ends than it was written with."""
+    return len(part.read()) if part.path.suffix == ".json" else part.path.stat().st_size

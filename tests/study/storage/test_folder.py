@@ -1,5 +1,6 @@
 """Saving and loading, with real kills, a real write limit and real concurrent processes."""
 
+import errno
 import json
 import shutil
 import signal
@@ -13,6 +14,7 @@ import pandas as pd
 import pytest
 
 from mol_core import InputError, Study, learn
+from mol_core.cli import main
 from tests.simulations import groups, quick
 
 FORMAT_1, FORMAT_2 = (Path(__file__).parents[1] / f"format-{number}" for number in (1, 2))
@@ -140,6 +142,86 @@ def test_a_damaged_study_is_refused_by_name(copy, name, damage):
 def edit_manifest(folder, change):
     manifest = json.loads((folder / "manifest.json").read_text())
     (folder / "manifest.json").write_text(json.dumps(manifest | change(manifest)))
+
+
+def test_a_manifest_that_lacks_any_entry_is_damaged(copy):
+    whole = json.loads((copy / "manifest.json").read_text())
+
+    def without(entries, key):
+        return {name: it for name, it in entries.items() if name != key}
+
+    damaged = [without(whole, key) for key in ("id", "format", "files")]
+    damaged += [whole | {"files": without(whole["files"], name)} for name in whole["files"]]
+    for manifest in damaged:
+        (copy / "manifest.json").write_text(json.dumps(manifest))
+        with pytest.raises(InputError, match=r"mine.*damaged"):
+            Study.load(copy)
+
+
+def test_a_sound_npz_with_other_numbers_is_refused(copy):
+    path = next(copy.rglob("models-*.npz"))
+    size, arrays = path.stat().st_size, dict(np.load(path))
+    np.savez(path, **arrays | {"estimated": 2 * arrays["estimated"]})
+    assert path.stat().st_size == size
+    with pytest.raises(InputError, match="checksum of models-"):
+        Study.load(copy)
+
+
+def test_a_study_that_git_checked_out_with_crlf_opens_and_grows(place, copy):
+    git = ["git", "-C", copy, "-c", "core.autocrlf=true", "-c", "core.safecrlf=false"]
+    for step in (["init", "-q"], ["add", "."], ["checkout-index", "-a", "--prefix=../out/"]):
+        subprocess.run([*git, *step], check=True)
+    out = copy.parent / "out"
+    assert b"\r\n" in next(out.rglob("study.json")).read_bytes()
+    study = Study.load(out)
+    pd.testing.assert_frame_equal(study.front, Study.load(place / "study").front)
+    added = study.pick({"g0": 1, "g1": 7}, exact=True)
+    for folder in (out, copy.parent / "elsewhere"):
+        study.save(folder)
+        assert Study.load(folder).choice(added.id).measured.equals(added.measured)
+
+
+def test_fit_finds_a_file_system_without_locks_before_it_learns(tmp_path, monkeypatch, capsys):
+    def refuse(*_):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    monkeypatch.setattr("fcntl.flock", refuse)
+    assert main(["fit", "unread.csv", "--out", str(tmp_path / "new" / "study")]) == 2
+    assert "has no locks" in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
+
+
+def test_exact_on_a_read_only_study_solves_in_memory(copy, monkeypatch, capsys):
+    def refuse(*_):
+        raise OSError(errno.EROFS, "Read-only file system")
+
+    expected, out = Study.load(copy).pick({"g0": 0.37, "g1": 0.63}, exact=True), copy.parent
+    # File modes do not stop root.
+    monkeypatch.setattr("filelock.FileLock.acquire", refuse)
+    choice = ["--weights", "g0=0.37,g1=0.63", "--exact"]
+    assert main(["export", str(copy), *choice, "--out", str(out / "m.joblib")]) == 0
+    assert "not added to the study" in capsys.readouterr().err
+    found = joblib.load(out / "m.joblib").predict(groups())
+    assert found == pytest.approx(expected.pipeline.predict(groups()))
+    assert expected.id not in set(Study.load(copy).front["model"])
+
+
+@pytest.mark.filterwarnings("error")
+def test_replacing_a_study_names_the_exact_models_that_it_drops(place, copy, monkeypatch, capsys):
+    other = quick(groups(seed=1), target="y", per="group", max_models=9)
+
+    def solve():
+        study = Study.load(copy)
+        added = study.pick({"g0": 1, "g1": 7}, exact=True)
+        study.save(copy)
+        return added.id
+
+    added, _ = solve(), monkeypatch.chdir(place)
+    assert main([*COMMANDS["fit"].split()[:-1], str(copy)]) == 0
+    assert added in capsys.readouterr().err.splitlines()[0]
+    with pytest.warns(UserWarning, match=solve()):
+        other.save(copy)
+    Study.load(place / "study").save(copy)
 
 
 def test_a_newer_format_is_neither_opened_nor_overwritten(place, copy):
