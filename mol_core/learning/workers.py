@@ -11,6 +11,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from operator import length_hint
+from pkgutil import resolve_name
 from typing import Any, TypeVar
 
 import joblib
@@ -20,6 +21,8 @@ from mol_core.errors import InputError, Option
 from mol_core.problem.pool import Mapper
 
 CONNECT_SECONDS = 10
+# What a task and its result are made of.
+SHARED_MODULES = ("mol_core", "numpy", "pandas", "pyarrow", "sklearn", "lightgbm")
 
 Result = TypeVar("Result")
 
@@ -92,6 +95,8 @@ def open_workers(jobs: int | None, scheduler: str | None = None) -> Iterator[Wor
     jobs = jobs or joblib.cpu_count()
     with ExitStack() as stack:
         cluster = stack.enter_context(_connect(scheduler)) if scheduler else None
+        if cluster is not None:
+            _check_cluster(cluster)
         stack.enter_context(threadpool_limits(1))
         threads = ThreadPoolExecutor(jobs)
         stack.callback(threads.shutdown, cancel_futures=True)
@@ -112,3 +117,25 @@ def _connect(address: str) -> Any:
             f"No Dask scheduler answers at {address!r}; start one with `dask scheduler`, or drop "
             f"{Option('scheduler')}."
         ) from None
+
+
+def _check_cluster(client: Any) -> None:
+    """Without a worker a task waits for good, and a worker that cannot load a task exits."""
+    try:
+        client.wait_for_workers(1, timeout=CONNECT_SECONDS)
+    except TimeoutError:
+        raise InputError(
+            f"The Dask scheduler has had no worker for {CONNECT_SECONDS} seconds; start one with "
+            f"`dask worker`, or drop {Option('scheduler')}."
+        ) from None
+    for module in SHARED_MODULES:
+        # A function of the standard library, since the worker may lack ours.
+        asked = f"{module}:__version__"
+        ours, package = resolve_name(asked), "Paretoscope" if module == "mol_core" else module
+        for worker, theirs in client.run(resolve_name, asked, on_error="return").items():
+            if isinstance(theirs, Exception) or theirs.split(".")[:2] != ours.split(".")[:2]:
+                has = "cannot import" if isinstance(theirs, Exception) else f"has {theirs} of"
+                raise InputError(
+                    f"The Dask worker {worker} {has} {package}; install version {ours} there, as "
+                    f"on this machine, or drop {Option('scheduler')}."
+                )

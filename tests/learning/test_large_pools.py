@@ -9,6 +9,7 @@ from distributed import LocalCluster
 from sklearn.linear_model import Ridge
 
 from mol_core import InputError
+from mol_core.learning import workers
 from mol_core.problem import pool
 from mol_core.study.study import record_of
 from mol_core.tables import limits
@@ -95,3 +96,27 @@ def test_a_cluster_gives_the_same_front_even_if_a_worker_dies(cluster, tmp_path,
 def test_a_malformed_scheduler_is_refused():
     with pytest.raises(InputError, match="No Dask scheduler"):
         quick(groups(), scheduler="nonsense://", **PER_GROUP)
+
+
+def test_a_cluster_without_workers_is_refused(monkeypatch):
+    monkeypatch.setattr(workers, "CONNECT_SECONDS", 2)
+    with (
+        LocalCluster(host="127.0.0.1", n_workers=0, dashboard_address=None) as empty,
+        pytest.raises(InputError, match="no worker for 2 seconds"),
+    ):
+        quick(groups(), scheduler=empty.scheduler_address, **PER_GROUP)
+
+
+def test_a_worker_without_the_package_or_with_another_version_is_named():
+    cases = {
+        "import sklearn; sklearn.__version__ = '0.24.2'": "has 0.24.2 of sklearn",
+        "import sys; sys.modules['mol_core'] = None": "cannot import Paretoscope",
+    }
+    with LocalCluster(host="127.0.0.1", n_workers=1, dashboard_address=None) as local:
+        (worker,) = local.scheduler.workers
+        for change, message in cases.items():
+            with local.get_client() as client:
+                client.run(exec, change, {})
+            with pytest.raises(InputError, match=f"{worker} {message}; install version"):
+                quick(groups(), scheduler=local.scheduler_address, **PER_GROUP)
+        assert list(local.scheduler.workers) == [worker]
