@@ -69,8 +69,9 @@ def coins(scope: Scope) -> Exhibit:
         "chart counts the flips of each coin that bring the equal-weight excess risk below ε/2, "
         f"with probability {CONFIDENCE}, in the worst of the four cases ({trials:,} trials). Heads "
         "is always best for coin 1 and tails for coin 2, so knowing both optima saves no flip.",
-        f"Under zero-one loss the flips grow as 1/ε^{-slope:.2f}. Under square loss, the mean of "
-        f"the two optimal predictions has an excess risk of {max(square):.4f} with no flips.",
+        f"Under zero-one loss the flips grow as 1/ε to the power {-slope:.2f}. Under square loss, "
+        f"the mean of the two optimal predictions has an excess risk of {max(square):.4f} with no "
+        "flips.",
         pd.DataFrame({"eps": EPSILONS, "flips_zero_one": flips, "excess_square_no_flips": square}),
         Chart("ε", "Flips of each coin", series, log="xy", ticks=EPSILONS),
     )

@@ -91,8 +91,9 @@ def against_objectives(scope: Scope) -> Exhibit:
     counts = (2, 3, 4, 6) if scope.full else (2, 3, 4)
     table = sweep(scope, "objectives", {count: replace(BASE, groups=count) for count in counts})
     return Exhibit(
-        f"{BASE.labels} labels per group, so the total grows with K. Both rates are linear in K: "
-        "with labels of its own for each objective, ε need not grow.",
+        f"{BASE.labels} labels per group, so the total grows with K. The known bounds ask for no "
+        "more than that, but ε is the worst case over all trade-offs, and more objectives have "
+        "more of them. So it can still grow.",
         _change(table, "objectives"),
         table,
         sweep_chart(table, "Objectives, K"),

@@ -61,9 +61,8 @@ def regression(scope: Scope) -> Exhibit:
         "Their densities are 1 ± 0.7 sin(20x), so the best compromise leans to whichever group is "
         f"more common at x. Each has {LINE_ROWS[0]} labeled and {LINE_ROWS[1]} unlabeled rows. "
         "Teachers are linear, and the joint class is the smooth one. The first repeat is drawn.",
-        f"Pseudo-labeling explains {explained[PSEUDO_LABELING]:z.0%} of the best compromise's "
-        f"variance, and supervised training {explained[SUPERVISED]:z.0%} (medians of {len(seeds)} "
-        "repeats).",
+        f"Pseudo-labeling {_explaining(explained[PSEUDO_LABELING])}, and supervised training "
+        f"{_explaining(explained[SUPERVISED])} (medians of {len(seeds)} repeats).",
         table,
         Chart("x", "Prediction at equal weights", tuple(series)),
     )
@@ -136,3 +135,9 @@ def _on_plane(method: str, seed: int, weights: np.ndarray) -> Trained:
     options = {"model": "polynomial", "degree": DEGREE, "teacher": "linear", "seed": seed}
     table = PLANE.table(*PLANE_ROWS, seed)
     return train(table, weights, **PER_GROUP, **options, method=METHODS[method])
+
+
+def _explaining(share: float) -> str:
+    if share < 0.005:
+        return "does no better than a constant"
+    return f"explains {share:.0%} of the best compromise's variance"

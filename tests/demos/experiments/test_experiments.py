@@ -157,3 +157,9 @@ def test_the_fronts_in_the_plane_are_ordered():
     table = paper.fronts(SMALL).table
     sums = table.eval("weight_on_A * A + (1 - weight_on_A) * B").groupby(table["method"]).mean()
     assert sums["Best possible"] < sums["Pseudo-labeling"] < sums["Supervised"]
+
+
+def test_findings_are_in_plain_words():
+    assert "^" not in coins.coins(SMALL).finding
+    assert paper._explaining(-0.02) == "does no better than a constant"
+    assert paper._explaining(0.74).startswith("explains 74%")
