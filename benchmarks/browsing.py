@@ -40,20 +40,31 @@ def simulated_study(objectives: int, models: int, *, classes: bool = False) -> S
 
 
 @contextmanager
-def serving(study: Study) -> Iterator[tuple[str, int]]:
-    """The dashboard's address and its process id."""
+def serving(study: Study, copies: int = 0) -> Iterator[tuple[str, int]]:
+    """The dashboard's address and its process id. The copies are named by their numbers."""
     with tempfile.TemporaryDirectory() as folder:
-        study.save(Path(folder) / "simulated")
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            port = probe.getsockname()[1]
-        command = [str(Path(sys.executable).with_name("paretoscope")), "serve", folder]
-        with subprocess.Popen([*command, "--port", str(port)], stdout=subprocess.DEVNULL) as server:
-            try:
-                while server.poll() is None and not is_listening(port):
-                    time.sleep(0.1)
-                yield f"http://127.0.0.1:{port}/?study=simulated", server.pid
-            finally:
-                server.terminate()
+        for name in ("simulated", *map(str, range(copies))):
+            study.save(Path(folder) / name)
+        with dashboard(folder) as (url, pid):
+            yield f"{url}?study=simulated", pid
+
+
+@contextmanager
+def dashboard(*arguments: str) -> Iterator[tuple[str, int]]:
+    port = free_port()
+    command = [str(Path(sys.executable).with_name("paretoscope")), "serve", *arguments]
+    with subprocess.Popen([*command, "--port", str(port)], stdout=subprocess.DEVNULL) as server:
+        try:
+            while server.poll() is None and not is_listening(port):
+                time.sleep(0.1)
+            yield f"http://127.0.0.1:{port}/", server.pid
+        finally:
+            server.terminate()
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
 
 
 def is_listening(port: int) -> bool:

@@ -6,15 +6,12 @@ python -m benchmarks.pictures
 import contextlib
 import os
 import re
-import shutil
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from playwright.sync_api import sync_playwright
-
-from benchmarks.browsing import CHROMIUM_FLAGS
+from benchmarks.browsing import chromium, dashboard, opened
 
 GUIDES = Path(__file__).parents[1] / "docs" / "guides"
 # What a guide's picture shows, besides its choice.
@@ -38,19 +35,23 @@ def run(name, folder):
     return variables
 
 
+def shoot(tab, path):
+    tab.set_viewport_size({"width": 1366, "height": 830})
+    tab.wait_for_timeout(2000)
+    tab.screenshot(path=path)
+
+
 def main():
     from mol_core.notebook.files import page
 
-    with sync_playwright() as playwright:
-        chromium = shutil.which("chromium")
-        browser = playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
+    with chromium() as browser:
+        with dashboard() as (url, _):
+            shoot(opened(browser, f"{url}?study=demo/cancer"), GUIDES.parent / "explore.png")
         for name, view in VIEWS.items():
             with tempfile.TemporaryDirectory() as folder:
-                found = run(name, folder)
-                tab = browser.new_page(viewport={"width": 1280, "height": 760})
+                found, tab = run(name, folder), browser.new_page()
                 tab.set_content(page(found["study"], found["choice"], **view).html)
-                tab.wait_for_timeout(2000)
-                tab.screenshot(path=GUIDES / f"{name}.png")
+                shoot(tab, GUIDES / f"{name}.png")
 
 
 if __name__ == "__main__":

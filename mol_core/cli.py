@@ -102,6 +102,7 @@ def _serving(parser: argparse.ArgumentParser, *, top: bool) -> None:
         "--port", type=int, metavar="N", default=default(None), help="default: first free from 8501"
     )
     add("--host", metavar="H", default=default("127.0.0.1"), help="default: this machine only")
+    add("--public-url", metavar="URL", default=default(None), help="that of a proxy in front")
     add("--read-only", action="store_true", default=default(False), help="write nothing")
     add(
         "--sentence-model",

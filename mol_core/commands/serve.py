@@ -1,8 +1,10 @@
 """`paretoscope` and `paretoscope serve`."""
 
+import re
 import socket
 from argparse import Namespace
 from pathlib import Path
+from urllib.parse import SplitResult, urlsplit
 
 from mol_core.dashboard.shell import launch
 from mol_core.dashboard.shell.settings import Settings
@@ -27,4 +29,15 @@ def serve(arguments: Namespace) -> int:
     # A job runs in a folder of its own.
     model = str(path.resolve()) if (path := Path(model).expanduser()).is_dir() else model
     settings = Settings(folder.resolve(), arguments.read_only, demos, model)
-    return launch.serve(settings, port=port, host=host)
+    return launch.serve(settings, port=port, host=host, public=_public(arguments.public_url))
+
+
+def _public(url: str | None) -> SplitResult | None:
+    if url is None:
+        return None
+    if not re.fullmatch(r"https?://[a-z0-9.-]+(:\d+)?(/[\w./-]*)?", url, re.IGNORECASE):
+        raise InputError(
+            f"--public-url cannot be {url!r}; give the address that people open, such as "
+            "https://models.example.org."
+        )
+    return urlsplit(url)

@@ -8,6 +8,7 @@ from mol_core import Study
 from mol_core.analysis.advice.advice import Advice, advise
 from mol_core.dashboard.shell.labels import in_form_words
 from mol_core.errors import InputError
+from mol_core.study.storage.archive import Archive
 from mol_core.study.study import record_of
 
 
@@ -39,22 +40,23 @@ class AdviceJob:
         self.done = done
 
 
-_jobs: WeakKeyDictionary[Study, AdviceJob] = WeakKeyDictionary()
+# By the archive, which stays while the library has put its study aside.
+_jobs: WeakKeyDictionary[Archive, AdviceJob] = WeakKeyDictionary()
 _lock = threading.Lock()
 
 
 def job_of(study: Study) -> AdviceJob | None:
-    return _jobs.get(study)
+    return _jobs.get(record_of(study).archive)
 
 
 def start(study: Study) -> None:
     with _lock:
-        known = _jobs.get(study)
+        known = job_of(study)
         if known is None or not (known.running or known.advice):
-            _jobs[study] = AdviceJob(study)
+            _jobs[record_of(study).archive] = AdviceJob(study)
 
 
 def stop(study: Study) -> None:
     with _lock:
-        if study in _jobs and _jobs[study].running:
-            _jobs.pop(study).stopped = True
+        if (job := job_of(study)) and job.running:
+            _jobs.pop(record_of(study).archive).stopped = True

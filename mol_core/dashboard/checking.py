@@ -1,26 +1,39 @@
 """The Check page: whether the model that is chosen in Explore still holds on a new table."""
 
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
 import pandas as pd
 import streamlit as st
-from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from mol_core import Choice
 from mol_core.analysis.safe_csv import to_csv
 from mol_core.dashboard.explore.view import View
 from mol_core.dashboard.shell import literal, wording
-from mol_core.dashboard.shell.fields import Fields
 from mol_core.dashboard.shell.frame import Frame
-from mol_core.dashboard.shell.reading import read_options, reading_fields
-from mol_core.dashboard.shell.uploads import MAX_UPLOAD_MB, shared_scratch
-from mol_core.errors import InputError, Message, listed
+from mol_core.dashboard.shell.new_rows import new_rows
+from mol_core.errors import InputError, listed
 from mol_core.front.presets import BALANCED
 from mol_core.study.checking.check import DRIFT, Check, Line
 from mol_core.study.choice import judged, scores_of
 from mol_core.study.deciding.decision import Decision
 from mol_core.study.deciding.rules import Quantity, quantity_of
 from mol_core.study.deciding.wording import shown, span
-from mol_core.study.study import record_of, solver_of
+from mol_core.study.study import solver_of
 from mol_core.tables.columns import ReadOptions
+
+
+@dataclass(frozen=True)
+class Checked:
+    """What is shown of a `Check`. The tab keeps it, so it holds neither the study nor the rows."""
+
+    verdict: str
+    tone: literal.Tone
+    notes: list[str]
+    measures: pd.DataFrame
+    drift: pd.DataFrame
+    csv: str
 
 
 def checking(page: Frame) -> None:
@@ -37,30 +50,11 @@ def checking(page: Frame) -> None:
     literal.caption(
         f"Model {choice.id}, as chosen in Explore"
         + (f", under the rules {listed(rules)}" if rules else "")
-        + ". Upload newer rows, with labels or without. Nothing is refitted, and the file is not "
-        "kept."
+        + f". Upload newer rows, with labels or without. Nothing is refitted. {wording.NOT_KEPT}"
     )
-    key = f"check-{page.entry.key.encode().hex()}"
-    file = st.file_uploader("New table", key=key, max_upload_size=MAX_UPLOAD_MB)
-    if file is None:
-        st.session_state.pop("checked", None)
-        return
-    fields = Fields(st.session_state.setdefault(f"{key}-options", {}), key)
-    options = read_options(fields.values)
-    asked = (file.file_id, options, choice.id, list(map(str, rules)))
-    with st.container():
-        if st.session_state.get("checked", [None])[0] != asked:
-            with st.spinner("Checking"):
-                st.session_state["checked"] = asked, _checked(page, choice, file, options)
-    found = st.session_state["checked"][1]
-    with st.container():
-        if isinstance(found, Check):
-            _result(found, f"{literal.file_stem(page.entry.name)}-{choice.id}-check.csv")
-        else:
-            literal.notice(found, "error")
-    refused = not isinstance(found, Check)
-    with st.expander("How the file is read", refused or options != ReadOptions()):
-        reading_fields(fields, record_of(page.study).summary.features)
+    question = choice.id, list(map(str, rules)), scores_of(choice).decision.confidence
+    show = partial(_result, name=f"{literal.file_stem(page.entry.name)}-{choice.id}-check.csv")
+    new_rows(page, "New table", question, partial(_checked, choice), show)
 
 
 def _chosen(page: Frame) -> Choice:
@@ -74,37 +68,39 @@ def _chosen(page: Frame) -> Choice:
     return judged(choice, Decision.of(view.question.rules, None, view.question.confidence))
 
 
-def _checked(page: Frame, choice: Choice, file: UploadedFile, options: ReadOptions) -> Check | str:
-    """Or why the table was refused."""
-    try:
-        with shared_scratch(page.library.settings).passing(file.name, file.getvalue()) as path:
-            return Check(scores_of(choice), path, options)
-    except InputError as error:
-        return Message(error)
-
-
-def _result(check: Check, name: str) -> None:
+def _checked(choice: Choice, path: Path, options: ReadOptions) -> Checked:
+    check = Check(scores_of(choice), path, options)
     findings = list(check.findings())
-    tone: literal.Tone = "error" if not check.holds else "warning" if findings else "success"
-    literal.notice("\n".join([check.headline, *findings]), tone)
-    for note in check.notes:
-        literal.notice(note)
     measures = [_row(check, line) for line in check.lines if line.measure != DRIFT]
     drift = sorted((it for it in check.lines if it.measure == DRIFT), key=lambda it: -it.value)
+    moves = [(it.group, f"{it.value:.0%}", it.state) for it in drift]
+    columns = ["Measure", "Rows", "State", "Now", "95% interval", "Promised", "Cases"]
+    return Checked(
+        "\n".join([check.headline, *findings]),
+        "error" if not check.holds else "warning" if findings else "success",
+        list(check.notes),
+        pd.DataFrame(measures, columns=columns),
+        pd.DataFrame(moves, columns=["Column", "Moved", "State"]),
+        to_csv(check.table()),
+    )
+
+
+def _result(found: Checked, name: str) -> None:
+    literal.notice(found.verdict, found.tone)
+    for note in found.notes:
+        literal.notice(note)
     left, right = st.columns([2, 1], gap="medium")
     with left:
         literal.heading("Against what the study promised", 3)
-        columns = ["Measure", "Rows", "State", "Now", "95% interval", "Promised", "Cases"]
-        st.dataframe(pd.DataFrame(measures, columns=columns), hide_index=True)
+        literal.table(found.measures)
     with right:
         literal.heading("Drift", 3)
-        rows = [(it.group, f"{it.value:.0%}", it.state) for it in drift]
-        st.dataframe(pd.DataFrame(rows, columns=["Column", "Moved", "State"]), hide_index=True)
+        st.dataframe(found.drift, hide_index=True)
     literal.caption(
         "Risks and rules are judged, allowing for chance. “Moved” is the share of the rows that "
         "would need other values for the column to look as it did."
     )
-    st.download_button("Download", to_csv(check.table()), name, "text/csv", on_click="ignore")
+    st.download_button("Download", found.csv, name, "text/csv", on_click="ignore")
 
 
 def _row(check: Check, line: Line) -> list[str]:

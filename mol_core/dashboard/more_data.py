@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from mol_core import Study
 from mol_core.analysis.advice.advice import Advice
 from mol_core.analysis.advice.remedies import METHOD, remedy_table
 from mol_core.analysis.safe_csv import to_csv
@@ -28,13 +27,13 @@ def more_data(page: Frame) -> None:
     )
     job = advising.job_of(page.study)
     if job and job.running:
-        _progress(page.study)
+        _progress(page)
     elif job and job.advice:
         _show(job.advice, literal.file_stem(page.entry.name))
     else:
         if job:
             literal.notice(job.failure, "error")
-        st.button("Find out", type="primary", on_click=advising.start, args=[page.study])
+        st.button("Find out", type="primary", on_click=lambda: advising.start(page.study))
         literal.caption(
             "This takes a few times as long as learning the study did. You can leave the page "
             "meanwhile."
@@ -42,19 +41,19 @@ def more_data(page: Frame) -> None:
 
 
 @st.fragment(run_every=POLL_SECONDS)
-def _progress(study: Study) -> None:
-    job = advising.job_of(study)
+def _progress(page: Frame) -> None:
+    job = advising.job_of(page.study)
     if job is None or not job.running:
         st.rerun()
     st.progress(job.done, "Refitting on parts of the data")
-    st.button("Stop", on_click=advising.stop, args=[study])
+    st.button("Stop", on_click=lambda: advising.stop(page.study))
 
 
 def _show(advice: Advice, stem: str) -> None:
     verdict = advice.verdict
     literal.heading(verdict.headline)
     literal.notice(verdict.reason, "success" if verdict.firm else "warning")
-    st.dataframe(remedy_table(advice.remedies, as_label), hide_index=True, height="content")
+    literal.table(remedy_table(advice.remedies, as_label))
     literal.caption(" ".join([METHOD, *map(in_form_words, advice.notes)]))
 
     literal.heading("Learning curves")

@@ -111,7 +111,9 @@ class Recipe:
                 continue
             if isinstance(value, bool) or not isinstance(value, kind) or not low <= value <= high:  # type: ignore[operator]
                 whole = "whole " if kind is Integral else ""
-                _refuse(Option(key), value, f"a {whole}number from {low} to {high}")
+                # How many there are is known only later.
+                room = ", and below 1 over the number of objectives" * (key == "min_weight")
+                _refuse(Option(key), value, f"a {whole}number from {low} to {high}{room}")
             object.__setattr__(self, key, (int if kind is Integral else float)(value))
         for keys, kinds, wanted in (
             (

@@ -33,6 +33,13 @@ def complete_shares(shares: Mapping[Any, Any] | None, problem: Problem) -> np.nd
     """(classes,) or by group (tasks, classes). One class may be left out, and gets the rest."""
     if shares is None:
         return None
+    try:
+        return _by_task(shares, problem)
+    except InputError as error:
+        raise InputError(f"In {Option('class_shares')}: ", error) from None
+
+
+def _by_task(shares: Mapping[Any, Any], problem: Problem) -> np.ndarray:
     if not problem.classes:
         raise InputError(
             f"Class shares need a target with classes; drop them, or use {Option('loss', 'log')}."

@@ -51,6 +51,8 @@ class Reading:
     spellings: tuple[str, ...] = ()
     code_suffix: str | None = None
     placeholders: tuple[float, ...] = ()
+    #: Whether an earlier table has settled the column's kind.
+    settled: bool = False
 
     def take(self, chunk: pd.DataFrame) -> Values:
         if self.name is None:
@@ -150,14 +152,14 @@ class Reading:
                 f"The column {self.name!r} holds dates, but also {example(cells)!r}, which may be "
                 "a spreadsheet's number for a day. Format the column as dates, and save it again."
             )
-        return stray_cell(str(self.name), holds, example(cells))
+        return stray_cell(str(self.name), holds, example(cells), settled=self.settled)
 
 
-def stray_cell(name: str, holds: str, cell: str) -> InputError:
+def stray_cell(name: str, holds: str, cell: str, *, settled: bool = False) -> InputError:
+    other = f", or take the column as categories with {Option('text', name)}"
     return InputError(
-        f"The column {name!r} holds {holds}, but also {cell!r}. Correct that cell, treat it as "
-        f"empty with {Option('missing', cell)}, or take the column as categories with "
-        f"{Option('text', name)}."
+        f"The column {name!r} holds {holds}, but also {cell!r}. Correct that cell, "
+        f"{'or ' * settled}treat it as empty with {Option('missing', cell)}{other * (not settled)}."
     )
 
 

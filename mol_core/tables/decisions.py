@@ -110,7 +110,7 @@ def _is_untidy(kind: Kind, sample: Sample, from_file: bool) -> bool:
 
 def read_as(reading: Reading, sample: Sample, conventions: Conventions) -> Reading:
     """Find how a second table spells a known column, and check that it is of that kind."""
-    reading = replace(reading, code_suffix=reading.column.code_suffix)
+    reading = replace(reading, code_suffix=reading.column.code_suffix, settled=True)
     reading = _spelled(reading, sample, conventions)
     reading.convert(sample.written)
     return reading

@@ -7,7 +7,6 @@ another server with its own flags.
 
 import os
 import shutil
-import socket
 import subprocess
 import sys
 import time
@@ -22,10 +21,12 @@ import pytest
 from playwright.sync_api import Error as BrowserError
 from playwright.sync_api import expect, sync_playwright
 
-from benchmarks.browsing import CHROMIUM_FLAGS, is_listening
+from benchmarks.browsing import CHROMIUM_FLAGS, free_port, is_listening
 from mol_core import learn
 
 PATIENCE_SECONDS = 60
+# A proxy's name, which browsers take to be loopback.
+PUBLIC = "models.localhost"
 HOSTILE_NAMES = ["<b>x</b>", "![](u)", "=1+1", "../x", "a,b=c", "</script><i>%{y}"]
 HOSTILE_STUDY = "<b>![](u) a,b=c"
 
@@ -86,23 +87,35 @@ def studies(tmp_path_factory, tables):
     return folder
 
 
+def program_path(*names):
+    found = next(filter(None, map(shutil.which, names)), None)
+    if found is None:
+        stop = pytest.fail if os.environ.get("CI") else pytest.skip
+        stop(f"{names[0]} is not on PATH.")
+    return found
+
+
 @contextmanager
-def running(arguments, folder, home, program="paretoscope", port_flag="--port"):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    command = [Path(sys.executable).with_name(program), *arguments, port_flag, str(port)]
-    environment = os.environ | {"HOME": str(home), "XDG_CACHE_HOME": str(home / "cache")}
-    process = subprocess.Popen(command, cwd=home, env=environment)
+def listening(command, port, **options):
+    process = subprocess.Popen(command, **options)
     try:
         deadline = time.monotonic() + PATIENCE_SECONDS
         while not is_listening(port):
             assert process.poll() is None and time.monotonic() < deadline, "no server came up"
             time.sleep(0.1)
-        yield Server(f"http://127.0.0.1:{port}", folder, process)
+        yield process
     finally:
         process.terminate()
         process.wait(PATIENCE_SECONDS)
+
+
+@contextmanager
+def running(arguments, folder, home, program="paretoscope", port_flag="--port"):
+    port = free_port()
+    command = [Path(sys.executable).with_name(program), *arguments, port_flag, str(port)]
+    environment = os.environ | {"HOME": str(home), "XDG_CACHE_HOME": str(home / "cache")}
+    with listening(command, port, cwd=home, env=environment) as process:
+        yield Server(f"http://127.0.0.1:{port}", folder, process)
 
 
 @pytest.fixture(scope="session")
@@ -135,10 +148,7 @@ def streamlit_run(tmp_path):
 @pytest.fixture(scope="session")
 def window(tmp_path_factory):
     """One profile for all tests: without its cache, each would compile the page's scripts again."""
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if chromium is None:
-        stop = pytest.fail if os.environ.get("CI") else pytest.skip
-        stop("Chromium is not on PATH.")
+    chromium = program_path("chromium", "chromium-browser")
     expect.set_options(timeout=PATIENCE_SECONDS * 1000)
     with sync_playwright() as playwright:
         context = playwright.chromium.launch_persistent_context(
@@ -159,7 +169,7 @@ def new_page(window):
 
     def note_outside(request):
         address = urlsplit(request.url)
-        if address.scheme.startswith("http") and address.hostname != "127.0.0.1":
+        if address.scheme.startswith("http") and address.hostname not in ("127.0.0.1", PUBLIC):
             faults.append(request.url)
 
     def note_error(fault):
@@ -184,7 +194,7 @@ def page(new_page):
     return new_page()
 
 
-def choose(within, label, option):
+def open_list(within, label):
     """Any scroll closes the list, and a scroll is reported a frame late. So that comes first."""
     box = within.get_by_role("combobox", name=label)
     box.wait_for()
@@ -200,6 +210,11 @@ def choose(within, label, option):
     box.evaluate("it => it.scrollIntoView({block: 'center', behavior: 'instant'})")
     box.evaluate("new Promise(go => requestAnimationFrame(() => requestAnimationFrame(go)))")
     box.click()
+    return box
+
+
+def choose(within, label, option):
+    box = open_list(within, label)
     box.fill(option)
     box.page.get_by_role("option", name=option).first.click()
     box.page.keyboard.press("Tab")
@@ -212,3 +227,11 @@ def upload(page, label, name, content):
     page.get_by_test_id("stFileUploader").filter(has_text=label).locator("input").set_input_files(
         file
     )
+
+
+def eventually(condition):
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+    return found

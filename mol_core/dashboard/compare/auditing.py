@@ -1,6 +1,5 @@
 """How each model treats the groups of any column."""
 
-from functools import lru_cache
 from html import escape
 
 import streamlit as st
@@ -9,8 +8,9 @@ from mol_core.analysis.compare import audit as audits
 from mol_core.analysis.compare.audit import Audit, ends_of
 from mol_core.analysis.safe_csv import to_csv
 from mol_core.dashboard.compare import controls, markup
-from mol_core.dashboard.compare.pinned_models import CACHED, PinnedModels
+from mol_core.dashboard.compare.pinned_models import PinnedModels
 from mol_core.dashboard.shell import literal, wording
+from mol_core.dashboard.shell.memo import memoized
 from mol_core.measures import definitions
 
 # So many letters each of the target, the class and the column fit into a file's name.
@@ -29,7 +29,7 @@ MEANINGS = {
 }
 
 
-_audits = lru_cache(CACHED)(audits.audits)
+_audits = memoized(audits.audits)
 
 
 def auditing(pinned: PinnedModels) -> None:

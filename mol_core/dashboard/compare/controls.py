@@ -1,11 +1,12 @@
 """Widgets that several tabs share."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import plotly.graph_objects as go
 import streamlit as st
 
+from mol_core.dashboard.compare import address
 from mol_core.dashboard.compare.pinned_models import PinnedModels
 from mol_core.dashboard.shell import literal
 from mol_core.measures.definitions import Measure
@@ -17,20 +18,45 @@ def toolbar() -> st.delta_generator.DeltaGenerator:
     return st.container(horizontal=True, vertical_alignment="bottom")
 
 
+def linked(
+    pinned: PinnedModels, key: str, texts: Mapping[str, str], default: int = 0
+) -> dict[str, Any]:
+    """A widget's keywords, with which it keeps its value in the address, under `key`.
+
+    `texts` are what the widget shows for each value of the address.
+    """
+    settings, name = address.settings(pinned.page.entry.key), pinned.key(key)
+    st.session_state[name] = texts.get(settings.get(key, ""), list(texts.values())[default])
+
+    def changed() -> None:
+        settings.update((key, it) for it, text in texts.items() if text == st.session_state[name])
+
+    return {"key": name, "on_change": changed}
+
+
 def pick(
-    pinned: PinnedModels, key: str, label: str, options: Sequence[Any], default: int = 0
+    pinned: PinnedModels,
+    key: str,
+    label: str,
+    options: Sequence[Any],
+    default: int = 0,
+    values: Sequence[str] | None = None,
 ) -> int:
-    """The index of one option, asked for only if there is a choice. It outlives a change of tab."""
+    """The index of one option, asked for only if there is a choice. `values` are the address's."""
     if len(options) == 1:
         return 0
     texts = [str(option) for option in options]
     # Streamlit tells options apart by their text.
     texts = [f"{it} ({at + 1})" if texts.count(it) > 1 else it for at, it in enumerate(texts)]
-    key = pinned.key(key)
-    chosen = st.selectbox(
-        label, texts, default, key=key, width=SELECT_WIDTH, persist_state="session"
-    )
-    return texts.index(chosen)
+    kept = linked(pinned, key, dict(zip(values or texts, texts, strict=True)), default)
+    return texts.index(st.selectbox(label, texts, width=SELECT_WIDTH, **kept))
+
+
+def pick_model(pinned: PinnedModels, key: str, label: str, but: int | None = None) -> int:
+    """It goes by the id, so that it stays the same model under another name."""
+    among = [at for at in range(len(pinned.names)) if at != but]
+    names = [pinned.names[at] for at in among]
+    return among[pick(pinned, key, label, names, values=[pinned.models[it] for it in names])]
 
 
 def pick_class(pinned: PinnedModels, key: str) -> int:
@@ -38,18 +64,13 @@ def pick_class(pinned: PinnedModels, key: str) -> int:
     return pick(pinned, key, "Class", classes, int(len(classes) == 2))
 
 
+def segments(pinned: PinnedModels, key: str, label: str, texts: Mapping[str, str]) -> int:
+    shown, kept = list(texts.values()), linked(pinned, key, texts)
+    return shown.index(st.segmented_control(label, shown, required=True, wrap=True, **kept))
+
+
 def pick_measure(pinned: PinnedModels, key: str, measures: Sequence[Measure]) -> Measure:
-    by_label = {measure.label: measure for measure in measures}
-    chosen = st.segmented_control(
-        "Measure",
-        list(by_label),
-        default=measures[0].label,
-        required=True,
-        key=pinned.key(key),
-        wrap=True,
-        persist_state="session",
-    )
-    return by_label[chosen]
+    return measures[segments(pinned, key, "Measure", {it.key: it.label for it in measures})]
 
 
 def download(pinned: PinnedModels, text: str, csv: Any, name: str, kind: Any = "secondary") -> None:

@@ -1,6 +1,5 @@
 """What changes between the models: the columns they lean on, their curves, and single rows."""
 
-from functools import lru_cache
 from html import escape
 
 import streamlit as st
@@ -10,13 +9,14 @@ from mol_core.analysis.compare import changes
 from mol_core.analysis.compare.comparison import Comparison
 from mol_core.analysis.explore.teacher_curves import curved_features
 from mol_core.dashboard.compare import controls, markup
-from mol_core.dashboard.compare.pinned_models import CACHED, PinnedModels
+from mol_core.dashboard.compare.pinned_models import PinnedModels
 from mol_core.dashboard.shell import literal, wording
+from mol_core.dashboard.shell.memo import memoized
 from mol_core.plots.comparison import MOST_FEATURES, reliance_figure, response_figure
 
-_reliance = lru_cache(CACHED)(changes.reliance)
-_response = lru_cache(CACHED)(changes.response)
-VIEWS = ("Predicted class", "Score")
+_reliance = memoized(changes.reliance)
+_response = memoized(changes.response)
+VIEWS = {"class": "Predicted class", "score": "Score"}
 TOP_WORDS = 10
 
 
@@ -36,9 +36,7 @@ def _behavior(pinned: PinnedModels) -> None:
     comparison, names = pinned.comparison, pinned.names
     classes, decisions = comparison.classes, False
     if classes:
-        key = pinned.key("view")
-        view = st.segmented_control("Look at", VIEWS, default=VIEWS[0], required=True, key=key)
-        decisions = view == VIEWS[0]
+        decisions = controls.segments(pinned, "view", "Look at", VIEWS) == 0
     found = _reliance(comparison, decisions)
     left, right = st.columns(2)
     with left.container(border=True, height="stretch", key="card-reliance"):
@@ -65,7 +63,7 @@ def _behavior(pinned: PinnedModels) -> None:
         controls.plot(figure, "response", "Each model's mean prediction along the column")
 
 
-@lru_cache(CACHED)
+@memoized
 def _top_words(comparison: Comparison) -> list[words.TopWords]:
     return list(words.top_words(comparison.store, comparison.models, TOP_WORDS))
 
@@ -90,9 +88,8 @@ def _movers(pinned: PinnedModels) -> None:
     first, second = 0, 1
     if len(names) > 2:
         with controls.toolbar():
-            first = controls.pick(pinned, "from", "From", names)
-            others = [at for at in range(len(names)) if at != first]
-            second = others[controls.pick(pinned, "to", "To", [names[at] for at in others])]
+            first = controls.pick_model(pinned, "from", "From")
+            second = controls.pick_model(pinned, "to", "To", but=first)
     found = changes.movers(pinned.comparison, names, first, second)
     if pinned.comparison.classes:
         moved = f"{found.moved:,.0f} of {found.rows:,} rows change class"

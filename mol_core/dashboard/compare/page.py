@@ -4,6 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
+from mol_core.dashboard.compare import controls
 from mol_core.dashboard.compare.auditing import auditing
 from mol_core.dashboard.compare.differences import differences
 from mol_core.dashboard.compare.mistakes import mistakes
@@ -42,7 +43,7 @@ def compare(page: Frame) -> None:
     shown = {
         label: tab for label, tab in TABS.items() if pinned.comparison.classes or tab != mistakes
     }
-    tabs = st.tabs(list(shown), key=pinned.key("tab"), on_change="rerun")
+    tabs = st.tabs(list(shown), **controls.linked(pinned, "tab", {it: it for it in shown}))
     for tab, show in zip(tabs, shown.values(), strict=True):
         if tab.open:
             with tab:

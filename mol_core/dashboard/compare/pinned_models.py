@@ -2,14 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import chain, count
 
-import streamlit as st
-
 from mol_core.analysis.compare.comparison import Comparison, landmarks
+from mol_core.dashboard.compare import address
 from mol_core.dashboard.shell import pins
 from mol_core.dashboard.shell.frame import Frame
+from mol_core.dashboard.shell.memo import memoized
 from mol_core.errors import InputError
 from mol_core.plots.comparison import SYMBOLS
 from mol_core.plots.literal import shortened
@@ -17,13 +16,9 @@ from mol_core.plots.literal import shortened
 # Each model has a color and a shape of its own.
 MOST_MODELS = len(SYMBOLS)
 FEWEST_MODELS = 2
-# Lineups and analyses kept for all tabs together.
-CACHED = 8
 CHOSEN = "Chosen in Explore"
-# In the address, a pin is ID:NAME. No id holds a colon.
-PIN, JOIN = "pin", ":"
 
-comparison_of = lru_cache(CACHED)(Comparison)
+comparison_of = memoized(Comparison)
 
 
 @dataclass(frozen=True)
@@ -44,13 +39,6 @@ class PinnedModels:
     def key(self, widget: str) -> str:
         """A widget starts afresh in another study, where its value may mean nothing."""
         return f"{widget}-{self.page.entry.key.encode().hex()}"
-
-
-def store(page: Frame, models: Mapping[str, str]) -> None:
-    for name in pins.pins(page.entry.key):
-        pins.unpin(page.entry.key, name)
-    for name, model in models.items():
-        pins.pin(page.entry.key, name, model)
 
 
 def free_name(name: str, taken: Mapping[str, str]) -> str:
@@ -78,20 +66,13 @@ def _known(page: Frame, model: str) -> str | None:
 
 def open_pinned(page: Frame) -> tuple[PinnedModels, list[str]]:
     """Also the names of pins that this study has no model for."""
-    linked = st.query_params.get_all(PIN)
-    if linked and linked != st.session_state.get("linked-pins"):
-        store(
-            page, {name or model: model for model, _, name in (it.partition(JOIN) for it in linked)}
-        )
+    address.read(page.entry.key)
     found = {name: _known(page, model) for name, model in pins.pins(page.entry.key).items()}
     models = {name: model for name, model in found.items() if model}
-    store(page, models)
+    pins.replace(page.entry.key, models)
     models = pins.pins(page.entry.key)
     for name, model in suggestions(page).items():
         if len(models) < FEWEST_MODELS and model not in models.values():
             models[free_name(name, models)] = model
-    address = [f"{model}{JOIN}{name}" for name, model in models.items()]
-    st.session_state["linked-pins"] = address
-    if linked != address:
-        st.query_params[PIN] = address
+    address.write(page.entry.key, models)
     return PinnedModels(page, models), [name for name, model in found.items() if not model]

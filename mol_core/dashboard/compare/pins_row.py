@@ -2,11 +2,13 @@
 
 import streamlit as st
 
+from mol_core.analysis.compare.comparison import landmarks
 from mol_core.dashboard.compare import pinned_models
 from mol_core.dashboard.compare.markup import mark
 from mol_core.dashboard.compare.pinned_models import FEWEST_MODELS, MOST_MODELS, PinnedModels
 from mol_core.dashboard.shell import literal, pins, wording
 from mol_core.dashboard.shell.frame import explore
+from mol_core.dashboard.shell.labels import in_form_words
 from mol_core.errors import InputError
 
 COMPLAINT = "pins-complaint"
@@ -43,12 +45,15 @@ def _chip(pinned: PinnedModels, at: int, name: str) -> None:
         if typed != name and typed in pinned.models:
             st.session_state[COMPLAINT] = f"Another model is named {typed!r}; choose another name."
         elif typed:
-            pinned_models.store(
-                pinned.page, {typed if it == name else it: id for it, id in pinned.models.items()}
+            pins.replace(
+                pinned.page.entry.key,
+                {typed if it == name else it: id for it, id in pinned.models.items()},
             )
 
     def remove() -> None:
-        pinned_models.store(pinned.page, {it: id for it, id in pinned.models.items() if it != name})
+        pins.replace(
+            pinned.page.entry.key, {it: id for it, id in pinned.models.items() if it != name}
+        )
 
     with st.container(
         horizontal=True, wrap=False, vertical_alignment="center", gap="xsmall", key=f"chip-{at}"
@@ -87,18 +92,20 @@ def _adder(pinned: PinnedModels) -> None:
         typed, st.session_state["adder"] = (st.session_state["adder"] or "").strip(), None
         if not typed:
             return
-        begun = (name for name in offered if name.casefold().startswith(typed.casefold()))
-        typed = typed if typed in offered else next(begun, typed)
+        # Also those that are shown, or that share a model with another name.
+        known = landmarks(pinned.page.study) | suggested | dict(pinned.models)
+        begun = (it for it in (*offered, *known) if it.casefold().startswith(typed.casefold()))
+        typed = typed if typed in known else next(begun, typed)
         try:
-            model = offered.get(typed) or pinned.page.study.choice(typed).id
+            model = offered.get(typed) or known.get(typed) or pinned.page.study.choice(typed).id
         except InputError as error:
-            st.session_state[COMPLAINT] = str(error)
+            st.session_state[COMPLAINT] = in_form_words(error)
             return
-        if model not in pinned.models.values():
-            name = pinned_models.free_name(
-                typed if typed in offered else f"Model {model}", pinned.models
-            )
-            pinned_models.store(pinned.page, {**pinned.models, name: model})
+        if shown := next((name for name, it in pinned.models.items() if it == model), None):
+            st.session_state[COMPLAINT] = f"That model is here already, as {shown!r}."
+            return
+        name = pinned_models.free_name(typed if typed in known else f"Model {model}", pinned.models)
+        pins.replace(pinned.page.entry.key, {**pinned.models, name: model})
 
     st.selectbox(
         "Add a model",

@@ -28,7 +28,7 @@ LONGEST_LIST = 60
 def side_by_side(pinned: PinnedModels) -> None:
     comparison, names = pinned.comparison, pinned.names
     with controls.toolbar():
-        reference = controls.pick(pinned, "reference", "Compared with", names)
+        reference = controls.pick_model(pinned, "reference", "Compared with")
         measure = controls.pick_measure(pinned, "measure", measures(comparison))
     found = contrasts(comparison, measure, reference)
     lines = [

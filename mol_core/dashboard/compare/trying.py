@@ -1,11 +1,12 @@
 """Score a typed row or an uploaded table with each model."""
 
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import streamlit as st
-from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from mol_core.analysis.compare import trials
 from mol_core.analysis.safe_csv import to_csv
@@ -15,8 +16,7 @@ from mol_core.dashboard.compare.pinned_models import PinnedModels
 from mol_core.dashboard.shell import literal, wording
 from mol_core.dashboard.shell.fields import Fields
 from mol_core.dashboard.shell.labels import in_form_words
-from mol_core.dashboard.shell.reading import read_options, reading_fields
-from mol_core.dashboard.shell.uploads import MAX_UPLOAD_MB, shared_scratch
+from mol_core.dashboard.shell.new_rows import new_rows
 from mol_core.errors import InputError
 from mol_core.study.checking.new_rows import doubts, open_for
 from mol_core.tables.columns import Column, ReadOptions
@@ -57,7 +57,13 @@ def _row(pinned: PinnedModels) -> None:
     left, right = st.columns([2, 1], gap="medium")
     with left:
         if others := {column.name: column for column in features[MOST_FIELDS:]}:
-            more = st.multiselect("More columns", others, key=pinned.key("more"), select_all=False)
+            more = st.multiselect(
+                "More columns",
+                others,
+                key=pinned.key("more"),
+                select_all=False,
+                persist_state="session",
+            )
             features[MOST_FIELDS:] = [others[name] for name in more]
         with st.container(horizontal=True, vertical_alignment="bottom", key="cells"):
             for column in features:
@@ -100,41 +106,16 @@ def _prediction(pinned: PinnedModels, predicted: pd.Series) -> str:
 
 def _table(pinned: PinnedModels) -> None:
     literal.heading("Score a table", 3)
-    literal.caption("It needs the columns above, in any order. The file is not kept.")
-    key = pinned.key("scored")
-    file = st.file_uploader("Table to score", key=key, max_upload_size=MAX_UPLOAD_MB)
-    if file is None:
-        st.session_state.pop("scored", None)
-        return
-    fields = Fields(st.session_state.setdefault(f"{key}-options", {}), key)
-    options = read_options(fields.values)
-    asked = (file.file_id, options, pinned.comparison, pinned.names)
-    with st.container():
-        if st.session_state.get("scored", [None])[0] != asked:
-            with st.spinner("Scoring"):
-                st.session_state["scored"] = asked, _scored(pinned, file, options)
-    found = st.session_state["scored"][1]
-    with st.container():
-        if isinstance(found, str):
-            literal.notice(found, "error")
-        else:
-            _result(pinned, found)
-    with st.expander("How the file is read", isinstance(found, str) or options != ReadOptions()):
-        reading_fields(
-            fields, [column.name for column in pinned.comparison.record.problem.features]
-        )
+    literal.caption(f"It needs the columns above, in any order. {wording.NOT_KEPT}")
+    question = [(name, pinned.models[name]) for name in pinned.names]
+    work, show = partial(_scored, pinned), partial(_result, pinned)
+    new_rows(pinned.page, "Table to score", question, work, show)
 
 
-def _scored(pinned: PinnedModels, file: UploadedFile, options: ReadOptions) -> ScoredTable | str:
-    """The table with its predictions, or why it was refused."""
-    scratch = shared_scratch(pinned.page.library.settings)
-    try:
-        with scratch.passing(file.name, file.getvalue()) as path:
-            table = open_for(pinned.comparison.record, path, options)
-            notices = (*table.notices, *doubts(pinned.comparison.record, table.frame()))
-            scored = trials.score_table(pinned.comparison, pinned.names, table)
-    except InputError as error:
-        return in_form_words(error)
+def _scored(pinned: PinnedModels, path: Path, options: ReadOptions) -> ScoredTable:
+    table = open_for(pinned.comparison.record, path, options)
+    notices = (*table.notices, *doubts(pinned.comparison.record, table.frame()))
+    scored = trials.score_table(pinned.comparison, pinned.names, table)
     head = scored.head(ROWS_SHOWN).copy(deep=True)
     return ScoredTable(head, len(scored), to_csv(scored).encode(), notices)
 
@@ -143,4 +124,5 @@ def _result(pinned: PinnedModels, found: ScoredTable) -> None:
     if found.notices:
         literal.notice("\n".join(map(in_form_words, found.notices)), "warning")
     st.dataframe(found.head, hide_index=True, placeholder="")
-    controls.download(pinned, f"Download all {found.rows:,} rows", found.csv, "scored", "primary")
+    rows = "the row" if found.rows == 1 else f"all {found.rows:,} rows"
+    controls.download(pinned, f"Download {rows}", found.csv, "scored", "primary")

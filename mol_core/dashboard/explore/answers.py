@@ -46,7 +46,7 @@ def solve(page: Frame, request: Json) -> Json:
     limits = {k: v for k, v in zip(names, request["limits"], strict=True) if v is not None} or None
     with page.library.adding_to(page.entry) as study:
         solved = study.pick(weights, scalarizer=rule, scale=scale, limits=limits, exact=True)
-    return {"model": solved.id, "saved": not page.read_only} | decide(page, request)
+    return {"model": solved.id, "saved": page.library.is_saved(page.entry)} | decide(page, request)
 
 
 def refine(page: Frame, request: Json) -> Json:
@@ -55,7 +55,7 @@ def refine(page: Frame, request: Json) -> Json:
         ids = [View(request["view"]).model, *request["better"]]
         start, *better = (model_of(study.choice(str(it)))[1] for it in ids)
         solve_toward(solver_of(study), start, np.array(better, dtype=int))
-    return {"saved": not page.read_only} | decide(page, request)
+    return {"saved": page.library.is_saved(page.entry)} | decide(page, request)
 
 
 def measure(page: Frame, request: Json) -> Json:

@@ -5,7 +5,6 @@ unanswered requests. Only this fragment runs again for that, and the front is se
 """
 
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 import plotly
@@ -38,7 +37,7 @@ def explorer(page: Frame) -> None:
     browser = st.session_state.get(key, {}).get("browser") or {}
     page.keep(str(View(browser["view"]) if browser.get("view") else _on_arrival(page)))
     try:
-        page = replace(page, study=page.library.open(page.entry))
+        page = page.refreshed()
         data = _data(page, browser)
     except InputError as error:
         literal.notice(f"The study {page.entry.title!r} cannot be shown. {error}", "error")

@@ -9,10 +9,8 @@ import json
 import threading
 from base64 import b64encode
 from contextlib import suppress
-from copy import copy
 from dataclasses import replace
 from functools import cached_property, lru_cache
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -50,8 +48,7 @@ class Payload:
     """A study as it stands at one `version`. Each part is worked out once, for all browsers."""
 
     def __init__(self, study: Study, earlier: "Payload | None") -> None:
-        # A copy, so that this does not keep its own key in `_payloads` alive.
-        self.study, self.record = copy(study), record_of(study)
+        self.study, self.record = study, record_of(study)
         self.models, self.store = self.record.models, solver_of(study).store
         self._lock: threading.RLock = earlier._lock if earlier else threading.RLock()
         self.count = len(self.models.ids)
@@ -238,16 +235,16 @@ class Payload:
             }
 
 
-_payloads: WeakKeyDictionary[Study, Payload] = WeakKeyDictionary()
 _registering = threading.Lock()
 
 
 def payload_of(study: Study) -> Payload:
     """The same object until the study gains a model."""
     with _registering:
-        known = _payloads.get(study)
+        # The study holds it, so that both are freed together.
+        known: Payload | None = vars(study).get("_payload")
         if known is None or known.models is not known.record.models:
-            known = _payloads[study] = Payload(study, known)
+            known = vars(study)["_payload"] = Payload(study, known)
     # A model that another browser has just added is measured before anything reads it.
     store_of(study)
     return known

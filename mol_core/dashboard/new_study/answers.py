@@ -43,7 +43,8 @@ def answers_of(recipe: Recipe) -> Answers:
         kind = SIDES
     else:
         kind = (BOTH if recipe.per_class else GROUPS) if recipe.per else CLASSES
-    return answers | {
+    shares = answers.pop("class_shares", {})
+    answers |= {
         "kind": kind,
         "target": next(iter(recipe.targets)),
         "per": list(recipe.per),
@@ -51,9 +52,24 @@ def answers_of(recipe: Recipe) -> Answers:
         "targets": list(recipe.target),
         "objectives": [entry_of(objective) for objective in recipe.objectives],
         "header": header_line(recipe.header),
-        "class_shares": _floats(flat_shares(shares := answers.get("class_shares", {}))),
         "shares_by_group": any(isinstance(it, Mapping) for it in shares.values()),
     }
+    return answers | {shares_key(answers): _floats(flat_shares(shares))}
+
+
+def first_target(answers: Mapping[str, Any]) -> str | None:
+    named = {
+        OWN: [entry.get("target") for entry in answers.get("objectives", [])],
+        TARGETS: answers.get("targets", []),
+    }
+    return next(iter(named.get(answers.get("kind", ""), [answers.get("target")])), None)
+
+
+def shares_key(answers: Mapping[str, Any]) -> str:
+    """True shares are of one target and its groups, and do not count once those are others."""
+    grouped = answers.get("shares_by_group") and answers.get("kind") != CLASSES
+    groups = (answers.get("kind") == OWN or answers.get("per")) if grouped else None
+    return f"class_shares {[first_target(answers), groups or None]}"
 
 
 def _is_offered(name: str | None) -> bool:
@@ -80,7 +96,7 @@ def new_entry() -> Answers:
 
 def recipe_of(answers: Mapping[str, Any], tables: Mapping[str, Path]) -> Recipe:
     data = {key: answers.get(key) for key in _SETTINGS} | asdict(read_options(answers))
-    data["class_shares"] = _given(answers.get("class_shares", {}))
+    data["class_shares"] = _given(answers.get(shares_key(answers), {}))
     ticked = answers.get("sentence_model") and answers.get("free_text")
     data["sentence_model"] = Settings.current().offered_model if ticked else None
     for role in TABLES[1:]:

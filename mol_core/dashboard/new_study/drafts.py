@@ -2,8 +2,9 @@
 
 import secrets
 import threading
+from contextlib import suppress
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path, PurePosixPath
 
@@ -13,8 +14,9 @@ from mol_core.dashboard.new_study.naming import LONGEST_NAME, free_name
 from mol_core.dashboard.shell.settings import Settings
 from mol_core.dashboard.shell.uploads import Upload, file_name, shared_scratch
 from mol_core.demos import DEMOS
+from mol_core.errors import InputError
 from mol_core.problem.recipe import TABLES, Recipe
-from mol_core.problem.recipe_file import recipe_data, recipe_from
+from mol_core.problem.recipe_file import plain_data, recipe_data, recipe_from
 
 # A reload finds its form as long as fewer than this many others were used since.
 MAX_DRAFTS = 100
@@ -30,6 +32,7 @@ class Draft:
 
     wanted, expected: the files and the columns that an uploaded recipe names.
     refused_model: its sentence model, if that is not the one that the server offers.
+    asked: the `question` that the job was given.
     edition: changes whenever the answers are replaced from outside the widgets.
     """
 
@@ -39,12 +42,26 @@ class Draft:
     expected: tuple[str, ...] = ()
     job: Job | None = None
     refused_model: str | None = None
+    asked: object = None
     token: str = field(default_factory=_token)
     edition: str = field(default_factory=_token)
 
     def copy(self) -> "Draft":
         answers, tables, wanted = deepcopy(self.answers), dict(self.tables), dict(self.wanted)
-        return Draft(answers, tables, wanted, self.expected, self.job, self.refused_model)
+        return replace(
+            self, answers=answers, tables=tables, wanted=wanted, token=_token(), edition=_token()
+        )
+
+    @property
+    def begun(self) -> bool:
+        return bool(self.tables or self.expected)
+
+    @property
+    def question(self) -> object:
+        """What would be learned now, to tell whether the answers have changed."""
+        with suppress(InputError):
+            return self.answers.get("name"), plain_data(self.recipe())
+        return None
 
     def recipe(self) -> Recipe:
         return recipe_of(self.answers, {role: it.path for role, it in self.tables.items()})
@@ -76,10 +93,8 @@ class DraftStore:
         self._unseen: dict[Job, Draft] = {}
         self._lock = threading.RLock()
 
-    def resume(self, token: str | None) -> Draft:
-        """A copy, so that two tabs with one address do not disturb each other."""
-        known = self._drafts.get(token or "")
-        return Draft() if known is None else known.copy()
+    def find(self, token: str) -> Draft | None:
+        return self._drafts.get(token)
 
     def remember(self, draft: Draft) -> None:
         with self._lock:
@@ -92,6 +107,8 @@ class DraftStore:
         del self._drafts[next(iter(self._drafts))]
 
     def attach(self, draft: Draft, role: str, name: str, content: bytes) -> None:
+        if name.lower().endswith(".toml"):
+            return draft.take_recipe(name, content)
         with self._lock:
             while self._drafts and not self.scratch.has_room(len(content)):
                 self._forget_oldest()
@@ -112,6 +129,7 @@ class DraftStore:
 
     def start(self, draft: Draft) -> None:
         draft.job = self.jobs.start(draft.answers.get("name", "").strip(), draft.recipe())
+        draft.asked = draft.question
         with self._lock:
             self._unseen[draft.job] = draft.copy()
 

@@ -1,6 +1,5 @@
 """What the form's parts share, and the two slow questions that they ask, cached."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,10 +7,8 @@ import streamlit as st
 
 from mol_core.analysis.preview import Plan, Preview, column_names, open_preview, plan
 from mol_core.dashboard.new_study.drafts import Draft, DraftStore
-from mol_core.dashboard.shell import literal
 from mol_core.dashboard.shell.fields import Fields
 from mol_core.dashboard.shell.reading import read_options
-from mol_core.dashboard.shell.uploads import MAX_UPLOAD_MB
 from mol_core.errors import InputError
 from mol_core.problem.recipe_file import plain_data, recipe_from
 from mol_core.tables.columns import ReadOptions
@@ -48,23 +45,6 @@ class Form:
         except InputError as error:
             return error
         return _plan({key: value for key, value in data.items() if key not in NO_BEARING_ON_PLAN})
-
-    def uploader(
-        self, label: str, take: Callable[[str, bytes], None], help: str | None = None
-    ) -> None:
-        """Hands a file over once. The widget is then replaced, which frees its memory."""
-        turns = st.session_state.setdefault("uploaders", {})
-        key = f"upload-{label}-{turns.get(label, 0)}"
-        file = st.file_uploader(label, key=key, help=help, max_upload_size=MAX_UPLOAD_MB)
-        if file is None:
-            return
-        try:
-            take(file.name, file.getvalue())
-        except InputError as error:
-            literal.notice(error, "error")
-            return
-        turns[label] = turns.get(label, 0) + 1
-        st.rerun()
 
 
 @st.cache_resource(max_entries=CACHED, show_spinner="Reading the table")

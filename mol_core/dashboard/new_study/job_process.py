@@ -9,6 +9,7 @@ import os
 import sys
 import threading
 import traceback
+from importlib import import_module
 from pathlib import Path
 
 from mol_core.dashboard.shell.labels import in_form_words
@@ -17,13 +18,24 @@ from mol_core.errors import InputError
 RECIPE, TABLES, STUDY = "recipe.json", "tables", "study"
 
 
-def _end_with_the_server() -> None:
-    os.read(sys.stdin.fileno(), 1)
+def _end_with_the_server(pipe: int) -> None:
+    os.read(pipe, 1)
     os._exit(1)
 
 
+def _watch_the_server() -> None:
+    """On Windows, loading a library such as NumPy hangs while a thread reads standard input.
+
+    So the libraries come first, and the pipe is moved aside for those that are loaded later.
+    """
+    import_module("mol_core.study.learn")
+    pipe = os.dup(sys.stdin.fileno())
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), sys.stdin.fileno())
+    threading.Thread(target=_end_with_the_server, args=[pipe], daemon=True).start()
+
+
 def main(folder: Path) -> int:
-    threading.Thread(target=_end_with_the_server, daemon=True).start()
     # What a library prints goes to the server's log, and not among the messages.
     server = os.dup(sys.stdout.fileno())
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
@@ -35,6 +47,7 @@ def main(folder: Path) -> int:
         tell(stage="Saving" if done == 1 else stage, done=min(done, 0.99))
 
     try:
+        _watch_the_server()
         from mol_core.problem.recipe_file import recipe_from
         from mol_core.study.learn import learn_recipe
 

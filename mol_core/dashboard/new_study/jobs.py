@@ -15,7 +15,7 @@ import joblib
 
 from mol_core.dashboard.new_study import job_process
 from mol_core.dashboard.new_study.naming import check_name, folder_name, free_name
-from mol_core.dashboard.shell.labels import LABELS
+from mol_core.dashboard.shell.labels import LABELS, in_form_words
 from mol_core.dashboard.shell.uploads import Scratch
 from mol_core.errors import InputError
 from mol_core.problem.recipe import TABLES, Recipe
@@ -97,7 +97,7 @@ class Job:
             with writing(Path(name)):
                 (self._folder / job_process.STUDY).rename(self._served / folder_name(name))
         except InputError as error:
-            return replace(self.status, state="failed", cause=str(error))
+            return replace(self.status, state="failed", cause=in_form_words(error))
         return replace(self.status, name=name, state="saved", done=1.0)
 
 

@@ -5,26 +5,37 @@ from itertools import islice, product
 
 import streamlit as st
 
-from mol_core.analysis.preview import Preview
-from mol_core.dashboard.new_study.answers import CLASSES, OWN, TARGETS
+from mol_core.analysis.preview import Plan, Preview
+from mol_core.dashboard.new_study.answers import CLASSES, OWN, first_target, shares_key
 from mol_core.dashboard.new_study.form import Form
 from mol_core.dashboard.new_study.table_step import recipe_upload
 from mol_core.dashboard.new_study.trade_step import amounts, loss_field
 from mol_core.dashboard.shell import literal
 from mol_core.dashboard.shell.fields import Fields
 from mol_core.dashboard.shell.labels import METHODS, MODELS, TEACHERS
+from mol_core.errors import InputError, Option, parts_of
 from mol_core.problem.limits import MAX_OBJECTIVES
 
+# Each section's title, and the keys of its fields.
+SECTIONS = {
+    "The model": {"model", "loss", "degree", "teacher", "method", "teacher_only", "use_group"},
+    "Measuring": {"keep_together", "time", "baseline", "class_shares"},
+    "Search and effort": {"max_models", "min_weight", "jobs", "tolerance", "seed"},
+}
 
-def options_step(form: Form, found: Preview) -> None:
+
+def options_step(form: Form, found: Preview, planned: Plan | InputError) -> None:
     literal.heading("3. Fine-tune, if you like", 2)
     literal.caption("The defaults suit most tables.")
-    with st.expander("The model"):
-        _model(form.fields, found)
-    with st.expander("Measuring"):
-        _measuring(form.fields, found)
-    with st.expander("Search and effort"):
-        _search(form.fields)
+    parts = parts_of(planned) if isinstance(planned, InputError) else []
+    blamed = {part.key for part in parts if isinstance(part, Option)}
+    # A section opens for an error that names its field, and does not close while that is mended.
+    opened = st.session_state.setdefault(f"opened-{form.draft.token}", set())
+    for (title, keys), show in zip(SECTIONS.items(), (_model, _measuring, _search), strict=True):
+        if keys & blamed:
+            opened.add(title)
+        with st.expander(title, expanded=title in opened):
+            show(form.fields, found)
     recipe_upload(form)
 
 
@@ -81,8 +92,8 @@ def _measuring(fields: Fields, found: Preview) -> None:
             placeholder="None",
             help="Columns with the predictions of the model in use, to show beside the new ones.",
         )
-    shares = fields.within("class_shares")
-    classes = found.classes(_first_target(fields))
+    classes = found.classes(first_target(fields.values))
+    shares = fields.within(shares_key(fields.values))
     if classes or any(shares.values.values()):
         literal.caption(
             "If the labeled rows were picked by class, give each class's true share, from 0 to 1."
@@ -105,16 +116,7 @@ def _groups(fields: Fields, found: Preview) -> list[str]:
     return ["/".join(map(str, it)) for it in islice(combinations, MAX_OBJECTIVES**2)]
 
 
-def _first_target(fields: Fields) -> str | None:
-    held = fields.values
-    named = {
-        OWN: [entry.get("target") for entry in held.get("objectives", [])],
-        TARGETS: held.get("targets", []),
-    }
-    return next(iter(named.get(held.get("kind", ""), [held.get("target")])), None)
-
-
-def _search(fields: Fields) -> None:
+def _search(fields: Fields, _: Preview) -> None:
     left, right = st.columns(2)
     share = partial(fields.number, step=0.001, format="%g")
     with left:

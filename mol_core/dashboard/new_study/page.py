@@ -6,10 +6,11 @@ import streamlit as st
 
 from mol_core.analysis.preview import Plan, Preview
 from mol_core.dashboard.new_study import progress
-from mol_core.dashboard.new_study.drafts import Draft, DraftStore, shared_drafts
+from mol_core.dashboard.new_study.drafts import Draft, shared_drafts
 from mol_core.dashboard.new_study.form import Form
 from mol_core.dashboard.new_study.options_step import options_step
 from mol_core.dashboard.new_study.summary import summary
+from mol_core.dashboard.new_study.tab import current_tab
 from mol_core.dashboard.new_study.table_step import first_table, table_step
 from mol_core.dashboard.new_study.trade_step import carry_over, trade_step
 from mol_core.dashboard.shell import literal
@@ -18,6 +19,10 @@ from mol_core.dashboard.shell.frame import PlainFrame
 READ_ONLY = (
     "This dashboard is read-only, so it takes no uploads and learns nothing. To learn a study, "
     "start it without --read-only."
+)
+LOST = (
+    "The server no longer has this tab's form, most likely because it was restarted. A study that "
+    "was ready by then is listed on Explore. One that was still being learned was not saved."
 )
 SINGLE = (
     "This dashboard serves one study, which leaves no place for a new one. To learn a study, "
@@ -38,24 +43,18 @@ def new_study(page: PlainFrame) -> None:
             literal.notice(READ_ONLY if page.read_only else SINGLE)
             return
         drafts = shared_drafts(page.library.settings)
-        form = Form(drafts, _draft(drafts))
-        if form.draft.tables or form.draft.expected:
+        tab = current_tab(drafts)
+        form = Form(drafts, tab.draft)
+        if tab.left:
+            header.button("Back to your form", on_click=tab.open, args=[tab.left], type="primary")
+        elif form.draft.begun:
             label = "Start another" if form.draft.job else "Start over"
-            header.button(label, on_click=lambda: st.session_state.update(draft=Draft()))
+            header.button(label, on_click=tab.open, args=[Draft()])
         with st.container():
-            progress.others(form)
+            if tab.lost:
+                literal.notice(LOST, "warning")
+            progress.others(tab)
         _body(form)
-
-
-def _draft(drafts: DraftStore) -> Draft:
-    """The session finds it after a page switch, and the address after a reload."""
-    if "draft" not in st.session_state:
-        st.session_state["draft"] = drafts.resume(st.query_params.get("draft"))
-    draft: Draft = st.session_state["draft"]
-    drafts.remember(draft)
-    if st.query_params.get("draft") != draft.token:
-        st.query_params["draft"] = draft.token
-    return draft
 
 
 def _body(form: Form) -> None:
@@ -70,8 +69,11 @@ def _body(form: Form) -> None:
             with news.container(border=True, key="card-saved"):
                 progress.saved(form, job)
             return
-        with news:
-            progress.ended(job)
+        if form.draft.question == form.draft.asked:
+            with news:
+                progress.ended(job)
+        else:
+            form.draft.job = None
     if "table" in form.draft.tables:
         _steps(form)
     else:
@@ -93,6 +95,6 @@ def _steps(form: Form) -> None:
         with steps.container(border=True, key="card-trade"):
             trade_step(form, found)
         with steps.container(border=True, key="card-options"):
-            options_step(form, found)
+            options_step(form, found, planned)
     with card:
         summary(form, found, planned)

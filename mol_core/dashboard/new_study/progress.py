@@ -5,6 +5,7 @@ import streamlit as st
 from mol_core.dashboard.new_study.form import Form
 from mol_core.dashboard.new_study.jobs import Job
 from mol_core.dashboard.new_study.naming import folder_name
+from mol_core.dashboard.new_study.tab import Tab
 from mol_core.dashboard.shell import literal
 from mol_core.dashboard.shell.frame import explore
 
@@ -49,21 +50,21 @@ def ended(job: Job) -> None:
         literal.notice(f"Learning failed, and your answers are kept below.\n{cause}", "error")
 
 
-def others(form: Form) -> None:
+def others(tab: Tab) -> None:
     """Jobs that were started in other tabs, or in this one before it began another form."""
-    if form.drafts.unseen().keys() - {form.draft.job}:
-        _others(form)
+    if tab.drafts.unseen().keys() - {tab.draft.job}:
+        _others(tab)
 
 
 @st.fragment(run_every=OTHERS_POLL_SECONDS)
-def _others(form: Form) -> None:
-    for job, draft in form.drafts.unseen().items():
-        if job is form.draft.job:
+def _others(tab: Tab) -> None:
+    for job, draft in tab.drafts.unseen().items():
+        if job is tab.draft.job:
             continue
         status = job.status
         news = ENDS.get(status.state, f"is being learned: {status.done:.0%}")
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
             st.text(f"{status.name} {news}", width="stretch")
             if st.button("Show", key=f"show-{draft.token}"):
-                st.session_state["draft"] = draft.copy()
+                tab.open(draft.copy(), returnable=True)
                 st.rerun()

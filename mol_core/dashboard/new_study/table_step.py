@@ -9,6 +9,7 @@ from mol_core.analysis.preview import Plan, Preview, column_table
 from mol_core.dashboard.new_study.form import Form
 from mol_core.dashboard.shell import literal
 from mol_core.dashboard.shell.labels import LABELS, in_form_words
+from mol_core.dashboard.shell.new_rows import uploader
 from mol_core.dashboard.shell.reading import read_options, reading_fields
 from mol_core.dashboard.shell.settings import Settings
 from mol_core.demos import DEMOS
@@ -38,9 +39,7 @@ def first_table(form: Form) -> None:
         if draft.expected:
             named = repr(draft.wanted["table"]) if "table" in draft.wanted else "its table"
             literal.notice(f"The recipe is loaded. Now upload {named}.", "success")
-        form.uploader(
-            "Drop your table here, or choose it", partial(form.drafts.attach, draft, "table")
-        )
+        uploader("Drop your table here, or choose it", partial(form.drafts.attach, draft, "table"))
         recipe_upload(form)
     literal.heading("Or try a sample", 2)
     for column, (name, demo) in zip(st.columns(len(DEMOS)), DEMOS.items(), strict=True):
@@ -59,7 +58,7 @@ def first_table(form: Form) -> None:
 
 def recipe_upload(form: Form) -> None:
     with st.expander("Fill in the form from a recipe", type="compact"):
-        form.uploader(
+        uploader(
             "Recipe (.toml)",
             form.draft.take_recipe,
             "It replaces the answers. The files that it names are not opened: upload them here.",
@@ -76,7 +75,7 @@ def table_step(form: Form, found: Preview | InputError, planned: Plan | InputErr
                 size = f": {found.rows:,} rows, {len(found.profiles):,} columns"
             literal.caption(draft.tables["table"].path.name + size)
         with st.popover("Replace", key=f"replace-{draft.tables['table'].path.parent.name}"):
-            form.uploader("A corrected table", partial(form.drafts.attach, draft, "table"))
+            uploader("A corrected table", partial(form.drafts.attach, draft, "table"))
     with st.container():
         if isinstance(found, Preview):
             _preview(found, planned if isinstance(planned, Plan) else None)
@@ -140,7 +139,7 @@ def _preview(found: Preview, planned: Plan | None) -> None:
 def _extra_table(form: Form, role: str, purpose: str) -> None:
     draft = form.draft
     if role not in draft.tables:
-        form.uploader(LABELS[role], partial(form.drafts.attach, draft, role))
+        uploader(LABELS[role], partial(form.drafts.attach, draft, role))
         literal.caption(purpose)
     else:
         with st.container(horizontal=True, vertical_alignment="center"):

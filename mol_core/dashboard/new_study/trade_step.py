@@ -1,5 +1,7 @@
 """Step 2: what is traded off."""
 
+from copy import deepcopy
+
 import streamlit as st
 
 from mol_core.analysis.preview import Plan, Preview
@@ -74,16 +76,17 @@ def trade_step(form: Form, found: Preview) -> None:
 def carry_over(form: Form, planned: Plan) -> None:
     """An own list that was never touched starts from the objectives that were last shown."""
     held = form.draft.answers
-    if held.get("kind") != answers.OWN and not held.get("listed"):
+    if held.get("kind") != answers.OWN and held.get("objectives", []) == held.get("carried", []):
         held["objectives"] = [answers.entry_of(each.objective) for each in planned.objectives]
         for entry in held["objectives"]:
             # The study's loss, or the one that suits the target, goes on applying.
             del entry["loss"]
+        held["carried"] = deepcopy(held["objectives"])
 
 
 def _own_list(form: Form, found: Preview) -> None:
     held = form.draft.answers
-    entries, held["listed"] = held.setdefault("objectives", []), True
+    entries = held.setdefault("objectives", [])
 
     def add() -> None:
         named = {"name": f"Objective {len(entries) + 1}", "target": held.get("target")}

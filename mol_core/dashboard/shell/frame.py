@@ -4,7 +4,8 @@ page = frame("Compare")                      # stops the script if no study open
 page = plain_frame("New study")              # a page that needs no study
 """
 
-from dataclasses import dataclass
+import weakref
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NoReturn
 from urllib.parse import parse_qsl
@@ -20,6 +21,7 @@ from mol_core.errors import InputError
 
 HERE = Path(__file__).parent
 EXPLORE = "app.py"
+SCRIPT = (HERE / "frame.js").read_text("utf-8")
 
 
 @dataclass(frozen=True)
@@ -37,10 +39,22 @@ class PlainFrame:
 
 @dataclass(frozen=True)
 class Frame(PlainFrame):
-    """`study` is shared by all browsers: change it only through `library.adding_to`."""
+    """Streamlit keeps a tab's callbacks and fragments, even after the tab is closed.
+
+    So those hold a frame and never a study, which the library could then not free.
+    """
 
     entry: Entry
-    study: Study
+    opened: weakref.ref[Study]
+
+    @property
+    def study(self) -> Study:
+        """Shared by all browsers: change it only through `library.adding_to`."""
+        return self.opened() or self.library.open(self.entry)
+
+    def refreshed(self) -> "Frame":
+        """With the study as its folder has it now."""
+        return replace(self, opened=weakref.ref(self.library.open(self.entry)))
 
     @property
     def model(self) -> str | None:
@@ -80,7 +94,7 @@ def frame(title: str) -> Frame:
     st.session_state["study"] = key
     if st.query_params.get("study") != key:
         st.query_params["study"] = key
-    return Frame(library, entries[key], _opened(library, entries[key]))
+    return Frame(library, entries[key], weakref.ref(_opened(library, entries[key])))
 
 
 def explore(study: str, model: str | None = None) -> None:
@@ -106,7 +120,8 @@ def _top_bar(title: str) -> st.delta_generator.DeltaGenerator:
     st.set_page_config(f"{title} · Paretoscope", HERE / "icon.svg", layout="wide")
     st.html(HERE / "frame.css")
     bar = st.container(key="top-bar", horizontal=True, vertical_alignment="center", gap="xsmall")
-    bar.html('<span class="brand">Paretoscope</span>', width="content")
+    brand = f'<span class="brand">Paretoscope</span><script>{SCRIPT}</script>'
+    bar.html(brand, width="content", unsafe_allow_javascript=True)
     bar.page_link(EXPLORE, label="Explore")
     for script in sorted((APP_FOLDER / "pages").glob("[!_]*.py")):
         label = script.stem.lstrip("0123456789_").replace("_", " ").capitalize()

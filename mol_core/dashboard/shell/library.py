@@ -1,8 +1,12 @@
 """The studies that a server offers, with one copy of each in memory for all browsers."""
 
+import ctypes
+import gc
 import os
+import platform
 import shutil
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -15,10 +19,14 @@ from mol_core.dashboard.shell.settings import Settings
 from mol_core.demos import DEMOS
 from mol_core.errors import InputError
 from mol_core.learning.progress import Progress
+from mol_core.study.storage.archive import Archive
 from mol_core.study.storage.folder import MANIFEST
+from mol_core.study.study import opened, record_of
 
 # No folder's name holds a slash, so a demo's key never hides a user's study.
 DEMO_PREFIX = "demo/"
+# So many stay in memory. Another takes a few seconds to open again.
+OPEN_STUDIES = 5
 
 
 @dataclass(frozen=True)
@@ -40,7 +48,12 @@ class Entry:
 
 @dataclass
 class _Slot:
+    """The `archive` outlasts a study that was put aside, with any models that are not saved."""
+
     study: Study | None = None
+    archive: Archive | None = None
+    used: float = 0.0
+    saved: bool = True
     stamp: int | None = None
     lock: threading.RLock = field(default_factory=threading.RLock)
 
@@ -69,7 +82,10 @@ class Library:
                 Entry(DEMO_PREFIX + name, it.title, cached / name, it.description, it.credit, name)
                 for name, it in DEMOS.items()
             ]
-        return {entry.key: entry for entry in entries}
+        found = {entry.key: entry for entry in entries}
+        if [self._slots.pop(key, None) for key in list(self._slots) if key not in found]:
+            _release()
+        return found
 
     def _folders(self) -> list[Path]:
         served = self.settings.folder
@@ -80,23 +96,36 @@ class Library:
 
     def is_learned(self, entry: Entry) -> bool:
         """False for a demo that `open` has yet to learn."""
-        return entry.demo is None or self._slot(entry).study is not None or entry.path.is_dir()
+        return entry.demo is None or self._slot(entry).archive is not None or entry.path.is_dir()
 
     def open(self, entry: Entry, progress: Progress | bool = False) -> Study:
         """The shared copy, read again when its folder has changed. Raises `InputError`."""
         slot = self._slot(entry)
+        slot.used = time.monotonic()
         # Without the lock, so that one browser's exact solve does not hold up the others.
-        if slot.study is not None and slot.stamp == _stamp(entry):
-            return slot.study
+        if (study := slot.study) is not None and slot.stamp == _stamp(entry):
+            return study
         with slot.lock:
             stamp = _stamp(entry)
-            if slot.study is None or slot.stamp != stamp:
-                if entry.demo is None:
-                    slot.study, slot.stamp = Study.load(entry.path), stamp
-                else:
-                    slot.study = self._demo(entry.demo, entry.path, progress)
-                    slot.stamp = _stamp(entry)
-            return slot.study
+            if slot.archive is not None and slot.stamp == stamp:
+                study = slot.study or opened(slot.archive, entry.path)
+            elif entry.demo is None:
+                study = Study.load(entry.path)
+            else:
+                study, stamp = self._demo(entry.demo, entry.path, progress), _stamp(entry)
+            slot.study, slot.archive, slot.stamp = study, record_of(study).archive, stamp
+        self._put_aside()
+        return study
+
+    def _put_aside(self) -> None:
+        """The studies that were used longest ago, unless models are being added to them."""
+        held = [slot for slot in list(self._slots.values()) if slot.study]
+        for slot in sorted(held, key=lambda it: it.used)[:-OPEN_STUDIES]:
+            if slot.archive and slot.lock.acquire(blocking=False):
+                slot.study = None
+                slot.archive.forget()
+                slot.lock.release()
+        _release()
 
     def _demo(self, name: str, path: Path, progress: Progress | bool) -> Study:
         try:
@@ -112,17 +141,30 @@ class Library:
 
     @contextmanager
     def adding_to(self, entry: Entry) -> Iterator[Study]:
-        """Add models to the shared copy, one browser at a time. Saves unless read-only."""
+        """Add models to the shared copy, one browser at a time, and save them if possible."""
         slot = self._slot(entry)
         with slot.lock:
             study = self.open(entry)
             yield study
-            if not self.settings.read_only:
-                study.save(entry.path)
-                slot.stamp = _stamp(entry)
+            slot.saved = False
+            with suppress(InputError):
+                if not self.settings.read_only:
+                    study.save(entry.path)
+                    slot.stamp, slot.saved = _stamp(entry), True
+
+    def is_saved(self, entry: Entry) -> bool:
+        """Whether the models that were last added are in its folder."""
+        return self._slot(entry).saved
 
     def _slot(self, entry: Entry) -> _Slot:
         return self._slots.setdefault(entry.key, _Slot())
+
+
+def _release() -> None:
+    """A study and its caches refer to each other, and glibc keeps freed pages until it is asked."""
+    gc.collect()
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _stamp(entry: Entry) -> int | None:

@@ -8,6 +8,7 @@ import html
 import re
 from typing import Literal
 
+import pandas as pd
 import streamlit as st
 
 from mol_core.analysis.card.markdown import fence
@@ -38,6 +39,16 @@ def notice(message: object, tone: Tone = "info") -> None:
     """What `st.info`, `st.warning` and `st.error` show: no Markdown, and the forms' words."""
     role, text = "alert" if tone == "error" else "status", in_form_words(message)
     st.html(f'<div class="literal-notice {tone}" role="{role}">{html.escape(text)}</div>')
+
+
+def table(frame: pd.DataFrame) -> None:
+    """For texts that `st.dataframe` would cut off. On a phone, each row is a block of its own."""
+    labels = [html.escape(str(it)) for it in frame.columns]
+    head = "".join(f'<th scope="col">{it}</th>' for it in labels)
+    cell = '<td data-label="{}">{}</td>'.format
+    rows = ("".join(map(cell, labels, map(html.escape, it))) for it in frame.astype(str).to_numpy())
+    body = "".join(f"<tr>{it}</tr>" for it in rows)
+    st.html(f'<table class="literal-table"><thead><tr>{head}</tr></thead>{body}</table>')
 
 
 def file_stem(name: str) -> str:

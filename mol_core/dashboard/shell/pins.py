@@ -1,5 +1,7 @@
 """The models that one browser tab has pinned and named, per study. `study` is an `Entry.key`."""
 
+from collections.abc import Mapping
+
 import streamlit as st
 
 LONGEST_NAME = 60
@@ -29,3 +31,9 @@ def pin(study: str, name: str, model: str) -> None:
 
 def unpin(study: str, name: str) -> None:
     _held(study).pop(name, None)
+
+
+def replace(study: str, models: Mapping[str, str]) -> None:
+    _held(study).clear()
+    for name, model in models.items():
+        pin(study, name, model)

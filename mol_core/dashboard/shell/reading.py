@@ -30,7 +30,8 @@ def header_line(names: Sequence[str]) -> str:
     return line.getvalue().removesuffix("\r\n")
 
 
-def reading_fields(fields: Fields, columns: Sequence[str]) -> None:
+def reading_fields(fields: Fields, columns: Sequence[str] | None = None) -> None:
+    """Without `columns`, their kinds are settled already."""
     left, right = st.columns(2)
     with left:
         fields.many(
@@ -44,11 +45,8 @@ def reading_fields(fields: Fields, columns: Sequence[str]) -> None:
         fields.text("header", placeholder="If the file has no header: a, b, c")
         fields.one("encoding", ENCODINGS, placeholder=DETECTED, accept_new_options=True)
     with right:
-        fields.many(
-            "text",
-            columns,
-            placeholder="Choose columns",
-            help="For codes that look like numbers, and to keep a column that was taken for an id.",
-        )
+        if columns is not None:
+            purpose = "For codes that look like numbers, or to keep a column that looks like an id."
+            fields.many("text", columns, placeholder="Choose columns", help=purpose)
         fields.one("dates", DATES, placeholder=DETECTED)
         fields.text("sheet", placeholder="Of an Excel workbook")

@@ -21,7 +21,8 @@ from mol_core.study.storage.files import writing
 # Streamlit holds an upload in memory. A larger table belongs on the command line.
 MAX_UPLOAD_MB = 200
 MAX_KEPT_MB = 4000
-MB = 2**20
+# As the browser counts.
+MB = 10**6
 PREFIX = ".uploads-"
 LOCK = ".lock"
 # File systems allow 255 bytes, and a letter takes up to four.

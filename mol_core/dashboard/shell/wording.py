@@ -21,6 +21,7 @@ NO_NEW_ROWS = (
     "This study's models are your own estimator, whose code the dashboard never loads, so it "
     "cannot predict on new rows. Use `paretoscope predict --trust`."
 )
+NOT_KEPT = "The file stays with this tab, and is never saved."
 NO_CHECK = NO_NEW_ROWS.replace("paretoscope predict", "paretoscope check")
 MODEL_NAMES = {"linear": "linear", "polynomial": "polynomial", "smooth": "smooth", "trees": "tree"}
 

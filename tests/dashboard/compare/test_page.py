@@ -100,7 +100,7 @@ def test_differences_are_measured_and_a_row_and_a_table_are_scored(page, server,
     upload(page, "z;note;x\n-2;=1+1;1,234\n")
     expect(page.get_by_role("alert")).to_contain_text("“Decimal mark: comma”")
     choose(page, "Decimal mark", "Comma: 1.234,5")
-    scored = download(page, "Download all")
+    scored = download(page, "Download the row")
     assert list(scored.iloc[0, :2]) == pytest.approx(
         [it.pipeline.predict(row)[0] for it in choices]
     )
@@ -221,3 +221,64 @@ def test_a_scored_table_with_respelled_categories_gets_a_warning(
     expect(page.get_by_role("textbox", name=" at ")).to_have_value("14:35")
     upload(page, table.replace({"smoker": {"yes": "Yes"}}).to_csv(index=False))
     expect(page.get_by_text("does not know the 'smoker' of 150 of 300 rows")).to_be_visible()
+
+
+def test_a_link_shows_what_its_sender_sees_also_after_a_renaming(new_page, server):
+    page, reader = new_page(), new_page()
+    visit(page, server, "two", CORNERS)
+    choose(page, "Compared with", "S")
+    page.get_by_role("radio", name="MAE").click()
+    expect(page.locator(".contrasts section").first).to_contain_text("MAE")
+    page.get_by_label("Name of model 2").fill("A")
+    page.keyboard.press("Enter")
+    expect(compared(page)).to_have_text(["A", "N"])
+    sent = page.locator(".verdicts, .contrasts").all_text_contents()
+    open_tab(page, "Audit")
+    choose(page, "Split by", "z")
+    expect(page.get_by_text("Split by z.")).to_be_visible()
+
+    reader.goto(page.url)
+    page.reload()
+    for tab in (reader, page):
+        expect(tab.get_by_text("Split by z.")).to_be_visible()
+        open_tab(tab, "Side by side")
+        expect(tab.locator(".verdicts, .contrasts")).to_have_text(sent)
+    page.get_by_role("link", name="Explore").first.click()
+    page.get_by_role("link", name="Compare").first.click()
+    expect(page.locator(".verdicts, .contrasts")).to_have_text(sent)
+
+
+def test_a_scored_table_waits_while_other_tabs_and_pages_are_open(page, server, tables):
+    visit(page, server, "two")
+    choose(page, "Add a model", "Balanced")
+    expect(page.get_by_role("alert")).to_contain_text("here already, as 'Balanced'")
+    open_tab(page, "Try them")
+    upload(page, "x,z\nlost,1\n2,3\n")
+    expect(page.get_by_role("alert")).to_contain_text("“Also counts as empty: lost”")
+    expect(page.get_by_test_id("stMain")).not_to_contain_text("Read as categories")
+    upload(page, tables["two"][:1].to_csv(index=False))
+    before = download(page, "Download the row")
+    open_tab(page, "Audit")
+    page.get_by_role("link", name="More data").click()
+    page.get_by_role("link", name="Compare").click()
+    open_tab(page, "Try them")
+    pd.testing.assert_frame_equal(download(page, "Download the row"), before)
+    page.get_by_role("button", name="Remove", exact=True).click()
+    expect(page.get_by_role("button", name="Download the row")).to_have_count(0)
+
+
+def test_an_audit_and_its_file_say_what_they_are_of(page, server, tables):
+    visit(page, server, "four")
+    open_tab(page, "Audit")
+    page.get_by_role("radio", name="Recall").click()
+    north = tables["four"].query("site == 'north'")
+    for label in ("no", "yes"):
+        choose(page, "Class", label)
+        cases = f"{(north.sick == label).sum()} of {len(north)} rows count"
+        expect(page.locator(".audits tbody th").first).to_contain_text(cases)
+        with page.expect_download() as started:
+            page.get_by_role("button", name="Download this audit").click()
+        assert started.value.suggested_filename == f"four-audit-sick-{label}-site.csv"
+        first = pd.read_csv(started.value.path()).iloc[0]
+        assert {"sick", label, "site", "Balanced"} <= set(first)
+        assert Study.load(server.folder / "four").presets["Balanced"] in set(first)

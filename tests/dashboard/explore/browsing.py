@@ -21,6 +21,17 @@ def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
 
 
+def jump(page, preset):
+    page.locator(".ps-more").evaluate("it => it.open = true")
+    press(page, preset)
+
+
+def switch(page, label, on=True):
+    page.get_by_text("Display", exact=True).click()
+    page.get_by_label(label).set_checked(on)
+    page.keyboard.press("Escape")
+
+
 def sliders(page):
     return page.get_by_role("slider")
 

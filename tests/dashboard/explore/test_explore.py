@@ -4,6 +4,8 @@ import re
 import subprocess
 import sys
 import zipfile
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import joblib
@@ -14,16 +16,19 @@ from playwright.sync_api import expect
 
 from mol_core import Study
 from mol_core.study.export.formats import to_bytes
+from tests.dashboard.conftest import eventually
 from tests.dashboard.explore.browsing import (
     center,
     download,
     drag,
     holding,
+    jump,
     numbers,
     press,
     settled,
     shown_model,
     sliders,
+    switch,
     traces,
     visit,
     weights,
@@ -98,7 +103,7 @@ def test_points_keys_and_presets_pick_models_and_move_the_sliders(page, server):
     )
 
     for name, model in study.presets.items():
-        press(page, name)
+        jump(page, name)
         assert shown_model(page) == model
     page.get_by_label("Best for one objective").select_option("1")
     assert shown_model(page) == study.pick({"south": 1}).id
@@ -157,7 +162,7 @@ def test_every_view_of_three_objectives_steers(page, server):
     expect(page.locator(".ps-front .xtitle")).to_have_text("RMSE on west")
     assert not {"supervised", "baseline"} & set(traces(page))
     for overlay in ("Labels only", "Baselines", "Log axes"):
-        page.get_by_label(overlay).check()
+        switch(page, overlay)
     assert {"measured", "supervised", "baseline"} <= set(traces(page))
     assert page.locator(".ps-front .ps-chart").evaluate("it => it.layout.xaxis.type") == "log"
 
@@ -224,8 +229,8 @@ def test_an_exact_solve_is_saved_and_a_link_reopens_it_without_disturbing_other_
     assert shown_model(page) == exact.id
 
     assert shown_model(other) == balanced
-    press(other, "Pooled")
-    press(other, "Worst case")
+    jump(other, "Pooled")
+    jump(other, "Worst case")
     expect(other.locator(".ps")).to_have_attribute("data-reported", study.presets["Worst case"])
     expect(other.get_by_label("Pinned models")).to_be_hidden()
     assert shown_model(page) == exact.id
@@ -241,8 +246,8 @@ def test_the_page_shows_the_studys_own_band_overlays_bound_and_warnings(page, se
         [f"Warning: {it}" for it in study.warnings]
     )
 
-    page.get_by_label("Labels only").check()
-    page.get_by_label("Baselines").check()
+    switch(page, "Labels only")
+    switch(page, "Baselines")
     drawn = page.locator(".ps-front .ps-chart").evaluate("it => it.data")
 
     def across(name):
@@ -276,9 +281,9 @@ def test_hiding_far_corners_magnifies_the_middle_and_keeps_the_marker_in_view(pa
     def furthest():
         return page.locator(".ps-front .ps-chart").evaluate("it => it.layout.xaxis.range[1]")
 
-    page.get_by_label("Hide far corners").uncheck()
+    switch(page, "Hide far corners", on=False)
     whole = furthest()
-    page.get_by_label("Hide far corners").check()
+    switch(page, "Hide far corners")
     assert furthest() < whole
     page.get_by_label("Best for one objective").select_option("1")
     assert numbers(page, "estimated")[0] < furthest()
@@ -286,7 +291,7 @@ def test_hiding_far_corners_magnifies_the_middle_and_keeps_the_marker_in_view(pa
 
 def test_the_choice_survives_a_visit_to_another_page(page, server):
     study = visit(page, server, "two")
-    press(page, "Worst case")
+    jump(page, "Worst case")
     expect(page.locator(".ps")).to_have_attribute("data-reported", study.presets["Worst case"])
     page.get_by_role("link", name="New study").click()
     expect(page.locator(".ps")).to_have_count(0)
@@ -331,7 +336,7 @@ def test_many_quick_releases_redraw_nothing_and_do_not_resend_the_front(page, se
 
 def test_the_menu_downloads_the_chosen_model_in_every_format(page, server, tmp_path):
     study = visit(page, server, "two")
-    press(page, "Worst case")
+    jump(page, "Worst case")
     model = study.presets["Worst case"]
     for label, suffix in [("Model", "skops"), ("Model", "onnx"), ("Bundle", "zip")]:
         file = download(page, tmp_path, f"{label} (.{suffix})")
@@ -342,7 +347,7 @@ def test_the_menu_downloads_the_chosen_model_in_every_format(page, server, tmp_p
 
 def test_the_html_file_steers_without_a_server(page, server, tmp_path):
     study = visit(page, server, "two")
-    press(page, "Worst case")
+    jump(page, "Worst case")
     front = pd.read_csv(download(page, tmp_path, "Front (.csv)"))
     pd.testing.assert_frame_equal(front, study.front)
     report = download(page, tmp_path, "This page (.html)")
@@ -377,6 +382,61 @@ def test_a_reply_of_the_server_replaces_no_control(page, server):
     expect(page.get_by_label("Rule: bound")).to_have_value("8")
 
 
+def held_replies(page):
+    """`with held():` keeps what Python sends from the page until the block ends."""
+    waiting = []
+
+    def relay(browser):
+        def pass_on(frame):
+            return waiting.append(partial(browser.send, frame)) if waiting else browser.send(frame)
+
+        browser.connect_to_server().on_message(pass_on)
+
+    @contextmanager
+    def held():
+        waiting.append(lambda: None)
+        yield
+        while waiting:
+            waiting[0]()
+            del waiting[0]
+
+    page.route_web_socket(re.compile("_stcore/stream"), relay)
+    return held
+
+
+def test_downloads_that_are_asked_for_while_one_is_busy_all_arrive(page, server):
+    held, arrived = held_replies(page), []
+    study = visit(page, server, "two")
+    page.on("download", lambda it: arrived.append(it.suggested_filename))
+    with held():
+        press(page, "Download model")
+        page.get_by_label("Other downloads").click()
+        page.get_by_role("button", name="Front (.csv)").click()
+        sliders(page).first.press("End")
+        press(page, "Download model")
+        assert not arrived
+    settled(page)
+    eventually(lambda: page.wait_for_timeout(10) or len(arrived) == 3)
+    models = (study.pick().id, study.pick({"north": 1}).id)
+    assert set(arrived) == {"two-front.csv", *(f"two-{it}.joblib" for it in models)}
+
+
+def test_a_measure_that_arrives_during_a_press_does_not_take_its_click(page, server):
+    held = held_replies(page)
+    visit(page, server, "four")
+    press(page, "Outcomes")
+    with held():
+        page.get_by_label("Show").select_option("auc")
+        page.locator(".ps-lock").first.hover()
+        page.mouse.down()
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    page.evaluate("addEventListener('click', it => window.clicked = it.composedPath(), true)")
+    page.wait_for_timeout(1500)
+    page.mouse.up()
+    assert page.evaluate("window.clicked?.some(it => it.className === 'ps-lock')")
+    expect(page.locator(".ps-readout")).to_contain_text("AUC")
+
+
 def test_a_request_that_is_lost_with_the_connection_is_sent_again(page, server, tmp_path):
     losing = []
 
@@ -402,6 +462,8 @@ def test_grave_warnings_stand_out_and_a_vague_interval_is_not_drawn(page, start_
     study.save(tmp_path / "few")
     page.goto(start_server(tmp_path / "few").link())
     items = page.get_by_label("Warnings").get_by_role("listitem")
+    expect(items).to_have_count(2)
+    press(page, f"Read all {len(study.warnings)}")
     expect(items.first).to_contain_text("Warning: Balanced")
     tones = items.evaluate_all(
         "all => all.map(it => [it.dataset.severity, getComputedStyle(it).backgroundColor])"

@@ -16,6 +16,7 @@ from tests.dashboard.explore.browsing import (
     download,
     drag,
     holding,
+    jump,
     numbers,
     press,
     settled,
@@ -70,9 +71,9 @@ def test_the_page_decides_as_python_does(page, server, tables, tmp_path):
             picked.add(shown_model(page))
     assert len(picked) > 2
     for name in [*study.presets, "Knee"]:
-        press(page, name)
+        jump(page, name)
         assert states(page) == ["Holds with confidence"] * 2
-    press(page, "Worst case")
+    jump(page, "Worst case")
     assert shown_model(page) == study.pick(scalarizer="max", scale="raw", rules=rules).id
 
 

@@ -94,6 +94,23 @@ def test_a_process_that_is_stuck_ends_when_its_input_does(tmp_path):
         assert process.wait(60) == 1
 
 
+def test_the_libraries_are_loaded_before_a_thread_reads_the_input(tmp_path):
+    """The other way around hangs on Windows."""
+    script = f"""
+import os, sys, threading
+from pathlib import Path
+from {job_process.__name__} import main
+
+def start(thread):
+    loaded = {{"numpy", "scipy", "pandas", "sklearn"}} <= sys.modules.keys()
+    os._exit(7 if loaded and os.path.samestat(os.fstat(0), os.stat(os.devnull)) else 1)
+
+threading.Thread.start = start
+main(Path())
+"""
+    assert subprocess.run([sys.executable, "-c", script], input=b"", cwd=tmp_path).returncode == 7
+
+
 def test_tables_of_one_name_stay_apart():
     recipe = portable(Recipe("a/rows.csv", "y", per="site", test="b/Rows.csv"))
     assert (recipe.table, recipe.unlabeled, recipe.test) == ("rows.csv", None, "test-Rows.csv")

@@ -1,85 +1,29 @@
-"""The New study page in Chromium. A stopped process stands in for a long job."""
+"""The New study page in Chromium."""
 
 import io
 import os
 import signal
-import time
-import tomllib
-from contextlib import suppress
 from dataclasses import fields
-from pathlib import Path
 
 import pandas as pd
 import pytest
-import tomli_w
 from playwright.sync_api import expect
 
 from mol_core import Study, learn
 from mol_core.dashboard.shell.labels import LABELS
 from mol_core.problem.recipe import Recipe
-from tests.dashboard.conftest import choose, upload
-
-QUICK = {"target": "y", "per": "site", "model": "linear", "teacher": "linear"}
-needs_proc = pytest.mark.skipif(not Path("/proc/self/task").is_dir(), reason="finds jobs in /proc")
-
-
-def begin(page, server, table, name="rows.csv", recipe=None):
-    page.goto(server.link(page="New_study"))
-    if recipe:
-        upload(page, "Recipe", "recipe.toml", tomli_w.dumps(recipe))
-        expect(page.get_by_text("The recipe is loaded")).to_be_visible()
-    upload(page, "Drop your table", name, table)
-    expect(page.get_by_role("heading", name="Your study")).to_be_visible()
-    settle(page)
-
-
-def settle(page):
-    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def objectives(page):
-    return page.locator(".plan tbody th")
-
-
-def downloaded_recipe(page):
-    with page.expect_download() as started:
-        page.get_by_role("button", name="Download the recipe").click()
-    return tomllib.loads(started.value.path().read_text())
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 60
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-    return found
-
-
-def jobs_of(server):
-    found = []
-    for listing in Path(f"/proc/{server.process.pid}/task").glob("*/children"):
-        with suppress(OSError):
-            children = listing.read_text().split()
-            found += [
-                it for it in children if b"job_process" in Path(f"/proc/{it}/cmdline").read_bytes()
-            ]
-    return list(map(int, found))
-
-
-def is_alive(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
-    except OSError:
-        return False
-
-
-def start_job(page, server):
-    press(page, "Learn the trade-offs")
-    return eventually(lambda: jobs_of(server))[0]
+from tests.dashboard.conftest import choose, eventually, upload
+from tests.dashboard.new_study.browsing import (
+    QUICK,
+    begin,
+    downloaded_recipe,
+    is_alive,
+    needs_proc,
+    objectives,
+    press,
+    settle,
+    start_job,
+)
 
 
 @needs_proc
@@ -146,12 +90,15 @@ def test_another_tab_can_cancel_and_a_failure_keeps_the_form(new_page, server, t
     press(other, "Cancel")
     expect(page.get_by_text("Nothing was saved")).to_be_visible()
     assert not is_alive(job)
+    page.get_by_label("Name of the study").fill("wider")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("Nothing was saved")).to_have_count(0)
 
     press(page, "Learn the trade-offs")
     expect(page.get_by_role("alert")).to_contain_text("lower “Polynomial degree”", ignore_case=True)
     expect(objectives(page)).to_have_text(["north", "south"])
     assert downloaded_recipe(page)["degree"] == 9
-    assert not (server.folder / "wide").exists()
+    assert not list(server.folder.glob("wide*"))
 
 
 @needs_proc
@@ -163,6 +110,7 @@ def test_a_job_ends_with_a_killed_server_and_the_next_one_tidies_up(
     server = start_server(folder)
     begin(page, server, tables["two"], recipe=QUICK)
     job = start_job(page, server)
+    address = page.url
     server.process.kill()
     eventually(lambda: not is_alive(job))
     assert list(folder.rglob("rows.csv")) and not list(folder.rglob("manifest.json"))
@@ -171,6 +119,8 @@ def test_a_job_ends_with_a_killed_server_and_the_next_one_tidies_up(
     page.goto(server.link(page="New_study"))
     expect(page.get_by_text("Or try a sample")).to_be_visible()
     assert not list(folder.iterdir())
+    page.goto(f"{server.url}/New_study?{address.partition('?')[2]}")
+    expect(page.get_by_text("no longer has this tab's form")).to_be_visible()
     page.get_by_role("button", name="Use this sample").nth(1).click()
     expect(objectives(page)).to_have_text(["benign", "malignant"])
     server.process.terminate()

@@ -1,15 +1,19 @@
 import shutil
 import subprocess
 import sys
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from mol_core import Study
+from mol_core.dashboard.compare.differences import _reliance
+from mol_core.dashboard.compare.pinned_models import comparison_of
 from mol_core.dashboard.explore.payload import payload_of
 from mol_core.dashboard.explore.view import Question
-from mol_core.dashboard.shell.library import Library
+from mol_core.dashboard.shell.library import OPEN_STUDIES, Library
 from mol_core.dashboard.shell.settings import Settings
+from mol_core.study.study import record_of
 
 
 @pytest.fixture
@@ -33,6 +37,25 @@ def test_a_model_that_another_process_added_appears(library):
     added = elsewhere.pick({"north": 0.123, "south": 0.877}, exact=True)
     elsewhere.save(entry.path)
     assert set(payload_of(library.open(entry)).rows(Question()).ids) == {*before.ids, added.id}
+
+
+def test_only_the_last_studies_stay_in_memory_and_no_unsaved_model_is_lost(studies, tmp_path):
+    for number in range(OPEN_STUDIES + 2):
+        shutil.copytree(studies / "two", tmp_path / str(number))
+    library, records = Library(Settings(tmp_path, read_only=True, demos=False)), []
+    with library.adding_to(library.entries()["0"]) as study:
+        added = study.pick({"north": 0.123, "south": 0.877}, exact=True).id
+    for entry in library.entries().values():
+        study = library.open(entry)
+        payload_of(study).rows(Question())
+        _reliance(comparison_of(study, tuple(study.presets.values())[:2]), False)
+        records.append(weakref.ref(record_of(study)))
+    del study
+    assert [it() is not None for it in records] == [False] * 2 + [True] * OPEN_STUDIES
+    assert library.open(library.entries()["0"]).choice(added).id == added
+    for entry in library.entries().values():
+        shutil.rmtree(entry.path)
+    assert not library.entries() and not any(it() for it in records)
 
 
 def test_a_served_study_is_the_only_entry(studies):

@@ -23,7 +23,17 @@ async function download(store, format) {
 
 function downloads(store) {
   const [usual] = store.front.formats;
-  const start = (format) => whileBusy(main, () => download(store, format));
+  // Each file is asked for at once. Only a second click for the very same file is dropped.
+  const waiting = new Set();
+  async function start(format) {
+    const file = `${format.key} ${store.view}`;
+    if (waiting.has(file)) return;
+    waiting.add(file);
+    set(main, { "aria-busy": "true" });
+    await download(store, format);
+    waiting.delete(file);
+    set(main, { "aria-busy": waiting.size > 0 && "true" });
+  }
   const main = button("Download model", () => start(usual), {
     class: "ps-primary",
     disabled: Boolean(usual.refusal),

@@ -3,6 +3,7 @@
 // Streamlit may merge or drop quick updates. So the state always holds every unanswered request,
 // and Python answers each by its id: a download is of the model that its own request names.
 
+import { presses } from "./dom.js";
 import { mount } from "./explorer.js";
 import { KEYS } from "./view.js";
 
@@ -16,17 +17,21 @@ class Channel {
 
   constructor(root) {
     this.root = root;
+    this.released = presses(root);
     // Python remembers replies per session, which outlives this object on a switch of pages.
     this.prefix = Math.random().toString(36).slice(2);
     this.asked = 0;
   }
 
-  ask(request) {
-    return new Promise((resolve) => {
+  /** New values rebuild controls, so they wait while one is pressed. It would lose its click. */
+  async ask(request) {
+    const reply = await new Promise((resolve) => {
       const id = `${this.prefix}-${this.asked++}`;
       this.#waiting.set(id, { request: { ...request, id }, resolve });
       this.#report();
     });
+    if (reply.sheet || reply.front) await this.released();
+    return reply;
   }
 
   #report() {

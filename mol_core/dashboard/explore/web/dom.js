@@ -36,6 +36,23 @@ export async function whileBusy(node, work) {
   set(node, { "aria-busy": null });
 }
 
+/** Resolves once no press is under way in `root`, and the last one's click has happened. */
+export function presses(root) {
+  let over = Promise.resolve();
+  root.addEventListener("pointerdown", ({ target }) => {
+    // An open list swallows the release.
+    if (target.closest("select")) return;
+    over = new Promise((resolve) => {
+      const ended = new AbortController();
+      const end = () => (ended.abort(), setTimeout(resolve));
+      for (const name of ["pointerup", "pointercancel", "contextmenu", "blur"]) {
+        window.addEventListener(name, end, { signal: ended.signal });
+      }
+    });
+  });
+  return () => over;
+}
+
 export const button = (label, onclick, attributes = {}) =>
   el("button", { type: "button", onclick, ...attributes }, label);
 
@@ -86,5 +103,5 @@ export const named = (subject, letters = 52) =>
     "span",
     { class: "ps-name", title: subject.title },
     el("i", { class: "ps-dot", style: `background:${subject.color}` }),
-    el("span", {}, brief(subject, letters)),
+    el("span", {}, brief(subject, letters).split(/(?<=[/_])/).flatMap((it) => [it, el("wbr")])),
   );

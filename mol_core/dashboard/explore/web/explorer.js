@@ -5,7 +5,7 @@ import { confusionView } from "./confusion.js";
 import { serviceLevel } from "./costs.js";
 import { curveView } from "./curves.js";
 import { cutoffSlider } from "./cutoff.js";
-import { el, fill, segments, set } from "./dom.js";
+import { button, el, fill, segments, set, write } from "./dom.js";
 import { lockList } from "./locks.js";
 import { outcomeSliders } from "./outcomes.js";
 import { presets } from "./presets.js";
@@ -73,11 +73,25 @@ function messages(store) {
   return node;
 }
 
+/** The gravest two get a line each, so that the front and its numbers stay on the first screen. */
 function warnings({ warnings }) {
+  if (warnings.length === 0) return null;
   const items = warnings.map(({ text, severity, heading }) =>
     el("li", { "data-severity": severity }, el("strong", {}, `${heading}: `), text),
   );
-  return items.length > 0 && el("ul", { class: "ps-warnings", "aria-label": "Warnings" }, items);
+  const list = el("ul", { class: "ps-warnings", "aria-label": "Warnings" }, items);
+  const closed = items.length > 2 ? `Read all ${items.length}` : "Read all";
+  const toggle = button(closed, () => {
+    const open = list.toggleAttribute("data-open");
+    write(set(toggle, { "aria-expanded": String(open) }), open ? "Show less" : closed);
+  });
+  const isCut = (item) => item.scrollWidth > item.clientWidth || item.clientWidth === 0;
+  new ResizeObserver(() => {
+    const needed = list.hasAttribute("data-open") || items.some(isCut);
+    requestAnimationFrame(() => (toggle.hidden = !needed));
+  }).observe(list);
+  set(toggle, { "aria-expanded": "false", hidden: true });
+  return el("div", { class: "ps-notices" }, list, toggle);
 }
 
 function footer(store) {
@@ -94,12 +108,13 @@ export function mount(root, front, server) {
     root.style.setProperty(`--${name}`, color);
   }
   const about = el("div", {}, el("h1", {}, front.title), el("p", {}, front.description));
-  const cards = [steeringCard(store), frontCard(store, root), behaviorCard(store), readout(store)];
+  const [steering, plot] = [steeringCard(store), frontCard(store, root)];
+  const side = el("div", { class: "ps-side" }, readout(store), behaviorCard(store));
   fill(
     root,
     el("header", {}, about, actions(store)),
     warnings(front),
-    el("div", { class: "ps-grid", "data-behavior": Boolean(cards[2]) }, cards),
+    el("div", { class: "ps-grid", "data-many": front.objectives.length > 6 }, steering, plot, side),
     footer(store),
     messages(store),
   );

@@ -1,6 +1,6 @@
-// The front's legend. Its entries switch the overlays and the axis options.
+// The front's legend, and the switches for its overlays and axes.
 
-import { el, fill } from "./dom.js";
+import { el, fill, menu, write } from "./dom.js";
 import { zoomed } from "./ranges.js";
 
 const key = (kind) => el("i", { class: `ps-key ps-key-${kind}` });
@@ -35,42 +35,55 @@ function options(store, view) {
         on: store.showsCutoffs,
         fixed: store.steering === "cutoff",
       },
-    !store.isPair && { name: "zoom", label: "Hide far corners", on: zoomed(store), keyless: true },
-    { name: "log", label: "Log axes", keyless: true },
+    !store.isPair && {
+      name: "zoom",
+      label: "Hide far corners",
+      state: "Far corners are hidden",
+      on: zoomed(store),
+    },
+    { name: "log", label: "Log axes", state: "The axes are logarithmic" },
   ]
     .filter(Boolean)
     .map((option) => ({ on: Boolean(display[option.name]), ...option }));
 }
 
-export function legend(store) {
-  const node = el("div", { class: "ps-keys" });
+const SWITCHES = ["measured", "supervised", "baselines", "cutoff", "zoom", "log"];
 
-  function checkbox({ name, label, hint, on, fixed, keyless }) {
+/** The switches are built once, and wait in a menu. The legend names what is drawn. */
+export function legend(store) {
+  const switches = SWITCHES.map((name) => {
     const onchange = (event) => store.setDisplay({ [name]: event.target.checked });
-    const box = el("input", { type: "checkbox", name, checked: on, disabled: fixed, onchange });
-    const title = hint && `${label}: ${hint}`;
-    return el("label", { class: "ps-check", title }, box, !keyless && key(name), label);
-  }
+    const [box, text] = [el("input", { type: "checkbox", name, onchange }), el("span")];
+    return { name, box, text, node: el("label", { class: "ps-check" }, box, text) };
+  });
+  const panel = el("div", {}, switches.map((it) => it.node));
+  const display = menu(el("summary", {}, "Display"), panel, store.closing.signal);
+  const keys = el("div", { class: "ps-keys" });
+  const node = el("div", { class: "ps-key-row" }, keys, display);
 
   function draw(view) {
     node.hidden = view === "triangle";
     const all = options(store, view);
-    const estimated = store.axes.every((it) => it.estimated);
+    for (const it of switches) {
+      const option = all.find(({ name }) => name === it.name);
+      it.node.hidden = !option;
+      if (!option) continue;
+      Object.assign(it.box, { checked: option.on, disabled: Boolean(option.fixed) });
+      write(it.text, option.label);
+    }
+    const entry = (name, label) => el("span", { class: "ps-check" }, name && key(name), label);
+    const on = all.filter((it) => it.on);
     const entries = [
-      estimated && el("span", { class: "ps-check" }, key("estimated"), "Estimated"),
-      store.isPair &&
-        store.front.rules.length > 0 &&
-        el("span", { class: "ps-check" }, key("free"), "Without the rules"),
-      ...all.map(checkbox),
+      store.axes.every((it) => it.estimated) && entry("estimated", "Estimated"),
+      store.isPair && store.front.rules.length > 0 && entry("free", "Without the rules"),
+      ...on.map((it) => entry(!it.state && it.name, it.state ?? it.label)),
     ];
-    const explained = all.filter((it) => it.on && it.hint);
-    const focused = node.querySelector(":focus")?.name;
+    const hints = on.filter((it) => it.hint).map((it) => `${it.label}: ${it.hint}`);
     fill(
-      node,
-      el("div", { class: "ps-legend", role: "group", "aria-label": "Display" }, entries),
-      explained.map(({ label, hint }) => el("p", { class: "ps-hint" }, `${label}: ${hint}`)),
+      keys,
+      el("div", { class: "ps-legend" }, entries),
+      hints.map((text) => el("p", { class: "ps-hint" }, text)),
     );
-    node.querySelector(`[name="${focused}"]`)?.focus();
   }
 
   return { node, draw };

@@ -23,13 +23,17 @@ export function presets(store) {
   });
 
   // Within rules and locks, a preset is the best allowed model by its own weights.
-  const named = store.front.presets.map(({ name, hint }) => {
+  const opening = (it) => Number(it.name !== "Balanced");
+  const known = () => store.front.presets.toSorted((a, b) => opening(a) - opening(b));
+  const named = known().map(({ name, hint }) => {
     const node = chip(name, () => store.choose(store.rowOf(node.value)), hint);
     return node;
   });
-  fill(chips, named, best);
+  const others = el("div", { class: "ps-chips" }, named.slice(1));
+  const more = el("details", { class: "ps-more" }, el("summary", {}, "More presets"), others);
+  fill(chips, named[0], best);
   store.on("allowed", () => {
-    store.front.presets.forEach((preset, i) => {
+    known().forEach((preset, i) => {
       const row = store.rowOfPreset(preset);
       set(named[i], { value: store.front.ids[row], disabled: row === null });
     });
@@ -44,7 +48,7 @@ export function presets(store) {
     fill(pinned, store.pins.map(pin));
     pins.hidden = store.pins.length === 0;
   });
-  const node = el("div", { class: "ps-presets" }, el("h3", {}, "Jump to"), chips, pins);
+  const node = el("div", { class: "ps-presets" }, el("h3", {}, "Jump to"), chips, more, pins);
   store.on("choice pins", () => {
     for (const it of node.querySelectorAll("button.ps-chip")) {
       set(it, { "aria-pressed": String(it.value === store.id) });

@@ -48,5 +48,9 @@ function sentence(store) {
 export function price(store) {
   const node = el("p", { class: "ps-price" });
   store.on("choice axes allowed", () => write(node, sentence(store)));
+  // It never shrinks, or what is below it would jump during a drag.
+  const grown = ([{ borderBoxSize }]) => (node.style.minHeight = `${borderBoxSize[0].blockSize}px`);
+  new ResizeObserver(grown).observe(node);
+  window.addEventListener("resize", () => (node.style.minHeight = ""), store.closing);
   return node;
 }

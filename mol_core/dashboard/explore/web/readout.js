@@ -34,7 +34,7 @@ export function readout(store) {
       return el(
         "tr",
         {},
-        el("th", { scope: "row" }, el("div", {}, named(it, 44), unit)),
+        el("th", { scope: "row" }, el("div", { class: "ps-titled" }, named(it, 44), unit)),
         estimates && el("td", {}, estimated),
         el("td", {}, measured, interval),
       );

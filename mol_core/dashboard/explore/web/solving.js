@@ -81,7 +81,9 @@ export async function solve(store) {
   store.choose(to, false);
   if (!goal.pushing) store.scalarizer = goal.scalarizer;
   store.emit("choice", "settle");
-  const lasts = reply.saved ? "" : " It lasts until this read-only server stops.";
+  const lasts = reply.saved
+    ? ""
+    : " The study is read-only or cannot be saved here, so it lasts until this server stops.";
   const solved = `Model ${store.id} is solved for ${goal.what}${within}.`;
   store.say(`${solved} ${gains(store, from, to)}${lasts}`);
 }

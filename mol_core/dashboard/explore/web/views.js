@@ -57,7 +57,7 @@ export function frontCard(store, root) {
 
   function draw() {
     const view = (built[name] ??= BUILDERS[name](store));
-    set(root, { "data-view": name, "data-wide": name === "parallel" && store.axes.length > 4 });
+    set(root, { "data-view": name });
     if (stage.firstChild !== view.node) fill(stage, view.node);
     keys.draw(name);
     view.draw();

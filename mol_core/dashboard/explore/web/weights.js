@@ -42,7 +42,8 @@ export function weightSliders(store) {
     const { unit: kind } = store.sheets[store.front.measure][k];
     const mistake = store.front.positive !== null && !["error rate", "mistakes"].includes(kind);
     const unit = mistake && el("span", { class: "ps-unit" }, kind);
-    const head = el("div", { class: "ps-slider-head" }, named(objective), unit, value);
+    const title = el("div", { class: "ps-titled" }, named(objective), unit);
+    const head = el("div", { class: "ps-slider-head" }, title, value);
     const style = `--color:${objective.color}`;
     return { input, value, node: el("div", { class: "ps-slider ps-weight", style }, head, input) };
   });
