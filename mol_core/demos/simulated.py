@@ -88,7 +88,7 @@ def bakery(labels: int = 600, rows: int = 3000, seed: int = 0) -> pd.DataFrame:
             "date": date,
             "temperature": rng.normal(season, 4).round(1),
             "rain": rng.beta(1, 3, rows).round(2),
-            "day": np.array(WEEK)[date.dayofweek],
+            "day": np.array(WEEK)[date.day_of_week],
             "offer": rng.choice(["no", "yes"], rows, p=[0.8, 0.2]),
         }
     )

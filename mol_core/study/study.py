@@ -245,9 +245,10 @@ def opened(archive: Archive, folder: Path, *, trust: bool = False) -> Study:
 
 def lost_by_replacing(folder: Path, by: str | None = None) -> str | None:
     """What learning again does not bring back, if the folder has another study than `by`."""
+    if folders.id_in(folder) == by:
+        return None
     try:
-        if (archive := folders.load(folder)).id == by:
-            return None
+        archive = folders.load(folder)
         with reading(folder):
             models = Record(archive).models
     except InputError:

@@ -156,10 +156,11 @@ class Reading:
 
 
 def stray_cell(name: str, holds: str, cell: str, *, settled: bool = False) -> InputError:
-    other = f", or take the column as categories with {Option('text', name)}"
+    empty = f"treat it as empty with {Option('missing', cell)}"
+    categories = f"take the column as categories with {Option('text', name)}"
+    others = f"or {empty}" if settled else f"{empty}, or {categories}"
     return InputError(
-        f"The column {name!r} holds {holds}, but also {cell!r}. Correct that cell, "
-        f"{'or ' * settled}treat it as empty with {Option('missing', cell)}{other * (not settled)}."
+        f"The column {name!r} holds {holds}, but also {cell!r}. Correct that cell, {others}."
     )
 
 

@@ -25,7 +25,7 @@ def linked(
 
     `texts` are what the widget shows for each value of the address.
     """
-    settings, name = address.settings(pinned.page.entry.key), pinned.key(key)
+    settings, name = address.settings(pinned.page.entry.key), pinned.page.key(key)
     st.session_state[name] = texts.get(settings.get(key, ""), list(texts.values())[default])
 
     def changed() -> None:

@@ -36,10 +36,6 @@ class PinnedModels:
     def comparison(self) -> Comparison:
         return comparison_of(self.page.study, tuple(self.models[name] for name in self.names))
 
-    def key(self, widget: str) -> str:
-        """A widget starts afresh in another study, where its value may mean nothing."""
-        return f"{widget}-{self.page.entry.key.encode().hex()}"
-
 
 def free_name(name: str, taken: Mapping[str, str]) -> str:
     # A number may follow.

@@ -35,7 +35,7 @@ def pins_row(pinned: PinnedModels) -> None:
 
 def _chip(pinned: PinnedModels, at: int, name: str) -> None:
     model = pinned.models[name]
-    key = pinned.key(f"name-{model}")
+    key = pinned.page.key(f"name-{model}")
     # Explore may have renamed the pin, or the last name typed here was not taken as it was.
     if st.session_state.get(key) != name:
         st.session_state[key] = name

@@ -51,7 +51,7 @@ def _row(pinned: PinnedModels) -> None:
     record = pinned.comparison.record
     literal.heading("Try one row", 3)
     literal.caption("It starts as a typical row. An empty field is a missing value.")
-    if (key := pinned.key("row")) not in st.session_state:
+    if (key := pinned.page.key("row")) not in st.session_state:
         st.session_state[key] = trials.typical_row(record.problem)
     fields, features = Fields(st.session_state[key], key), list(record.problem.features)
     left, right = st.columns([2, 1], gap="medium")
@@ -60,7 +60,7 @@ def _row(pinned: PinnedModels) -> None:
             more = st.multiselect(
                 "More columns",
                 others,
-                key=pinned.key("more"),
+                key=pinned.page.key("more"),
                 select_all=False,
                 persist_state="session",
             )

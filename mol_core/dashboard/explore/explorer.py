@@ -33,7 +33,7 @@ def _served(name: str, folder: Path) -> str:
 
 @st.fragment
 def explorer(page: Frame) -> None:
-    key = "explorer-" + page.entry.key.encode().hex()
+    key = page.key("explorer")
     browser = st.session_state.get(key, {}).get("browser") or {}
     page.keep(str(View(browser["view"]) if browser.get("view") else _on_arrival(page)))
     try:

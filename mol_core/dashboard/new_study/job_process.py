@@ -9,7 +9,6 @@ import os
 import sys
 import threading
 import traceback
-from importlib import import_module
 from pathlib import Path
 
 from mol_core.dashboard.shell.labels import in_form_words
@@ -26,9 +25,8 @@ def _end_with_the_server(pipe: int) -> None:
 def _watch_the_server() -> None:
     """On Windows, loading a library such as NumPy hangs while a thread reads standard input.
 
-    So the libraries come first, and the pipe is moved aside for those that are loaded later.
+    So this comes after the libraries, and moves the pipe aside for those that are loaded later.
     """
-    import_module("mol_core.study.learn")
     pipe = os.dup(sys.stdin.fileno())
     with open(os.devnull, "rb") as nothing:
         os.dup2(nothing.fileno(), sys.stdin.fileno())
@@ -47,10 +45,10 @@ def main(folder: Path) -> int:
         tell(stage="Saving" if done == 1 else stage, done=min(done, 0.99))
 
     try:
-        _watch_the_server()
         from mol_core.problem.recipe_file import recipe_from
         from mol_core.study.learn import learn_recipe
 
+        _watch_the_server()
         # The study then remembers its tables by the names that their owner knows.
         os.chdir(folder / TABLES)
         recipe = recipe_from(json.loads((folder / RECIPE).read_bytes()))

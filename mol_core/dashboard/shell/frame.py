@@ -52,6 +52,10 @@ class Frame(PlainFrame):
         """Shared by all browsers: change it only through `library.adding_to`."""
         return self.opened() or self.library.open(self.entry)
 
+    def key(self, widget: str) -> str:
+        """A widget starts afresh in another study, where its value may mean nothing."""
+        return f"{widget}-{self.entry.key.encode().hex()}"
+
     def refreshed(self) -> "Frame":
         """With the study as its folder has it now."""
         return replace(self, opened=weakref.ref(self.library.open(self.entry)))

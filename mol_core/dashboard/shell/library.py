@@ -83,7 +83,9 @@ class Library:
                 for name, it in DEMOS.items()
             ]
         found = {entry.key: entry for entry in entries}
-        if [self._slots.pop(key, None) for key in list(self._slots) if key not in found]:
+        if deleted := set(self._slots) - found.keys():
+            for key in deleted:
+                self._slots.pop(key, None)
             _release()
         return found
 
@@ -108,7 +110,9 @@ class Library:
         with slot.lock:
             stamp = _stamp(entry)
             if slot.archive is not None and slot.stamp == stamp:
-                study = slot.study or opened(slot.archive, entry.path)
+                if slot.study is not None:
+                    return slot.study
+                study = opened(slot.archive, entry.path)
             elif entry.demo is None:
                 study = Study.load(entry.path)
             else:

@@ -87,4 +87,4 @@ def new_rows(
         else:
             show(held.found)
     with st.expander("How the file is read", refused or options != ReadOptions()):
-        reading_fields(Fields(held.options, f"{key}-{page.entry.key.encode().hex()}"))
+        reading_fields(Fields(held.options, page.key(key)))

@@ -78,6 +78,11 @@ def _check_format(folder: Path, manifest: dict[str, Any]) -> None:
         )
 
 
+def id_in(folder: Path) -> str | None:
+    """Of the study that it holds, by the manifest alone."""
+    return (_manifest(folder) or {}).get("id")
+
+
 def save(archive: Archive, folder: Path) -> None:
     """Add to the same study, or replace another."""
     check_destination(folder)
@@ -142,7 +147,7 @@ def load(folder: Path) -> Archive:
             if not named or not path.resolve().is_relative_to(folder.resolve()):
                 raise ValueError("it lists a file outside of itself")
             parts[name] = Stored(path, entry["size"], entry["crc"])
-            if not path.is_file() or _size(parts[name]) != entry["size"]:
+            if not path.is_file() or not _has_its_size(parts[name]):
                 raise ValueError(f"{name} is missing or has another size")
         for name in sorted(set(os.listdir(folder / data)) - parts.keys()):
             if _PART.fullmatch(name) and not _ADDED.fullmatch(name):
@@ -150,6 +155,8 @@ def load(folder: Path) -> Archive:
         return Archive(manifest["id"], dict(parts), manifest["format"])
 
 
-def _size(part: Stored) -> int:
+def _has_its_size(part: Stored) -> bool:
     """Text may have other line ends than it was written with."""
-    return len(part.read()) if part.path.suffix == ".json" else part.path.stat().st_size
+    if part.path.stat().st_size == part.size:
+        return True
+    return part.path.suffix == ".json" and len(part.read()) == part.size

@@ -55,5 +55,5 @@ export function readout(store) {
     update();
   });
   store.on("choice", update);
-  return el("section", { class: "ps-card ps-results" }, table, note, legend);
+  return el("section", { class: "ps-card" }, table, note, legend);
 }
