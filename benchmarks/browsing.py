@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,7 @@ CHROMIUM_FLAGS = [
     "--disable-component-update",
     "--disable-sync",
 ]
+PATIENCE_SECONDS = 60
 PATIENCE_MS = 300_000
 
 
@@ -53,13 +55,22 @@ def serving(study: Study, copies: int = 0) -> Iterator[tuple[str, int]]:
 def dashboard(*arguments: str) -> Iterator[tuple[str, int]]:
     port = free_port()
     command = [str(Path(sys.executable).with_name("paretoscope")), "serve", *arguments]
-    with subprocess.Popen([*command, "--port", str(port)], stdout=subprocess.DEVNULL) as server:
-        try:
-            while server.poll() is None and not is_listening(port):
-                time.sleep(0.1)
-            yield f"http://127.0.0.1:{port}/", server.pid
-        finally:
-            server.terminate()
+    with listening([*command, "--port", str(port)], port, stdout=subprocess.DEVNULL) as server:
+        yield f"http://127.0.0.1:{port}/", server.pid
+
+
+@contextmanager
+def listening(command: list, port: int, **options: Any) -> Iterator[subprocess.Popen]:
+    process = subprocess.Popen(command, **options)
+    try:
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not is_listening(port):
+            assert process.poll() is None and time.monotonic() < deadline, "no server came up"
+            time.sleep(0.1)
+        yield process
+    finally:
+        process.terminate()
+        process.wait(PATIENCE_SECONDS)
 
 
 def free_port() -> int:

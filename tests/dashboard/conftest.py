@@ -21,10 +21,9 @@ import pytest
 from playwright.sync_api import Error as BrowserError
 from playwright.sync_api import expect, sync_playwright
 
-from benchmarks.browsing import CHROMIUM_FLAGS, free_port, is_listening
+from benchmarks.browsing import CHROMIUM_FLAGS, PATIENCE_SECONDS, free_port, listening
 from mol_core import learn
 
-PATIENCE_SECONDS = 60
 # A proxy's name, which browsers take to be loopback.
 PUBLIC = "models.localhost"
 HOSTILE_NAMES = ["<b>x</b>", "![](u)", "=1+1", "../x", "a,b=c", "</script><i>%{y}"]
@@ -93,20 +92,6 @@ def program_path(*names):
         stop = pytest.fail if os.environ.get("CI") else pytest.skip
         stop(f"{names[0]} is not on PATH.")
     return found
-
-
-@contextmanager
-def listening(command, port, **options):
-    process = subprocess.Popen(command, **options)
-    try:
-        deadline = time.monotonic() + PATIENCE_SECONDS
-        while not is_listening(port):
-            assert process.poll() is None and time.monotonic() < deadline, "no server came up"
-            time.sleep(0.1)
-        yield process
-    finally:
-        process.terminate()
-        process.wait(PATIENCE_SECONDS)
 
 
 @contextmanager
@@ -194,13 +179,19 @@ def page(new_page):
     return new_page()
 
 
+def settle(page):
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
 def open_list(within, label):
     """Any scroll closes the list, and a scroll is reported a frame late. So that comes first."""
     box = within.get_by_role("combobox", name=label)
     box.wait_for()
-    expect(box.page.get_by_test_id("stApp")).to_have_attribute(
-        "data-test-script-state", "notRunning"
-    )
+    settle(box.page)
     # A widget whose script is still loading has a placeholder, and will push the box down.
     expect(box.page.get_by_test_id("stSkeleton")).to_have_count(0)
     # So will a section that is still opening.

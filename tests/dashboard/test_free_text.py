@@ -7,9 +7,9 @@ from playwright.sync_api import expect
 
 from mol_core import Study
 from mol_core.study.study import record_of
-from tests.dashboard.conftest import choose
+from tests.dashboard.conftest import choose, press, settle
 from tests.dashboard.explore import browsing
-from tests.dashboard.new_study.test_page import begin, downloaded_recipe, press, settle
+from tests.dashboard.new_study.test_page import begin, downloaded_recipe
 from tests.simulations import BAD, GOOD, quick, reviews, sentence_model
 
 TEXT = "<b>![](u)</b>"

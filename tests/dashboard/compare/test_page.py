@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from sklearn.tree import DecisionTreeRegressor
 
 from mol_core import Study, learn
-from tests.dashboard.conftest import choose
+from tests.dashboard.conftest import choose, settle
 
 
 def visit(page, server, study, pins=None):
@@ -33,7 +33,7 @@ def compared(page):
 
 
 def download(page, label):
-    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    settle(page)
     with page.expect_download() as started:
         page.get_by_role("button", name=label).click()
     return pd.read_csv(started.value.path())

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from playwright.sync_api import expect
 
 from mol_core import Study
+from tests.dashboard.conftest import press
 
 
 def visit(page, server, study, **query):
@@ -15,10 +16,6 @@ def visit(page, server, study, **query):
 
 def shown_model(page):
     return page.locator(".ps-model").get_attribute("data-model")
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
 
 
 def jump(page, preset):

@@ -9,10 +9,10 @@ from playwright.sync_api import expect
 
 from mol_core import Study
 from mol_core.demos.simulated import bakery
-from tests.dashboard.conftest import choose
+from tests.dashboard.conftest import choose, press
 from tests.dashboard.explore import browsing
 from tests.dashboard.explore.browsing import download, holding, settled, shown_model
-from tests.dashboard.new_study.test_page import begin, objectives, press
+from tests.dashboard.new_study.test_page import begin, objectives
 
 LINEAR = {"model": "linear", "teacher": "linear"}
 

@@ -16,7 +16,7 @@ from playwright.sync_api import expect
 
 from mol_core import Study
 from mol_core.study.export.formats import to_bytes
-from tests.dashboard.conftest import eventually
+from tests.dashboard.conftest import eventually, press, settle
 from tests.dashboard.explore.browsing import (
     center,
     download,
@@ -24,7 +24,6 @@ from tests.dashboard.explore.browsing import (
     holding,
     jump,
     numbers,
-    press,
     settled,
     shown_model,
     sliders,
@@ -429,7 +428,7 @@ def test_a_measure_that_arrives_during_a_press_does_not_take_its_click(page, ser
         page.get_by_label("Show").select_option("auc")
         page.locator(".ps-lock").first.hover()
         page.mouse.down()
-    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    settle(page)
     page.evaluate("addEventListener('click', it => window.clicked = it.composedPath(), true)")
     page.wait_for_timeout(1500)
     page.mouse.up()

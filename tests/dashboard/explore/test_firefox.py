@@ -10,9 +10,9 @@ import joblib
 import pytest
 from websockets.sync.client import connect
 
-from benchmarks.browsing import free_port
+from benchmarks.browsing import free_port, listening
 from mol_core import Study
-from tests.dashboard.conftest import eventually, listening, program_path
+from tests.dashboard.conftest import eventually, program_path
 
 # The page may stand in a shadow root.
 FIND = """((selector) => [document, ...[...document.querySelectorAll("*")].map(it => it.shadowRoot)]

@@ -11,6 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 from mol_core import Study
+from tests.dashboard.conftest import press
 from tests.dashboard.explore.browsing import (
     add_rule,
     download,
@@ -18,7 +19,6 @@ from tests.dashboard.explore.browsing import (
     holding,
     jump,
     numbers,
-    press,
     settled,
     shown_model,
     sliders,

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from tests.dashboard.conftest import HOSTILE_STUDY, simulated_groups
-from tests.dashboard.explore.browsing import download, holding, press, sliders, visit
+from tests.dashboard.conftest import HOSTILE_STUDY, press, simulated_groups
+from tests.dashboard.explore.browsing import download, holding, sliders, visit
 from tests.simulations import quick
 
 NAMES = ["Switzerland", "Massachusetts/outpatients", "Long Beach VA", "Cleveland"]

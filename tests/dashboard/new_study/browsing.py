@@ -8,7 +8,7 @@ import pytest
 import tomli_w
 from playwright.sync_api import expect
 
-from tests.dashboard.conftest import eventually, upload
+from tests.dashboard.conftest import eventually, press, settle, upload
 
 QUICK = {"target": "y", "per": "site", "model": "linear", "teacher": "linear"}
 needs_proc = pytest.mark.skipif(not Path("/proc/self/task").is_dir(), reason="finds jobs in /proc")
@@ -22,14 +22,6 @@ def begin(page, server, table, name="rows.csv", recipe=None):
     upload(page, "Drop your table", name, table)
     expect(page.get_by_role("heading", name="Your study")).to_be_visible()
     settle(page)
-
-
-def settle(page):
-    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
 
 
 def objectives(page):

@@ -9,15 +9,13 @@ from playwright.sync_api import expect
 
 from mol_core.dashboard.new_study.jobs import MAX_JOBS
 from mol_core.dashboard.shell.uploads import MAX_UPLOAD_MB, MB
-from tests.dashboard.conftest import choose, eventually, open_list, upload
+from tests.dashboard.conftest import choose, eventually, open_list, press, settle, upload
 from tests.dashboard.new_study.browsing import (
     QUICK,
     begin,
     downloaded_recipe,
     needs_proc,
     objectives,
-    press,
-    settle,
     start_job,
 )
 

@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from mol_core import Study, learn
 from mol_core.dashboard.shell.labels import LABELS
 from mol_core.problem.recipe import Recipe
-from tests.dashboard.conftest import choose, eventually, upload
+from tests.dashboard.conftest import choose, eventually, press, settle, upload
 from tests.dashboard.new_study.browsing import (
     QUICK,
     begin,
@@ -20,8 +20,6 @@ from tests.dashboard.new_study.browsing import (
     is_alive,
     needs_proc,
     objectives,
-    press,
-    settle,
     start_job,
 )
 

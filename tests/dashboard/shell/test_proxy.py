@@ -13,9 +13,9 @@ import pytest
 from playwright.sync_api import expect
 from streamlit import net_util
 
-from benchmarks.browsing import free_port
+from benchmarks.browsing import free_port, listening
 from mol_core.cli import main
-from tests.dashboard.conftest import PUBLIC, Server, listening, program_path, upload
+from tests.dashboard.conftest import PUBLIC, Server, program_path, upload
 from tests.dashboard.explore.browsing import download, drag, shown_model, sliders, visit, weights
 
 DOC = (Path(__file__).parents[3] / "docs" / "serving.md").read_text("utf-8")
