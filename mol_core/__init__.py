@@ -3,6 +3,7 @@
 The names in `__all__` are the public interface. Subpackages are internal and may change.
 """
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +18,10 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = ["Choice", "InputError", "Loss", "Objective", "Rule", "Study", "learn"]
+
+# Both libraries report their use unless told otherwise, and read these when they are imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 # Imported on first use, so that `--help` and opening a study do not wait for scikit-learn.
 _HOMES = {"InputError": "errors", "Loss": "problem.losses", "Objective": "problem.objectives"}

@@ -68,10 +68,11 @@ def reviews(labels=150, rows=500, draw=0):
     return table.assign(**{name: pd.Series(it).where(labeled) for name, it in targets.items()})
 
 
-def sentence_model(folder, **files):
+def sentence_model(folder, *, framed=False, **files):
     """A tiny model in which a token's state is a fixed vector. Returns the words and the vectors.
 
-    The first dimension knows which words are praise. `files` are JSON files to add.
+    The first dimension knows which words are praise. `files` are JSON files to add. If `framed`,
+    a special token starts and ends each text.
     """
     import onnx
     from onnx import TensorProto, helper, numpy_helper
@@ -98,6 +99,12 @@ def sentence_model(folder, **files):
         "pre_tokenizer": {"type": "WhitespaceSplit"},
         "model": {"type": "WordLevel", "vocab": places, "unk_token": "[UNK]"},
     }
+    if framed:
+        switches = dict.fromkeys(["single_word", "lstrip", "rstrip", "normalized"], False)
+        files["tokenizer.json"] |= {
+            "added_tokens": [{"id": 0, "content": "[UNK]", "special": True, **switches}],
+            "post_processor": {"type": "BertProcessing", "cls": ["[UNK]", 0], "sep": ["[UNK]", 0]},
+        }
     for name, content in files.items():
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text(json.dumps(content))

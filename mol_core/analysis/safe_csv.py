@@ -2,14 +2,16 @@
 
 import pandas as pd
 
-# What a spreadsheet would run: = or @ first, or a sign before a call, a command or a sum. A
-# number, a lone sign and a word such as "-ve" are harmless and stay as they are.
-FORMULA = r"(?s)^(\s*(?:[=@].|[+-](?![\d.,]+[eE][+-]\d+$).*[(|!=+*]))"
+from mol_core.tables.numbers import ANY_NUMBER
+
+# What a spreadsheet would run: = or @ before anything, or a sign before what is not a number.
+# A sign before letters alone, as in "-ve", can refer to nothing and is a common name of a class.
+FORMULA = rf"(?s)\s*(?:[=@].|(?!(?:{ANY_NUMBER})\s*\Z)[+-](?![^\W\d_]*\s*\Z))"
 
 
 def as_text(cells: pd.Series) -> pd.Series:
     """Put an apostrophe, the spreadsheets' own mark of text, before what looks like a formula."""
-    if cells.dtype.kind != "O":
+    if cells.dtype.kind not in "OU":
         return cells
     text = cells.astype("str")
     return text.mask(text.astype(object).str.match(FORMULA, na=False), "'" + text)

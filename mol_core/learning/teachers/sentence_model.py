@@ -10,11 +10,10 @@ from typing import Any
 import numpy as np
 
 from mol_core.errors import InputError, Option, cause_of
+from mol_core.learning.teachers.hub import GRAPHS, TOKENIZER, graph_in, snapshot
 from mol_core.problem.pool import Mapper
 from mol_core.problem.sentence_names import OF_FOLDER, SUGGESTED, is_installed
 
-GRAPHS = ("onnx/model.onnx", "model.onnx")
-DOWNLOADED = ("*.json", *(graph + end for graph in GRAPHS for end in ("", "_data", ".data")))
 # Texts of about one length go together, until they have so many tokens.
 BATCH_TOKENS = 1024
 # Where a model states no limit.
@@ -23,20 +22,28 @@ USUAL_TOKENS = 512
 TOKEN_CHARACTERS = 50
 TOKENIZED_AT_ONCE = 2048
 
-#: From (n, tokens, d) states and a mask that is true on real tokens, to (n, d).
+#: By their names in sentence-transformers. From (n, tokens, d) states and a mask that is true on
+#: the tokens that count, to (n, d).
 POOLINGS: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
-    "cls": lambda states, _: states[:, 0],
+    "cls": lambda states, mask: states[np.arange(len(mask)), mask.argmax(axis=1)],
     "max": lambda states, mask: np.where(mask[..., None], states, -np.inf).max(axis=1),
     "mean": lambda states, mask: _average(states, mask),
-    "mean_sqrt_len": lambda states, mask: _average(states, mask) * np.sqrt(mask.sum(1))[:, None],
-    "weightedmean": lambda states, mask: _average(states, mask * mask.cumsum(axis=1)),
-    "lasttoken": lambda states, mask: states[np.arange(len(mask)), mask.sum(axis=1) - 1],
+    "mean_sqrt_len_tokens": lambda states, mask: (
+        _average(states, mask) * np.sqrt(mask.sum(axis=1))[:, None]
+    ),
+    "weightedmean": lambda states, mask: _average(states, mask * _positions(mask)),
+    "lasttoken": lambda states, mask: states[
+        np.arange(len(mask)), (mask * _positions(mask)).argmax(axis=1)
+    ],
 }
 
 
 @dataclass(frozen=True, eq=False)
 class SentenceModel:
-    """`revision` is the repository's commit, or the SHA-256 of a folder's graph."""
+    """`revision` is the repository's commit, or the SHA-256 of a folder's graph.
+
+    unpooled: how many tokens at the start are the prompt's, if the pooling leaves those out.
+    """
 
     name: str
     revision: str
@@ -45,6 +52,7 @@ class SentenceModel:
     poolings: tuple[str, ...]
     limit: int
     prompt: str
+    unpooled: int
     lower: bool
 
     def vectors(
@@ -92,11 +100,17 @@ class SentenceModel:
         feed = {it.name: known[it.name] for it in self.session.get_inputs() if it.name in known}
         (found,) = self.session.run([_output(self.session).name], feed)
         if found.ndim > 2:
-            found = np.hstack([POOLINGS[name](found, mask) for name in self.poolings])
+            # A text without a token of its own keeps the prompt's last.
+            pooled = mask & (_positions(mask) > np.minimum(self.unpooled, lengths - 1)[:, None])
+            found = np.hstack([POOLINGS[name](found, pooled) for name in self.poolings])
         if not np.isfinite(found).all():
             raise ValueError("its vectors are not finite")
         length = np.linalg.norm(found, axis=1, keepdims=True)
         return np.asarray(found / np.maximum(length, 1e-12), dtype=np.float32)
+
+
+def _positions(mask: np.ndarray) -> np.ndarray:
+    return np.arange(1, mask.shape[1] + 1)
 
 
 def _average(states: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -118,18 +132,18 @@ def open_model(name: str) -> SentenceModel:
             'install the extra: pip install ".[text]".'
         )
     local = Path(name).expanduser().is_dir()
-    folder = Path(name).expanduser() if local else _download(name)
-    graph = next((folder / it for it in GRAPHS if (folder / it).is_file()), None)
-    if graph is None or not (folder / "tokenizer.json").is_file():
+    folder = Path(name).expanduser() if local else snapshot(name)
+    graph = graph_in(folder)
+    if graph is None or not (folder / TOKENIZER).is_file():
         raise InputError(
-            f"The sentence model {name!r} lacks {'tokenizer.json' if graph else GRAPHS[0]}; "
+            f"The sentence model {name!r} lacks {TOKENIZER if graph else GRAPHS[0]}; "
             "name one that was exported to ONNX, as in ",
             Option("sentence_model", SUGGESTED),
             ".",
         )
     try:
         return _loaded(name, _checksum(graph) if local else folder.name, folder, graph)
-    except _failures() as error:
+    except Exception as error:  # Before version 1, tokenizers raises this very class.
         raise _unusable(name, error) from error
 
 
@@ -138,39 +152,13 @@ def _checksum(graph: Path) -> str:
         return OF_FOLDER + hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _download(name: str) -> Path:
-    from huggingface_hub import snapshot_download
-    from tqdm import tqdm
-
-    class Silent(tqdm):
-        """The study reports its own progress."""
-
-        def __init__(self, *items: Any, **options: Any) -> None:
-            super().__init__(*items, **options | {"disable": True})
-
-    repository, _, revision = name.partition("@")
-    try:
-        files = list(DOWNLOADED)
-        return Path(
-            snapshot_download(
-                repository, revision=revision or None, allow_patterns=files, tqdm_class=Silent
-            )
-        )
-    except Exception as error:  # The hub, its HTTP client and its storage share no base class.
-        raise InputError(
-            f"The sentence model {name!r} is no folder, and could not be downloaded from Hugging "
-            f"Face ({_cause(error)}). Check the name and the connection, or give "
-            f"{Option('sentence_model')} a folder that holds a copy."
-        ) from error
-
-
 def _loaded(name: str, revision: str, folder: Path, graph: Path) -> SentenceModel:
     import onnxruntime
-    from tokenizers import Tokenizer, Truncation
 
     def settings(file: str) -> Any:
         return json.loads((folder / file).read_bytes()) if (folder / file).is_file() else {}
 
+    # For a program that had imported the library before this package.
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     # Our threads take a batch each.
@@ -183,34 +171,48 @@ def _loaded(name: str, revision: str, folder: Path, graph: Path) -> SentenceMode
         raise ValueError(f"its graph lacks the {min(others)} layer that follows the pooling")
     pooling = settings(f"{modules.get('Pooling', '1_Pooling')}/config.json")
 
-    tokenizer, own = (
-        Tokenizer.from_file(str(folder / "tokenizer.json")),
-        settings("sentence_bert_config.json"),
-    )
+    described, own = settings(TOKENIZER), settings("sentence_bert_config.json")
     limits = (
-        own.get("max_seq_length") or getattr(tokenizer.truncation, "max_length", None),
+        own.get("max_seq_length") or (described.get("truncation") or {}).get("max_length"),
         settings("tokenizer_config.json").get("model_max_length"),
         settings("config.json").get("max_position_embeddings"),
     )
     # A tokenizer without a limit states 1e30.
     limit = int(min((it for it in limits if it and it < 1e9), default=USUAL_TOKENS))
-    tokenizer.padding, tokenizer.truncation = None, Truncation(limit)
+    tokenizer = _tokenizer(described, limit)
     usage = settings("config_sentence_transformers.json")
     prompt = (usage.get("prompts") or {}).get(usage.get("default_prompt_name")) or ""
-    lower = bool(own.get("do_lower_case"))
+    lower, unpooled = bool(own.get("do_lower_case")), 0
+    if prompt and not pooling.get("include_prompt", True):
+        ids = tokenizer.encode_batch([prompt])[0].ids
+        special = {it["id"] for it in described["added_tokens"] if it["special"]}
+        # A token that closes the prompt alone comes after the text here.
+        unpooled = len(ids) - len(special.intersection(ids[-1:]))
     return SentenceModel(
-        name, revision, tokenizer.compile(), session, _poolings(pooling), limit, prompt, lower
+        name, revision, tokenizer, session, _poolings(pooling), limit, prompt, unpooled, lower
     )
 
 
+def _tokenizer(described: dict[str, Any], limit: int) -> Any:
+    """Version 1 of the library has another interface than those before it, and the same file."""
+    from tokenizers import Tokenizer
+
+    cut = {"max_length": limit, "direction": "Right", "strategy": "LongestFirst", "stride": 0}
+    tokenizer = Tokenizer.from_str(json.dumps(described | {"padding": None, "truncation": cut}))
+    return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
+
+
 def _poolings(settings: dict[str, Any]) -> tuple[str, ...]:
-    """The settings name a mode, or have a switch for each. Without any, it is the mean."""
-    switches = [key.removeprefix("pooling_mode_") for key, on in settings.items() if on is True]
-    switched = [it.removesuffix("_tokens").removesuffix("_token") for it in switches]
+    """The settings name modes, or else have a switch for each. Without any, it is the mean."""
     named = np.atleast_1d(settings.get("pooling_mode") or []).tolist()
     if unknown := set(named) - POOLINGS.keys():
         raise ValueError(f"its pooling is {min(unknown)!r}")
-    return tuple(it for it in POOLINGS if it in named + switched) or ("mean",)
+    switched = [
+        mode
+        for mode in POOLINGS
+        if any(settings.get(f"pooling_mode_{mode}{end}") for end in ("", "_token", "_tokens"))
+    ]
+    return tuple(named or switched or ["mean"])
 
 
 def _failures() -> tuple[type[Exception], ...]:
@@ -220,14 +222,10 @@ def _failures() -> tuple[type[Exception], ...]:
     return (OSError, ValueError, LookupError, TypeError, AttributeError, RuntimeError, *own)
 
 
-def _cause(error: Exception) -> str:
-    return cause_of(error)[:200]
-
-
 def _unusable(name: str, error: Exception) -> InputError:
     return InputError(
-        f"The sentence model {name!r} cannot be run ({_cause(error)}); get a fresh copy, or name "
-        "another, as in ",
+        f"The sentence model {name!r} cannot be run ({cause_of(error)[:200]}); get a fresh copy, "
+        "or name another, as in ",
         Option("sentence_model", SUGGESTED),
         ".",
     )

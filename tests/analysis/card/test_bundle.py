@@ -137,6 +137,8 @@ def test_the_requirements_pin_an_estimators_own_package():
 @pytest.mark.parametrize(
     ("cell", "marked"),
     [(cell, True) for cell in ("=1+1", " =A1", "@SUM(A1)", "+cmd|' /C calc'!A0", "-2+3", "\t=1")]
+    + [(cell, True) for cell in ("+A1&B1", "-A1", "-1-1", "-1/2", "+2^3", "--1", "-A:A", "-1\n-1")]
+    + [(cell, False) for cell in ("+7", "-1e-05", "-1.234,5", "-12%", "-$1,200", "-inf", "-")]
     + [(cell, False) for cell in ("-1.5", "-1e+5", "+", "-ve", "a=b", "<b>x</b>", "a,b=c")],
 )
 def test_csv_marks_formulas_as_text_and_changes_nothing_else(cell, marked):

@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import subprocess
+import sys
 import tomllib
 from pathlib import Path
 
@@ -32,6 +34,14 @@ POOLING = "1_Pooling/config.json"
         ({POOLING: {"pooling_mode_max_tokens": True}}, lambda it: it.max(axis=0)),
         ({POOLING: {"pooling_mode": "lasttoken"}}, lambda it: it[-1]),
         ({POOLING: {"pooling_mode": "weightedmean"}}, lambda it: np.arange(1, len(it) + 1) @ it),
+        (
+            {POOLING: {"pooling_mode": ["mean_sqrt_len_tokens", "cls"]}},
+            lambda it: np.r_[it.sum(axis=0) / np.sqrt(len(it)), it[0]],
+        ),
+        (
+            {POOLING: {"pooling_mode_cls_token": True, "pooling_mode_mean_sqrt_len_tokens": True}},
+            lambda it: np.r_[it[0], it.sum(axis=0) / np.sqrt(len(it))],
+        ),
         ({"sentence_bert_config.json": {"max_seq_length": 3}}, lambda it: it[:3].mean(axis=0)),
         ({"config.json": {"max_position_embeddings": 2}}, lambda it: it[:2].mean(axis=0)),
     ],
@@ -43,6 +53,29 @@ def test_a_models_own_pooling_and_limit_are_followed_whatever_the_padding(tmp_pa
     assert open_model(str(tmp_path)).vectors(TEXTS) == pytest.approx(expected, abs=1e-6)
 
 
+@pytest.mark.parametrize("framed", [False, True])
+@pytest.mark.parametrize("include_prompt", [False, True])
+@pytest.mark.parametrize("mode", ["mean", "cls", "weightedmean", "lasttoken"])
+def test_a_prompt_is_pooled_unless_the_model_says_not_to(tmp_path, mode, include_prompt, framed):
+    """`framed` texts start and end with a special token, as BERT's do."""
+    files = {
+        POOLING: {"pooling_mode": mode, "include_prompt": include_prompt},
+        "config_sentence_transformers.json": {
+            "prompts": {"query": "this film "},
+            "default_prompt_name": "query",
+        },
+    }
+    words, states = sentence_model(tmp_path, framed=framed, **files)
+    frame, expected = ["[UNK]"] * framed, []
+    for text in TEXTS:
+        tokens = [*frame, "this", "film", *text.split(), *frame]
+        own, first = states[list(map(words.index, tokens))], 0 if include_prompt else 2 + framed
+        weighted = np.arange(first + 1, len(own) + 1) @ own[first:]
+        pooled = {"mean": own[first:].sum(0), "cls": own[first], "lasttoken": own[-1]}
+        expected.append((it := pooled.get(mode, weighted)) / np.linalg.norm(it))
+    assert open_model(str(tmp_path)).vectors(TEXTS) == pytest.approx(np.array(expected), abs=1e-6)
+
+
 @pytest.mark.parametrize(
     ("file", "content", "said"),
     [
@@ -50,6 +83,7 @@ def test_a_models_own_pooling_and_limit_are_followed_whatever_the_padding(tmp_pa
         ("tokenizer.json", None, "lacks tokenizer.json"),
         ("onnx/model.onnx", "half a download", "cannot be run"),
         ("tokenizer.json", "{", "cannot be run"),
+        ("tokenizer.json", '{"model": 1}', "cannot be run"),
         ("modules.json", '[{"type": "models.Dense", "path": "2"}]', "lacks the Dense layer"),
     ],
 )
@@ -119,6 +153,20 @@ def test_the_real_model_gives_its_published_similarities(real):
     )
     assert len(real.revision) == 40
     assert open_model(f"{SUGGESTED}@{real.revision}").revision == real.revision
+
+
+@pytest.mark.install
+@pytest.mark.parametrize("version", ["0.22.0", "0.23.3"])
+def test_these_tests_pass_with_the_tokenizers_that_transformers_needs(tmp_path, version):
+    install = [Path(sys.executable).with_name("uv"), "pip", "install", "--quiet", "--no-deps"]
+    place = ["--python", sys.executable, "--target", tmp_path]
+    subprocess.run([*install, *place, f"tokenizers=={version}"], check=True)
+    script = (
+        f"import sys, pytest, tokenizers; assert tokenizers.__version__ == {version!r}; "
+        f"sys.exit(pytest.main(['-q', '-p', 'no:cacheprovider', {__file__!r}]))"
+    )
+    environment = os.environ | {"PYTHONPATH": str(tmp_path)}
+    subprocess.run([sys.executable, "-c", script], env=environment, check=True)
 
 
 @pytest.mark.slow
