@@ -180,7 +180,7 @@ def open_text(
     likely_rows = size * max(text.count("\n"), text.count("\r")) // max(len(head), 1)
     # Enough to find the header in.
     text = text[: 4 * BLOCK_BYTES]
-    delimiter = choose_delimiter(text)
+    delimiter = choose_delimiter(text, expect)
     top = list(islice(split_rows(text, delimiter), TOP_ROWS))
     header = find_header(top, expect, options.header)
     names = unique_names(header.written)

@@ -35,7 +35,7 @@ def test_every_table_gives_what_its_pandas_frame_does(form):
 
 
 def test_an_export_takes_a_polars_frame():
-    rows = table(0).drop(columns="day")
+    rows = table(0)
     pipeline = quick(pl.from_pandas(rows), **KEYS).pick().pipeline
     assert np.allclose(pipeline.predict_proba(pl.from_pandas(rows)), pipeline.predict_proba(rows))
 

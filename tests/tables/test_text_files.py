@@ -226,3 +226,20 @@ def test_a_likely_placeholder_gets_one_notice_until_it_is_declared(read):
     (notice,) = read(text).notices
     assert "missing='-200'" in notice
     assert read(text, missing=("-200",)).notices == ()
+
+
+@pytest.mark.parametrize("expect", [["message"], []])
+@pytest.mark.parametrize("mark", ";,|\t")
+def test_a_column_of_sentences_is_not_split(read, cells, mark, expect):
+    """A spreadsheet quotes only its own delimiter. Without the name, most lines must lack it."""
+    texts = [f"I paid {at}{mark} it never came" for at in range(12)]
+    if not expect:
+        texts[1::2] = [f"Thanks for order {at}" for at in range(6)]
+    table = read("\n".join(["message", *texts]), expect)
+    assert cells(table) == {"message": texts}
+
+
+def test_the_delimiter_is_the_headers_whatever_the_cells_hold(read, cells):
+    rows = [f"a{at};b;c;d" + ",yes" * (at == 3) for at in range(9)]
+    found = cells(read("\n".join(["Sales", "tags,sales", *rows]), ["sales"]))
+    assert found["tags"] == [row.partition(",")[0] for row in rows]

@@ -41,6 +41,11 @@ def missing_spellings(column: Column, recipe: Mapping[str, Any]) -> tuple[str, .
     return (*(("",) if literal else MISSING_SPELLINGS), *declared_missing(recipe))
 
 
+def _objects() -> Steps:
+    """From a frame of pandas or polars to one of pandas, in which each cell keeps its type."""
+    return [("objects", call(pd.DataFrame, dtype="object"))]
+
+
 def number_array(width: int) -> Steps:
     """From a DataFrame to float64. pandas knows None, NA and NaT, but converts one dimension."""
     return [
@@ -69,7 +74,7 @@ def text_array(strings: str, *, spaced: bool, has_gap: bool) -> Steps:
     """
     return [
         # Or pandas would first bring the columns to one type, and spell 7 as 7.0.
-        ("objects", call(pd.DataFrame, dtype="object")),
+        *_objects(),
         ("cells", call(np.asarray, dtype="object")),
         ("text", call(pd.DataFrame, dtype=TEXT)),
         *[("blanks", method("fillna", ""))] * has_gap,
@@ -100,7 +105,7 @@ def _blank(cells: Sequence[Any]) -> FunctionTransformer:
 
 def tidy_numbers(column: Column, recipe: Mapping[str, Any]) -> Steps:
     """From a DataFrame of columns like this one to one of float64."""
-    steps = [("object", method("astype", "object"))]
+    steps = _objects()
     if column.clock:
         steps.append(("text", method("map", str, "ignore")))
     steps += _rewrite("strip", {SPACES_AROUND: ""})
@@ -141,6 +146,7 @@ def tidy_dates(column: Column, recipe: Mapping[str, Any]) -> Steps:
     """From a Series to one of datetime64[s], in UTC."""
     missing = [*missing_spellings(column, recipe), *as_numbers(declared_missing(recipe))]
     steps = [
+        ("series", call(pd.Series)),
         ("object", method("astype", "object")),
         *_rewrite("strip", {SPACES_AROUND: ""}),
         ("missing", _blank(missing)),
@@ -157,7 +163,7 @@ def tidy_dates(column: Column, recipe: Mapping[str, Any]) -> Steps:
 
 def tidy_text(part: OneHot, recipe: Mapping[str, Any]) -> Steps:
     """From a DataFrame of this column to one of its categories, for a user's estimator."""
-    steps = [("object", method("astype", "object")), ("text", method("astype", TEXT))]
+    steps = [*_objects(), ("text", method("astype", TEXT))]
     steps += _rewrite("strip", {SPACES_AROUND: ""})
     steps += _rewrite("spaces", {NO_BREAK_SPACE: " "})
     if part.aliases:

@@ -148,8 +148,10 @@ def _scaled(group: Sequence[Scaled], recipe: Mapping[str, Any]) -> Steps:
     column, untidy = first.column, cleaning.needs_tidying(first.column, recipe)
     gaps = [at for at, part in enumerate(group) if part.gaps]
     if column.kind == "date":
+        # pandas parses an array, and no Series of polars.
+        parsing = [("array", call(np.asarray)), *cleaning.parse_dates(column)]
         steps = [
-            *(cleaning.tidy_dates(column, recipe) if untidy else cleaning.parse_dates(column)),
+            *(cleaning.tidy_dates(column, recipe) if untidy else parsing),
             ("seconds", call(np.asarray, dtype="datetime64[s]")),
             ("number", call(np.asarray, dtype="float64")),
             ("column", call(pd.DataFrame)),

@@ -4,6 +4,7 @@ import io
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 import skops.io
 from sklearn import config_context
@@ -34,6 +35,8 @@ COLUMNS = {
     "booleans": (["true", "FALSE", " True", "?"], {}),
     "booleans with gaps": (["true", "false", ""], {}),
     "day first": (["01/02/2024", "31/01/2024", "?", "05/06/2024"], {}),
+    "dates": (["2024-01-31", "2024-03-01", "", "2024-06-05"], {}),
+    "dates with slashes": (["31/01/2024", "01/03/2024", ""], {}),
     "zones": (["2024-01-01T10:00:00+02:00", "2024-03-01T10:00:00.7Z", ""], {}),
     "codes": (["007", "12", "", "1.50"], {"text": ["cell"]}),
     "codes among words": (["1", "2", "many"], {"text": ["cell"]}),
@@ -69,6 +72,9 @@ def test_cells_are_read_as_the_study_reads_them(tmp_path, name, model):
     data = to_bytes(choice, "skops")
     pipeline = skops.io.loads(data, trusted=skops.io.get_untrusted_types(data=data))
     assert pipeline.predict(pd.read_csv(path)) == pytest.approx(expected)
+    for dates in {False, name in ("dates", "zones")}:
+        frame = pl.read_csv(path, try_parse_dates=dates)
+        assert pipeline.predict(frame) == pytest.approx(expected), frame.schema
     # Alone in a file, a cell gets another type.
     header, *lines = path.read_text("utf-8").splitlines()
     for line, value in zip(lines[: len(cells)], expected, strict=False):
