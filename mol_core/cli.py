@@ -76,6 +76,9 @@ def build_parser() -> argparse.ArgumentParser:
         metavar="FILE",
         help=".joblib, .skops, .onnx; .zip for a bundle; .html for the page",
     )
+    export.add_argument(
+        "--allow-rows", action="store_true", help="even if the model holds training rows"
+    )
     _choosing(export)
     predict = command("predict", "use.predict", "write a table with predictions as CSV", study=True)
     predict.add_argument("table", metavar="TABLE")

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import mol_core
-from mol_core import InputError, Study, learn
+from mol_core import Choice, InputError, Study, learn
 from mol_core.cli import main
 from mol_core.dashboard.explore.payload import payload_of
 from mol_core.dashboard.shell.labels import LABELS, as_label
@@ -68,12 +68,11 @@ def test_every_option_that_a_message_names_exists_in_each_front_end(capsys):
         with pytest.raises(SystemExit):
             main([command, "--help"])
     flags = set(re.findall(r"--[a-z-]+", capsys.readouterr().out))
-    keywords = {
-        it for f in (learn, Study.load, Study.pick) for it in inspect.signature(f).parameters
-    }
+    public = learn, Study.load, Study.pick, Choice.export
+    keywords = {it for f in public for it in inspect.signature(f).parameters}
     assert len(keys) > 20 and keys <= keywords
     assert {as_flag(Option(key)) for key in keys} <= flags
-    assert keys - LABELS.keys() == {"best", "exact", "scheduler", "trust"}
+    assert keys - LABELS.keys() == {"allow_rows", "best", "exact", "scheduler", "trust"}
 
 
 def test_a_saved_warning_is_spelled_by_whoever_shows_it(tmp_path, capsys):

@@ -34,7 +34,7 @@ def scores(arguments: Namespace) -> None:
 def export(arguments: Namespace) -> None:
     study = Study.load(arguments.study, trust=arguments.trust)
     choice = _choose(study, arguments)
-    choice.export(arguments.out)
+    choice.export(arguments.out, allow_rows=arguments.allow_rows)
     say(f"Wrote model {choice.id} to {arguments.out}")
 
 

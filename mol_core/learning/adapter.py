@@ -13,7 +13,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from mol_core.errors import InputError, cause_of
-from mol_core.learning.features.encoding import Encoder, Scaled
+from mol_core.learning.features.encoding import Encoder, OneHot, Scaled
 from mol_core.problem.links import EDGE, Link, per_output
 from mol_core.problem.objectives import Value
 
@@ -39,6 +39,15 @@ def inputs_for(estimator: Any, encoder: Encoder, frame: pd.DataFrame) -> Any:
     if takes_columns(estimator, encoder):
         return columns_for(encoder, frame)
     return encoder.transform(frame)
+
+
+def model_inputs(estimator: Any, encoder: Encoder, frame: pd.DataFrame) -> Any:
+    """Unlike a teacher, a model is exported, so it is shown no rare category."""
+    inputs = inputs_for(estimator, encoder, frame)
+    for part in encoder.parts if isinstance(inputs, pd.DataFrame) else ():
+        if isinstance(part, OneHot):
+            inputs[part.column.name] = part.without_rare(inputs[part.column.name])
+    return inputs
 
 
 def weight_keyword(estimator: Any) -> str | None:

@@ -10,11 +10,12 @@ from mol_core.errors import InputError, Option
 from mol_core.learning.features.encoding import Encoder, fit_encoder
 from mol_core.learning.features.terms import Counts, Text, count_terms
 from mol_core.learning.features.word_scores import fit_words, score_count
-from mol_core.learning.features.words import FEWEST_TEXTS, Vocabulary, Words
+from mol_core.learning.features.words import Vocabulary, Words
 from mol_core.learning.labeling import Labeling
 from mol_core.learning.models.estimator import OwnEstimator
 from mol_core.learning.models.joint import JointClass
 from mol_core.learning.models.selection import BuiltInClass
+from mol_core.problem.cases import FEWEST_CASES
 from mol_core.problem.pool import Mapper
 from mol_core.problem.problem import Problem
 from mol_core.problem.recipe import Recipe
@@ -65,7 +66,8 @@ class Setup:
         if not columns:
             return self
         given = [it for it in columns if it in self.problem.given_vectors]
-        more = fit_encoder(self.problem.table[training], [it for it in columns if it not in given])
+        plain = [it for it in columns if it not in given]
+        more = fit_encoder(self.problem.table[training], plain, shared={})
         encoded = np.hstack([self.encoded, more.transform(self.problem.table, np.float32)])
         texts = self.texts + self._texts(columns, training)
         # Given vectors are read like those of a text that has no terms.
@@ -92,7 +94,10 @@ class Setup:
 
     def _texts(self, columns: tuple[Column, ...], training: np.ndarray) -> tuple[Text, ...]:
         scores = score_count(self.problem)
-        return tuple(self.counts[it.name].text(training, scores) for it in columns if it.free_text)
+        # Without a key, different texts are different cases.
+        cases = self.problem.cases if self.problem.keep_together else None
+        counts = (self.counts[it.name] for it in columns if it.free_text)
+        return tuple(it.text(training, scores, cases) for it in counts)
 
 
 def term_counts(problem: Problem) -> dict[str, Counts]:
@@ -110,8 +115,10 @@ def set_up(
 ) -> Setup:
     """Refuses what cannot work. `jobs` and `backend` are joblib's, for a user's estimator."""
     training = (split or problem.full).training
-    rows = problem.table[training if problem.time else problem.full.training]
-    encoder = fit_encoder(rows, problem.features, mapper)
+    seen = training if problem.time else problem.full.training
+    texts = (it.name for it in problem.features if it.kind == "text" and not it.free_text)
+    shared = {name: problem.shared(name, seen) for name in texts}
+    encoder = fit_encoder(problem.table[seen], problem.features, shared, mapper)
     encoded = encoder.transform(problem.table, np.float32, mapper)
     setup = Setup(
         problem, recipe, encoder, encoded, counts or term_counts(problem), (), jobs, backend
@@ -124,7 +131,8 @@ def set_up(
     setup = replace(setup, texts=setup._texts(problem.features, training))
     for name in (it.column.name for it in setup.texts if not (split or it.vocabulary)):
         raise InputError(
-            f"No word of {name!r} occurs in {FEWEST_TEXTS} different texts, so a model could know "
-            f"none; add rows, with labels or without, or drop {Option('free_text', name)}."
+            f"No word of {name!r} occurs in {FEWEST_CASES} different texts of different cases, so "
+            f"a model could know none; add rows, with labels or without, or drop "
+            f"{Option('free_text', name)}."
         )
     return setup

@@ -9,6 +9,10 @@ from mol_core.study.choice import Choice, scores_of
 from mol_core.study.study import Study, record_of
 
 PAGE_HEIGHT = 900
+UNTRUSTED = (
+    "Paretoscope's page needs scripts, which only a trusted notebook runs. Run this cell again, "
+    "or trust the notebook: <code>jupyter trust NAME.ipynb</code>."
+)
 
 
 @dataclass(frozen=True)
@@ -18,9 +22,12 @@ class Page:
     html: str = field(repr=False)
 
     def _repr_html_(self) -> str:
+        # Where the frame is taken out, nothing hides the sentence after it.
         return (
+            "<style>iframe + p.paretoscope-untrusted { display: none }</style>"
             f'<iframe title="Paretoscope" sandbox="allow-scripts" width="100%" '
             f'height="{PAGE_HEIGHT}" style="border: 0" srcdoc="{escape(self.html)}"></iframe>'
+            f'<p class="paretoscope-untrusted">{UNTRUSTED}</p>'
         )
 
 
@@ -36,6 +43,8 @@ def page(study: Study, choice: Choice, **shown: list[str]) -> Page:
     return Page(html_report(study, Entry(title, title, Path()), view))
 
 
-def to_bytes(choice: Choice, suffix: str) -> bytes:
+def to_bytes(choice: Choice, suffix: str, *, allow_rows: bool) -> bytes:
     study = Study(scores_of(choice).solver)
-    return bundle(study, choice) if suffix == "zip" else page(study, choice).html.encode()
+    if suffix == "zip":
+        return bundle(study, choice, allow_rows=allow_rows)
+    return page(study, choice).html.encode()

@@ -5,10 +5,11 @@ from html import escape
 
 import pandas as pd
 
-from mol_core.errors import HEADINGS, caution, severity_of
+from mol_core.errors import HEADINGS, Message
 from mol_core.measures.intervals import TOO_FEW, is_vague
 from mol_core.study.choice import Choice, scores_of
 from mol_core.study.deciding import wording
+from mol_core.study.deciding.disclosure import ForSharing
 from mol_core.study.deciding.rules import Quantity
 from mol_core.study.study import Study, record_of
 from mol_core.study.verdict import how_measured
@@ -17,13 +18,14 @@ from mol_core.study.verdict import how_measured
 def of_study(study: Study) -> str:
     record, balanced = record_of(study), study.pick()
     title = f"Study of {len(record.models.offered):,} {study.model} models"
-    lines = _lines(study.verdict.splitlines()) + _warnings(study.warnings)
+    said = map(ForSharing(record).warning, record.warnings)
+    lines = _lines(study.verdict.splitlines()) + _warnings(said)
     return _card(title, lines + _risks(balanced, "Balanced's risks"))
 
 
 def of_choice(choice: Choice) -> str:
-    scores = scores_of(choice)
-    said = [*map(caution, choice.warnings), *filter(None, [choice.note]), *scores.record.warnings]
+    scores = scores_of(choice).for_sharing()
+    said = scores.notices()
     lines = _lines([*wording.standing(scores), *wording.guarantee(scores)]) + _warnings(said)
     rows = []
     for name, group, value, low, high, cases in scores.measures(None):
@@ -56,8 +58,8 @@ def _lines(lines: Iterable[str]) -> str:
     return "".join(f"<p>{escape(line)}</p>" for line in lines)
 
 
-def _warnings(said: Iterable[str]) -> str:
-    each = (f"<li><b>{HEADINGS[severity_of(it)]}:</b> {escape(it)}</li>" for it in said)
+def _warnings(said: Iterable[Message]) -> str:
+    each = (f"<li><b>{HEADINGS[it.severity]}:</b> {escape(it)}</li>" for it in said)
     return f"<ul>{''.join(each)}</ul>"
 
 

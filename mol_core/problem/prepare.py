@@ -89,6 +89,7 @@ def prepare(recipe: Recipe, mapper: Mapper = map) -> Prepared:
         pool_size=int(pool.whole.counts.sum()),
         time=recipe.time,
         teacher_only=hidden,
+        keep_together=recipe.keep_together,
     )
     problem = replace(problem, class_shares=complete_shares(recipe.class_shares, problem))
     if recipe.time:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mol_core.problem.cases import find_cases, shared_cells
 from mol_core.problem.divergences import Divergence, Side, divergence
 from mol_core.problem.links import Link, per_class, per_output
 from mol_core.problem.losses import Loss
@@ -66,6 +67,7 @@ class Problem:
     pool_size: int
     time: str | None = None
     teacher_only: tuple[Column, ...] = ()
+    keep_together: str | None = None
     vectors: Mapping[str, np.ndarray] = field(default_factory=dict)
 
     @property
@@ -133,6 +135,18 @@ class Problem:
     def times(self) -> np.ndarray:
         """(n,) each row's rank in the time column, or NaN."""
         return np.asarray(self.table[self.time].rank(method="dense"), dtype=float)
+
+    @cached_property
+    def cases(self) -> np.ndarray:
+        """(n,) equal on the rows of one person or thing. In time, a unit is no such case."""
+        names = dict.fromkeys([*(it.name for it in self.features), *filter(None, [self.time])])
+        unit = None if self.time else self.rows.unit
+        key = self.table[self.keep_together] if self.keep_together else None
+        return find_cases(self.table[list(names)], self.table[self.targets], unit, key)
+
+    def shared(self, column: str, among: np.ndarray | slice = slice(None)) -> pd.Index:
+        """The cells of a column that enough cases `among` these rows share to name none."""
+        return shared_cells(self.table[column][among], self.cases[among])
 
     @property
     def sampled(self) -> bool:

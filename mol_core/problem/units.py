@@ -9,6 +9,7 @@ from scipy import sparse, spatial
 from scipy.sparse.csgraph import connected_components
 
 from mol_core.errors import Option, caution, grave
+from mol_core.problem.cases import equal_rows
 from mol_core.tables.columns import Column
 
 # Equal rows can be different cases that look alike, if the average row is repeated this often or
@@ -94,16 +95,6 @@ def on_near_copies(units: Units, labeled: np.ndarray, test: np.ndarray) -> Itera
             f"{count:,} labeled rows are nearly copies of others, and were held out together with "
             f"them. If a column names the case, give it to {Option('keep_together')}."
         )
-
-
-def equal_rows(frame: pd.DataFrame) -> np.ndarray:
-    """(n,) numbers from 0 that are equal where the rows are."""
-    # A few columns tell the rows of most wide tables apart.
-    for columns in (frame.iloc[:, :DIMENSIONS], frame)[frame.shape[1] <= DIMENSIONS :]:
-        codes = pd.factorize(pd.util.hash_pandas_object(columns, index=False))[0]
-        if codes.max() + 1 == len(codes):
-            break
-    return np.asarray(codes)
 
 
 def _components(first: np.ndarray, second: np.ndarray, count: int) -> np.ndarray:

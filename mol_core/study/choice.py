@@ -128,17 +128,19 @@ class Choice:
         """Plain scikit-learn. It takes a DataFrame with the table's feature columns."""
         return self._solver.store.pipeline(self._model, self.cutoff)
 
-    def export(self, path: str | os.PathLike[str]) -> None:
+    def export(self, path: str | os.PathLike[str], *, allow_rows: bool = False) -> None:
         """Write what the name ends in: .joblib, .skops, .onnx, .zip (a bundle) or .html (a page).
 
         An earlier file keeps its permissions, and a symbolic link is followed.
+
+        allow_rows: write a model that holds training rows, as one of a format 1 study can.
         """
         if (suffix := Path(path).suffix.removeprefix(".").lower()) in ("zip", "html"):
             from mol_core.notebook import files
 
-            data = files.to_bytes(self, suffix)
+            data = files.to_bytes(self, suffix, allow_rows=allow_rows)
         else:
-            data = to_bytes(self, suffix)
+            data = to_bytes(self, suffix, allow_rows=allow_rows)
         with replacing(Path(os.path.realpath(path) if os.path.islink(path) else path)) as file:
             file.write(data)
 

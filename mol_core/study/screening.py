@@ -11,7 +11,9 @@ from mol_core.learning.features.boosting import Growth, binned, boost
 from mol_core.learning.features.encoding import OneHot, Scaled
 from mol_core.learning.labeling import Labeling
 from mol_core.learning.setup import Setup
+from mol_core.problem.cases import FEWEST_CASES
 from mol_core.problem.divergences import divergence
+from mol_core.problem.limits import MAX_CATEGORIES
 from mol_core.problem.links import per_class, per_output
 from mol_core.problem.losses import Log
 from mol_core.problem.problem import Problem
@@ -32,6 +34,8 @@ CLEAR = 3.5
 # The mean recall at which the groups count as known, and the AUC at which a pool looks different.
 KNOWN_GROUPS = 0.9
 SHIFTED = 0.7
+# Rare categories in less than this share of the rows are not worth a word.
+FEW_LOST = 0.01
 
 
 def screen(setup: Setup) -> Iterator[str]:
@@ -52,18 +56,27 @@ def _lost_in_encoding(setup: Setup) -> Iterator[str]:
             if count := part.clipped(cells):
                 clipped[name] = count
         elif isinstance(part, OneHot) and (count := int((part.codes(cells.dropna()) < 0).sum())):
-            yield Message(
-                f"The column {name!r} has {cells.nunique():,} categories, and the model knows only "
-                f"the {part.width} most frequent: {count:,} of {len(table):,} rows "
-                f"({count / len(table):.0%}) count as none of them. Merge the rare ones, or add "
-                "columns that describe them."
-            )
+            yield from _lost_categories(part, cells, count)
     if clipped:
         yield (
             f"Cells of {listed(clipped)} lie so far out that the model sees them clipped "
             f"({sum(clipped.values()):,} in all). Correct them if they are mistakes, or else take "
             "the logarithm."
         )
+
+
+def _lost_categories(part: OneHot, cells: pd.Series, count: int) -> Iterator[str]:
+    """`count` of the cells are in no category of the model."""
+    share, known = count / len(cells), f"{part.width} most frequent"
+    if part.shared is not None and len(part.shared) <= MAX_CATEGORIES:
+        if share < FEW_LOST:
+            return
+        known = f"{len(part.shared)} that at least {FEWEST_CASES} cases share, so as to name nobody"
+    yield Message(
+        f"The column {part.column.name!r} has {cells.nunique():,} categories, and the model knows "
+        f"only the {known}: {count:,} of {len(cells):,} rows ({share:.0%}) count as none of them. "
+        "Merge the rare ones, or add columns that describe them."
+    )
 
 
 def _some(mask: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:

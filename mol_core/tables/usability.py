@@ -63,8 +63,8 @@ def why_text_is_unusable(name: str, cells: pa.Array) -> str | None:
 
 
 def _are_sentences(distinct: pa.Array) -> bool:
-    """Without spaces, a word is about two characters."""
-    breaks = pc.count_substring_regex(distinct, f" |[{UNSPACED}]{{2}}")
+    """Without spaces, a word is about two characters. Tibetan marks each syllable's end."""
+    breaks = pc.count_substring_regex(distinct, f"[ \u0f0b]|[{UNSPACED}]{{2}}")
     return bool(pc.mean(breaks).as_py() + 1 >= SENTENCE_WORDS)
 
 

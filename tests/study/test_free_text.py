@@ -64,6 +64,25 @@ def test_counting_once_gives_scikit_learns_tfidf_on_a_fits_own_vocabulary():
     assert {"नमस्ते", "don't", "很 好", "!"} <= set(text.vocabulary.terms["words"])
 
 
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("好\uff01坏\uff1f", ["好", "\uff01", "坏", "\uff1f"]),
+        ("བཀྲ་ཤིས་བདེ་ལེགས།", ["བཀྲ", "ཤིས", "བདེ", "ལེགས"]),
+        ("ދިވެހި ބަސް", ["ދިވެހި", "ބަސް"]),
+        ("ไม่ \u2764\ufe0fok", ["ไ", "ม", "\u0e48", "\u2764", "ok"]),
+    ],
+)
+def test_words_end_where_their_script_ends_them(text, words, tmp_path):
+    table = moods().assign(text=lambda it: it.text.mask(it.mood == "good", it.text + " " + text))
+    quick(table, **MOOD, max_models=2).save(tmp_path)
+    study = Study.load(tmp_path)
+    vectorizer = record_of(study).encoder.words[0].vocabulary.vectorizers()["words"]
+    assert vectorizer.build_tokenizer()(text) == words
+    assert set(words) <= vectorizer.vocabulary.keys()
+    assert study.pick().pipeline.predict(pd.DataFrame({"text": [text]})) == ["good"]
+
+
 def test_words_are_learned_and_the_estimate_is_not_flattered(study):
     assert accuracy(study, moods(2000, 2000, draw=1)) > 0.88
     choice = study.pick()

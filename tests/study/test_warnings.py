@@ -100,10 +100,10 @@ def test_test_rows_that_repeat_training_rows():
 
 
 def test_categories_beyond_the_limit_are_counted():
-    stores = [f"store {row % 250}" for row in range(1000)]
-    study = quick(groups(rows=500).assign(store=stores), target="y", per="group", max_models=2)
+    stores = [f"store {row % 250}" for row in range(1250)]
+    study = quick(groups(rows=625).assign(store=stores), target="y", per="group", max_models=2)
     said = (
-        "'store' has 250 categories, and the model knows only the 200 most frequent: 200 of 1,000"
+        "'store' has 250 categories, and the model knows only the 200 most frequent: 250 of 1,250"
     )
     assert any(said in warning for warning in study.warnings)
 

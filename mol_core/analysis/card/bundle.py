@@ -29,14 +29,14 @@ print(*model.predict(table), sep="\\n")
 """
 
 
-def bundle(study: Study, choice: Choice) -> bytes:
+def bundle(study: Study, choice: Choice, *, allow_rows: bool = False) -> bytes:
     store, model = model_of(choice)
     # What is installed now, since the pipeline is built now.
     pins = {package: version(package) for package in (*LIBRARIES, *store.packages(model))}
     record, name = store.record, f"model-{choice.id}.joblib"
     loader = _loader(record, name)
     files: dict[str, bytes | str] = {
-        name: to_bytes(choice, "joblib"),
+        name: to_bytes(choice, "joblib", allow_rows=allow_rows),
         "MODEL_CARD.md": model_card(study, choice, loader, pins),
         "predict.py": loader,
         "requirements.txt": "".join(f"{package}=={pin}\n" for package, pin in pins.items()),

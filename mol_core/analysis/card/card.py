@@ -2,16 +2,17 @@
 
 import platform
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
 from mol_core.analysis.card import coefficients, measures, rebuilding
 from mol_core.analysis.card.markdown import block, code, sentence, table
-from mol_core.errors import HEADINGS, SEVERITIES, as_flag, caution, severity_of, spelled
+from mol_core.errors import HEADINGS, as_flag, spelled
 from mol_core.learning.features.encoding import OneHot, Part
-from mol_core.learning.features.words import FEWEST_TEXTS
 from mol_core.measures.intervals import TOO_FEW, is_vague
 from mol_core.measures.subjects import populations
+from mol_core.problem.cases import FEWEST_CASES, RARE
 from mol_core.problem.losses import name_of
 from mol_core.problem.objectives import Objective
 from mol_core.problem.periods import periods_of
@@ -19,6 +20,7 @@ from mol_core.problem.recipe import MODELS
 from mol_core.problem.splits import FULL
 from mol_core.problem.values import one_or_many
 from mol_core.study.choice import Choice, model_of, scores_of
+from mol_core.study.deciding.disclosure import Disclosure
 from mol_core.study.joint_classes.store import ModelStore
 from mol_core.study.storage.record import Record
 from mol_core.study.study import Study
@@ -32,20 +34,18 @@ HELD = "It holds the columns' names, categories, medians and scales."
 
 def model_card(study: Study, choice: Choice, loader: str, pins: Mapping[str, str]) -> str:
     """`loader` is the code that loads the model, and `pins` are the versions that it needs."""
-    store = model_of(choice)[0]
-    record = store.record
-    said = [*map(caution, choice.warnings), *filter(None, [choice.note]), *record.warnings]
-    said.sort(key=lambda it: SEVERITIES.index(severity_of(it)))
-    warnings = [f"{HEADINGS[severity_of(it)]}: {sentence(spelled(it, as_flag))}" for it in said]
+    (store, model), scores = model_of(choice), scores_of(choice).for_sharing()
+    record, disclosure, said = store.record, scores.disclosure, scores.notices()
+    warnings = [f"{HEADINGS[it.severity]}: {sentence(spelled(it, as_flag))}" for it in said]
     sections = {
         "The study": list(map(sentence, study.verdict.splitlines())),
-        **measures.sections(scores_of(choice)),
+        **measures.sections(scores),
         "Objectives": _objectives(record, choice),
-        "Risks": _risks(record, choice),
+        "Risks": _risks(record, choice) + _periods(record, disclosure),
         "Warnings": ["\n".join(f"- {each}" for each in warnings) or "None."],
-        **coefficients.sections(*model_of(choice)),
+        **coefficients.sections(store, model, disclosure),
         "Use": _use(loader),
-        "Columns that it expects": _columns(store),
+        "Columns that it expects": _columns(store, disclosure),
         "Training data in the file": [f"{store.training_data()} {HELD}", *_vocabulary(record)],
         "Rebuild": _rebuild(record, choice),
         "Versions": _versions(record, pins),
@@ -161,12 +161,13 @@ def _risks(record: Record, choice: Choice) -> list[str]:
     ]
     if choice.cutoff is not None:
         text.append("These risks judge the scores, which the cutoff does not change.")
-    return text + _periods(record)
+    return text
 
 
-def _periods(record: Record) -> list[str]:
+def _periods(record: Record, disclosure: Disclosure) -> list[str]:
+    time = partial(disclosure.cell, str(record.problem.time))
     rows = [
-        [code(it.first), code(it.last), f"{it.rows:,}", f"{it.earlier_labels:,}"]
+        [code(time(it.first)), code(time(it.last)), f"{it.rows:,}", f"{it.earlier_labels:,}"]
         for it in periods_of(record.problem)
     ]
     if not rows:
@@ -187,14 +188,19 @@ def _use(loader: str) -> list[str]:
     ]
 
 
-def _expected(part: Part) -> list[str]:
+def _named(part: OneHot, disclosure: Disclosure) -> list[str]:
+    """The categories that the card may name. An older study's model knows rarer ones too."""
+    return [it for it in part.categories if disclosure.cell(part.column.name, it) == it != RARE]
+
+
+def _expected(part: Part, disclosure: Disclosure) -> list[str]:
     column = part.column
     if column.free_text:
         return [code(column.name), "free text", "any text, of any length; or empty"]
     if isinstance(part, OneHot):
-        more = len(part.categories) - CATEGORIES_SHOWN
-        shown = _codes(part.categories[:CATEGORIES_SHOWN])
-        cells = shown + (f" and {more} more" if more > 0 else "")
+        shown = _named(part, disclosure)[:CATEGORIES_SHOWN]
+        more = len(part.categories) - len(shown)
+        cells = _codes(shown) + f" and {more} more" * bool(more) if shown else "any text"
     elif column.kind == "date":
         cells = f"datetimes, or text in the format {code(column.date_format or 'ISO8601')}"
     elif column.clock:
@@ -206,17 +212,18 @@ def _expected(part: Part) -> list[str]:
     return [code(column.name), column.kind, cells]
 
 
-def _columns(store: ModelStore) -> list[str]:
+def _columns(store: ModelStore, disclosure: Disclosure) -> list[str]:
     record, parts = store.record, store.record.encoder.parts
     text = [
         "A pandas DataFrame with these columns, in any order. Other columns are ignored.",
-        table(["Column", "Type", "Cells"], map(_expected, parts)),
+        table(["Column", "Type", "Cells"], [_expected(it, disclosure) for it in parts]),
     ]
     text += filter(None, [store.missing_cells])
     if placeholders := declared_missing(record.summary.recipe):
         text.append(f"These cells count as missing too: {_codes(placeholders)}.")
     for part in parts:
-        if isinstance(part, OneHot) and (lost := lost_categories(part.categories)):
+        named = _named(part, disclosure) if isinstance(part, OneHot) else []
+        if named and (lost := lost_categories(named)):
             text.append(
                 f"Read {code(part.column.name)} as `predict.py` does: left to itself, "
                 f"`pandas.read_csv` loses {_codes(lost[:CATEGORIES_SHOWN])}."
@@ -227,7 +234,7 @@ def _columns(store: ModelStore) -> list[str]:
 def _vocabulary(record: Record) -> list[str]:
     return [
         f"It holds a **vocabulary** of {code(part.column.name)}: {len(part.vocabulary):,} words, "
-        f"pairs of words and pieces of words, each from at least {FEWEST_TEXTS} training rows. A "
+        f"pairs of words and pieces of words, each from at least {FEWEST_CASES} training rows. A "
         "name that occurs so often is among them. There is no pretrained model in the file."
         for part in record.encoder.words
     ]

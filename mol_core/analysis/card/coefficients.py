@@ -1,15 +1,18 @@
 """A linear model's coefficients, in the columns' own units."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from mol_core.analysis.card.markdown import code, table
-from mol_core.learning.features.encoding import DAY, Part, Scaled
+from mol_core.learning.features.encoding import DAY, OneHot, Part, Scaled
 from mol_core.learning.features.words import Words
 from mol_core.problem.splits import FULL
+from mol_core.study.deciding.disclosure import Disclosure
 from mol_core.study.joint_classes.store import ModelStore
 
 
-def sections(store: ModelStore, model: int) -> dict[str, list[str]]:
+def sections(store: ModelStore, model: int, disclosure: Disclosure) -> dict[str, list[str]]:
     record = store.record
     if record.summary.fits[FULL]["model"] != "linear":
         return {}
@@ -17,6 +20,9 @@ def sections(store: ModelStore, model: int) -> dict[str, list[str]]:
     slopes = store.feature_map().linear_slopes(coefficients).astype(float)
     intercept, rows = coefficients[0].astype(float), list[tuple[str, np.ndarray]]()
     for at, part in enumerate(encoder.parts):
+        if isinstance(part, OneHot):
+            shown = (disclosure.cell(part.column.name, it) for it in part.categories)
+            part = replace(part, categories=tuple(shown))
         own, names = slopes[encoder.source == at], list(map(code, part.feature_names))
         if isinstance(part, Scaled):
             intercept = intercept + own[0] * part.shift

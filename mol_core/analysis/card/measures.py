@@ -47,7 +47,8 @@ def _rules(scores: Scores) -> list[str]:
     text = [table(["Rule", "State", "Worst group", *NUMBERS], rows)] if rows else []
     if decision.best:
         basis = "as measured" if decision.confidence is None else "by estimate"
-        text.append(f"It was picked for the best {code(decision.best)}, {basis}.")
+        best = scores.disclosure.quantity(decision.best)
+        text.append(f"It was picked for the best {code(best)}, {basis}.")
     return text + guarantee(scores)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from mol_core.errors import InputError
 from mol_core.study.deciding.decision import Decision, best_in, least_cut
+from mol_core.study.deciding.disclosure import Disclosure
 from mol_core.study.deciding.readings import Candidates
 from mol_core.study.deciding.refusal import Refusal, refusal
 from mol_core.study.deciding.rules import Quantity
@@ -22,15 +23,24 @@ UNSEEN_SHARE = 0.005
 class Outlook:
     """If no model can be vouched for, the rules are kept as measured, or else those that can be."""
 
-    def __init__(self, solver: ExactSolver, decision: Decision, axes: Sequence[Quantity]) -> None:
+    def __init__(
+        self,
+        solver: ExactSolver,
+        decision: Decision,
+        axes: Sequence[Quantity],
+        disclosure: Disclosure,
+    ) -> None:
         self.decision, self.axes, self.reader = decision, axes, solver.reader
+        self.disclosure = disclosure
         self.vouching = decision.vouching(solver)
         self.everything = self.vouching.everything
 
     @cached_property
     def refusal(self) -> Refusal | None:
         everywhere = np.ones(len(self.everything), dtype=bool)
-        return None if self.vouching.kept.any() else refusal(self.vouching, everywhere)
+        if self.vouching.kept.any():
+            return None
+        return refusal(self.vouching, everywhere, self.disclosure)
 
     @cached_property
     def _in_force(self) -> Vouching:

@@ -55,7 +55,8 @@ def has_curves(problem: Problem) -> bool:
 
 
 def curved_features(problem: Problem) -> list[str]:
-    return [column.name for column in problem.features if not column.free_text]
+    plain = (it for it in problem.features if not it.free_text)
+    return [it.name for it in plain if it.kind != "text" or len(problem.shared(it.name))]
 
 
 def curves(store: ModelStore, pool: Labeling, feature: str, count: int) -> Curves:
@@ -113,7 +114,11 @@ def _teachers(bins: _Bins, pool: Labeling) -> np.ndarray:
 def _bins(problem: Problem, pool: Labeling, feature: str) -> _Bins:
     column, cells = problem.columns[feature], problem.table[feature].iloc[pool.rows]
     if column.kind in ("text", "boolean"):
-        common = cells.value_counts().index[:MOST_CATEGORIES].sort_values()
+        common = cells.value_counts().index
+        if column.kind == "text":
+            # The curve's labels go into the HTML file too.
+            common = common[common.isin(problem.shared(feature))]
+        common = common[:MOST_CATEGORIES].sort_values()
         labels = [str(value_of(cell, column)) for cell in common]
         return _Bins(_members(common.get_indexer(cells)), np.arange(len(common)), labels)
     cells = _as_numbers(cells, column)

@@ -6,6 +6,7 @@ from mol_core.analysis.safe_csv import to_csv
 from mol_core.dashboard.explore.report import html_report
 from mol_core.dashboard.explore.rules import Json
 from mol_core.dashboard.explore.view import View
+from mol_core.dashboard.shell.labels import in_form_words
 from mol_core.dashboard.shell.library import Entry
 from mol_core.dashboard.shell.literal import file_stem
 from mol_core.study.choice import model_of
@@ -30,7 +31,9 @@ MENU = {
 def menu(study: Study) -> list[Json]:
     """What stands in a format's way is the same for all models of a study."""
     choice = study.pick()
-    refusals = {suffix: obstacle(choice, suffix) for suffix in FORMATS}
+    found = {suffix: obstacle(choice, suffix) for suffix in FORMATS}
+    refusals = {key: it and in_form_words(it) for key, it in found.items()}
+    refusals["zip"] = refusals["joblib"]
     if model_of(choice)[0].needs_trust:
         refusals = dict.fromkeys(MODEL_FILES, UNTRUSTED) | {"onnx": refusals["onnx"]}
     return [

@@ -30,7 +30,7 @@ from mol_core.dashboard.shell.library import Entry
 from mol_core.errors import HEADINGS, InputError
 from mol_core.front.presets import BALANCED, presets
 from mol_core.learning.labeling import Labeling
-from mol_core.measures.definitions import COVERAGE, ERROR_RATE
+from mol_core.measures.definitions import COVERAGE, ERROR_RATE, Measure
 from mol_core.measures.intervals import TOO_FEW
 from mol_core.measures.subjects import objective_subjects
 from mol_core.plots import palette
@@ -40,6 +40,16 @@ from mol_core.study.study import record_of, solver_of, store_of
 
 # The HTML report leaves out the measure that needs costs, and the one that is slow.
 ASKED_FOR = ("money", "auc")
+# What the HTML report holds of the front, of its curves and of the view that it opens at.
+SHARED = (
+    *("version", "lineage", "key", "title", "description", "facts", "explained", "colors"),
+    *("ids", "modelOf", "cutoffs", "models", "offered", "calibrated", "opening", "presets"),
+    *("objectives", "positive", "ideal", "span", "scale", "levels", "risks", "weights"),
+    *("measure", "measures", "sheets", "confusion", "words", "notes", "noteOf", "warnings"),
+    *("rules", "confidence", "promise", "refusal", "axes", "choices", "keeps", "paths", "best"),
+)
+SHARED_CURVES = ("feature", "dates", "output", "at", "labels", "teachers", "models")
+SHARED_VIEW = ("model", "show", "costs", "lock", "steer")
 KEPT_QUESTIONS = 4
 TOP_WORDS = 8
 
@@ -181,58 +191,67 @@ class Payload:
             and self.curves(teacher_curves.most_disputed(record.problem, self._sample)),
             "notes": distinct,
             "noteOf": [distinct.index(note) for note in notes],
+            "colors": palette.ROLES,
+        }
+
+    def front(self, entry: Entry, view: View | None = None) -> Json:
+        """What the page opens with. It asks for other measures and curves when they are wanted."""
+        view = view or View()
+        with self._lock:
+            rows = self.rows(view.question)
+            return self._front(entry, view, rows, rows.scorecard.measures, set())
+
+    def shared(self, entry: Entry, view: View) -> Json:
+        """For a file, which has no server to ask. It gets the listed keys and no others."""
+        with self._lock:
+            rows = Rows(self.study, self.usual, view.question, shared=True)
+            left_out = set(ASKED_FOR) - view.measures
+            measures = [it for it in rows.scorecard.measures if it.key not in left_out]
+            front = self._front(entry, view, rows, measures, {it.key for it in measures})
+        curves = front["curves"] and {key: front["curves"][key] for key in SHARED_CURVES}
+        return {key: front[key] for key in SHARED} | {
+            "view": str(View().but(**{key: view.fields.get(key, []) for key in SHARED_VIEW})),
+            "vocabulary": {"classes": front["vocabulary"]["classes"]},
+            "features": [],
+            "curves": curves and curves | {"cloud": None},
+        }
+
+    def _front(
+        self, entry: Entry, view: View, rows: Rows, measures: list[Measure], wanted: set[str]
+    ) -> Json:
+        """With the sheets of the measures that are `wanted`, and of those that it opens with."""
+        study, disclosure = self.study, rows.disclosure
+        wanted = wanted | {measures[0].key, "risk", ERROR_RATE.key, COVERAGE.key, *view.measures}
+        keys = [it.key for it in measures if it.key in wanted] + [PAIR] * bool(rows.axes)
+        return {
+            **self._body,
+            **rows.body,
+            "measures": [
+                {"key": it.key, "label": it.label, "cut": it.key not in UNCUT_MEASURES}
+                for it in measures
+            ],
+            "measure": measures[0].key,
+            "view": str(view),
+            "sheets": {key: rows.sheet(key, view.costs) for key in keys},
+            "title": entry.title,
+            "description": entry.description or wording.description(study),
+            "facts": [*self._facts, *filter(None, [entry.credit])],
             "warnings": [
                 {
                     "text": in_form_words(it),
                     "severity": it.severity,
                     "heading": HEADINGS[it.severity],
                 }
-                for it in record.warnings
+                for it in map(disclosure.warning, self.record.warnings)
             ],
-            "colors": palette.ROLES,
             "explained": {
                 "estimate": wording.estimate(study),
-                "measurement": wording.measurement(study),
+                "measurement": wording.measurement(study, disclosure),
                 "baselines": wording.BASELINES,
                 "vague": TOO_FEW,
                 "words": words.EXPLAINED,
             },
         }
-
-    @property
-    def _without_rows(self) -> Json:
-        curves = self._body["curves"]
-        return {"features": [], "curves": curves and curves | {"cloud": None}}
-
-    def front(self, entry: Entry, view: View | None = None, *, whole: bool = False) -> Json:
-        """What the page opens with. It asks for other measures and curves when they are wanted.
-
-        `whole` is for a page that has no server to ask.
-        """
-        view = view or View()
-        with self._lock:
-            rows = self.rows(view.question)
-            measures = rows.scorecard.measures
-            wanted = {measures[0].key, "risk", ERROR_RATE.key, COVERAGE.key, *view.measures}
-            if whole:
-                wanted |= {it.key for it in measures} - set(ASKED_FOR)
-                measures = [it for it in measures if it.key in wanted]
-            keys = [it.key for it in measures if it.key in wanted] + [PAIR] * bool(rows.axes)
-            return {
-                **self._body,
-                **rows.body,
-                **(self._without_rows if whole else {}),
-                "measures": [
-                    {"key": it.key, "label": it.label, "cut": it.key not in UNCUT_MEASURES}
-                    for it in measures
-                ],
-                "measure": measures[0].key,
-                "view": str(view),
-                "sheets": {key: rows.sheet(key, view.costs) for key in keys},
-                "title": entry.title,
-                "description": entry.description or wording.description(self.study),
-                "facts": [*self._facts, *filter(None, [entry.credit])],
-            }
 
 
 _registering = threading.Lock()

@@ -19,7 +19,7 @@ WEB = HERE / "web"
 
 def html_report(study: Study, entry: Entry, view: View) -> str:
     """The Explore page, opened at `view`. It holds risks, means and top words, but no row."""
-    front = as_json(payload_of(study).front(entry, view, whole=True))
+    front = as_json(payload_of(study).shared(entry, view))
     imports = {f"paretoscope/{path.name}": _data_url(path) for path in sorted(WEB.glob("*.js"))}
     return Template((HERE / "report.html").read_text("utf-8")).substitute(
         title=html.escape(entry.title),

@@ -19,6 +19,7 @@ from mol_core.measures.intervals import is_vague
 from mol_core.plots import palette
 from mol_core.study.choice import id_of, model_of
 from mol_core.study.deciding.decision import Decision
+from mol_core.study.deciding.disclosure import EVERYTHING, ForSharing
 from mol_core.study.deciding.readings import Candidates
 from mol_core.study.deciding.rules import Quantity, bound_of, quantity_of
 from mol_core.study.study import record_of, solver_of
@@ -38,13 +39,17 @@ def series(title: str, objective: int) -> Json:
 
 
 class Rows:
-    """The `usual` rows and those that one question needs."""
+    """The `usual` rows and those that one question needs. `shared` ones go into a file."""
 
-    def __init__(self, study: Study, usual: list[Pair], question: Question) -> None:
+    def __init__(
+        self, study: Study, usual: list[Pair], question: Question, *, shared: bool = False
+    ) -> None:
         self.record = record_of(study)
         self.axes = [Quantity.parse(axis) for axis in question.axes]
         decision = Decision.of(question.rules, None, question.confidence)
-        self.outlook = outlook = Outlook(solver_of(study), decision, self.axes)
+        asked = [*map(quantity_of, decision.rules), *self.axes]
+        self.disclosure = ForSharing(self.record, asked) if shared else EVERYTHING
+        self.outlook = outlook = Outlook(solver_of(study), decision, self.axes, self.disclosure)
         needed = [it.pairs() for it in (outlook.choices[0], *outlook.curves, *outlook.best)]
         with suppress(InputError):
             choice = study.choice(question.model or "")
@@ -65,7 +70,7 @@ class Rows:
         readings = [self.outlook.reader.read(axis, self.candidates) for axis in self.axes]
         bounds = [(str(quantity_of(it)), bound_of(it)[1]) for it in self.outlook.decision.rules]
         return [
-            self._quantity(replace(rules.score_of(it), objective=at))
+            self._quantity(replace(rules.score_of(self.disclosure.reading(it)), objective=at))
             | {"bounds": [bound for text, bound in bounds if text == str(it.quantity)]}
             for at, it in enumerate(readings)
         ]
@@ -94,9 +99,10 @@ class Rows:
         outlook, found = self.outlook, []
         states = rules.states(outlook, self.candidates)
         for rule, state in zip(outlook.decision.rules, states, strict=True):
-            reading = outlook.vouching.reading(rule, self.candidates)
+            reading = self.disclosure.reading(outlook.vouching.reading(rule, self.candidates))
             quantity = self._quantity(rules.score_of(reading, bound_of(rule)[0]))
-            words = {"text": str(rule), "sentence": rules.sentence(rule, reading)}
+            words = {"text": str(self.disclosure.rule(rule))}
+            words["sentence"] = rules.sentence(rule, reading)
             found.append(words | state | rules.worst_groups(rule, reading) | {"quantity": quantity})
         return found
 

@@ -79,10 +79,11 @@ def states(outlook: Outlook, candidates: Candidates) -> list[Json]:
 
 def standing(outlook: Outlook) -> Json:
     refusal, confidence = outlook.refusal, outlook.decision.confidence
+    axes = map(outlook.disclosure.quantity, outlook.axes)
     return {
         "confidence": confidence,
         "promise": promise(outlook.reader.record, confidence),
-        "axes": [asdict(axis) | {"text": str(axis)} for axis in outlook.axes],
+        "axes": [asdict(axis) | {"text": str(axis)} for axis in axes],
         "refusal": refusal
         and {
             "text": in_form_words(refusal.message),

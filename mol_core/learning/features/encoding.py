@@ -1,6 +1,6 @@
 """From a clean frame to a numeric matrix. No label is used, but for the scores of free text."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -11,6 +11,7 @@ import pandas as pd
 from mol_core.errors import InputError, Option
 from mol_core.learning.features.design import row_slices
 from mol_core.learning.features.words import PoolWords, Words
+from mol_core.problem.cases import RARE
 from mol_core.problem.limits import MAX_CATEGORIES, MAX_FEATURES, MAX_LABELED_CELLS
 from mol_core.problem.pool import Mapper
 from mol_core.tables.aliases import aliases
@@ -81,10 +82,14 @@ class Scaled:
 
 @dataclass(frozen=True)
 class OneHot:
-    """Text: one column per category. A missing cell or an unseen category is all zeros."""
+    """Text: one column per category. A missing cell or an unseen category is all zeros.
+
+    shared: if some cells were too rare to learn from, all the others, however many.
+    """
 
     column: Column
     categories: tuple[str, ...]
+    shared: tuple[str, ...] | None = None
 
     @property
     def width(self) -> int:
@@ -106,6 +111,13 @@ class OneHot:
             codes = known.get_indexer([self.aliases.get(value, value) for value in values])
         # A missing cell's -1 picks the last entry.
         return np.asarray(np.append(codes, -1)[seen])
+
+    def without_rare(self, cells: pd.Series) -> pd.Series:
+        """For a user's estimator, which encodes the cells itself and would keep what it sees."""
+        if self.shared is None:
+            return cells
+        cells = cells.replace(self.aliases)
+        return cells.where(cells.isin(self.shared) | cells.isna(), RARE)
 
     def write(self, cells: pd.Series, out: np.ndarray) -> None:
         codes = self.codes(cells)
@@ -179,12 +191,20 @@ class Encoder:
         return encoded
 
 
-def fit_encoder(frame: pd.DataFrame, features: Sequence[Column], mapper: Mapper = map) -> Encoder:
-    """Of all but free text."""
+def fit_encoder(
+    frame: pd.DataFrame,
+    features: Sequence[Column],
+    shared: Mapping[str, pd.Index],
+    mapper: Mapper = map,
+) -> Encoder:
+    """Of all but free text. Of a column in `shared`, only those cells can be categories."""
     pairs = [(frame[column.name], column) for column in features if not column.free_text]
 
     def fit(batch: slice) -> list[Scaled | OneHot]:
-        return [(_one_hot if it.kind == "text" else _scaled)(own, it) for own, it in pairs[batch]]
+        return [
+            _one_hot(own, it, shared.get(it.name)) if it.kind == "text" else _scaled(own, it)
+            for own, it in pairs[batch]
+        ]
 
     parts = chain.from_iterable(mapper(fit, row_slices(len(pairs), BATCH)))
     encoder = Encoder(tuple(part for part in parts if part.width))
@@ -206,9 +226,14 @@ def _numbers(cells: pd.Series, column: Column) -> np.ndarray:
     return np.asarray(cells.to_numpy(dtype=float))
 
 
-def _one_hot(cells: pd.Series, column: Column) -> OneHot:
+def _one_hot(cells: pd.Series, column: Column, shared: pd.Index | None) -> OneHot:
     counts = cells.value_counts().sort_index().sort_values(ascending=False, kind="stable")
-    return OneHot(column, tuple(sorted(counts.index[:MAX_CATEGORIES])))
+    known = counts.index if shared is None else counts.index[counts.index.isin(shared)]
+    categories = tuple(sorted(known[:MAX_CATEGORIES]))
+    if len(known) == len(counts):
+        return OneHot(column, categories)
+    # The column stays an input in any case, since a user's estimator may ask for it by name.
+    return OneHot(column, categories or (RARE,), tuple(sorted(known)))
 
 
 def _scaled(cells: pd.Series, column: Column) -> Scaled:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
@@ -14,28 +14,49 @@ from scipy import sparse
 from mol_core.tables.columns import Column
 from mol_core.tables.usability import UNSPACED
 
-# A term in fewer texts could be someone's name, and stays out of every export.
-FEWEST_TEXTS = 5
-# Accents and vowel signs, which `\w` would take for the end of a word.
-MARKS = "\u0300-\u036f\u0591-\u05c7\u0610-\u061a\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
-SIGNS = "!?%$€£\u2600-\u27bf\U0001f300-\U0001faff"
-# In a script without spaces each character is a word, so that pairs make up the real ones.
-TOKEN = rf"(?:[^\W{UNSPACED}]|[{MARKS}])+(?:['\u2019]\w+)?|[{UNSPACED}{SIGNS}]"
 # As `tables` does, an export takes an accent as one character or two for the same.
 COMPOSED = partial(unicodedata.normalize, "NFC")
-#: Keywords of scikit-learn's vectorizers. Saved studies depend on them.
-ANALYZERS: dict[str, dict[str, Any]] = {
-    "words": {"token_pattern": TOKEN, "ngram_range": (1, 2), "strip_accents": COMPOSED},
-    "grams": {"analyzer": "char_wb", "ngram_range": (3, 4), "strip_accents": COMPOSED},
-}
+# Accents and vowel signs, which `\w` would take for the end of a word, and signs that are words.
+MARKS = "\u0300-\u036f\u0591-\u05c7\u0610-\u061a\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
+SIGNS = "!?%$€£\u2600-\u27bf\U0001f300-\U0001faff"
+# The same signs in full width and in Arabic.
+OTHER_SIGNS = "\uff01\uff1f\uff05\uff04\uffe1\u061f\u066a"
+
+
+def further_characters(texts: Iterable[str]) -> str:
+    """The marks and signs of these texts that `MARKS` and `SIGNS` lack, such as Tibetan's.
+
+    A vocabulary keeps its own, so that a saved study splits words as it did when it learned.
+    """
+    seen = set().union(*(text for text in texts if not text.isascii()))
+    # The selectors of an emoji's style count as marks too.
+    marks = {it for it in seen if unicodedata.category(it)[0] == "M" and it < "\ufe00"}
+    return re.sub(f"[{MARKS}{UNSPACED}]", "", "".join(sorted(marks | seen & set(OTHER_SIGNS))))
+
+
+def token_pattern(further: str) -> str:
+    """In a script without spaces each character is a word, so that pairs make up the real ones."""
+    marks = MARKS + re.escape("".join(it for it in further if it not in OTHER_SIGNS))
+    signs = SIGNS + "".join(it for it in further if it in OTHER_SIGNS)
+    return rf"(?:[^\W{UNSPACED}]|[{marks}])+(?:['\u2019]\w+)?|[{UNSPACED}{signs}]"
+
+
+def analyzer(name: str, further: str) -> dict[str, Any]:
+    """Keywords of scikit-learn's vectorizers. Saved studies depend on them."""
+    own: dict[str, dict[str, Any]] = {
+        "words": {"token_pattern": token_pattern(further), "ngram_range": (1, 2)},
+        "grams": {"analyzer": "char_wb", "ngram_range": (3, 4)},
+    }
+    return own[name] | {"strip_accents": COMPOSED}
 
 
 @dataclass(frozen=True, eq=False)
 class Vocabulary:
-    """By analyzer, its terms and their inverse document frequencies."""
+    """By analyzer, its terms and their inverse document frequencies. See `further_characters`."""
 
     terms: Mapping[str, np.ndarray]
     idf: Mapping[str, np.ndarray]
+    further: str = ""
 
     def __len__(self) -> int:
         return sum(map(len, self.terms.values()))
@@ -46,7 +67,8 @@ class Vocabulary:
         found = {}
         for name, terms in self.terms.items():
             places = {term: at for at, term in enumerate(terms.tolist())}
-            found[name] = TfidfVectorizer(vocabulary=places, sublinear_tf=True, **ANALYZERS[name])
+            keywords = analyzer(name, self.further)
+            found[name] = TfidfVectorizer(vocabulary=places, sublinear_tf=True, **keywords)
             found[name].idf_ = self.idf[name]
         return found
 
@@ -64,7 +86,8 @@ class Vocabulary:
 
     def known_words(self, cells: pd.Series) -> np.ndarray:
         """(n,) the share of each text's words that are terms."""
-        known, found = set(self.words), (re.findall(TOKEN, text.lower()) for text in cells)
+        known, token = set(self.words), re.compile(token_pattern(self.further))
+        found = (token.findall(text.lower()) for text in cells)
         return np.array([sum(word in known for word in own) / max(len(own), 1) for own in found])
 
     def transform(self, cells: pd.Series) -> sparse.csr_array:

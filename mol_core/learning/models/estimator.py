@@ -10,7 +10,7 @@ import pandas as pd
 from sklearn.base import is_classifier
 
 from mol_core.errors import InputError
-from mol_core.learning.adapter import blaming, inputs_for, mean_from, seeded_clone, weight_keyword
+from mol_core.learning.adapter import blaming, mean_from, model_inputs, seeded_clone, weight_keyword
 from mol_core.learning.features.encoding import Encoder
 from mol_core.learning.labeling import Labeling
 from mol_core.learning.solvers.solver import Solutions
@@ -60,7 +60,7 @@ class OwnEstimator:
         return type(self.template).__name__
 
     def predict(self, models: np.ndarray, frame: pd.DataFrame) -> np.ndarray:
-        return self.on_inputs(models, inputs_for(self.template, self.encoder, frame))
+        return self.on_inputs(models, model_inputs(self.template, self.encoder, frame))
 
     def on_inputs(self, models: np.ndarray, inputs: Any) -> np.ndarray:
         link, classes = self.problem.link, self.problem.classes
@@ -87,7 +87,7 @@ class EstimatorSolver:
     @property
     def _pool(self) -> Any:
         rows = self.joint.problem.table.iloc[self.labeling.rows]
-        return inputs_for(self.joint.template, self.joint.encoder.on_pool, rows)
+        return model_inputs(self.joint.template, self.joint.encoder.on_pool, rows)
 
     def fit(self, weights: np.ndarray) -> np.ndarray:
         joint, labeling = self.joint, self.labeling

@@ -10,6 +10,7 @@ from scipy import special
 from mol_core.errors import Message, Option
 from mol_core.measures.intervals import Moments
 from mol_core.problem.values import distinct
+from mol_core.study.deciding.disclosure import EVERYTHING, Disclosure
 from mol_core.study.deciding.readings import Reading
 from mol_core.study.deciding.rules import Rule, bound_of, quantity_of, with_bound
 from mol_core.study.deciding.vouching import Vouching, slack
@@ -30,7 +31,9 @@ class Refusal:
     as_measured: bool
 
 
-def refusal(vouching: Vouching, allowed: np.ndarray) -> Refusal:
+def refusal(
+    vouching: Vouching, allowed: np.ndarray, disclosure: Disclosure = EVERYTHING
+) -> Refusal:
     """`allowed` (N,) are the candidates that may be picked, apart from the rules."""
     confidence = vouching.confidence
     what = "this rule" if len(vouching.rules) == 1 else "these rules together"
@@ -40,27 +43,27 @@ def refusal(vouching: Vouching, allowed: np.ndarray) -> Refusal:
         text = [
             f"No model can be vouched for to keep {what} with {confidence * 100:g}% confidence."
         ]
-    text += (unmeasurable := list(_unmeasurable(vouching)))
+    text += (unmeasurable := list(_unmeasurable(vouching, disclosure)))
     if reach := _within_reach(vouching, allowed):
-        text.append(f"Within reach: {_quoted(reach)}.")
+        text.append(f"Within reach: {_quoted(reach, disclosure)}.")
     if confidence is not None and measured.any():
         none = Option("confidence", "none")
         text.append(f"As measured only, with no confidence, some models do keep it ({none}).")
-        text += _more_labels(vouching, measured)
+        text += _more_labels(vouching, measured, disclosure)
     elif confidence is not None:
         if (unsure := _within_reach(vouching.as_measured(), allowed)) != reach:
-            text.append(f"As measured only: {_quoted(unsure)}.")
+            text.append(f"As measured only: {_quoted(unsure, disclosure)}.")
         if not unmeasurable:
             text.append("None keeps it as measured either, so more labels may not help.")
-    return Refusal(Message(" ".join(text)), reach, bool(measured.any()))
+    return Refusal(Message(" ".join(text)), list(map(disclosure.rule, reach)), bool(measured.any()))
 
 
-def _quoted(rules: list[Rule]) -> str:
-    return " with ".join(f"'{rule}'" for rule in rules)
+def _quoted(rules: list[Rule], disclosure: Disclosure) -> str:
+    return " with ".join(f"'{disclosure.rule(rule)}'" for rule in rules)
 
 
-def _unmeasurable(vouching: Vouching) -> Iterator[str]:
-    for reading in map(vouching.reading, vouching.rules):
+def _unmeasurable(vouching: Vouching, disclosure: Disclosure) -> Iterator[str]:
+    for reading in map(disclosure.reading, map(vouching.reading, vouching.rules)):
         empty = np.isnan(reading.measured.value).all(axis=1)
         if any(vouching.reader.held_out.lacks(it, reading.measure) for it in reading.parts):
             yield (
@@ -130,7 +133,7 @@ def _short(bound: float, share: bool) -> float:
     return round(bound, 2 if 0.05 < bound < 0.95 else 3)
 
 
-def _more_labels(vouching: Vouching, measured: np.ndarray) -> Iterator[str]:
+def _more_labels(vouching: Vouching, measured: np.ndarray, disclosure: Disclosure) -> Iterator[str]:
     """For the candidate that is most clearly within the rules, if its values stay as they are."""
     candidates, doubt = vouching.everything.take(measured), np.zeros(measured.sum())
     for rule in vouching.rules:
@@ -142,7 +145,7 @@ def _more_labels(vouching: Vouching, measured: np.ndarray) -> Iterator[str]:
     best = candidates.take(np.array([doubt.argmin()]))
     needs: dict[str, float] = {}
     for rule in vouching.rules:
-        reading = vouching.reading(rule, best)
+        reading = disclosure.reading(vouching.reading(rule, best))
         level = special.ndtr(special.ndtri(vouching.level(rule)) + special.ndtri(POWER))
         for part, growth in zip(reading.parts, _growth(reading, rule, level), strict=True):
             kind = "rows, labeled or not," if reading.label_free else "labels"

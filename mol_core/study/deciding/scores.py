@@ -9,12 +9,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mol_core.errors import SEVERITIES, Message, caution
 from mol_core.measures.definitions import BY_SIDE, MOST_CONFUSED, confusion
 from mol_core.measures.differences import gap_and_ratio
 from mol_core.measures.intervals import Moments
 from mol_core.problem.problem import Problem
+from mol_core.study.calibration import score_note
 from mol_core.study.deciding.decision import Decision
-from mol_core.study.deciding.parts import ALL, has_few_groups, measures_of, parts_of
+from mol_core.study.deciding.disclosure import EVERYTHING, Disclosure, ForSharing
+from mol_core.study.deciding.parts import ALL, has_few_groups, measures_of
 from mol_core.study.deciding.readings import Candidates, Reader, Reading
 from mol_core.study.deciding.rules import OF_A_CLASS, Quantity, bound_of, quantity_of
 from mol_core.study.deciding.vouching import AS_MEASURED, CONFIDENT
@@ -31,12 +34,22 @@ Row = tuple[Any, ...]
 
 class Scores:
     def __init__(
-        self, solver: ExactSolver, model: int, cutoff: float | None, decision: Decision
+        self,
+        solver: ExactSolver,
+        model: int,
+        cutoff: float | None,
+        decision: Decision,
+        disclosure: Disclosure = EVERYTHING,
     ) -> None:
         solver.measure([model])
         self.solver, self.record = solver, solver.record
         self.decision, self.model, self.cutoff = decision, model, cutoff
-        self.candidate = Candidates.of([(model, cutoff)])
+        self.candidate, self.disclosure = Candidates.of([(model, cutoff)]), disclosure
+
+    def for_sharing(self) -> "Scores":
+        """The same numbers, under names that may leave the study."""
+        disclosure = ForSharing(self.record, self._named)
+        return Scores(self.solver, self.model, self.cutoff, self.decision, disclosure)
 
     # Every export asks for the warnings. Without rules, they need none of the study's rows.
     @property
@@ -48,7 +61,7 @@ class Scores:
         return self.record.problem
 
     def read(self, quantity: Quantity) -> Reading:
-        return self.reader.read(quantity, self.candidate)
+        return self.disclosure.reading(self.reader.read(quantity, self.candidate))
 
     @cached_property
     def _named(self) -> list[Quantity]:
@@ -156,7 +169,7 @@ class Scores:
         if not 0 < classes <= MOST_CONFUSED:
             return {}
         predicted = self.reader.predicted(held_out, self.model, self.cutoff)
-        subjects = map(held_out.subject, parts_of(self.problem, Quantity("accuracy", by=by)))
+        subjects = map(held_out.subject, self.read(Quantity("accuracy", by=by)).parts)
         return {
             it.title: confusion(it.label, predicted[it.rows], classes)[..., 0] for it in subjects
         }
@@ -196,12 +209,14 @@ class Scores:
                 at = reading.worst(reading.measured.value, side)[0]
                 group, cases = reading.parts[at].name, reading.cases()[at]
                 ends = reading.interval(side).array.ravel()
-            rows.append((str(rule), state, group, *ends, cases))
+            rows.append((str(self.disclosure.rule(rule)), state, group, *ends, cases))
         return pd.DataFrame(rows, columns=["rule", "state", "group", *NUMBERS])
 
     def warnings(self) -> Iterator[str]:
         decision, record = self.decision, self.record
-        for rule, state in zip(decision.rules, self._states, strict=True):
+        for rule, state in zip(
+            map(self.disclosure.rule, decision.rules), self._states, strict=True
+        ):
             if state == AS_MEASURED and decision.confidence is not None:
                 yield f"The rule '{rule}' holds as measured only, and may well fail on new rows."
             elif state not in (CONFIDENT, AS_MEASURED):
@@ -221,6 +236,13 @@ class Scores:
                     f"This model does little better than chance: its balanced accuracy is "
                     f"{balanced:.0%}. If no other keeps the rules, ease them or label more rows."
                 )
+
+    def notices(self) -> list[Message]:
+        """All that there is to know about this model and its study, the gravest first."""
+        note = score_note(self.record, self.model)
+        said = [*map(caution, self.warnings()), *map(Message, filter(None, [note]))]
+        said += map(self.disclosure.warning, self.record.warnings)
+        return sorted(said, key=lambda it: SEVERITIES.index(it.severity))
 
 
 def of_the_front(solver: ExactSolver, measures: Iterable[str]) -> pd.DataFrame:

@@ -34,7 +34,7 @@ def standing(scores: Scores) -> Iterator[str]:
         value = shown(quantity, it.value)
         where = "" if quantity.between or it.group == ALL else f" in {it.group!r}"
         basis = f"95% interval {span(quantity, it.low, it.high)}; {it.cases:,} cases"
-        yield f"{rule}: {it.state}. It is {value}{where} ({basis})."
+        yield f"{it.rule}: {it.state}. It is {value}{where} ({basis})."
 
 
 def guarantee(scores: Scores) -> list[str]:

@@ -14,6 +14,7 @@ import pandas as pd
 from sklearn.preprocessing import FunctionTransformer
 
 from mol_core.learning.features.encoding import OneHot
+from mol_core.problem.cases import RARE
 from mol_core.study.export.steps import Steps, call, filling, keyword_method, method
 from mol_core.tables import clock, numbers
 from mol_core.tables.cells import MISSING_SPELLINGS, NO_BREAK_SPACE, PLACEHOLDERS
@@ -171,4 +172,8 @@ def tidy_text(part: OneHot, recipe: Mapping[str, Any]) -> Steps:
     missing = (*missing_spellings(part.column, recipe), *as_categories(declared_missing(recipe)))
     blank = _blank([cell for cell in missing if cell not in part.categories])
     gaps = method("mask", operator.methodcaller("isna"))
-    return [*steps, ("missing", blank), ("cells", method("astype", "object")), ("nan", gaps)]
+    steps += [("missing", blank), ("cells", method("astype", "object")), ("nan", gaps)]
+    if part.shared is not None:
+        known = operator.methodcaller("isin", [*part.shared, np.nan])
+        steps.append(("rare", method("where", known, RARE)))
+    return steps

@@ -85,13 +85,21 @@ class CoefficientStore(ModelStore):
             )
         return pipeline
 
+    @property
+    def rows_held(self) -> int:
+        kernel, means = (
+            self.joint().features.kernel,
+            "landmark_rows" in self.record.summary.fits[FULL],
+        )
+        return len(kernel.landmarks) if kernel and not means else 0
+
     def training_data(self) -> str:
         features, rows = self.joint().features, "The file holds no training rows."
         if each := self.record.summary.fits[FULL].get("landmark_rows"):
             rows += f" Its kernel's landmarks are means of {each} rows each, or random points."
-        elif features.kernel:
+        elif self.rows_held:
             rows = (
-                f"The file holds **{len(features.kernel.landmarks):,} training rows** as kernel "
+                f"The file holds **{self.rows_held:,} training rows** as kernel "
                 "landmarks, without their targets. Their cells are rescaled, and can be recovered."
             )
         cuts = " Knots and split points lie at or between training values."

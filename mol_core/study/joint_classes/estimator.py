@@ -67,11 +67,11 @@ class EstimatorStore(ModelStore):
 
     def _scores(self, model: int, frame: pd.DataFrame) -> np.ndarray:
         """Its own, which the study clips to the link's range."""
-        from mol_core.learning.adapter import inputs_for
+        from mol_core.learning.adapter import model_inputs
 
         estimator = self.parameters([model])[0]
         scores = estimator.predict_proba if self.record.link.classifies else estimator.predict
-        return np.asarray(scores(inputs_for(estimator, self.record.encoder, frame)))
+        return np.asarray(scores(model_inputs(estimator, self.record.encoder, frame)))
 
     def packages(self, model: int) -> list[str]:
         estimator, homes = self.parameters([model])[0], packages_distributions()

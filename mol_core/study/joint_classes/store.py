@@ -98,6 +98,11 @@ class ModelStore(ABC):
         """What the pipeline needs besides scikit-learn and its own requirements."""
         return []
 
+    @property
+    def rows_held(self) -> int:
+        """How many training rows an export is known to hold."""
+        return 0
+
     @abstractmethod
     def training_data(self) -> str:
         """For the model card: what an export holds of it."""

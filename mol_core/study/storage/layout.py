@@ -81,12 +81,14 @@ def put_encoder(archive: Archive, split: str, encoder: Encoder) -> list[dict[str
     entries, arrays = [], dict[str, np.ndarray]()
     for at, part in enumerate(encoder.parts):
         if isinstance(part, Words):
-            entry, known = {"analyzers": list(part.vocabulary.terms)}, vars(part.vocabulary)
+            known = vars(part.vocabulary)
+            entry = {"analyzers": list(known["terms"]), "further": known["further"] or None}
             arrays |= packed(part, f"{at}.")
             arrays |= {f"{at}.{n}.{k}": it for k in ("terms", "idf") for n, it in known[k].items()}
         else:
-            entry = packed(part)
-        entries.append(entry | {"column": part.column.name})
+            entry = packed(part) | {"shared": getattr(part, "shared", None)}
+        entry["column"] = part.column.name
+        entries.append({key: it for key, it in entry.items() if it is not None})
     if arrays:
         archive.put(f"words-{split}.npz", arrays)
     return entries
@@ -101,13 +103,13 @@ def get_encoder(
         column = columns[entry["column"]]
         if column.free_text:
             names = entry["analyzers"]
-            known = Vocabulary(
-                *({n: read(f"{at}.{n}.{k}") for n in names} for k in ("terms", "idf"))
-            )
+            terms, idf = ({n: read(f"{at}.{n}.{k}") for n in names} for k in ("terms", "idf"))
+            known = Vocabulary(terms, idf, entry.get("further", ""))
             return unpacked(Words, read, f"{at}.", column=column, vocabulary=known)
         values = {key: tuple(it) if isinstance(it, list) else it for key, it in entry.items()}
-        kind = OneHot if "categories" in entry else Scaled
-        return unpacked(kind, values.__getitem__, column=column)
+        if "categories" in entry:
+            return unpacked(OneHot, values.__getitem__, column=column, shared=values.get("shared"))
+        return unpacked(Scaled, values.__getitem__, column=column)
 
     return Encoder(tuple(starmap(part, enumerate(entries))))
 

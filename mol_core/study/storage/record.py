@@ -136,6 +136,7 @@ class Record:
             pool_size=summary.pool_size,
             time=summary.recipe.get("time"),
             teacher_only=tuple(columns[name] for name in summary.teacher_only),
+            keep_together=summary.recipe.get("keep_together"),
         )
         return replace(
             problem, loss_of=tuple(self._checked(problem, k) for k in range(len(self.names)))

@@ -121,7 +121,9 @@ def test_the_card_says_what_the_landmarks_are():
     # As in a study that was saved when landmarks were rows.
     del record_of(study).summary.fits["full"]["landmark_rows"]
     kernel = dict(choice.pipeline["features"].transformer_list)["kernel"]
-    assert f"**{len(kernel['similarity'].components_)} training rows**" in card_of(study, choice)
+    allowed = zipfile.ZipFile(io.BytesIO(bundle(study, choice, allow_rows=True)))
+    said = f"**{len(kernel['similarity'].components_)} training rows**"
+    assert said in allowed.read("MODEL_CARD.md").decode()
     for said in ("of the test table", "`table.csv`, `test.csv`", "--cutoff 0.25"):
         assert said in card
 
