@@ -106,6 +106,12 @@ def _serving(parser: argparse.ArgumentParser, *, top: bool) -> None:
     )
     add("--host", metavar="H", default=default("127.0.0.1"), help="default: this machine only")
     add("--public-url", metavar="URL", default=default(None), help="that of a proxy in front")
+    add(
+        "--token",
+        metavar="TEXT",
+        default=default(None),
+        help="what visitors must show; default: PARETOSCOPE_TOKEN, or off loopback a new one",
+    )
     add("--read-only", action="store_true", default=default(False), help="write nothing")
     add(
         "--sentence-model",

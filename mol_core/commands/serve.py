@@ -29,7 +29,10 @@ def serve(arguments: Namespace) -> int:
     # A job runs in a folder of its own.
     model = str(path.resolve()) if (path := Path(model).expanduser()).is_dir() else model
     settings = Settings(folder.resolve(), arguments.read_only, demos, model)
-    return launch.serve(settings, port=port, host=host, public=_public(arguments.public_url))
+    public, token = _public(arguments.public_url), arguments.token
+    if token is not None and not token.strip():
+        raise InputError("--token is empty; give a long secret, or drop it and one is made.")
+    return launch.serve(settings, port=port, host=host, public=public, token=token)
 
 
 def _public(url: str | None) -> SplitResult | None:

@@ -12,6 +12,7 @@ import sys
 import time
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
@@ -95,11 +96,11 @@ def program_path(*names):
 
 
 @contextmanager
-def running(arguments, folder, home, program="paretoscope", port_flag="--port"):
+def running(arguments, folder, home, program="paretoscope", port_flag="--port", **options):
     port = free_port()
     command = [Path(sys.executable).with_name(program), *arguments, port_flag, str(port)]
     environment = os.environ | {"HOME": str(home), "XDG_CACHE_HOME": str(home / "cache")}
-    with listening(command, port, cwd=home, env=environment) as process:
+    with listening(command, port, cwd=home, env=environment, **options) as process:
         yield Server(f"http://127.0.0.1:{port}", folder, process)
 
 
@@ -113,12 +114,12 @@ def server(studies, tmp_path_factory):
 def start_server(tmp_path):
     """`start_server(folder, "--read-only")`. Its home and working folder is `tmp_path / "home"`."""
     home = tmp_path / "home"
-    home.mkdir()
+    home.mkdir(exist_ok=True)
     with ExitStack() as stack:
 
-        def start(folder, *flags):
+        def start(folder, *flags, **options):
             arguments = ["serve", *([] if folder is None else [folder]), *flags]
-            return stack.enter_context(running(arguments, folder, home))
+            return stack.enter_context(running(arguments, folder, home, **options))
 
         yield start
 
@@ -127,7 +128,9 @@ def start_server(tmp_path):
 def streamlit_run(tmp_path):
     """`with streamlit_run() as server`, in the same home as `start_server`."""
     app, home = Path(__file__).parents[2] / "app.py", tmp_path / "home"
-    return lambda: running(["run", app], home / "studies", home, "streamlit", "--server.port")
+    home.mkdir(exist_ok=True)
+    place = home / "studies", home, "streamlit", "--server.port"
+    return lambda *flags, **options: running(["run", app, *flags], *place, **options)
 
 
 @pytest.fixture(scope="session")
@@ -177,6 +180,21 @@ def new_page(window):
 @pytest.fixture
 def page(new_page):
     return new_page()
+
+
+def fetch(server, path, method="GET", **headers):
+    connection = HTTPConnection(urlsplit(server.url).netloc)
+    connection.request(method, path, headers=headers)
+    response = connection.getresponse()
+    connection.close()
+    return response
+
+
+def handshake(server, **headers):
+    """The status with which the server answers a page that asks for its socket."""
+    upgrade = {"Connection": "Upgrade", "Upgrade": "websocket", "Sec-WebSocket-Version": "13"}
+    key = {"Sec-WebSocket-Key": "A" * 22 + "=="}
+    return fetch(server, "/_stcore/stream", **upgrade | key | headers).status
 
 
 def settle(page):

@@ -4,10 +4,9 @@ import re
 import shutil
 import threading
 from contextlib import contextmanager
-from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
-from urllib.parse import urlsplit
+from subprocess import PIPE
 
 import pytest
 from playwright.sync_api import expect
@@ -15,7 +14,7 @@ from streamlit import net_util
 
 from benchmarks.browsing import free_port, listening
 from mol_core.cli import main
-from tests.dashboard.conftest import PUBLIC, Server, program_path, upload
+from tests.dashboard.conftest import PUBLIC, Server, handshake, program_path, upload
 from tests.dashboard.explore.browsing import download, drag, shown_model, sliders, visit, weights
 
 DOC = (Path(__file__).parents[3] / "docs" / "serving.md").read_text("utf-8")
@@ -39,27 +38,21 @@ def nginx(folder, port, upstream, forward_host):
         yield
 
 
-def handshake(server, **headers):
-    """The status with which the server answers a page that asks for its socket."""
-    upgrade = {"Connection": "Upgrade", "Upgrade": "websocket", "Sec-WebSocket-Version": "13"}
-    connection = HTTPConnection(urlsplit(server.url).netloc)
-    key = {"Sec-WebSocket-Key": "A" * 22 + "=="}
-    connection.request("GET", "/_stcore/stream", headers=upgrade | key | headers)
-    status = connection.getresponse().status
-    connection.close()
-    return status
-
-
 @pytest.mark.slow
-@pytest.mark.parametrize(("forward_host", "path"), [(True, ""), (False, "/team/models")])
+@pytest.mark.parametrize(
+    ("forward_host", "path", "token"),
+    [(True, "", None), (False, "/team/models", None), (False, "/team/models", "secret")],
+)
 def test_the_pages_work_behind_a_proxy(
-    page, start_server, studies, tables, tmp_path, forward_host, path
+    page, start_server, studies, tables, tmp_path, forward_host, path, token
 ):
     port, folder = free_port(), tmp_path / "served"
     shutil.copytree(studies / "two", folder / "two")
     public = f"http://{PUBLIC}:{port}{path}"
-    server = start_server(folder, "--public-url", public)
+    server = start_server(folder, "--public-url", public, *["--token", token] * bool(token))
     with nginx(tmp_path, port, server.url, forward_host):
+        if token:
+            page.goto(f"{public}?token={token}")
         study = visit(page, Server(public, folder, server.process), "two")
         drag(page, sliders(page).first, 0.2)
         assert shown_model(page) == study.pick(weights(page, study)).id
@@ -74,31 +67,47 @@ def test_the_pages_work_behind_a_proxy(
         assert page.url.startswith(f"{public}/Check")
 
 
-def test_a_stranger_is_refused_and_makes_the_server_ask_nobody(start_server, monkeypatch):
-    asked = []
+@pytest.fixture
+def asked(monkeypatch):
+    """Whatever a server asks of the web arrives at a mock, which lists it here."""
+    paths = []
 
     class Outside(BaseHTTPRequestHandler):
         def do_GET(self):
-            asked.append(self.path)
+            paths.append(self.path)
             self.send_error(503)
 
         do_CONNECT = do_GET
 
     with HTTPServer(("127.0.0.1", 0), Outside) as outside:
         threading.Thread(target=outside.serve_forever, daemon=True).start()
-        # Whatever the servers would ask of the web arrives at this mock.
         for name in ("http_proxy", "https_proxy"):
             monkeypatch.setenv(name, f"http://127.0.0.1:{outside.server_port}")
         monkeypatch.setenv("no_proxy", "127.0.0.1")
-        server = start_server(None, "--public-url", "https://models.test")
-        assert handshake(server, Origin="https://models.test") == 101
-        assert handshake(server, Origin="https://models.test", Host="models.test") == 101
-        assert handshake(server, Origin="https://stranger.test") == 403
-        assert handshake(server, Origin="https://stranger.test", Host="stranger.test") == 403
-        assert not asked
-        # The mock does see what Streamlit by itself would ask.
-        assert net_util.get_external_ip.__wrapped__() is None and asked
+        yield paths
         outside.shutdown()
+
+
+def test_a_stranger_is_refused_and_makes_the_server_ask_nobody(start_server, asked):
+    server = start_server(None, "--public-url", "https://models.test")
+    assert handshake(server, Origin="https://models.test") == 101
+    assert handshake(server, Origin="https://models.test", Host="models.test") == 101
+    assert handshake(server, Origin="https://stranger.test") == 403
+    assert handshake(server, Origin="https://stranger.test", Host="stranger.test") == 403
+    assert not asked
+    # The mock does see what Streamlit by itself would ask.
+    assert net_util.get_external_ip.__wrapped__() is None and asked
+
+
+def test_streamlit_run_makes_the_same_checks_and_asks_nobody(streamlit_run, asked):
+    with streamlit_run() as server:
+        assert handshake(server, Origin=server.url) == 101
+        assert handshake(server, Origin="https://stranger.test") == 403
+        assert handshake(server, Origin="http://stranger.test", Host="stranger.test") == 403
+    with streamlit_run("--server.address", "0.0.0.0", stdout=PIPE, text=True) as server:
+        assert "/?token=" in server.process.stdout.readline()
+        assert handshake(server, Origin=server.url) == 403
+    assert not asked
 
 
 def test_a_public_address_needs_its_scheme(capsys):
