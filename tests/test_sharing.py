@@ -24,7 +24,7 @@ from mol_core.dashboard.explore.payload import payload_of
 from mol_core.dashboard.explore.view import View
 from mol_core.dashboard.shell.library import Entry
 from mol_core.problem.cases import find_cases, shared_cells
-from mol_core.study.choice import judged
+from mol_core.study.choice import judged, scores_of
 from mol_core.study.deciding.decision import Decision
 from mol_core.study.export.formats import FORMATS, obstacle
 from mol_core.study.study import record_of
@@ -161,7 +161,16 @@ def test_a_column_that_a_rule_uses_is_named_and_no_number_changes(study, tmp_pat
     for key in ("ids", "keeps", "risks"):
         assert shared[key] == served[key]
     for pair in zip(shared["rules"], served["rules"], strict=True):
-        assert all(pair[0][key] == pair[1][key] for key in ("quantity", "worst", "stateOf"))
+        assert all(pair[0][key] == pair[1][key] for key in ("quantity", "stateOf"))
+    # Were the rare ones in their places, their neighbors would give them away.
+    rare = ["(rare 1)", "(rare 2)", "(rare 3)"]
+    assert shared["rules"][1]["groups"] == ["Basel", "Bern", "town of five", *rare]
+    scores = scores_of(held_against(study, "accuracy>=0.2 by town"))
+    whole, masked = (it.table("town").set_index("group") for it in (scores, scores.for_sharing()))
+    for names in (("Bern", "Bern"), ("plantedtownfour", "(rare 3)")):
+        np.testing.assert_equal(
+            *(it.value[n].values for it, n in zip((whole, masked), names, strict=True))
+        )
 
 
 def test_what_was_said_about_reading_the_files_is_shared_without_their_cells(tmp_path):

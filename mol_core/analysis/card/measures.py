@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from mol_core.analysis.card.markdown import code, table
+from mol_core.problem.cases import FEWEST_CASES
 from mol_core.study.deciding.parts import group_columns, has_few_groups
 from mol_core.study.deciding.rules import Quantity, quantity_of
 from mol_core.study.deciding.scores import Row, Scores
@@ -60,6 +61,10 @@ def _measures(scores: Scores) -> list[str]:
     text.append(_table("Rows", scores.measures(None)))
     for column in _columns(scores):
         text += [f"By {code(column)}:", _table("Group", scores.measures(column))]
+    if "(rare " in "".join(text):
+        text.append(
+            f"A group of fewer than {FEWEST_CASES} cases is numbered, so as to name nobody."
+        )
     return [*text, "An interval does not allow for this model having been picked."]
 
 

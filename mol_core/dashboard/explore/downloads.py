@@ -6,7 +6,6 @@ from mol_core.analysis.safe_csv import to_csv
 from mol_core.dashboard.explore.report import html_report
 from mol_core.dashboard.explore.rules import Json
 from mol_core.dashboard.explore.view import View
-from mol_core.dashboard.shell.labels import in_form_words
 from mol_core.dashboard.shell.library import Entry
 from mol_core.dashboard.shell.literal import file_stem
 from mol_core.study.choice import model_of
@@ -15,6 +14,10 @@ from mol_core.study.export.formats import FORMATS, obstacle, to_bytes
 UNTRUSTED = (
     "The dashboard never runs a study's own estimators. If you trust this one, use paretoscope "
     "export with --trust."
+)
+HOLDS_ROWS = (
+    "It would hold training rows. Learn this older study again on New study, or use paretoscope "
+    "export with --allow-rows."
 )
 MODEL_FILES = (*FORMATS, "zip")
 # The first is what "Download model" gives.
@@ -31,11 +34,12 @@ MENU = {
 def menu(study: Study) -> list[Json]:
     """What stands in a format's way is the same for all models of a study."""
     choice = study.pick()
-    found = {suffix: obstacle(choice, suffix) for suffix in FORMATS}
-    refusals = {key: it and in_form_words(it) for key, it in found.items()}
-    refusals["zip"] = refusals["joblib"]
-    if model_of(choice)[0].needs_trust:
+    refusals = {suffix: obstacle(choice, suffix, allow_rows=True) for suffix in FORMATS}
+    store = model_of(choice)[0]
+    if store.needs_trust:
         refusals = dict.fromkeys(MODEL_FILES, UNTRUSTED) | {"onnx": refusals["onnx"]}
+    elif store.rows_held:
+        refusals = dict.fromkeys(MODEL_FILES, HOLDS_ROWS)
     return [
         {"key": key, "label": label, "hint": hint, "refusal": refusals.get(key)}
         | {"model": key in MODEL_FILES}

@@ -23,8 +23,8 @@ ASKING = """<!doctype html>
 <body style="font: 15px/1.5 system-ui, sans-serif; max-width: 30rem; margin: 15vh auto; \
 padding: 0 1rem">
 <h1>Paretoscope</h1>
-<p>{cause} The server printed its token when it started, as the end of its address. Ask whoever
-runs it.</p>
+<p>{cause} It is the end of the address that was printed at the start. Ask whoever runs the
+server.</p>
 <form>{kept}<label>Token <input name="token" type="password" required autofocus></label>
 <button>Open</button></form>
 </body>

@@ -4,17 +4,16 @@ import ast
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from copy import copy
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import PureWindowsPath
 
+import numpy as np
 import pandas as pd
 
 from mol_core.errors import Message, parts_of
-from mol_core.problem.cases import RARE
 from mol_core.problem.recipe import SHEETS, TABLES
-from mol_core.problem.values import cell_of, distinct, one_or_many
+from mol_core.problem.values import cell_of, one_or_many
 from mol_core.study.deciding.parts import group_columns
 from mol_core.study.deciding.readings import Reading
 from mol_core.study.deciding.rules import Quantity, Rule, quantity_of
@@ -43,8 +42,7 @@ class Disclosure:
 
     def quantity(self, quantity: Quantity) -> Quantity:
         """To be shown, and not to be measured. So are a `rule` and the names of a `reading`."""
-        rows = [(name, tuple(self.cell(name, it) for it in own)) for name, own in quantity.rows]
-        return replace(quantity, rows=tuple(rows))
+        return quantity
 
     def rule(self, rule: Rule) -> Rule:
         return replace(rule, rows=dict(self.quantity(quantity_of(rule)).rows) or None)
@@ -82,30 +80,42 @@ class ForSharing(Disclosure):
         return {*problem.shared(name), *(cell_of(it, column) for it in selected)}
 
     def _other_texts(self, name: str) -> pd.Index:
-        every = distinct(self._problem.table[name], self._problem.columns[name])
-        return pd.Index([it for it in every if it not in self._texts(name)])
+        cells = self._problem.table[name].dropna().drop_duplicates()
+        return pd.Index(cells[~cells.isin(self._texts(name))])
+
+    def _number(self, column: str, value: object) -> int:
+        """From 1 for text that is not on the list, and else 0."""
+        # The objectives count as a column, which the table does not have.
+        known = self._problem.columns.get(column)
+        if known is None or known.kind != "text":
+            return 0
+        return int(self._others(column).get_indexer([cell_of(value, known)])[0]) + 1
 
     def cell(self, column: str, value: object) -> str:
-        """Rare ones are numbered, so that they can be told apart."""
-        # The objectives count as a column, which the table does not have.
-        if (known := self._problem.columns.get(column)) is None:
-            return str(value)
-        if not self.covers(column):
+        if column in self._problem.columns and not self.covers(column):
             return OMITTED
-        if known.kind != "text" or (text := cell_of(value, known)) in self._texts(column):
-            return str(value)
-        others = self._others(column)
-        return f"(rare {others.get_loc(text) + 1})" if text in others else RARE
+        number = self._number(column, value)
+        return f"(rare {number})" if number else str(value)
+
+    def quantity(self, quantity: Quantity) -> Quantity:
+        """Rare cells come last, here and in a reading: their place in the alphabet would tell."""
+        rows = [
+            (
+                name,
+                tuple(self.cell(name, it) for it in sorted(own, key=partial(self._number, name))),
+            )
+            for name, own in quantity.rows
+        ]
+        return replace(quantity, rows=tuple(rows))
 
     def reading(self, reading: Reading) -> Reading:
-        shown, by = copy(reading), reading.quantity.by
-        shown.quantity = self.quantity(reading.quantity)
-        if by is not None:
-            shown.parts = [
-                replace(it, name=it.whole + self.cell(by, it.name.removeprefix(it.whole)))
-                for it in reading.parts
-            ]
-        return shown
+        quantity, by = self.quantity(reading.quantity), reading.quantity.by or ""
+        groups = [part.name.removeprefix(part.whole) for part in reading.parts]
+        names = [
+            it.whole + self.cell(by, own) for it, own in zip(reading.parts, groups, strict=True)
+        ]
+        order = np.argsort([self._number(by, it) for it in groups], kind="stable")
+        return reading.shown_as(quantity, names, order)
 
     @cached_property
     def _quotable(self) -> set[str]:

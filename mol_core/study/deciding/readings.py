@@ -1,6 +1,7 @@
 """Any quantity of any candidates: measured with its variance, and estimated by the teachers."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
@@ -70,6 +71,8 @@ class Reading:
         self._reader, self._candidates, self.quantity = reader, candidates, quantity
         self.measure = measure_of(reader.problem, quantity)
         self.parts = parts_of(reader.problem, quantity)
+        # The order in which groups that tie count as the worst.
+        self._ties = np.arange(len(self.parts))
         self.label_free = quantity.key == LABEL_FREE
         self.sample = reader.pool if self.label_free else reader.labeled
 
@@ -89,6 +92,18 @@ class Reading:
             value = np.clip(value, 0, 1)
             variance = value * (1 - value) / units
         return Moments(value, variance, units)
+
+    def shown_as(self, quantity: Quantity, names: list[str], order: np.ndarray) -> "Reading":
+        """The same numbers, with these names for the groups and then in this order."""
+        shown = copy(self)
+        shown._ties = np.argsort(order)[self._ties]
+        shown.quantity, shown.parts = (
+            quantity,
+            [replace(self.parts[at], name=names[at]) for at in order],
+        )
+        for key in vars(self).keys() & {"measured", "estimated"}:
+            vars(shown)[key] = Moments(*(it[order] for it in vars(self)[key]))
+        return shown
 
     @property
     def higher(self) -> bool:
@@ -113,8 +128,10 @@ class Reading:
     def worst(self, values: np.ndarray, side: int | None = None) -> np.ndarray:
         """(N,) the worst group, for a rule on this `side` or else by the measure's direction."""
         if side is None:
-            return np.asarray((-values if self.measure.higher else np.abs(values)).argmax(axis=0))
-        return np.asarray((side * values).argmin(axis=0))
+            badness = -values if self.measure.higher else np.abs(values)
+        else:
+            badness = -side * values
+        return np.asarray(self._ties[badness[self._ties].argmax(axis=0)])
 
     def cases(self) -> np.ndarray:
         """(G,) how many rows the first candidate's values rest on."""

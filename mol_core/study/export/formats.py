@@ -26,8 +26,8 @@ def obstacle(choice: "Choice", suffix: str, *, allow_rows: bool = False) -> str 
             f"This model holds {store.rows_held:,} training rows, which anyone with the file could "
             "recover: its study was saved in format 1, where a kernel's landmarks are rows. Learn "
             "it again from its table, with `paretoscope fit` or `learn` and the options under "
-            '"recipe" in its study.json; the new models hold none. To export it with the rows, '
-            f"give `export` {Option('allow_rows', True)}."
+            '"recipe" in its study.json; the new models hold none. To export the rows too, add '
+            f"{Option('allow_rows', True)}."
         )
     return store.onnx_obstacle if suffix == "onnx" else None
 

@@ -15,6 +15,7 @@ import pytest
 
 from mol_core import InputError, Study, learn
 from mol_core.cli import main
+from mol_core.study.study import record_of
 from tests.simulations import groups, quick
 
 FORMAT_1, FORMAT_2 = (Path(__file__).parents[1] / f"format-{number}" for number in (1, 2))
@@ -286,3 +287,9 @@ def test_a_new_study_has_the_keys_of_format_2(tmp_path):
     arrays, summary, *others = keys(FORMAT_1 / "study")
     added = {"teacher_only", "sentence_revision"}
     assert keys(tmp_path / "old") == (arrays, summary | added, *others)
+
+
+def test_a_vocabulary_that_was_saved_without_further_characters_splits_as_it_did():
+    (part,) = record_of(Study.load(FORMAT_2 / "study")).encoder.words
+    split = part.vocabulary.vectorizers()["words"].build_tokenizer()
+    assert split("\u597d\uff01\u0f64\u0f72\u0f66") == ["\u597d", "\u0f64", "\u0f66"]
