@@ -15,7 +15,7 @@ from mol_core.learning.labeling import Labeling
 from mol_core.learning.models.estimator import OwnEstimator
 from mol_core.learning.models.joint import JointClass
 from mol_core.learning.models.selection import BuiltInClass
-from mol_core.problem.cases import FEWEST_CASES
+from mol_core.problem.cases import FEWEST_CASES, shared_cells
 from mol_core.problem.pool import Mapper
 from mol_core.problem.problem import Problem
 from mol_core.problem.recipe import Recipe
@@ -117,7 +117,7 @@ def set_up(
     training = (split or problem.full).training
     seen = training if problem.time else problem.full.training
     texts = (it.name for it in problem.features if it.kind == "text" and not it.free_text)
-    shared = {name: problem.shared(name, seen) for name in texts}
+    shared = {name: shared_cells(problem.table[name][seen], problem.cases[seen]) for name in texts}
     encoder = fit_encoder(problem.table[seen], problem.features, shared, mapper)
     encoded = encoder.transform(problem.table, np.float32, mapper)
     setup = Setup(

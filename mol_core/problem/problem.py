@@ -144,9 +144,15 @@ class Problem:
         key = self.table[self.keep_together] if self.keep_together else None
         return find_cases(self.table[list(names)], self.table[self.targets], unit, key)
 
-    def shared(self, column: str, among: np.ndarray | slice = slice(None)) -> pd.Index:
-        """The cells of a column that enough cases `among` these rows share to name none."""
-        return shared_cells(self.table[column][among], self.cases[among])
+    @cached_property
+    def _shared(self) -> dict[str, pd.Index]:
+        return {}
+
+    def shared(self, column: str) -> pd.Index:
+        """The cells of a column that so many cases share that they name none."""
+        if column not in self._shared:
+            self._shared[column] = shared_cells(self.table[column], self.cases)
+        return self._shared[column]
 
     @property
     def sampled(self) -> bool:

@@ -12,7 +12,7 @@ from mol_core.errors import HEADINGS, as_flag, spelled
 from mol_core.learning.features.encoding import OneHot, Part
 from mol_core.measures.intervals import TOO_FEW, is_vague
 from mol_core.measures.subjects import populations
-from mol_core.problem.cases import FEWEST_CASES, RARE
+from mol_core.problem.cases import FEWEST_CASES
 from mol_core.problem.losses import name_of
 from mol_core.problem.objectives import Objective
 from mol_core.problem.periods import periods_of
@@ -190,7 +190,7 @@ def _use(loader: str) -> list[str]:
 
 def _named(part: OneHot, disclosure: Disclosure) -> list[str]:
     """The categories that the card may name. An older study's model knows rarer ones too."""
-    return [it for it in part.categories if disclosure.cell(part.column.name, it) == it != RARE]
+    return [it for it in part.categories if disclosure.cell(part.column.name, it) == it]
 
 
 def _expected(part: Part, disclosure: Disclosure) -> list[str]:

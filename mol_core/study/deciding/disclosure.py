@@ -89,7 +89,10 @@ class ForSharing(Disclosure):
         known = self._problem.columns.get(column)
         if known is None or known.kind != "text":
             return 0
-        return int(self._others(column).get_indexer([cell_of(value, known)])[0]) + 1
+        if (text := cell_of(value, known)) in self._texts(column):
+            return 0
+        others = self._others(column)
+        return 1 + (others.get_loc(text) if text in others else len(others))
 
     def cell(self, column: str, value: object) -> str:
         if column in self._problem.columns and not self.covers(column):
@@ -99,13 +102,10 @@ class ForSharing(Disclosure):
 
     def quantity(self, quantity: Quantity) -> Quantity:
         """Rare cells come last, here and in a reading: their place in the alphabet would tell."""
-        rows = [
-            (
-                name,
-                tuple(self.cell(name, it) for it in sorted(own, key=partial(self._number, name))),
-            )
-            for name, own in quantity.rows
-        ]
+        rows = []
+        for name, values in quantity.rows:
+            ordered = sorted(values, key=partial(self._number, name))
+            rows.append((name, tuple(self.cell(name, it) for it in ordered)))
         return replace(quantity, rows=tuple(rows))
 
     def reading(self, reading: Reading) -> Reading:
