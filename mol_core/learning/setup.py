@@ -94,9 +94,9 @@ class Setup:
 
     def _texts(self, columns: tuple[Column, ...], training: np.ndarray) -> tuple[Text, ...]:
         scores = score_count(self.problem)
+        counts = [self.counts[it.name] for it in columns if it.free_text]
         # Without a key, different texts are different cases.
-        cases = self.problem.cases if self.problem.keep_together else None
-        counts = (self.counts[it.name] for it in columns if it.free_text)
+        cases = self.problem.cases if counts and self.problem.keep_together else None
         return tuple(it.text(training, scores, cases) for it in counts)
 
 

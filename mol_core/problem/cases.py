@@ -1,7 +1,11 @@
 """Whose rows are whose. Text that few cases share could name them, and so stays in the study."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
+
+from mol_core.tables.columns import Column
 
 # Neither a model nor a file for sharing holds text that fewer cases have.
 FEWEST_CASES = 5
@@ -20,6 +24,13 @@ def equal_rows(frame: pd.DataFrame) -> np.ndarray:
         if codes.max() + 1 == len(codes):
             break
     return np.asarray(codes)
+
+
+def telling_cells(
+    frame: pd.DataFrame, features: Sequence[Column], time: str | None
+) -> pd.DataFrame:
+    """Those that a row's copy repeats. Rows of different times are never copies."""
+    return frame[list(dict.fromkeys([*(it.name for it in features), *filter(None, [time])]))]
 
 
 def find_cases(

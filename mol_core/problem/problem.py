@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mol_core.problem.cases import find_cases, shared_cells
+from mol_core.problem.cases import find_cases, shared_cells, telling_cells
 from mol_core.problem.divergences import Divergence, Side, divergence
 from mol_core.problem.links import Link, per_class, per_output
 from mol_core.problem.losses import Loss
@@ -139,10 +139,10 @@ class Problem:
     @cached_property
     def cases(self) -> np.ndarray:
         """(n,) equal on the rows of one person or thing. In time, a unit is no such case."""
-        names = dict.fromkeys([*(it.name for it in self.features), *filter(None, [self.time])])
+        cells = telling_cells(self.table, self.features, self.time)
         unit = None if self.time else self.rows.unit
         key = self.table[self.keep_together] if self.keep_together else None
-        return find_cases(self.table[list(names)], self.table[self.targets], unit, key)
+        return find_cases(cells, self.table[self.targets], unit, key)
 
     @cached_property
     def _shared(self) -> dict[str, pd.Index]:

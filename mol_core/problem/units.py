@@ -9,7 +9,7 @@ from scipy import sparse, spatial
 from scipy.sparse.csgraph import connected_components
 
 from mol_core.errors import Option, caution, grave
-from mol_core.problem.cases import equal_rows
+from mol_core.problem.cases import equal_rows, telling_cells
 from mol_core.tables.columns import Column
 
 # Equal rows can be different cases that look alike, if the average row is repeated this often or
@@ -49,8 +49,7 @@ def units_of(
     key: pd.Series | None,
 ) -> Units:
     """As `find_units`, and rows that repeat a free text. Rows of different times are never one."""
-    names = dict.fromkeys([*(column.name for column in features), *filter(None, [time])])
-    units = find_units(frame[list(names)], labels, key)
+    units = find_units(telling_cells(frame, features, time), labels, key)
     unit, count = units.of, len(frame)
     for cells in (frame[it.name] for it in features if it.free_text and not time):
         text = pd.factorize(cells.str.lower().str.replace(r"\s+", " ", regex=True))[0]

@@ -10,7 +10,7 @@ import threading
 from base64 import b64encode
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, partial
 
 import numpy as np
 
@@ -66,6 +66,7 @@ class Payload:
         retired = np.setdiff1d(np.arange(self.count), self.models.offered)
         self.order = np.concatenate([self.models.offered, retired])
         self._curves: dict[str, Json] = {}
+        self._measurement = cache(partial(wording.measurement, study))
         self._rows = lru_cache(KEPT_QUESTIONS)(
             lambda question: Rows(self.study, self.usual, question)
         )
@@ -246,7 +247,7 @@ class Payload:
             ],
             "explained": {
                 "estimate": wording.estimate(study),
-                "measurement": wording.measurement(study, disclosure),
+                "measurement": self._measurement(disclosure.covers(str(self.record.problem.time))),
                 "baselines": wording.BASELINES,
                 "vague": TOO_FEW,
                 "words": words.EXPLAINED,

@@ -3,7 +3,6 @@
 from mol_core import Study
 from mol_core.learning.measuring.baselines import CONSTANT, TEACHER
 from mol_core.problem.periods import periods_of
-from mol_core.study.deciding.disclosure import EVERYTHING, Disclosure
 from mol_core.study.study import record_of
 
 KNEE = "Knee"
@@ -40,11 +39,12 @@ def estimate(study: Study) -> str:
     return "Estimated: from the teachers’ guessed labels, so no guarantee."  # noqa: RUF001
 
 
-def measurement(study: Study, disclosure: Disclosure = EVERYTHING) -> str:
+def measurement(study: Study, dated: bool = True) -> str:
+    """`dated` says from when on a study in time was measured."""
     if record_of(study).summary.tested:
         return "Measured: this very model, on your test table."
-    if periods := periods_of(problem := record_of(study).problem):
-        start = f" from {periods[0].first} on" * disclosure.covers(str(problem.time))
+    if periods := periods_of(record_of(study).problem):
+        start = f" from {periods[0].first} on" * dated
         return f"Measured: on true labels{start}, each foretold from earlier rows."
     return "Measured: on true labels, by cross-validation."
 

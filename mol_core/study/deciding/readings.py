@@ -97,10 +97,8 @@ class Reading:
         """The same numbers, with these names for the groups and then in this order."""
         shown = copy(self)
         shown._ties = np.argsort(order)[self._ties]
-        shown.quantity, shown.parts = (
-            quantity,
-            [replace(self.parts[at], name=names[at]) for at in order],
-        )
+        shown.quantity = quantity
+        shown.parts = [replace(self.parts[at], name=names[at]) for at in order]
         for key in vars(self).keys() & {"measured", "estimated"}:
             vars(shown)[key] = Moments(*(it[order] for it in vars(self)[key]))
         return shown

@@ -87,10 +87,8 @@ class CoefficientStore(ModelStore):
 
     @property
     def rows_held(self) -> int:
-        kernel, means = (
-            self.joint().features.kernel,
-            "landmark_rows" in self.record.summary.fits[FULL],
-        )
+        kernel = self.feature_map().kernel
+        means = "landmark_rows" in self.record.summary.fits[FULL]
         return len(kernel.landmarks) if kernel and not means else 0
 
     def training_data(self) -> str:

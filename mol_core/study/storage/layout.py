@@ -82,13 +82,16 @@ def put_encoder(archive: Archive, split: str, encoder: Encoder) -> list[dict[str
     for at, part in enumerate(encoder.parts):
         if isinstance(part, Words):
             known = vars(part.vocabulary)
-            entry = {"analyzers": list(known["terms"]), "further": known["further"] or None}
+            entry: dict[str, Any] = {"analyzers": list(known["terms"])}
+            if part.vocabulary.further:
+                entry["further"] = part.vocabulary.further
             arrays |= packed(part, f"{at}.")
             arrays |= {f"{at}.{n}.{k}": it for k in ("terms", "idf") for n, it in known[k].items()}
         else:
-            entry = packed(part) | {"shared": getattr(part, "shared", None)}
-        entry["column"] = part.column.name
-        entries.append({key: it for key, it in entry.items() if it is not None})
+            entry = packed(part)
+            if isinstance(part, OneHot) and part.shared is not None:
+                entry["shared"] = part.shared
+        entries.append(entry | {"column": part.column.name})
     if arrays:
         archive.put(f"words-{split}.npz", arrays)
     return entries
