@@ -16,7 +16,7 @@ from benchmarks import by_hand
 from benchmarks.tables import CASES, EVERY_CASE
 from mol_core.learning.algorithm import ALGORITHMS
 from mol_core.learning.setup import set_up
-from mol_core.problem.prepare import prepare
+from mol_core.problem.preparing.prepare import prepare
 from mol_core.problem.recipe import Recipe
 
 TEST_SHARE = 0.3

@@ -16,8 +16,8 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.draws import TABLES, Draw
 from mol_core import InputError, Rule
-from mol_core.study.deciding.readings import Candidates
-from mol_core.study.deciding.rules import Quantity
+from mol_core.deciding.rules import Quantity
+from mol_core.measures.measure_table import Candidates
 from mol_core.study.study import record_of, solver_of
 
 LABELS = (300, 1000)

@@ -16,7 +16,7 @@ from benchmarks.solvers import timed
 from mol_core import learn
 from mol_core.learning.algorithm import ALGORITHMS
 from mol_core.learning.setup import set_up
-from mol_core.problem.prepare import prepare
+from mol_core.problem.preparing.prepare import prepare
 from mol_core.problem.recipe import Recipe
 from mol_core.study.study import record_of
 

@@ -24,10 +24,10 @@ from threadpoolctl import threadpool_limits
 from mol_core import learn
 from mol_core.learning.algorithm import pseudo_labeling, supervised
 from mol_core.learning.setup import set_up
-from mol_core.learning.teachers.sentence_model import open_model
+from mol_core.learning.teachers.sentences.sentence_model import open_model
 from mol_core.learning.workers import open_workers
 from mol_core.problem.links import per_class
-from mol_core.problem.prepare import prepare
+from mol_core.problem.preparing.prepare import prepare
 from mol_core.problem.recipe import Recipe
 from mol_core.problem.sentence_names import SUGGESTED
 from mol_core.study.study import record_of

@@ -8,11 +8,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from mol_core.deciding.rules import Rule
     from mol_core.errors import InputError
     from mol_core.problem.losses import Loss
     from mol_core.problem.objectives import Objective
     from mol_core.study.choice import Choice
-    from mol_core.study.deciding.rules import Rule
     from mol_core.study.learn import learn
     from mol_core.study.study import Study
 
@@ -26,7 +26,7 @@ os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 # Imported on first use, so that `--help` and opening a study do not wait for scikit-learn.
 _HOMES = {"InputError": "errors", "Loss": "problem.losses", "Objective": "problem.objectives"}
 _HOMES |= {"Choice": "study.choice", "Study": "study.study", "learn": "study.learn"}
-_HOMES |= {"Rule": "study.deciding.rules"}
+_HOMES |= {"Rule": "deciding.rules"}
 
 
 def __getattr__(name: str) -> Any:

@@ -100,7 +100,9 @@ def test_bad_input_is_one_line_and_changes_nothing(run, tmp_path, arguments, cau
 
 
 def test_running_out_of_memory_while_reading_is_one_line(run, monkeypatch):
-    monkeypatch.setattr("mol_core.problem.prepare.open_table", lambda *_, **__: bytes(2**62))
+    monkeypatch.setattr(
+        "mol_core.problem.preparing.prepare.open_table", lambda *_, **__: bytes(2**62)
+    )
     said = run("fit", "t.csv", "--target", "y", "--per", "group", "--out", "s", status=2)
     assert "Memory ran out" in said.err
 

@@ -11,15 +11,22 @@ import pytest
 import mol_core
 from mol_core import Choice, InputError, Study, learn
 from mol_core.cli import main
-from mol_core.dashboard.explore.payload import payload_of
-from mol_core.dashboard.shell.labels import LABELS, as_label
 from mol_core.dashboard.shell.library import Entry
 from mol_core.errors import Option, as_flag, as_keyword, spelled
+from mol_core.page.labels import LABELS, as_label
+from mol_core.page.payload import payload_of
 from tests.simulations import groups, quick
 
 PACKAGE = Path(mol_core.__file__).parent
 # They write or explain the command line itself.
-FRONT_ENDS = ("cli.py", "commands/", "dashboard/", "analysis/card/rebuilding.py", "errors.py")
+FRONT_ENDS = (
+    "cli.py",
+    "commands/",
+    "page/",
+    "dashboard/",
+    "analysis/card/rebuilding.py",
+    "errors.py",
+)
 NODES = [
     (path.relative_to(PACKAGE).as_posix(), node)
     for path in PACKAGE.rglob("*.py")

@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.pictures import GUIDES, run
 from mol_core import InputError
-from mol_core.learning.teachers.sentence_model import open_model
+from mol_core.learning.teachers.sentences.sentence_model import open_model
 from mol_core.problem.sentence_names import SUGGESTED
 
 

@@ -16,8 +16,8 @@ from tests.simulations import sentence_model
 COMMIT = "a" * 40
 OPEN = """
 from mol_core import InputError
-from mol_core.learning.teachers import hub
-from mol_core.learning.teachers.sentence_model import open_model
+from mol_core.learning.teachers.sentences import hub
+from mol_core.learning.teachers.sentences.sentence_model import open_model
 
 hub.TIMEOUT_SECONDS = 1
 try:

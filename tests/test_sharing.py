@@ -20,13 +20,13 @@ from mol_core import InputError, Objective, Study
 from mol_core.analysis.scoring import predictions
 from mol_core.cli import main
 from mol_core.dashboard.explore import downloads
-from mol_core.dashboard.explore.payload import payload_of
-from mol_core.dashboard.explore.view import View
 from mol_core.dashboard.shell.library import Entry
-from mol_core.problem.cases import find_cases, shared_cells
+from mol_core.deciding.decision import Decision
+from mol_core.export.formats import FORMATS, obstacle
+from mol_core.page.payload import payload_of
+from mol_core.page.view import View
+from mol_core.problem.holding_out.cases import find_cases, shared_cells
 from mol_core.study.choice import judged, scores_of
-from mol_core.study.deciding.decision import Decision
-from mol_core.study.export.formats import FORMATS, obstacle
 from mol_core.study.study import record_of
 from tests.simulations import groups, quick, reviews
 
@@ -220,7 +220,7 @@ def test_a_word_of_one_case_is_in_no_vocabulary(tmp_path):
 
 def test_a_stored_model_keeps_its_rare_categories_and_its_papers_do_not(tmp_path, monkeypatch):
     with monkeypatch.context() as earlier:
-        earlier.setattr("mol_core.problem.cases.FEWEST_CASES", 1)
+        earlier.setattr("mol_core.problem.holding_out.cases.FEWEST_CASES", 1)
         table = marked().drop(columns=["x", "ward", "today"])
         quick(table, target="sick", per="site", **ROLES, max_models=4).save(tmp_path / "study")
     study = Study.load(tmp_path / "study")

@@ -11,16 +11,16 @@ import pandas as pd
 
 from mol_core.errors import InputError
 from mol_core.measures.subjects import title_of
-from mol_core.problem.labels import MOST_NUMBERED_CLASSES, chosen_losses
 from mol_core.problem.limits import MAX_CLASSES, MAX_OBJECTIVES
 from mol_core.problem.objectives import Objective, Value
-from mol_core.problem.prepare import Prepared, prepare
+from mol_core.problem.preparing.labels import MOST_NUMBERED_CLASSES, chosen_losses
+from mol_core.problem.preparing.prepare import Prepared, prepare
 from mol_core.problem.recipe import Recipe
 from mol_core.problem.values import matching, value_of
 from mol_core.tables import Source, Table, open_table
 from mol_core.tables.columns import Column, ReadOptions
 from mol_core.tables.names import fold
-from mol_core.tables.sources import open_source
+from mol_core.tables.reading.sources import open_source
 from mol_core.tables.usability import FREE_TEXT, IGNORED
 
 FIRST_ROWS = 20

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from mol_core.analysis.explore.sampling import model_chunks
-from mol_core.study.joint_classes.store import ModelStore
-from mol_core.study.storage.record import Indices
+from mol_core.record.joint_classes.store import ModelStore
+from mol_core.record.record import Indices
 
 # The most common words take part, and a model is linearized on so many rows.
 CANDIDATES = 3000

@@ -9,14 +9,14 @@ from pathlib import Path
 
 import pandas as pd
 
+from mol_core.analysis.verdict import how_measured
 from mol_core.commands.terminal import parse_amounts, say
 from mol_core.errors import CAUTION, GRAVE, HEADINGS
 from mol_core.measures.intervals import TOO_FEW, is_vague
-from mol_core.problem.labels import chosen_losses
+from mol_core.problem.preparing.labels import chosen_losses
 from mol_core.problem.recipe import Recipe
-from mol_core.study.storage.folder import check_destination, check_locks
+from mol_core.record.folder import check_destination, check_locks
 from mol_core.study.study import lost_by_replacing, record_of
-from mol_core.study.verdict import how_measured
 
 
 def fit(arguments: Namespace) -> None:

@@ -7,13 +7,13 @@ from pathlib import Path
 from plotly.offline import get_plotlyjs
 from threadpoolctl import threadpool_limits
 
-from mol_core.analysis.safe_csv import to_csv
 from mol_core.commands.terminal import say
 from mol_core.demos.experiments.catalog import EXPERIMENTS
 from mol_core.demos.experiments.exhibit import MAX_SEED, Exhibit, Scope
 from mol_core.errors import InputError
 from mol_core.plots.charts import chart_figure
-from mol_core.study.storage.files import replacing, writing
+from mol_core.record.files import replacing, writing
+from mol_core.tables.safe_csv import to_csv
 
 SCRIPT = "plotly.min.js"
 PAGE = """<!doctype html>

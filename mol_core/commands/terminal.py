@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from mol_core.analysis.safe_csv import to_csv
 from mol_core.errors import InputError, Message, as_flag, spelled
+from mol_core.tables.safe_csv import to_csv
 
 
 def say(*parts: object) -> None:

@@ -6,17 +6,17 @@ from dataclasses import fields
 
 from mol_core.analysis.scoring import scored
 from mol_core.commands.terminal import parse_amounts, say, write_csv
+from mol_core.deciding.calibration import checked_cutoff
+from mol_core.deciding.checking.check import Check
+from mol_core.deciding.checking.new_rows import doubts, open_for
+from mol_core.deciding.decision import CONFIDENCE, Decision
+from mol_core.deciding.scores import of_the_front
+from mol_core.deciding.wording import guarantee, standing
 from mol_core.errors import InputError
-from mol_core.study.calibration import checked_cutoff
-from mol_core.study.checking.check import Check
-from mol_core.study.checking.new_rows import doubts, open_for
 from mol_core.study.choice import Choice, judged, model_of, scores_of
-from mol_core.study.deciding.decision import CONFIDENCE, Decision
-from mol_core.study.deciding.scores import of_the_front
-from mol_core.study.deciding.wording import guarantee, standing
-from mol_core.study.repeats import merged
 from mol_core.study.study import Study, record_of, solver_of
 from mol_core.tables.columns import ReadOptions
+from mol_core.tables.repeats import merged
 
 
 def front(arguments: Namespace) -> None:

@@ -6,9 +6,9 @@ from weakref import WeakKeyDictionary
 
 from mol_core import Study
 from mol_core.analysis.advice.advice import Advice, advise
-from mol_core.dashboard.shell.labels import in_form_words
 from mol_core.errors import InputError
-from mol_core.study.storage.archive import Archive
+from mol_core.page.labels import in_form_words
+from mol_core.record.archive import Archive
 from mol_core.study.study import record_of
 
 

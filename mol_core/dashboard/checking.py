@@ -8,20 +8,21 @@ import pandas as pd
 import streamlit as st
 
 from mol_core import Choice
-from mol_core.analysis.safe_csv import to_csv
-from mol_core.dashboard.explore.view import View
-from mol_core.dashboard.shell import literal, wording
+from mol_core.dashboard.shell import literal
 from mol_core.dashboard.shell.frame import Frame
 from mol_core.dashboard.shell.new_rows import new_rows
+from mol_core.deciding.checking.check import DRIFT, Check, Line
+from mol_core.deciding.decision import Decision
+from mol_core.deciding.rules import Quantity, quantity_of
+from mol_core.deciding.wording import shown, span
 from mol_core.errors import InputError, listed
 from mol_core.front.presets import BALANCED
-from mol_core.study.checking.check import DRIFT, Check, Line
+from mol_core.page import wording
+from mol_core.page.view import View
 from mol_core.study.choice import judged, scores_of
-from mol_core.study.deciding.decision import Decision
-from mol_core.study.deciding.rules import Quantity, quantity_of
-from mol_core.study.deciding.wording import shown, span
 from mol_core.study.study import solver_of
 from mol_core.tables.columns import ReadOptions
+from mol_core.tables.safe_csv import to_csv
 
 
 @dataclass(frozen=True)

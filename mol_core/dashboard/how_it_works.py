@@ -4,7 +4,7 @@ import streamlit as st
 from threadpoolctl import threadpool_limits
 
 from mol_core.dashboard.shell import literal
-from mol_core.demos.experiments.catalog import EXPERIMENTS, Part
+from mol_core.demos.experiments.catalog import EXPERIMENTS, Panel
 from mol_core.demos.experiments.exhibit import MAX_SEED, Exhibit, Scope
 from mol_core.plots.charts import chart_figure
 
@@ -41,7 +41,7 @@ def how_it_works() -> None:
             _show(part, seed)
 
 
-def _show(part: Part, seed: int) -> None:
+def _show(part: Panel, seed: int) -> None:
     literal.heading(part.title, 3)
     exhibit = _run(part.name, seed, part)
     literal.caption(exhibit.setting)
@@ -50,7 +50,7 @@ def _show(part: Part, seed: int) -> None:
 
 
 @st.cache_resource(max_entries=CACHED_EXHIBITS, show_spinner="Running the experiment")
-def _run(name: str, seed: int, _part: Part) -> Exhibit:
+def _run(name: str, seed: int, _part: Panel) -> Exhibit:
     """`name` stands for the part in the cache's key."""
     with threadpool_limits(1):
         return _part.run(Scope(seed))

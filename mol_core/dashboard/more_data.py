@@ -4,13 +4,13 @@ import streamlit as st
 
 from mol_core.analysis.advice.advice import Advice
 from mol_core.analysis.advice.remedies import METHOD, remedy_table
-from mol_core.analysis.safe_csv import to_csv
 from mol_core.dashboard import advising
 from mol_core.dashboard.shell import literal
 from mol_core.dashboard.shell.frame import Frame
-from mol_core.dashboard.shell.labels import as_label, in_form_words
+from mol_core.page.labels import as_label, in_form_words
 from mol_core.plots.charts import chart_figure
 from mol_core.plots.learning_curves import learning_curves
+from mol_core.tables.safe_csv import to_csv
 
 POLL_SECONDS = 1
 CURVES = {

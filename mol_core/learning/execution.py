@@ -26,8 +26,8 @@ from mol_core.learning.solvers.solver import log_ratios, spread
 from mol_core.learning.streaming import on_whole_pool
 from mol_core.learning.teachers.sides import blurred_labels
 from mol_core.learning.workers import Workers
-from mol_core.problem.pool import Mapper
-from mol_core.problem.splits import FULL, Split
+from mol_core.problem.holding_out.splits import FULL, Split
+from mol_core.problem.preparing.pool import Mapper
 from mol_core.tables import Partition
 
 # Trade-offs on the supervised front, beside the corners and the presets' weighted sums.

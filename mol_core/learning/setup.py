@@ -15,11 +15,11 @@ from mol_core.learning.labeling import Labeling
 from mol_core.learning.models.estimator import OwnEstimator
 from mol_core.learning.models.joint import JointClass
 from mol_core.learning.models.selection import BuiltInClass
-from mol_core.problem.cases import FEWEST_CASES, shared_cells
-from mol_core.problem.pool import Mapper
+from mol_core.problem.holding_out.cases import FEWEST_CASES, shared_cells
+from mol_core.problem.holding_out.splits import FULL, Split
+from mol_core.problem.preparing.pool import Mapper
 from mol_core.problem.problem import Problem
 from mol_core.problem.recipe import Recipe
-from mol_core.problem.splits import FULL, Split
 from mol_core.tables.columns import Column
 
 

@@ -14,7 +14,7 @@ from mol_core.learning.models.builtin import BuiltIn, moments_of
 from mol_core.learning.models.joint import Fit
 from mol_core.learning.progress import Progress
 from mol_core.learning.setup import Setup
-from mol_core.learning.solvers.quadratic import Moments, QuadraticSolver
+from mol_core.learning.solvers.quadratic import GramMoments, QuadraticSolver
 from mol_core.learning.teachers.teacher import Teachers
 from mol_core.learning.workers import Workers
 from mol_core.problem.problem import Task, task_weights
@@ -22,7 +22,7 @@ from mol_core.tables import Partition
 from mol_core.tables.columns import Column
 
 #: A count of rows, and their moments if there are any.
-Summed = tuple[int, Moments | None]
+Summed = tuple[int, GramMoments | None]
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,7 +18,7 @@ import joblib
 from threadpoolctl import threadpool_limits
 
 from mol_core.errors import InputError, Option
-from mol_core.problem.pool import Mapper
+from mol_core.problem.preparing.pool import Mapper
 
 CONNECT_SECONDS = 10
 # What a task and its result are made of.

@@ -33,9 +33,9 @@ class Page:
 
 def page(study: Study, choice: Choice, **shown: list[str]) -> Page:
     """Opened at the choice, with its rules. `shown` are further keys of the page's address."""
-    from mol_core.dashboard.explore.report import html_report
-    from mol_core.dashboard.explore.view import View
     from mol_core.dashboard.shell.library import Entry
+    from mol_core.page.report import html_report
+    from mol_core.page.view import View
 
     decision, title = scores_of(choice).decision, ", ".join(record_of(study).problem.targets)
     rules, confidence = list(map(str, decision.rules)), str(decision.confidence).lower()

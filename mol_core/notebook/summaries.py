@@ -5,14 +5,14 @@ from html import escape
 
 import pandas as pd
 
+from mol_core.analysis.verdict import how_measured
+from mol_core.deciding import wording
+from mol_core.deciding.disclosure import ForSharing
+from mol_core.deciding.rules import Quantity
 from mol_core.errors import HEADINGS, Message
 from mol_core.measures.intervals import TOO_FEW, is_vague
 from mol_core.study.choice import Choice, scores_of
-from mol_core.study.deciding import wording
-from mol_core.study.deciding.disclosure import ForSharing
-from mol_core.study.deciding.rules import Quantity
 from mol_core.study.study import Study, record_of
-from mol_core.study.verdict import how_measured
 
 
 def of_study(study: Study) -> str:

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mol_core.problem.cases import find_cases, shared_cells, telling_cells
 from mol_core.problem.divergences import Divergence, Side, divergence
+from mol_core.problem.holding_out.cases import find_cases, shared_cells, telling_cells
+from mol_core.problem.holding_out.splits import FULL, Split
 from mol_core.problem.links import Link, per_class, per_output
 from mol_core.problem.losses import Loss
 from mol_core.problem.objectives import Objective, Value
-from mol_core.problem.splits import FULL, Split
 from mol_core.problem.values import cell_of, class_index, matching
 from mol_core.tables.columns import Column
 from mol_core.tables.usability import VECTORS

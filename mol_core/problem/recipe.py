@@ -15,7 +15,7 @@ from mol_core.problem.losses import Loss, loss_named
 from mol_core.problem.objectives import Objective, are_amounts, flat_shares, name_of_column
 from mol_core.problem.values import one_or_many
 from mol_core.tables.columns import ReadOptions, Target
-from mol_core.tables.sources import as_source
+from mol_core.tables.reading.sources import as_source
 
 MODELS = ("auto", "linear", "polynomial", "smooth", "trees")
 TEACHERS = ("auto", "linear")

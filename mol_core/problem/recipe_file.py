@@ -16,8 +16,8 @@ from mol_core.errors import InputError, listed
 from mol_core.problem.losses import Loss, name_of
 from mol_core.problem.objectives import Objective
 from mol_core.problem.recipe import TABLES, Recipe
-from mol_core.tables.decoding import detect
-from mol_core.tables.failures import reading
+from mol_core.tables.reading.decoding import detect
+from mol_core.tables.reading.failures import reading
 
 # Far above any real recipe, and small enough to refuse a table with the wrong name at once.
 MAX_RECIPE_BYTES = 1_000_000

@@ -10,9 +10,9 @@ import pandas as pd
 
 from mol_core.errors import InputError, listed
 from mol_core.problem.objectives import Value
-from mol_core.tables.clock import spell_hours
+from mol_core.tables.cells.clock import spell_hours
+from mol_core.tables.cells.conversion import WHOLE_CODE
 from mol_core.tables.columns import Column
-from mol_core.tables.conversion import WHOLE_CODE
 
 
 def value_of(cell: Any, column: Column) -> Value:

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from mol_core.study.calibration import score_note
-from mol_core.study.deciding.decision import Decision
-from mol_core.study.deciding.scores import Scores
-from mol_core.study.export.formats import to_bytes
-from mol_core.study.joint_classes.store import ModelStore
-from mol_core.study.solving import ExactSolver
-from mol_core.study.storage.files import replacing
-from mol_core.study.storage.record import Record
+from mol_core.deciding.calibration import score_note
+from mol_core.deciding.decision import Decision
+from mol_core.deciding.scores import Scores
+from mol_core.export.formats import to_bytes
+from mol_core.record.files import replacing
+from mol_core.record.joint_classes.store import ModelStore
+from mol_core.record.record import Record
+from mol_core.record.solving import ExactSolver
 
 if TYPE_CHECKING:
     from sklearn.pipeline import Pipeline
@@ -105,7 +105,7 @@ class Choice:
         A row per risk, rule, measure and feature's drift, with the columns of `scores`, what the
         study `promised`, a `state`, and `holds`, which is empty on rows that are not judged.
         """
-        from mol_core.study.checking.check import Check
+        from mol_core.deciding.checking.check import Check
 
         return Check(self._scores, table).table()
 

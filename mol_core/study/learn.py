@@ -11,10 +11,10 @@ from mol_core.errors import InputError, Option
 from mol_core.learning.execution import Execution
 from mol_core.learning.progress import Clock, Progress, after, reporting
 from mol_core.learning.setup import set_up
-from mol_core.learning.teachers import vectors
-from mol_core.learning.teachers.sentence_model import open_model
+from mol_core.learning.teachers.sentences import vectors
+from mol_core.learning.teachers.sentences.sentence_model import open_model
 from mol_core.learning.workers import open_workers
-from mol_core.problem.prepare import prepare
+from mol_core.problem.preparing.prepare import prepare
 from mol_core.problem.recipe import Recipe
 from mol_core.problem.recipe_file import plain_data, read_recipe
 from mol_core.study.raw_probe import take_probe

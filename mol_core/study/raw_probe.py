@@ -11,9 +11,9 @@ import pyarrow as pa
 from sklearn import config_context
 
 from mol_core.errors import InputError, Message, Option
+from mol_core.export.column_steps import encoding
+from mol_core.export.csv_reading import csv_keywords
 from mol_core.learning.features.encoding import Encoder
-from mol_core.study.export.column_steps import encoding
-from mol_core.study.export.csv_reading import csv_keywords
 from mol_core.tables import Table
 
 # Evenly spaced rows that are tried. Each column's first gap is added.

@@ -11,13 +11,13 @@ from mol_core.learning.features.boosting import Growth, binned, boost
 from mol_core.learning.features.encoding import OneHot, Scaled
 from mol_core.learning.labeling import Labeling
 from mol_core.learning.setup import Setup
-from mol_core.problem.cases import FEWEST_CASES
 from mol_core.problem.divergences import divergence
+from mol_core.problem.holding_out.cases import FEWEST_CASES
+from mol_core.problem.holding_out.splits import split_units
 from mol_core.problem.limits import MAX_CATEGORIES
 from mol_core.problem.links import per_class, per_output
 from mol_core.problem.losses import Log
 from mol_core.problem.problem import Problem
-from mol_core.problem.splits import split_units
 
 # Screens look at no more rows than this, and say nothing about fewer than that.
 MOST_ROWS = 3000

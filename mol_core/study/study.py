@@ -9,23 +9,23 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from mol_core.analysis.verdict import verdict_of
+from mol_core.deciding.calibration import calibrated_model, checked_cutoff, cutoff_front
+from mol_core.deciding.decision import CONFIDENCE, Decision, decide
+from mol_core.deciding.picking import best_cached, scalarizer_from
+from mol_core.deciding.rules import Rule
 from mol_core.errors import InputError, Option, listed
 from mol_core.front.bound import Bound
 from mol_core.front.presets import presets
-from mol_core.study.calibration import calibrated_model, checked_cutoff, cutoff_front
+from mol_core.record import folder as folders
+from mol_core.record.archive import Archive, reading
+from mol_core.record.joint_classes.builtin import CoefficientStore
+from mol_core.record.joint_classes.estimator import EstimatorStore
+from mol_core.record.joint_classes.store import ModelStore
+from mol_core.record.layout import FIRST_BATCH, unpacked
+from mol_core.record.record import Record
+from mol_core.record.solving import ExactSolver
 from mol_core.study.choice import AT, Choice
-from mol_core.study.deciding.decision import CONFIDENCE, Decision, decide
-from mol_core.study.deciding.rules import Rule
-from mol_core.study.joint_classes.builtin import CoefficientStore
-from mol_core.study.joint_classes.estimator import EstimatorStore
-from mol_core.study.joint_classes.store import ModelStore
-from mol_core.study.picking import best_cached, scalarizer_from
-from mol_core.study.solving import ExactSolver
-from mol_core.study.storage import folder as folders
-from mol_core.study.storage.archive import Archive, reading
-from mol_core.study.storage.layout import FIRST_BATCH, unpacked
-from mol_core.study.storage.record import Record
-from mol_core.study.verdict import verdict_of
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure

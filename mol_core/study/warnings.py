@@ -13,11 +13,11 @@ from mol_core.learning.measuring.held_out import HeldOutRows
 from mol_core.learning.setup import Setup
 from mol_core.learning.teachers.custom import is_fitted
 from mol_core.measures.differences import against, risk_change
+from mol_core.problem.holding_out.twins import copied_test_rows
 from mol_core.problem.links import EDGE, per_class
-from mol_core.problem.shares import sampled_within_groups
-from mol_core.problem.twins import copied_test_rows
-from mol_core.study.repeats import merged
+from mol_core.problem.preparing.shares import sampled_within_groups
 from mol_core.tables.remarks import left_out_text
+from mol_core.tables.repeats import merged
 from mol_core.tables.usability import FREE_TEXT
 
 # Below these counts a risk is known to no better than about a quarter of itself.

@@ -12,17 +12,17 @@ from mol_core.learning.execution import Measured, Outcome
 from mol_core.learning.models.joint import Fit, ParetoSet
 from mol_core.learning.setup import Setup
 from mol_core.learning.solvers.quadratic import QuadraticSolver
+from mol_core.problem.holding_out.splits import FULL
 from mol_core.problem.recipe_file import plain_data
-from mol_core.problem.splits import FULL
-from mol_core.study.joint_classes.builtin import CoefficientStore
-from mol_core.study.joint_classes.estimator import EstimatorStore
-from mol_core.study.joint_classes.store import ModelStore
+from mol_core.record import layout
+from mol_core.record.archive import Archive
+from mol_core.record.joint_classes.builtin import CoefficientStore
+from mol_core.record.joint_classes.estimator import EstimatorStore
+from mol_core.record.joint_classes.store import ModelStore
+from mol_core.record.layout import FIRST_BATCH, packed
+from mol_core.record.record import Record
+from mol_core.record.summary import Summary
 from mol_core.study.raw_probe import Probe
-from mol_core.study.storage import layout
-from mol_core.study.storage.archive import Archive
-from mol_core.study.storage.layout import FIRST_BATCH, packed
-from mol_core.study.storage.record import Record
-from mol_core.study.storage.summary import Summary
 
 LIBRARIES = ("scikit-learn", "numpy", "scipy", "pandas", "joblib", "lightgbm")
 

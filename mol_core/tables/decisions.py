@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mol_core.errors import InputError, Option
-from mol_core.tables import placeholders
-from mol_core.tables.cells import (
+from mol_core.tables.cells import placeholders
+from mol_core.tables.cells.arrow_types import (
     PLACEHOLDERS,
     as_text,
     as_written,
@@ -20,12 +20,12 @@ from mol_core.tables.cells import (
     matches,
     without,
 )
+from mol_core.tables.cells.conventions import Conventions
+from mol_core.tables.cells.conversion import Reading, check_spellings
+from mol_core.tables.cells.dates import order_of
+from mol_core.tables.cells.kinds import decide_kind
+from mol_core.tables.cells.numbers import bare_numbers
 from mol_core.tables.columns import Column, Kind, ReadOptions
-from mol_core.tables.conventions import Conventions
-from mol_core.tables.conversion import Reading, check_spellings
-from mol_core.tables.dates import order_of
-from mol_core.tables.kinds import decide_kind
-from mol_core.tables.numbers import bare_numbers
 from mol_core.tables.sample import Sample
 from mol_core.tables.usability import EMPTY, why_numbers_are_unusable, why_text_is_unusable
 

@@ -5,18 +5,18 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from mol_core.errors import InputError, listed
-from mol_core.tables.cells import MISSING_SPELLINGS
+from mol_core.tables.cells.arrow_types import MISSING_SPELLINGS
+from mol_core.tables.cells.conventions import Conventions
+from mol_core.tables.cells.conversion import Reading
+from mol_core.tables.cells.placeholders import as_categories
 from mol_core.tables.columns import Column, ReadOptions, Target
-from mol_core.tables.conventions import Conventions
-from mol_core.tables.conversion import Reading
 from mol_core.tables.decisions import decide, note_codes, read_as
-from mol_core.tables.failures import about, naming
 from mol_core.tables.names import UNNAMED, find, resolve, unknown_columns
-from mol_core.tables.placeholders import as_categories
-from mol_core.tables.raw import RawTable, Second
+from mol_core.tables.reading.failures import about, naming
+from mol_core.tables.reading.raw import RawTable, Second
+from mol_core.tables.reading.sources import Source, open_source
 from mol_core.tables.remarks import on_categories, remarks
 from mol_core.tables.sample import Sample, take_samples
-from mol_core.tables.sources import Source, open_source
 from mol_core.tables.table import Partition, Table
 from mol_core.tables.usability import IGNORED, INDEX
 

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mol_core.errors import Message, Option, caution
-from mol_core.tables.cells import (
+from mol_core.tables.cells.arrow_types import (
     PLACEHOLDERS,
     as_text,
     example,
@@ -16,10 +16,10 @@ from mol_core.tables.cells import (
     matches,
     without,
 )
-from mol_core.tables.conversion import Reading, spelling_clash
-from mol_core.tables.kinds import WITH_UNIT
+from mol_core.tables.cells.conversion import Reading, spelling_clash
+from mol_core.tables.cells.kinds import WITH_UNIT
+from mol_core.tables.cells.numbers import ANY_NUMBER
 from mol_core.tables.names import UNNAMED
-from mol_core.tables.numbers import ANY_NUMBER
 from mol_core.tables.sample import Sample
 from mol_core.tables.usability import FREE_TEXT, VECTORS, why_text_is_unusable
 

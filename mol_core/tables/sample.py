@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mol_core.errors import InputError
-from mol_core.tables.cells import as_text, plain, typed_among_text
-from mol_core.tables.raw import RawTable
+from mol_core.tables.cells.arrow_types import as_text, plain, typed_among_text
+from mol_core.tables.reading.raw import RawTable
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,11 @@ import pandas as pd
 
 from mol_core.errors import InputError
 from mol_core.tables import limits
+from mol_core.tables.cells.conversion import Reading
 from mol_core.tables.columns import Column
-from mol_core.tables.conversion import Reading
-from mol_core.tables.failures import naming
 from mol_core.tables.names import resolve
-from mol_core.tables.raw import Piece
+from mol_core.tables.reading.failures import naming
+from mol_core.tables.reading.raw import Piece
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from sklearn.linear_model import Ridge
 
 from mol_core import InputError
 from mol_core.learning import workers
-from mol_core.problem import pool
+from mol_core.problem.preparing import pool
 from mol_core.study.study import record_of
 from mol_core.tables import limits
 from tests.simulations import groups, quick, risks

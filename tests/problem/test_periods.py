@@ -10,7 +10,7 @@ from sklearn.linear_model import Ridge
 
 from mol_core import InputError, Study
 from mol_core.analysis.card.bundle import bundle
-from mol_core.problem.periods import periods_of
+from mol_core.problem.holding_out.periods import periods_of
 from mol_core.study.study import record_of, solver_of
 from tests.simulations import groups, quick
 

@@ -6,9 +6,9 @@ import pytest
 
 from mol_core import InputError
 from mol_core.analysis.preview import plan
-from mol_core.problem.prepare import prepare
+from mol_core.problem.holding_out.twins import copied_test_rows
+from mol_core.problem.preparing.prepare import prepare
 from mol_core.problem.recipe import Recipe
-from mol_core.problem.twins import copied_test_rows
 from tests.simulations import groups
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mol_core.problem.units import find_units
+from mol_core.problem.holding_out.units import find_units
 from tests.simulations import groups, quick
 
 KEYS = {"target": "y", "per": "group", "max_models": 6, "model": "smooth", "teacher": "auto"}

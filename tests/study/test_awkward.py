@@ -35,7 +35,7 @@ def test_too_many_labeled_rows_are_refused_before_they_are_loaded(tmp_path, monk
     write = pd.DataFrame.to_parquet if name == "rows.parquet" else pd.DataFrame.to_csv
     table = small().assign(group=lambda it: it["group"].mask(it.index < 5))
     write(table, tmp_path / name, index=False)
-    monkeypatch.setattr("mol_core.problem.prepare.MAX_LABELED_CELLS", 35 * table.shape[1])
+    monkeypatch.setattr("mol_core.problem.preparing.prepare.MAX_LABELED_CELLS", 35 * table.shape[1])
     assert quick(tmp_path / name, target="y", per="group", max_models=3).names
     write(small(), tmp_path / name, index=False)
     with pytest.raises(InputError, match=r"over 35 labeled rows.*unlabeled="):
@@ -45,7 +45,7 @@ def test_too_many_labeled_rows_are_refused_before_they_are_loaded(tmp_path, monk
 def test_a_text_file_is_refused_as_its_labeled_rows_pass_the_limit(tmp_path, monkeypatch):
     (table := small()).to_csv(tmp_path / "rows.csv", index=False)
     monkeypatch.setattr("mol_core.tables.limits.CHUNK_ROWS", 10)
-    monkeypatch.setattr("mol_core.problem.pool.MAX_LABELED_CELLS", 35 * table.shape[1])
+    monkeypatch.setattr("mol_core.problem.preparing.pool.MAX_LABELED_CELLS", 35 * table.shape[1])
     with pytest.raises(InputError, match=r"labeled rows have over.*unlabeled="):
         quick(tmp_path / "rows.csv", target="y", per="group")
 

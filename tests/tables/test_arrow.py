@@ -6,8 +6,8 @@ import pyarrow as pa
 import pytest
 
 from mol_core import InputError
+from tests.export.test_export import COLOR, FEATURES, simulated
 from tests.simulations import quick
-from tests.study.export.test_export import COLOR, FEATURES, simulated
 
 KEYS = {"target": "sick", "per": "site", "max_models": 4}
 FORMS = {

@@ -7,7 +7,7 @@ import pytest
 
 from mol_core import InputError
 from mol_core.analysis.scoring import predictions
-from mol_core.study.checking.new_rows import open_for
+from mol_core.deciding.checking.new_rows import open_for
 from mol_core.study.study import record_of
 from mol_core.tables.columns import ReadOptions
 from tests.simulations import quick

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from mol_core.errors import InputError
-from mol_core.tables import limits, parquet, text_files
+from mol_core.tables import limits
+from mol_core.tables.reading import parquet, text_files
 
 pytestmark = pytest.mark.usefixtures("small_chunks")
 

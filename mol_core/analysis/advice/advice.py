@@ -11,9 +11,9 @@ from mol_core.analysis.advice.remedies import Kind, Remedy, Verdict, verdict
 from mol_core.errors import Message, Option
 from mol_core.learning.progress import Progress
 from mol_core.measures.differences import Change
+from mol_core.problem.holding_out.splits import FULL
 from mol_core.problem.recipe import METHODS, Recipe
-from mol_core.problem.splits import FULL
-from mol_core.study.storage.record import Record
+from mol_core.record.record import Record
 
 SHARES = (0.25, 0.5, 1.0)
 # Where an excess risk falls as 1/n, each doubling of n gains half of what the last one did.

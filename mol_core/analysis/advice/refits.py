@@ -17,10 +17,10 @@ from mol_core.learning.progress import Progress
 from mol_core.learning.setup import set_up, term_counts
 from mol_core.learning.workers import open_workers
 from mol_core.measures.differences import Change
+from mol_core.problem.holding_out.splits import FOLDS, FULL, Split
 from mol_core.problem.problem import Problem
 from mol_core.problem.recipe import MODELS, Recipe
-from mol_core.problem.splits import FOLDS, FULL, Split
-from mol_core.study.storage.record import Record
+from mol_core.record.record import Record
 
 LEVEL = 0.9
 # Rounds of refits, by the most labeled rows that get so many. Each round takes the next fold and

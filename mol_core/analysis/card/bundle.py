@@ -6,10 +6,10 @@ from importlib.metadata import version
 
 from mol_core.analysis.card.card import model_card
 from mol_core.analysis.card.rebuilding import RECIPE, recipe_text
+from mol_core.export.csv_reading import csv_keywords
+from mol_core.export.formats import to_bytes
+from mol_core.record.record import Record
 from mol_core.study.choice import Choice, model_of
-from mol_core.study.export.csv_reading import csv_keywords
-from mol_core.study.export.formats import to_bytes
-from mol_core.study.storage.record import Record
 from mol_core.study.study import Study
 
 LIBRARIES = ("scikit-learn", "numpy", "scipy", "pandas", "joblib")

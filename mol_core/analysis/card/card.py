@@ -8,25 +8,25 @@ import numpy as np
 
 from mol_core.analysis.card import coefficients, measures, rebuilding
 from mol_core.analysis.card.markdown import block, code, sentence, table
+from mol_core.analysis.verdict import how_measured
+from mol_core.deciding.disclosure import Disclosure
 from mol_core.errors import HEADINGS, as_flag, spelled
 from mol_core.learning.features.encoding import OneHot, Part
 from mol_core.measures.intervals import TOO_FEW, is_vague
 from mol_core.measures.subjects import populations
-from mol_core.problem.cases import FEWEST_CASES
+from mol_core.problem.holding_out.cases import FEWEST_CASES
+from mol_core.problem.holding_out.periods import periods_of
+from mol_core.problem.holding_out.splits import FULL
 from mol_core.problem.losses import name_of
 from mol_core.problem.objectives import Objective
-from mol_core.problem.periods import periods_of
 from mol_core.problem.recipe import MODELS
-from mol_core.problem.splits import FULL
 from mol_core.problem.values import one_or_many
+from mol_core.record.joint_classes.store import ModelStore
+from mol_core.record.record import Record
 from mol_core.study.choice import Choice, model_of, scores_of
-from mol_core.study.deciding.disclosure import Disclosure
-from mol_core.study.joint_classes.store import ModelStore
-from mol_core.study.storage.record import Record
 from mol_core.study.study import Study
-from mol_core.study.verdict import how_measured
-from mol_core.tables.aliases import lost_categories
-from mol_core.tables.placeholders import declared_missing
+from mol_core.tables.cells.aliases import lost_categories
+from mol_core.tables.cells.placeholders import declared_missing
 
 CATEGORIES_SHOWN = 8
 HELD = "It holds the columns' names, categories, medians and scales."

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from mol_core.analysis.card.markdown import code, table
+from mol_core.deciding.disclosure import Disclosure
 from mol_core.learning.features.encoding import DAY, OneHot, Part, Scaled
 from mol_core.learning.features.words import Words
-from mol_core.problem.splits import FULL
-from mol_core.study.deciding.disclosure import Disclosure
-from mol_core.study.joint_classes.store import ModelStore
+from mol_core.problem.holding_out.splits import FULL
+from mol_core.record.joint_classes.store import ModelStore
 
 
 def sections(store: ModelStore, model: int, disclosure: Disclosure) -> dict[str, list[str]]:

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 
 from mol_core.analysis.card.markdown import code, table
-from mol_core.problem.cases import FEWEST_CASES
-from mol_core.study.deciding.parts import group_columns, has_few_groups
-from mol_core.study.deciding.rules import Quantity, quantity_of
-from mol_core.study.deciding.scores import Row, Scores
-from mol_core.study.deciding.wording import guarantee, shown, span
+from mol_core.deciding.rules import Quantity, quantity_of
+from mol_core.deciding.scores import Row, Scores
+from mol_core.deciding.wording import guarantee, shown, span
+from mol_core.measures.parts import group_columns, has_few_groups
+from mol_core.problem.holding_out.cases import FEWEST_CASES
 
 NUMBERS = ["Measured", "95% interval", "Cases"]
 

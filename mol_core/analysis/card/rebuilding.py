@@ -7,9 +7,9 @@ import tomli_w
 
 from mol_core.problem.recipe import TABLES
 from mol_core.problem.sentence_names import pinned, public
+from mol_core.record.layout import FIRST_BATCH
+from mol_core.record.record import Record
 from mol_core.study.choice import Choice, model_of
-from mol_core.study.storage.layout import FIRST_BATCH
-from mol_core.study.storage.record import Record
 
 RECIPE = "recipe.toml"
 

@@ -12,9 +12,9 @@ from mol_core.measures.definitions import OF_CLASSES, OF_NUMBERS, OF_SIDES, Meas
 from mol_core.measures.differences import disparities, stacked
 from mol_core.measures.groups import groups_of
 from mol_core.measures.intervals import Interval
+from mol_core.measures.parts import group_columns
 from mol_core.measures.subjects import Subject, everyone
 from mol_core.problem.problem import Problem
-from mol_core.study.deciding.parts import group_columns
 
 
 @dataclass(frozen=True, eq=False)

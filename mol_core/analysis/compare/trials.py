@@ -7,12 +7,12 @@ import pandas as pd
 
 from mol_core.analysis.compare.comparison import Comparison
 from mol_core.analysis.scoring import beside, predictions
+from mol_core.deciding.checking.new_rows import open_for
 from mol_core.learning.features.design import row_slices
 from mol_core.problem.limits import MAX_CATEGORIES
 from mol_core.problem.objectives import Value
 from mol_core.problem.problem import Problem
 from mol_core.problem.values import distinct, value_of
-from mol_core.study.checking.new_rows import open_for
 from mol_core.tables import Table
 from mol_core.tables.columns import Column
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mol_core.analysis.explore.sampling import model_chunks
-from mol_core.study.joint_classes.store import ModelStore
+from mol_core.record.joint_classes.store import ModelStore
 
 # More dots hide each other, and slow a drag.
 MOST_DOTS = 600

@@ -6,14 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
+from mol_core.deciding.decision import Decision, best_in, least_cut
+from mol_core.deciding.disclosure import Disclosure
+from mol_core.deciding.learn_then_test import Vouching
+from mol_core.deciding.refusal import Refusal, refusal
+from mol_core.deciding.rules import Quantity
 from mol_core.errors import InputError
-from mol_core.study.deciding.decision import Decision, best_in, least_cut
-from mol_core.study.deciding.disclosure import Disclosure
-from mol_core.study.deciding.readings import Candidates
-from mol_core.study.deciding.refusal import Refusal, refusal
-from mol_core.study.deciding.rules import Quantity
-from mol_core.study.deciding.vouching import Vouching
-from mol_core.study.solving import ExactSolver
+from mol_core.measures.measure_table import Candidates
+from mol_core.record.solving import ExactSolver
 
 # More points than this cannot be told apart on a slider.
 CURVE_POINTS = 120

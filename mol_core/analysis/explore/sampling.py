@@ -3,8 +3,8 @@
 import numpy as np
 
 from mol_core.learning.labeling import Labeling
-from mol_core.study.storage.layout import FIRST_BATCH
-from mol_core.study.storage.record import Record
+from mol_core.record.layout import FIRST_BATCH
+from mol_core.record.record import Record
 
 # Predictions held at once: 160 MB of float64.
 CELLS = 20_000_000

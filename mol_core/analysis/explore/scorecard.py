@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from mol_core.deciding.rules import OF_A_CLASS, Quantity
 from mol_core.errors import InputError
 from mol_core.measures import definitions
 from mol_core.measures.definitions import (
@@ -21,10 +22,9 @@ from mol_core.measures.definitions import (
     prediction,
 )
 from mol_core.measures.intervals import Interval
+from mol_core.measures.measure_table import Candidates, Reader
+from mol_core.measures.parts import objective_column
 from mol_core.measures.subjects import Subject, detection_subjects, objective_subjects, populations
-from mol_core.study.deciding.parts import objective_column
-from mol_core.study.deciding.readings import Candidates, Reader
-from mol_core.study.deciding.rules import OF_A_CLASS, Quantity
 
 Style = Literal["number", "percent", "count"]
 

@@ -11,7 +11,7 @@ from mol_core.errors import InputError
 from mol_core.learning.labeling import Labeling
 from mol_core.problem.problem import Problem
 from mol_core.problem.values import value_of
-from mol_core.study.joint_classes.store import ModelStore
+from mol_core.record.joint_classes.store import ModelStore
 from mol_core.tables.columns import Column
 
 # Up to this many values each get a point of their own, as the hours of a day should.

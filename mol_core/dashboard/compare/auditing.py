@@ -6,12 +6,13 @@ import streamlit as st
 
 from mol_core.analysis.compare import audit as audits
 from mol_core.analysis.compare.audit import Audit, ends_of
-from mol_core.analysis.safe_csv import to_csv
 from mol_core.dashboard.compare import controls, markup
 from mol_core.dashboard.compare.pinned_models import PinnedModels
-from mol_core.dashboard.shell import literal, wording
+from mol_core.dashboard.shell import literal
 from mol_core.dashboard.shell.memo import memoized
 from mol_core.measures import definitions
+from mol_core.page import wording
+from mol_core.tables.safe_csv import to_csv
 
 # So many letters each of the target, the class and the column fit into a file's name.
 NAME_PART = 16

@@ -10,8 +10,9 @@ from mol_core.analysis.compare.comparison import Comparison
 from mol_core.analysis.explore.teacher_curves import curved_features
 from mol_core.dashboard.compare import controls, markup
 from mol_core.dashboard.compare.pinned_models import PinnedModels
-from mol_core.dashboard.shell import literal, wording
+from mol_core.dashboard.shell import literal
 from mol_core.dashboard.shell.memo import memoized
+from mol_core.page import wording
 from mol_core.plots.comparison import MOST_FEATURES, reliance_figure, response_figure
 
 _reliance = memoized(changes.reliance)

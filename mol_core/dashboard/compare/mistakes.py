@@ -5,9 +5,10 @@ import streamlit as st
 from mol_core.analysis.compare.reliability import calibration, confusion
 from mol_core.dashboard.compare import controls, markup
 from mol_core.dashboard.compare.pinned_models import PinnedModels
-from mol_core.dashboard.shell import literal, wording
+from mol_core.dashboard.shell import literal
 from mol_core.measures.definitions import MOST_CONFUSED
 from mol_core.measures.subjects import everyone, populations
+from mol_core.page import wording
 from mol_core.plots.comparison import calibration_figure, confusion_figure
 
 # Wider tables of counts get the whole row.

@@ -6,10 +6,11 @@ from mol_core.analysis.compare.comparison import landmarks
 from mol_core.dashboard.compare import pinned_models
 from mol_core.dashboard.compare.markup import mark
 from mol_core.dashboard.compare.pinned_models import FEWEST_MODELS, MOST_MODELS, PinnedModels
-from mol_core.dashboard.shell import literal, pins, wording
+from mol_core.dashboard.shell import literal, pins
 from mol_core.dashboard.shell.frame import explore
-from mol_core.dashboard.shell.labels import in_form_words
 from mol_core.errors import InputError
+from mol_core.page import wording
+from mol_core.page.labels import in_form_words
 
 COMPLAINT = "pins-complaint"
 

@@ -9,8 +9,9 @@ import streamlit as st
 from mol_core.analysis.compare.contrasts import Contrast, Finding, contrasts, measures
 from mol_core.dashboard.compare import controls, markup
 from mol_core.dashboard.compare.pinned_models import PinnedModels
-from mol_core.dashboard.shell import literal, wording
+from mol_core.dashboard.shell import literal
 from mol_core.measures.definitions import OF_A_CLASS, Measure
+from mol_core.page import wording
 
 WORDS: dict[Finding, tuple[str, str]] = {
     "better": ("Better", "better on"),

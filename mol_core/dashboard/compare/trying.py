@@ -9,17 +9,18 @@ import pandas as pd
 import streamlit as st
 
 from mol_core.analysis.compare import trials
-from mol_core.analysis.safe_csv import to_csv
 from mol_core.dashboard.compare import controls, markup
 from mol_core.dashboard.compare.mistakes import score_notes
 from mol_core.dashboard.compare.pinned_models import PinnedModels
-from mol_core.dashboard.shell import literal, wording
+from mol_core.dashboard.shell import literal
 from mol_core.dashboard.shell.fields import Fields
-from mol_core.dashboard.shell.labels import in_form_words
 from mol_core.dashboard.shell.new_rows import new_rows
+from mol_core.deciding.checking.new_rows import doubts, open_for
 from mol_core.errors import InputError
-from mol_core.study.checking.new_rows import doubts, open_for
+from mol_core.page import wording
+from mol_core.page.labels import in_form_words
 from mol_core.tables.columns import Column, ReadOptions
+from mol_core.tables.safe_csv import to_csv
 
 # The other columns of a wide table keep their typical value until they are asked for.
 MOST_FIELDS = 24

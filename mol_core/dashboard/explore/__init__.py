@@ -1,1 +1,1 @@
-"""The Explore page. Its JavaScript is in web/."""
+"""The Explore page in Streamlit: its widget, its requests and its downloads."""

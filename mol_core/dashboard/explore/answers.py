@@ -7,16 +7,16 @@ from dataclasses import replace
 import numpy as np
 
 from mol_core.dashboard.explore import downloads
-from mol_core.dashboard.explore.payload import as_json, payload_of
-from mol_core.dashboard.explore.rules import Json
-from mol_core.dashboard.explore.view import View
 from mol_core.dashboard.shell import pins
 from mol_core.dashboard.shell.frame import Frame
-from mol_core.dashboard.shell.labels import in_form_words
+from mol_core.deciding.decision import Decision, solve_toward
+from mol_core.deciding.picking import scalarizer_from
 from mol_core.errors import InputError
+from mol_core.page.labels import in_form_words
+from mol_core.page.payload import as_json, payload_of
+from mol_core.page.rules import Json
+from mol_core.page.view import View
 from mol_core.study.choice import judged, model_of
-from mol_core.study.deciding.decision import Decision, solve_toward
-from mol_core.study.picking import scalarizer_from
 from mol_core.study.study import record_of, solver_of
 
 

@@ -2,14 +2,14 @@
 
 from mol_core import Choice, Study
 from mol_core.analysis.card.bundle import bundle
-from mol_core.analysis.safe_csv import to_csv
-from mol_core.dashboard.explore.report import html_report
-from mol_core.dashboard.explore.rules import Json
-from mol_core.dashboard.explore.view import View
 from mol_core.dashboard.shell.library import Entry
 from mol_core.dashboard.shell.literal import file_stem
+from mol_core.export.formats import FORMATS, obstacle, to_bytes
+from mol_core.page.report import html_report
+from mol_core.page.rules import Json
+from mol_core.page.view import View
 from mol_core.study.choice import model_of
-from mol_core.study.export.formats import FORMATS, obstacle, to_bytes
+from mol_core.tables.safe_csv import to_csv
 
 UNTRUSTED = (
     "The dashboard never runs a study's own estimators. If you trust this one, use paretoscope "

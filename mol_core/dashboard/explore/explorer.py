@@ -12,14 +12,15 @@ import streamlit as st
 from streamlit.components.v1 import declare_component
 
 from mol_core.dashboard.explore.answers import answer, front_json
-from mol_core.dashboard.explore.payload import payload_of
-from mol_core.dashboard.explore.rules import Json
-from mol_core.dashboard.explore.view import KEYS, View
 from mol_core.dashboard.shell import literal
 from mol_core.dashboard.shell.frame import Frame
-from mol_core.dashboard.shell.labels import in_form_words
 from mol_core.dashboard.shell.pins import pins, views
 from mol_core.errors import InputError
+from mol_core.page.labels import in_form_words
+from mol_core.page.payload import payload_of
+from mol_core.page.report import WEB
+from mol_core.page.rules import Json
+from mol_core.page.view import KEYS, View
 
 HERE = Path(__file__).parent
 LOADER = (HERE / "loader.js").read_text("utf-8")
@@ -72,7 +73,7 @@ def _data(page: Frame, browser: Json) -> Json:
     data: Json = {
         "plotly": _served("plotly", Path(plotly.__file__).parent / "package_data")
         + "/plotly.min.js",
-        "web": _served("web", HERE / "web"),
+        "web": _served("web", WEB),
         "version": payload.version,
         "model": page.model,
         # A new visit clears the address. Changed data has the browser write it again.

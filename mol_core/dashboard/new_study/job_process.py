@@ -11,8 +11,8 @@ import threading
 import traceback
 from pathlib import Path
 
-from mol_core.dashboard.shell.labels import in_form_words
 from mol_core.errors import InputError
+from mol_core.page.labels import in_form_words
 
 RECIPE, TABLES, STUDY = "recipe.json", "tables", "study"
 

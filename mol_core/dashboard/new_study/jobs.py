@@ -15,12 +15,12 @@ import joblib
 
 from mol_core.dashboard.new_study import job_process
 from mol_core.dashboard.new_study.naming import check_name, folder_name, free_name
-from mol_core.dashboard.shell.labels import LABELS, in_form_words
 from mol_core.dashboard.shell.uploads import Scratch
 from mol_core.errors import InputError
+from mol_core.page.labels import LABELS, in_form_words
 from mol_core.problem.recipe import TABLES, Recipe
 from mol_core.problem.recipe_file import plain_data
-from mol_core.study.storage.files import writing
+from mol_core.record.files import writing
 
 # Each job uses every core, so more of them finish no sooner and need more memory.
 MAX_JOBS = 2

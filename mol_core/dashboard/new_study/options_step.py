@@ -12,8 +12,8 @@ from mol_core.dashboard.new_study.table_step import recipe_upload
 from mol_core.dashboard.new_study.trade_step import amounts, loss_field
 from mol_core.dashboard.shell import literal
 from mol_core.dashboard.shell.fields import Fields
-from mol_core.dashboard.shell.labels import METHODS, MODELS, TEACHERS
 from mol_core.errors import InputError, Option, parts_of
+from mol_core.page.labels import METHODS, MODELS, TEACHERS
 from mol_core.problem.limits import MAX_OBJECTIVES
 
 # Each section's title, and the keys of its fields.

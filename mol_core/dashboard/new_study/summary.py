@@ -10,8 +10,8 @@ from mol_core.dashboard.new_study.form import Form
 from mol_core.dashboard.new_study.naming import LONGEST_NAME
 from mol_core.dashboard.new_study.recipe_download import recipe_download
 from mol_core.dashboard.shell import literal
-from mol_core.dashboard.shell.labels import LABELS, in_form_words
 from mol_core.errors import InputError
+from mol_core.page.labels import LABELS, in_form_words
 from mol_core.plots.palette import color
 
 TABLE_TITLES = {"table": "Main", "unlabeled": "Unlabeled", "test": "Test"}

@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from mol_core.dashboard.shell.labels import LABELS
+from mol_core.page.labels import LABELS
 
 
 @dataclass(frozen=True)

@@ -19,8 +19,8 @@ from mol_core.dashboard.shell.settings import Settings
 from mol_core.demos import DEMOS
 from mol_core.errors import InputError
 from mol_core.learning.progress import Progress
-from mol_core.study.storage.archive import Archive
-from mol_core.study.storage.folder import MANIFEST
+from mol_core.record.archive import Archive
+from mol_core.record.folder import MANIFEST
 from mol_core.study.study import opened, record_of
 
 # No folder's name holds a slash, so a demo's key never hides a user's study.

@@ -12,7 +12,7 @@ import pandas as pd
 import streamlit as st
 
 from mol_core.analysis.card.markdown import fence
-from mol_core.dashboard.shell.labels import in_form_words
+from mol_core.page.labels import in_form_words
 
 Tone = Literal["info", "success", "warning", "error"]
 

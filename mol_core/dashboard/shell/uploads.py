@@ -16,7 +16,7 @@ from filelock import FileLock
 
 from mol_core.dashboard.shell.settings import Settings
 from mol_core.errors import InputError, parts_of
-from mol_core.study.storage.files import writing
+from mol_core.record.files import writing
 
 # Streamlit holds an upload in memory. A larger table belongs on the command line.
 MAX_UPLOAD_MB = 200

@@ -9,7 +9,7 @@ from mol_core.demos.experiments.exhibit import Exhibit, Scope
 
 
 @dataclass(frozen=True)
-class Part:
+class Panel:
     """One figure with its table. `name` names their files."""
 
     name: str
@@ -21,7 +21,7 @@ class Part:
 class Experiment:
     title: str
     explanation: str
-    parts: tuple[Part, ...]
+    parts: tuple[Panel, ...]
 
 
 EXPERIMENTS = {
@@ -30,8 +30,8 @@ EXPERIMENTS = {
         "One model cannot be best for every objective. The models worth a look are those that no "
         "other beats on all objectives at once: the Pareto set. Weights choose among them.",
         (
-            Part("front", "The front, and two ways to pick from it", tradeoffs.front),
-            Part("richer-class", "Simple objectives, a rich compromise", tradeoffs.richer_class),
+            Panel("front", "The front, and two ways to pick from it", tradeoffs.front),
+            Panel("richer-class", "Simple objectives, a rich compromise", tradeoffs.richer_class),
         ),
     ),
     "coins": Experiment(
@@ -41,7 +41,7 @@ EXPERIMENTS = {
         "K·VC(G)/ε² labels are necessary, even with every objective's optimum and unlimited "
         "unlabeled rows. K counts the objectives, VC(G) is the size of the joint class, and ε is "
         "the excess risk that you accept.",
-        (Part("coins", "One guess for two coins", coins.coins),),
+        (Panel("coins", "One guess for two coins", coins.coins),),
     ),
     "decomposition": Experiment(
         "Noise and distance",
@@ -49,9 +49,9 @@ EXPERIMENTS = {
         "distance from the best predictor. A teacher can stand in for that predictor, and the "
         "distance can then be averaged over unlabeled rows. Zero-one loss does not split this way.",
         (
-            Part("split-square", "Square loss", partial(decomposition.bregman, "square")),
-            Part("split-log", "Log loss", partial(decomposition.bregman, "log")),
-            Part("split-zero-one", "Zero-one loss", decomposition.zero_one),
+            Panel("split-square", "Square loss", partial(decomposition.bregman, "square")),
+            Panel("split-log", "Log loss", partial(decomposition.bregman, "log")),
+            Panel("split-zero-one", "Zero-one loss", decomposition.zero_one),
         ),
     ),
     "labels": Experiment(
@@ -62,13 +62,13 @@ EXPERIMENTS = {
         "falls behind the best one in G, for the weighted sum or maximum where that is worst. "
         "Supervised training uses the same class, with a tuned penalty.",
         (
-            Part("labels-square", "Labels, square loss", partial(labels.against_labels, "square")),
-            Part("labels-log", "Labels, log loss", partial(labels.against_labels, "log")),
-            Part("unlabeled", "Unlabeled rows", labels.against_unlabeled),
-            Part("class-size", "The size of the joint class", labels.against_class),
-            Part("teacher-size", "The size of the teachers", labels.against_teachers),
-            Part("objectives", "The number of objectives", labels.against_objectives),
-            Part("wrong-teacher", "A wrong teacher", labels.wrong_teacher),
+            Panel("labels-square", "Labels, square loss", partial(labels.against_labels, "square")),
+            Panel("labels-log", "Labels, log loss", partial(labels.against_labels, "log")),
+            Panel("unlabeled", "Unlabeled rows", labels.against_unlabeled),
+            Panel("class-size", "The size of the joint class", labels.against_class),
+            Panel("teacher-size", "The size of the teachers", labels.against_teachers),
+            Panel("objectives", "The number of objectives", labels.against_objectives),
+            Panel("wrong-teacher", "A wrong teacher", labels.wrong_teacher),
         ),
     ),
     "paper": Experiment(
@@ -76,9 +76,9 @@ EXPERIMENTS = {
         "The two experiments of the paper behind the method (arXiv 2508.17152). Most constants "
         "are chosen here, so compare the shape of the findings with the paper's, not the numbers.",
         (
-            Part("regression", "Regression with 5 labels per group", paper.regression),
-            Part("boundaries", "Classification: the boundary moves", paper.boundaries),
-            Part("fronts", "Classification: both methods' fronts", paper.fronts),
+            Panel("regression", "Regression with 5 labels per group", paper.regression),
+            Panel("boundaries", "Classification: the boundary moves", paper.boundaries),
+            Panel("fronts", "Classification: both methods' fronts", paper.fronts),
         ),
     ),
 }

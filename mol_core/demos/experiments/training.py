@@ -10,7 +10,7 @@ from mol_core.learning.algorithm import ALGORITHMS
 from mol_core.learning.models.joint import Joint
 from mol_core.learning.setup import set_up
 from mol_core.learning.solvers.solver import Solutions
-from mol_core.problem.prepare import prepare
+from mol_core.problem.preparing.prepare import prepare
 from mol_core.problem.recipe import Recipe
 
 

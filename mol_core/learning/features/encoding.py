@@ -11,10 +11,10 @@ import pandas as pd
 from mol_core.errors import InputError, Option
 from mol_core.learning.features.design import row_slices
 from mol_core.learning.features.words import PoolWords, Words
-from mol_core.problem.cases import RARE
+from mol_core.problem.holding_out.cases import RARE
 from mol_core.problem.limits import MAX_CATEGORIES, MAX_FEATURES, MAX_LABELED_CELLS
-from mol_core.problem.pool import Mapper
-from mol_core.tables.aliases import aliases
+from mol_core.problem.preparing.pool import Mapper
+from mol_core.tables.cells.aliases import aliases
 from mol_core.tables.columns import Column
 
 # Numbers are clipped this many standard deviations out, so that one cell cannot dominate a risk.

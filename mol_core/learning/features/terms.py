@@ -10,7 +10,7 @@ from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
 from mol_core.learning.features.words import Vocabulary, Words, analyzer, further_characters
-from mol_core.problem.cases import COPIES, FEWEST_CASES
+from mol_core.problem.holding_out.cases import COPIES, FEWEST_CASES
 from mol_core.tables.columns import Column
 
 LONGEST_TERM = 60

@@ -16,9 +16,9 @@ from mol_core.learning.features.terms import Text
 from mol_core.learning.features.words import Words
 from mol_core.learning.labeling import Labeling
 from mol_core.learning.solvers.wide import cross_fit, side_by_side
+from mol_core.problem.holding_out.splits import split_units
 from mol_core.problem.links import per_class
 from mol_core.problem.problem import Problem
-from mol_core.problem.splits import split_units
 
 # Few rows get more inner folds, since each row counts and the folds are cheap.
 FOLDS, MANY_FOLDS = 5, 10

@@ -10,9 +10,9 @@ from scipy import sparse
 from mol_core.learning.features.design import row_slices
 from mol_core.learning.measuring.band import LossSums
 from mol_core.learning.models.joint import Joint, ParetoSet
-from mol_core.problem.pool import Mapper
+from mol_core.problem.holding_out.splits import Split
+from mol_core.problem.preparing.pool import Mapper
 from mol_core.problem.problem import Problem
-from mol_core.problem.splits import Split
 
 # Units beyond this many are summed into blocks, which are as independent and far fewer.
 MAX_BLOCKS = 600

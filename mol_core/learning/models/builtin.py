@@ -13,9 +13,9 @@ from mol_core.learning.features.feature_map import FeatureMap
 from mol_core.learning.labeling import Labeling
 from mol_core.learning.solvers.batched_loss import BatchedLoss, Chunk
 from mol_core.learning.solvers.iterative import IterativeSolver
-from mol_core.learning.solvers.quadratic import Moments, QuadraticSolver
+from mol_core.learning.solvers.quadratic import GramMoments, QuadraticSolver
 from mol_core.learning.solvers.solver import Solver, log_ratios
-from mol_core.problem.pool import Mapper
+from mol_core.problem.preparing.pool import Mapper
 from mol_core.problem.support import UNBOUNDED, Support
 
 #: (M, K) weights and their models, from which solves start.
@@ -62,11 +62,11 @@ def moments_of(
     labeling: Labeling,
     center: float,
     mapper: Mapper = map,
-) -> Moments:
-    def of_chunk(rows: slice) -> Moments:
-        return Moments.of(features.transform(encoded[rows]), labeling.take(rows), center)
+) -> GramMoments:
+    def of_chunk(rows: slice) -> GramMoments:
+        return GramMoments.of(features.transform(encoded[rows]), labeling.take(rows), center)
 
-    total: Moments = reduce(add, mapper(of_chunk, row_slices(len(labeling))))
+    total: GramMoments = reduce(add, mapper(of_chunk, row_slices(len(labeling))))
     return total
 
 

@@ -17,9 +17,14 @@ from mol_core.learning.models.builtin import BuiltIn, chunks_of, moments_of
 from mol_core.learning.models.iterative_tuning import IterativeTuner
 from mol_core.learning.models.tuning import INNER_FOLDS, Trial, Tuner
 from mol_core.learning.solvers.solver import Solver
+from mol_core.problem.holding_out.splits import (
+    LATEST,
+    ROWS_TO_TUNE_FORWARD,
+    latest_units,
+    split_units,
+)
 from mol_core.problem.problem import Problem
 from mol_core.problem.recipe import Recipe
-from mol_core.problem.splits import LATEST, ROWS_TO_TUNE_FORWARD, latest_units, split_units
 from mol_core.problem.support import UNBOUNDED, Support, support_of
 
 # The blocks that each class adds to the encoded columns, from the simplest class on.

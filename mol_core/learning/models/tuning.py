@@ -14,7 +14,7 @@ import numpy as np
 
 from mol_core.learning.solvers.algebra import cholesky, ridged, solve_with
 from mol_core.learning.solvers.batched_loss import squared_length
-from mol_core.learning.solvers.quadratic import Moments, QuadraticSolver
+from mol_core.learning.solvers.quadratic import GramMoments, QuadraticSolver
 from mol_core.learning.solvers.solver import Solver
 
 INNER_FOLDS = 5
@@ -96,7 +96,7 @@ def tune(
 class QuadraticTuner:
     curvature = 1.0
 
-    def __init__(self, folds: Sequence[Moments], floor: np.ndarray, probes: np.ndarray) -> None:
+    def __init__(self, folds: Sequence[GramMoments], floor: np.ndarray, probes: np.ndarray) -> None:
         self.folds, self.floor, self.probes = folds, floor, probes
         self.total = reduce(add, folds)
 

@@ -11,7 +11,7 @@ import numpy as np
 from mol_core.learning.features.design import Design, row_slices, stack
 from mol_core.learning.labeling import Labeling
 from mol_core.learning.solvers.lbfgs import Done, Interrupt, Precondition, lbfgs
-from mol_core.problem.pool import Mapper
+from mol_core.problem.preparing.pool import Mapper
 
 # Raw predictions per row in one product: enough for BLAS to be efficient, and no more.
 BATCH = 128

@@ -13,7 +13,7 @@ from mol_core.learning.solvers.batched_loss import BatchedLoss, squared_length
 from mol_core.learning.solvers.lbfgs import Done
 from mol_core.learning.solvers.preconditioner import Preconditioner
 from mol_core.learning.solvers.solver import Solutions, Solver, apart, log_ratios, spread
-from mol_core.problem.pool import Mapper
+from mol_core.problem.preparing.pool import Mapper
 
 # Decrements, as shares of the risk, at which to stop: in a fold, in float32, and in float64.
 ROUGH = 3e-6

@@ -26,7 +26,7 @@ FEW_FEATURES = 100
 
 
 @dataclass(frozen=True, eq=False)
-class Moments:
+class GramMoments:
     """Sums over rows, weighted by mass: gram (K, P, P), cross (K, P) and square (K,).
 
     Labels count from `center`, which keeps a large mean from cancelling the risks' digits.
@@ -38,7 +38,7 @@ class Moments:
     center: float
 
     @classmethod
-    def of(cls, design: Design, labeling: Labeling, center: float) -> "Moments":
+    def of(cls, design: Design, labeling: Labeling, center: float) -> "GramMoments":
         mass, label = labeling.mass, design.less_offset(labeling.label[..., 0]) - center
         # Objectives on the same rows, such as one per target, share a Gram matrix.
         distinct = {column.tobytes(): column for column in mass.T}
@@ -47,15 +47,15 @@ class Moments:
         cross, square = design.transposed_times(mass * label).T, (mass * label**2).sum(axis=0)
         return cls(gram, cross, square, center)
 
-    def __add__(self, other: "Moments") -> "Moments":
+    def __add__(self, other: "GramMoments") -> "GramMoments":
         gram, cross = self.gram + other.gram, self.cross + other.cross
-        return Moments(gram, cross, self.square + other.square, self.center)
+        return GramMoments(gram, cross, self.square + other.square, self.center)
 
-    def scaled(self, factors: np.ndarray) -> "Moments":
+    def scaled(self, factors: np.ndarray) -> "GramMoments":
         gram, cross = self.gram * factors[:, None, None], self.cross * factors[:, None]
-        return Moments(gram, cross, self.square * factors, self.center)
+        return GramMoments(gram, cross, self.square * factors, self.center)
 
-    def select(self, columns: np.ndarray) -> "Moments":
+    def select(self, columns: np.ndarray) -> "GramMoments":
         gram = self.gram.take(columns, axis=1).take(columns, axis=2)
         return replace(self, gram=gram, cross=self.cross[:, columns])
 
@@ -70,7 +70,7 @@ class QuadraticSolver:
     convex = True
     cheap = True
 
-    def __init__(self, moments: Moments, floor: np.ndarray, penalty: float) -> None:
+    def __init__(self, moments: GramMoments, floor: np.ndarray, penalty: float) -> None:
         self.moments = replace(moments, gram=ridged(moments.gram, penalty)) if penalty else moments
         self.floor = floor
 

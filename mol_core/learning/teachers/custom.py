@@ -11,10 +11,10 @@ from sklearn.utils.validation import check_is_fitted
 from mol_core.learning.adapter import blaming, inputs_for, mean_from, seeded_clone, weight_keyword
 from mol_core.learning.features.encoding import Encoder
 from mol_core.learning.setup import Setup
+from mol_core.problem.holding_out.splits import FOLDS, split_units
 from mol_core.problem.links import Link, per_class
 from mol_core.problem.objectives import Value
 from mol_core.problem.problem import Task
-from mol_core.problem.splits import FOLDS, split_units
 
 
 def is_fitted(estimator: Any) -> bool:

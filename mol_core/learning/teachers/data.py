@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mol_core.problem.divergences import Divergence
+from mol_core.problem.holding_out.splits import LATEST, ROWS_TO_TUNE_FORWARD, latest_units
 from mol_core.problem.problem import Problem
-from mol_core.problem.splits import LATEST, ROWS_TO_TUNE_FORWARD, latest_units
 
 
 @dataclass(frozen=True, eq=False)

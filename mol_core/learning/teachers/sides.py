@@ -16,7 +16,7 @@ from mol_core.learning.teachers import smooth, trees
 from mol_core.learning.teachers.data import TeacherData, teacher_data
 from mol_core.learning.teachers.quantiles import QUANTILES, QuantileTeacher
 from mol_core.learning.teachers.teacher import HeldOutMeans, Tabulated, Teacher, Teachers
-from mol_core.learning.teachers.views import View
+from mol_core.learning.teachers.views import TeacherView
 from mol_core.learning.teachers.warp import Warp, warp_for
 from mol_core.problem.problem import Problem
 from mol_core.problem.support import support_of
@@ -61,7 +61,7 @@ class SideTeachers:
         self.quantiles = np.empty((self.index.max() + 1, QUANTILES))
 
     def add(
-        self, setup: Setup, view: View, fitted: Mapping[int, tuple[Teacher, HeldOutMeans]]
+        self, setup: Setup, view: TeacherView, fitted: Mapping[int, tuple[Teacher, HeldOutMeans]]
     ) -> None:
         """The quantiles on the rows of one view, from its teachers."""
         problem, encoded = setup.problem, setup.encoded

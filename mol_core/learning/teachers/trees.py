@@ -16,8 +16,8 @@ from mol_core.learning.features.boosting import (
 )
 from mol_core.learning.labeling import Labeling
 from mol_core.learning.teachers.data import Candidate, TeacherData, with_tasks
+from mol_core.problem.holding_out.splits import split_units
 from mol_core.problem.links import Link
-from mol_core.problem.splits import split_units
 
 # Up to this many labels, or units, every row is held out once. Beyond, one fold is enough.
 ROWS_FOR_ALL_FOLDS = 1500

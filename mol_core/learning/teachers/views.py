@@ -21,7 +21,7 @@ MOST_VIEWS = 3
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class TeacherView:
     """`rows` (n,) is true on the rows that it serves, which are this `share` of the pool."""
 
     columns: tuple[Column, ...]
@@ -29,10 +29,10 @@ class View:
     share: float
 
 
-def views(problem: Problem, training: np.ndarray) -> list[View]:
+def views(problem: Problem, training: np.ndarray) -> list[TeacherView]:
     columns, pool = problem.teacher_only, problem.rows.sample_weight * training
     if not columns:
-        return [View((), np.ones(len(pool), dtype=bool), 1.0)]
+        return [TeacherView((), np.ones(len(pool), dtype=bool), 1.0)]
     filled = problem.table[[column.name for column in columns]].notna().to_numpy()
     # Nothing can be learned about a column that no labeled row has.
     filled = filled & filled[training & problem.any_label].any(axis=0)
@@ -43,7 +43,7 @@ def views(problem: Problem, training: np.ndarray) -> list[View]:
     apart = np.column_stack([(patterns != each).sum(axis=1) for each in chosen])
     nearest = apart.argmin(axis=1)[pattern]
     return [
-        View(
+        TeacherView(
             tuple(column for column, seen in zip(columns, chosen[at], strict=True) if seen),
             nearest == at,
             float(pool[nearest == at].sum() / pool.sum()),
@@ -52,7 +52,7 @@ def views(problem: Problem, training: np.ndarray) -> list[View]:
     ]
 
 
-def means_in(setup: Setup, view: View, t: int, teacher: Teacher) -> np.ndarray:
+def means_in(setup: Setup, view: TeacherView, t: int, teacher: Teacher) -> np.ndarray:
     """(n, C) on the rows of this view and task, and 0 on the others."""
     problem = setup.problem
     means = np.zeros((len(problem.table), problem.outputs))
@@ -62,7 +62,7 @@ def means_in(setup: Setup, view: View, t: int, teacher: Teacher) -> np.ndarray:
 
 
 def joined(
-    seen: list[View], fitted: Sequence[tuple[np.ndarray, Teacher, HeldOutMeans]]
+    seen: list[TeacherView], fitted: Sequence[tuple[np.ndarray, Teacher, HeldOutMeans]]
 ) -> tuple[Teacher, HeldOutMeans]:
     """One task's teacher, which answers each row as that row's view does."""
     means, teachers, held = zip(*fitted, strict=True)

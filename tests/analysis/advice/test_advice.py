@@ -15,7 +15,7 @@ from mol_core.analysis.advice.remedies import Remedy, verdict
 from mol_core.analysis.advice.subsample import Subsampler
 from mol_core.cli import main
 from mol_core.demos.experiments.world import PER_GROUP, waves
-from mol_core.problem.prepare import prepare
+from mol_core.problem.preparing.prepare import prepare
 from mol_core.problem.recipe import Recipe
 from mol_core.study.study import record_of
 

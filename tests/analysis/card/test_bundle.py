@@ -15,9 +15,9 @@ from markdown_it import MarkdownIt
 
 from mol_core import Study
 from mol_core.analysis.card.bundle import bundle
-from mol_core.analysis.safe_csv import to_csv
 from mol_core.cli import main
 from mol_core.study.study import record_of
+from mol_core.tables.safe_csv import to_csv
 from tests.simulations import FEATURES, groups, quick
 
 NAMES = ["<b>x</b>", "![](u)", "=1+1", "../x", "a,b=c", "-`|'\"$(x)", "two\n# lines"]

@@ -7,7 +7,7 @@ import pytest
 from mol_core import InputError, learn
 from mol_core.analysis.compare.comparison import Comparison
 from mol_core.analysis.compare.trials import score_row, score_table, typical_row
-from mol_core.study.checking.new_rows import open_for
+from mol_core.deciding.checking.new_rows import open_for
 
 
 @pytest.fixture(scope="module")

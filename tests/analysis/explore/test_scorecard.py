@@ -7,8 +7,8 @@ from mol_core import InputError, learn
 from mol_core.analysis.explore import sampling, teacher_curves
 from mol_core.analysis.explore.knee import knee
 from mol_core.analysis.explore.scorecard import Costs, Scorecard
-from mol_core.study.deciding import samples
-from mol_core.study.deciding.readings import Candidates, Reader
+from mol_core.measures import held_out as samples
+from mol_core.measures.measure_table import Candidates, Reader
 from mol_core.study.study import record_of, store_of
 
 QUICK = {"model": "linear", "teacher": "linear", "progress": False}

@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from mol_core import Study, learn
-from mol_core.dashboard.shell.labels import LABELS
+from mol_core.page.labels import LABELS
 from mol_core.problem.recipe import Recipe
 from tests.dashboard.conftest import choose, eventually, press, settle, upload
 from tests.dashboard.new_study.browsing import (

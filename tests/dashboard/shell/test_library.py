@@ -9,10 +9,10 @@ import pytest
 from mol_core import Study
 from mol_core.dashboard.compare.differences import _reliance
 from mol_core.dashboard.compare.pinned_models import comparison_of
-from mol_core.dashboard.explore.payload import payload_of
-from mol_core.dashboard.explore.view import Question
 from mol_core.dashboard.shell.library import OPEN_STUDIES, Library
 from mol_core.dashboard.shell.settings import Settings
+from mol_core.page.payload import payload_of
+from mol_core.page.view import Question
 from mol_core.study.study import record_of
 
 
@@ -64,5 +64,5 @@ def test_a_served_study_is_the_only_entry(studies):
 
 
 def test_the_report_needs_no_streamlit():
-    script = "import sys; sys.modules['streamlit'] = None; import mol_core.dashboard.explore.report"
+    script = "import sys; sys.modules['streamlit'] = None; import mol_core.page.report"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

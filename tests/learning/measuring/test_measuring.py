@@ -9,9 +9,9 @@ from mol_core.learning.algorithm import ALGORITHMS, supervised
 from mol_core.learning.measuring.band import LossSums, band
 from mol_core.learning.measuring.held_out import HeldOutRows, refit_and_score
 from mol_core.learning.setup import set_up
-from mol_core.problem.prepare import prepare
+from mol_core.problem.holding_out.splits import Split
+from mol_core.problem.preparing.prepare import prepare
 from mol_core.problem.recipe import Recipe
-from mol_core.problem.splits import Split
 from mol_core.study.study import record_of
 from tests.simulations import FEATURES, groups, quick, risks
 

@@ -14,8 +14,8 @@ import pytest
 from mol_core import InputError, Study
 from mol_core.analysis.advice.refits import TODAY, refit
 from mol_core.analysis.card.rebuilding import recipe_text
-from mol_core.learning.teachers import sentence_model as running
-from mol_core.learning.teachers.sentence_model import open_model
+from mol_core.learning.teachers.sentences import sentence_model as running
+from mol_core.learning.teachers.sentences.sentence_model import open_model
 from mol_core.problem.sentence_names import SUGGESTED
 from mol_core.study.study import record_of
 from tests.simulations import quick, reviews, sentence_model

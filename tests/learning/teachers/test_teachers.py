@@ -12,7 +12,7 @@ from mol_core.learning.teachers.data import TeacherData
 from mol_core.problem.divergences import divergence
 from mol_core.problem.links import per_output
 from mol_core.problem.losses import loss_named
-from mol_core.problem.prepare import prepare
+from mol_core.problem.preparing.prepare import prepare
 from mol_core.problem.recipe import Recipe
 
 ADULT = Path(__file__).parents[4] / "shared/data/adult.csv.gz"

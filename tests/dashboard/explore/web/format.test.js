@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 
-import * as format from "../../../../mol_core/dashboard/explore/web/format.js";
+import * as format from "../../../../mol_core/page/web/format.js";
 
 const range = (min, max, style = "number") => ({ min, max, style });
 

@@ -1,0 +1,141 @@
+"""What a text about a study may say of its cells: everything, or what is listed for sharing."""
+
+import ast
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache, cached_property, partial
+from pathlib import PureWindowsPath
+
+import numpy as np
+import pandas as pd
+
+from mol_core.deciding.rules import Quantity, Rule, quantity_of
+from mol_core.errors import Message, parts_of
+from mol_core.measures.measure_table import Reading
+from mol_core.measures.parts import group_columns
+from mol_core.problem.recipe import SHEETS, TABLES
+from mol_core.problem.values import cell_of, one_or_many
+from mol_core.record.record import Record
+from mol_core.tables.cells.arrow_types import MISSING_SPELLINGS, PLACEHOLDERS
+from mol_core.tables.repeats import QUOTED
+
+# A warning quotes any cell that it names, but for a number that may be a date.
+NAMED = re.compile(rf"{QUOTED.pattern}|(?<=Read )\d[\d.e+]*(?= in the column )")
+OMITTED = "[…]"
+
+
+class Disclosure:
+    """Says everything, to those who have the study."""
+
+    def covers(self, column: str) -> bool:
+        """Whether any cell of the column may be named."""
+        return True
+
+    def cell(self, column: str, value: object) -> str:
+        """The value, or what stands for it."""
+        return str(value)
+
+    def warning(self, warning: Message) -> Message:
+        return warning
+
+    def quantity(self, quantity: Quantity) -> Quantity:
+        """To be shown, and not to be measured. So are a `rule` and the names of a `reading`."""
+        return quantity
+
+    def rule(self, rule: Rule) -> Rule:
+        return replace(rule, rows=dict(self.quantity(quantity_of(rule)).rows) or None)
+
+    def reading(self, reading: Reading) -> Reading:
+        return reading
+
+
+EVERYTHING = Disclosure()
+
+
+class ForSharing(Disclosure):
+    """Says only what is on this list:
+
+    - the names of columns, objectives, classes and tables, and the values that define objectives;
+    - of the columns that the model or the `quantities` use: numbers, dates, and the text that
+      enough cases share.
+    """
+
+    def __init__(self, record: Record, quantities: Iterable[Quantity] = ()) -> None:
+        self._record, self._problem = record, record.problem
+        asked = [name for it in quantities for name in (it.by, *dict(it.rows)) if name]
+        used = (*record.encoder.names, *self._problem.targets, *group_columns(self._problem))
+        self._columns = {*used, *asked} & self._problem.columns.keys()
+        self._texts, self._others = cache(self._listed_texts), cache(self._other_texts)
+
+    def covers(self, column: str) -> bool:
+        return column in self._columns
+
+    def _listed_texts(self, name: str) -> set[str]:
+        problem, column = self._problem, self._problem.columns[name]
+        selected = [
+            it for o in problem.objectives for it in one_or_many((o.rows or {}).get(name, ()))
+        ]
+        return {*problem.shared(name), *(cell_of(it, column) for it in selected)}
+
+    def _other_texts(self, name: str) -> pd.Index:
+        cells = self._problem.table[name].dropna().drop_duplicates()
+        return pd.Index(cells[~cells.isin(self._texts(name))])
+
+    def _number(self, column: str, value: object) -> int:
+        """From 1 for text that is not on the list, and else 0."""
+        # The objectives count as a column, which the table does not have.
+        known = self._problem.columns.get(column)
+        if known is None or known.kind != "text":
+            return 0
+        if (text := cell_of(value, known)) in self._texts(column):
+            return 0
+        others = self._others(column)
+        return 1 + (others.get_loc(text) if text in others else len(others))
+
+    def cell(self, column: str, value: object) -> str:
+        if column in self._problem.columns and not self.covers(column):
+            return OMITTED
+        number = self._number(column, value)
+        return f"(rare {number})" if number else str(value)
+
+    def quantity(self, quantity: Quantity) -> Quantity:
+        """Rare cells come last, here and in a reading: their place in the alphabet would tell."""
+        rows = []
+        for name, values in quantity.rows:
+            ordered = sorted(values, key=partial(self._number, name))
+            rows.append((name, tuple(self.cell(name, it) for it in ordered)))
+        return replace(quantity, rows=tuple(rows))
+
+    def reading(self, reading: Reading) -> Reading:
+        quantity, by = self.quantity(reading.quantity), reading.quantity.by or ""
+        groups = [part.name.removeprefix(part.whole) for part in reading.parts]
+        names = [
+            it.whole + self.cell(by, own) for it, own in zip(reading.parts, groups, strict=True)
+        ]
+        order = np.argsort([self._number(by, it) for it in groups], kind="stable")
+        return reading.shown_as(quantity, names, order)
+
+    @cached_property
+    def _quotable(self) -> set[str]:
+        problem, recipe = self._problem, self._record.summary.recipe
+        found = {*problem.columns, *problem.names, *map(str, problem.classes)}
+        # The group of an objective such as GROUP/CLASS.
+        found |= {name.rpartition("/")[0] for name in problem.names}
+        found |= {PureWindowsPath(recipe[key]).name for key in (*TABLES, *SHEETS) if key in recipe}
+        texts = (problem.columns[name] for name in self._columns)
+        each = (self._texts(it.name) for it in texts if it.kind == "text" and not it.free_text)
+        return found.union(MISSING_SPELLINGS, PLACEHOLDERS, *each)
+
+    def warning(self, warning: Message) -> Message:
+        """A study stores its warnings as text, so each thing that one quotes is looked up."""
+
+        def listed(found: re.Match[str]) -> str:
+            with suppress(SyntaxError, ValueError):
+                if ast.literal_eval(found[0]) in self._quotable:
+                    return found[0]
+            return OMITTED
+
+        parts = (NAMED.sub(listed, it) if isinstance(it, str) else it for it in parts_of(warning))
+        return Message(*parts, severity=warning.severity)

@@ -1,0 +1,179 @@
+"""Pipeline steps that read a pandas table's cells as `tables` reads them, or else raise.
+
+An export may hold none of this package's code, so each step is one call into pandas or NumPy.
+Steps that call a method are kept for the columns that need them: whoever loads such a step with
+skops has to trust `operator.methodcaller`, which can call anything.
+"""
+
+import operator
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.preprocessing import FunctionTransformer
+
+from mol_core.export.steps import Steps, call, filling, keyword_method, method
+from mol_core.learning.features.encoding import OneHot
+from mol_core.problem.holding_out.cases import RARE
+from mol_core.tables.cells import clock, numbers
+from mol_core.tables.cells.arrow_types import MISSING_SPELLINGS, NO_BREAK_SPACE, PLACEHOLDERS
+from mol_core.tables.cells.dates import ISO
+from mol_core.tables.cells.numbers import CURRENCIES, MARKS, MINUS, SPACES
+from mol_core.tables.cells.placeholders import as_categories, as_numbers, declared_missing
+from mol_core.tables.columns import Column
+from mol_core.tables.names import fold
+
+SPACES_AROUND = r"^\s+|\s+$"
+# Under pandas 2, "str" would turn a missing cell into the text "None".
+TEXT = "string[python]"
+# How that type spells a missing cell.
+GAP = str(pd.NA)
+
+
+def needs_tidying(column: Column, recipe: Mapping[str, Any]) -> bool:
+    return column.kind != "text" and (column.untidy or bool(declared_missing(recipe)))
+
+
+def missing_spellings(column: Column, recipe: Mapping[str, Any]) -> tuple[str, ...]:
+    if column.kind != "text":
+        return (*MISSING_SPELLINGS, *PLACEHOLDERS, *declared_missing(recipe))
+    literal = fold(column.name) in map(fold, recipe.get("text", ()))
+    return (*(("",) if literal else MISSING_SPELLINGS), *declared_missing(recipe))
+
+
+def _objects() -> Steps:
+    """From a frame of pandas or polars to one of pandas, in which each cell keeps its type."""
+    return [("objects", call(pd.DataFrame, dtype="object"))]
+
+
+def number_array(width: int) -> Steps:
+    """From a DataFrame to float64. pandas knows None, NA and NaT, but converts one dimension."""
+    return [
+        ("cells", call(np.asarray, dtype="object")),
+        ("flat", call(np.ravel)),
+        ("number", call(pd.to_numeric)),
+        ("double", call(np.asarray, dtype="float64")),
+        # A reshape, whose own keyword differs between versions of NumPy.
+        ("columns", call(np.frombuffer, dtype=f"({width},)float64")),
+    ]
+
+
+def free_text(column: Column, recipe: Mapping[str, Any]) -> Steps:
+    """From a DataFrame of this column to its texts. A placeholder has no words."""
+    missing = {*missing_spellings(column, recipe), *as_categories(declared_missing(recipe))} - {""}
+    empty = np.array([""], dtype=object)
+    steps = [(f"missing_{at}", filling(cell, empty)) for at, cell in enumerate(sorted(missing))]
+    # In strings of a fixed width, one long cell would make every cell as long.
+    return [*text_array("T", spaced=True, has_gap=GAP not in missing), *steps]
+
+
+def text_array(strings: str, *, spaced: bool, has_gap: bool) -> Steps:
+    """From a DataFrame to stripped strings.
+
+    spaced: a space within them can matter. has_gap: so can `GAP`, and a missing cell is emptied.
+    """
+    return [
+        # Or pandas would first bring the columns to one type, and spell 7 as 7.0.
+        *_objects(),
+        ("cells", call(np.asarray, dtype="object")),
+        ("text", call(pd.DataFrame, dtype=TEXT)),
+        *[("blanks", method("fillna", ""))] * has_gap,
+        ("unicode", call(np.asarray, dtype=strings)),
+        *[("spaces", call(np.strings.replace, old=NO_BREAK_SPACE, new=" "))] * spaced,
+        ("strip", call(np.strings.strip)),
+        ("object", call(np.asarray, dtype="object")),
+    ]
+
+
+def parse_dates(column: Column) -> Steps:
+    # Without a format, pandas would guess the order of day and month from the first cell.
+    return [("parse", call(pd.to_datetime, format=column.date_format or ISO, utc=True))]
+
+
+def _rewrite(name: str, patterns: Mapping[str, str]) -> Steps:
+    """They change strings and no other cell. One at a time, or pandas 2 fails on a lone gap."""
+    return [
+        step
+        for at, (old, new) in enumerate(patterns.items())
+        for step in keyword_method(f"{name}_{at}", "replace", to_replace=old, value=new, regex=True)
+    ]
+
+
+def _blank(cells: Sequence[Any]) -> FunctionTransformer:
+    return method("mask", operator.methodcaller("isin", list(cells)))
+
+
+def tidy_numbers(column: Column, recipe: Mapping[str, Any]) -> Steps:
+    """From a DataFrame of columns like this one to one of float64."""
+    steps = _objects()
+    if column.clock:
+        steps.append(("text", method("map", str, "ignore")))
+    steps += _rewrite("strip", {SPACES_AROUND: ""})
+    steps.append(("missing", _blank(missing_spellings(column, recipe))))
+    steps += _hours() if column.clock else _numbers(column)
+    if column.placeholders:
+        steps.append(("placeholders", _blank(column.placeholders)))
+    return steps
+
+
+def _hours() -> Steps:
+    steps = [step for name, it in clock.REWRITES.items() for step in _rewrite(name, it)]
+    durations = ("durations", method("apply", pd.to_timedelta))
+    return [*steps, durations, ("hours", method("div", np.array(clock.HOUR)))]
+
+
+def _numbers(column: Column) -> Steps:
+    steps = []
+    if column.kind == "boolean":
+        steps += _rewrite("words", {"(?i)^false$": "0", "(?i)^true$": "1"})
+    else:
+        mark, comma = MARKS[column.decimal or "point"]
+        gap, space = f"[{comma}{SPACES}{numbers.APOSTROPHES}]", f"[{SPACES}]*"
+        more = rf"(?:{gap}(\d{{2,3}}))?"
+        grouped = rf"^(\D*[1-9]\d{{0,2}}){more * 3}{gap}(\d{{3}}(?:[{mark}]\d*)?\D*)$"
+        steps += _rewrite("nothing", {f"^(?:{numbers.NO_MONEY})$": "0"})
+        steps += _rewrite("thousands", {grouped: r"\1\2\3\4\5"})
+        steps += _rewrite("currency", {f"{space}[{CURRENCIES}]{space}": ""})
+        steps += _rewrite("minus", {rf"^(?:\((.+)\)|(.+)-|{MINUS}(.+))$": r"-\1\2\3"})
+        steps += _rewrite("percent", {f"{space}%$": "e-2"})
+    if column.decimal == "comma":
+        # A point that is left shows another convention, so it must not pass as a number.
+        steps += _rewrite("decimal", {r"\.": " (a point and not a decimal comma) ", ",": "."})
+    return [*steps, ("nan", method("fillna", np.nan)), ("float", method("astype", "float64"))]
+
+
+def tidy_dates(column: Column, recipe: Mapping[str, Any]) -> Steps:
+    """From a Series to one of datetime64[s], in UTC."""
+    missing = [*missing_spellings(column, recipe), *as_numbers(declared_missing(recipe))]
+    steps = [
+        ("series", call(pd.Series)),
+        ("object", method("astype", "object")),
+        *_rewrite("strip", {SPACES_AROUND: ""}),
+        ("missing", _blank(missing)),
+        *parse_dates(column),
+        ("dates", call(operator.attrgetter("dt"))),
+        ("utc", method("tz_localize", None)),
+        ("floor", method("astype", "datetime64[s]")),
+    ]
+    if column.placeholders:
+        dates = np.array(column.placeholders, dtype=np.int64).astype("datetime64[s]")
+        steps.append(("placeholders", method("mask", operator.methodcaller("isin", dates))))
+    return steps
+
+
+def tidy_text(part: OneHot, recipe: Mapping[str, Any]) -> Steps:
+    """From a DataFrame of this column to one of its categories, for a user's estimator."""
+    steps = [*_objects(), ("text", method("astype", TEXT))]
+    steps += _rewrite("strip", {SPACES_AROUND: ""})
+    steps += _rewrite("spaces", {NO_BREAK_SPACE: " "})
+    if part.aliases:
+        steps.append(("aliases", method("replace", part.aliases)))
+    missing = (*missing_spellings(part.column, recipe), *as_categories(declared_missing(recipe)))
+    blank = _blank([cell for cell in missing if cell not in part.categories])
+    gaps = method("mask", operator.methodcaller("isna"))
+    steps += [("missing", blank), ("cells", method("astype", "object")), ("nan", gaps)]
+    if part.shared is not None:
+        known = operator.methodcaller("isin", [*part.shared, np.nan])
+        steps.append(("rare", method("where", known, RARE)))
+    return steps

@@ -1,0 +1,48 @@
+"""A choice as the bytes of a file."""
+
+from typing import TYPE_CHECKING
+
+from mol_core.errors import InputError, Message, Option
+from mol_core.record.pickling import dumped
+
+if TYPE_CHECKING:
+    from mol_core.study.choice import Choice
+
+FORMATS = ("joblib", "skops", "onnx")
+
+
+def obstacle(choice: "Choice", suffix: str, *, allow_rows: bool = False) -> str | None:
+    """Why this model is not written in this format, or None. It builds nothing."""
+    if suffix not in FORMATS:
+        return (
+            f"There is no {suffix!r} format; end the file's name in .joblib, .skops or .onnx, in "
+            ".zip for a bundle, or in .html for the page."
+        )
+    store = choice._solver.store
+    if suffix == "onnx" and store.record.encoder.words:
+        return "ONNX cannot split free text into words as this model does; use .joblib or .skops."
+    if store.rows_held and not allow_rows:
+        return Message(
+            f"This model holds {store.rows_held:,} training rows, which anyone with the file could "
+            "recover: its study was saved in format 1, where a kernel's landmarks are rows. Learn "
+            "it again from its table, with `paretoscope fit` or `learn` and the options under "
+            '"recipe" in its study.json; the new models hold none. To export the rows too, add '
+            f"{Option('allow_rows', True)}."
+        )
+    return store.onnx_obstacle if suffix == "onnx" else None
+
+
+def to_bytes(choice: "Choice", suffix: str, *, allow_rows: bool = False) -> bytes:
+    if reason := obstacle(choice, suffix, allow_rows=allow_rows):
+        raise InputError(reason)
+    if suffix == "onnx":
+        from mol_core.export.onnx_file import onnx_bytes
+
+        return onnx_bytes(choice)
+    data, copy = dumped(choice.pipeline, suffix)
+    if not choice._solver.store.predicts_alike(copy, choice._model):
+        raise InputError(
+            f"Loaded from .{suffix}, this model predicts differently from the study, so nothing "
+            "was written; try another format."
+        )
+    return data

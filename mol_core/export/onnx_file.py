@@ -1,0 +1,54 @@
+"""A choice as an ONNX file that ONNX Runtime has been seen to run correctly."""
+
+import json
+
+import numpy as np
+import onnx
+import onnxruntime
+import pandas as pd
+
+from mol_core.errors import InputError
+from mol_core.export.onnx_graph import build_graph, input_names
+from mol_core.record.joint_classes.store import ModelStore, agree
+from mol_core.study.choice import Choice, model_of
+
+# Enough to reach most leaves, in a few milliseconds.
+CHECKED_ROWS = 500
+
+
+def onnx_bytes(choice: Choice) -> bytes:
+    store, model = model_of(choice)
+    record = store.record
+    features, coefficients = store.feature_map(), store.parameters([model])[0]
+    graph = build_graph(record, features, coefficients, choice.cutoff, store.support)
+    notes = {"model": choice.id, "classes": json.dumps(record.summary.classes)}
+    onnx.helper.set_model_props(graph, notes)
+    graph.doc_string = choice.note or ""
+    data: bytes = graph.SerializeToString()
+    _check(data, store, model)
+    return data
+
+
+def _check(data: bytes, store: ModelStore, model: int) -> None:
+    record = store.record
+    table = record.problem.table.reset_index(drop=True)
+    rows = np.unique(np.linspace(0, len(table) - 1, CHECKED_ROWS).astype(int))
+    # The table has no row -1, so that one has only missing cells.
+    frame = table.reindex([*rows, -1])
+    cells = [_tensor(frame[part.column.name], part.column.kind) for part in record.encoder.parts]
+    onnxruntime.disable_telemetry_events()
+    session = onnxruntime.InferenceSession(data, providers=["CPUExecutionProvider"])
+    scores = session.run(None, dict(zip(input_names(record), cells, strict=True)))[-1]
+    if not agree(scores, record.link.scores(store.predict([model], frame)[..., 0])):
+        raise InputError(
+            f"ONNX Runtime {onnxruntime.__version__} predicts differently from the study with "
+            "this model; export it as .joblib or .skops."
+        )
+
+
+def _tensor(cells: pd.Series, kind: str) -> np.ndarray:
+    if kind == "text":
+        return np.asarray(cells.to_numpy(object, na_value=""))
+    if kind == "date":
+        cells = (cells - pd.Timestamp(0).as_unit("s")).dt.total_seconds()
+    return np.asarray(cells.to_numpy(float))

@@ -1,0 +1,218 @@
+"""A built-in model as an ONNX graph, written straight from the study's arrays.
+
+It computes in double. Only the trees compare in float32, as they do in the study.
+"""
+
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import TensorProto, helper, numpy_helper
+
+from mol_core import __version__
+from mol_core.learning.features import feature_map
+from mol_core.learning.features.encoding import OneHot, Scaled
+from mol_core.learning.features.feature_map import FeatureMap, Kernel, Polynomial, Splines
+from mol_core.learning.features.trees import Trees
+from mol_core.problem.links import LARGEST_EXPONENT, Link
+from mol_core.problem.support import UNBOUNDED, Support
+from mol_core.record.record import Record
+
+ML = "ai.onnx.ml"
+# Old enough for most runtimes in use.
+OPSETS = {"": 17, ML: 3}
+IR_VERSION = 8
+OUTPUTS = ("prediction", "probabilities")
+
+
+def input_names(record: Record) -> list[str]:
+    """The columns' own names. One that an output has gets `input.` in front."""
+    names = [part.column.name for part in record.encoder.parts]
+    for at, name in enumerate(names):
+        if name in OUTPUTS:
+            while name in (*names, *OUTPUTS):
+                name = f"input.{name}"
+            names[at] = name
+    return names
+
+
+class _Graph:
+    """`graph("Add", a, b)` adds a node and returns its output's name. An array is a constant."""
+
+    def __init__(self, inputs: list[str]) -> None:
+        self.nodes: list[onnx.NodeProto] = []
+        self.constants: list[TensorProto] = []
+        self._prefix = "_"
+        while any(name.startswith(self._prefix) for name in inputs):
+            self._prefix += "_"
+
+    def __call__(self, operator: str, *inputs: Any, name: str = "", **attributes: Any) -> str:
+        names = [each if isinstance(each, str) else self._constant(each) for each in inputs]
+        name = name or f"{self._prefix}{operator}{len(self.nodes)}"
+        self.nodes.append(helper.make_node(operator, names, [name], **attributes))
+        return name
+
+    def _constant(self, value: Any) -> str:
+        name = f"{self._prefix}{len(self.constants)}"
+        self.constants.append(numpy_helper.from_array(np.asarray(value), name))
+        return name
+
+    def double(self, value: str) -> str:
+        return self("Cast", value, to=TensorProto.DOUBLE)
+
+    def columns(self, matrix: str, indices: np.ndarray) -> str:
+        return self("Gather", matrix, indices.astype(np.int64), axis=1)
+
+
+def build_graph(
+    record: Record,
+    features: FeatureMap,
+    coefficients: np.ndarray,
+    cutoff: float | None,
+    support: Support,
+) -> onnx.ModelProto:
+    names, inputs, columns = input_names(record), [], []
+    graph = _Graph(names)
+    for name, part in zip(names, record.encoder.parts, strict=True):
+        if isinstance(part, OneHot):
+            columns.append(_one_hot(graph, name, part))
+        elif isinstance(part, Scaled):
+            columns += _scaled(graph, name, part)
+        kind = TensorProto.STRING if isinstance(part, OneHot) else TensorProto.DOUBLE
+        inputs.append(helper.make_tensor_value_info(name, kind, ["rows"], part.column.kind))
+
+    encoded = graph("Concat", *columns, axis=1)
+    raw = _raw(graph, encoded, features, coefficients)
+    if support != UNBOUNDED:
+        raw = graph("Clip", raw, *support)
+    if record.summary.classes:
+        outputs = _classes(graph, raw, record.summary.classes, cutoff)
+    else:
+        outputs = _number(graph, raw, record.link)
+    return helper.make_model(
+        helper.make_graph(graph.nodes, "model", inputs, outputs, graph.constants),
+        opset_imports=[helper.make_opsetid(*opset) for opset in OPSETS.items()],
+        ir_version=IR_VERSION,
+        producer_name="paretoscope",
+        producer_version=__version__,
+    )
+
+
+def _one_hot(graph: _Graph, cells: str, part: OneHot) -> str:
+    codes = list(range(part.width))
+    keys = [*part.categories, *part.aliases]
+    meant = codes + [part.categories.index(category) for category in part.aliases.values()]
+    code = graph("LabelEncoder", cells, domain=ML, keys_strings=keys, values_int64s=meant)
+    return graph.double(graph("Equal", graph("Unsqueeze", code, [1]), codes))
+
+
+def _scaled(graph: _Graph, cells: str, part: Scaled) -> list[str]:
+    cells = graph("Unsqueeze", cells, [1])
+    missing = graph("IsNaN", cells)
+    for placeholder in part.column.placeholders:
+        missing = graph("Or", missing, graph("Equal", cells, placeholder))
+    filled = graph("Where", missing, part.fill, cells)
+    scaled = graph("Add", graph("Mul", filled, part.scale), part.shift)
+    columns = [graph("Clip", scaled, -part.clip, part.clip)]
+    if part.gaps:
+        columns.append(graph.double(missing))
+    if part.periods:
+        frequencies, phases = part.waves
+        columns.append(graph("Sin", graph("Add", graph("Mul", filled, frequencies), phases)))
+    return columns
+
+
+def _raw(graph: _Graph, encoded: str, features: FeatureMap, coefficients: np.ndarray) -> str:
+    """(rows, C) the sum of what each block adds."""
+    own = {name: coefficients[span].astype(np.float64) for name, span in features.spans.items()}
+    terms = [graph("MatMul", encoded, own["linear"])]
+    if features.polynomial:
+        terms.append(_polynomial(graph, encoded, features.polynomial, own["polynomial"]))
+    if features.splines:
+        terms.append(_splines(graph, encoded, features.splines, own["splines"]))
+    if features.kernel:
+        terms.append(_kernel(graph, encoded, features.kernel, own["kernel"]))
+    if trees := features.trees:
+        terms.append(_trees(graph, encoded, trees, trees.leaf_values(own["trees"], own["leaves"])))
+    return graph("Sum", *terms, own["intercept"])
+
+
+def _polynomial(graph: _Graph, encoded: str, block: Polynomial, slopes: np.ndarray) -> str:
+    terms = []
+    for factors in block.factors:
+        term = graph.columns(encoded, factors[:, 0])
+        for factor in factors.T[1:]:
+            term = graph("Mul", term, graph.columns(encoded, factor))
+        terms.append(term)
+    return graph("MatMul", graph("Concat", *terms, axis=1), slopes * block.scale[:, None])
+
+
+def _splines(graph: _Graph, encoded: str, block: Splines, slopes: np.ndarray) -> str:
+    first, cubics = block.pieces(slopes)
+    starts, widths = block.knots[:-1], np.diff(block.knots, axis=0)
+    cells = graph.columns(encoded, np.tile(block.columns, len(starts)))
+    passed = graph("Div", graph("Sub", cells, starts.ravel()), widths.ravel())
+    powers = [graph("Clip", passed, 0.0, 1.0)]
+    while len(powers) < feature_map.SPLINE_DEGREE:
+        powers.append(graph("Mul", powers[-1], powers[0]))
+    rise = graph("MatMul", graph("Concat", *powers, axis=1), np.vstack(list(cubics)))
+    return graph("Add", rise, first)
+
+
+def _kernel(graph: _Graph, encoded: str, block: Kernel, slopes: np.ndarray) -> str:
+    # ONNX Runtime has Asinh in float32 only.
+    root = graph("Sqrt", graph("Add", graph("Mul", encoded, encoded), 1.0))
+    points = graph("Mul", graph("Log", graph("Add", encoded, root)), block.stretch.astype(float))
+    lengths = graph("ReduceSumSquare", points, axes=[1])
+    lengths = graph("Add", lengths, (block.landmarks**2).sum(axis=1))
+    exponent = graph("Sub", graph("MatMul", points, 2 * block.landmarks.T), lengths)
+    return graph("MatMul", graph("Exp", exponent), block.whitening @ slopes)
+
+
+def _trees(graph: _Graph, encoded: str, trees: Trees, values: np.ndarray) -> str:
+    """The operator sums in float32, so it only names each tree's leaf; values are looked up."""
+    leaf, tree = trees.left < 0, trees.tree_of
+    node = np.arange(len(leaf)) - trees.starts[tree]
+    reached = graph(
+        "TreeEnsembleRegressor",
+        graph("Cast", encoded, to=TensorProto.FLOAT),
+        domain=ML,
+        n_targets=len(trees.free),
+        nodes_treeids=tree.tolist(),
+        nodes_nodeids=node.tolist(),
+        nodes_modes=np.where(leaf, "LEAF", "BRANCH_LEQ").tolist(),
+        nodes_featureids=np.where(leaf, 0, trees.feature).tolist(),
+        nodes_values=trees.single_threshold.tolist(),
+        nodes_truenodeids=np.where(leaf, 0, trees.left).tolist(),
+        nodes_falsenodeids=np.where(leaf, 0, trees.right).tolist(),
+        target_treeids=tree[leaf].tolist(),
+        target_nodeids=node[leaf].tolist(),
+        target_ids=tree[leaf].tolist(),
+        target_weights=np.arange(leaf.sum(), dtype=float).tolist(),
+    )
+    added = graph("Gather", values[leaf], graph("Cast", reached, to=TensorProto.INT64))
+    return graph("ReduceSum", added, [1], keepdims=0)
+
+
+def _number(graph: _Graph, raw: str, link: Link) -> list[onnx.ValueInfoProto]:
+    if link.bounded:
+        raw = graph("Exp", graph("Clip", raw, -LARGEST_EXPONENT, LARGEST_EXPONENT))
+    name = graph("Squeeze", raw, [1], name="prediction")
+    return [helper.make_tensor_value_info(name, TensorProto.DOUBLE, ["rows"])]
+
+
+def _classes(
+    graph: _Graph, raw: str, classes: list[Any], cutoff: float | None
+) -> list[onnx.ValueInfoProto]:
+    if len(classes) == 2:
+        raw = graph("Mul", raw, [0.0, 1.0])
+    chances = graph("Softmax", raw, axis=1, name="probabilities")
+    if cutoff is None:
+        index = graph("ArgMax", raw, axis=1, keepdims=0)
+    else:
+        reached = graph("GreaterOrEqual", graph.columns(chances, np.array(1)), cutoff)
+        index = graph("Cast", reached, to=TensorProto.INT64)
+    labels = np.array(classes, dtype=object if isinstance(classes[0], str) else None)
+    name = graph("Gather", labels, index, name="prediction")
+    kind, info = helper.np_dtype_to_tensor_dtype(labels.dtype), helper.make_tensor_value_info
+    return [info(name, kind, ["rows"]), info(chances, TensorProto.DOUBLE, ["rows", len(classes)])]

@@ -1,0 +1,1 @@
+"""A pretrained sentence model, through which teachers read free text."""

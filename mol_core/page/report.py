@@ -1,0 +1,37 @@
+"""One HTML file with the front and working sliders, for someone who has nothing installed."""
+
+import html
+import json
+from base64 import b64encode
+from pathlib import Path
+from string import Template
+
+from plotly.offline import get_plotlyjs
+
+from mol_core import Study
+from mol_core.dashboard.shell.library import Entry
+from mol_core.page.payload import as_json, payload_of
+from mol_core.page.view import View
+
+HERE = Path(__file__).parent
+WEB = HERE / "web"
+
+
+def html_report(study: Study, entry: Entry, view: View) -> str:
+    """The Explore page, opened at `view`. It holds risks, means and top words, but no row."""
+    front = as_json(payload_of(study).shared(entry, view))
+    imports = {f"paretoscope/{path.name}": _data_url(path) for path in sorted(WEB.glob("*.js"))}
+    return Template((HERE / "report.html").read_text("utf-8")).substitute(
+        title=html.escape(entry.title),
+        css=(WEB / "explorer.css").read_text("utf-8"),
+        plotly=get_plotlyjs(),
+        imports=json.dumps({"imports": imports}),
+        # A name could otherwise end the script element.
+        front=front.replace("<", "\\u003c"),
+    )
+
+
+def _data_url(module: Path) -> str:
+    # A module in a data URL has no folder that `./` could mean.
+    source = module.read_text("utf-8").replace('from "./', 'from "paretoscope/')
+    return f"data:text/javascript;base64,{b64encode(source.encode()).decode()}"

@@ -1,0 +1,60 @@
+"""How the Explore page explains a study to someone who has not read the paper."""
+
+from mol_core import Study
+from mol_core.learning.measuring.baselines import CONSTANT, TEACHER
+from mol_core.problem.holding_out.periods import periods_of
+from mol_core.study.study import record_of
+
+KNEE = "Knee"
+PRESET_HINTS = {
+    "Balanced": "Every objective matters equally",
+    "Average": "The lowest average error",
+    "Worst case": "The lowest error for the objective that is worst off",
+    "Least regret": "No objective ends up far from the best that it could have",
+    "Pooled": "What ordinary training on all rows aims at",
+    KNEE: "Where the front bends most: past it, small gains cost a lot",
+}
+BASELINE_NAMES = {CONSTANT: "A constant for each", TEACHER: "A teacher for each"}
+BASELINES = "measured. The constants and the teachers each serve one objective alone."
+NO_BOUND = "With your own estimator, there is no bound on how far these are from the best."
+NO_NEW_ROWS = (
+    "This study's models are your own estimator, whose code the dashboard never loads, so it "
+    "cannot predict on new rows. Use `paretoscope predict --trust`."
+)
+NOT_KEPT = "The file stays with this tab, and is never saved."
+NO_CHECK = NO_NEW_ROWS.replace("paretoscope predict", "paretoscope check")
+MODEL_NAMES = {"linear": "linear", "polynomial": "polynomial", "smooth": "smooth", "trees": "tree"}
+
+
+def description(study: Study) -> str:
+    """One line under the title of a study that has no description of its own."""
+    objectives = record_of(study).objectives
+    targets = " and ".join(dict.fromkeys(f"“{objective.target}”" for objective in objectives))
+    return f"One model that predicts {targets} has to serve {len(objectives)} objectives."
+
+
+def estimate(study: Study) -> str:
+    if record_of(study).summary.recipe.get("method") == "supervised":
+        return "Estimated: on the training labels themselves, so it flatters."
+    return "Estimated: from the teachers’ guessed labels, so no guarantee."  # noqa: RUF001
+
+
+def measurement(study: Study, dated: bool = True) -> str:
+    """`dated` says from when on a study in time was measured."""
+    if record_of(study).summary.tested:
+        return "Measured: this very model, on your test table."
+    if periods := periods_of(record_of(study).problem):
+        start = f" from {periods[0].first} on" * dated
+        return f"Measured: on true labels{start}, each foretold from earlier rows."
+    return "Measured: on true labels, by cross-validation."
+
+
+def facts(study: Study) -> list[str]:
+    """The small print."""
+    record = record_of(study)
+    kind = f"{MODEL_NAMES.get(study.model, '')} models".strip()
+    counts = (
+        f"{len(record.models.offered):,} {kind} learned from {record.summary.pool_size:,} rows, "
+        f"and measured on {len(record.held_out.rows):,} labeled rows."
+    )
+    return [" ".join(study.verdict.splitlines()), f"{counts} {study.bound or NO_BOUND}"]

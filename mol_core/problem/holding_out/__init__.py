@@ -1,0 +1,1 @@
+"""Which rows are one case, and which are held out when."""

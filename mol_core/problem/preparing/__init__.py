@@ -1,0 +1,1 @@
+"""From a recipe and its tables to a checked problem."""

@@ -1,0 +1,162 @@
+"""A study's folder: `manifest.json` lists the files of one `data-ID` subfolder.
+
+Files are written first and the manifest is replaced last, so a reader sees the old study or the
+new one. Writers take turns behind a lock, and each adds to what the manifest lists by then.
+"""
+
+import json
+import os
+import re
+import secrets
+import shutil
+import zlib
+from pathlib import Path
+from typing import Any
+
+from mol_core.errors import InputError
+from mol_core.record.archive import FORMAT, Archive, Stored, reading
+from mol_core.record.files import PARTIAL, locked, replacing, writing
+
+MANIFEST = "manifest.json"
+LOCK = ".lock"
+KIND = "paretoscope study"
+
+_DATA = re.compile(r"data-[0-9a-f]{12}")
+# A writer that is adding models has their files there before it lists them.
+_ADDED = re.compile(r"(models|measured|estimators)-m[0-9a-f]+\.npz")
+_PART = re.compile(r"[a-z0-9-]+\.(json|npz|parquet)")
+
+
+def check_destination(folder: Path) -> None:
+    """Only a new folder, an empty one, or one that holds a study may be written to."""
+    with writing(folder):
+        nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+        if not nearest.is_dir():
+            raise InputError(f"{str(nearest)!r} is a file; name a new folder for the study.")
+        if not os.access(nearest, os.W_OK):
+            raise InputError(f"{str(nearest)!r} cannot be written to; name another folder.")
+        if not folder.exists():
+            return
+        if (manifest := _manifest(folder)) is not None:
+            _check_format(folder, manifest)
+        elif not all(_is_ours(path.name) for path in folder.iterdir()):
+            raise InputError(
+                f"{str(folder)!r} holds something other than a readable study; name a new or empty "
+                "folder."
+            )
+
+
+def check_locks(folder: Path) -> None:
+    """So that a file system without them is found before a study is learned."""
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    probe = nearest / f".{secrets.token_hex(4)}{PARTIAL}"
+    with writing(folder):
+        try:
+            with locked(probe):
+                pass
+        finally:
+            probe.unlink(missing_ok=True)
+
+
+def _is_ours(name: str) -> bool:
+    return name == LOCK or name.endswith(PARTIAL) or bool(_DATA.fullmatch(name))
+
+
+def _manifest(folder: Path) -> dict[str, Any] | None:
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+    except (OSError, ValueError, RecursionError):
+        return None
+    return manifest if isinstance(manifest, dict) and manifest.get("kind") == KIND else None
+
+
+def _check_format(folder: Path, manifest: dict[str, Any]) -> None:
+    if "format" in manifest and manifest["format"] not in range(1, FORMAT + 1):
+        raise InputError(
+            f"The study {str(folder)!r} has format {manifest.get('format')!r}, and this version "
+            f"reads formats 1 to {FORMAT}; upgrade Paretoscope."
+        )
+
+
+def id_in(folder: Path) -> str | None:
+    """Of the study that it holds, by the manifest alone."""
+    return (_manifest(folder) or {}).get("id")
+
+
+def save(archive: Archive, folder: Path) -> None:
+    """Add to the same study, or replace another."""
+    check_destination(folder)
+    data = folder / f"data-{archive.id}"
+    with writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        with locked(folder / LOCK):
+            before = _manifest(folder) or {}
+            files = dict(before.get("files", {})) if before.get("id") == archive.id else {}
+            data.mkdir(exist_ok=True)
+            try:
+                for name in list(archive.parts):
+                    if name not in files or not (data / name).is_file():
+                        files[name] = _write_part(archive, data / name)
+                manifest = {
+                    "kind": KIND,
+                    "format": archive.format,
+                    "id": archive.id,
+                    "files": files,
+                }
+                with replacing(folder / MANIFEST) as file:
+                    file.write(json.dumps(manifest, indent=1).encode())
+            finally:
+                _sweep(folder)
+
+
+def _write_part(archive: Archive, path: Path) -> dict[str, int]:
+    with replacing(path) as file:
+        archive.write(path.name, file)
+    content = path.read_bytes()
+    return {"size": len(content), "crc": zlib.crc32(content)}
+
+
+def _sweep(folder: Path) -> None:
+    """Remove a replaced study's data, and what failed or killed writers left."""
+    manifest = _manifest(folder)
+    if manifest is None and (folder / MANIFEST).exists():
+        return
+    current = f"data-{(manifest or {}).get('id')}"
+    for path in folder.iterdir():
+        if _DATA.fullmatch(path.name) and path.name != current:
+            shutil.rmtree(path, ignore_errors=True)
+    for path in (*folder.glob(f".*{PARTIAL}"), *folder.glob(f"data-*/.*{PARTIAL}")):
+        path.unlink(missing_ok=True)
+
+
+def load(folder: Path) -> Archive:
+    manifest = _manifest(folder)
+    if manifest is None:
+        if any(folder.glob("data-*")) or (folder / MANIFEST).exists():
+            raise InputError(
+                f"The study {str(folder)!r} is damaged: its {MANIFEST} is missing or unreadable; "
+                "restore it from a copy, or fit it again into a new folder."
+            )
+        raise InputError(f"{str(folder)!r} is not a study; name the folder of a saved one.")
+    _check_format(folder, manifest)
+    with reading(folder):
+        data, parts = f"data-{manifest['id']}", {}
+        for name, entry in manifest["files"].items():
+            path = folder.absolute() / data / name
+            named = _DATA.fullmatch(data) and _PART.fullmatch(name)
+            if not named or not path.resolve().is_relative_to(folder.resolve()):
+                raise ValueError("it lists a file outside of itself")
+            parts[name] = Stored(path, entry["size"], entry["crc"])
+            if not path.is_file() or not _has_its_size(parts[name]):
+                raise ValueError(f"{name} is missing or has another size")
+        for name in sorted(set(os.listdir(folder / data)) - parts.keys()):
+            if _PART.fullmatch(name) and not _ADDED.fullmatch(name):
+                raise ValueError(f"its {MANIFEST} lacks {name}")
+        return Archive(manifest["id"], dict(parts), manifest["format"])
+
+
+def _has_its_size(part: Stored) -> bool:
+    """Text may have other line ends than it was written with."""
+    if part.path.stat().st_size == part.size:
+        return True
+    return part.path.suffix == ".json" and len(part.read()) == part.size

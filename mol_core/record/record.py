@@ -1,0 +1,211 @@
+"""A study's stored data. It neither predicts nor solves, and reads nothing before it is used."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from hashlib import sha256
+
+import numpy as np
+from pandas.util import hash_pandas_object
+
+from mol_core.errors import CAUTION, InputError, Message, from_json
+from mol_core.front.scalarizers import Scales, undominated
+from mol_core.learning.features.encoding import Encoder
+from mol_core.learning.labeling import Labeling
+from mol_core.learning.measuring.band import band
+from mol_core.learning.measuring.baselines import CONSTANT
+from mol_core.learning.measuring.held_out import HeldOutRows
+from mol_core.problem.holding_out.splits import FULL
+from mol_core.problem.links import LINKS, Link
+from mol_core.problem.losses import Loss, Undefined, is_custom, loss_named
+from mol_core.problem.objectives import Objective
+from mol_core.problem.preparing.given_vectors import with_given_vectors
+from mol_core.problem.problem import Problem, Rows
+from mol_core.problem.service import ServiceLevels, service_levels
+from mol_core.record import layout
+from mol_core.record.archive import Archive
+from mol_core.record.summary import Summary, migrated
+
+#: Models, by their index in `Record.models`.
+Indices = Sequence[int] | np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Models:
+    """Every model of a study, in the order of adding. The first K are the corners.
+
+    weights, estimated: (M, K). exact: (M,) whether it was solved to all digits.
+    batch, position: (M,) where its arrays lie.
+    offered: indices of the models that none dominates, in the order of the front.
+    """
+
+    ids: list[str]
+    weights: np.ndarray
+    estimated: np.ndarray
+    exact: np.ndarray
+    batch: np.ndarray
+    position: np.ndarray
+
+    @cached_property
+    def offered(self) -> np.ndarray:
+        kept = np.flatnonzero(undominated(self.estimated))
+        return np.asarray(kept[np.lexsort(-self.weights[kept].T[::-1])])
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        return {model: at for at, model in enumerate(self.ids)}
+
+
+class Record:
+    """`losses` are those that it was learned with. A loaded study makes them from their names."""
+
+    def __init__(self, archive: Archive, losses: Sequence[Loss] = ()) -> None:
+        self.archive, self._losses = archive, tuple(losses)
+
+    @cached_property
+    def summary(self) -> Summary:
+        return migrated(self.archive.get("study.json"), self.archive.format)
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(entry["name"] for entry in self.summary.objectives)
+
+    @property
+    def link(self) -> Link:
+        return LINKS[self.summary.link]
+
+    @property
+    def sided(self) -> bool:
+        return any("side" in entry for entry in self.summary.objectives)
+
+    @cached_property
+    def levels(self) -> ServiceLevels | None:
+        return service_levels(self.problem, np.array(self.summary.shares)) if self.sided else None
+
+    @property
+    def warnings(self) -> list[Message]:
+        """With their options and severities, if the study stored those."""
+        stored = self.archive.get("warnings.json") if "warnings.json" in self.archive.parts else {}
+        parts = stored.get("parts") or [[text] for text in self.summary.warnings]
+        return list(map(from_json, parts, stored.get("severities", [CAUTION] * len(parts))))
+
+    @cached_property
+    def models(self) -> Models:
+        return self.read_models()
+
+    def read_models(self) -> Models:
+        names = [name for name in self.archive.parts if name.startswith("models-")]
+        ids, weights, estimated, exact = (
+            np.concatenate([self.archive.array(name, key) for name in names])
+            for key in ("ids", "weights", "estimated", "exact")
+        )
+        sizes = [len(self.archive.array(name, "ids")) for name in names]
+        batch = np.repeat([it.removeprefix("models-").removesuffix(".npz") for it in names], sizes)
+        position = np.concatenate([np.arange(size) for size in sizes])
+        return Models(ids.tolist(), weights, estimated, exact, batch, position)
+
+    @cached_property
+    def scales(self) -> Scales:
+        return Scales.of_corners(self.models.estimated[: len(self.names)])
+
+    @cached_property
+    def objectives(self) -> tuple[Objective, ...]:
+        entries = self.summary.objectives
+        losses = self._losses or [self._loss(entry["loss"]) for entry in entries]
+        pairs = zip(entries, losses, strict=True)
+        return tuple(Objective(**{**entry, "loss": loss}) for entry, loss in pairs)
+
+    def _loss(self, name: str) -> Loss:
+        with suppress(InputError):
+            return loss_named(name)
+        return Undefined(name, self.link.name)
+
+    @cached_property
+    def problem(self) -> Problem:
+        summary, columns = self.summary, layout.get_columns(self.summary)
+        problem = Problem(
+            table=self.archive.get("rows.parquet"),
+            columns=columns,
+            features=tuple(columns[name] for name in summary.features),
+            objectives=self.objectives,
+            loss_of=tuple(loss_named(objective.loss or "") for objective in self.objectives),
+            classes=tuple(summary.classes),
+            class_shares=None if summary.class_shares is None else np.array(summary.class_shares),
+            rows=layout.unpacked(Rows, partial(self.archive.array, "rows.npz")),
+            pool_size=summary.pool_size,
+            time=summary.recipe.get("time"),
+            teacher_only=tuple(columns[name] for name in summary.teacher_only),
+            keep_together=summary.recipe.get("keep_together"),
+        )
+        return replace(
+            problem, loss_of=tuple(self._checked(problem, k) for k in range(len(self.names)))
+        )
+
+    def with_vectors(self) -> Problem:
+        """The problem as its teachers had it. Only new teachers need the sentence vectors."""
+        read = partial(self.archive.array, "vectors.npz")
+        columns = self.problem.free_text if "vectors.npz" in self.archive.parts else ()
+        stored = {it.name: read(str(at)) for at, it in enumerate(columns)}
+        return with_given_vectors(replace(self.problem, vectors=stored))
+
+    def _checked(self, problem: Problem, k: int) -> Loss:
+        """A custom loss is the study's only if it gives the constant's stored risk again."""
+        if not is_custom(loss := problem.loss_of[k]):
+            return loss
+        held_out = HeldOutRows(problem, problem.splits)
+        raw, stored = self.baseline_predictions(CONSTANT)[:, k, :, None], self.rival("baselines")[0]
+        with suppress(AttributeError, TypeError, ValueError):
+            losses = held_out.losses(k, np.arange(len(raw)), raw)[:, 0]
+            if np.isclose(np.average(losses, weights=held_out.weights[:, k]), stored[0, k], atol=0):
+                return loss
+        return Undefined(self.summary.objectives[k]["loss"], self.link.name)
+
+    @cached_property
+    def data_hash(self) -> str:
+        """SHA-256 of the rows as they were read. The file's format and name do not change it."""
+        table = self.problem.table
+        rows = hash_pandas_object(table, index=False).to_numpy().astype("<u8")
+        return sha256(repr(list(table)).encode() + rows.tobytes()).hexdigest()
+
+    @cached_property
+    def held_out(self) -> HeldOutRows:
+        return HeldOutRows(self.problem, self.problem.splits)
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        return layout.get_encoder(self.archive, self.summary, FULL, self.summary.encoder)
+
+    def encoder_of(self, split: str) -> Encoder:
+        """A fit has its own if it is a period's or reads free text, and else the full fit's."""
+        own = self.summary.fits[split].get("encoder")
+        return layout.get_encoder(self.archive, self.summary, split, own) if own else self.encoder
+
+    def pool(self, split: str = FULL) -> Labeling:
+        """A fit's masses and pseudo-labels."""
+        return layout.get_pool(self.archive, split, self.problem.losses)
+
+    def by_model(self, part: str, key: str, models: Indices) -> np.ndarray:
+        """(M, ...) from the batches' "models" or "measured" files."""
+        rows = zip(self.models.batch[list(models)], self.models.position[list(models)], strict=True)
+        return np.array([self.archive.array(f"{part}-{b}.npz", key)[at] for b, at in rows])
+
+    def measured(self, models: Indices) -> tuple[np.ndarray, ...]:
+        """(M, K) measured risks, and the low and high ends of their band."""
+        risks, errors = (self.by_model("measured", key, models) for key in ("risks", "errors"))
+        return risks, *band(risks, errors, np.array(self.summary.critical))
+
+    def rival(self, part: str) -> tuple[np.ndarray, ...]:
+        """The same for the "supervised" front or the "baselines"."""
+        read = partial(self.archive.array, f"{part}.npz")
+        return read("risks"), *band(read("risks"), read("errors"), read("critical"))
+
+    def baseline_predictions(self, name: str) -> np.ndarray:
+        """(n, K, C) one of `summary.baselines`: its raw prediction for each objective."""
+        return self.archive.array(
+            "baselines.npz", f"predictions.{self.summary.baselines.index(name)}"
+        )
+
+    def supervised(self, key: str) -> np.ndarray:
+        """The supervised front's (M, K) "weights", or its (n, C, M) raw "predictions"."""
+        return self.archive.array("supervised.npz", key)

@@ -1,0 +1,79 @@
+"""Solve more models for a study and measure them. Callers take turns behind one lock."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from functools import cached_property
+
+import numpy as np
+
+from mol_core.learning.measuring.band import LossSums
+from mol_core.learning.measuring.held_out import refit_and_score
+from mol_core.learning.models.joint import ParetoSet
+from mol_core.learning.solvers.iterative import in_threads
+from mol_core.learning.solvers.solver import Solutions, Solver
+from mol_core.measures.measure_table import Reader
+from mol_core.problem.holding_out.splits import FULL, Split
+from mol_core.problem.preparing.pool import Mapper
+from mol_core.record.joint_classes.store import ModelStore
+from mol_core.record.layout import model_id
+from mol_core.record.record import Indices
+
+
+class ExactSolver:
+    def __init__(self, store: ModelStore) -> None:
+        self.store, self.record, self.lock = store, store.record, threading.RLock()
+        self._solver: Solver | None = None
+
+    @cached_property
+    def reader(self) -> Reader:
+        return Reader(self.store)
+
+    @contextmanager
+    def _turn(self) -> Iterator[Mapper]:
+        """Our threads, since BLAS's own wait for each other and crawl while any core is busy."""
+        from mol_core.learning.workers import open_workers
+
+        with self.lock, nullcontext() if self.store.parallel else open_workers(None) as workers:
+            yield workers.map if workers else map
+
+    @contextmanager
+    def solving(self) -> Iterator[Solver]:
+        """The full fit's solver."""
+        with self._turn() as mapper:
+            self._solver = self._solver or self.store.solver(FULL, mapper)
+            with in_threads(self._solver, mapper) as solver:
+                yield solver
+
+    def add(self, solved: Solutions) -> int:
+        """Add exactly solved models as one batch, not yet measured. Returns the first's index."""
+        ids, known = list(map(model_id, solved.weights, solved.risks)), self.record.models.index
+        if new := {model: at for at, model in enumerate(ids) if model not in known}:
+            batch, exact = solved.take(list(new.values())), np.ones(len(new), dtype=bool)
+            self.store.put_batch(next(iter(new)), list(new), self.store.joint(), batch, exact)
+            self.record.models = self.record.read_models()
+        return self.record.models.index[ids[0]]
+
+    def measure(self, models: Indices | slice = slice(None)) -> None:
+        """Measure those of the models that were added and are not measured yet."""
+        for batch in np.unique(self.record.models.batch[models]):
+            if f"measured-{batch}.npz" not in self.record.archive.parts:
+                self._measure(batch)
+
+    def _measure(self, batch: str) -> None:
+        store, record = self.store, self.record
+        members = np.flatnonzero(record.models.batch == batch)
+
+        def refit(split: Split) -> ParetoSet:
+            if split.name == FULL:
+                models = store.parameters(members)
+            else:
+                with in_threads(store.solver(split.name, mapper), mapper) as solver:
+                    models = solver.fit(record.models.weights[members])
+            return ParetoSet(None, record.pool(split.name), store.joint(split.name), models)
+
+        with self._turn() as mapper:
+            splits = list(refit_and_score(record.held_out, record.held_out.splits, refit))
+            sums = LossSums.total([each.sums for each in splits])
+            arrays = {"risks": sums.risks, "errors": sums.errors} | store.measured_arrays(splits)
+            record.archive.put(f"measured-{batch}.npz", arrays)

@@ -1,0 +1,1 @@
+"""Files, folders and frames, opened into named columns of cells as written."""
