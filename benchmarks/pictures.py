@@ -42,7 +42,8 @@ def shoot(tab, path):
 
 
 def main():
-    from mol_core.notebook.files import page
+    from mol_core.page.report import About, View, html_report
+    from mol_core.study.choice import assessment_of
 
     with chromium() as browser:
         with dashboard() as (url, _):
@@ -50,7 +51,9 @@ def main():
         for name, view in VIEWS.items():
             with tempfile.TemporaryDirectory() as folder:
                 found, tab = run(name, folder), browser.new_page()
-                tab.set_content(page(found["study"], found["choice"], **view).html)
+                chosen = assessment_of(found["choice"])
+                about = About(", ".join(chosen.record.problem.targets))
+                tab.set_content(html_report(chosen.evaluator, about, View.of(chosen).but(**view)))
                 shoot(tab, GUIDES / f"{name}.png")
 
 

@@ -16,9 +16,9 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.draws import TABLES, Draw
 from mol_core import InputError, Rule
-from mol_core.deciding.rules import Quantity
-from mol_core.measures.measure_table import Candidates
-from mol_core.study.study import record_of, solver_of
+from mol_core.measures.policies import Candidates
+from mol_core.measures.quantity import Quantity
+from mol_core.study.study import evaluator_of, record_of
 
 LABELS = (300, 1000)
 BOUNDS = {"recall": 0.8, "selection_rate_ratio": 0.8, "recall_gap": 0.1}
@@ -58,11 +58,11 @@ def of_peers(draw, kept):
 
 def filtered(study):
     """The most accurate model with no cutoff whose recalls, or their low ends, meet the bound."""
-    models, reader = record_of(study).models, solver_of(study).reader
-    uncut = Candidates.uncut(models.offered)
-    recall = reader.read(Quantity("recall", by="group"), uncut)
+    models, evaluator = record_of(study).models, evaluator_of(study)
+    uncut = Candidates.product(models.offered)
+    recall = evaluator.table(Quantity("recall", by="group"), uncut)
     ends = recall.measure.ends(recall.measured)
-    accuracy = reader.read(Quantity("accuracy"), uncut).values()
+    accuracy = evaluator.table(Quantity("accuracy"), uncut).values()
     for name, values in {"filter": ends.value, "cautious filter": ends.low}.items():
         meets = (values >= BOUNDS["recall"]).all(axis=0)
         best = models.offered[np.where(meets, accuracy, -1).argmax()]

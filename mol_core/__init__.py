@@ -7,6 +7,8 @@ import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from mol_core.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from mol_core.deciding.rules import Rule
     from mol_core.errors import InputError
@@ -16,7 +18,6 @@ if TYPE_CHECKING:
     from mol_core.study.learn import learn
     from mol_core.study.study import Study
 
-__version__ = "0.1.0"
 __all__ = ["Choice", "InputError", "Loss", "Objective", "Rule", "Study", "learn"]
 
 # Both libraries report their use unless told otherwise, and read these when they are imported.

@@ -71,7 +71,16 @@ def severity_of(message: str) -> str:
 
 
 class InputError(ValueError):
-    """Input that cannot be used. The message is one line, with the cause and the way out."""
+    """Input that cannot be used. The message is one line, with the cause and the way out.
+
+    Examples
+    --------
+    >>> try:
+    ...     Rule("recall", at_least=90)
+    ... except InputError as error:
+    ...     print(error)
+    A rule on recall takes a share from 0 to 1; write 0.9, or in text 90% or 180/200.
+    """
 
     def __init__(self, *parts: object) -> None:
         super().__init__(Message(*parts))

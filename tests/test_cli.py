@@ -15,6 +15,7 @@ import pytest
 
 from mol_core import Study
 from mol_core.cli import main
+from tests.choices import paperwork
 from tests.simulations import clinic, groups
 
 QUICK = ["--model", "linear", "--teacher", "linear", "--max-models", "12"]
@@ -216,24 +217,24 @@ def test_scores_predict_and_the_card_agree_with_python_under_rules(run, screenin
     flags = ["--rule", rules[0], "--rule", rules[1], "--best", "accuracy", "--confidence", "0.8"]
     said = run("scores", "s", *flags)
     pd.testing.assert_frame_equal(table_of(said), choice.scores("sex"), check_dtype=False)
-    assert "recall>=0.8 by sex: holds with confidence" in said.err and "80 of 100" in said.err
+    assert "recall>=0.8 by sex: holds with confidence (80%)" in said.err
     scored = table_of(run("predict", "s", "t.csv", *flags))
     assert (scored["prediction"] == choice.pipeline.predict(pd.read_csv("t.csv"))).all()
 
     run("export", "s", *flags, "--out", "m.zip")
-    card = zipfile.ZipFile("m.zip").read("MODEL_CARD.md").decode()
+    with zipfile.ZipFile("m.zip") as files:
+        card, written = paperwork(files), pd.read_csv(files.open("scores.csv"))
     scores = choice.scores().set_index(["measure", "group"]).sort_index()
-    value, low, high, cases = scores.loc["recall", "f"]
-    assert f"| `recall` | `f` | {value:.1%} | {low:.1%} to {high:.1%} | {cases:.0f} |" in card
-    missed, found = (scores.value[it, "m"] for it in ("false_negatives", "true_positives"))
-    assert f"| `sex=m` | `yes` | {missed:.0f} | {found:.0f} |" in card
-    assert (
-        f"| `accuracy` | `constant` | {scores.value['baseline_accuracy', 'constant']:.1%}" in card
-    )
+    value, low, high, cases = scores.loc["recall", "(all)"]
+    assert f"| `recall` | `(all)` | {value:.1%} | {low:.1%} to {high:.1%} | {cases:.0f} |" in card
+    written = written.assign(group=written["group"].str.removeprefix("sex="))
+    written = written.set_index(["measure", "group"]).sort_index()
+    for row in [("recall", "f"), ("false_negatives", "m"), ("baseline_accuracy", "constant")]:
+        assert list(written.loc[row]) == pytest.approx(list(scores.loc[row]), nan_ok=True)
     assert f"| {scores.value['weight', 'south/yes']:.0%} |" in card
     assert "| `selection_rate<=0.8` | holds with confidence |" in card
-    assert said.err.split()[-1] in card
-    solving = re.search(r"paretoscope export study (--weights.*) --out", card)[1]
+    assert said.err.split()[-1] in card and card.count("80 of 100") == 1
+    solving = re.search(r"paretoscope export study ('?--weights.*) --out", card)[1]
     again = table_of(run("predict", "s", "t.csv", *shlex.split(solving)))
     assert choice.cutoff and (again["prediction"] == scored["prediction"]).mean() > 0.99
 

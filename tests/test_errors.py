@@ -11,10 +11,11 @@ import pytest
 import mol_core
 from mol_core import Choice, InputError, Study, learn
 from mol_core.cli import main
-from mol_core.dashboard.shell.library import Entry
 from mol_core.errors import Option, as_flag, as_keyword, spelled
 from mol_core.page.labels import LABELS, as_label
-from mol_core.page.payload import payload_of
+from mol_core.page.payload import About, payload_of
+from mol_core.page.view import View
+from mol_core.study.study import evaluator_of
 from tests.simulations import groups, quick
 
 PACKAGE = Path(mol_core.__file__).parent
@@ -25,6 +26,7 @@ FRONT_ENDS = (
     "page/",
     "dashboard/",
     "analysis/card/rebuilding.py",
+    "deciding/spellings.py",
     "errors.py",
 )
 NODES = [
@@ -93,5 +95,5 @@ def test_a_saved_warning_is_spelled_by_whoever_shows_it(tmp_path, capsys):
     study = Study.load(tmp_path / "s")
     assert study.warnings == quick(table, target="y", per="group", max_models=8).warnings
     assert "leave it out with ignore='leak'." in " ".join(study.warnings)
-    shown = payload_of(study).front(Entry("s", "s", tmp_path))["warnings"]
+    shown = payload_of(evaluator_of(study)).front(About("s"), View())["warnings"]
     assert "leave it out with “Leave out: leak”." in " ".join(it["text"] for it in shown)

@@ -6,6 +6,7 @@ import pickle
 import re
 import zipfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import joblib
 import numpy as np
@@ -17,17 +18,18 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 from mol_core import InputError, Objective, Study
-from mol_core.analysis.scoring import predictions
+from mol_core.analysis.scores import scores_table
 from mol_core.cli import main
 from mol_core.dashboard.explore import downloads
 from mol_core.dashboard.shell.library import Entry
-from mol_core.deciding.decision import Decision
 from mol_core.export.formats import FORMATS, obstacle
 from mol_core.page.payload import payload_of
+from mol_core.page.report import About, html_report
 from mol_core.page.view import View
 from mol_core.problem.holding_out.cases import find_cases, shared_cells
-from mol_core.study.choice import judged, scores_of
-from mol_core.study.study import record_of
+from mol_core.study.choice import assessment_of
+from mol_core.study.study import evaluator_of, record_of
+from tests.choices import model_of, paperwork, predictions
 from tests.simulations import groups, quick, reviews
 
 FORMAT_1 = Path(__file__).parent / "study" / "format-1"
@@ -36,7 +38,7 @@ ROWS, VISITS = 600, 6
 MARK = re.compile(rb"planted[a-z]+|45\d\d\d\.?0? in the column")
 ROLES = {"ignore": ["email", "remark", "other"], "keep_together": "patient", "teacher_only": "lab"}
 SICK = {"target": "sick", "per": "site", "per_class": True, "baseline": "today"}
-ENTRY = Entry("s", "s", Path())
+ABOUT, PAGE = About("study"), SimpleNamespace(entry=Entry("s", "s", Path()))
 
 
 def marked():
@@ -85,10 +87,10 @@ def outputs(study, choice, folder):
     found = {"study": study._repr_html_(), "choice": choice._repr_html_()}
     found |= {"show": study.show(choice)._repr_html_(), "plot": study.plot().to_json()}
     found = {name: text.encode() for name, text in found.items()}
-    for suffix in ("html", "zip", *(it for it in FORMATS if not obstacle(choice, it))):
+    for suffix in ("html", "zip", *(it for it in FORMATS if not obstacle(model_of(choice)[0], it))):
         choice.export(path := folder / f"model.{suffix}")
         found[suffix] = opened(path.read_bytes())
-    found["card"] = zipfile.ZipFile(folder / "model.zip").read("MODEL_CARD.md")
+    found["card"] = paperwork(zipfile.ZipFile(folder / "model.zip")).encode()
     return found
 
 
@@ -99,7 +101,7 @@ def leaks(found):
 
 
 def held_against(study, *rules, confidence=0.9):
-    return judged(study.pick(), Decision.of(rules, None, confidence))
+    return study.choice(study.pick().id, rules=rules, confidence=confidence)
 
 
 def own_estimator():
@@ -154,9 +156,11 @@ def test_a_column_that_a_rule_uses_is_named_and_no_number_changes(study, tmp_pat
         up=["accuracy where town=plantedtownfour"],
         show=["pair"],
     )
-    page = downloads.file("html", study, study.pick(), ENTRY, view)[1]
+    page = html_report(evaluator_of(study), ABOUT, view).encode()
     assert leaks({"html": page}) == {"html": {b"plantednote"}}
-    shared, served = (getattr(payload_of(study), it)(ENTRY, view) for it in ("shared", "front"))
+    shared, served = (
+        getattr(payload_of(evaluator_of(study)), it)(ABOUT, view) for it in ("shared", "front")
+    )
     assert "plantedtownfour" in json.dumps(served["rules"])
     for key in ("ids", "keeps", "risks"):
         assert shared[key] == served[key]
@@ -165,8 +169,10 @@ def test_a_column_that_a_rule_uses_is_named_and_no_number_changes(study, tmp_pat
     # Were the rare ones in their places, their neighbors would give them away.
     rare = ["(rare 1)", "(rare 2)", "(rare 3)"]
     assert shared["rules"][1]["groups"] == ["Basel", "Bern", "town of five", *rare]
-    scores = scores_of(held_against(study, "accuracy>=0.2 by town"))
-    whole, masked = (it.table("town").set_index("group") for it in (scores, scores.for_sharing()))
+    scores = assessment_of(held_against(study, "accuracy>=0.2 by town"))
+    whole, masked = (
+        scores_table(it, ["town"]).set_index("group") for it in (scores, scores.for_sharing())
+    )
     for names in (("Bern", "Bern"), ("plantedtownfour", "(rare 3)")):
         np.testing.assert_equal(
             *(it.value[n].values for it, n in zip((whole, masked), names, strict=True))
@@ -255,10 +261,10 @@ def test_a_model_that_holds_rows_is_exported_only_on_request(suffix, tmp_path, c
     command = ["export", str(FORMAT_1 / "study"), "--out", str(path)]
     assert main(command) == 2 and "--allow-rows" in capsys.readouterr().err
     assert not list(tmp_path.iterdir())
-    refusals = {it["key"]: it["refusal"] for it in downloads.menu(study)}
+    refusals = {it["key"]: it["refusal"] for it in downloads.menu(evaluator_of(study).store)}
     assert "--allow-rows" in refusals[suffix] and refusals["html"] is refusals["csv"] is None
     with pytest.raises(InputError, match="training rows"):
-        downloads.file(suffix, study, study.pick(), ENTRY, View())
+        downloads.file(suffix, PAGE, View(), assessment_of(study.pick()))
 
     assert main([*command, "--allow-rows"]) == 0 and path.exists()
     study.pick().export(tmp_path / "page.html")

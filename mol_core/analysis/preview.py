@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from mol_core.errors import InputError
-from mol_core.measures.subjects import title_of
+from mol_core.measures.per_objective import title_of
 from mol_core.problem.limits import MAX_CLASSES, MAX_OBJECTIVES
 from mol_core.problem.objectives import Objective, Value
 from mol_core.problem.preparing.labels import MOST_NUMBERED_CLASSES, chosen_losses

@@ -3,29 +3,24 @@
 import numpy as np
 import pandas as pd
 
-from mol_core.measures.definitions import prediction
-from mol_core.study.choice import Choice, model_of
+from mol_core.measures.policies import Candidate
+from mol_core.record.joint_classes.store import ModelStore
 from mol_core.tables import Table
 
 
-def predictions(choice: Choice, frame: pd.DataFrame) -> pd.DataFrame:
+def predictions(store: ModelStore, candidate: Candidate, frame: pd.DataFrame) -> pd.DataFrame:
     """`prediction`, and `probability.CLASS` for a classifier, for the rows of a clean frame."""
-    store, model = model_of(choice)
     link, classes = store.record.link, store.record.summary.classes
-    raw = store.predict([model], frame)
-    predicted = prediction(link, raw, choice.cutoff)[:, 0]
-    columns = {
-        f"probability.{name}": it
-        for name, it in zip(classes, link.scores(raw)[..., 0].T, strict=False)
-    }
-    return pd.DataFrame(
-        {"prediction": np.array(classes)[predicted] if classes else predicted, **columns}
-    )
+    raw = store.predict([candidate.model], frame)
+    actions = candidate.policy.actions(link, raw)[:, 0]
+    if not classes:
+        return pd.DataFrame({"prediction": actions})
+    scores = pd.DataFrame(link.scores(raw)[..., 0], columns=classes).add_prefix("probability.")
+    return pd.DataFrame({"prediction": np.array(classes)[actions]}).join(scores)
 
 
-def scored(choice: Choice, table: Table, frame: pd.DataFrame) -> pd.DataFrame:
-    """The table as written, plus the predictions on its `frame`. A column in the way is renamed."""
-    added = predictions(choice, frame)
+def appended(table: Table, added: pd.DataFrame) -> pd.DataFrame:
+    """The table as written, then `added`. A column that is in the way is renamed."""
     return pd.concat([_renamed(table.raw(), added), added], axis=1)
 
 

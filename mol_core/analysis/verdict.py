@@ -4,55 +4,45 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mol_core.deciding.rules import Quantity
-from mol_core.deciding.wording import shown, span
 from mol_core.front.presets import BALANCED
 from mol_core.learning.measuring.baselines import CONSTANT
 from mol_core.measures.differences import against, risk_change
-from mol_core.measures.measure_table import Candidates
-from mol_core.measures.parts import ALL, objective_column
+from mol_core.measures.evaluator import Evaluator
+from mol_core.measures.groups import ALL, objective_column
+from mol_core.measures.policies import Candidate, Candidates
+from mol_core.measures.quantity import Quantity
 from mol_core.record.record import Record
-from mol_core.record.solving import ExactSolver
 
 
-def how_measured(record: Record) -> str:
-    if record.summary.tested:
-        return "taken on the test table"
-    return "taken forward in time" if record.summary.recipe.get("time") else "cross-validated"
-
-
-def verdict_of(solver: ExactSolver) -> Iterator[str]:
+def verdict_of(evaluator: Evaluator) -> Iterator[str]:
     """A line per target, and one on the unlabeled rows."""
-    record, reader = solver.record, solver.reader
+    record = evaluator.record
     model = record.models.index[record.summary.presets[BALANCED]]
     weights = record.models.weights[model]
     rival = int(np.abs(record.supervised("weights") - weights).sum(axis=1).argmin())
-    taught = record.summary.recipe.get("method") != "supervised"
 
     quantity = _everyday(record)
-    reading = reader.read(quantity, Candidates.of([(model, None)]))
-    measure, parts = reading.measure, reading.parts
-    constant = measure.value(reader.of_baseline(CONSTANT, measure, parts).value)[:, 0]
-    alone = measure.value(reader.of_supervised(measure, parts).value)[:, rival]
-    label = measure.label if measure.label.isupper() else measure.label.lower()
-    grouped = " per group" * bool(any(objective.rows for objective in record.objectives))
-    for at, (value, low, high) in enumerate(measure.ends(reading.measured).array[..., 0].T):
-        where = "" if parts[at].name == ALL else f" on {parts[at].name!r}"
+    table, shown = evaluator.table(quantity, Candidates.of([Candidate(model)])), quantity.shown
+    constant, alone = table.measure.value(table.baseline(CONSTANT).value), table.supervised()
+    grouped = " per group" if any(objective.rows for objective in record.objectives) else ""
+    for at, group in enumerate(table.groups):
+        value, low, high = table.ends.at(at, 0)
+        where = "" if group.name == ALL else f" on {group.name!r}"
+        labels = f" and {shown(alone[at, rival])} from the labels alone" if record.taught else ""
         yield (
-            f"Balanced measures {label} {shown(quantity, value)}{where} (95% interval: "
-            f"{span(quantity, low, high)}), against {shown(quantity, constant[at])} for a constant"
-            f"{grouped}" + f" and {shown(quantity, alone[at])} from the labels alone" * taught + "."
+            f"Balanced measures {table.measure.unit} {shown(value)}{where} (95% interval: "
+            f"{quantity.span(low, high)}), against {shown(constant[at, 0])} for a constant"
+            f"{grouped}{labels}."
         )
-    if not taught:
+    if not record.taught:
         yield "It learned from the labels alone, so unlabeled rows bought nothing."
         return
-    raw = reader.held_out.raw([model])[..., 0], record.supervised("predictions")[..., rival]
+    raw = evaluator.held_out.raw([model])[..., 0], record.supervised("predictions")[..., rival]
     value, low, high = risk_change(record.held_out, weights, *raw)
     worth = (
         "bought a lower risk" if high < 0 else "did harm" if low > 0 else "bought nothing certain"
     )
-    problem = record.problem
-    unlabeled = not problem.any_label.all()
+    unlabeled = not record.problem.any_label.all()
     subject = "The unlabeled rows" if unlabeled else "With no unlabeled rows, the teachers"
     yield (
         f"{subject} {worth}: against the labels alone, Balanced's risk is {against(value)} (95% "

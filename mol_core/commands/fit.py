@@ -7,16 +7,15 @@ from argparse import Namespace
 from dataclasses import fields
 from pathlib import Path
 
-import pandas as pd
-
-from mol_core.analysis.verdict import how_measured
-from mol_core.commands.terminal import parse_amounts, say
+from mol_core.analysis.wording import how_measured, risk_texts
+from mol_core.commands.terminal import say
+from mol_core.deciding.spellings import parse_amounts
 from mol_core.errors import CAUTION, GRAVE, HEADINGS
-from mol_core.measures.intervals import TOO_FEW, is_vague
 from mol_core.problem.preparing.labels import chosen_losses
 from mol_core.problem.recipe import Recipe
 from mol_core.record.folder import check_destination, check_locks
-from mol_core.study.study import lost_by_replacing, record_of
+from mol_core.record.opening import lost_by_replacing
+from mol_core.study.choice import assessment_of
 
 
 def fit(arguments: Namespace) -> None:
@@ -37,18 +36,16 @@ def fit(arguments: Namespace) -> None:
             warnings.filterwarnings("ignore", re.escape(loss))
         study.save(folder)
 
-    record, choice = record_of(study), study.pick()
-    grave = [it for it in record.warnings if it.severity == GRAVE]
+    balanced = assessment_of(study.pick())
+    record = balanced.record
+    grave = [warning for warning in record.warnings if warning.severity == GRAVE]
     for warning in grave:
         say(f"{HEADINGS[GRAVE]}: ", warning)
     say(study.verdict)
     say(chosen_losses(record.problem, recipe))
-    say(f"Risks of Balanced ({choice.id}); measured is {how_measured(record)}:")
-    risks = pd.concat([choice.estimated, choice.measured, choice.low, choice.high], axis=1)
-    cells = risks.map("{:.4g}".format)
-    cells.loc[is_vague(risks["low"], risks["high"]), ["low", "high"]] = TOO_FEW, ""
-    say(cells.to_string())
+    say(f"Risks of Balanced ({balanced.id}); measured is {how_measured(record)}:")
+    say(risk_texts(balanced).drop(columns="Risk").to_string(index=False))
     for warning in record.warnings[len(grave) :]:
         say(f"{HEADINGS[warning.severity]}: ", warning)
-    say(f"Saved {len(study.front):,} models of the {study.model} class. {study.bound}")
+    say(f"Saved {len(record.models.offered):,} models of the {study.model} class.")
     say(f"Browse them: paretoscope serve {shlex.quote(arguments.out)}")

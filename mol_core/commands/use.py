@@ -1,62 +1,76 @@
 """`paretoscope front`, `scores`, `export`, `predict` and `check`."""
 
+import sys
 from argparse import Namespace
-from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 
-from mol_core.analysis.scoring import scored
-from mol_core.commands.terminal import parse_amounts, say, write_csv
-from mol_core.deciding.calibration import checked_cutoff
+import pandas as pd
+
+from mol_core.analysis import frames
+from mol_core.analysis.scoring import appended, predictions
+from mol_core.commands.terminal import say, write_csv
+from mol_core.deciding.assessment import Assessment
 from mol_core.deciding.checking.check import Check
 from mol_core.deciding.checking.new_rows import doubts, open_for
-from mol_core.deciding.decision import CONFIDENCE, Decision
-from mol_core.deciding.scores import of_the_front
-from mol_core.deciding.wording import guarantee, standing
+from mol_core.deciding.search import decide
+from mol_core.deciding.spellings import from_flags
 from mol_core.errors import InputError
-from mol_core.study.choice import Choice, judged, model_of, scores_of
-from mol_core.study.study import Study, record_of, solver_of
+from mol_core.measures.policies import Cutoff
+from mol_core.study.choice import Choice, assessment_of
+from mol_core.study.study import Study, evaluator_of
 from mol_core.tables.columns import ReadOptions
 from mol_core.tables.repeats import merged
+
+STEERING = ("weights", "scalarizer", "scale", "limit", "best", "exact")
+# Significant digits in what `check` writes.
+DIGITS = 4
 
 
 def front(arguments: Namespace) -> None:
     study = Study.load(arguments.study)
-    write_csv(study.front.join(of_the_front(solver_of(study), arguments.measure)))
+    frame = study.front
+    for measure in arguments.measure:
+        table = frames.of_the_front(evaluator_of(study), measure)
+        frame = frame.assign(**frames.measured_columns(table))
+        if table.left_out:
+            say("Note: ", table.left_out_note)
+    write_csv(frame)
 
 
 def scores(arguments: Namespace) -> None:
-    study = Study.load(arguments.study, trust=arguments.trust)
-    choice = _choose(study, arguments)
-    write_csv(choice.scores(arguments.by))
-    say(f"Measured model {choice.id}, learned from data with the hash {record_of(study).data_hash}")
+    chosen = _choose(arguments)
+    write_csv(Choice(chosen).scores(arguments.by))
+    say(f"Measured model {chosen.id}, learned from data with the hash {chosen.record.data_hash}")
 
 
 def export(arguments: Namespace) -> None:
-    study = Study.load(arguments.study, trust=arguments.trust)
-    choice = _choose(study, arguments)
-    choice.export(arguments.out, allow_rows=arguments.allow_rows)
-    say(f"Wrote model {choice.id} to {arguments.out}")
+    chosen = _choose(arguments)
+    Choice(chosen).export(arguments.out, allow_rows=arguments.allow_rows)
+    say(f"Wrote model {chosen.id} to {arguments.out}")
 
 
 def predict(arguments: Namespace) -> None:
     study = Study.load(arguments.study, trust=arguments.trust)
-    record = record_of(study)
-    table = open_for(record, arguments.table, _read_options(arguments))
-    choice = _choose(study, arguments)
-    frame = table.frame()
-    write_csv(scored(choice, table, frame))
-    for notice in merged((*table.notices, *doubts(record, frame)), list(frame)):
+    table = open_for(evaluator_of(study).record, arguments.table, _read_options(arguments))
+    chosen, frame = _choose(arguments, study), table.frame()
+    write_csv(appended(table, predictions(chosen.evaluator.store, chosen.candidate, frame)))
+    for notice in merged((*table.notices, *doubts(chosen.record, frame)), list(frame)):
         say("Note: ", notice)
-    say(f"Predicted with model {choice.id}")
+    say(f"Predicted with model {chosen.id}")
 
 
 def check(arguments: Namespace) -> int:
-    choice = _choose(Study.load(arguments.study, trust=arguments.trust), arguments)
-    found = Check(scores_of(choice), arguments.table, _read_options(arguments))
-    write_csv(found.table())
+    """A terminal gets the lines that were judged, and a file or a pipe all of them."""
+    found = Check(_choose(arguments), arguments.table, _read_options(arguments))
+    if not sys.stdout.isatty():
+        table = found.table()
+        numbers = table.select_dtypes(float).map(lambda value: float(f"{value:.{DIGITS}g}"))
+        write_csv(table.assign(**numbers))
+    elif judged := [line.shown() for line in found.lines if line.holds is not None]:
+        print(pd.DataFrame(judged).to_string(index=False))
     for note in found.notes:
         say("Note: ", note)
-    for line in (f"Checked model {choice.id}.", found.headline, *found.findings()):
+    for line in (f"Checked model {found.shipped.id}.", found.headline, *found.findings()):
         say(line)
     return 0 if found.holds else 1
 
@@ -67,54 +81,33 @@ def _read_options(arguments: Namespace) -> ReadOptions:
     return ReadOptions(**options)  # type: ignore[arg-type]
 
 
-def _choose(study: Study, arguments: Namespace) -> Choice:
+def _choose(arguments: Namespace, study: Study | None = None) -> Assessment:
     """Rules steer a pick. A model or cutoff that is named outright is only held against them."""
-    steering = ("weights", "scalarizer", "scale", "limit", "exact", "best")
-    steered = any(getattr(arguments, name) not in (None, False) for name in steering)
-    rules, cutoff = arguments.rule or (), arguments.cutoff
-    confidence = CONFIDENCE if arguments.confidence is None else arguments.confidence
-    asked = Decision.of(rules, arguments.best, confidence)
-    if (steered and arguments.id is not None) or (asked.best and cutoff is not None):
+    study = study or Study.load(arguments.study, trust=arguments.trust)
+    evaluator, cutoff = evaluator_of(study), arguments.cutoff
+    decision = from_flags(evaluator.record, vars(arguments))
+    steered = any(getattr(arguments, name) not in (None, False) for name in STEERING)
+    by_id = arguments.id is not None and (steered or arguments.answer)
+    if by_id or (arguments.answer and arguments.exact) or (decision.best and cutoff is not None):
         raise InputError("Choose one way: by --id, by --best, or by --weights and its options.")
-    if arguments.id is not None:
-        choice = study.choice(arguments.id)
-    elif cutoff is not None and not steered:
-        choice = study.at_cutoff(cutoff)
-    else:
-        choice = _pick(study, arguments, rules if cutoff is None else (), asked.confidence)
+    if decision.model is None and cutoff is not None and not steered:
+        decision = replace(decision, model=assessment_of(study.at_cutoff(cutoff)).decision.model)
+    elif decision.model is None:
+        asked = decision if cutoff is None else replace(decision, rules=())
+        decision = replace(decide(evaluator, asked, exact=arguments.exact), rules=decision.rules)
     if cutoff is not None:
-        cutoff = checked_cutoff(record_of(study), cutoff)
-        choice = Choice(solver_of(study), model_of(choice)[1], cutoff)
-    if arguments.id is not None or cutoff is not None:
-        choice = judged(choice, asked)
-    for line in (*standing(scores_of(choice)), *guarantee(scores_of(choice))):
-        say(line)
-    for note in filter(None, (choice.note, *choice.warnings)):
-        say(f"Note: {note}")
-    return choice
-
-
-def _pick(
-    study: Study, arguments: Namespace, rules: Sequence[str], confidence: float | None
-) -> Choice:
-    weights = limits = None
-    if arguments.weights is not None:
-        weights = parse_amounts(arguments.weights, "--weights", study.names)
-    if arguments.limit:
-        limits = parse_amounts(",".join(arguments.limit), "--limit", study.names)
-    choice = study.pick(
-        weights,
-        scalarizer=arguments.scalarizer or "sum",
-        scale=arguments.scale,
-        limits=limits,
-        exact=arguments.exact,
-        rules=rules,
-        best=arguments.best,
-        confidence=confidence,
-    )
+        decision = replace(decision, policy=Cutoff.checked(evaluator.record, cutoff))
     if arguments.exact:
         try:
             study.save(arguments.study)
         except InputError as error:
             say("Note: The solved model is not added to the study, so --id cannot name it. ", error)
-    return choice
+    chosen = Assessment(evaluator, decision)
+    if arguments.run != "use.check":
+        for line in chosen.standing():
+            say(line)
+        if chosen.note:
+            say("Note: ", chosen.note)
+    for warning in chosen.warnings():
+        say("Note: ", warning)
+    return chosen

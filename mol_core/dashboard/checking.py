@@ -7,20 +7,14 @@ from pathlib import Path
 import pandas as pd
 import streamlit as st
 
-from mol_core import Choice
 from mol_core.dashboard.shell import literal
-from mol_core.dashboard.shell.frame import Frame
+from mol_core.dashboard.shell.frame import Frame, linked
 from mol_core.dashboard.shell.new_rows import new_rows
-from mol_core.deciding.checking.check import DRIFT, Check, Line
-from mol_core.deciding.decision import Decision
-from mol_core.deciding.rules import Quantity, quantity_of
-from mol_core.deciding.wording import shown, span
+from mol_core.deciding.assessment import Assessment
+from mol_core.deciding.checking.check import DRIFT, Check
 from mol_core.errors import InputError, listed
-from mol_core.front.presets import BALANCED
 from mol_core.page import wording
 from mol_core.page.view import View
-from mol_core.study.choice import judged, scores_of
-from mol_core.study.study import solver_of
 from mol_core.tables.columns import ReadOptions
 from mol_core.tables.safe_csv import to_csv
 
@@ -39,48 +33,36 @@ class Checked:
 
 def checking(page: Frame) -> None:
     literal.heading("Does the model still hold?", 1)
-    if solver_of(page.study).store.needs_trust:
+    if page.evaluator.store.needs_trust:
         literal.notice(wording.NO_CHECK)
         return
     try:
-        choice = _chosen(page)
+        chosen = (linked() if linked().model else page.view).chosen(page.evaluator)
     except InputError as error:
         literal.notice(error, "error")
         return
-    rules = scores_of(choice).decision.rules
+    # The address holds the decision, so that a link or a reload checks the same.
+    if not linked().model:
+        st.query_params.update(View.of(chosen).fields)
+    rules = chosen.decision.rules
     literal.caption(
-        f"Model {choice.id}, as chosen in Explore"
+        f"Model {chosen.id}, as chosen in Explore"
         + (f", under the rules {listed(rules)}" if rules else "")
         + f". Upload newer rows, with labels or without. Nothing is refitted. {wording.NOT_KEPT}"
     )
-    question = choice.id, list(map(str, rules)), scores_of(choice).decision.confidence
-    show = partial(_result, name=f"{literal.file_stem(page.entry.name)}-{choice.id}-check.csv")
-    new_rows(page, "New table", question, partial(_checked, choice), show)
+    show = partial(_result, name=f"{literal.file_stem(page.entry.name)}-{chosen.id}-check.csv")
+    new_rows(page, "New table", chosen.decision, partial(_checked, chosen), show)
 
 
-def _chosen(page: Frame) -> Choice:
-    """The address names the model and its rules, so that a link or a reload checks the same."""
-    linked = {key: st.query_params.get_all(key) for key in ("model", "rule", "confidence")}
-    view = View().but(**linked) if linked["model"] else View(page.view)
-    choice = page.study.choice(view.model or page.study.presets[BALANCED])
-    if not linked["model"]:
-        kept = {key: view.fields[key] for key in linked if key in view.fields}
-        st.query_params.update(kept | {"model": [choice.id]})
-    return judged(choice, Decision.of(view.question.rules, None, view.question.confidence))
-
-
-def _checked(choice: Choice, path: Path, options: ReadOptions) -> Checked:
-    check = Check(scores_of(choice), path, options)
+def _checked(chosen: Assessment, path: Path, options: ReadOptions) -> Checked:
+    check = Check(chosen, path, options)
     findings = list(check.findings())
-    measures = [_row(check, line) for line in check.lines if line.measure != DRIFT]
-    drift = sorted((it for it in check.lines if it.measure == DRIFT), key=lambda it: -it.value)
-    moves = [(it.group, f"{it.value:.0%}", it.state) for it in drift]
-    columns = ["Measure", "Rows", "State", "Now", "95% interval", "Promised", "Cases"]
+    moves = [(line.group, f"{line.value:.0%}", line.state) for line in check.drifts]
     return Checked(
         "\n".join([check.headline, *findings]),
         "error" if not check.holds else "warning" if findings else "success",
         list(check.notes),
-        pd.DataFrame(measures, columns=columns),
+        pd.DataFrame([line.shown() for line in check.lines if line.measure != DRIFT]),
         pd.DataFrame(moves, columns=["Column", "Moved", "State"]),
         to_csv(check.table()),
     )
@@ -102,11 +84,3 @@ def _result(found: Checked, name: str) -> None:
         "would need other values for the column to look as it did."
     )
     st.download_button("Download", found.csv, name, "text/csv", on_click="ignore")
-
-
-def _row(check: Check, line: Line) -> list[str]:
-    rules = {str(rule): quantity_of(rule) for rule in check.scores.decision.rules}
-    quantity = rules.get(line.measure) or Quantity(line.measure.split()[0].partition("(")[0])
-    now, promised = shown(quantity, line.value), shown(quantity, line.promised)
-    interval = "" if pd.isna(line.low) else span(quantity, line.low, line.high)
-    return [line.measure, line.group, line.state, now, interval, promised, f"{line.cases:,}"]

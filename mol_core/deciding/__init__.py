@@ -1,1 +1,1 @@
-"""From rules in a user's own measures to a model and a cutoff that keep them."""
+"""From what was asked to a model and its policy, and whether its rules hold."""

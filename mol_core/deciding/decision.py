@@ -1,158 +1,196 @@
-"""A decision, and the model and cutoff that it leads to."""
+"""A decision as one record: what was asked, and what answered it. `spellings.py` writes it out."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import special
+import pandas as pd
 
-from mol_core.deciding import picking
-from mol_core.deciding.learn_then_test import Vouching
-from mol_core.deciding.refusal import refusal
-from mol_core.deciding.rules import Quantity, Rule, one_sided, rule_from
-from mol_core.errors import InputError, Option
-from mol_core.front.scalarizers import Scalarizer
-from mol_core.learning.solvers.solver import log_ratios
-from mol_core.measures.measure_table import Candidates, Reader
-from mol_core.record.solving import ExactSolver
+from mol_core.deciding.rules import OneSided, one_sided
+from mol_core.errors import InputError, Option, listed
+from mol_core.front.scalarizers import RULES, SCALES, Scale
+from mol_core.measures.definitions import RISK, measure_of
+from mol_core.measures.policies import PLAIN, Candidate, Policy
+from mol_core.measures.quantity import Quantity, exactly
+from mol_core.problem.values import class_index, one_or_many
+from mol_core.record.record import Record
 
 CONFIDENCE = 0.9
-# An exact solve looks toward this many better models, at these shares of the way to each.
-DIRECTIONS = 3
-SHARES_OF_THE_WAY = np.array([0.25, 0.5, 0.75])
 
 
-@dataclass(frozen=True, eq=False)
+class Lock(NamedTuple):
+    """A range for one axis of what the Explore page draws in a measure. A "brush" is one too."""
+
+    measure: str
+    axis: int
+    low: float
+    high: float
+    kind: str = "lock"
+
+    @classmethod
+    def parse(cls, text: object) -> "Lock":
+        try:
+            measure, axis, low, high, kind = str(text).split(",")
+            return cls(measure, int(axis), float(low), float(high), kind)
+        except ValueError:
+            raise InputError(f"Cannot read the lock {text!r}; copy it whole, or drop it.") from None
+
+    @classmethod
+    def limit(cls, objective: int, highest: float) -> "Lock":
+        return cls(RISK.key, objective, -np.inf, highest)
+
+    @property
+    def is_limit(self) -> bool:
+        """Whether it caps an objective's estimated risk."""
+        return self == Lock.limit(self.axis, self.high)
+
+    def __str__(self) -> str:
+        return f"{self.measure},{self.axis},{exactly(self.low)},{exactly(self.high)},{self.kind}"
+
+
+@dataclass(frozen=True)
 class Decision:
-    """One-sided rules, and what to optimize under them: `best`, or else the scalarizer.
+    """Under `rules` and `locks`, the `best` of a measure or the optimum of (K,) `weights`.
 
-    The scalarizer's limits count in either case. `watched` steer nothing, and are reported too.
+    A model that was named outright has neither. `costs` price the money that is reported, and
+    `positive` is the class that is sought. The answer is a `model`'s id and its `policy`.
     """
 
-    rules: tuple[Rule, ...] = ()
+    weights: tuple[float, ...] | None = None
     best: Quantity | None = None
+    scalarizer: Any = "sum"
+    scale: Scale | None = None
+    locks: frozenset[Lock] = frozenset()
+    costs: tuple[float, float] | None = None
+    rules: tuple[OneSided, ...] = ()
     confidence: float | None = CONFIDENCE
-    scalarizer: Scalarizer | None = None
-    watched: tuple[Quantity, ...] = ()
+    positive: str | None = None
+    model: str | None = None
+    policy: Policy = PLAIN
 
     @classmethod
     def of(
-        cls, rules: Any, best: Any, confidence: Any, scalarizer: Scalarizer | None = None
+        cls,
+        record: Record,
+        id: str | None = None,
+        *,
+        weights: Any = None,
+        best: Any = None,
+        scalarizer: Any = "sum",
+        scale: Any = None,
+        limits: Any = None,
+        locks: Iterable[object] = (),
+        costs: Any = None,
+        rules: Any = (),
+        confidence: Any = CONFIDENCE,
+        positive: Any = None,
     ) -> "Decision":
-        """The confidence may be text, as in a command or an address."""
-        confidence = None if str(confidence).lower() == "none" else confidence
-        with suppress(ValueError):
-            confidence = float(confidence) if isinstance(confidence, str) else confidence
-        if confidence is not None and not (
-            isinstance(confidence, Real) and 0.5 < float(confidence) < 1
-        ):
+        """From the keywords of `Study.pick` and `Study.choice`. Text may stand for numbers."""
+        if not callable(scalarizer) and scalarizer not in RULES:
             raise InputError(
-                f"The confidence is {confidence!r}; give a share above 0.5 and below 1, or "
-                f"{Option('confidence', 'none')} to go by the measured values."
+                f"Unknown scalarizer {scalarizer!r}; use 'sum', 'max' or a function of the risks."
             )
-        level = None if confidence is None else float(confidence)
-        many = isinstance(rules, Iterable) and not isinstance(rules, str)
-        given = rules if many else [] if rules is None else [rules]
-        sides = {str(side): side for rule in given for side in one_sided(rule_from(rule))}
-        goal = None if best is None else Quantity.parse(best)
-        if goal and goal.between and goal.by is None:
-            named = {rule.by for rule in sides.values()} - {None}
-            if len(named) != 1:
-                raise InputError(f"{goal} compares groups; say which, as in '{goal} by sex'.")
-            goal = replace(goal, by=str(named.pop()))
-        return cls(tuple(sides.values()), goal, level, scalarizer)
+        if scale not in (None, *SCALES):
+            raise InputError(f"Unknown scale {scale!r}; use one of {listed(SCALES)}.")
+        if weights is not None and (best is not None or callable(scalarizer)):
+            other = "A function" if best is None else Option("best")
+            raise InputError(f"{other} takes the place of the weights; give one of them.")
+        held = set(map(Lock.parse, locks))
+        if limits is not None:
+            held |= {Lock.limit(*each) for each in _by_name(record, limits, "limit").items()}
+        given = () if rules is None else one_or_many(rules)
+        tested = [side for rule in given for side in one_sided(rule)]
+        decision = cls(
+            None if weights is None else _weights(record, weights),
+            None if best is None else _best(best, tested),
+            scalarizer,
+            scale,
+            frozenset(held),
+            None if costs is None else _costs(costs),
+            tuple(dict.fromkeys(tested)),
+            _confidence(confidence),
+        )
+        decision = decision if positive is None else decision._seeking(record, str(positive))
+        return decision if id is None else decision.answered(record, Candidate.named(record, id))
 
-    def vouching(self, solver: ExactSolver) -> Vouching:
-        count = len(solver.record.models.ids)
-        solver.measure(slice(count))
-        return Vouching(solver.reader, count, self.rules, self.confidence)
+    def _seeking(self, record: Record, positive: str) -> "Decision":
+        """Each measure that names no class of its own is about this one."""
+        problem = record.problem
+        if not problem.classes:
+            raise InputError(f"A number has no class to seek; drop {Option('positive')}.")
+        class_index(positive, problem.classes, problem.columns[problem.targets[0]])
 
+        def about(quantity: Quantity) -> Quantity:
+            open_ = quantity.of_class is None and measure_of(problem, quantity.key).of_a_class
+            return replace(quantity, of_class=positive) if open_ else quantity
 
-def decide(solver: ExactSolver, decision: Decision, *, exact: bool) -> tuple[int, float | None]:
-    scalarizer = decision.scalarizer
-    assert scalarizer
-    if not decision.rules and decision.best is None:
-        return picking.pick(solver, scalarizer, exact=exact), None
-    if exact:
-        with solver.lock:
-            _solve(solver, decision, scalarizer)
-    return _best(decision.vouching(solver), decision, scalarizer)
+        rules = tuple(dict.fromkeys(rule.on(about(rule.quantity)) for rule in self.rules))
+        return replace(self, rules=rules, best=self.best and about(self.best), positive=positive)
 
+    def answered(self, record: Record, answer: Candidate) -> "Decision":
+        return replace(self, model=record.models.ids[answer.model], policy=answer.policy)
 
-def _best(vouching: Vouching, decision: Decision, weights: Scalarizer) -> tuple[int, float | None]:
-    record, everything = vouching.reader.record, vouching.everything
-    within = weights.allows(record.models.estimated)[everything.models]
-    if not within.any():
-        raise picking.out_of_reach(record, weights, record.models.estimated, exact=False)
-    allowed = vouching.kept & within
-    if not allowed.any():
-        raise InputError(refusal(vouching, within).message)
-    if decision.best is not None:
-        return everything.pair(best_in(vouching, decision.best, allowed))
-    choices, risks = least_cut(vouching.reader, everything.take(allowed))
-    return choices.pair(int(weights.score(risks).argmin()))
+    @property
+    def id(self) -> str | None:
+        return self.model and self.model + self.policy.suffix
 
-
-def best_in(vouching: Vouching, quantity: Quantity, allowed: np.ndarray) -> int:
-    """Of equally good candidates, the one that is cut nearest to 1/2."""
-    badness = _badness(vouching, quantity)
-    if not np.isfinite(badness[allowed]).any():
-        raise InputError(f"{quantity} cannot be measured in every group; select rows with 'where'.")
-    ties = np.flatnonzero(allowed & (badness <= badness[allowed].min() + 1e-12))
-    return int(ties[np.abs(_shifts(vouching.everything.take(ties))).argmin()])
+    @property
+    def limits(self) -> dict[int, float]:
+        """By objective, the cap on its estimated risk."""
+        return {lock.axis: lock.high for lock in sorted(self.locks, reverse=True) if lock.is_limit}
 
 
-def _badness(vouching: Vouching, quantity: Quantity) -> np.ndarray:
-    """The best measured value among so many is the luckiest, so estimates pick where they may."""
-    reading = vouching.reader.read(quantity, vouching.everything)
-    return reading.badness(estimated=vouching.confidence is not None)
+def _by_name(record: Record, given: Any, what: str) -> dict[int, float]:
+    if not isinstance(given, Mapping | pd.Series):
+        raise InputError(f"Give each {what} by name, such as {{{record.names[0]!r}: 0.5}}.")
+    for name, value in given.items():
+        if str(name) not in record.names:
+            raise InputError(
+                f"There is a {what} for {str(name)!r}, which is not an objective; use "
+                f"{listed(record.names)}."
+            )
+        if not isinstance(value, Real) or not np.isfinite(float(value)):
+            raise InputError(f"The {what} of {str(name)!r} is {value!r}; give a finite number.")
+    return {record.names.index(str(name)): float(value) for name, value in given.items()}
 
 
-def _shifts(candidates: Candidates) -> np.ndarray:
-    return np.asarray(special.logit(np.nan_to_num(candidates.cutoffs, nan=0.5)))
+def _weights(record: Record, given: Any) -> tuple[float, ...]:
+    named = _by_name(record, given, "weight")
+    weights = tuple(named.get(k, 0.0) for k in range(len(record.names)))
+    if min(weights) < 0 or not any(weights):
+        cause = "A weight is negative" if min(weights) < 0 else "All weights are zero"
+        raise InputError(f"{cause}; give weights of 0 or more, and at least one above 0.")
+    return weights
 
 
-def least_cut(reader: Reader, allowed: Candidates) -> tuple[Candidates, np.ndarray]:
-    """What weights pick among: each model at its cutoff nearest to 1/2, and (M, K) risks.
-
-    A risk does not see a cutoff, so a model that keeps a rule only by flagging every row would
-    look as good as ever. Its risks here are those of its scores shifted until the cutoff is 1/2.
-    """
-    order = np.lexsort((np.abs(_shifts(allowed)), allowed.models))
-    choices = allowed.take(order[np.unique(allowed.models[order], return_index=True)[1]])
-    risks, shifts = reader.record.models.estimated[choices.models], _shifts(choices)
-    if len(cut := np.flatnonzero(shifts)):
-        pseudo = reader.pseudo
-        for at in (cut[chunk] for chunk in pseudo.chunks(len(cut))):
-            raw, distances = pseudo.raw(choices.models[at]), pseudo.labeling.distances
-            risks[at] += distances(raw - shifts[at]) - distances(raw)
-    return choices, risks
+def _best(given: Any, rules: list[OneSided]) -> Quantity:
+    """A gap or a ratio may leave its column to the rules."""
+    best = Quantity.parse(given)
+    if not best.between or best.by is not None:
+        return best
+    if len(columns := {rule.quantity.by for rule in rules} - {None}) != 1:
+        raise InputError(f"{best} compares groups; say which, as in '{best} by sex'.")
+    return replace(best, by=columns.pop())
 
 
-def _solve(solver: ExactSolver, decision: Decision, scalarizer: Scalarizer) -> None:
-    optimum = picking.pick(solver, scalarizer, exact=True) if decision.best is None else None
-    vouching = decision.vouching(solver)
-    model, cutoff = _best(vouching, decision, scalarizer)
-    if (model, cutoff) == (optimum, None):
-        return
-    models = vouching.everything.models
-    if decision.best is None:
-        badness = scalarizer.score(solver.record.models.estimated)[models]
-    else:
-        badness = _badness(vouching, decision.best)
-    own = badness[(models == model) & vouching.kept].min()
-    solve_toward(solver, model, np.unique(models[badness < own]))
+def _costs(given: Any) -> tuple[float, float]:
+    with suppress(TypeError, ValueError):
+        first, second = map(float, given.split(",") if isinstance(given, str) else given)
+        if 0 <= first < np.inf and 0 <= second < np.inf:
+            return first, second
+    raise InputError(f"The costs are {given!r}; give two numbers of 0 or more, such as 5,1.")
 
 
-def solve_toward(solver: ExactSolver, start: int, better: np.ndarray) -> None:
-    """Add models between an allowed one and the nearest that are better, but not allowed."""
-    weights, better = solver.record.models.weights, better[better != start]
-    places = log_ratios(np.maximum(weights, 1e-12))
-    nearest = better[np.argsort(np.square(places[better] - places[start]).sum(axis=1))[:DIRECTIONS]]
-    steps = (weights[nearest] - weights[start])[:, None] * SHARES_OF_THE_WAY[:, None]
-    if len(steps):
-        with solver.solving() as full:
-            solver.add(full.solve(weights[start] + steps.reshape(-1, weights.shape[1])))
+def _confidence(given: Any) -> float | None:
+    if str(given).lower() == "none":
+        return None
+    with suppress(TypeError, ValueError):
+        if 0.5 < float(given) < 1:
+            return float(given)
+    raise InputError(
+        f"The confidence is {given!r}; give a share above 0.5 and below 1, or "
+        f"{Option('confidence', 'none')} to go by the measured values."
+    )

@@ -8,13 +8,13 @@ from dataclasses import replace
 from functools import cache, cached_property, partial
 from pathlib import PureWindowsPath
 
-import numpy as np
 import pandas as pd
 
-from mol_core.deciding.rules import Quantity, Rule, quantity_of
+from mol_core.deciding.rules import OneSided
 from mol_core.errors import Message, parts_of
-from mol_core.measures.measure_table import Reading
-from mol_core.measures.parts import group_columns
+from mol_core.measures.groups import OTHERS, group_columns
+from mol_core.measures.measure_table import MeasureTable
+from mol_core.measures.quantity import Quantity
 from mol_core.problem.recipe import SHEETS, TABLES
 from mol_core.problem.values import cell_of, one_or_many
 from mol_core.record.record import Record
@@ -41,14 +41,16 @@ class Disclosure:
         return warning
 
     def quantity(self, quantity: Quantity) -> Quantity:
-        """To be shown, and not to be measured. So are a `rule` and the names of a `reading`."""
+        """To be shown, and not to be measured. So is a `rule`."""
         return quantity
 
-    def rule(self, rule: Rule) -> Rule:
-        return replace(rule, rows=dict(self.quantity(quantity_of(rule)).rows) or None)
+    def rule(self, rule: OneSided) -> OneSided:
+        return rule.on(self.quantity(rule.quantity))
 
-    def reading(self, reading: Reading) -> Reading:
-        return reading
+    def names(self, table: MeasureTable) -> list[str]:
+        """Of its groups."""
+        by = table.quantity.by or ""
+        return [group.prefix + self.cell(by, group.label) for group in table.groups]
 
 
 EVERYTHING = Disclosure()
@@ -64,7 +66,7 @@ class ForSharing(Disclosure):
 
     def __init__(self, record: Record, quantities: Iterable[Quantity] = ()) -> None:
         self._record, self._problem = record, record.problem
-        asked = [name for it in quantities for name in (it.by, *dict(it.rows)) if name]
+        asked = [name for quantity in quantities for name in quantity.columns]
         used = (*record.encoder.names, *self._problem.targets, *group_columns(self._problem))
         self._columns = {*used, *asked} & self._problem.columns.keys()
         self._texts, self._others = cache(self._listed_texts), cache(self._other_texts)
@@ -74,10 +76,9 @@ class ForSharing(Disclosure):
 
     def _listed_texts(self, name: str) -> set[str]:
         problem, column = self._problem, self._problem.columns[name]
-        selected = [
-            it for o in problem.objectives for it in one_or_many((o.rows or {}).get(name, ()))
-        ]
-        return {*problem.shared(name), *(cell_of(it, column) for it in selected)}
+        selections = ((objective.rows or {}).get(name, ()) for objective in problem.objectives)
+        selected = (cell_of(value, column) for each in selections for value in one_or_many(each))
+        return {*problem.shared(name), *selected, OTHERS}
 
     def _other_texts(self, name: str) -> pd.Index:
         cells = self._problem.table[name].dropna().drop_duplicates()
@@ -101,21 +102,12 @@ class ForSharing(Disclosure):
         return f"(rare {number})" if number else str(value)
 
     def quantity(self, quantity: Quantity) -> Quantity:
-        """Rare cells come last, here and in a reading: their place in the alphabet would tell."""
+        """Rare cells come last, as they do among groups: their place in the alphabet would tell."""
         rows = []
         for name, values in quantity.rows:
             ordered = sorted(values, key=partial(self._number, name))
-            rows.append((name, tuple(self.cell(name, it) for it in ordered)))
+            rows.append((name, tuple(self.cell(name, value) for value in ordered)))
         return replace(quantity, rows=tuple(rows))
-
-    def reading(self, reading: Reading) -> Reading:
-        quantity, by = self.quantity(reading.quantity), reading.quantity.by or ""
-        groups = [part.name.removeprefix(part.whole) for part in reading.parts]
-        names = [
-            it.whole + self.cell(by, own) for it, own in zip(reading.parts, groups, strict=True)
-        ]
-        order = np.argsort([self._number(by, it) for it in groups], kind="stable")
-        return reading.shown_as(quantity, names, order)
 
     @cached_property
     def _quotable(self) -> set[str]:
@@ -124,8 +116,8 @@ class ForSharing(Disclosure):
         # The group of an objective such as GROUP/CLASS.
         found |= {name.rpartition("/")[0] for name in problem.names}
         found |= {PureWindowsPath(recipe[key]).name for key in (*TABLES, *SHEETS) if key in recipe}
-        texts = (problem.columns[name] for name in self._columns)
-        each = (self._texts(it.name) for it in texts if it.kind == "text" and not it.free_text)
+        columns = (problem.columns[name] for name in self._columns)
+        each = (self._texts(c.name) for c in columns if c.kind == "text" and not c.free_text)
         return found.union(MISSING_SPELLINGS, PLACEHOLDERS, *each)
 
     def warning(self, warning: Message) -> Message:
@@ -137,5 +129,5 @@ class ForSharing(Disclosure):
                     return found[0]
             return OMITTED
 
-        parts = (NAMED.sub(listed, it) if isinstance(it, str) else it for it in parts_of(warning))
+        parts = (NAMED.sub(listed, p) if isinstance(p, str) else p for p in parts_of(warning))
         return Message(*parts, severity=warning.severity)

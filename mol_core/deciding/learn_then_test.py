@@ -22,10 +22,14 @@ from functools import cached_property
 
 import numpy as np
 
-from mol_core.deciding.rules import Quantity, Rule, bound_of, quantity_of
-from mol_core.measures.definitions import ACCURACY, RECALL
+from mol_core.deciding.rules import OneSided
+from mol_core.errors import InputError
+from mol_core.measures.evaluator import Evaluator
+from mol_core.measures.groups import MOST_GROUPS
 from mol_core.measures.intervals import Moments
-from mol_core.measures.measure_table import Candidates, Reader, Reading
+from mol_core.measures.measure_table import MeasureTable
+from mol_core.measures.policies import Candidates
+from mol_core.measures.quantity import Quantity
 from mol_core.record.layout import FIRST_BATCH
 
 CONFIDENT, AS_MEASURED = "holds with confidence", "holds as measured"
@@ -34,102 +38,116 @@ BROKEN, UNMEASURED = "broken", "cannot be measured"
 STEP = 0.25
 FARTHEST = 1000.0
 LEADERS = 15
-# The share of the risk of error that is spent on testing all candidates at once, in no order.
+# Alpha is the chance of a false pass. This share of it is spent on testing all candidates at once.
 # With many labels, that vouches where poor estimates would stop the order too early.
 UNORDERED = 0.1
-# The pool also fitted the models and picks among them, so its tests get this share of the risk.
+# The pool also fitted the models and picks among them, so its tests get this share of alpha.
 POOL_SHARE = 0.5
 # A sample that lacks the rare large errors understates both their mean and their spread. So a test
-# of a mean loss gets this share of the risk.
+# of a mean loss gets this share of alpha.
 SKEWED_SHARE = 0.25
 # A bound that was copied from a measured value is met by that value.
 ROUNDING = 1e-9
 
 
-def slack(reading: Reading, rule: Rule, moments: Moments, level: float | None) -> np.ndarray:
-    """(G, N) how far within the rule each group is, at the cautious end or else as it stands."""
-    return np.array([room for room, _ in _tests(reading, rule, moments, level)])
+def slack(
+    table: MeasureTable, rule: OneSided, moments: Moments, level: float | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """(G, N) how far within the rule each group is, and the same in standard errors.
 
-
-def _tests(
-    reading: Reading, rule: Rule, moments: Moments, level: float | None
-) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Per group, the (N,) least slack of its tests, and the least in standard errors."""
-    measure, (side, bound) = reading.measure, bound_of(rule)
+    That is at the cautious end of an interval, or without a `level` as it stands.
+    """
+    measure, side, bound = table.measure, rule.side, rule.bound
     value = low = high = measure.value(moments.value)
     if level is not None:
-        ends = measure.ends(moments, level)
-        low, high = ends.low, ends.high
+        _, low, high = measure.ends(moments, level)
     error = np.maximum(measure.error(moments), 1e-300)
     with np.errstate(invalid="ignore", over="ignore"):
-        if not reading.quantity.between:
+        if not rule.quantity.between:
             room = side * ((low if side > 0 else high) - bound) + ROUNDING * abs(bound)
-            return list(zip(room, room / error, strict=True))
+            return room, room / error
         # No group may fall below any other's value, times the ratio or less the gap.
-        factor, offset = (bound, 0) if reading.quantity.between == "ratio" else (1, bound)
-        tests = []
+        factor, offset = (bound, 0) if rule.quantity.between == "ratio" else (1, bound)
+        least, margin = np.empty((2, *value.shape))
         for at in range(len(value)):
             others = np.arange(len(value)) != at
             reach = np.hypot(value[at] - low[at], factor * (high - value)[others])
             room = value[at] - factor * value[others] + offset - reach + ROUNDING * value[at]
-            if reading.quantity.between == "ratio":
+            if rule.quantity.between == "ratio":
                 room[:, ~value.any(axis=0)] = np.nan
             spread = np.hypot(error[at], factor * error[others])
-            tests.append((room.min(axis=0), (room / spread).min(axis=0)))
-    return tests
+            least[at], margin[at] = room.min(axis=0), (room / spread).min(axis=0)
+    return least, margin
 
 
-class Vouching:
-    """One-sided rules, put to a study's first `count` models. Arrays are (rules, candidates)."""
+class LearnThenTest:
+    """Some rules, put to `everything` that a search tries. Arrays are (rules, candidates)."""
 
     def __init__(
-        self, reader: Reader, count: int, rules: Sequence[Rule], confidence: float | None
+        self,
+        evaluator: Evaluator,
+        rules: Sequence[OneSided],
+        confidence: float | None,
+        everything: Candidates | None = None,
     ) -> None:
-        self.reader, self.count, self.rules, self.confidence = reader, count, rules, confidence
-        self.everything = reader.everything(count)
+        self.evaluator, self.rules, self.confidence = evaluator, rules, confidence
+        self.everything = everything or evaluator.everything()
 
-    def but(self, rules: Sequence[Rule]) -> "Vouching":
-        return Vouching(self.reader, self.count, rules, self.confidence)
+    def but(self, rules: Sequence[OneSided]) -> "LearnThenTest":
+        return LearnThenTest(self.evaluator, rules, self.confidence, self.everything)
 
-    def as_measured(self) -> "Vouching":
-        return Vouching(self.reader, self.count, self.rules, None)
+    def as_measured(self) -> "LearnThenTest":
+        return LearnThenTest(self.evaluator, self.rules, None, self.everything)
 
-    def reading(self, rule: Rule, candidates: Candidates | None = None) -> Reading:
-        return self.reader.read(quantity_of(rule), candidates or self.everything)
+    def table(self, rule: OneSided, candidates: Candidates | None = None) -> MeasureTable:
+        table = self.evaluator.table(rule.quantity, candidates or self.everything)
+        if table.lumped:
+            raise InputError(
+                f"{rule.quantity.by!r} has over {MOST_GROUPS} groups, too many for a rule to hold "
+                f"in each; select some with 'where {rule.quantity.by}=VALUE'."
+            )
+        return table
 
-    def level(self, rule: Rule) -> float | None:
+    @cached_property
+    def _label_free(self) -> np.ndarray:
+        return np.array([self.table(rule).measure.label_free for rule in self.rules], dtype=bool)
+
+    @cached_property
+    def _cached(self) -> np.ndarray:
+        """(N,) those of the models that the study was learned with."""
+        return np.asarray(self.evaluator.record.models.batch == FIRST_BATCH)[self.everything.models]
+
+    def level(self, rule: OneSided) -> float | None:
         """The chance with which each of this rule's tests has to hold."""
         if self.confidence is None:
             return None
-        if not (reading := self.reading(rule)).label_free:
-            skewed = reading.measure.most == np.inf and not reading.measure.signed
-            return 1 - (1 - self.confidence) * (SKEWED_SHARE if skewed else 1)
-        tests = sum(len(it.parts) for it in map(self.reading, self.rules) if it.label_free)
-        return 1 - (1 - self.confidence) * POOL_SHARE / max(tests, 2)
+        alpha, measure = 1 - self.confidence, self.table(rule).measure
+        if not measure.label_free:
+            return 1 - alpha * (SKEWED_SHARE if measure.skewed else 1)
+        tests = np.dot([len(self.table(each).groups) for each in self.rules], self._label_free)
+        return 1 - alpha * POOL_SHARE / max(tests, 2)
 
-    def _slack(self, rule: Rule, candidates: Candidates, level: float | None) -> np.ndarray:
-        reading = self.reading(rule, candidates)
-        return np.asarray(slack(reading, rule, reading.measured, level).min(axis=0))
+    def _slack(self, candidates: Candidates, levels: Sequence[float | None]) -> np.ndarray:
+        """The least of any group; NaN where one cannot be measured."""
+        found = np.empty((len(self.rules), len(candidates)))
+        for at, (rule, level) in enumerate(zip(self.rules, levels, strict=True)):
+            table = self.table(rule, candidates)
+            found[at] = slack(table, rule, table.measured, level)[0].min(axis=0)
+        return found
 
     def measured(self, candidates: Candidates) -> np.ndarray:
-        """The slack as measured; NaN where some group cannot be measured."""
-        slacks = [self._slack(rule, candidates, None) for rule in self.rules]
-        return np.reshape(slacks, (len(self.rules), len(candidates)))
+        return self._slack(candidates, [None] * len(self.rules))
 
     def _test(self, candidates: Candidates) -> tuple[np.ndarray, np.ndarray]:
-        """Whether each passes its own tests, and its margins."""
-        passes = [self._slack(rule, candidates, self.level(rule)) >= 0 for rule in self.rules]
-        return np.array(passes), self.margins(candidates)
-
-    def margins(self, candidates: Candidates) -> np.ndarray:
-        """On the scale of steps. A rule that needs no labels has no place in the order."""
+        """Whether each passes its own tests, and its margins on the scale of steps."""
+        levels = list(map(self.level, self.rules))
         margins = np.full((len(self.rules), len(candidates)), FARTHEST)
-        for at, rule in enumerate(self.rules):
-            if not (reading := self.reading(rule, candidates)).label_free:
-                tests = _tests(reading, rule, reading.estimated, self.level(rule))
-                margins[at] = np.min([margin for _, margin in tests], axis=0)
+        # A rule that needs no labels has no place in the order.
+        for at in np.flatnonzero(~self._label_free).tolist():
+            table = self.table(self.rules[at], candidates)
+            margins[at] = slack(table, self.rules[at], table.estimated, levels[at])[1].min(axis=0)
         margins = np.clip(np.nan_to_num(margins, nan=-FARTHEST), -FARTHEST, FARTHEST)
-        return 2 * np.arcsinh(margins / 2) / STEP
+        return self._slack(candidates, levels) >= 0, 2 * np.arcsinh(margins / 2) / STEP
 
     @cached_property
     def _tested(self) -> tuple[np.ndarray, np.ndarray]:
@@ -137,56 +155,52 @@ class Vouching:
 
     def _branch(self, candidates: Candidates) -> np.ndarray:
         """(N,) 1 for two-class candidates that are expected to find most cases, and else 0."""
-        if len(self.reader.problem.classes) != 2:
+        if len(self.evaluator.problem.classes) != 2:
             return np.zeros(len(candidates), dtype=int)
-        recall = self.reader.read(Quantity(RECALL.key), candidates).values(estimated=True)
+        recall = self.evaluator.table(Quantity("recall"), candidates).values(estimated=True)
         return np.asarray(recall > 0.5, dtype=int)
 
     @cached_property
-    def boldest(self) -> np.ndarray:
+    def last_passing_step(self) -> np.ndarray:
         """Per branch, the least margin that is vouched for. Later solves do not move it."""
-        free = [self.reading(rule).label_free for rule in self.rules]
-        if all(free):
+        if self._label_free.all():
             return np.full(2, np.inf)
-        cached = self.reader.record.models.batch[self.everything.models] == FIRST_BATCH
-        among, branch = cached & self._tested[0][free].all(axis=0), self._branch(self.everything)
-        return np.array([self._last_step(among & (branch == it)) for it in range(2)])
+        among = self._cached & self._tested[0][self._label_free].all(axis=0)
+        branch = self._branch(self.everything)
+        return np.array([self._walk(among & (branch == each)) for each in range(2)])
 
-    def _last_step(self, among: np.ndarray) -> float:
+    def _walk(self, among: np.ndarray) -> float:
         if not among.any():
             return np.inf
-        passes, margins = (it[:, among] for it in self._tested)
-        margin, passed = margins.min(axis=0), passes.all(axis=0)
+        passes, margins = self._tested
+        margin, passed = margins[:, among].min(axis=0), passes[:, among].all(axis=0)
         # The safest candidates are a step of their own.
         step = np.ceil(margin.max() - margin)
-        order = np.lexsort((self._merit()[among], step))
-        boldest = np.inf
+        order, last = np.lexsort((self._merit()[among], step)), np.inf
         for members in np.split(order, np.flatnonzero(np.diff(step[order])) + 1):
             if np.take(passed, members[:LEADERS]).mean() < 0.5:
                 break
-            boldest = margin.max() - step[members[0]]
-        return float(boldest)
+            last = margin.max() - step[members[0]]
+        return float(last)
 
     def _merit(self) -> np.ndarray:
         """(N,) lower for the candidates that are likelier to be picked."""
-        record = self.reader.record
+        record = self.evaluator.record
         if record.summary.classes:
-            return self.reader.read(Quantity(ACCURACY.key), self.everything).badness(estimated=True)
+            return self.evaluator.table(Quantity("accuracy"), self.everything).badness(
+                estimated=True
+            )
         risks = record.scales.apply(record.models.estimated, "range")
         return np.asarray(risks.sum(axis=1)[self.everything.models])
 
     def confident(self, candidates: Candidates) -> np.ndarray:
         if self.confidence is None or not self.rules:
             return np.zeros((len(self.rules), len(candidates)), dtype=bool)
-        known = candidates is self.everything
-        passes, margins = self._tested if known else self._test(candidates)
-        confident = margins >= self.boldest[self._branch(candidates)] - ROUNDING
-        cached = (self.reader.record.models.batch[self.everything.models] == FIRST_BATCH).sum()
-        strictest = 1 - (1 - self.confidence) * UNORDERED / cached
-        for at, rule in enumerate(self.rules):
-            free = self.reading(rule).label_free
-            confident[at] |= free or self._slack(rule, candidates, strictest) >= 0
-        return np.asarray(passes & confident)
+        passes, margins = self._tested if candidates is self.everything else self._test(candidates)
+        in_order = margins >= self.last_passing_step[self._branch(candidates)] - ROUNDING
+        strictest = 1 - (1 - self.confidence) * UNORDERED / self._cached.sum()
+        at_once = self._slack(candidates, [strictest] * len(self.rules)) >= 0
+        return np.asarray(passes & (in_order | at_once | self._label_free[:, None]))
 
     def keeps(self, candidates: Candidates) -> np.ndarray:
         """(N,) those that keep all rules in the way that was asked for."""

@@ -1,14 +1,11 @@
-"""From a user's weights, scalarizer and limits to a model."""
-
-from collections.abc import Callable, Mapping
-from numbers import Real
-from typing import Any
+"""From weights, a scalarizer and limits to a model, with no rule in the way."""
 
 import numpy as np
 import pandas as pd
 
-from mol_core.errors import InputError, Option, listed
-from mol_core.front.scalarizers import RULES, SCALES, Scalarizer, trim
+from mol_core.deciding.decision import Decision
+from mol_core.errors import InputError, Option
+from mol_core.front.scalarizers import Scalarizer, trim
 from mol_core.record.record import Record
 from mol_core.record.solving import ExactSolver
 
@@ -16,55 +13,23 @@ from mol_core.record.solving import ExactSolver
 SAME = 1e-10
 
 
-def scalarizer_from(record: Record, weights: Any, rule: Any, scale: Any, limits: Any) -> Scalarizer:
-    count = len(record.names)
-    if not callable(rule) and rule not in RULES:
-        raise InputError(
-            f"Unknown scalarizer {rule!r}; use 'sum', 'max' or a function of the risks."
-        )
-    if scale is None:
-        scale = "raw" if callable(rule) else record.summary.scale
-    if scale not in SCALES:
-        raise InputError(f"Unknown scale {scale!r}; use one of {listed(SCALES)}.")
-    if callable(rule) and weights is not None:
-        raise InputError("A function takes the place of the weights; give one or the other.")
-    caps = None if limits is None else _by_name(record, limits, "limit", np.inf)
-    if weights is not None:
-        amounts = _by_name(record, weights, "weight", 0.0)
-    else:
-        amounts = (
-            np.ones(count) if caps is None or np.isfinite(caps).all() else 1.0 * np.isinf(caps)
-        )
-    if (amounts < 0).any() or not amounts.any():
-        cause = "A weight is negative" if (amounts < 0).any() else "All weights are zero"
-        raise InputError(f"{cause}; give weights of 0 or more, and at least one above 0.")
-    amounts = amounts / amounts.max()
-    rule = _on_series(rule, record) if callable(rule) else rule
-    scalarizer = Scalarizer(rule, amounts / amounts.sum(), scale, record.scales, caps)
+def scalarizer_of(record: Record, decision: Decision) -> Scalarizer:
+    """Without weights, they are equal on the objectives that have no limit."""
+    caps = np.array([decision.limits.get(k, np.inf) for k in range(len(record.names))])
+    free = np.isinf(caps)
+    weights = np.array(decision.weights or (free if free.any() else ~free), dtype=float)
+    weights /= weights.max()
+    rule, scale, names = decision.scalarizer, decision.scale, pd.Index(record.names)
+    scalarizer = Scalarizer(
+        (lambda risks: rule(pd.Series(risks, names))) if callable(rule) else rule,
+        weights / weights.sum(),
+        scale or ("raw" if callable(rule) else record.summary.scale),
+        record.scales,
+        None if free.all() else caps,
+    )
     if callable(rule):
         _check_function(scalarizer, record)
     return scalarizer
-
-
-def _by_name(record: Record, given: Any, what: str, omitted: float) -> np.ndarray:
-    if not isinstance(given, Mapping | pd.Series):
-        raise InputError(f"Give each {what} by name, such as {{{record.names[0]!r}: 0.5}}.")
-    values = np.full(len(record.names), omitted)
-    for name, value in given.items():
-        if str(name) not in record.names:
-            raise InputError(
-                f"There is a {what} for {str(name)!r}, which is not an objective; use "
-                f"{listed(record.names)}."
-            )
-        if not isinstance(value, Real) or not np.isfinite(float(value)):
-            raise InputError(f"The {what} of {str(name)!r} is {value!r}; give a finite number.")
-        values[record.names.index(str(name))] = value
-    return values
-
-
-def _on_series(function: Callable[[pd.Series], float], record: Record) -> Callable[..., float]:
-    index = pd.Index(record.names)
-    return lambda risks: function(pd.Series(risks, index=index))
 
 
 def _check_function(scalarizer: Scalarizer, record: Record) -> None:
@@ -81,19 +46,13 @@ def _check_function(scalarizer: Scalarizer, record: Record) -> None:
         )
 
 
-def best_cached(record: Record, scalarizer: Scalarizer) -> int | None:
-    models = record.models
-    best = scalarizer.best(models.estimated[models.offered])
-    return None if best is None else int(models.offered[best])
-
-
 def pick(exact_solver: ExactSolver, scalarizer: Scalarizer, *, exact: bool) -> int:
     record = exact_solver.record
     if exact:
         with exact_solver.lock:
             best = _solve(exact_solver, scalarizer)
     else:
-        best = best_cached(record, scalarizer)
+        best = record.models.best(scalarizer)
     if best is None:
         raise out_of_reach(record, scalarizer, record.models.estimated, exact=exact)
     return best
@@ -102,9 +61,8 @@ def pick(exact_solver: ExactSolver, scalarizer: Scalarizer, *, exact: bool) -> i
 def _solve(exact_solver: ExactSolver, scalarizer: Scalarizer) -> int | None:
     record = exact_solver.record
     models, least = record.models, record.summary.min_weight
-    pooled = (
-        np.abs(scalarizer.slopes / scalarizer.slopes.sum() - record.summary.shares).max() < SAME
-    )
+    shares = scalarizer.slopes / scalarizer.slopes.sum()
+    pooled = np.abs(shares - record.summary.shares).max() < SAME
     if scalarizer.rule == "sum" and scalarizer.limits is None:
         weights = trim(scalarizer.slopes, 0.0 if pooled else least)
         known = _solved_at(record, weights)
@@ -118,7 +76,7 @@ def _solve(exact_solver: ExactSolver, scalarizer: Scalarizer) -> int | None:
         )
     from mol_core.learning.solvers.search import search
 
-    best = best_cached(record, scalarizer)
+    best = record.models.best(scalarizer)
     start = _nearest(record, scalarizer, models.estimated) if best is None else best
     with exact_solver.solving() as solver:
         solved = search(solver, scalarizer, models.weights[start], least, exact=True)

@@ -3,16 +3,17 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 from scipy import special
 
 from mol_core.deciding.disclosure import EVERYTHING, Disclosure
-from mol_core.deciding.learn_then_test import Vouching, slack
-from mol_core.deciding.rules import Rule, bound_of, quantity_of, with_bound
+from mol_core.deciding.learn_then_test import LearnThenTest, slack
+from mol_core.deciding.rules import OneSided
 from mol_core.errors import Message, Option
 from mol_core.measures.intervals import Moments
-from mol_core.measures.measure_table import Reading
+from mol_core.measures.measure_table import MeasureTable
 from mol_core.problem.values import distinct
 
 # The labels that are advised pass their test with this chance, if the measured values are true.
@@ -27,63 +28,63 @@ class Refusal:
     """within_reach: rules that some model keeps. as_measured: whether one keeps those asked for."""
 
     message: Message
-    within_reach: list[Rule]
+    within_reach: list[OneSided]
     as_measured: bool
 
 
 def refusal(
-    vouching: Vouching, allowed: np.ndarray, disclosure: Disclosure = EVERYTHING
+    test: LearnThenTest, allowed: np.ndarray, disclosure: Disclosure = EVERYTHING
 ) -> Refusal:
     """`allowed` (N,) are the candidates that may be picked, apart from the rules."""
-    confidence = vouching.confidence
-    what = "this rule" if len(vouching.rules) == 1 else "these rules together"
+
+    def quoted(rules: list[OneSided]) -> str:
+        return " with ".join(f"'{disclosure.rule(rule)}'" for rule in rules)
+
+    confidence, measured = test.confidence, test.as_measured().kept & allowed
+    what = "this rule" if len(test.rules) == 1 else "these rules together"
     text = [f"No model keeps {what} as measured."]
-    measured = vouching.as_measured().kept & allowed
     if confidence is not None:
         text = [
             f"No model can be vouched for to keep {what} with {confidence * 100:g}% confidence."
         ]
-    text += (unmeasurable := list(_unmeasurable(vouching, disclosure)))
-    if reach := _within_reach(vouching, allowed):
-        text.append(f"Within reach: {_quoted(reach, disclosure)}.")
+    text += (unmeasurable := list(_unmeasurable(test, disclosure)))
+    if reach := _within_reach(test, allowed):
+        text.append(f"Within reach: {quoted(reach)}.")
     if confidence is not None and measured.any():
         none = Option("confidence", "none")
         text.append(f"As measured only, with no confidence, some models do keep it ({none}).")
-        text += _more_labels(vouching, measured, disclosure)
+        text.append(_more_labels(test, measured, disclosure))
     elif confidence is not None:
-        if (unsure := _within_reach(vouching.as_measured(), allowed)) != reach:
-            text.append(f"As measured only: {_quoted(unsure, disclosure)}.")
+        if (unsure := _within_reach(test.as_measured(), allowed)) != reach:
+            text.append(f"As measured only: {quoted(unsure)}.")
         if not unmeasurable:
             text.append("None keeps it as measured either, so more labels may not help.")
     return Refusal(Message(" ".join(text)), list(map(disclosure.rule, reach)), bool(measured.any()))
 
 
-def _quoted(rules: list[Rule], disclosure: Disclosure) -> str:
-    return " with ".join(f"'{disclosure.rule(rule)}'" for rule in rules)
-
-
-def _unmeasurable(vouching: Vouching, disclosure: Disclosure) -> Iterator[str]:
-    for reading in map(disclosure.reading, map(vouching.reading, vouching.rules)):
-        empty = np.isnan(reading.measured.value).all(axis=1)
-        if any(vouching.reader.held_out.lacks(it, reading.measure) for it in reading.parts):
+def _unmeasurable(test: LearnThenTest, disclosure: Disclosure) -> Iterator[str]:
+    for table in map(test.table, test.rules):
+        empty, key = np.isnan(table.measured.value).all(axis=1), table.quantity.key
+        if table.lacking.any():
             yield (
-                f"Measuring {reading.quantity.key} takes rows of a class that no objective is "
-                "about; learn again with an objective for each class."
+                f"Measuring {key} takes rows of a class that no objective is about; learn again "
+                "with an objective for each class."
             )
-        elif names := [repr(it.name) for it, no in zip(reading.parts, empty, strict=True) if no]:
-            yield f"No labeled case measures {reading.quantity.key} in {_few(names)}; label some."
+        elif names := list(map(repr, compress(disclosure.names(table), empty))):
+            yield f"No labeled case measures {key} in {_few(names)}; label some."
 
 
-def _measurable(vouching: Vouching, rule: Rule) -> Rule:
+def _measurable(test: LearnThenTest, rule: OneSided) -> OneSided:
     """The rule without those values of its column in which nothing can be measured."""
-    reading, problem = vouching.reading(rule), vouching.reader.problem
-    empty = np.isnan(reading.measured.value).all(axis=1)
-    if not empty.any() or rule.by is None or rule.by not in problem.columns or (~empty).sum() < 2:
+    table, problem, by = test.table(rule), test.evaluator.problem, rule.quantity.by or ""
+    known = ~np.isnan(table.measured.value).all(axis=1)
+    if known.all() or by not in problem.columns or known.sum() < 2:
         return rule
-    names = [part.name for part, none in zip(reading.parts, empty, strict=True) if not none]
-    values = map(str, distinct(problem.table[rule.by], problem.columns[rule.by]))
-    rows = {**(rule.rows or {}), rule.by: names}
-    return replace(rule, rows=rows) if set(names) <= set(values) else rule
+    names = tuple(group.name for group in compress(table.groups, known))
+    if not set(names) <= set(map(str, distinct(problem.table[by], problem.columns[by]))):
+        return rule
+    rows = dict(rule.quantity.rows) | {by: names}
+    return rule.on(replace(rule.quantity, rows=tuple(rows.items())))
 
 
 def _few(items: list[str]) -> str:
@@ -91,39 +92,36 @@ def _few(items: list[str]) -> str:
     return ", ".join(items[:GROUPS_NAMED]) + (f" and {more} more" if more > 0 else "")
 
 
-def _within_reach(vouching: Vouching, allowed: np.ndarray) -> list[Rule]:
+def _within_reach(test: LearnThenTest, allowed: np.ndarray) -> list[OneSided]:
     """Each rule in turn, as near to what was asked as the earlier ones leave room for."""
-    rules: list[Rule] = []
-    for rule in vouching.rules:
-        if (eased := _eased(vouching, allowed, rules, _measurable(vouching, rule))) is not None:
+    rules: list[OneSided] = []
+    for rule in test.rules:
+        if eased := _eased(test.but(rules), allowed, _measurable(test, rule)):
             rules.append(eased)
     return rules
 
 
-def _eased(vouching: Vouching, allowed: np.ndarray, kept: list[Rule], rule: Rule) -> Rule | None:
+def _eased(kept: LearnThenTest, allowed: np.ndarray, rule: OneSided) -> OneSided | None:
     """Only bounds that are short to type are tried, so the one that is returned works as typed."""
 
     def works(bound: float) -> bool:
-        return bool((vouching.but([*kept, with_bound(rule, bound)]).kept & allowed).any())
+        return bool((kept.but([*kept.rules, replace(rule, bound=bound)]).kept & allowed).any())
 
-    side, failing = bound_of(rule)
-    if works(failing):
+    if works(failing := rule.bound):
         return rule
-    reading, share = vouching.reading(rule), quantity_of(rule).percent
+    table, share = kept.table(rule), rule.quantity.percent
     if share:
-        working = float(side < 0)
+        working = float(rule.side < 0)
     else:
-        ends = reading.measure.ends(reading.measured, 0.999)
-        values = np.concatenate([ends.low, ends.high])
-        reach = 2 * np.abs(values[np.isfinite(values)]).max(initial=0)
-        working = _short(-side * reach, share)
+        ends = np.array(table.measure.ends(table.measured, 0.999))
+        working = _short(-rule.side * 2 * np.abs(ends[np.isfinite(ends)]).max(initial=0), share)
     if not works(working):
         return None
     for _ in range(HALVINGS * (1 if share else 2)):
         if (middle := _short((working + failing) / 2, share)) in (working, failing):
             break
         working, failing = (middle, failing) if works(middle) else (working, middle)
-    return with_bound(rule, working)
+    return replace(rule, bound=working)
 
 
 def _short(bound: float, share: bool) -> float:
@@ -133,45 +131,46 @@ def _short(bound: float, share: bool) -> float:
     return round(bound, 2 if 0.05 < bound < 0.95 else 3)
 
 
-def _more_labels(vouching: Vouching, measured: np.ndarray, disclosure: Disclosure) -> Iterator[str]:
+def _more_labels(test: LearnThenTest, measured: np.ndarray, disclosure: Disclosure) -> str:
     """For the candidate that is most clearly within the rules, if its values stay as they are."""
-    candidates, doubt = vouching.everything.take(measured), np.zeros(measured.sum())
-    for rule in vouching.rules:
-        reading = vouching.reading(rule)
-        moments = Moments(*(it[:, measured] for it in reading.measured))
-        room, cautious = (slack(reading, rule, moments, it) for it in (None, vouching.level(rule)))
+    doubt = np.zeros(measured.sum())
+    for rule in test.rules:
+        table = test.table(rule)
+        moments = table.measured.at(slice(None), measured)
+        room, cautious = (
+            slack(table, rule, moments, level)[0] for level in (None, test.level(rule))
+        )
         # Labels are needed in proportion to the square of an interval's reach over its room.
         doubt += np.square(np.clip(1 - cautious / np.maximum(room, 1e-12), 1, 1e6)).sum(axis=0)
-    best = candidates.take(np.array([doubt.argmin()]))
+    best = test.everything.take(np.flatnonzero(measured)[[doubt.argmin()]])
     needs: dict[str, float] = {}
-    for rule in vouching.rules:
-        reading = disclosure.reading(vouching.reading(rule, best))
-        level = special.ndtr(special.ndtri(vouching.level(rule)) + special.ndtri(POWER))
-        for part, growth in zip(reading.parts, _growth(reading, rule, level), strict=True):
-            kind = "rows, labeled or not," if reading.label_free else "labels"
-            whose = f" of {part.name!r}" if len(reading.parts) > 1 else ""
-            more = (growth - 1) * len(reading.sample.subject(replace(part, by_class=False)).rows)
-            needs[f"more {kind}{whose}"] = max(more, needs.get(f"more {kind}{whose}", 0))
-    most = sorted((it for it in needs if needs[it]), key=lambda it: -needs[it])
-    if any(math.isinf(it) for it in needs.values()):
-        yield "They keep it so narrowly that no likely number of labels would settle it."
-    elif most:
-        counts = [f"{float(f'{math.ceil(needs[it]):.2g}'):,.0f} {it}" for it in most]
-        yield f"About {_few(counts)} would settle it."
-    else:
-        yield "The teachers expect otherwise; about twice the labels would settle it."
+    for rule in test.rules:
+        table = test.table(rule, best)
+        level = special.ndtr(special.ndtri(test.level(rule)) + special.ndtri(POWER))
+        kind = "more rows, labeled or not," if table.measure.label_free else "more labels"
+        each = zip(table.groups, disclosure.names(table), _growth(table, rule, level), strict=True)
+        for group, name, growth in each:
+            whose = f"{kind} of {name!r}" if len(table.groups) > 1 else kind
+            more = (growth - 1) * len(table.rows.subject(replace(group, by_class=False)).rows)
+            needs[whose] = max(more, needs.get(whose, 0))
+    if math.inf in needs.values():
+        return "They keep it so narrowly that no likely number of labels would settle it."
+    if most := sorted(filter(needs.get, needs), key=needs.__getitem__, reverse=True):
+        counts = [f"{float(f'{math.ceil(needs[whose]):.2g}'):,.0f} {whose}" for whose in most]
+        return f"About {_few(counts)} would settle it."
+    return "The teachers expect otherwise; about twice the labels would settle it."
 
 
-def _growth(reading: Reading, rule: Rule, level: float) -> np.ndarray:
+def _growth(table: MeasureTable, rule: OneSided, level: float) -> np.ndarray:
     """(G,) the factor by which each group's rows would have to grow."""
-    value, variance, units = reading.measured
+    value, variance, units = table.measured
     grown = units * np.r_[1, GROWTH]
-    if reading.quantity.between:
+    if rule.quantity.between:
         # A comparison is as vague as its smaller group, so the smallest grow first.
         grown = np.maximum(grown.min(axis=0), units)
     moments = Moments(np.broadcast_to(value, grown.shape), variance * units / grown, grown)
-    passes = slack(reading, rule, moments, level) >= 0
-    if reading.quantity.between:
+    passes = slack(table, rule, moments, level)[0] >= 0
+    if rule.quantity.between:
         passes[:] = passes.all(axis=0)
     first = grown[np.arange(len(grown)), passes.argmax(axis=1)]
     return np.where(passes.any(axis=1), first / units[:, 0], np.inf)

@@ -1,24 +1,20 @@
-"""A choice as the bytes of a file."""
-
-from typing import TYPE_CHECKING
+"""A model as the bytes of a file."""
 
 from mol_core.errors import InputError, Message, Option
+from mol_core.measures.policies import Candidate
+from mol_core.record.joint_classes.store import ModelStore
 from mol_core.record.pickling import dumped
-
-if TYPE_CHECKING:
-    from mol_core.study.choice import Choice
 
 FORMATS = ("joblib", "skops", "onnx")
 
 
-def obstacle(choice: "Choice", suffix: str, *, allow_rows: bool = False) -> str | None:
-    """Why this model is not written in this format, or None. It builds nothing."""
+def obstacle(store: ModelStore, suffix: str, *, allow_rows: bool = False) -> str | None:
+    """Why a model is not written in this format, or None. It builds nothing."""
     if suffix not in FORMATS:
         return (
             f"There is no {suffix!r} format; end the file's name in .joblib, .skops or .onnx, in "
             ".zip for a bundle, or in .html for the page."
         )
-    store = choice._solver.store
     if suffix == "onnx" and store.record.encoder.words:
         return "ONNX cannot split free text into words as this model does; use .joblib or .skops."
     if store.rows_held and not allow_rows:
@@ -32,15 +28,19 @@ def obstacle(choice: "Choice", suffix: str, *, allow_rows: bool = False) -> str 
     return store.onnx_obstacle if suffix == "onnx" else None
 
 
-def to_bytes(choice: "Choice", suffix: str, *, allow_rows: bool = False) -> bytes:
-    if reason := obstacle(choice, suffix, allow_rows=allow_rows):
+def model_bytes(
+    store: ModelStore, candidate: Candidate, suffix: str, *, allow_rows: bool = False
+) -> bytes:
+    if reason := obstacle(store, suffix, allow_rows=allow_rows):
         raise InputError(reason)
     if suffix == "onnx":
         from mol_core.export.onnx_file import onnx_bytes
 
-        return onnx_bytes(choice)
-    data, copy = dumped(choice.pipeline, suffix)
-    if not choice._solver.store.predicts_alike(copy, choice._model):
+        return onnx_bytes(store, candidate)
+    from mol_core.export.pipeline import pipeline_of
+
+    data, copy = dumped(pipeline_of(store, candidate), suffix)
+    if not store.predicts_alike(copy, candidate.model):
         raise InputError(
             f"Loaded from .{suffix}, this model predicts differently from the study, so nothing "
             "was written; try another format."

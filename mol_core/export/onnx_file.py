@@ -7,23 +7,23 @@ import onnx
 import onnxruntime
 import pandas as pd
 
+from mol_core.deciding.calibration import score_note
 from mol_core.errors import InputError
 from mol_core.export.onnx_graph import build_graph, input_names
+from mol_core.measures.policies import Candidate, threshold_of
 from mol_core.record.joint_classes.store import ModelStore, agree
-from mol_core.study.choice import Choice, model_of
 
 # Enough to reach most leaves, in a few milliseconds.
 CHECKED_ROWS = 500
 
 
-def onnx_bytes(choice: Choice) -> bytes:
-    store, model = model_of(choice)
-    record = store.record
+def onnx_bytes(store: ModelStore, candidate: Candidate) -> bytes:
+    record, (model, policy) = store.record, candidate
     features, coefficients = store.feature_map(), store.parameters([model])[0]
-    graph = build_graph(record, features, coefficients, choice.cutoff, store.support)
-    notes = {"model": choice.id, "classes": json.dumps(record.summary.classes)}
+    graph = build_graph(record, features, coefficients, threshold_of(policy), store.support)
+    notes = {"model": candidate.id(record), "classes": json.dumps(record.summary.classes)}
     onnx.helper.set_model_props(graph, notes)
-    graph.doc_string = choice.note or ""
+    graph.doc_string = score_note(record, model) or ""
     data: bytes = graph.SerializeToString()
     _check(data, store, model)
     return data

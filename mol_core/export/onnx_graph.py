@@ -9,7 +9,6 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
-from mol_core import __version__
 from mol_core.learning.features import feature_map
 from mol_core.learning.features.encoding import OneHot, Scaled
 from mol_core.learning.features.feature_map import FeatureMap, Kernel, Polynomial, Splines
@@ -17,6 +16,7 @@ from mol_core.learning.features.trees import Trees
 from mol_core.problem.links import LARGEST_EXPONENT, Link
 from mol_core.problem.support import UNBOUNDED, Support
 from mol_core.record.record import Record
+from mol_core.version import __version__
 
 ML = "ai.onnx.ml"
 # Old enough for most runtimes in use.

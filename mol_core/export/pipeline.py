@@ -7,18 +7,20 @@ import pandas as pd
 from sklearn import config_context
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.linear_model import LogisticRegression, Ridge, TweedieRegressor
-from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 
+from mol_core.errors import InputError
 from mol_core.export.column_steps import encoding, ordered_encoding, selection
 from mol_core.export.feature_steps import Inputs, Terms, features_of
 from mol_core.export.steps import Steps, call, keyword_method, named
 from mol_core.learning.adapter import takes_columns
 from mol_core.learning.models.builtin import BuiltIn
+from mol_core.measures.policies import Candidate
 from mol_core.problem.divergences import divergence
 from mol_core.problem.losses import loss_named
 from mol_core.problem.support import UNBOUNDED
+from mol_core.record.joint_classes.store import ModelStore
 from mol_core.record.record import Record
 
 # As a pipeline's `memory`, this makes `fit` raise before it changes a step, and is in the error.
@@ -26,39 +28,43 @@ NO_REFIT = ("This model holds a trade-off that a refit would lose. Learn the stu
 
 
 @config_context(transform_output="default")
-def built_in_pipeline(
-    record: Record, joint: BuiltIn, coefficients: np.ndarray, cutoff: float | None
-) -> Pipeline:
-    columns, order = encoding(record.encoder, record.summary.recipe)
-    outputs = [f" for {it}" for it in record.summary.classes] if coefficients.shape[1] > 1 else [""]
-    inputs = Inputs(order, record.encoder.feature_names, outputs)
-    terms = features_of(joint.features, coefficients, inputs)
-    steps = [("columns", columns), *([("features", terms.step)] if terms.step else [])]
-    linear = head = _head(record, joint.penalty, terms)
-    if joint.support != UNBOUNDED:
-        head = _clipped(head, *joint.support)
-    pipeline = _pipeline(record, steps, head, cutoff)
-    # Around a cutoff or a clip, too.
-    pipeline[-1].coef_, pipeline[-1].intercept_ = linear.coef_, linear.intercept_
+def pipeline_of(store: ModelStore, candidate: Candidate) -> Pipeline:
+    record, parameters = store.record, store.parameters([candidate.model])[0]
+    if not isinstance(joint := store.joint(), BuiltIn):
+        columns = selection if takes_columns(parameters, record.encoder) else ordered_encoding
+        steps = [("columns", columns(record.encoder, record.summary.recipe))]
+        return _pipeline(record, steps, candidate.policy.around(parameters))
+    pipeline, versions = _built_in(record, joint, parameters, candidate), record.summary.versions
+    if not store.predicts_alike(pipeline, candidate.model):
+        raise InputError(
+            "These libraries build a pipeline that predicts differently from the study; "
+            f"install scikit-learn {versions['scikit-learn']} and pandas {versions['pandas']}."
+        )
     return pipeline
 
 
-@config_context(transform_output="default")
-def estimator_pipeline(record: Record, estimator: Any, cutoff: float | None) -> Pipeline:
-    columns = selection if takes_columns(estimator, record.encoder) else ordered_encoding
-    return _pipeline(
-        record, [("columns", columns(record.encoder, record.summary.recipe))], estimator, cutoff
-    )
+def _built_in(
+    record: Record, joint: BuiltIn, coefficients: np.ndarray, candidate: Candidate
+) -> Pipeline:
+    columns, order = encoding(record.encoder, record.summary.recipe)
+    classes = record.summary.classes
+    outputs = [f" for {name}" for name in classes] if coefficients.shape[1] > 1 else [""]
+    inputs = Inputs(order, record.encoder.feature_names, outputs)
+    terms = features_of(joint.features, coefficients, inputs)
+    steps = [("columns", columns), *([("features", terms.step)] if terms.step else [])]
+    linear = _head(record, joint.penalty, terms)
+    head = linear if joint.support == UNBOUNDED else _clipped(linear, *joint.support)
+    head = candidate.policy.around(head)
+    # Around a cutoff or a clip, too.
+    head.coef_, head.intercept_ = linear.coef_, linear.intercept_
+    return _pipeline(record, steps, head)
 
 
-def _pipeline(record: Record, steps: Steps, head: Any, cutoff: float | None) -> Pipeline:
+def _pipeline(record: Record, steps: Steps, head: Any) -> Pipeline:
     if any(part.column.renamed for part in record.encoder.parts):
         # scikit-learn finds a column by name only if all names are strings.
         renaming = [("frame", call(pd.DataFrame)), *keyword_method("names", "rename", columns=str)]
-        steps = [*((name, named(it, record.encoder.names)) for name, it in renaming), *steps]
-    if cutoff is not None:
-        fitted, head = head, FixedThresholdClassifier(head, threshold=cutoff)
-        head.set_params(response_method="predict_proba").estimator_ = fitted
+        steps = [*((name, named(step, record.encoder.names)) for name, step in renaming), *steps]
     return Pipeline([*steps, ("model", head)], memory=NO_REFIT)
 
 

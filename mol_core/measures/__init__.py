@@ -1,1 +1,1 @@
-"""One definition of each everyday measure, with its interval."""
+"""Every measured number: its rows, weights, cases, groups and interval. Start at evaluator.py."""

@@ -5,26 +5,37 @@ the bins are summed from the top. Within a resampling unit of several rows, a pr
 sums grows by a cross term whenever one more of its rows is flagged.
 """
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import special
 
-from mol_core.measures.intervals import EventSums
+from mol_core.measures import definitions
+from mol_core.measures.definitions import ALARM, CASE, MISSED, NEGATIVE, POSITIVE, Measure
+from mol_core.measures.intervals import EventSums, Moments
+from mol_core.measures.policies import PLAIN, Cutoff
 from mol_core.measures.subjects import Subject
 
 # Cutoffs are whole multiples of one part in this many, finer toward both ends.
 PARTS = 10_000
 _LOWER = np.r_[2:20:2, 20:200:10, 200:1000:50, 1000:5000:100]
 _STEPS = np.r_[_LOWER, PARTS // 2, PARTS - _LOWER[::-1]]
-#: The middle one stands for no cutoff: the second class is predicted above 1/2.
-UNCUT = len(_LOWER)
-GRID = np.where(_STEPS == PARTS // 2, np.nan, _STEPS / PARTS)
 _BIN = np.searchsorted(_STEPS, np.arange(PARTS + 1), side="right").astype(np.uint8)
+CUTOFFS = tuple(Cutoff(step / PARTS) for step in _STEPS.tolist())
+#: What is searched. In the middle is no cutoff: the second class is predicted above 1/2.
+GRID = tuple(PLAIN if cutoff.threshold == 0.5 else cutoff for cutoff in CUTOFFS)
+PLACES = {policy: at for at, policy in enumerate(GRID)}
+# The events of `mistakes`, and of `detections` of the first class, from those of the second.
+AS_MISTAKES = np.array([MISSED + ALARM, CASE])
+AS_FIRST_CLASS = np.array([NEGATIVE - ALARM, MISSED, NEGATIVE, POSITIVE])
 
 
-def positions(cutoffs: np.ndarray) -> np.ndarray:
-    """Each cutoff's place in the grid, or -1."""
-    at = _BIN[np.rint(np.nan_to_num(cutoffs, nan=0.5) * PARTS).astype(int)].astype(int) - 1
-    return np.where((GRID[at] == cutoffs) | np.isnan(cutoffs), at, -1)
+def on_the_grid(measure: Measure, subject: Subject, bins: np.ndarray) -> Moments:
+    """By model and then by cutoff, from `binned` predictions."""
+    if measure.events is definitions.mistakes or subject.positive_class == 0:
+        basis = AS_MISTAKES if measure.events is definitions.mistakes else AS_FIRST_CLASS
+        measure = replace(measure, above=measure.above @ basis, below=measure.below @ basis)
+    return measure.moments(detection_sums(subject, bins))
 
 
 def binned(raw: np.ndarray) -> np.ndarray:

@@ -1,65 +1,58 @@
-"""What a model predicts, and every measure of that as a ratio of sums of events per row."""
+"""The table of measures. A new one is an entry of `OF_CLASSES` or `OF_NUMBERS`, and no more.
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+A measure is a ratio of weighted sums of events per row, such as "flagged and positive".
+"""
+
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
+from mol_core.errors import InputError
+from mol_core.measures.auc import Area
 from mol_core.measures.intervals import END_OF_95, Cases, EventSums, Interval, Moments
 from mol_core.measures.subjects import Subject
 from mol_core.problem.divergences import Divergence
-from mol_core.problem.links import Link
+from mol_core.problem.links import per_output
+from mol_core.problem.losses import Undefined
+from mol_core.problem.problem import Problem
 
-#: From a subject and (its rows, M) predictions, each event as (n, M), or (n, 1) if all share it.
+#: From a subject and (its rows, M) actions, each event as (n, M), or (n, 1) if all share it.
 Events = Callable[[Subject, np.ndarray], list[np.ndarray]]
-# A confusion table with more classes cannot be read at a glance, and grows with their square.
-MOST_CONFUSED = 12
-
-
-def prediction(link: Link, raw: np.ndarray, cutoff: np.ndarray | float | None = None) -> np.ndarray:
-    """(n, C, M) raw predictions to (n, M) numbers or class indices, as an export gives them.
-
-    Among (M,) cutoffs, NaN is none.
-    """
-    if not link.classifies:
-        return link.mean(raw)[:, 0]
-    if cutoff is not None and not np.isnan(cutoff).all():
-        flagged = np.where(np.isnan(cutoff), raw[:, 0] > 0, link.mean(raw)[:, 0] >= cutoff)
-        return flagged.astype(np.int16)
-    return np.asarray(raw[:, 0] > 0 if raw.shape[1] == 1 else raw.argmax(axis=1), dtype=np.int16)
-
-
-def confusion(truth: np.ndarray, predicted: np.ndarray, classes: int) -> np.ndarray:
-    """(true class, predicted class, models) counts of rows, from class indices."""
-    rows = [predicted[truth == true] for true in range(classes)]
-    return np.array([[(of == guess).sum(axis=0) for guess in range(classes)] for of in rows])
+#: People are shown the money for this many cases.
+MONEY_PER = 1000
 
 
 def residuals(subject: Subject, predicted: np.ndarray) -> list[np.ndarray]:
-    error = np.abs(predicted - subject.label[:, None])
-    return [error**2, error, np.ones((len(error), 1))]
-
-
-def excesses(subject: Subject, predicted: np.ndarray) -> list[np.ndarray]:
-    return [predicted - subject.label[:, None], np.ones((len(predicted), 1))]
+    error = predicted - subject.label[:, None]
+    return [error**2, np.abs(error), error, subject.ones]
 
 
 def misses(subject: Subject, predicted: np.ndarray) -> list[np.ndarray]:
-    error, each = predicted - subject.label[:, None], np.ones((len(predicted), 1))
     if subject.forecast:
-        return [*subject.forecast.expected(predicted), each]
-    return [np.maximum(error, 0), np.maximum(-error, 0), error >= 0, each]
+        return [*subject.forecast.expected(predicted), subject.ones]
+    error = predicted - subject.label[:, None]
+    return [np.maximum(error, 0), np.maximum(-error, 0), error >= 0, subject.ones]
 
 
 def mistakes(subject: Subject, predicted: np.ndarray) -> list[np.ndarray]:
-    return [_not(subject.is_class(predicted)), np.ones((len(predicted), 1))]
+    return [_not(subject.is_class(predicted)), subject.ones]
 
 
 def detections(subject: Subject, predicted: np.ndarray) -> list[np.ndarray]:
-    flagged = predicted == subject.positive_class
-    truth = subject.is_class(np.array([[subject.positive_class]]))
+    flagged, truth = predicted == subject.positive_class, subject.is_positive[:, None]
     return [flagged * truth, flagged * _not(truth), truth, _not(truth)]
+
+
+def losses(subject: Subject, raw: np.ndarray) -> list[np.ndarray]:
+    if subject.loss.side:
+        excess, shortfall, _, ones = misses(subject, raw[:, 0])
+        return [excess if subject.loss.side == "high" else shortfall, ones]
+    label = subject.label[:, None]
+    if subject.loss.link.classifies:
+        label = per_output(1.0 * subject.is_class(np.arange(max(raw.shape[1], 2))[None]))
+    return [subject.loss.value(label, raw), subject.ones]
 
 
 def _not(chance: np.ndarray) -> np.ndarray:
@@ -67,33 +60,78 @@ def _not(chance: np.ndarray) -> np.ndarray:
 
 
 # The events of those functions, as vectors that combine by + and -.
-SQUARED, ABSOLUTE, CASE = np.eye(3)
-WRONG, ROW = np.eye(2)
+SQUARED, ABSOLUTE, SIGNED, EACH = np.eye(4)
+OVER, UNDER, COVERED, _ = np.eye(4)
 HIT, ALARM, POSITIVE, NEGATIVE = np.eye(4)
-OVER, UNDER, COVERED, EACH = np.eye(4)
+WRONG, ROW = LOSS, _ = np.eye(2)
+FLAGGED, MISSED, CASE = HIT + ALARM, POSITIVE - HIT, POSITIVE + NEGATIVE
 
 
 @dataclass(frozen=True)
 class Measure:
-    """The sum of the events `above` over the sum of those `below`, or the `root` of that.
-
-    `most` is its largest possible value, and `higher` says that more is better. One that is
-    `signed` is best at 0.
-    """
+    """The sum of the events `above` over the sum of those `below`. {} in `meaning` is the class."""
 
     key: str
     label: str
-    events: Events = mistakes
-    above: np.ndarray = field(default_factory=WRONG.copy, compare=False)
-    below: np.ndarray = field(default_factory=ROW.copy, compare=False)
+    meaning: str
+    events: Events
+    above: np.ndarray = field(compare=False)
+    below: np.ndarray = field(compare=False)
+    _: KW_ONLY
+    #: Its largest possible value.
     most: float = 1.0
+    #: More is better. A `neutral` one is only called higher; a `signed` one is best at 0.
     higher: bool = False
-    root: bool = False
+    neutral: bool = False
     signed: bool = False
+    #: It is the square root of that ratio.
+    root: bool = False
+    #: Each class counts the same.
+    balanced: bool = False
+    #: It does not look at labels, and so is taken on the whole pool.
+    label_free: bool = False
+    #: It judges raw predictions, whatever the policy.
+    scored: bool = False
+    #: Compare, the audit and the card show it unasked.
+    brief: bool = True
+    #: How a teacher's own error joins an estimate, which is taken against that teacher.
+    noise: np.ufunc | None = None
+    #: The events that two costs are paid for.
+    prices: np.ndarray | None = field(default=None, compare=False)
 
     @property
     def percent(self) -> bool:
-        return self.most == 1
+        return self.most == 1 and self.prices is None
+
+    @property
+    def skewed(self) -> bool:
+        """Whether it is a mean loss, which a few large errors can decide."""
+        return self.most == np.inf and not self.signed
+
+    @property
+    def of_a_class(self) -> bool:
+        return self.events is detections
+
+    @property
+    def unit(self) -> str:
+        """Its name within a sentence."""
+        if self.prices is not None:
+            return f"cost per {MONEY_PER:,} cases"
+        return self.label if self.label.isupper() else self.label.lower()
+
+    def is_risk_under(self, loss: Divergence) -> bool:
+        own = {"high": EXCESS, "low": SHORTFALL, None: RMSE if loss.quadratic else RISK}[loss.side]
+        return self.key in (RISK.key, own.key)
+
+    def needs(self, sought: np.ndarray) -> np.ndarray:
+        """Which rows it rests on, of rows that are or are not of the class that is sought."""
+        if self.scored or not self.of_a_class:
+            return np.ones_like(sought)
+        used = np.abs(self.above) + np.abs(self.below)
+        return np.where(sought, used @ (HIT + POSITIVE), used @ (ALARM + NEGATIVE)) > 0
+
+    def on(self, subject: Subject, predicted: np.ndarray) -> "Ratio | Area":
+        return Ratio(self, self.events(subject, predicted), subject.cases)
 
     def moments(self, sums: EventSums) -> Moments:
         """Before the root, and as a share of `most` if there is a most."""
@@ -113,73 +151,19 @@ class Measure:
 
     def ends(self, moments: Moments, level: float = END_OF_95) -> Interval:
         with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
-            if self.most < np.inf:
-                return moments.share(level).times(self.most)
-            mean = moments.signed(level) if self.signed else moments.positive(level)
-        return mean.root() if self.root else mean
-
-    def ratio(self, subject: Subject, predicted: np.ndarray) -> "Ratio":
-        return Ratio(self, self.events(subject, predicted), subject.cases)
+            interval = moments.signed if self.signed else moments.positive
+            ends = (moments.share if self.most < np.inf else interval)(level)
+            return Interval(*map(self.value, ends))
 
 
-RMSE = Measure("rmse", "RMSE", residuals, SQUARED, CASE, most=np.inf, root=True)
-MAE = Measure("mae", "MAE", residuals, ABSOLUTE, CASE, most=np.inf)
-ERROR_RATE = Measure("error_rate", "Error rate", mistakes, WRONG, ROW)
-RECALL = Measure("recall", "Recall", detections, HIT, POSITIVE, higher=True)
-PRECISION = Measure("precision", "Precision", detections, HIT, HIT + ALARM, higher=True)
-FALSE_ALARM_RATE = Measure("false_alarm_rate", "False-alarm rate", detections, ALARM, NEGATIVE)
-SELECTION_RATE = Measure(
-    "selection_rate", "Selection rate", detections, HIT + ALARM, POSITIVE + NEGATIVE
-)
-F1 = Measure("f1", "F1", detections, 2 * HIT, HIT + ALARM + POSITIVE, higher=True)
-ACCURACY = Measure("accuracy", "Accuracy", mistakes, ROW - WRONG, ROW, higher=True)
-#: Accuracy on rows that are weighted so that each class counts the same.
-BALANCED_ACCURACY = replace(ACCURACY, key="balanced_accuracy", label="Balanced accuracy")
-BIAS = Measure("bias", "Bias", excesses, most=np.inf, signed=True)
-COVERAGE = Measure("coverage", "Coverage", misses, COVERED, EACH, higher=True)
-EXCESS = Measure("excess", "Mean excess", misses, OVER, EACH, most=np.inf)
-SHORTFALL = Measure("shortfall", "Mean shortfall", misses, UNDER, EACH, most=np.inf)
-#: No ratio of events: its moments come from `auc.py`.
-AUC = Measure("auc", "AUC", detections, higher=True)
-OF_NUMBERS = (RMSE, MAE)
-OF_SIDES = (COVERAGE, EXCESS, SHORTFALL)
-BY_SIDE = {"high": EXCESS, "low": SHORTFALL}
-OF_CLASSES = (ERROR_RATE, SELECTION_RATE, RECALL, FALSE_ALARM_RATE, PRECISION)
-OF_A_CLASS = (RECALL, PRECISION, SELECTION_RATE)
-#: People are shown the money for this many cases.
-MONEY_PER = 1000
-
-
-def money(missed: float, alarm: float) -> Measure:
-    """The mean cost per case, from the cost of a missed case and that of a false alarm."""
-    cost, dearest = missed * (POSITIVE - HIT) + alarm * ALARM, max(missed, alarm) or 1.0
-    return Measure("money", "Money", detections, cost, POSITIVE + NEGATIVE, most=dearest)
-
-
-def money_of_sides(low: float, high: float) -> Measure:
-    """The mean cost per case, from the cost of a unit too low and that of a unit too high."""
-    return Measure("money", "Money", misses, low * UNDER + high * OVER, EACH, most=np.inf)
-
-
-def risk(losses: Sequence[Divergence]) -> Measure:
-    """Its events are a row's loss and 1. They take the raw prediction, so the caller gives them."""
-    title = losses[0].title if len({loss.name for loss in losses}) == 1 else "risk"
-    if {loss.side for loss in losses} == set(BY_SIDE):
-        title = "excess and shortfall"
-    return Measure("risk", title[0].upper() + title[1:], most=np.inf)
-
-
-def of_numbers(losses: Sequence[Divergence]) -> list[Measure]:
-    """The measures of a predicted number, the most familiar first."""
-    if any(loss.side for loss in losses):
-        return [risk(losses), COVERAGE, *OF_NUMBERS]
-    familiar = all(loss.quadratic for loss in losses)
-    return [*OF_NUMBERS, risk(losses)] if familiar else [risk(losses), *OF_NUMBERS]
+class Ranking(Measure):
+    def on(self, subject: Subject, predicted: np.ndarray) -> Area:
+        return Area(subject, subject.loss.link.scores(predicted)[:, subject.positive_class])
 
 
 @dataclass(frozen=True, eq=False)
 class Ratio:
-    """A measure of a few models, with its events kept by row.
+    """A measure of some models on one subject, with its events kept by row.
 
     With a_u and b_u the sums within resampling unit u, the measure is r = sum a_u / sum b_u, and
     the unit's influence on it is (a_u - r b_u) / sum b_u. Two measures then have the covariance
@@ -187,36 +171,109 @@ class Ratio:
     """
 
     measure: Measure
-    events: Sequence[np.ndarray]
+    events: list[np.ndarray]
     cases: Cases
-
-    def among(self, rows: np.ndarray) -> "Ratio":
-        cases = Cases(self.cases.weight[rows], self.cases.unit[rows])
-        return Ratio(self.measure, [event[rows] for event in self.events], cases)
-
-    @cached_property
-    def terms(self) -> np.ndarray:
-        """(2, n, M) each row's part in the numerator and in the denominator."""
-        both = [self.measure.above, self.measure.below]
-        return np.tensordot(both, np.broadcast_arrays(*self.events), 1)
 
     @cached_property
     def moments(self) -> Moments:
         return self.measure.moments(EventSums.of(self.events, self.cases))
 
-    def interval(self) -> Interval:
-        return self.measure.ends(self.moments)
+    def _by_row(self, factors: np.ndarray) -> np.ndarray:
+        shape = np.broadcast_shapes(*(event.shape for event in self.events))
+        used = np.flatnonzero(factors)
+        return sum((factors[at] * self.events[at] for at in used), np.zeros(shape))
 
     @property
-    def units(self) -> np.ndarray:
-        """(M,) how many equal units the measure's rows are worth."""
-        return self.moments.units
+    def counted(self) -> np.ndarray:
+        """(M,) how many rows it rests on."""
+        return np.count_nonzero(self._by_row(self.measure.below), axis=0)
 
     @cached_property
     def influence(self) -> np.ndarray:
         """(units, M), in the order of the units' numbers. NaN where the measure is undefined."""
-        above, below = (self.cases.by_unit @ term for term in self.terms)
+        above = self.cases.by_unit @ self._by_row(self.measure.above)
+        below = self.cases.by_unit @ self._by_row(self.measure.below)
         total = np.where(below.any(axis=0), below.sum(axis=0), np.nan)
         value = above.sum(axis=0) / total
         slope = 2 * np.sqrt(np.where(value > 0, value, 1)) if self.measure.root else 1
         return np.asarray((above - value * below) / total / slope)
+
+
+# fmt: off
+RISK = Measure("risk", "Risk", "The mean loss",
+    losses, LOSS, ROW, most=np.inf, scored=True, noise=np.add)
+OF_CLASSES = (
+    Measure("accuracy", "Accuracy", "The share of rows that are predicted rightly",
+        mistakes, ROW - WRONG, ROW, higher=True, brief=False),
+    Measure("balanced_accuracy", "Balanced accuracy", "The mean of the classes' recalls",
+        mistakes, ROW - WRONG, ROW, higher=True, balanced=True, brief=False),
+    Measure("error_rate", "Error rate", "The share of rows that are predicted wrongly",
+        mistakes, WRONG, ROW),
+    Measure("recall", "Recall", "Of the rows that truly are {}, the share that is found",
+        detections, HIT, POSITIVE, higher=True),
+    Measure("precision", "Precision", "Of the rows predicted as {}, the share that truly is",
+        detections, HIT, FLAGGED, higher=True),
+    Measure("f1", "F1", "The harmonic mean of recall and precision of {}",
+        detections, 2 * HIT, FLAGGED + POSITIVE, higher=True, brief=False),
+    Measure("false_alarm_rate", "False-alarm rate", "Of the rows not {}, the share predicted so",
+        detections, ALARM, NEGATIVE),
+    Measure("selection_rate", "Selection rate", "The share of all rows that are predicted as {}",
+        detections, FLAGGED, CASE, neutral=True, label_free=True),
+    Ranking("auc", "AUC", "How often a row that is {} scores above one that is not",
+        detections, HIT, CASE, higher=True, scored=True),
+    Measure("money", "Money", "What missed cases of {} and false alarms cost",
+        detections, MISSED + ALARM, CASE, brief=False, prices=np.array([MISSED, ALARM])),
+)
+OF_NUMBERS = (
+    Measure("coverage", "Coverage", "The share of rows whose prediction is at least the truth",
+        misses, COVERED, EACH, higher=True, neutral=True),
+    EXCESS := Measure("excess", "Mean excess", "How far too high a prediction is, over all rows",
+        misses, OVER, EACH, most=np.inf),
+    SHORTFALL := Measure("shortfall", "Mean shortfall", "How far too low it is, over all rows",
+        misses, UNDER, EACH, most=np.inf),
+    Measure("money", "Money", "What the units too low and too high cost",
+        misses, UNDER + OVER, EACH, most=np.inf, brief=False, prices=np.array([UNDER, OVER])),
+    RMSE := Measure("rmse", "RMSE", "The typical size of an error, with large ones counting more",
+        residuals, SQUARED, EACH, most=np.inf, root=True, noise=np.add),
+    Measure("mae", "MAE", "The average size of an error",
+        residuals, ABSOLUTE, EACH, most=np.inf, noise=np.hypot),
+    Measure("bias", "Bias", "The mean of prediction minus truth",
+        residuals, SIGNED, EACH, most=np.inf, signed=True, brief=False),
+)
+# fmt: on
+#: Money of classes stands for that of numbers too, where no study is at hand.
+MEASURES = {measure.key: measure for measure in (*OF_CLASSES, *OF_NUMBERS, *OF_CLASSES, RISK)}
+
+
+def measures_for(problem: Problem, *, brief: bool = False) -> list[Measure]:
+    """Those that suit a study. Of the `brief` ones, the most telling is first."""
+    own = OF_CLASSES if problem.classes else OF_NUMBERS
+    found = [measure for measure in own if measure.events is not misses or problem.sided.any()]
+    # A loaded study does not hold the code of a user's own loss.
+    if not any(isinstance(loss, Undefined) for loss in problem.loss_of):
+        familiar = problem.classes or all(loss.quadratic for loss in problem.losses)
+        found.insert(0 if brief and not familiar else len(found), measure_of(problem, RISK.key))
+    return [measure for measure in found if measure.brief or not brief]
+
+
+def measure_of(problem: Problem, key: str, costs: tuple[float, float] | None = None) -> Measure:
+    """With the study's name for its risk, and with money at these costs."""
+    if key == RISK.key:
+        title = problem.losses[0].title
+        if {loss.side for loss in problem.losses} == {"high", "low"}:
+            title = "excess and shortfall"
+        elif len({loss.name for loss in problem.losses}) > 1:
+            title = "risk"
+        return replace(RISK, label=title[0].upper() + title[1:])
+    own = {measure.key: measure for measure in (OF_CLASSES if problem.classes else OF_NUMBERS)}
+    if key not in own:
+        raise InputError(
+            f"This study predicts {'classes' if problem.classes else 'a number'}, so it has no "
+            f"{key}; use {', '.join(measure.key for measure in measures_for(problem))}."
+        )
+    if (measure := own[key]).prices is None:
+        return measure
+    amounts = MONEY_PER * np.array(costs or (1, 1))
+    return replace(
+        measure, above=amounts @ measure.prices, most=measure.most * (amounts.max() or 1)
+    )

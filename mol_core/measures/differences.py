@@ -13,24 +13,24 @@ import numpy as np
 from scipy import special
 
 from mol_core.learning.measuring.held_out import HeldOutRows
+from mol_core.measures.auc import Area
 from mol_core.measures.definitions import Measure, Ratio
 from mol_core.measures.intervals import END_OF_95, Interval, Moments
 
 
-def paired_difference(ratio: Ratio, reference: int) -> Interval:
-    """Student's interval on the units' paired influences."""
-    values = ratio.interval().value
-    units = np.minimum(ratio.units, ratio.units[reference])
+def paired_difference(measure: Measure, found: Ratio | Area, reference: int) -> Interval:
+    """(M,) each model's value minus the reference's: Student's interval on paired influences."""
+    values, units = measure.value(found.moments.value), found.moments.units
+    units = np.minimum(units, units[reference])
     freedom = np.where(units > 1 + 1e-9, units - 1, np.nan)
-    variance = np.square(ratio.influence - ratio.influence[:, [reference]]).sum(axis=0)
+    variance = np.square(found.influence - found.influence[:, [reference]]).sum(axis=0)
     variance = variance * units / freedom
-    if ratio.measure.percent:
+    if measure.percent:
         # Half a disagreement in each direction, so that a handful of rows cannot settle a finding.
         variance = variance + 1 / units**2
-    reach = special.stdtrit(np.maximum(freedom, 1), 0.975) * np.sqrt(variance)
+    reach = special.stdtrit(np.maximum(freedom, 1), END_OF_95) * np.sqrt(variance)
     difference = values - values[reference]
-    widest = 1 if ratio.measure.percent else np.inf
-    low, high = np.clip([difference - reach, difference + reach], -widest, widest)
+    low, high = np.clip([difference - reach, difference + reach], -measure.most, measure.most)
     return Interval(difference, low, high)
 
 
@@ -66,44 +66,29 @@ def risk_change(
     return Change(*(sums[0] / sums[1] * np.exp([0, -reach, reach]) - 1).tolist())
 
 
-def stacked(parts: Sequence[Ratio]) -> Moments:
-    """(G, M)."""
-    return Moments(*np.stack([tuple(part.moments) for part in parts], axis=1))
-
-
-def disparities(parts: Sequence[Ratio]) -> tuple[Interval, Interval]:
-    """The gap and the ratio, over the groups in which the measure is defined."""
-    return gap_and_ratio(parts[0].measure, stacked(parts), _correlations(parts))
+def correlations(found: Sequence[Ratio | Area], units: Sequence[np.ndarray]) -> np.ndarray:
+    """(M, G, G) of groups with these units, as when a patient has rows in several of them."""
+    every = np.unique(np.concatenate(units))
+    influence = np.zeros((len(found[0].moments.value), len(found), len(every)))
+    for at, (group, own) in enumerate(zip(found, units, strict=True)):
+        influence[:, at, np.searchsorted(every, own)] = np.nan_to_num(group.influence).T
+    influence /= np.maximum(np.linalg.norm(influence, axis=2, keepdims=True), 1e-300)
+    return np.asarray(influence @ influence.transpose(0, 2, 1))
 
 
 def gap_and_ratio(
-    measure: Measure,
-    groups: Moments,
-    correlations: np.ndarray | None = None,
-    level: float = END_OF_95,
-) -> tuple[Interval, Interval]:
-    """The same from (G, M) moments. Without (M, G, G) correlations, the groups are independent."""
+    measure: Measure, groups: Moments, correlation: np.ndarray, level: float = END_OF_95
+) -> dict[str, Interval]:
+    """From (G, M) moments and their (M, G, G) correlation, over the groups that are defined."""
     count, models = groups.value.shape
     pairs = max(count * (count - 1) // 2, 1)
-    ends = measure.ends(groups, 1 - (1 - level) / pairs).array
+    ends = np.array(measure.ends(groups, 1 - (1 - level) / pairs))
     found = np.full((2, 3, models), np.nan)
     for model in range(models):
-        known = np.flatnonzero(~np.isnan(ends[0, :, model]))
-        if len(known) > 1:
-            correlation = np.eye(count) if correlations is None else correlations[model]
-            found[..., model] = _extremes(ends[:, known, model], correlation[np.ix_(known, known)])
-    return Interval(*found[0]), Interval(*found[1])
-
-
-def _correlations(parts: Sequence[Ratio]) -> np.ndarray:
-    """(M, G, G). Groups are correlated when a unit, such as a patient, has rows in both."""
-    units = np.unique(np.concatenate([part.cases.unit for part in parts]))
-    influence = np.zeros((len(parts[0].units), len(parts), len(units)))
-    for at, part in enumerate(parts):
-        own = np.searchsorted(units, np.unique(part.cases.unit))
-        influence[:, at, own] = np.nan_to_num(part.influence).T
-    influence /= np.maximum(np.linalg.norm(influence, axis=2, keepdims=True), 1e-300)
-    return np.asarray(influence @ influence.transpose(0, 2, 1))
+        if len(known := np.flatnonzero(~np.isnan(ends[0, :, model]))) > 1:
+            own = correlation[model][np.ix_(known, known)]
+            found[..., model] = _extremes(ends[:, known, model], own)
+    return {"gap": Interval(*found[0]), "ratio": Interval(*found[1])}
 
 
 def _extremes(ends: np.ndarray, correlation: np.ndarray) -> np.ndarray:

@@ -1,6 +1,11 @@
-"""The three sets of rows that a measure can be taken on."""
+"""The rows that a measure is taken on, with their weights and their cases.
+
+Measured values are of `HeldOut` labels, or of the `WholePool` if they need none. Estimates are of
+`PseudoLabeled` rows, and a check is of `NewRows`.
+"""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 
@@ -10,13 +15,15 @@ from mol_core.learning.distributions import Distributions
 from mol_core.learning.features.design import row_slices
 from mol_core.learning.measuring.baselines import TEACHER
 from mol_core.measures.cutoffs import binned
-from mol_core.measures.definitions import FALSE_ALARM_RATE, RECALL, Measure
+from mol_core.measures.definitions import Measure
+from mol_core.measures.groups import Group
 from mol_core.measures.intervals import Cases
-from mol_core.measures.parts import Part
+from mol_core.measures.policies import Candidates
 from mol_core.measures.subjects import Forecast, Subject
 from mol_core.problem.links import per_class, per_output
-from mol_core.record.joint_classes.store import ModelStore
+from mol_core.problem.problem import Problem
 from mol_core.record.record import Indices
+from mol_core.record.solving import ExactSolver
 
 # Estimates only put candidates in order, and more rows change that little.
 MOST_ESTIMATED = 12_000
@@ -25,30 +32,40 @@ CELLS = 16_000_000
 KEPT_CELLS = 100_000_000
 
 
-class Sample(ABC):
-    """`rows` (n,) are positions in the study's table."""
+class RowSet(ABC):
+    """`rows` (n,) are positions in the table of `problem`."""
 
     rows: np.ndarray
 
-    def __init__(self, store: ModelStore) -> None:
-        self.store, self.record, self.problem = store, store.record, store.record.problem
+    def __init__(self, solver: ExactSolver) -> None:
+        self.solver, self.record, self.problem = solver, solver.record, solver.record.problem
         self._bins: dict[int, np.ndarray] = {}
-        # One choice is read in many measures and groups.
-        self._alone = lru_cache(1)(lambda model: self._raw([model]))
-        self._rows_of = lru_cache(1)(self._rows)
+        # A few choices are read in many measures and groups.
+        self._kept_raw = lru_cache(1)(self._raw)
+        self._kept_rows = lru_cache(1)(self._weights_and_labels)
 
     def raw(self, models: Indices) -> np.ndarray:
         """(n, C, M)."""
-        return self._alone(int(models[0])) if len(models) == 1 else self._raw(models)
+        few = len(models) * len(self.rows) * self.problem.outputs < CELLS // 16
+        return self._kept_raw(tuple(models)) if few else self._raw(models)
 
     def _raw(self, models: Indices) -> np.ndarray:
-        parts = (self.rows[it] for it in row_slices(len(self.rows)))
-        return np.concatenate([self.store.predict_pool(models, it) for it in parts])
+        parts = (self.rows[part] for part in row_slices(len(self.rows)))
+        return np.concatenate([self.solver.store.predict_pool(models, rows) for rows in parts])
 
     def chunks(self, count: int, bytes_each: int = 8) -> list[slice]:
         """Of `count` models, as many at a time as fit in memory."""
         size = CELLS * 8 // (bytes_each * len(self.rows) * self.problem.outputs)
         return row_slices(count, max(size, 1))
+
+    def predictions(
+        self, candidates: Candidates, *, scored: bool = False, bytes_each: int = 8
+    ) -> Iterator[np.ndarray]:
+        """Chunks of (n, N) actions, or of (n, C, N) raw predictions if those are `scored`."""
+        for some in map(candidates.take, self.chunks(len(candidates), bytes_each)):
+            models, each = np.unique(some.models, return_inverse=True)
+            raw = self.raw(models)[..., each]
+            yield raw if scored else some.actions(self.record.link, raw)
 
     def bins(self, models: np.ndarray) -> np.ndarray:
         """(M, n) `cutoffs.binned` predictions. Each search needs them again, so they are kept."""
@@ -56,14 +73,12 @@ class Sample(ABC):
         if new := [model for model, bins in known.items() if bins is None]:
             known |= zip(new, self._binned(new), strict=True)
             room = KEPT_CELLS // len(self.rows)
-            self._bins |= {it: np.array(known[it]) for it in new if it < room}
+            self._bins |= {model: np.array(known[model]) for model in new if model < room}
         return np.array(list(known.values()))
 
     def _binned(self, models: list[int]) -> np.ndarray:
-        # By rows and not by models, since the rows' features cost the most.
-        size = max(CELLS // 8 // len(models), 1)
-        parts = (self.rows[it] for it in row_slices(len(self.rows), size))
-        return np.hstack([binned(self.store.predict_pool(models, it)[:, 0]) for it in parts])
+        chunks = self.chunks(len(models))
+        return np.vstack([binned(self.raw(models[chunk])[:, 0]) for chunk in chunks])
 
     def weights(self, k: int) -> np.ndarray:
         """(n,) how much each row counts among objective k's rows of all classes."""
@@ -75,67 +90,59 @@ class Sample(ABC):
     def labels(self, k: int) -> np.ndarray:
         """(n, C)."""
 
-    def _rows(self, objectives: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
-        """(n,) weights and (n, C) labels. A row that several objectives have counts once."""
+    def _weights_and_labels(self, objectives: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+        """A row that several objectives have counts once."""
         weight, label = self.weights(objectives[0]), self.labels(objectives[0])
         for k in objectives[1:]:
             own = self.weights(k)
-            weight, label = (
-                np.maximum(own, weight),
-                np.where((own > weight)[:, None], self.labels(k), label),
-            )
+            label = np.where((own > weight)[:, None], self.labels(k), label)
+            weight = np.maximum(own, weight)
         return weight, label
 
-    def subject(self, part: Part) -> Subject:
-        problem, k, (weight, label) = (
-            self.problem,
-            part.objectives[0],
-            self._rows_of(part.objectives),
-        )
-        rows = np.flatnonzero((weight > 0) & part.among[self.rows])
+    def subject(self, group: Group) -> Subject:
+        problem, k = self.problem, group.objectives[0]
+        weight, label = self._kept_rows(group.objectives)
+        rows = np.flatnonzero((weight > 0) & group.among[self.rows])
         weight, label = weight[rows], label[rows]
         if problem.classes:
             amounts = per_class(label) * weight[:, None]
-            if part.by_class and problem.objectives[k].by_class:
+            if group.by_class and problem.objectives[k].by_class:
                 amounts = amounts * problem.costs(k)
-            if part.balanced:
+            if group.balanced:
                 amounts = amounts / np.maximum(amounts.sum(axis=0), 1e-300)
             kept = amounts.any(axis=1)
             rows, weight = rows[kept], amounts[kept].sum(axis=1)
             label = self._classes(amounts[kept] / weight[:, None])
+        else:
+            label = label[:, 0]
         cases = Cases(weight, problem.rows.unit[self.rows[rows]])
-        label = label if problem.classes else label[:, 0]
-        return Subject(part.name, k, rows, label, cases, part.positive_class)
+        return Subject(rows, label, cases, problem.losses[k], group.positive_class)
 
     def _classes(self, chances: np.ndarray) -> np.ndarray:
         return np.asarray(chances.argmax(axis=1))
 
+    def lacks(self, group: Group, measure: Measure) -> bool:
+        """Whether the measure needs rows of a class that are not here."""
+        return False
 
-class HeldOut(Sample):
+    def objective_with(self, group: Group, measure: Measure) -> int | None:
+        """The objective whose measured risk this is, if it is one's."""
+        return None
+
+
+class HeldOut(RowSet):
     """True labels, each predicted by a fit that did not see its row."""
 
-    def __init__(self, store: ModelStore) -> None:
-        super().__init__(store)
-        self.rows, problem = self.record.held_out.rows, self.problem
-        labeled = self.record.held_out.mask & problem.any_label & bool(problem.classes)
-        self._left_out = np.setdiff1d(np.flatnonzero(labeled), self.rows)
+    def __init__(self, solver: ExactSolver) -> None:
+        super().__init__(solver)
+        self.rows = self.record.held_out.rows
+        labeled = np.flatnonzero(self.record.held_out.mask & self.problem.any_label)
+        # Rows of a class that no objective is about.
+        self._absent = np.setdiff1d(labeled, self.rows)
 
     def _raw(self, models: Indices) -> np.ndarray:
-        return self.store.held_out(models)
-
-    def lacks(self, part: Part, measure: Measure) -> bool:
-        """Whether the measure needs labeled rows of a class that no objective holds out."""
-        if part.by_class or not len(self._left_out):
-            return False
-        problem, rows = self.problem, self._left_out[part.among[self._left_out]]
-        labels = problem.labels[problem.objectives[part.objectives[0]].target][rows]
-        classes = per_class(labels[~np.isnan(labels[:, 0])]).argmax(axis=1)
-        sought = classes == part.positive_class
-        needed = {RECALL.key: sought, FALSE_ALARM_RATE.key: ~sought}.get(measure.key, classes >= 0)
-        return bool(needed.any())
-
-    def _binned(self, models: list[int]) -> np.ndarray:
-        return np.vstack([binned(self.raw(models[it])[:, 0]) for it in self.chunks(len(models))])
+        self.solver.measure(list(models))
+        return self.solver.store.held_out(models)
 
     def weights(self, k: int) -> np.ndarray:
         return self.problem.label_weights(k, self.record.held_out.mask, by_class=False)[self.rows]
@@ -143,24 +150,53 @@ class HeldOut(Sample):
     def labels(self, k: int) -> np.ndarray:
         return self.record.held_out.labels[:, k]
 
+    def lacks(self, group: Group, measure: Measure) -> bool:
+        problem, rows = self.problem, self._absent[group.among[self._absent]]
+        if group.by_class or not problem.classes:
+            return False
+        labels = problem.labels[problem.objectives[group.objectives[0]].target][rows]
+        classes = per_class(labels[~np.isnan(labels[:, 0])]).argmax(axis=1)
+        return bool(measure.needs(classes == group.positive_class).any())
 
-class Pool(Sample):
+    def objective_with(self, group: Group, measure: Measure) -> int | None:
+        weights = self.record.held_out.weights
+        for k in (k for k in group.objectives if measure.is_risk_under(self.problem.losses[k])):
+            subject = self.subject(group)
+            own = np.bincount(subject.rows, subject.cases.weight, len(weights))
+            if np.allclose(weights[:, k], own, atol=0):
+                return k
+        return None
+
+    def baseline(self, name: str, group: Group) -> np.ndarray:
+        """(n, C, 1) each row's raw prediction by its own objective's baseline."""
+        raw = self.record.baseline_predictions(name)
+        owner = np.argmax([self.weights(k) for k in group.objectives], axis=0)
+        return np.asarray(raw[np.arange(len(raw)), np.array(group.objectives)[owner], :, None])
+
+
+class WholePool(RowSet):
     """Every row of the pool, for a measure that does not look at labels."""
 
-    def __init__(self, store: ModelStore) -> None:
-        super().__init__(store)
+    def __init__(self, solver: ExactSolver) -> None:
+        super().__init__(solver)
         rows = self.problem.rows
         self.rows = np.flatnonzero((rows.sample_weight > 0) & ~rows.test)
 
     def labels(self, k: int) -> np.ndarray:
         return np.full((len(self.rows), self.problem.outputs), 1 / len(self.problem.classes))
 
+    def _binned(self, models: list[int]) -> np.ndarray:
+        # By rows and not by models, since the rows' features cost the most.
+        size, predict = max(CELLS // 8 // len(models), 1), self.solver.store.predict_pool
+        parts = (self.rows[part] for part in row_slices(len(self.rows), size))
+        return np.hstack([binned(predict(models, rows)[:, 0]) for rows in parts])
 
-class PseudoLabeled(Sample):
+
+class PseudoLabeled(WholePool):
     """Rows of the pool with the teachers' labels. A small group is drawn more often."""
 
-    def __init__(self, store: ModelStore) -> None:
-        super().__init__(store)
+    def __init__(self, solver: ExactSolver) -> None:
+        super().__init__(solver)
         self._pool = self.record.pool()
         self.labeling, self._chance = self._pool.sample(MOST_ESTIMATED)
         self.rows = self.labeling.rows
@@ -168,19 +204,18 @@ class PseudoLabeled(Sample):
 
     def weights(self, k: int) -> np.ndarray:
         own = self.problem.task_of == self.problem.task_of[k]
-        return np.asarray(
-            super().weights(k) / self._chance * self.labeling.mass[:, own].any(axis=1)
-        )
+        taught = self.labeling.mass[:, own].any(axis=1)
+        return np.asarray(super().weights(k) / self._chance * taught)
 
     def labels(self, k: int) -> np.ndarray:
         """The teacher's own means. An objective by class stores them tilted by its costs."""
         problem, pool = self.problem, self._pool
         members = np.flatnonzero(problem.task_of == problem.task_of[k]).tolist()
-        for plain in (it for it in members if not problem.objectives[it].by_class):
-            return pool.label[self._drawn, plain]
+        if plain := [j for j in members if not problem.objectives[j].by_class]:
+            return pool.label[self._drawn, plain[0]]
         amounts = pool.mass[self._drawn][:, members] * pool.size[members]
-        tilted = [per_class(pool.label[self._drawn, it]) for it in members]
-        costs = np.sum([np.asarray(problem.costs(it)) for it in members], axis=0)
+        tilted = [per_class(pool.label[self._drawn, j]) for j in members]
+        costs = np.sum([np.asarray(problem.costs(j)) for j in members], axis=0)
         total = np.einsum("nk,knc->nc", amounts, tilted) / np.where(costs > 0, costs, 1)
         chances = total / np.maximum(super().weights(k), 1e-300)[:, None]
         # Classes that no objective is about share what is left.
@@ -190,16 +225,15 @@ class PseudoLabeled(Sample):
     def _classes(self, chances: np.ndarray) -> np.ndarray:
         return chances
 
-    def subject(self, part: Part) -> Subject:
-        subject, sides = super().subject(part), self.labeling.sides
+    def subject(self, group: Group) -> Subject:
+        subject, sides, own = super().subject(group), self.labeling.sides, list(group.objectives)
         if self.problem.classes:
             return subject
-        own = list(part.objectives)
         if sides and ((at := sides.index[subject.rows][:, own].max(axis=1)) >= 0).all():
             known = sides.distributions.take(at)
         else:
             known = Distributions.around(subject.label, self._noise(own))
-        return replace(subject, forecast=Forecast(known, self.store.support[1]))
+        return replace(subject, forecast=Forecast(known, self.solver.store.support[1]))
 
     def _noise(self, objectives: list[int]) -> float:
         """How far uniform noise reaches that gives the teacher's mean absolute error."""
@@ -209,3 +243,25 @@ class PseudoLabeled(Sample):
         taught = record.link.mean(record.baseline_predictions(TEACHER))
         errors = np.abs(taught - record.held_out.labels)[:, objectives, 0]
         return 2 * float(errors[record.held_out.weights[:, objectives] > 0].mean())
+
+
+class NewRows(RowSet):
+    """All rows of a new table, or its `labeled` ones, with one model's (n, C, 1) predictions."""
+
+    def __init__(
+        self, solver: ExactSolver, problem: Problem, raw: np.ndarray, labeled: bool
+    ) -> None:
+        super().__init__(solver)
+        self.problem, self._labeled = problem, labeled
+        self.rows, self._predictions = np.arange(len(raw)), raw
+
+    def _raw(self, models: Indices) -> np.ndarray:
+        return self._predictions
+
+    def weights(self, k: int) -> np.ndarray:
+        labeled = self.problem.labeled(self.problem.objectives[k].target)
+        return np.asarray(super().weights(k) * (labeled if self._labeled else 1))
+
+    def labels(self, k: int) -> np.ndarray:
+        labels = self.problem.labels[self.problem.objectives[k].target]
+        return np.asarray(np.nan_to_num(labels, nan=1 / max(len(self.problem.classes), 1)))

@@ -10,9 +10,10 @@ for any a and b, so one pass over the predictions serves all measures and all co
 is for one model, chosen beforehand. Arrays of predictions are (rows, models).
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -30,24 +31,15 @@ def is_vague(low: ArrayLike, high: ArrayLike, *, root: bool = False) -> np.ndarr
     return np.asarray(high) > np.asarray(low) * (np.sqrt(VAGUE) if root else VAGUE)
 
 
-@dataclass(frozen=True, eq=False)
-class Interval:
-    """A measure and the ends of its interval; all (models,). NaN where it is undefined."""
+class Interval(NamedTuple):
+    """A measure and the ends of its interval: numbers, or arrays of one shape. NaN if undefined."""
 
-    value: np.ndarray
-    low: np.ndarray
-    high: np.ndarray
+    value: Any
+    low: Any
+    high: Any
 
-    @property
-    def array(self) -> np.ndarray:
-        """(3, ...) the value, the low end and the high end."""
-        return np.array([self.value, self.low, self.high])
-
-    def times(self, factor: float) -> "Interval":
-        return Interval(self.value * factor, self.low * factor, self.high * factor)
-
-    def root(self) -> "Interval":
-        return Interval(*(np.sqrt(np.maximum(it, 0)) for it in (self.value, self.low, self.high)))
+    def at(self, *index: Any) -> "Interval":
+        return Interval(self.value[index], self.low[index], self.high[index])
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,8 +88,7 @@ class EventSums:
         return Moments(value, np.maximum(spread, 0) / total**2, units)
 
 
-@dataclass(frozen=True, eq=False)
-class Moments:
+class Moments(NamedTuple):
     """A ratio, its variance, and the effective number of units behind it; all of one shape.
 
     Each end of an interval holds with the chance `level`.
@@ -107,8 +98,8 @@ class Moments:
     variance: np.ndarray
     units: np.ndarray
 
-    def __iter__(self) -> Iterator[np.ndarray]:
-        return iter((self.value, self.variance, self.units))
+    def at(self, *index: Any) -> "Moments":
+        return Moments(self.value[index], self.variance[index], self.units[index])
 
     def share(self, level: float) -> Interval:
         """From 0 to 1: Wilson's at the sample size that gives this variance. It has width at 0."""

@@ -11,31 +11,31 @@ from base64 import b64encode
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, cached_property, lru_cache, partial
+from typing import NamedTuple
 
 import numpy as np
 
-from mol_core import Study
 from mol_core.analysis import words
 from mol_core.analysis.explore import teacher_curves
 from mol_core.analysis.explore.cloud import Cloud, cloud_of
 from mol_core.analysis.explore.knee import knee
 from mol_core.analysis.explore.sampling import pool_sample
-from mol_core.dashboard.shell.library import Entry
-from mol_core.deciding.calibration import calibrated_model, cutoff_grid, score_note
+from mol_core.deciding.calibration import calibrated_model, score_note
 from mol_core.errors import HEADINGS, InputError
-from mol_core.front.presets import BALANCED, presets
+from mol_core.front.presets import BALANCED
 from mol_core.learning.labeling import Labeling
-from mol_core.measures.definitions import COVERAGE, ERROR_RATE, Measure
+from mol_core.measures.cutoffs import CUTOFFS
+from mol_core.measures.definitions import Measure
+from mol_core.measures.evaluator import Evaluator
 from mol_core.measures.intervals import TOO_FEW
-from mol_core.measures.measure_table import UNCUT_MEASURES
-from mol_core.measures.subjects import objective_subjects
-from mol_core.page import rules, wording
+from mol_core.measures.per_objective import title_of
+from mol_core.measures.policies import Candidate
+from mol_core.page import wording
+from mol_core.page.arrays import Arrays, numbers, series
 from mol_core.page.labels import in_form_words
-from mol_core.page.rows import Pair, Rows, numbers, series
-from mol_core.page.rules import Json
-from mol_core.page.view import PAIR, Question, View
+from mol_core.page.view import PAIR, View
+from mol_core.page.vocabulary import Json, vocabulary
 from mol_core.plots import palette
-from mol_core.study.study import record_of, solver_of, store_of
 
 # The HTML report leaves out the measure that needs costs, and the one that is slow.
 ASKED_FOR = ("money", "auc")
@@ -48,48 +48,62 @@ SHARED = (
     *("rules", "confidence", "promise", "refusal", "axes", "choices", "keeps", "paths", "best"),
 )
 SHARED_CURVES = ("feature", "dates", "output", "at", "labels", "teachers", "models")
-SHARED_VIEW = ("model", "show", "costs", "lock", "steer")
+SHARED_VIEW = ("model", "show", "costs", "lock", "steer", "weights", "scalarizer", "scale")
+# The keys of a view that decide which candidates the page is sent, besides its model.
+QUESTION = ("rule", "confidence", "positive", "across", "up")
+# The page needs these sheets whatever it shows.
+ALWAYS = ("risk", "error_rate", "coverage")
 KEPT_QUESTIONS = 4
 TOP_WORDS = 8
+
+
+class About(NamedTuple):
+    """What a page says of a study that the study itself does not know."""
+
+    title: str
+    description: str = ""
+    credit: str = ""
 
 
 class Payload:
     """A study as it stands at one `version`. Each part is worked out once, for all browsers."""
 
-    def __init__(self, study: Study, earlier: "Payload | None") -> None:
-        self.study, self.record = study, record_of(study)
-        self.models, self.store = self.record.models, solver_of(study).store
+    def __init__(self, evaluator: Evaluator, earlier: "Payload | None") -> None:
+        self.evaluator, self.record, self.store = evaluator, evaluator.record, evaluator.store
         self._lock: threading.RLock = earlier._lock if earlier else threading.RLock()
+        self.models = self.record.models
         self.count = len(self.models.ids)
         self.version = f"{self.record.archive.id}-{self.count}-{self.models.ids[-1]}"
         retired = np.setdiff1d(np.arange(self.count), self.models.offered)
         self.order = np.concatenate([self.models.offered, retired])
-        self._curves: dict[str, Json] = {}
-        self._measurement = cache(partial(wording.measurement, study))
-        self._rows = lru_cache(KEPT_QUESTIONS)(
-            lambda question: Rows(self.study, self.usual, question)
+        self._curves = cache(self._curve_json)
+        self._measurement = cache(partial(wording.measurement, self.record))
+        self._arrays = lru_cache(KEPT_QUESTIONS)(
+            lambda query: Arrays(evaluator, self.usual, View(query))
         )
 
     @cached_property
-    def usual(self) -> list[Pair]:
+    def usual(self) -> list[Candidate]:
         """The rows that every view has."""
-        rows: list[Pair] = [(model, None) for model in self.order.tolist()]
-        with suppress(InputError):
-            model = calibrated_model(self.record)
-            rows += [(model, cutoff) for cutoff in cutoff_grid(self.store).tolist()]
+        rows = list(map(Candidate, self.order.tolist()))
+        if len(self.record.summary.classes) == 2:
+            with suppress(InputError):
+                rows += map(partial(Candidate, calibrated_model(self.record)), CUTOFFS)
         return rows
 
-    def rows(self, question: Question) -> Rows:
-        """The rows for the question without its model serve, if that model is among them."""
+    def arrays(self, view: View) -> Arrays:
+        """Those for the view without its model serve, if that model is among them."""
         with self._lock:
-            rows = self._rows(replace(question, model=None))
-            return rows if question.model in (None, *rows.ids) else self._rows(question)
+            arrays = self._arrays(str(view.only(*QUESTION)))
+            if view.model in (None, *arrays.ids):
+                return arrays
+            return self._arrays(str(view.only(*QUESTION, "model")))
 
     def sheet(self, view: View, measure: str) -> Json:
         """With the key of its rows, which must be those that the browser holds."""
         with self._lock:
-            rows = self.rows(view.question)
-            return {"key": rows.body["key"], "sheet": rows.sheet(measure, view.costs)}
+            arrays, costs = self.arrays(view), view.asked(self.record).costs
+            return {"key": arrays.body["key"], "sheet": arrays.sheet(measure, costs)}
 
     @cached_property
     def _sample(self) -> Labeling:
@@ -97,16 +111,16 @@ class Payload:
 
     @cached_property
     def _objectives(self) -> list[Json]:
-        return [series(it.title, it.objective) for it in objective_subjects(self.record.held_out)]
+        return [
+            series(title_of(objective), k) for k, objective in enumerate(self.record.objectives)
+        ]
 
     def curves(self, feature: str) -> Json:
         with self._lock:
-            if feature not in self._curves:
-                found = teacher_curves.curves(self.store, self._sample, feature, self.count)
-                self._curves[feature] = self._curve_json(found)
-            return self._curves[feature]
+            return self._curves(feature)
 
-    def _curve_json(self, found: teacher_curves.Curves) -> Json:
+    def _curve_json(self, feature: str) -> Json:
+        found = teacher_curves.curves(self.store, self._sample, feature, self.count)
         classes, targets = self.record.summary.classes, {o.target for o in self.record.objectives}
         output = targets.pop() if len(targets) == 1 else "prediction"
         return {
@@ -116,8 +130,8 @@ class Payload:
             "at": found.at.tolist(),
             "labels": found.labels,
             "teachers": [
-                it | {"means": numbers(found.teachers[k])}
-                for k, it in enumerate(self._objectives)
+                objective | {"means": numbers(found.teachers[k])}
+                for k, objective in enumerate(self._objectives)
                 if not self.record.objectives[k].side
             ],
             "cloud": self._cloud_json(found) if self.record.sided else None,
@@ -133,38 +147,36 @@ class Payload:
         cells = self.record.problem.table[found.feature.name].iloc[cloud.rows]
         places = teacher_curves.positions(found, cells).tolist()
         return {
-            "x": [it if abs(it) < np.inf else None for it in places],
+            "x": [place if abs(place) < np.inf else None for place in places],
             "y": cloud.labels.tolist(),
-            "covered": [b64encode(np.packbits(it).tobytes()).decode() for it in cloud.covered],
+            "covered": [b64encode(np.packbits(own).tobytes()).decode() for own in cloud.covered],
         }
 
     def _words(self) -> list[Json]:
-        count = TOP_WORDS if self.record.problem.outputs == 1 else TOP_WORDS // 2
-        return [
-            vars(it) | {"top": it.top.tolist(), "pull": np.ceil(100 * it.pull).astype(int).tolist()}
-            for it in words.top_words(self.store, self.order, count)
-        ]
+        count, found = TOP_WORDS if self.record.problem.outputs == 1 else TOP_WORDS // 2, []
+        for column in words.top_words(self.store, self.order, count):
+            percents = np.ceil(100 * column.pull).astype(int)
+            found.append(vars(column) | {"top": column.top.tolist(), "pull": percents.tolist()})
+        return found
 
     def _presets(self) -> list[Json]:
         """With its scalarizer, a preset can be picked again within rules and locks."""
         record, risks, offered = self.record, self.models.estimated, self.models.offered
         bend = offered[knee(risks[offered], risks[: len(record.names)])]
-        named = self.study.presets | {wording.KNEE: self.models.ids[bend]}
-        known = presets(record.scales, record.summary.scale, np.array(record.summary.shares))
+        ids, known = (
+            record.presets | {wording.KNEE: self.models.ids[bend]},
+            record.preset_scalarizers,
+        )
         known[wording.KNEE] = replace(known["Average"], weights=self.models.weights[bend])
         return [
-            {"name": name, "model": model, "hint": wording.PRESET_HINTS[name]}
-            | {"weights": it.weights.tolist(), "rule": it.rule, "scale": it.scale}
-            for name, model, it in ((name, model, known[name]) for name, model in named.items())
+            {"name": name, "model": ids[name], "hint": wording.PRESET_HINTS[name]}
+            | {"weights": preset.weights.tolist(), "rule": preset.rule, "scale": preset.scale}
+            for name, preset in known.items()
         ]
 
     @cached_property
-    def _facts(self) -> list[str]:
-        return wording.facts(self.study)
-
-    @cached_property
     def _body(self) -> Json:
-        record, study, classes = self.record, self.study, self.record.summary.classes
+        record, classes = self.record, self.record.summary.classes
         notes = [score_note(record, model) for model in self.order]
         distinct = list(dict.fromkeys(notes))
         curved = teacher_curves.has_curves(record.problem)
@@ -181,10 +193,10 @@ class Payload:
             "levels": record.levels
             and {"low": record.levels.low.tolist(), "share": record.levels.share.tolist()},
             "scale": record.summary.scale,
-            "opening": study.presets[BALANCED],
+            "opening": record.presets[BALANCED],
             "presets": self._presets(),
             "solvable": not self.store.needs_trust,
-            "vocabulary": rules.vocabulary(record.problem),
+            "vocabulary": vocabulary(record.problem),
             "features": teacher_curves.curved_features(record.problem),
             "words": self._words(),
             "curves": curved
@@ -192,61 +204,54 @@ class Payload:
             "notes": distinct,
             "noteOf": [distinct.index(note) for note in notes],
             "colors": palette.ROLES,
+            "facts": wording.facts(self.evaluator),
         }
 
-    def front(self, entry: Entry, view: View | None = None) -> Json:
+    def front(self, about: About, view: View) -> Json:
         """What the page opens with. It asks for other measures and curves when they are wanted."""
-        view = view or View()
         with self._lock:
-            rows = self.rows(view.question)
-            return self._front(entry, view, rows, rows.scorecard.measures, set())
+            arrays = self.arrays(view)
+            return self._front(about, view, arrays, arrays.scorecard.measures, set())
 
-    def shared(self, entry: Entry, view: View) -> Json:
+    def shared(self, about: About, view: View) -> Json:
         """For a file, which has no server to ask. It gets the listed keys and no others."""
         with self._lock:
-            rows = Rows(self.study, self.usual, view.question, shared=True)
+            arrays = Arrays(self.evaluator, self.usual, view, shared=True)
             left_out = set(ASKED_FOR) - view.measures
-            measures = [it for it in rows.scorecard.measures if it.key not in left_out]
-            front = self._front(entry, view, rows, measures, {it.key for it in measures})
+            measures = {m.key: m for m in arrays.scorecard.measures if m.key not in left_out}
+            front = self._front(about, view, arrays, list(measures.values()), set(measures))
         curves = front["curves"] and {key: front["curves"][key] for key in SHARED_CURVES}
         return {key: front[key] for key in SHARED} | {
-            "view": str(View().but(**{key: view.fields.get(key, []) for key in SHARED_VIEW})),
+            "view": str(view.only(*SHARED_VIEW)),
             "vocabulary": {"classes": front["vocabulary"]["classes"]},
             "features": [],
             "curves": curves and curves | {"cloud": None},
         }
 
     def _front(
-        self, entry: Entry, view: View, rows: Rows, measures: list[Measure], wanted: set[str]
+        self, about: About, view: View, arrays: Arrays, measures: list[Measure], wanted: set[str]
     ) -> Json:
         """With the sheets of the measures that are `wanted`, and of those that it opens with."""
-        study, disclosure = self.study, rows.disclosure
-        wanted = wanted | {measures[0].key, "risk", ERROR_RATE.key, COVERAGE.key, *view.measures}
-        keys = [it.key for it in measures if it.key in wanted] + [PAIR] * bool(rows.axes)
+        record, disclosure, costs = self.record, arrays.disclosure, view.asked(self.record).costs
+        wanted = wanted | {measures[0].key, *ALWAYS, *view.measures}
+        keys = [measure.key for measure in measures if measure.key in wanted]
         return {
             **self._body,
-            **rows.body,
-            "measures": [
-                {"key": it.key, "label": it.label, "cut": it.key not in UNCUT_MEASURES}
-                for it in measures
-            ],
+            **arrays.body,
+            "measures": [{"key": m.key, "label": m.label, "cut": not m.scored} for m in measures],
             "measure": measures[0].key,
             "view": str(view),
-            "sheets": {key: rows.sheet(key, view.costs) for key in keys},
-            "title": entry.title,
-            "description": entry.description or wording.description(study),
-            "facts": [*self._facts, *filter(None, [entry.credit])],
+            "sheets": {key: arrays.sheet(key, costs) for key in keys + [PAIR] * bool(arrays.axes)},
+            "title": about.title,
+            "description": about.description or wording.description(record),
+            "facts": [*self._body["facts"], *filter(None, [about.credit])],
             "warnings": [
-                {
-                    "text": in_form_words(it),
-                    "severity": it.severity,
-                    "heading": HEADINGS[it.severity],
-                }
-                for it in map(disclosure.warning, self.record.warnings)
+                {"text": in_form_words(w), "severity": w.severity, "heading": HEADINGS[w.severity]}
+                for w in map(disclosure.warning, record.warnings)
             ],
             "explained": {
-                "estimate": wording.estimate(study),
-                "measurement": self._measurement(disclosure.covers(str(self.record.problem.time))),
+                "estimate": wording.estimate(record),
+                "measurement": self._measurement(disclosure.covers(str(record.problem.time))),
                 "baselines": wording.BASELINES,
                 "vague": TOO_FEW,
                 "words": words.EXPLAINED,
@@ -257,15 +262,15 @@ class Payload:
 _registering = threading.Lock()
 
 
-def payload_of(study: Study) -> Payload:
+def payload_of(evaluator: Evaluator) -> Payload:
     """The same object until the study gains a model."""
     with _registering:
         # The study holds it, so that both are freed together.
-        known: Payload | None = vars(study).get("_payload")
+        known: Payload | None = vars(evaluator).get("_payload")
         if known is None or known.models is not known.record.models:
-            known = vars(study)["_payload"] = Payload(study, known)
+            known = vars(evaluator)["_payload"] = Payload(evaluator, known)
     # A model that another browser has just added is measured before anything reads it.
-    store_of(study)
+    evaluator.solver.measure()
     return known
 
 

@@ -8,21 +8,20 @@ from string import Template
 
 from plotly.offline import get_plotlyjs
 
-from mol_core import Study
-from mol_core.dashboard.shell.library import Entry
-from mol_core.page.payload import as_json, payload_of
+from mol_core.measures.evaluator import Evaluator
+from mol_core.page.payload import About, as_json, payload_of
 from mol_core.page.view import View
 
 HERE = Path(__file__).parent
 WEB = HERE / "web"
 
 
-def html_report(study: Study, entry: Entry, view: View) -> str:
+def html_report(evaluator: Evaluator, about: About, view: View) -> str:
     """The Explore page, opened at `view`. It holds risks, means and top words, but no row."""
-    front = as_json(payload_of(study).shared(entry, view))
+    front = as_json(payload_of(evaluator).shared(about, view))
     imports = {f"paretoscope/{path.name}": _data_url(path) for path in sorted(WEB.glob("*.js"))}
     return Template((HERE / "report.html").read_text("utf-8")).substitute(
-        title=html.escape(entry.title),
+        title=html.escape(about.title),
         css=(WEB / "explorer.css").read_text("utf-8"),
         plotly=get_plotlyjs(),
         imports=json.dumps({"imports": imports}),

@@ -1,40 +1,39 @@
-"""What the Explore page shows, as the query of its address. Pins and the HTML file keep it too.
+"""What the Explore page shows, as the query of its address: a decision, and how it is drawn.
 
-`web/view.js` writes it. The keys that only the browser reads pass through unread.
+`view.js` writes it. Pins and the HTML file keep it too.
 """
 
-from dataclasses import astuple, dataclass
 from urllib.parse import parse_qs, urlencode
 
-from mol_core.analysis.explore.scorecard import Costs
-from mol_core.deciding.decision import CONFIDENCE
-from mol_core.deciding.rules import Quantity
-from mol_core.errors import InputError
+from mol_core.deciding.assessment import Assessment
+from mol_core.deciding.decision import Decision
+from mol_core.deciding.spellings import QUERY_KEYS, as_query, from_query
+from mol_core.front.presets import BALANCED
+from mol_core.measures.evaluator import Evaluator
+from mol_core.measures.quantity import Quantity
+from mol_core.record.record import Record
 
-KEYS = ("model", "rule", "confidence", "show", "across", "up", "costs", "lock", "steer")
+KEYS = (*QUERY_KEYS, "show", "across", "up", "steer")
 #: The sheet of the two free measures.
 PAIR = "pair"
-
-
-@dataclass(frozen=True)
-class Question:
-    """The part of a view that decides which models and cutoffs the page is sent."""
-
-    rules: tuple[str, ...] = ()
-    confidence: str | float = CONFIDENCE
-    axes: tuple[str, ...] = ()
-    model: str | None = None
 
 
 class View:
     def __init__(self, query: str = "") -> None:
         self.fields = {key: values for key, values in parse_qs(query).items() if key in KEYS}
 
+    @classmethod
+    def of(cls, chosen: Assessment) -> "View":
+        return cls().but(**as_query(chosen.record, chosen.decision))
+
     def __str__(self) -> str:
         return urlencode(self.fields, doseq=True)
 
     def but(self, **fields: list[str]) -> "View":
         return View(urlencode(self.fields | fields, doseq=True))
+
+    def only(self, *keys: str) -> "View":
+        return View().but(**{key: self.fields.get(key, []) for key in keys})
 
     def _last(self, key: str) -> str | None:
         return self.fields[key][-1] if key in self.fields else None
@@ -43,15 +42,14 @@ class View:
     def model(self) -> str | None:
         return self._last("model")
 
+    def asked(self, record: Record) -> Decision:
+        """Without its answer, which a link may have wrong."""
+        return from_query(record, self.but(model=[]).fields)
+
     @property
-    def question(self) -> Question:
-        axes = (self._last("across"), self._last("up"))
-        return Question(
-            tuple(self.fields.get("rule", ())),
-            self._last("confidence") or CONFIDENCE,
-            tuple(map(str, axes)) if all(axes) else (),
-            self.model,
-        )
+    def axes(self) -> tuple[Quantity, ...]:
+        axes = self._last("across"), self._last("up")
+        return tuple(map(Quantity.parse, axes)) if all(axes) else ()
 
     @property
     def measures(self) -> set[str]:
@@ -59,19 +57,11 @@ class View:
         locked = (lock.partition(",")[0] for lock in self.fields.get("lock", ()))
         return {*self.fields.get("show", ()), *locked}
 
-    @property
-    def watched(self) -> tuple[Quantity, ...]:
-        """What is on the screen and not in every model card."""
-        axes = self.question.axes if self._last("show") == PAIR else ()
-        priced = self._last("show") == "money" or "costs" in self.fields
-        money = [Quantity("money", costs=astuple(self.costs))] if priced else []
-        return (*money, *map(Quantity.parse, axes))
-
-    @property
-    def costs(self) -> Costs:
-        text = self._last("costs") or "1,1"
-        try:
-            missed, alarm = map(float, text.split(","))
-        except ValueError:
-            raise InputError(f"The costs are {text!r}; give two numbers, such as 5,1.") from None
-        return Costs(missed, alarm)
+    def chosen(self, evaluator: Evaluator) -> Assessment:
+        """Its model, or else Balanced. What is on the screen is reported too."""
+        record, shown = evaluator.record, self._last("show")
+        answered = self.but(model=[self.model or record.presets[BALANCED]])
+        watched = self.axes if shown == PAIR else ()
+        if shown == "money" and "costs" not in self.fields:
+            watched = (Quantity("money", costs=(1, 1)),)
+        return Assessment(evaluator, from_query(record, answered.fields), watched)

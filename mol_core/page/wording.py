@@ -1,9 +1,11 @@
 """How the Explore page explains a study to someone who has not read the paper."""
 
-from mol_core import Study
+from mol_core.analysis.verdict import verdict_of
 from mol_core.learning.measuring.baselines import CONSTANT, TEACHER
+from mol_core.measures.definitions import Measure
+from mol_core.measures.evaluator import Evaluator
 from mol_core.problem.holding_out.periods import periods_of
-from mol_core.study.study import record_of
+from mol_core.record.record import Record
 
 KNEE = "Knee"
 PRESET_HINTS = {
@@ -26,35 +28,37 @@ NO_CHECK = NO_NEW_ROWS.replace("paretoscope predict", "paretoscope check")
 MODEL_NAMES = {"linear": "linear", "polynomial": "polynomial", "smooth": "smooth", "trees": "tree"}
 
 
-def description(study: Study) -> str:
+def description(record: Record) -> str:
     """One line under the title of a study that has no description of its own."""
-    objectives = record_of(study).objectives
+    objectives = record.objectives
     targets = " and ".join(dict.fromkeys(f"“{objective.target}”" for objective in objectives))
     return f"One model that predicts {targets} has to serve {len(objectives)} objectives."
 
 
-def estimate(study: Study) -> str:
-    if record_of(study).summary.recipe.get("method") == "supervised":
+def estimate(record: Record) -> str:
+    if not record.taught:
         return "Estimated: on the training labels themselves, so it flatters."
     return "Estimated: from the teachers’ guessed labels, so no guarantee."  # noqa: RUF001
 
 
-def measurement(study: Study, dated: bool = True) -> str:
+def measurement(record: Record, dated: bool = True, measure: Measure | None = None) -> str:
     """`dated` says from when on a study in time was measured."""
-    if record_of(study).summary.tested:
+    if measure and measure.label_free:
+        return "Measured: this very model, on all rows of the pool, since it needs no labels."
+    if record.summary.tested:
         return "Measured: this very model, on your test table."
-    if periods := periods_of(record_of(study).problem):
+    if periods := periods_of(record.problem):
         start = f" from {periods[0].first} on" * dated
         return f"Measured: on true labels{start}, each foretold from earlier rows."
     return "Measured: on true labels, by cross-validation."
 
 
-def facts(study: Study) -> list[str]:
+def facts(evaluator: Evaluator) -> list[str]:
     """The small print."""
-    record = record_of(study)
-    kind = f"{MODEL_NAMES.get(study.model, '')} models".strip()
+    record = evaluator.record
+    kind = f"{MODEL_NAMES.get(record.joint_class, '')} models".strip()
     counts = (
         f"{len(record.models.offered):,} {kind} learned from {record.summary.pool_size:,} rows, "
         f"and measured on {len(record.held_out.rows):,} labeled rows."
     )
-    return [" ".join(study.verdict.splitlines()), f"{counts} {study.bound or NO_BOUND}"]
+    return [" ".join(verdict_of(evaluator)), f"{counts} {record.bound or NO_BOUND}"]

@@ -7,7 +7,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from mol_core.analysis.compare.changes import Reliance, Response
-from mol_core.analysis.compare.reliability import Calibration
+from mol_core.measures.reliability import Calibration
 from mol_core.plots.charts import plain_figure
 from mol_core.plots.literal import plotly_text, shortened
 from mol_core.plots.palette import NEUTRAL, color, faded

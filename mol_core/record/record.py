@@ -10,7 +10,9 @@ import numpy as np
 from pandas.util import hash_pandas_object
 
 from mol_core.errors import CAUTION, InputError, Message, from_json
-from mol_core.front.scalarizers import Scales, undominated
+from mol_core.front.bound import Bound
+from mol_core.front.presets import presets
+from mol_core.front.scalarizers import Scalarizer, Scales, undominated
 from mol_core.learning.features.encoding import Encoder
 from mol_core.learning.labeling import Labeling
 from mol_core.learning.measuring.band import band
@@ -55,6 +57,11 @@ class Models:
     @cached_property
     def index(self) -> dict[str, int]:
         return {model: at for at, model in enumerate(self.ids)}
+
+    def best(self, scalarizer: Scalarizer) -> int | None:
+        """Of those that are offered, if any is within its limits."""
+        best = scalarizer.best(self.estimated[self.offered])
+        return None if best is None else int(self.offered[best])
 
 
 class Record:
@@ -108,6 +115,33 @@ class Record:
     @cached_property
     def scales(self) -> Scales:
         return Scales.of_corners(self.models.estimated[: len(self.names)])
+
+    @property
+    def preset_scalarizers(self) -> dict[str, Scalarizer]:
+        return presets(self.scales, self.summary.scale, np.array(self.summary.shares))
+
+    @property
+    def presets(self) -> dict[str, str]:
+        """Each preset's model id. It gives way to a later solve that dominates it."""
+        models, ids = self.models, dict(self.summary.presets)
+        for name, scalarizer in self.preset_scalarizers.items():
+            if models.index[ids[name]] not in models.offered:
+                ids[name] = models.ids[models.best(scalarizer) or 0]
+        return ids
+
+    @property
+    def joint_class(self) -> str:
+        return str(self.summary.fits[FULL]["model"])
+
+    @property
+    def bound(self) -> Bound | None:
+        bound = self.summary.bound
+        return layout.unpacked(Bound, bound.__getitem__, smoothed=self.sided) if bound else None
+
+    @property
+    def taught(self) -> bool:
+        """Whether teachers pseudo-labeled the pool, or the labels were used alone."""
+        return self.summary.recipe.get("method") != "supervised"
 
     @cached_property
     def objectives(self) -> tuple[Objective, ...]:

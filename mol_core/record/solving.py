@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from functools import cached_property
 
 import numpy as np
 
@@ -12,7 +11,6 @@ from mol_core.learning.measuring.held_out import refit_and_score
 from mol_core.learning.models.joint import ParetoSet
 from mol_core.learning.solvers.iterative import in_threads
 from mol_core.learning.solvers.solver import Solutions, Solver
-from mol_core.measures.measure_table import Reader
 from mol_core.problem.holding_out.splits import FULL, Split
 from mol_core.problem.preparing.pool import Mapper
 from mol_core.record.joint_classes.store import ModelStore
@@ -24,10 +22,6 @@ class ExactSolver:
     def __init__(self, store: ModelStore) -> None:
         self.store, self.record, self.lock = store, store.record, threading.RLock()
         self._solver: Solver | None = None
-
-    @cached_property
-    def reader(self) -> Reader:
-        return Reader(self.store)
 
     @contextmanager
     def _turn(self) -> Iterator[Mapper]:

@@ -1,1 +1,1 @@
-"""What was learned: the study, its choices, its folder and its exports."""
+"""`learn`, `Study` and `Choice`: the public front of all that the other packages do."""

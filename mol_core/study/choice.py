@@ -8,152 +8,166 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from mol_core.deciding.calibration import score_note
-from mol_core.deciding.decision import Decision
-from mol_core.deciding.scores import Scores
-from mol_core.export.formats import to_bytes
+from mol_core.analysis.scores import scores_table
+from mol_core.deciding.assessment import Assessment, RuleState
+from mol_core.export.formats import model_bytes
+from mol_core.measures.policies import threshold_of
 from mol_core.record.files import replacing
-from mol_core.record.joint_classes.store import ModelStore
-from mol_core.record.record import Record
-from mol_core.record.solving import ExactSolver
+from mol_core.study import notebook
 
 if TYPE_CHECKING:
     from sklearn.pipeline import Pipeline
 
     from mol_core.tables import Source
 
-# Joins a model's id and a cutoff into a choice's id.
-AT = "-at-"
-
-
-def id_of(record: Record, model: int, cutoff: float | None) -> str:
-    return record.models.ids[model] + ("" if cutoff is None else f"{AT}{cutoff!r}")
-
 
 class Choice:
-    """A model, its risks by objective name, and its file. Get one from a `Study`."""
+    """A model, its numbers and its file. Get one from `Study.pick` or `Study.choice`.
 
-    def __init__(
-        self,
-        solver: ExactSolver,
-        model: int,
-        cutoff: float | None = None,
-        decision: Decision | None = None,
-    ) -> None:
-        self._solver, self._record, self._model = solver, solver.record, model
-        self._decision = decision or Decision()
-        #: The score of the second class from which `predict` names it, if it is not 1/2.
-        self.cutoff = cutoff
-        self.id = id_of(self._record, model, cutoff)
+    Attributes
+    ----------
+    id : str
+        It names this model and cutoff for good.
+    cutoff : float or None
+        The score of the second class from which `predict` names it, if that is not 1/2.
+
+    Examples
+    --------
+    With the `table` and the `study` of the example under `Study`, as in all examples here:
+
+    >>> choice = study.pick(rules=["recall>=0.8 by clinic"], best="accuracy")
+    >>> choice.pipeline.predict(table).shape == (len(table),)
+    True
+    """
+
+    def __init__(self, chosen: Assessment) -> None:
+        self._chosen, self.id, self.cutoff = chosen, chosen.id, threshold_of(chosen.decision.policy)
 
     def __repr__(self) -> str:
         return f"Choice({self.id!r})"
 
     def _repr_html_(self) -> str:
-        from mol_core.notebook import summaries
+        return notebook.of_choice(self._chosen)
 
-        return summaries.of_choice(self)
-
-    def _series(self, name: str, values: np.ndarray) -> pd.Series:
-        return pd.Series(values, index=list(self._record.names), name=name, copy=True)
-
-    @property
-    def _band(self) -> np.ndarray:
-        self._solver.measure([self._model])
-        return np.vstack(self._record.measured([self._model]))
+    def _stored(self, name: str, values: np.ndarray) -> pd.Series:
+        own = values[self._chosen.candidate.model]
+        return pd.Series(own, list(self._chosen.record.names), name=name, copy=True)
 
     @property
     def weights(self) -> pd.Series:
-        """The weighted sum on raw risks that this model solves."""
-        return self._series("weight", self._record.models.weights[self._model])
+        """By objective, the weighted sum on raw risks that this model solves."""
+        return self._stored("weight", self._chosen.record.models.weights)
 
     @property
     def estimated(self) -> pd.Series:
-        """Risks on pseudo-labels, the penalty included. They trust the teachers."""
-        return self._series("estimated", self._record.models.estimated[self._model])
+        """By objective, the risk on pseudo-labels with the penalty. It trusts the teachers."""
+        return self._stored("estimated", self._chosen.record.models.estimated)
 
     @property
     def measured(self) -> pd.Series:
-        """Risks on true labels: cross-validated, or on the test table if there was one."""
-        return self._series("measured", self._band[0])
+        """By objective, the risk on true labels: cross-validated, or on the test table."""
+        return self._chosen.risks()["measured"]
 
     @property
     def low(self) -> pd.Series:
         """The low end of the 95% band around `measured`."""
-        return self._series("low", self._band[1])
+        return self._chosen.risks()["low"]
 
     @property
     def high(self) -> pd.Series:
         """The high end of the 95% band around `measured`."""
-        return self._series("high", self._band[2])
+        return self._chosen.risks()["high"]
 
     @property
     def note(self) -> str | None:
         """Why this classifier's scores are not probabilities, if they are not."""
-        return score_note(self._record, self._model)
-
-    def scores(self, by: str | None = None) -> pd.DataFrame:
-        """Measured values at this cutoff: measure, group, value, low, high, cases.
-
-        by: a column, or "objective". Default: the columns that the rules name.
-        """
-        return self._scores.table(by)
-
-    def check(self, table: "Source") -> pd.DataFrame:
-        """Whether it still holds on new rows, labeled or not: `choice.check(t)["holds"].all()`.
-
-        A row per risk, rule, measure and feature's drift, with the columns of `scores`, what the
-        study `promised`, a `state`, and `holds`, which is empty on rows that are not judged.
-        """
-        from mol_core.deciding.checking.check import Check
-
-        return Check(self._scores, table).table()
+        return self._chosen.note
 
     @property
     def rules(self) -> pd.DataFrame:
-        """The rules that it was picked under: rule, state, and the worst group's numbers."""
-        return self._scores.rules()
+        """Each rule's `state`, its worst group's numbers, and the rows `left_out` as empty."""
+        return pd.DataFrame(self._chosen.rules, columns=RuleState._fields).astype({"rule": str})
 
     @property
     def warnings(self) -> tuple[str, ...]:
         """What to know before shipping it, such as a limit that the measured risk breaks."""
-        return tuple(map(str, self._scores.warnings()))
-
-    @cached_property
-    def _scores(self) -> Scores:
-        return Scores(self._solver, self._model, self.cutoff, self._decision)
+        return tuple(self._chosen.warnings())
 
     @cached_property
     def pipeline(self) -> "Pipeline":
         """Plain scikit-learn. It takes a DataFrame with the table's feature columns."""
-        return self._solver.store.pipeline(self._model, self.cutoff)
+        from mol_core.export.pipeline import pipeline_of
+
+        return pipeline_of(self._chosen.evaluator.store, self._chosen.candidate)
+
+    def scores(self, by: str | None = None) -> pd.DataFrame:
+        """Measured values, with their 95% interval and the number of cases behind them.
+
+        Parameters
+        ----------
+        by : str, optional
+            A column, or "objective". Default: the columns that the rules name.
+
+        Examples
+        --------
+        >>> list(study.pick().scores(by="clinic"))
+        ['measure', 'group', 'value', 'low', 'high', 'cases']
+        """
+        return scores_table(self._chosen, self._chosen.columns if by is None else [str(by)])
+
+    def check(self, table: "Source") -> pd.DataFrame:
+        """Whether it still holds on new rows: a row per risk, rule, measure and feature's drift.
+
+        To the columns of `scores` it adds what the study `promised`, a `state`, and `holds`.
+
+        Parameters
+        ----------
+        table : DataFrame or path
+            With labels or without.
+
+        Examples
+        --------
+        >>> bool(study.pick().check(table)["holds"].all())
+        True
+        """
+        from mol_core.deciding.checking.check import Check
+
+        return Check(self._chosen, table).table()
 
     def export(self, path: str | os.PathLike[str], *, allow_rows: bool = False) -> None:
-        """Write what the name ends in: .joblib, .skops, .onnx, .zip (a bundle) or .html (a page).
+        """Write a file. An earlier one keeps its permissions, and a symbolic link is followed.
 
-        An earlier file keeps its permissions, and a symbolic link is followed.
+        Parameters
+        ----------
+        path : str or path
+            It ends in .joblib, .skops, .onnx, .zip (a bundle with a card) or .html (the page).
+        allow_rows : bool
+            Write a model that holds training rows, as one of a format 1 study can.
 
-        allow_rows: write a model that holds training rows, as one of a format 1 study can.
+        Examples
+        --------
+        >>> study.pick().export("model.joblib")
         """
-        if (suffix := Path(path).suffix.removeprefix(".").lower()) in ("zip", "html"):
-            from mol_core.notebook import files
-
-            data = files.to_bytes(self, suffix, allow_rows=allow_rows)
-        else:
-            data = to_bytes(self, suffix, allow_rows=allow_rows)
+        data = to_bytes(self, Path(path).suffix.removeprefix(".").lower(), allow_rows=allow_rows)
         with replacing(Path(os.path.realpath(path) if os.path.islink(path) else path)) as file:
             file.write(data)
 
 
-def judged(choice: Choice, decision: Decision) -> Choice:
-    """The same model under a decision that need not have picked it."""
-    return Choice(choice._solver, choice._model, choice.cutoff, decision)
+def to_bytes(choice: Choice, suffix: str, *, allow_rows: bool = False) -> bytes:
+    """The bundle and the page are slow to import, and most exports need neither."""
+    chosen = choice._chosen
+    if suffix == "zip":
+        from mol_core.analysis.card.bundle import bundle
+
+        return bundle(chosen, allow_rows=allow_rows)
+    if suffix == "html":
+        from mol_core.page.report import About, View, html_report
+
+        about = About(", ".join(chosen.record.problem.targets))
+        return html_report(chosen.evaluator, about, View.of(chosen)).encode()
+    return model_bytes(chosen.evaluator.store, chosen.candidate, suffix, allow_rows=allow_rows)
 
 
-def scores_of(choice: Choice) -> Scores:
-    return choice._scores
-
-
-def model_of(choice: Choice) -> tuple[ModelStore, int]:
+def assessment_of(choice: Choice) -> Assessment:
     """A choice's internals, for this package's own use."""
-    return choice._solver.store, choice._model
+    return choice._chosen

@@ -3,61 +3,97 @@
 import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping
+from itertools import chain, product
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-import numpy as np
 import pandas as pd
 
+from mol_core.analysis import frames
+from mol_core.analysis.compare.audit import audit_table, audits
+from mol_core.analysis.compare.comparison import Comparison
+from mol_core.analysis.compare.contrasts import contrast_table
 from mol_core.analysis.verdict import verdict_of
-from mol_core.deciding.calibration import calibrated_model, checked_cutoff, cutoff_front
-from mol_core.deciding.decision import CONFIDENCE, Decision, decide
-from mol_core.deciding.picking import best_cached, scalarizer_from
+from mol_core.deciding.assessment import Assessment
+from mol_core.deciding.calibration import calibrated_model
+from mol_core.deciding.decision import CONFIDENCE, Decision
 from mol_core.deciding.rules import Rule
-from mol_core.errors import InputError, Option, listed
+from mol_core.deciding.search import decide
+from mol_core.errors import InputError
 from mol_core.front.bound import Bound
-from mol_core.front.presets import presets
+from mol_core.learning.progress import Progress, reporting
+from mol_core.measures.evaluator import Evaluator
+from mol_core.measures.groups import columns_to_group_by
+from mol_core.measures.policies import Candidate, Cutoff
+from mol_core.problem.values import class_index
 from mol_core.record import folder as folders
-from mol_core.record.archive import Archive, reading
-from mol_core.record.joint_classes.builtin import CoefficientStore
-from mol_core.record.joint_classes.estimator import EstimatorStore
 from mol_core.record.joint_classes.store import ModelStore
-from mol_core.record.layout import FIRST_BATCH, unpacked
+from mol_core.record.opening import lost_by_replacing, opened
 from mol_core.record.record import Record
-from mol_core.record.solving import ExactSolver
-from mol_core.study.choice import AT, Choice
+from mol_core.study import notebook
+from mol_core.study.choice import Choice, to_bytes
+from mol_core.tables.names import resolve
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
-    from mol_core.learning.progress import Progress
-    from mol_core.notebook.files import Page
-    from mol_core.notebook.frames import Models
+Models: TypeAlias = Choice | str | Iterable[Choice | str] | Mapping[str, Choice | str]
 
 
 class Study:
-    """Get one from `learn` or `Study.load`."""
+    """Every sensible trade-off of one model. Get one from `learn` or `Study.load`.
 
-    def __init__(self, store: ModelStore | ExactSolver) -> None:
-        self._solver = store if isinstance(store, ExactSolver) else ExactSolver(store)
-        self._record = self._solver.record
+    Examples
+    --------
+    The examples of all methods use this study of a simulated table, from the command
+    `paretoscope sample screening > screening.csv`:
+
+    >>> table = pd.read_csv("screening.csv")
+    >>> study = learn(table, target="diagnosis", per="clinic", model="linear", progress=False)
+    >>> study.names
+    ('rural', 'urban')
+    """
+
+    def __init__(self, store: ModelStore) -> None:
+        self._evaluator, self._record = Evaluator(store), store.record
 
     def __repr__(self) -> str:
         return f"Study({len(self._record.models.offered)} models for {list(self.names)})"
 
     def _repr_html_(self) -> str:
-        from mol_core.notebook import summaries
-
-        return summaries.of_study(self)
+        return notebook.of_study(self.pick()._chosen)
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str], *, trust: bool = False) -> "Study":
-        """Opening runs no code from the folder. `trust` lets it load a user's own estimators."""
-        return opened(folders.load(Path(folder)), Path(folder), trust=trust)
+        """Open a saved study. That runs no code from its folder.
+
+        Parameters
+        ----------
+        folder : str or path
+        trust : bool
+            Let it load its author's own estimators, which can run code.
+
+        Examples
+        --------
+        >>> study.save("clinics")
+        >>> Study.load("clinics").front.equals(study.front)
+        True
+        """
+        return cls(opened(folders.load(Path(folder)), Path(folder), trust=trust))
 
     def save(self, folder: str | os.PathLike[str]) -> None:
-        """Write to a new folder, add new models to this study's own, or replace another study."""
-        with self._solver.lock:
+        """Write it to disk, with the models that were solved since.
+
+        Parameters
+        ----------
+        folder : str or path
+            A new one, this study's own, or that of another study, which is replaced.
+
+        Examples
+        --------
+        >>> study.save("clinics")
+        """
+        with self._evaluator.solver.lock:
             store_of(self).flush()
             if loss := lost_by_replacing(Path(folder), self._record.archive.id):
                 warnings.warn(loss, stacklevel=2)
@@ -70,79 +106,50 @@ class Study:
 
     @property
     def front(self) -> pd.DataFrame:
-        """One row per cached model: `model`, then weights and risks per objective."""
-        models = self._record.models
-        offered = models.offered
-        self._solver.measure(offered)
-        measured = self._record.measured(offered)
-        front = self._frame(
-            measured, weight=models.weights[offered], estimated=models.estimated[offered]
-        )
-        front.insert(0, "model", [models.ids[at] for at in offered])
-        return front
-
-    def _frame(self, band: tuple[np.ndarray, ...], **arrays: np.ndarray) -> pd.DataFrame:
-        arrays |= zip(("measured", "low", "high"), band, strict=True)
-        columns = [f"{kind}.{name}" for kind in arrays for name in self.names]
-        return pd.DataFrame(np.hstack(list(arrays.values())), columns=columns)
+        """A row per model: its id, and per objective its weight, its risks and their band."""
+        return frames.front_frame(self._evaluator)
 
     @property
     def supervised(self) -> pd.DataFrame:
         """Measured risks of training on the labeled rows alone, at some of the front's weights."""
         weights = self._record.supervised("weights")
-        return self._frame(self._record.rival("supervised"), weight=weights)
+        return frames.by_objective(self._record, self._record.rival("supervised"), weight=weights)
 
     @property
     def baselines(self) -> pd.DataFrame:
         """Measured risks of a constant, each objective's own teacher, and baseline columns."""
         index = pd.Index(self._record.summary.baselines, name="baseline")
-        return self._frame(self._record.rival("baselines")).set_axis(index)
+        return frames.by_objective(self._record, self._record.rival("baselines")).set_axis(index)
 
     @property
     def teachers(self) -> pd.DataFrame:
         """Per objective: its counts, its teacher's `measured` risk and each candidate's share."""
-        summary = self._record.summary
-        frame = pd.DataFrame({"labeled": summary.labeled, "pool": summary.pooled}, index=self.names)
-        if "teacher" in summary.baselines:
-            at = summary.baselines.index("teacher")
-            frame["measured"] = self._record.rival("baselines")[0][at]
-        shares = pd.DataFrame(summary.teachers, index=self.names).fillna(0.0)
-        return frame.join(shares.add_prefix("share."))
+        return frames.teachers_frame(self._record)
 
     @property
     def model(self) -> str:
         """The joint class, as `auto` chose it."""
-        return str(self._record.summary.fits["full"]["model"])
+        return self._record.joint_class
 
     @property
     def bound(self) -> Bound | None:
         """How close the cache is to every weighted sum's optimum; None for a user's estimator."""
-        bound = self._record.summary.bound
-        smoothed = self._record.sided
-        return unpacked(Bound, bound.__getitem__, smoothed=smoothed) if bound else None
+        return self._record.bound
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        """What to know before quoting this study, in plain words and the gravest first.
-
-        Each has a `severity`: "grave", "caution" or "note".
-        """
+        """What to know before quoting it. Each has a `severity`: "grave", "caution" or "note"."""
         return tuple(self._record.warnings)
 
     @property
     def verdict(self) -> str:
         """How good Balanced is, against a constant and against the labels alone."""
-        return "\n".join(verdict_of(self._solver))
+        return "\n".join(verdict_of(self._evaluator))
 
     @property
     def presets(self) -> dict[str, str]:
         """Each preset's model id."""
-        record, models = self._record, self._record.models
-        rules = presets(record.scales, record.summary.scale, np.array(record.summary.shares))
-        ids = dict(record.summary.presets)
-        for name in (it for it, model in ids.items() if models.index[model] not in models.offered):
-            ids[name] = models.ids[best_cached(record, rules[name]) or 0]
-        return ids
+        return self._record.presets
 
     def pick(
         self,
@@ -155,124 +162,200 @@ class Study:
         rules: Iterable[Rule | str] = (),
         best: str | None = None,
         confidence: float | None = CONFIDENCE,
+        positive: Any = None,
+        costs: tuple[float, float] | None = None,
     ) -> Choice:
-        """The best cached model by estimate, or with `exact` a newly solved one.
+        """The best model by estimate, among those that keep the rules.
 
-        weights: by objective name; an omitted one is 0. Default: equal, on those without a limit.
-        scalarizer: "sum", "max", or a convex function of a Series of risks that never falls when a
-            risk rises.
-        scale: "range", "excess" or "raw". Default: the study's, and "raw" for a function.
-        limits: the highest estimated risk that each named objective may have.
-        rules: each a `Rule` or its text, such as "recall>=0.9 by sex". The choice keeps them all,
-            and with two classes it may carry a cutoff to do so.
-        best: a measure to optimize in place of the weights; of groups, the worst one's.
-        confidence: that the rules hold on new rows. None goes by the measured values alone.
+        Parameters
+        ----------
+        weights : dict, optional
+            By objective; an omitted one is 0. Default: equal, on those without a limit.
+        scalarizer : "sum", "max" or function
+            A function takes a Series of risks, is convex, and never falls when a risk rises.
+        scale : "range", "excess" or "raw", optional
+            Default: the study's, and "raw" for a function.
+        limits : dict, optional
+            The highest estimated risk that each named objective may have.
+        exact : bool
+            Solve this very choice, in place of taking the best cached model.
+        rules : list of Rule or str
+            Such as "recall>=0.9 by sex". With two classes, the choice may carry a cutoff.
+        best : str, optional
+            A measure to optimize in place of the weights; of groups, the worst one's.
+        confidence : float or None
+            That the rules hold on new rows. None goes by the measured values alone.
+        positive : optional
+            The class that is sought, wherever a measure names none. Default: the second of two.
+        costs : pair of float, optional
+            Of a missed case and a false alarm, or of a unit too low and a unit too high. They steer
+            nothing: `scores` and the card report money at these costs.
+
+        Examples
+        --------
+        >>> by_weights = study.pick({"rural": 0.7, "urban": 0.3})
+        >>> study.pick(rules=["recall>=0.8 by clinic"], best="accuracy").rules["state"][0]
+        'holds with confidence'
         """
-        if best is not None and (weights is not None or scalarizer != "sum" or scale is not None):
-            raise InputError(f"{Option('best')} takes the place of the weights; give one of them.")
-        weighing = scalarizer_from(self._record, weights, scalarizer, scale, limits)
-        decision = Decision.of(rules, best, confidence, weighing)
-        return Choice(self._solver, *decide(self._solver, decision, exact=exact), decision)
+        asked = Decision.of(
+            self._record,
+            weights=weights,
+            best=best,
+            scalarizer=scalarizer,
+            scale=scale,
+            limits=limits,
+            costs=costs,
+            rules=rules,
+            confidence=confidence,
+            positive=positive,
+        )
+        return Choice(Assessment(self._evaluator, decide(self._evaluator, asked, exact=exact)))
 
-    def choice(self, id: str) -> Choice:
-        """The choice with this id: a model's, or with two classes MODEL-at-CUTOFF."""
-        model, at, cutoff = str(id).partition(AT)
-        if model not in self._record.models.index:
-            raise InputError(f"This study has no model {id!r}; take an id from its front.")
-        cut = checked_cutoff(self._record, pd.to_numeric(cutoff, errors="coerce")) if at else None
-        return Choice(self._solver, self._record.models.index[model], cut)
+    def choice(self, id: str, **asked: Any) -> Choice:
+        """The choice with this id. Nothing is picked.
 
-    @property
-    def cutoffs(self) -> pd.DataFrame:
-        """Two classes: the calibrated model's measured `error_rate.NAME` at each `cutoff`."""
-        return cutoff_front(self._solver.store)
+        Parameters
+        ----------
+        id : str
+            A model's, or with two classes MODEL-at-CUTOFF.
+        **asked
+            The keywords of `pick` but `exact`, and the Explore page's `locks`. The model is held
+            against the rules, and its card tells of all of them.
+
+        Examples
+        --------
+        >>> study.choice(study.presets["Balanced"], rules=["recall>=0.999"]).rules["state"][0]
+        'broken'
+        """
+        return Choice(Assessment(self._evaluator, Decision.of(self._record, str(id), **asked)))
 
     def at_cutoff(self, cutoff: float) -> Choice:
-        """Two classes: the calibrated model, predicting the second class from this probability."""
-        cutoff = checked_cutoff(self._record, cutoff)
-        return Choice(self._solver, calibrated_model(self._record), cutoff)
+        """Of two classes, the model whose scores are probabilities, with a cutoff.
+
+        Parameters
+        ----------
+        cutoff : float
+            It predicts the second class from this probability on.
+
+        Examples
+        --------
+        >>> study.at_cutoff(0.2).cutoff
+        0.2
+        """
+        policy = Cutoff.checked(self._record, cutoff)
+        return self.choice(Candidate(calibrated_model(self._record), policy).id(self._record))
 
     def plot(self) -> "Figure":
-        """The front as a Plotly figure: a curve for two objectives, and else parallel axes."""
-        from mol_core.notebook import frames
+        """The front as a Plotly figure: a curve for two objectives, and else parallel axes.
 
-        return frames.plot(self)
+        Examples
+        --------
+        >>> study.plot().write_html("front.html")
+        """
+        from mol_core.plots.front import front_figure
 
-    def show(self, choice: Choice | None = None) -> "Page":
-        """The Explore page with working sliders, as the last value of a notebook's cell."""
-        from mol_core.notebook import files
+        titles = (loss.title for loss in self._record.problem.losses)
+        risks = dict(zip(self.names, titles, strict=True))
+        return front_figure(self.front, self.supervised, risks, self.presets)
 
-        return files.page(self, choice or self.pick())
+    def show(self, choice: Choice | None = None) -> notebook.Page:
+        """The Explore page with working sliders, as the last value of a notebook's cell.
 
-    def compare(self, models: "Models") -> pd.DataFrame:
+        Parameters
+        ----------
+        choice : Choice, optional
+            Where it opens. Default: Balanced.
+
+        Examples
+        --------
+        >>> study.show(study.pick({"rural": 1}))
+        Page()
+        """
+        return notebook.Page(to_bytes(choice or self.pick(), "html").decode())
+
+    def compare(self, models: Models) -> pd.DataFrame:
         """Each model's measures, and their paired difference from the first model's.
 
-        models: choices, ids or presets' names, in a list or by names of your own.
+        Parameters
+        ----------
+        models : list or dict
+            Choices, ids or presets' names; in a dict, by names of your own.
+
+        Examples
+        --------
+        >>> list(study.compare(["Balanced", study.at_cutoff(0.2)]))
+        ['measure', 'rows', 'model', 'measured', 'difference', 'low', 'high', 'finding']
         """
-        from mol_core.notebook import frames
+        comparison, names = self._comparison(models)
+        if len(names) < 2:
+            raise InputError("One model cannot be compared; give a list, with the reference first.")
+        return contrast_table(comparison, names)
 
-        return frames.compare(self, models)
+    def audit(self, models: Models, by: str, *, of_class: Any = None) -> pd.DataFrame:
+        """Each model's measures in the groups of a column, with their gap and their ratio.
 
-    def audit(self, models: "Models", by: str, *, of_class: Any = None) -> pd.DataFrame:
-        """Each model's measures in the groups of the column `by`, with their gap and ratio.
+        Parameters
+        ----------
+        models : Choice, str, list or dict
+            As for `compare`.
+        by : str
+            Any column but a target.
+        of_class : optional
+            The class that is sought. Default: the second of two, and each of more.
 
-        of_class: the class that is sought. Default: the second of two, and each of more.
+        Examples
+        --------
+        >>> study.audit("Balanced", by="clinic")["statistic"].unique().tolist()
+        ['value', 'gap', 'ratio']
         """
-        from mol_core.notebook import frames
+        (comparison, names), problem = self._comparison(models), self._record.problem
+        column, classes = resolve(str(by), columns_to_group_by(problem)), problem.classes
+        sought: Iterable[Any] = classes[1:] if len(classes) == 2 else classes or [None]
+        if of_class is not None:
+            if not classes:
+                raise InputError("This study predicts a number, which has no class; drop of_class.")
+            sought = [classes[class_index(of_class, classes, problem.columns[problem.targets[0]])]]
+        each = (audits(comparison, t, own, column) for t, own in product(problem.targets, sought))
+        return audit_table(chain(*each), names)
 
-        return frames.audit(self, models, by, of_class)
+    def _comparison(self, models: Models) -> tuple[Comparison, list[str]]:
+        """Also each model's name: the key that it was given, its preset's, or its id."""
+        given = [models] if isinstance(models, Choice | str) else models
+        each = given.values() if isinstance(given, Mapping) else given
+        if not (texts := [own.id if isinstance(own, Choice) else str(own) for own in each]):
+            raise InputError("There is no model to measure; give choices, ids or presets' names.")
+        names = list(map(str, given)) if isinstance(given, Mapping) else texts
+        return Comparison(self._evaluator, [self.presets.get(text, text) for text in texts]), names
 
-    def advise(self, *, progress: "Progress | bool" = True) -> pd.DataFrame:
+    def advise(self, *, progress: Progress | bool = True) -> pd.DataFrame:
         """Whether more data would help: a row per remedy, with a refit's change in the risk.
 
-        Its `attrs` hold the `verdict`, the `notes` and the learning `curves`.
+        Parameters
+        ----------
+        progress : bool or function
+            As for `learn`.
+
+        Examples
+        --------
+        >>> list(study.advise(progress=False).attrs)
+        ['verdict', 'notes', 'curves']
         """
-        from mol_core.notebook import frames
+        from mol_core.analysis.advice.advice import advise
 
-        return frames.advise(self, progress)
-
-
-def opened(archive: Archive, folder: Path, *, trust: bool = False) -> Study:
-    with reading(folder):
-        record = Record(archive)
-        kind = EstimatorStore if record.summary.own_estimator else CoefficientStore
-        store = kind(record, trust=trust)
-        # Damage to what every use needs shows here, and not later.
-        _ = record.scales, record.link, record.warnings
-        store.check()
-    return Study(store)
+        with reporting(progress) as report:
+            return frames.advice_frame(advise(self._record, report))
 
 
-def lost_by_replacing(folder: Path, by: str | None = None) -> str | None:
-    """What learning again does not bring back, if the folder has another study than `by`."""
-    if folders.id_in(folder) == by:
-        return None
-    try:
-        archive = folders.load(folder)
-        with reading(folder):
-            models = Record(archive).models
-    except InputError:
-        return None
-    solved = [models.ids[at] for at in np.flatnonzero(models.batch != FIRST_BATCH)]
-    if not solved:
-        return None
-    return (
-        f"Replacing the study in {str(folder)!r} drops the models that were solved exactly in it: "
-        f"{listed(solved)}. Links and checks that name them stop working. To keep such models, "
-        "learn into another folder."
-    )
+def evaluator_of(study: Study) -> Evaluator:
+    """A study's internals, for this package's own use."""
+    return study._evaluator
 
 
 def record_of(study: Study) -> Record:
-    """A study's stored data, for this package's own use."""
     return study._record
-
-
-def solver_of(study: Study) -> ExactSolver:
-    return study._solver
 
 
 def store_of(study: Study) -> ModelStore:
     """Its models, all of them measured."""
-    study._solver.measure()
-    return study._solver.store
+    study._evaluator.solver.measure()
+    return study._evaluator.store

@@ -6,7 +6,6 @@ from importlib.metadata import version
 
 import numpy as np
 
-from mol_core import __version__
 from mol_core.errors import Message, as_flag, parts_of, spelled
 from mol_core.learning.execution import Measured, Outcome
 from mol_core.learning.models.joint import Fit, ParetoSet
@@ -23,6 +22,7 @@ from mol_core.record.layout import FIRST_BATCH, packed
 from mol_core.record.record import Record
 from mol_core.record.summary import Summary
 from mol_core.study.raw_probe import Probe
+from mol_core.version import __version__
 
 LIBRARIES = ("scikit-learn", "numpy", "scipy", "pandas", "joblib", "lightgbm")
 

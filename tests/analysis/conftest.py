@@ -12,6 +12,7 @@ import pytest
 
 from mol_core import Study, learn
 from mol_core.analysis.compare.comparison import Comparison
+from mol_core.study.study import evaluator_of
 
 
 @dataclass(frozen=True)
@@ -20,10 +21,11 @@ class Trial:
     train: pd.DataFrame
     test: pd.DataFrame
     comparison: Comparison
+    ids: list
 
     @property
     def pipelines(self):
-        return [choice.pipeline for choice in self.comparison.choices]
+        return [self.study.choice(id).pipeline for id in self.ids]
 
     @property
     def said(self):
@@ -48,7 +50,7 @@ def trial(label, cutoff=None, **keywords):
     study = learn(train, target="y", test=test, **quick, **keywords)
     ids = [study.pick({name: 1}).id for name in (study.names[0], study.names[-1])]
     ids += [study.at_cutoff(cutoff).id] if cutoff else []
-    return Trial(study, train, test, Comparison(study, ids))
+    return Trial(study, train, test, Comparison(evaluator_of(study), ids), ids)
 
 
 @pytest.fixture(scope="session")

@@ -4,14 +4,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from sklearn.linear_model import LogisticRegression
 
 from mol_core import InputError, Rule, Study
-from mol_core.deciding.decision import Decision
-from mol_core.export.formats import to_bytes
-from mol_core.measures.cutoffs import GRID
-from mol_core.study.choice import judged
-from mol_core.study.study import solver_of
+from mol_core.deciding.learn_then_test import LearnThenTest
+from mol_core.deciding.rules import one_sided
+from mol_core.measures.cutoffs import CUTOFFS
+from mol_core.study.choice import to_bytes
+from mol_core.study.study import evaluator_of
 from tests.simulations import clinic, groups, quick
 
 RECALL = Rule("recall", at_least=0.85, by="site")
@@ -38,9 +39,9 @@ def test_as_measured_it_is_the_best_of_all_models_and_cutoffs(tested):
     study, _, test = tested
     ill, south, best = (test.sick == "yes").to_numpy(), (test.site == "south").to_numpy(), 0
     for model in study.front.model:
-        flags = study.choice(model).pipeline.predict_proba(test)[:, 1:] >= np.nan_to_num(
-            GRID, nan=0.5
-        )
+        flags = study.choice(model).pipeline.predict_proba(test)[:, 1:] >= [
+            cutoff.threshold for cutoff in CUTOFFS
+        ]
         keeps = np.minimum(*(flags[ill & it].mean(axis=0) for it in (south, ~south))) >= 0.85
         best = max(best, (flags == ill[:, None]).mean(axis=0)[keeps].max())
     choice = study.pick(rules=[RECALL], best="accuracy", confidence=None)
@@ -56,9 +57,7 @@ def test_confidence_buys_a_margin_and_the_export_needs_no_group(tested):
     assert choices[1].rules.value[0] == pytest.approx(worst[1])
     assert study.pick(rules=str(RECALL), best="accuracy").id == choices[1].id
 
-    states = [
-        judged(it, Decision.of([RECALL], None, 0.9)) for it in (*choices[:2], study.at_cutoff(0.8))
-    ]
+    states = [study.choice(it.id, rules=RECALL) for it in (*choices[:2], study.at_cutoff(0.8))]
     assert [it.rules.state[0] for it in states] == [
         "holds as measured",
         "holds with confidence",
@@ -174,9 +173,8 @@ def test_a_group_without_cases_is_named_and_left_out_of_what_is_within_reach():
 
 
 def test_each_end_at_which_a_gap_closes_is_vouched_for_on_its_own(tested):
-    solver = solver_of(tested[0])
-    vouching = Decision.of("recall_gap<=0.1 by site", None, 0.9).vouching(solver)
-    reading, everything = vouching.reading(vouching.rules[0]), vouching.everything
+    vouching = LearnThenTest(evaluator_of(tested[0]), one_sided("recall_gap<=0.1 by site"), 0.9)
+    reading, everything = vouching.table(vouching.rules[0]), vouching.everything
     finds_most = reading.measured.value.min(axis=0) > 0.7
     assert vouching.kept[finds_most].any() and vouching.kept[~finds_most].any()
 
@@ -201,7 +199,10 @@ def test_an_exact_solve_gains_within_the_rule(amounts):
         cached, exact = (study.pick(rules=rule, exact=it, **goal) for it in (False, True))
         assert exact.estimated["g2"] < cached.estimated["g2"]
         # A mean loss is skewed, and is tested at the end of its 95% interval.
-        assert exact.measured["g0"] ** 0.5 < exact.rules.high[0] <= rule.at_most
+        rows = amounts[2].query("group == 'g0'")
+        squares = (exact.pipeline.predict(rows) - rows.y) ** 2
+        reach = stats.t.ppf(0.975, len(rows) - 1) * stats.sem(squares, ddof=0) / squares.mean()
+        assert exact.rules.value[0] < (squares.mean() * np.exp(reach)) ** 0.5 <= rule.at_most
         assert exact.rules.state[0] == "holds with confidence"
     free = study.pick(rules="rmse<=1000", exact=True, weights={"g0": 1, "g2": 3})
     assert free.id == study.pick(exact=True, weights={"g0": 1, "g2": 3}).id

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from mol_core import InputError, Rule
-from mol_core.deciding.rules import quantity_of, rule_from
+from mol_core.deciding.rules import rule_from
 
 NAMES = [
     "sex",
@@ -46,7 +46,7 @@ def test_any_names_survive_being_written_and_read():
     for _ in range(300):
         a, b, c, d, e, f = (NAMES[at] for at in rng.permutation(len(NAMES))[:6])
         rule = Rule("recall", at_least=0.1, of_class=a, by=b, rows={c: [d, e], f: [a]})
-        assert quantity_of(rule_from(str(rule))) == quantity_of(rule), str(rule)
+        assert rule_from(str(rule)) == rule, str(rule)
 
 
 @pytest.mark.parametrize(

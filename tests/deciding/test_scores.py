@@ -8,14 +8,13 @@ from scipy import stats
 from sklearn import metrics
 
 from mol_core import InputError, Objective
-from mol_core.analysis.card.bundle import bundle
-from mol_core.deciding.rules import Quantity
 from mol_core.measures import cutoffs
 from mol_core.measures.definitions import detections
 from mol_core.measures.intervals import Cases, EventSums
 from mol_core.measures.subjects import Subject
 from mol_core.problem.links import LINKS
-from mol_core.study.study import record_of, solver_of
+from mol_core.study.study import evaluator_of, record_of
+from tests.choices import bundle
 from tests.simulations import clinic, groups, quick
 
 OF_TWO_CLASSES = {
@@ -140,9 +139,10 @@ def test_the_sums_at_all_cutoffs_are_those_of_each_cutoff_alone(units):
     raw, label = np.round(rng.normal(0, 3, (300, 1, 2)), 1), rng.integers(2, size=300)
     raw[:5, 0, 0] = LINKS["logit"].raw(np.array([0.25, 0.1, 0.07, 0.9, 0.5]))
     unit = np.arange(300) if units == 300 else rng.integers(units, size=300)
-    subject = Subject("", 0, np.arange(300), label, Cases(rng.uniform(0.5, 2, 300), unit), 1)
+    subject = Subject(np.arange(300), label, Cases(rng.uniform(0.5, 2, 300), unit), None, 1)
     chance = LINKS["logit"].mean(raw)[:, 0, :, None]
-    flagged = np.where(np.isnan(cutoffs.GRID), chance > 0.5, chance >= cutoffs.GRID - 1e-15)
+    grid = np.array([cutoff.threshold for cutoff in cutoffs.CUTOFFS])
+    flagged = np.where(grid == 0.5, chance > 0.5, chance >= grid - 1e-15)
     expected = EventSums.of(detections(subject, flagged.reshape(300, -1)), subject.cases)
     found = cutoffs.detection_sums(subject, cutoffs.binned(raw[:, 0]))
     np.testing.assert_allclose(found.totals, expected.totals, atol=1e-9)
@@ -157,7 +157,7 @@ def test_the_teachers_chances_are_the_same_however_the_objectives_tilt_them():
         ({"class_costs": {"yes": 5}}, {"of_class": "no"}),
     ]:
         objectives = [Objective("a", "sick", **first), Objective("b", "sick", **second)]
-        reader = solver_of(quick(table, objectives=objectives, max_models=8)).reader
+        reader = evaluator_of(quick(table, objectives=objectives, max_models=8))
         chances.append(reader.pseudo.labels(1))
     np.testing.assert_allclose(chances[1:], [chances[0]] * 2, atol=1e-9)
 
@@ -178,9 +178,8 @@ def test_every_category_is_a_group_and_an_empty_cell_is_in_none():
     table = clinic(600, 600).drop(columns="sex")
     table["ward"] = pd.Series([f"w{at % 20}" for at in range(600)]).where(np.arange(600) > 9)
     study = quick(table, target="sick", per="site", ignore="ward", max_models=8)
-    reader = solver_of(study).reader
-    reading = reader.read(Quantity("recall", by="ward"), reader.everything(1))
-    assert sorted(it.name for it in reading.parts) == sorted(table.ward.dropna().unique())
+    cases = indexed(study.pick(), "ward").cases["accuracy"].drop("(all)")
+    assert cases.to_dict() == table.ward.fillna("(empty, left out)").value_counts().to_dict()
     assert len(record_of(study).data_hash) == 64
 
 
@@ -199,10 +198,10 @@ def test_a_column_of_very_many_groups_can_select_rows_and_stops_no_card():
     halves = {"a": table.shop[:40].unique().tolist(), "b": table.shop[40:].unique().tolist()}
     objectives = [Objective(name, "y", rows={"shop": shops}) for name, shops in halves.items()]
     study = quick(table, objectives=objectives, max_models=8)
-    with pytest.raises(InputError, match=r"200 groups.*select some with 'where"):
-        study.pick().scores("shop")
+    with pytest.raises(InputError, match=r"over 60 groups.*select some with 'where"):
+        study.pick(rules="mae<=50 by shop")
     choice = study.pick(rules="mae<=50 by shop where shop=s0|s1|s2", confidence=None)
-    assert choice.rules.group[0] in ("s0", "s1", "s2") and bundle(study, choice)
+    assert choice.rules.group[0] in ("s0", "s1", "s2") and bundle(choice)
 
 
 def test_a_measure_is_undefined_where_the_objectives_leave_out_a_class_that_it_needs():

@@ -15,11 +15,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 from mol_core import InputError, Study
-from mol_core.analysis.scoring import predictions
 from mol_core.deciding.checking.new_rows import open_for
 from mol_core.export import onnx_file
 from mol_core.export.formats import FORMATS, obstacle
 from mol_core.study.study import record_of
+from tests.choices import model_of, predictions
 from tests.simulations import quick
 
 ROWS = 150
@@ -195,7 +195,7 @@ def test_a_lacking_column_or_a_word_among_numbers_raises():
 
 def test_a_format_that_cannot_hold_the_model_says_so_and_overwrites_nothing(tmp_path):
     choice = chosen("own-columns")[1]
-    assert [suffix for suffix in FORMATS if obstacle(choice, suffix)] == ["onnx"]
+    assert [suffix for suffix in FORMATS if obstacle(model_of(choice)[0], suffix)] == ["onnx"]
     for name in ("model.onnx", "model.pkl"):
         (tmp_path / name).write_text("earlier")
         with pytest.raises(InputError, match=r"\.joblib"):

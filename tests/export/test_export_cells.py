@@ -14,12 +14,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 from mol_core import Study
-from mol_core.analysis.scoring import predictions
 from mol_core.deciding.checking.new_rows import open_for
-from mol_core.export.formats import to_bytes
 from mol_core.record.joint_classes.builtin import CoefficientStore
 from mol_core.record.record import Record
+from mol_core.study.choice import to_bytes
 from mol_core.study.study import record_of
+from tests.choices import predictions
 from tests.simulations import groups, quick
 
 COLUMNS = {

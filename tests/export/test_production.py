@@ -24,8 +24,8 @@ from sklearn.preprocessing import FunctionTransformer
 
 from mol_core import InputError, Study
 from mol_core.export import formats
-from mol_core.export.formats import to_bytes
 from mol_core.learning.features.landmarks import centers
+from mol_core.study.choice import to_bytes
 from mol_core.study.study import record_of, store_of
 from tests.export.test_export import BUILT_IN, COLOR, OWN, SIZE, TARGETS, chosen, simulated
 from tests.simulations import groups, quick
@@ -63,7 +63,7 @@ def test_every_feature_has_a_name_of_its_own(name):
 def test_the_cards_coefficients_give_the_prediction_from_the_raw_columns(tmp_path, link):
     choice, rows = chosen(f"linear-{link}")[1], simulated(1).dropna()
     choice.export(tmp_path / "model.zip")
-    card = zipfile.ZipFile(tmp_path / "model.zip").read("MODEL_CARD.md").decode()
+    card = zipfile.ZipFile(tmp_path / "model.zip").read("DETAILS.md").decode()
     lines = re.findall(r"^\| (.+) \|$", card.split("## Coefficients")[1].split("##")[0], re.M)[2:]
     days = (rows["day"] - pd.Timestamp(0)) / pd.Timedelta(days=1)
     values = {"Intercept": 1, "day, in days since 1970": days, f"{SIZE} is missing": 0, **rows}

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -6,13 +8,18 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier
 
-from mol_core.measures import definitions
-from mol_core.measures.auc import auc
-from mol_core.measures.definitions import AUC, ERROR_RATE, MAE, PRECISION, RECALL, RMSE
+from mol_core.measures.definitions import MEASURES, measure_of
 from mol_core.measures.intervals import Cases
+from mol_core.measures.policies import PLAIN, Cutoff
+from mol_core.measures.reliability import confusion
 from mol_core.measures.subjects import Subject
+from mol_core.problem.divergences import divergence
 from mol_core.problem.links import LINKS
+from mol_core.problem.losses import Log
 
+AUC, ERROR_RATE, MAE, PRECISION, RECALL, RMSE = map(
+    MEASURES.get, ["auc", "error_rate", "mae", "precision", "recall", "rmse"]
+)
 RNG = np.random.default_rng(0)
 POSITIVE = RNG.random(300) < 0.3
 SCORES = np.round(POSITIVE[:, None] + RNG.normal(size=(300, 3)), 1)
@@ -20,8 +27,8 @@ FLAGS = SCORES > 0.5
 WEIGHTED = Cases(RNG.uniform(0.5, 2, 300), np.arange(300))
 
 
-def area(*arguments):
-    return AUC.ends(auc(*arguments))
+def area(positive, scores, cases):
+    return interval(AUC, scores[:, None], positive, cases)
 
 
 def plain(rows):
@@ -29,8 +36,8 @@ def plain(rows):
 
 
 def interval(measure, predicted, label=POSITIVE, cases=WEIGHTED):
-    subject = Subject("All rows", 0, np.arange(len(label)), 1.0 * label, cases, positive_class=1)
-    return measure.ratio(subject, predicted).interval()
+    subject = Subject(np.arange(len(label)), 1.0 * label, cases, divergence(Log(), 2), 1)
+    return measure.ends(measure.on(subject, predicted).moments)
 
 
 def false_alarm_rate(truth, predicted, sample_weight):
@@ -42,7 +49,7 @@ def false_alarm_rate(truth, predicted, sample_weight):
     [
         (interval(RECALL, FLAGS), reference.recall_score, FLAGS),
         (interval(PRECISION, FLAGS), reference.precision_score, FLAGS),
-        (interval(definitions.FALSE_ALARM_RATE, FLAGS), false_alarm_rate, FLAGS),
+        (interval(MEASURES["false_alarm_rate"], FLAGS), false_alarm_rate, FLAGS),
         (area(POSITIVE, SCORES, WEIGHTED), reference.roc_auc_score, SCORES),
         (interval(ERROR_RATE, FLAGS), reference.zero_one_loss, FLAGS),
         (interval(RMSE, SCORES), reference.root_mean_squared_error, SCORES),
@@ -57,8 +64,9 @@ def test_a_measure_equals_scikit_learns(ours, theirs, predictions):
 
 def test_money_and_the_selection_rate_count_what_they_say():
     rows = np.array([[1], [0], [1], [1]]), np.array([1, 1, 0, 0]), plain(4)
-    assert interval(definitions.money(missed=100, alarm=4), *rows).value == pytest.approx([27])
-    assert interval(definitions.SELECTION_RATE, *rows).value == pytest.approx([0.75])
+    money = measure_of(SimpleNamespace(classes=(0, 1)), "money", (100, 4))
+    assert interval(money, *rows).value == pytest.approx([27_000])
+    assert interval(MEASURES["selection_rate"], *rows).value == pytest.approx([0.75])
 
 
 @pytest.mark.parametrize("errors", [0, 7, 50])
@@ -94,7 +102,12 @@ def test_intervals_hold_the_truth_about_95_times_in_100():
 
 
 def test_confusion_counts_rows_by_true_and_predicted_class():
-    counts = definitions.confusion(np.array([0, 0, 1, 2]), np.array([[0], [1], [1], [0]]), 3)
+    rows = SimpleNamespace(
+        problem=SimpleNamespace(classes="abc"),
+        predictions=lambda _: [np.array([[0], [1], [1], [0]])],
+        subject=lambda _: SimpleNamespace(rows=np.arange(4), label=np.array([0, 0, 1, 2])),
+    )
+    (counts,) = confusion(rows, ["all"], None)
     assert counts[..., 0].tolist() == [[1, 1, 0], [0, 1, 0], [1, 0, 0]]
 
 
@@ -103,6 +116,6 @@ def test_the_predicted_class_is_an_exports_also_at_a_tie():
     model = LogisticRegression().fit([[0], [1]], [0, 1])
     model.coef_[:], model.intercept_[:] = 1, 0
     cut = FixedThresholdClassifier(FrozenEstimator(model), threshold=0.5).fit([[0], [1]], [0, 1])
-    for export, cutoff in ((model, None), (cut, 0.5)):
-        ours = definitions.prediction(LINKS["logit"], raw[..., None], cutoff)
+    for export, policy in ((model, PLAIN), (cut, Cutoff(0.5))):
+        ours = policy.actions(LINKS["logit"], raw[..., None])
         assert ours[:, 0].tolist() == export.predict(raw).tolist()

@@ -1,15 +1,13 @@
 """A custom loss with parameters stays that loss: in memory, on disk and in a recipe."""
 
-import zipfile
 from dataclasses import dataclass
-from io import BytesIO
 
 import numpy as np
 import pytest
 from sklearn.metrics import mean_tweedie_deviance
 
 from mol_core import InputError, Loss, Objective, Study, learn
-from mol_core.analysis.card.bundle import bundle
+from tests.choices import bundle
 from tests.simulations import groups, quick
 
 PER_GROUP = {"target": "y", "per": "group", "max_models": 8}
@@ -118,7 +116,7 @@ def test_a_study_that_saved_only_the_name_solves_only_if_the_default_was_used(
 def test_a_bundles_recipe_learns_with_the_same_parameters(expected, tmp_path):
     amounts().to_csv(tmp_path / "table.csv", index=False)
     study = quick(tmp_path / "table.csv", loss=Power(1.1), **PER_GROUP)
-    zipfile.ZipFile(BytesIO(bundle(study, study.pick()))).extractall(tmp_path)
+    bundle(study.pick()).extractall(tmp_path)
     assert exact_risks(learn(tmp_path / "recipe.toml", progress=False)) == expected
 
 

@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 
 from mol_core import InputError, Objective, Study
-from mol_core.export.formats import to_bytes
 from mol_core.problem.preparing.prepare import prepare
 from mol_core.problem.recipe import Recipe
 from mol_core.problem.recipe_file import read_recipe, recipe_toml
+from mol_core.study.choice import to_bytes
 from tests.simulations import quick
 
 

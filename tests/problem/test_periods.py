@@ -1,17 +1,14 @@
 """With `time`, what is measured was foretold from earlier rows alone."""
 
-import zipfile
-from io import BytesIO
-
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import Ridge
 
 from mol_core import InputError, Study
-from mol_core.analysis.card.bundle import bundle
 from mol_core.problem.holding_out.periods import periods_of
-from mol_core.study.study import record_of, solver_of
+from mol_core.study.study import evaluator_of, record_of
+from tests.choices import bundle, paperwork
 from tests.simulations import groups, quick
 
 KEYS = {"target": "y", "per": "group", "time": "when", "max_models": 6}
@@ -50,7 +47,7 @@ def test_later_rows_do_not_reach_an_earlier_period(options):
         record = record_of(study)
         model = study.pick({"g0": 0.3, "g1": 0.7}, scale="raw", exact=True)
         assert model.measured.notna().all()
-        raw = solver_of(study).reader.held_out.raw([record.models.index[model.id]])
+        raw = evaluator_of(study).held_out.raw([record.models.index[model.id]])
         return raw[record.problem.rows.fold[record.held_out.rows] <= 1]
 
     assert early_predictions(changed) == pytest.approx(early_predictions(table), abs=1e-6)
@@ -82,8 +79,7 @@ def test_a_reloaded_study_measures_exact_solves_and_names_its_periods(classes, t
     first, second = (it.pick(weights, exact=True) for it in (study, loaded))
     pd.testing.assert_series_equal(first.measured, second.measured)
     assert (first.measured / study.pick(weights).measured).between(0.7, 1.4).all()
-    with zipfile.ZipFile(BytesIO(bundle(loaded, second))) as files:
-        card = files.read(next(it for it in files.namelist() if it.endswith(".md"))).decode()
+    card = paperwork(bundle(second))
     for period in periods_of(record_of(loaded).problem):
         assert period.first in card.replace("\\", "") and period.last in card.replace("\\", "")
 

@@ -3,7 +3,6 @@
 import io
 import subprocess
 import sys
-import zipfile
 
 import joblib
 import numpy as np
@@ -17,14 +16,13 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 from mol_core import InputError, Objective, Study
-from mol_core.analysis.card.bundle import bundle
 from mol_core.analysis.words import top_words
 from mol_core.cli import main
 from mol_core.errors import GRAVE, NOTE
 from mol_core.learning.features.terms import count_terms
-from mol_core.study.choice import model_of
 from mol_core.study.study import record_of, store_of
 from mol_core.tables.columns import Column
+from tests.choices import bundle, model_of
 from tests.simulations import BAD, GOOD, quick, reviews
 
 MOOD = {"target": "mood", "per_class": True, "free_text": "text"}
@@ -174,9 +172,9 @@ def test_odd_cells_get_one_answer_from_every_export_and_the_command(study, tmp_p
     with pytest.raises(InputError, match="ONNX cannot split free text"):
         study.pick().export(tmp_path / "model.onnx")
 
-    with zipfile.ZipFile(io.BytesIO(bundle(study, study.pick()))) as files:
+    with bundle(study.pick()) as files:
         files.extractall(tmp_path)
-    assert "holds a **vocabulary** of `text`" in (tmp_path / "MODEL_CARD.md").read_text()
+    assert "holds a **vocabulary** of `text`" in (tmp_path / "DETAILS.md").read_text()
     printed = subprocess.check_output(
         [sys.executable, "predict.py", "new.csv"], cwd=tmp_path, text=True
     )

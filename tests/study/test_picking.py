@@ -48,8 +48,8 @@ def test_impossible_limits_say_what_is_reachable(study, exact):
 def test_a_cutoff_cuts_calibrated_probabilities_and_other_scores_say_that_they_are_not():
     table, test = groups(1, 300, 600, classes=2), groups(1, 2000, 2000, classes=2, draw=1)
     study = quick(table, target="y", per_class=True, ignore="group", test=test, max_models=12)
-    cutoff, missed = study.cutoffs.iloc[40][["cutoff", "error_rate.c1"]]
-    choice = study.choice(study.at_cutoff(cutoff).id)
+    choice = study.choice(study.at_cutoff(cutoff := 0.137).id)
+    missed = choice.scores("objective").set_index(["measure", "group"]).value["error_rate", "c1"]
     chance, predicted = choice.pipeline.predict_proba(test)[:, 1], choice.pipeline.predict(test)
     assert ((predicted == "c1") == (chance >= cutoff)).all()
     assert missed == pytest.approx(1 - recall_score(test["y"], predicted, pos_label="c1"))

@@ -12,13 +12,13 @@ from sklearn.metrics import mean_pinball_loss
 
 from mol_core import InputError, Objective, Rule, Study, learn
 from mol_core.analysis.advice.advice import advise
-from mol_core.analysis.card.card import model_card
 from mol_core.analysis.compare.comparison import Comparison
 from mol_core.analysis.compare.contrasts import contrasts
 from mol_core.cli import main
 from mol_core.demos.simulated import bakery, bakery_quantile
-from mol_core.measures.definitions import COVERAGE
-from mol_core.study.study import record_of
+from mol_core.measures.definitions import MEASURES
+from mol_core.study.study import evaluator_of, record_of
+from tests.choices import bundle
 from tests.simulations import quick
 
 SIDES = {"target": "y", "per_side": True}
@@ -215,7 +215,7 @@ def test_each_group_gets_its_own_level():
     choice = study.pick(weights, exact=True)
     covered = [coverage(choice, part) for _, part in new.groupby("g")]
     assert covered == pytest.approx([0.1, 0.9], abs=0.04)
-    assert "10% of `g = p`, 90% of `g = q`" in model_card(study, choice, "", {})
+    assert "10% of `g = p`, 90% of `g = q`" in bundle(choice).read("MODEL_CARD.md").decode()
 
 
 def test_row_weights_move_the_quantile():
@@ -268,11 +268,11 @@ def test_check_tells_a_month_like_the_last_from_one_with_more_demand(baked):
 
 
 def test_the_card_compare_and_advice_know_sides(baked, tested):
-    card = model_card(baked, baked.pick(at(0.8)), "", {})
+    card = bundle(baked.pick(at(0.8))).read("MODEL_CARD.md").decode()
     for text in ("cover 80% of the rows", "never predicts below 0", "mean shortfall", "`coverage`"):
         assert text in card
-    comparison = Comparison(baked, [baked.pick(at(it)).id for it in (0.5, 0.8)])
-    (found,) = contrasts(comparison, COVERAGE, 0)
+    comparison = Comparison(evaluator_of(baked), [baked.pick(at(it)).id for it in (0.5, 0.8)])
+    (found,) = contrasts(comparison, MEASURES["coverage"], 0)
     assert found.findings == ["same", "higher"]
     assert advise(record_of(tested[0])).verdict
 

@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 
 from mol_core import InputError
-from mol_core.analysis.scoring import predictions
 from mol_core.deciding.checking.new_rows import open_for
 from mol_core.study.study import record_of
 from mol_core.tables.columns import ReadOptions
+from tests.choices import predictions
 from tests.simulations import quick
 
 FOLDER = Path(__file__).parents[3] / "shared" / "data" / "as_published"

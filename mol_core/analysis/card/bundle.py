@@ -4,13 +4,15 @@ import io
 import zipfile
 from importlib.metadata import version
 
-from mol_core.analysis.card.card import model_card
+from mol_core.analysis.card.card import DETAILS, SCORES, model_card
+from mol_core.analysis.card.details import details
 from mol_core.analysis.card.rebuilding import RECIPE, recipe_text
+from mol_core.analysis.scores import scores_table
+from mol_core.deciding.assessment import Assessment
 from mol_core.export.csv_reading import csv_keywords
-from mol_core.export.formats import to_bytes
-from mol_core.record.record import Record
-from mol_core.study.choice import Choice, model_of
-from mol_core.study.study import Study
+from mol_core.export.formats import model_bytes
+from mol_core.measures.groups import group_columns
+from mol_core.tables.safe_csv import to_csv
 
 LIBRARIES = ("scikit-learn", "numpy", "scipy", "pandas", "joblib")
 LOADER = """\
@@ -29,16 +31,20 @@ print(*model.predict(table), sep="\\n")
 """
 
 
-def bundle(study: Study, choice: Choice, *, allow_rows: bool = False) -> bytes:
-    store, model = model_of(choice)
+def bundle(chosen: Assessment, *, allow_rows: bool = False) -> bytes:
+    shared, store, record = chosen.for_sharing(), chosen.evaluator.store, chosen.record
     # What is installed now, since the pipeline is built now.
-    pins = {package: version(package) for package in (*LIBRARIES, *store.packages(model))}
-    record, name = store.record, f"model-{choice.id}.joblib"
-    loader = _loader(record, name)
+    pins = {name: version(name) for name in (*LIBRARIES, *store.packages(chosen.candidate.model))}
+    model, read = f"model-{chosen.id}.joblib", csv_keywords(record.encoder)
+    columns = dict.fromkeys([*chosen.named_columns, *group_columns(record.problem)])
     files: dict[str, bytes | str] = {
-        name: to_bytes(choice, "joblib", allow_rows=allow_rows),
-        "MODEL_CARD.md": model_card(study, choice, loader, pins),
-        "predict.py": loader,
+        model: model_bytes(store, chosen.candidate, "joblib", allow_rows=allow_rows),
+        "MODEL_CARD.md": model_card(shared),
+        DETAILS: details(shared, pins),
+        SCORES: to_csv(scores_table(shared, list(filter(chosen.has_few_groups, columns)))),
+        "predict.py": LOADER.format(
+            file=model, text=list(read["dtype"]), missing=read["na_values"]
+        ),
         "requirements.txt": "".join(f"{package}=={pin}\n" for package, pin in pins.items()),
         RECIPE: recipe_text(record),
     }
@@ -47,8 +53,3 @@ def bundle(study: Study, choice: Choice, *, allow_rows: bool = False) -> bytes:
         for path, content in files.items():
             archive.writestr(path, content)
     return file.getvalue()
-
-
-def _loader(record: Record, file: str) -> str:
-    keywords = csv_keywords(record.encoder)
-    return LOADER.format(file=file, text=list(keywords["dtype"]), missing=keywords["na_values"])

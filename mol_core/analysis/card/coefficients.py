@@ -8,20 +8,19 @@ from mol_core.analysis.card.markdown import code, table
 from mol_core.deciding.disclosure import Disclosure
 from mol_core.learning.features.encoding import DAY, OneHot, Part, Scaled
 from mol_core.learning.features.words import Words
-from mol_core.problem.holding_out.splits import FULL
 from mol_core.record.joint_classes.store import ModelStore
 
 
-def sections(store: ModelStore, model: int, disclosure: Disclosure) -> dict[str, list[str]]:
+def coefficients(store: ModelStore, model: int, disclosure: Disclosure) -> list[str]:
     record = store.record
-    if record.summary.fits[FULL]["model"] != "linear":
-        return {}
-    coefficients, encoder = store.parameters([model])[0], record.encoder
-    slopes = store.feature_map().linear_slopes(coefficients).astype(float)
-    intercept, rows = coefficients[0].astype(float), list[tuple[str, np.ndarray]]()
+    if record.joint_class != "linear":
+        return []
+    parameters, encoder = store.parameters([model])[0], record.encoder
+    slopes = store.feature_map().linear_slopes(parameters).astype(float)
+    intercept, rows = parameters[0].astype(float), list[tuple[str, np.ndarray]]()
     for at, part in enumerate(encoder.parts):
         if isinstance(part, OneHot):
-            shown = (disclosure.cell(part.column.name, it) for it in part.categories)
+            shown = (disclosure.cell(part.column.name, cell) for cell in part.categories)
             part = replace(part, categories=tuple(shown))
         own, names = slopes[encoder.source == at], list(map(code, part.feature_names))
         if isinstance(part, Scaled):
@@ -33,7 +32,7 @@ def sections(store: ModelStore, model: int, disclosure: Disclosure) -> dict[str,
     classes = record.summary.classes
     header = list(map(code, classes)) if len(classes) > 2 else ["Coefficient"]
     # A date's term and the intercept nearly cancel, so they need their digits.
-    cells = [[name, *map("{:.8g}".format, it)] for name, it in [("Intercept", intercept), *rows]]
+    cells = [[name, *map("{:.8g}".format, own)] for name, own in [("Intercept", intercept), *rows]]
     text = (
         f"The sum of each feature times its coefficient is {_meaning(store)}. A number is in its "
         "column's own units. A category, or that a cell is missing, counts as 1 or 0. They show "
@@ -41,7 +40,7 @@ def sections(store: ModelStore, model: int, disclosure: Disclosure) -> dict[str,
     )
     if any(isinstance(part, Words) for part in encoder.parts):
         text += " A score of free text is a weighted sum of its words."
-    return {"Coefficients": [text, table(["Feature", *header], cells)]}
+    return [text, table(["Feature", *header], cells)]
 
 
 def _unit(part: Part) -> tuple[float, str]:

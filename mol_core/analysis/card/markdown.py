@@ -1,7 +1,7 @@
 """Markdown in which users' text stays text."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 # What could start markup, HTML or a link in a sentence.
 MARKUP = re.compile(r"[\\`*_\[<&~$#@\n\r]|://|www\.")
@@ -30,3 +30,20 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(
         "| " + " | ".join(cell.replace("|", r"\|") for cell in line) + " |" for line in lines
     )
+
+
+def codes(values: Iterable[object]) -> str:
+    return ", ".join(map(code, values))
+
+
+def bullets(lines: Iterable[str]) -> str:
+    return "\n".join(f"- {line}" for line in lines)
+
+
+def document(title: str, sections: Mapping[str, Iterable[str]]) -> str:
+    """From each heading's paragraphs. A section without any is left out."""
+    paragraphs = [f"# {title}"]
+    for heading, section in sections.items():
+        if own := list(filter(None, section)):
+            paragraphs += [f"## {heading}", *own]
+    return "\n\n".join(paragraphs) + "\n"

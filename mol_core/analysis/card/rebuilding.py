@@ -1,15 +1,19 @@
 """The recipe and the commands that give a model again."""
 
 import shlex
+from dataclasses import replace
 from pathlib import PureWindowsPath
 
 import tomli_w
 
+from mol_core.deciding.assessment import Assessment
+from mol_core.deciding.decision import Decision
+from mol_core.deciding.spellings import as_flags
+from mol_core.measures.policies import threshold_of
 from mol_core.problem.recipe import TABLES
 from mol_core.problem.sentence_names import pinned, public
 from mol_core.record.layout import FIRST_BATCH
 from mol_core.record.record import Record
-from mol_core.study.choice import Choice, model_of
 
 RECIPE = "recipe.toml"
 
@@ -34,19 +38,25 @@ def recipe_text(record: Record) -> str:
     return tomli_w.dumps(tables(record) | record.summary.recipe | portable)
 
 
-def commands(choice: Choice) -> list[str]:
+def commands(chosen: Assessment) -> list[str]:
     """A model that was solved later is not among those that `fit` caches."""
-    store, model = model_of(choice)
-    export = f"paretoscope export study --id {choice.id} --out model.joblib"
-    cached = store.record.models.batch[model] == FIRST_BATCH
-    return [f"paretoscope fit {RECIPE} --out study", export if cached else solving(choice)]
+    export = f"paretoscope export study --id {chosen.id} --out model.joblib"
+    cached = chosen.record.models.batch[chosen.candidate.model] == FIRST_BATCH
+    return [f"paretoscope fit {RECIPE} --out study", export if cached else solving(chosen)]
 
 
-def solving(choice: Choice) -> str:
+def solving(chosen: Assessment) -> str:
     """The command for the same trade-off, in a study whose ids differ."""
-    weights = ",".join(f"{name}={float(weight)!r}" for name, weight in choice.weights.items())
-    # Joined by "=", because a name may start with a hyphen.
-    way = f"--weights={shlex.quote(weights)} --scale raw --exact"
-    if choice.cutoff is not None:
-        way += f" --cutoff {choice.cutoff!r}"
-    return f"paretoscope export study {way} --out model.joblib"
+    record, (model, policy) = chosen.record, chosen.candidate
+    flags = as_flags(record, Decision(tuple(record.models.weights[model]), scale="raw"))
+    if (threshold := threshold_of(policy)) is not None:
+        flags += ["--cutoff", repr(threshold)]
+    return f"paretoscope export study {shlex.join(flags)} --exact --out model.joblib"
+
+
+def check_command(chosen: Assessment) -> str:
+    """With the whole decision, in the names that may be shared."""
+    decision, disclosure = chosen.decision, chosen.disclosure
+    best = decision.best and disclosure.quantity(decision.best)
+    shown = replace(decision, best=best, rules=tuple(map(disclosure.rule, decision.rules)))
+    return f"paretoscope check STUDY new.csv {shlex.join(as_flags(chosen.record, shown))}"

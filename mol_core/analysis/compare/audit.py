@@ -1,88 +1,74 @@
-"""How each model treats the groups of any column, on held-out predictions."""
+"""How each model treats the groups of any column."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 
 import numpy as np
 import pandas as pd
 
 from mol_core.analysis.compare.comparison import Comparison
-from mol_core.measures.definitions import OF_CLASSES, OF_NUMBERS, OF_SIDES, Measure
-from mol_core.measures.differences import disparities, stacked
-from mol_core.measures.groups import groups_of
+from mol_core.measures.definitions import RISK, Measure, measures_for
+from mol_core.measures.groups import EMPTY
 from mol_core.measures.intervals import Interval
-from mol_core.measures.parts import group_columns
-from mol_core.measures.subjects import Subject, everyone
+from mol_core.measures.measure_table import MeasureTable
+from mol_core.measures.quantity import Quantity
+from mol_core.problem.objectives import Value
 from mol_core.problem.problem import Problem
 
 
 @dataclass(frozen=True, eq=False)
 class Audit:
-    """`rows` (G,) counts labeled rows, and `cases` (G, M) those that each value rests on.
+    """The part of a table that is about one target, with this class sought."""
 
-    `by_group` is (G, M); `gap` and `ratio` are (M,). `about`: the target, the class and the column.
-    """
+    table: MeasureTable
+    target: str
+    sought: Value | None
 
-    measure: Measure
-    about: tuple[str, object, str]
-    groups: list[str]
-    rows: np.ndarray
-    cases: np.ndarray
-    by_group: Interval
-    gap: Interval
-    ratio: Interval
+    @cached_property
+    def groups(self) -> np.ndarray:
+        """Their indices in the table."""
+        objectives = self.table.rows.problem.objectives
+        targets = [objectives[group.objectives[0]].target for group in self.table.groups]
+        return np.flatnonzero([target == self.target for target in targets])
 
-
-def audit_columns(problem: Problem) -> list[str]:
-    """Every column but the targets: those that select objectives' rows, then categories."""
-    columns = [c for c in problem.columns.values() if c.name not in problem.targets]
-    grouping = group_columns(problem)
-    columns.sort(key=lambda c: (c.name not in grouping, bool(c.unusable), c.kind != "text"))
-    return [column.name for column in columns]
+    @cached_property
+    def disparities(self) -> dict[str, Interval]:
+        return self.table.disparities(self.groups)
 
 
-def audit_measures(comparison: Comparison) -> tuple[Measure, ...]:
-    return OF_CLASSES if comparison.classes else OF_SIDES * comparison.record.sided + OF_NUMBERS
+def audit_measures(problem: Problem) -> list[Measure]:
+    """Objectives may differ in their loss, so a group has no one risk."""
+    return [measure for measure in measures_for(problem, brief=True) if measure.key != RISK.key]
 
 
-def audit(comparison: Comparison, subject: Subject, column: str, measure: Measure) -> Audit:
-    problem = comparison.record.problem
-    cells = problem.table[column].iloc[comparison.record.held_out.rows[subject.rows]]
-    groups, whole = groups_of(cells, problem.columns[column]), comparison.ratio(subject, measure)
-    parts = [whole.among(groups.of == at) for at in range(len(groups.names))]
-    by_group = measure.ends(stacked(parts))
-    rows, counted = np.bincount(groups.of), whole.terms[1] > 0
-    cases = np.array([counted[groups.of == at].sum(axis=0) for at in range(len(rows))])
-    sought = None if subject.positive_class is None else problem.classes[subject.positive_class]
-    about = problem.objectives[subject.objective].target, sought, column
-    return Audit(measure, about, groups.names, rows, cases, by_group, *disparities(parts))
-
-
-def audits(comparison: Comparison, target: str, positive: int | None, column: str) -> list[Audit]:
+def audits(comparison: Comparison, target: str, sought: Value | None, column: str) -> list[Audit]:
     """In every measure."""
-    subject = everyone(comparison.record.held_out, target, positive)
-    return [audit(comparison, subject, column, it) for it in audit_measures(comparison)]
+    quantities = (
+        Quantity(measure.key, by=column, of_class=sought if measure.of_a_class else None)
+        for measure in audit_measures(comparison.record.problem)
+    )
+    return [Audit(comparison.table(quantity), target, sought) for quantity in quantities]
 
 
-def ends_of(interval: Interval, at: int | tuple[int, int]) -> tuple[float, float, float]:
-    return interval.value[at], interval.low[at], interval.high[at]
-
-
-def audit_table(
-    found: Sequence[Audit], comparison: Comparison, names: Sequence[str]
-) -> pd.DataFrame:
-    """One row per measure, model and group, and one each for the gap and the ratio."""
+def audit_table(found: Iterable[Audit], names: Sequence[str]) -> pd.DataFrame:
+    """Per measure and model, a row for each group, the gap, the ratio, and any rows left out."""
     rows: list[tuple[object, ...]] = []
-    for each, (model, name) in product(found, enumerate(names)):
-        total, cases = each.rows.sum(), each.cases[:, model]
+    for audit, (model, name) in product(found, enumerate(names)):
+        table, cases = audit.table, audit.table.cases[:, model]
+        sizes = np.array([len(subject.rows) for subject in table.subjects])
         own: list[tuple[object, ...]] = [
-            ("value", group, each.rows[at], *ends_of(each.by_group, (at, model)), cases[at])
-            for at, group in enumerate(each.groups)
+            ("value", table.groups[at].label, sizes[at], *table.ends.at(at, model), cases[at])
+            for at in audit.groups
         ]
-        for statistic, interval in (("gap", each.gap), ("ratio", each.ratio)):
-            own.append((statistic, None, total, *ends_of(interval, model), cases.sum()))
-        about = comparison.choices[model].id, *each.about
-        rows += [(each.measure.label, name, *it, *about) for it in own]
+        for statistic, interval in audit.disparities.items():
+            total, counted = sizes[audit.groups].sum(), cases[audit.groups].sum()
+            own.append((statistic, None, total, *interval.at(model), counted))
+        if table.left_out:
+            own.append(("left out", EMPTY, table.left_out, np.nan, np.nan, np.nan, 0))
+        id = table.candidates[model].id(table.rows.record)
+        about = id, audit.target, audit.sought, table.quantity.by
+        rows += [(table.measure.label, name, *row, *about) for row in own]
     columns = ["measure", "model", "statistic", "group", "rows", "measured", "low", "high"]
     return pd.DataFrame(rows, columns=[*columns, "cases", "id", "target", "class", "column"])

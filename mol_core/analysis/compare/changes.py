@@ -8,7 +8,7 @@ import pandas as pd
 
 from mol_core.analysis.compare.comparison import Comparison
 from mol_core.analysis.scoring import beside
-from mol_core.measures.groups import MOST_GROUPS, spelled
+from mol_core.measures.groups import MOST_VALUES, spelled
 from mol_core.problem.problem import Problem
 
 # Rows predicted for all features' shuffles together, which keeps a wide table to seconds.
@@ -89,7 +89,7 @@ def response(comparison: Comparison, feature: str, decisions: bool = False) -> R
     column, cells = record.problem.columns[feature], record.problem.table[feature].dropna()
     categories = column.kind in ("text", "boolean")
     if categories:
-        grid = cells.value_counts().index[:MOST_GROUPS].sort_values()
+        grid = cells.value_counts().index[:MOST_VALUES].sort_values()
     elif cells.nunique() <= CURVE_POINTS:
         grid = cells.drop_duplicates().sort_values()
     else:
@@ -108,7 +108,7 @@ def response(comparison: Comparison, feature: str, decisions: bool = False) -> R
 def movers(comparison: Comparison, names: Sequence[str], first: int, second: int) -> Movers:
     """The rows on which two choices differ most, those that change class first."""
     problem, pair = comparison.record.problem, [first, second]
-    predicted = comparison.predicted(comparison.fitted)[:, pair]
+    predicted = comparison.actions(comparison.fitted)[:, pair]
     scores = comparison.record.link.scores(comparison.fitted)[..., pair]
     distance = _distance(comparison, scores[..., 0], scores[..., 1])
     flipped = (predicted[:, 0] != predicted[:, 1]) & bool(comparison.classes)

@@ -47,17 +47,16 @@ def score_row(comparison: Comparison, cells: Mapping[str, Any]) -> pd.DataFrame:
     """One row of `predictions` per choice. Typed cells pass the gate, and None is missing."""
     typed = {name: "" if cell is None else cell for name, cell in cells.items()}
     row = open_for(comparison.record, pd.DataFrame([typed])).frame()
-    return pd.concat([predictions(choice, row) for choice in comparison.choices], ignore_index=True)
+    each = [predictions(comparison.store, candidate, row) for candidate in comparison.candidates]
+    return pd.concat(each, ignore_index=True)
 
 
 def score_table(comparison: Comparison, names: Sequence[str], table: Table) -> pd.DataFrame:
     """Each choice's predictions under its name, then the table as written."""
     frame = table.frame()
     parts, scored = [frame.iloc[rows] for rows in row_slices(max(len(frame), 1))], []
-    for name, choice in zip(names, comparison.choices, strict=True):
-        each = [predictions(choice, part) for part in parts]
+    for name, candidate in zip(names, comparison.candidates, strict=True):
+        each = [predictions(comparison.store, candidate, part) for part in parts]
         scored.append(pd.concat(each, ignore_index=True).add_prefix(f"{name}: "))
-    added = pd.concat(
-        [*(it.iloc[:, :1] for it in scored), *(it.iloc[:, 1:] for it in scored)], axis=1
-    )
-    return beside(added, table.raw())
+    first, rest = [own.iloc[:, :1] for own in scored], [own.iloc[:, 1:] for own in scored]
+    return beside(pd.concat(first + rest, axis=1), table.raw())

@@ -1,4 +1,4 @@
-"""The models and cutoffs that the Explore page needs under some rules and two measures."""
+"""The candidates that the Explore page needs under some rules and two measures."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -6,14 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
-from mol_core.deciding.decision import Decision, best_in, least_cut
 from mol_core.deciding.disclosure import Disclosure
-from mol_core.deciding.learn_then_test import Vouching
-from mol_core.deciding.refusal import Refusal, refusal
-from mol_core.deciding.rules import Quantity
+from mol_core.deciding.learn_then_test import LearnThenTest
+from mol_core.deciding.refusal import refusal
+from mol_core.deciding.search import best_in, least_cut
 from mol_core.errors import InputError
-from mol_core.measures.measure_table import Candidates
-from mol_core.record.solving import ExactSolver
+from mol_core.measures.policies import Candidate, Candidates
+from mol_core.measures.quantity import Quantity
 
 # More points than this cannot be told apart on a slider.
 CURVE_POINTS = 120
@@ -24,56 +23,39 @@ class Outlook:
     """If no model can be vouched for, the rules are kept as measured, or else those that can be."""
 
     def __init__(
-        self,
-        solver: ExactSolver,
-        decision: Decision,
-        axes: Sequence[Quantity],
-        disclosure: Disclosure,
+        self, test: LearnThenTest, axes: Sequence[Quantity], disclosure: Disclosure
     ) -> None:
-        self.decision, self.axes, self.reader = decision, axes, solver.reader
-        self.disclosure = disclosure
-        self.vouching = decision.vouching(solver)
-        self.everything = self.vouching.everything
-
-    @cached_property
-    def refusal(self) -> Refusal | None:
+        self.test, self.axes, self.everything = test, axes, test.everything
         everywhere = np.ones(len(self.everything), dtype=bool)
-        if self.vouching.kept.any():
-            return None
-        return refusal(self.vouching, everywhere, self.disclosure)
+        self.refusal = None if test.kept.any() else refusal(test, everywhere, disclosure)
 
     @cached_property
-    def _in_force(self) -> Vouching:
+    def in_force(self) -> LearnThenTest:
         if self.refusal is None:
-            return self.vouching
+            return self.test
         if self.refusal.as_measured:
-            return self.vouching.as_measured()
-        kept = self.vouching.but([])
-        for rule in self.decision.rules:
+            return self.test.as_measured()
+        kept = self.test.but([])
+        for rule in self.test.rules:
             more = kept.but([*kept.rules, rule])
             kept = more if more.kept.any() else kept
         return kept
 
-    def allows(self, candidates: Candidates) -> np.ndarray:
-        return self._in_force.keeps(candidates)
-
     @cached_property
     def choices(self) -> tuple[Candidates, np.ndarray]:
         """What weights pick among, and its risks."""
-        models = self.reader.record.models
-        if self._in_force.rules:
-            return least_cut(self.reader, self.everything.take(self._in_force.kept))
-        return Candidates.uncut(models.offered), models.estimated[models.offered]
+        evaluator, models = self.test.evaluator, self.test.evaluator.record.models
+        if self.in_force.rules:
+            return least_cut(evaluator, self.everything.take(self.in_force.kept))
+        return Candidates.product(models.offered), models.estimated[models.offered]
 
     @cached_property
-    def best(self) -> list[Candidates]:
+    def best(self) -> list[Candidate]:
         """Per axis, what `best` picks."""
-        found = []
-        for axis in self.axes:
-            found.append(self.choices[0].take(np.arange(1)))
+        found = [self.choices[0][0]] * len(self.axes)
+        for at, axis in enumerate(self.axes):
             with suppress(InputError):
-                at = best_in(self._in_force, axis, self._in_force.kept)
-                found[-1] = self.everything.take(np.array([at]))
+                found[at] = best_in(self.in_force, axis, self.in_force.kept)
         return found
 
     @cached_property
@@ -81,15 +63,14 @@ class Outlook:
         """What nothing beats on both axes by estimate: within the rules, and without them."""
         if not self.axes:
             return []
-        readings = [self.reader.read(axis, self.everything) for axis in self.axes]
-        badness = np.array([it.badness(estimated=True) for it in readings])
+        tables = [self.test.evaluator.table(axis, self.everything) for axis in self.axes]
+        badness = np.array([table.badness(estimated=True) for table in tables])
         usable = np.isfinite(badness).all(axis=0)
         # Where it can, a point has a measurement to show beside its estimate.
-        measured = usable & np.isfinite([it.values() for it in readings]).all(axis=0)
+        measured = usable & np.isfinite([table.values() for table in tables]).all(axis=0)
         usable = measured if measured.any() else usable
-        among = (usable & self._in_force.kept, usable)
-        uncut = np.abs(np.nan_to_num(self.everything.cutoffs, nan=0.5) - 0.5)
-        return [self.everything.take(_curve(badness, uncut, np.flatnonzero(it))) for it in among]
+        shifts, among = np.abs(self.everything.shifts), (usable & self.in_force.kept, usable)
+        return [self.everything.take(_curve(badness, shifts, np.flatnonzero(own))) for own in among]
 
 
 def _near_best(badness: np.ndarray) -> np.ndarray:

@@ -3,13 +3,15 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from html import escape
+from typing import Any
 
 import numpy as np
 
 from mol_core.plots.comparison import SYMBOLS
 from mol_core.plots.palette import color
 
-Ends = tuple[float, float, float]
+#: A value, and the ends of its interval.
+Ends = tuple[Any, Any, Any]
 UNDEFINED = "n/a"
 
 

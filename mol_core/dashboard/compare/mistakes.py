@@ -1,13 +1,16 @@
 """Confusion and calibration, for classifiers."""
 
+from dataclasses import replace
+
 import streamlit as st
 
-from mol_core.analysis.compare.reliability import calibration, confusion
 from mol_core.dashboard.compare import controls, markup
 from mol_core.dashboard.compare.pinned_models import PinnedModels
 from mol_core.dashboard.shell import literal
-from mol_core.measures.definitions import MOST_CONFUSED
-from mol_core.measures.subjects import everyone, populations
+from mol_core.deciding.calibration import score_note
+from mol_core.measures.per_objective import populations
+from mol_core.measures.quantity import Quantity
+from mol_core.measures.reliability import MOST_CONFUSED, calibration, confusion
 from mol_core.page import wording
 from mol_core.plots.comparison import calibration_figure, confusion_figure
 
@@ -17,20 +20,22 @@ MOST_CLASSES_ABREAST = 2
 
 def mistakes(pinned: PinnedModels) -> None:
     comparison, names = pinned.comparison, pinned.names
-    held_out, predicted = comparison.record.held_out, comparison.record.problem.targets
-    subjects = populations(held_out)
-    if len(predicted) == 1:
-        subjects = [everyone(held_out, predicted[0]), *subjects * (len(subjects) > 1)]
+    held_out, groups = comparison.evaluator.held_out, populations(comparison.record.problem)
+    if len(comparison.record.problem.targets) == 1:
+        everyone = replace(comparison.table(Quantity("accuracy")).groups[0], label="All rows")
+        groups = [everyone, *groups] if len(groups) > 1 else [everyone]
     with controls.toolbar():
-        subject = subjects[controls.pick(pinned, "rows", "Rows", [it.title for it in subjects])]
+        group = groups[controls.pick(pinned, "rows", "Rows", [each.label for each in groups])]
     left, right = st.columns(2)
     with left.container(border=True, height="stretch", key="card-confusion"):
         literal.heading("What gets mistaken for what", 3)
-        literal.caption(f"Counts of {len(subject.rows):,} labeled rows. The diagonal is right.")
+        literal.caption(
+            f"Counts of {len(held_out.subject(group).rows):,} labeled rows. The diagonal is right."
+        )
         if len(comparison.classes) > MOST_CONFUSED:
             literal.notice(f"This is drawn for up to {MOST_CONFUSED} classes.")
         else:
-            counts = confusion(comparison, subject)
+            (counts,) = confusion(held_out, [group], comparison.candidates)
             across = 2 if len(comparison.classes) <= MOST_CLASSES_ABREAST else 1
             for at, name in enumerate(names):
                 if at % across == 0:
@@ -45,17 +50,19 @@ def mistakes(pinned: PinnedModels) -> None:
         positive_class = (
             1 if len(comparison.classes) == 2 else controls.pick_class(pinned, "calibrated")
         )
-        curves = calibration(comparison, subject, positive_class)
+        curves = [
+            calibration(held_out, group, model, positive_class) for model in comparison.models
+        ]
         figure = calibration_figure(curves, names, comparison.classes[positive_class])
         controls.plot(figure, "calibration", "Scores against the true share of the class")
     score_notes(pinned)
-    literal.caption(wording.measurement(pinned.page.study))
+    literal.caption(wording.measurement(comparison.record))
 
 
 def score_notes(pinned: PinnedModels) -> None:
     notes: dict[str, list[str]] = {}
-    for name, choice in zip(pinned.names, pinned.comparison.choices, strict=True):
-        if note := choice.note:
+    for name, model in zip(pinned.names, pinned.comparison.models, strict=True):
+        if note := score_note(pinned.comparison.record, model):
             notes.setdefault(note, []).append(name)
     for note, names in notes.items():
         literal.notice(f"{', '.join(names)}: {note}")

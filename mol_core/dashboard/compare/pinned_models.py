@@ -34,7 +34,7 @@ class PinnedModels:
 
     @property
     def comparison(self) -> Comparison:
-        return comparison_of(self.page.study, tuple(self.models[name] for name in self.names))
+        return comparison_of(self.page.evaluator, tuple(self.models[name] for name in self.names))
 
 
 def free_name(name: str, taken: Mapping[str, str]) -> str:
@@ -46,8 +46,8 @@ def free_name(name: str, taken: Mapping[str, str]) -> str:
 
 def suggestions(page: Frame) -> dict[str, str]:
     """Name to id. A model that has two names is listed under the first."""
-    named = landmarks(page.study)
-    if (chosen := _known(page, page.model or "")) and chosen not in named.values():
+    named = landmarks(page.evaluator.record)
+    if (chosen := _known(page, page.view.model or "")) and chosen not in named.values():
         named = {CHOSEN: chosen, **named}
     first = {model: name for name, model in reversed(named.items())}
     return {name: model for name, model in named.items() if first[model] == name}
@@ -63,10 +63,10 @@ def _known(page: Frame, model: str) -> str | None:
 def open_pinned(page: Frame) -> tuple[PinnedModels, list[str]]:
     """Also the names of pins that this study has no model for."""
     address.read(page.entry.key)
-    found = {name: _known(page, model) for name, model in pins.pins(page.entry.key).items()}
+    found = {name: _known(page, str(pin.model)) for name, pin in pins.pins(page.entry.key).items()}
     models = {name: model for name, model in found.items() if model}
     pins.replace(page.entry.key, models)
-    models = pins.pins(page.entry.key)
+    models = {name: str(pin.model) for name, pin in pins.pins(page.entry.key).items()}
     for name, model in suggestions(page).items():
         if len(models) < FEWEST_MODELS and model not in models.values():
             models[free_name(name, models)] = model

@@ -11,6 +11,7 @@ from mol_core.dashboard.shell.frame import explore
 from mol_core.errors import InputError
 from mol_core.page import wording
 from mol_core.page.labels import in_form_words
+from mol_core.page.view import View
 
 COMPLAINT = "pins-complaint"
 
@@ -35,7 +36,7 @@ def pins_row(pinned: PinnedModels) -> None:
 
 
 def _chip(pinned: PinnedModels, at: int, name: str) -> None:
-    model = pinned.models[name]
+    model, study = pinned.models[name], pinned.page.entry.key
     key = pinned.page.key(f"name-{model}")
     # Explore may have renamed the pin, or the last name typed here was not taken as it was.
     if st.session_state.get(key) != name:
@@ -46,15 +47,10 @@ def _chip(pinned: PinnedModels, at: int, name: str) -> None:
         if typed != name and typed in pinned.models:
             st.session_state[COMPLAINT] = f"Another model is named {typed!r}; choose another name."
         elif typed:
-            pins.replace(
-                pinned.page.entry.key,
-                {typed if it == name else it: id for it, id in pinned.models.items()},
-            )
+            pins.replace(study, {typed if k == name else k: id for k, id in pinned.models.items()})
 
     def remove() -> None:
-        pins.replace(
-            pinned.page.entry.key, {it: id for it, id in pinned.models.items() if it != name}
-        )
+        pins.replace(study, {other: id for other, id in pinned.models.items() if other != name})
 
     with st.container(
         horizontal=True, wrap=False, vertical_alignment="center", gap="xsmall", key=f"chip-{at}"
@@ -73,7 +69,7 @@ def _chip(pinned: PinnedModels, at: int, name: str) -> None:
             help=f"Open {literal.code(model)} in Explore",
             type="tertiary",
         ):
-            explore(pinned.page.entry.key, model)
+            explore(study, pins.pins(study).get(name) or View().but(model=[model]))
         enough = len(pinned.models) > FEWEST_MODELS
         st.button(
             f"Remove model {at + 1}",
@@ -94,7 +90,7 @@ def _adder(pinned: PinnedModels) -> None:
         if not typed:
             return
         # Also those that are shown, or that share a model with another name.
-        known = landmarks(pinned.page.study) | suggested | dict(pinned.models)
+        known = landmarks(pinned.comparison.record) | suggested | dict(pinned.models)
         begun = (it for it in (*offered, *known) if it.casefold().startswith(typed.casefold()))
         typed = typed if typed in known else next(begun, typed)
         try:

@@ -6,11 +6,12 @@ from html import escape
 import numpy as np
 import streamlit as st
 
-from mol_core.analysis.compare.contrasts import Contrast, Finding, contrasts, measures
+from mol_core.analysis.compare.contrasts import Contrast, Finding, contrasts
 from mol_core.dashboard.compare import controls, markup
 from mol_core.dashboard.compare.pinned_models import PinnedModels
 from mol_core.dashboard.shell import literal
-from mol_core.measures.definitions import OF_A_CLASS, Measure
+from mol_core.measures.definitions import Measure
+from mol_core.measures.per_objective import measures_per_objective
 from mol_core.page import wording
 
 WORDS: dict[Finding, tuple[str, str]] = {
@@ -27,10 +28,10 @@ LONGEST_LIST = 60
 
 
 def side_by_side(pinned: PinnedModels) -> None:
-    comparison, names = pinned.comparison, pinned.names
+    comparison, names, record = pinned.comparison, pinned.names, pinned.comparison.record
     with controls.toolbar():
         reference = controls.pick_model(pinned, "reference", "Compared with")
-        measure = controls.pick_measure(pinned, "measure", measures(comparison))
+        measure = controls.pick_measure(pinned, "measure", measures_per_objective(record.problem))
     found = contrasts(comparison, measure, reference)
     lines = [
         f"<li>{markup.named(at, name)}<span>{_sentence(found, at)}</span></li>"
@@ -46,14 +47,14 @@ def side_by_side(pinned: PinnedModels) -> None:
     )
     st.html(markup.grid(cards, "contrasts"))
     literal.caption(
-        f"{_about(pinned, measure)}{wording.measurement(pinned.page.study)} A thick bar is "
+        f"{_about(pinned, measure)}{wording.measurement(record, measure=measure)} A thick bar is "
         "the 95% interval of one difference, on the same rows for both models. If it crosses the "
         "line, the data cannot tell the two apart."
     )
 
 
 def _about(pinned: PinnedModels, measure: Measure) -> str:
-    if measure not in OF_A_CLASS or len(pinned.comparison.classes) != 2:
+    if not measure.of_a_class or len(pinned.comparison.classes) != 2:
         return ""
     return f"{measure.label} is of the class {pinned.comparison.classes[1]}. "
 
@@ -61,7 +62,7 @@ def _about(pinned: PinnedModels, measure: Measure) -> str:
 def _sentence(found: Sequence[Contrast], at: int) -> str:
     parts = []
     for finding, (_, phrase) in WORDS.items():
-        titles = [it.subject.title for it in found if it.findings[at] == finding]
+        titles = [own.title for own in found if own.findings[at] == finding]
         if len(titles) == len(found) > 2:
             titles = [f"all {len(found)}"]
         elif len(titles) > 1 and len(" and ".join(titles)) > LONGEST_LIST:
@@ -73,15 +74,14 @@ def _sentence(found: Sequence[Contrast], at: int) -> str:
 
 
 def _scale(found: Sequence[Contrast], reference: int) -> markup.BarScale:
-    ends = [(it.difference.value, it.difference.low, it.difference.high) for it in found]
+    ends = [contrast.difference for contrast in found]
     return markup.BarScale.around(np.delete(ends, reference, axis=2).flat, centered=True)
 
 
 def _card(
     found: Contrast, scale: markup.BarScale, measure: Measure, names: Sequence[str], reference: int
 ) -> str:
-    difference, percent = found.difference, measure.percent
-    ends = list(zip(difference.value, difference.low, difference.high, strict=True))
+    ends, percent = list(zip(*found.difference, strict=True)), measure.percent
     others = [at for at in range(len(names)) if at != reference]
     rows = []
     for at in (reference, *others):
@@ -98,5 +98,5 @@ def _card(
             row += [scale.bar(at, ends[at]), markup.stacked(WORDS[finding][0], detail, finding)]
         rows.append(row)
     head = ("Model", measure.label, "", "Difference, in points" if percent else "Difference")
-    aside = f"{len(found.subject.rows):,} labeled rows"
-    return markup.card(escape(found.subject.title), aside, head, rows)
+    aside = f"{found.rows:,} {'rows' if measure.label_free else 'labeled rows'}"
+    return markup.card(escape(found.title), aside, head, rows)

@@ -2,37 +2,32 @@
 
 import logging
 from base64 import b64encode
-from dataclasses import replace
 
 import numpy as np
 
 from mol_core.dashboard.explore import downloads
 from mol_core.dashboard.shell import pins
 from mol_core.dashboard.shell.frame import Frame
-from mol_core.deciding.decision import Decision, solve_toward
-from mol_core.deciding.picking import scalarizer_from
+from mol_core.deciding.search import solve_toward
 from mol_core.errors import InputError
+from mol_core.measures.policies import Candidate
 from mol_core.page.labels import in_form_words
 from mol_core.page.payload import as_json, payload_of
-from mol_core.page.rules import Json
 from mol_core.page.view import View
-from mol_core.study.choice import judged, model_of
-from mol_core.study.study import record_of, solver_of
+from mol_core.page.vocabulary import Json
+from mol_core.study.study import evaluator_of
 
 
 def front_json(page: Frame, view: View) -> str:
-    front = payload_of(page.study).front(page.entry, view)
-    return as_json(front | {"formats": downloads.menu(page.study)})
+    front = payload_of(page.evaluator).front(page.about, view)
+    return as_json(front | {"formats": downloads.menu(page.evaluator.store)})
 
 
 def download(page: Frame, request: Json) -> Json:
-    view, study = View(request["view"]), page.study
-    weights = dict(zip(study.names, request["weights"], strict=True))
-    sliders = scalarizer_from(record_of(study), weights, request["rule"], request["scale"], None)
-    asked = Decision.of(view.question.rules, request["best"], view.question.confidence, sliders)
-    choice = judged(study.choice(str(view.model)), replace(asked, watched=view.watched))
-    name, content = downloads.file(request["format"], study, choice, page.entry, view)
-    return {"name": name, "content": b64encode(content).decode(), "warnings": choice.warnings}
+    view = View(request["view"])
+    chosen = view.chosen(page.evaluator)
+    name, content = downloads.file(request["format"], page, view, chosen)
+    return {"name": name, "content": b64encode(content).decode(), "warnings": [*chosen.warnings()]}
 
 
 def decide(page: Frame, request: Json) -> Json:
@@ -52,25 +47,22 @@ def solve(page: Frame, request: Json) -> Json:
 def refine(page: Frame, request: Json) -> Json:
     """Add models between the chosen one and the nearest that are better."""
     with page.library.adding_to(page.entry) as study:
-        ids = [View(request["view"]).model, *request["better"]]
-        start, *better = (model_of(study.choice(str(it)))[1] for it in ids)
-        solve_toward(solver_of(study), start, np.array(better, dtype=int))
+        evaluator, ids = evaluator_of(study), [View(request["view"]).model, *request["better"]]
+        start, *better = (Candidate.named(evaluator.record, str(id)).model for id in ids)
+        solve_toward(evaluator.solver, start, np.array(better, dtype=int))
     return {"saved": page.library.is_saved(page.entry)} | decide(page, request)
 
 
 def measure(page: Frame, request: Json) -> Json:
-    return payload_of(page.study).sheet(View(request["view"]), request["measure"])
+    return payload_of(page.evaluator).sheet(View(request["view"]), request["measure"])
 
 
 def curves(page: Frame, request: Json) -> Json:
-    return {"curves": payload_of(page.study).curves(request["feature"])}
+    return {"curves": payload_of(page.evaluator).curves(request["feature"])}
 
 
 def pin(page: Frame, request: Json) -> Json:
-    view = View(request["view"])
-    model = page.study.choice(str(view.model)).id
-    pins.pin(page.entry.key, request["name"], model)
-    pins.views(page.entry.key)[model] = str(view)
+    pins.pin(page.entry.key, request["name"], View(request["view"]))
     return {}
 
 
@@ -80,7 +72,7 @@ def unpin(page: Frame, request: Json) -> Json:
 
 
 # A request's kind is the name of its function.
-ANSWERS = {it.__name__: it for it in (download, decide, solve, refine, measure, curves, pin, unpin)}
+ANSWERS = {f.__name__: f for f in (download, decide, solve, refine, measure, curves, pin, unpin)}
 
 
 def answer(page: Frame, request: Json) -> Json:

@@ -1,14 +1,15 @@
 """The files that the Explore page offers."""
 
-from mol_core import Choice, Study
-from mol_core.analysis.card.bundle import bundle
-from mol_core.dashboard.shell.library import Entry
+from mol_core.analysis.frames import front_frame
+from mol_core.dashboard.shell.frame import Frame
 from mol_core.dashboard.shell.literal import file_stem
-from mol_core.export.formats import FORMATS, obstacle, to_bytes
+from mol_core.deciding.assessment import Assessment
+from mol_core.export.formats import FORMATS, obstacle
 from mol_core.page.report import html_report
-from mol_core.page.rules import Json
 from mol_core.page.view import View
-from mol_core.study.choice import model_of
+from mol_core.page.vocabulary import Json
+from mol_core.record.joint_classes.store import ModelStore
+from mol_core.study.choice import Choice, to_bytes
 from mol_core.tables.safe_csv import to_csv
 
 UNTRUSTED = (
@@ -31,11 +32,8 @@ MENU = {
 }
 
 
-def menu(study: Study) -> list[Json]:
-    """What stands in a format's way is the same for all models of a study."""
-    choice = study.pick()
-    refusals = {suffix: obstacle(choice, suffix, allow_rows=True) for suffix in FORMATS}
-    store = model_of(choice)[0]
+def menu(store: ModelStore) -> list[Json]:
+    refusals = {suffix: obstacle(store, suffix, allow_rows=True) for suffix in FORMATS}
     if store.needs_trust:
         refusals = dict.fromkeys(MODEL_FILES, UNTRUSTED) | {"onnx": refusals["onnx"]}
     elif store.rows_held:
@@ -47,12 +45,11 @@ def menu(study: Study) -> list[Json]:
     ]
 
 
-def file(kind: str, study: Study, choice: Choice, entry: Entry, view: View) -> tuple[str, bytes]:
+def file(kind: str, page: Frame, view: View, chosen: Assessment) -> tuple[str, bytes]:
     """A file's name and content. A model's name carries its id."""
-    stem = file_stem(entry.name)
+    stem = file_stem(page.entry.name)
     if kind == "csv":
-        return f"{stem}-front.csv", to_csv(study.front).encode()
+        return f"{stem}-front.csv", to_csv(front_frame(chosen.evaluator)).encode()
     if kind == "html":
-        return f"{stem}.html", html_report(study, entry, view).encode()
-    content = bundle(study, choice) if kind == "zip" else to_bytes(choice, kind)
-    return f"{stem}-{choice.id}.{kind}", content
+        return f"{stem}.html", html_report(chosen.evaluator, page.about, view).encode()
+    return f"{stem}-{chosen.id}.{kind}", to_bytes(Choice(chosen), kind)

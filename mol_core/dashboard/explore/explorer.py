@@ -13,14 +13,14 @@ from streamlit.components.v1 import declare_component
 
 from mol_core.dashboard.explore.answers import answer, front_json
 from mol_core.dashboard.shell import literal
-from mol_core.dashboard.shell.frame import Frame
-from mol_core.dashboard.shell.pins import pins, views
+from mol_core.dashboard.shell.frame import Frame, linked
+from mol_core.dashboard.shell.pins import pins
 from mol_core.errors import InputError
 from mol_core.page.labels import in_form_words
 from mol_core.page.payload import payload_of
 from mol_core.page.report import WEB
-from mol_core.page.rules import Json
-from mol_core.page.view import KEYS, View
+from mol_core.page.view import View
+from mol_core.page.vocabulary import Json
 
 HERE = Path(__file__).parent
 LOADER = (HERE / "loader.js").read_text("utf-8")
@@ -36,7 +36,7 @@ def _served(name: str, folder: Path) -> str:
 def explorer(page: Frame) -> None:
     key = page.key("explorer")
     browser = st.session_state.get(key, {}).get("browser") or {}
-    page.keep(str(View(browser["view"]) if browser.get("view") else _on_arrival(page)))
+    page.keep(View(browser["view"]) if browser.get("view") else _on_arrival(page))
     try:
         page = page.refreshed()
         data = _data(page, browser)
@@ -50,10 +50,9 @@ def explorer(page: Frame) -> None:
 
 
 def _on_arrival(page: Frame) -> View:
-    """What the address says, and for the rest what this tab last showed."""
-    return View(page.view).but(
-        **{it: st.query_params.get_all(it) for it in KEYS if it in st.query_params}
-    )
+    """An address that names a model is a whole decision. Others add to what this tab showed."""
+    address = linked()
+    return address if address.model else page.view.but(**address.fields)
 
 
 def _replies(page: Frame, requests: list[Json]) -> dict[str, Json]:
@@ -69,28 +68,28 @@ def _replies(page: Frame, requests: list[Json]) -> dict[str, Json]:
 
 def _data(page: Frame, browser: Json) -> Json:
     replies = _replies(page, browser.get("requests", []))
-    payload, entry = payload_of(page.study), page.entry
+    payload = payload_of(page.evaluator)
     data: Json = {
         "plotly": _served("plotly", Path(plotly.__file__).parent / "package_data")
         + "/plotly.min.js",
         "web": _served("web", WEB),
         "version": payload.version,
-        "model": page.model,
+        "model": page.view.model,
         # A new visit clears the address. Changed data has the browser write it again.
         "visit": st.session_state.get("visits"),
         "heard": browser.get("view"),
-        "pins": [[*pin, views(entry.key).get(pin[1])] for pin in pins(entry.key).items()],
+        "pins": [[name, view.model, str(view)] for name, view in pins(page.entry.key).items()],
         "replies": replies,
     }
     if browser.get("version") != payload.version:
-        view = View(page.view)
+        view = page.view
         try:
             data["front"] = front_json(page, view)
         except InputError as error:
             data["notice"] = f"Only the link's model is shown. {in_form_words(error)}"
-            view = View().but(model=view.fields.get("model", []))
+            view = view.only("model")
             data["front"] = front_json(page, view)
-        if view.model not in (None, *payload.rows(view.question).ids):
+        if view.model not in (None, *payload.arrays(view).ids):
             data["notice"] = UNKNOWN_MODEL
     return data
 
@@ -99,4 +98,4 @@ def prepare(page: Frame) -> None:
     """The first look at a study predicts with every model, which takes a while on a large one."""
     st.session_state["visits"] = st.session_state.get("visits", 0) + 1
     with st.spinner("Measuring every model. This happens once."), suppress(InputError):
-        payload_of(page.study).front(page.entry)
+        payload_of(page.evaluator).front(page.about, View())

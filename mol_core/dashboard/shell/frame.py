@@ -8,7 +8,6 @@ import weakref
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NoReturn
-from urllib.parse import parse_qsl
 
 import streamlit as st
 
@@ -18,6 +17,10 @@ from mol_core.dashboard.shell.launch import APP_FOLDER
 from mol_core.dashboard.shell.library import Entry, Library, shared_library
 from mol_core.dashboard.shell.settings import Settings
 from mol_core.errors import InputError
+from mol_core.measures.evaluator import Evaluator
+from mol_core.page.payload import About
+from mol_core.page.view import View
+from mol_core.study.study import evaluator_of
 
 HERE = Path(__file__).parent
 EXPLORE = "app.py"
@@ -52,6 +55,14 @@ class Frame(PlainFrame):
         """Shared by all browsers: change it only through `library.adding_to`."""
         return self.opened() or self.library.open(self.entry)
 
+    @property
+    def evaluator(self) -> Evaluator:
+        return evaluator_of(self.study)
+
+    @property
+    def about(self) -> About:
+        return About(self.entry.title, self.entry.description, self.entry.credit)
+
     def key(self, widget: str) -> str:
         """A widget starts afresh in another study, where its value may mean nothing."""
         return f"{widget}-{self.entry.key.encode().hex()}"
@@ -61,17 +72,17 @@ class Frame(PlainFrame):
         return replace(self, opened=weakref.ref(self.library.open(self.entry)))
 
     @property
-    def model(self) -> str | None:
-        """The id that this tab last chose in this study, if any."""
-        return dict(parse_qsl(self.view)).get("model")
+    def view(self) -> View:
+        """What Explore last showed of this study in this tab."""
+        return st.session_state.get("views", {}).get(self.entry.key, View())
 
-    @property
-    def view(self) -> str:
-        """What Explore last showed of this study in this tab, as the query of its address."""
-        return str(st.session_state.get("views", {}).get(self.entry.key, ""))
-
-    def keep(self, view: str) -> None:
+    def keep(self, view: View) -> None:
         st.session_state.setdefault("views", {})[self.entry.key] = view
+
+
+def linked() -> View:
+    """What the address says."""
+    return View().but(**{key: st.query_params.get_all(key) for key in st.query_params})
 
 
 def plain_frame(title: str) -> PlainFrame:
@@ -101,10 +112,9 @@ def frame(title: str) -> Frame:
     return Frame(library, entries[key], weakref.ref(_opened(library, entries[key])))
 
 
-def explore(study: str, model: str | None = None) -> None:
+def explore(study: str, view: View | None = None) -> None:
     """Go to the Explore page. `study` is an `Entry.key`: for a user's study, its folder's name."""
-    address = {"study": study} | ({} if model is None else {"model": model})
-    st.switch_page(EXPLORE, query_params=address)
+    st.switch_page(EXPLORE, query_params={"study": [study], **(view.fields if view else {})})
 
 
 def _first(library: Library) -> str | None:

@@ -21,7 +21,8 @@ from mol_core.errors import InputError
 from mol_core.learning.progress import Progress
 from mol_core.record.archive import Archive
 from mol_core.record.folder import MANIFEST
-from mol_core.study.study import opened, record_of
+from mol_core.record.opening import opened
+from mol_core.study.study import record_of
 
 # No folder's name holds a slash, so a demo's key never hides a user's study.
 DEMO_PREFIX = "demo/"
@@ -112,7 +113,7 @@ class Library:
             if slot.archive is not None and slot.stamp == stamp:
                 if slot.study is not None:
                     return slot.study
-                study = opened(slot.archive, entry.path)
+                study = Study(opened(slot.archive, entry.path))
             elif entry.demo is None:
                 study = Study.load(entry.path)
             else:

@@ -8,24 +8,26 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
+from mol_core.deciding.assessment import Assessment
 from mol_core.deciding.checking import rescoring
 from mol_core.deciding.checking.drift import drift, text_drift
 from mol_core.deciding.checking.new_rows import doubts, open_for
-from mol_core.deciding.rules import Quantity, Rule, bound_of, quantity_of
-from mol_core.deciding.scores import Scores
-from mol_core.deciding.wording import shown
+from mol_core.deciding.learn_then_test import BROKEN, UNMEASURED
 from mol_core.errors import InputError, listed
 from mol_core.learning.features.words import Words
-from mol_core.measures.differences import gap_and_ratio
-from mol_core.measures.intervals import Cases, Moments
-from mol_core.measures.measure_table import LABEL_FREE, Reading
-from mol_core.measures.parts import ALL, measures_of, objective_column
+from mol_core.measures.definitions import MEASURES, RISK, measures_for
+from mol_core.measures.groups import ALL, objective_column
+from mol_core.measures.held_out import NewRows
+from mol_core.measures.intervals import END_OF_95, Cases, Moments
+from mol_core.measures.measure_table import MeasureTable
+from mol_core.measures.quantity import Quantity
 from mol_core.problem.problem import Problem
 from mol_core.tables import Source
 from mol_core.tables.columns import ReadOptions
@@ -36,13 +38,13 @@ FALSE_ALARMS = 0.03
 # No spread can be told from fewer units.
 FEWEST_UNITS = 3
 DRIFT = "drift"
-HOLDS, WORSE, BROKEN, DRIFTED = "holds", "worse", "broken", "drifted"
-UNCLEAR, UNMEASURED = "misses within noise", "cannot be measured"
+HOLDS, WORSE, DRIFTED, UNCLEAR = "holds", "worse", "drifted", "misses within noise"
 
 
 class Line(NamedTuple):
     """`promised` is what the study measured, or a rule's bound. `holds` is None if not judged."""
 
+    quantity: Quantity
     measure: str
     group: str
     value: float = np.nan
@@ -55,25 +57,45 @@ class Line(NamedTuple):
     state: str = ""
     holds: bool | None = None
 
+    def shown(self) -> dict[str, str]:
+        """For people."""
+        shown, span = self.quantity.shown, self.quantity.span
+        return {
+            "Measure": self.measure,
+            "Rows": self.group,
+            "State": self.state,
+            "Now": shown(self.value),
+            "95% interval": "" if np.isnan(self.low) else span(self.low, self.high),
+            "Promised": shown(self.promised),
+            "Cases": f"{self.cases:,}",
+        }
+
+
+# Lines that are no measure are shown as a share, or as a number.
+A_SHARE, A_NUMBER = Quantity("error_rate"), Quantity("bias")
+
 
 class Check:
-    def __init__(self, scores: Scores, source: Source, options: ReadOptions | None = None) -> None:
-        self.scores, record, old = scores, scores.record, scores.problem
-        named = [*scores.columns, *(it for rule in scores.decision.rules for it in _columns(rule))]
-        named = [name for name in dict.fromkeys(named) if name in old.columns]
-        sides = filter(None, [old.time, record.summary.recipe.get("keep_together")])
-        wanted = [*old.targets, *rescoring.objective_columns(old), *named, *sides]
-        table = open_for(record, source, options, list(dict.fromkeys(wanted)))
-        self.frame, store = table.frame(), scores.solver.store
-        by = {quantity_of(rule).by for rule in scores.decision.rules} | {*scores.columns}
-        selected = {it for rule in scores.decision.rules for it in dict(quantity_of(rule).rows)}
-        self.problem = rescoring.new_problem(record, self.frame, (set(named) - selected) & by)
-        self._raw = store.predict([scores.model], self.frame)
-        self._reader = rescoring.NewReader(store, self.problem, self._raw)
-        self.labels = int((self.problem.any_label & self.problem.task_weights.any(axis=1)).sum())
+    def __init__(
+        self, shipped: Assessment, source: Source, options: ReadOptions | None = None
+    ) -> None:
+        self.shipped, record, evaluator = shipped, shipped.record, shipped.evaluator
+        self.study = old = record.problem
+        wanted = [*old.targets, *rescoring.objective_columns(old), *shipped.named_columns]
+        wanted += filter(None, [old.time, old.keep_together])
+        table = open_for(record, source, options, [name for name in old.columns if name in wanted])
+        self.frame = table.frame()
+        self.problem = rescoring.new_problem(record, self.frame)
+        self._raw = evaluator.store.predict([shipped.candidate.model], self.frame)
+        self._labeled = NewRows(evaluator.solver, self.problem, self._raw, labeled=True)
+        self._all = NewRows(evaluator.solver, self.problem, self._raw, labeled=False)
+        inside = self.problem.task_weights.any(axis=1)
+        self.labels = int((self.problem.any_label & inside).sum())
         notes = [*table.notices, *doubts(record, self.frame)]
-        if outside := int((~self.problem.task_weights.any(axis=1)).sum()):
-            notes.append(f"{outside:,} rows belong to no objective and were left out.")
+        if not inside.all():
+            notes.append(f"{(~inside).sum():,} rows belong to no objective and were left out.")
+        ruled = filter(None, (self._table(rule.quantity) for rule in shipped.decision.rules))
+        notes += filter(None, (own.left_out_note for own in ruled))
         self.notes = merged(notes, old.columns)
 
     @cached_property
@@ -85,104 +107,108 @@ class Check:
         return all(line.holds is not False for line in self.lines)
 
     def table(self) -> pd.DataFrame:
-        return pd.DataFrame(self.lines).astype({"holds": "boolean"})
+        return pd.DataFrame(self.lines).drop(columns="quantity").astype({"holds": "boolean"})
 
-    def _read(self, quantity: Quantity) -> Reading | None:
+    def _table(self, quantity: Quantity) -> MeasureTable | None:
         """None if the new table has none of its rows."""
+        rows = self._all if MEASURES[quantity.key].label_free else self._labeled
         with suppress(InputError):
-            return self._reader.read(quantity, self.scores.candidate)
+            return MeasureTable(self.shipped.evaluator, rows, quantity, self.shipped.alone)
         return None
 
     def _beside(self, quantity: Quantity) -> dict[str, tuple[Line, Moments, Moments]]:
         """For each group that both tables have: its line, and the old and the new moments."""
-        old, new = self.scores.read(quantity), self._read(quantity)
-        if new is None:
+        if (new := self._table(quantity)) is None:
             return {}
-        before = {part.name: at for at, part in enumerate(old.parts)}
-        promised, ends = self.scores.ends(old), new.measure.ends(new.measured).array[..., 0]
-        name, found = str(replace(quantity, by=None)), {}
-        for at, (part, cases) in enumerate(zip(new.parts, new.cases(), strict=True)):
-            if cases and (was := before.get(part.name)) is not None:
-                numbers: list[Any] = [*ends[:, at], cases, *promised[:, was]]
-                moments = (
-                    Moments(*(it[i, 0] for it in r.measured)) for r, i in ((old, was), (new, at))
-                )
-                found[part.name] = Line(name, part.name, *numbers), next(moments), next(moments)
+        old, name, found = self.shipped.table(quantity), str(replace(quantity, by=None)), {}
+        before = {group.name: at for at, group in enumerate(old.groups)}
+        for at, group in enumerate(new.groups):
+            if new.cases[at, 0] and (was := before.get(group.name)) is not None:
+                numbers: list[Any] = [*new.ends.at(at, 0), new.cases[at, 0], *old.ends.at(was, 0)]
+                line = Line(quantity, name, group.name, *numbers)
+                found[group.name] = line, old.measured.at(was, 0), new.measured.at(at, 0)
         return found
 
     def _risks(self) -> Iterator[Line]:
-        old = self.scores.problem
+        if not self.labels:
+            return
         # A loaded study does not hold the code of a user's own loss.
-        key = "risk" if "risk" in measures_of(old) else "error_rate" if old.classes else "rmse"
-        found = self._beside(Quantity(key, by=objective_column(old))) if self.labels else {}
-        errors = self.scores.record.by_model("measured", "errors", [self.scores.model])[0]
-        for k, name in enumerate(old.names if self.labels else ()):
-            line, *both = found.get(name, (Line(key, name),))
-            error = errors[k] if old.sided[k] else 0.0
-            if not both or both[1].units < FEWEST_UNITS - 1e-9 or np.isinf(error):
+        keys = [measure.key for measure in measures_for(self.study, brief=True)]
+        quantity = Quantity(
+            RISK.key if RISK.key in keys else keys[0], by=objective_column(self.study)
+        )
+        found, model = self._beside(quantity), self.shipped.candidate.model
+        # A side's band allows for more than its rows' spread.
+        errors = self.shipped.record.by_model("measured", "errors", [model])[0]
+        for name, error in zip(
+            self.study.names, np.where(self.study.sided, errors, 0), strict=True
+        ):
+            if name not in found:
+                yield Line(quantity, quantity.key, name, state=UNMEASURED)
+                continue
+            line, old, new = found[name]
+            if new.units < FEWEST_UNITS - 1e-9 or np.isinf(error):
                 yield line._replace(state=UNMEASURED)
                 continue
-            # A side's band allows for more than its rows' spread.
-            variance = np.maximum(both[0].variance, (error * both[0].value) ** 2)
-            both[0] = replace(both[0], variance=variance)
-            holds = bool(_chance_of_rise(*both) >= FALSE_ALARMS / len(found))
+            old = old._replace(variance=np.maximum(old.variance, (error * old.value) ** 2))
+            holds = bool(_chance_of_rise(old, new) >= FALSE_ALARMS / len(found))
             yield line._replace(state=HOLDS if holds else WORSE, holds=holds)
 
     def _rules(self) -> Iterator[Line]:
-        readings = {str(it): (it, self._read(quantity_of(it))) for it in self.scores.decision.rules}
-        tests = sum(len(reading.parts) for _, reading in readings.values() if reading)
-        for text, (rule, reading) in readings.items():
-            side, bound = bound_of(rule)
-            if reading is None or np.isnan(reading.measured.value).all():
-                yield Line(text, rule.by or ALL, promised=bound, state=UNMEASURED)
+        tables = {rule: self._table(rule.quantity) for rule in self.shipped.decision.rules}
+        tests = sum(len(table.groups) for table in tables.values() if table)
+        for rule, table in tables.items():
+            quantity, by = rule.quantity, rule.quantity.by or ALL
+            if table is None or np.isnan(table.measured.value).all():
+                yield Line(quantity, str(rule), by, promised=rule.bound, state=UNMEASURED)
                 continue
-            usual, strict = (_ends(reading, it) for it in (0.975, 1 - FALSE_ALARMS / tests))
-            groups = [(it.name, n) for it, n in zip(reading.parts, reading.cases(), strict=True)]
-            if reading.quantity.between:
-                groups = [(str(rule.by), reading.cases().sum())]
-            for at, (group, cases) in enumerate(groups):
+            usual, strict = _ends(table, END_OF_95), _ends(table, 1 - FALSE_ALARMS / tests)
+            counts = dict(zip(self.shipped.disclosure.names(table), table.cases[:, 0], strict=True))
+            if quantity.between:
+                counts = {by: table.cases.sum()}
+            for at, (group, cases) in enumerate(counts.items()):
                 value, low, high = usual[:, at]
-                line = Line(text, group, value, low, high, cases, bound, state=UNMEASURED)
-                if not np.isnan(value):
-                    holds = not bool((side * (strict[1:, at] - bound) < 0).all())
-                    state = HOLDS if side * (value - bound) >= 0 else UNCLEAR if holds else BROKEN
-                    line = line._replace(state=state, holds=holds)
-                yield line
+                line = Line(quantity, str(rule), group, value, low, high, cases, rule.bound)
+                holds = not (rule.side * (strict[1:, at] - rule.bound) < 0).all()
+                state = HOLDS if rule.side * (value - rule.bound) >= 0 else UNCLEAR
+                if np.isnan(value):
+                    yield line._replace(state=UNMEASURED)
+                else:
+                    yield line._replace(state=state if holds else BROKEN, holds=holds)
 
     def _measures(self) -> Iterator[Line]:
         """For information: the tests on the risks speak for them."""
-        for by in (None, *self.scores.columns):
-            for quantity in self.scores.quantities():
-                if quantity.key == LABEL_FREE or (self.labels and quantity.key != "risk"):
-                    yield from (it[0] for it in self._beside(replace(quantity, by=by)).values())
+        for by, quantity in product((None, *self.shipped.columns), self.shipped.quantities()):
+            if MEASURES[quantity.key].label_free or (self.labels and quantity.key != RISK.key):
+                yield from (line for line, *_ in self._beside(replace(quantity, by=by)).values())
         if not self.problem.classes:
-            (rows, old), (inside, new) = self._samples
-            store, link = self.scores.solver.store, self.problem.link
-            before = link.mean(store.predict_pool([self.scores.model], rows)).ravel()
+            (rows, old), (inside, new), link = (
+                _pool(self.study),
+                _pool(self.problem),
+                self.study.link,
+            )
+            before = self.shipped.evaluator.store.predict_pool([self.shipped.candidate.model], rows)
             mean = np.average(link.mean(self._raw[inside]).ravel(), weights=new.weight)
-            promised = np.average(before, weights=old.weight)
-            yield Line("mean_prediction", ALL, mean, cases=len(inside), promised=promised)
-
-    @cached_property
-    def _samples(self) -> tuple[tuple[np.ndarray, Cases], tuple[np.ndarray, Cases]]:
-        return _pool(self.scores.problem), _pool(self.problem)
+            promised = np.average(link.mean(before).ravel(), weights=old.weight)
+            yield Line(A_NUMBER, "mean_prediction", ALL, mean, cases=len(inside), promised=promised)
 
     def _drift(self) -> Iterator[Line]:
-        old, ((rows, before), (inside, now)) = self.scores.problem, self._samples
+        (rows, before), (inside, now) = _pool(self.study), _pool(self.problem)
         # Later rows have later dates, which is no news.
-        parts = self.scores.record.encoder.parts
-        parts = tuple(it for it in parts if it.column.kind != "date" and it.column.name != old.time)
+        parts = [part for part in self.shipped.record.encoder.parts if part.column.kind != "date"]
+        parts = [part for part in parts if part.column.name != self.study.time]
         for part in parts:
             name, cases = part.column.name, (before, now)
-            cells = old.table[name].iloc[rows], self.frame[name].iloc[inside]
+            cells = self.study.table[name].iloc[rows], self.frame[name].iloc[inside]
             found = (
                 text_drift(part, *cells, cases) if isinstance(part, Words) else drift(*cells, cases)
             )
             drifted = found.found(FALSE_ALARMS / len(parts))
             # Labels tell whether the model suffers from it.
-            holds = None if self.labels else not drifted
-            state = DRIFTED if drifted else HOLDS
-            yield Line(DRIFT, name, found.moved, cases=len(inside), state=state, holds=holds)
+            holds, state = None if self.labels else not drifted, DRIFTED if drifted else HOLDS
+            yield Line(
+                A_SHARE, DRIFT, name, found.moved, cases=len(inside), state=state, holds=holds
+            )
 
     @property
     def headline(self) -> str:
@@ -196,36 +222,39 @@ class Check:
         return f"{verdict} on these {rows}. They have no labels, so its risks are not measured."
 
     def findings(self) -> Iterator[str]:
-        """A sentence for all that does not simply hold."""
-        rules = {str(rule): quantity_of(rule) for rule in self.scores.decision.rules}
-        for line in (it for it in self.lines if it.state not in ("", HOLDS, DRIFTED)):
-            quantity = rules.get(line.measure) or Quantity(line.measure)
-            subject = f"rule '{line.measure}'" if line.measure in rules else line.measure
-            subject = f"The {subject}" + f" on {line.group!r}" * (line.group != ALL)
-            value, promised = shown(quantity, line.value), shown(quantity, line.promised)
+        """A sentence for all that does not simply hold, and what to do if it fails."""
+        rules = set(map(str, self.shipped.decision.rules))
+        for line in (line for line in self.lines if line.state not in ("", HOLDS, DRIFTED)):
+            subject = (
+                f"The rule '{line.measure}'" if line.measure in rules else f"The {line.measure}"
+            )
+            subject += "" if line.group == ALL else f" on {line.group!r}"
+            value, promised = line.quantity.shown(line.value), line.quantity.shown(line.promised)
             yield {
                 WORSE: f"{subject} is {value}, where the study measured {promised}.",
                 BROKEN: f"{subject} is broken: it is {value}.",
                 UNCLEAR: f"{subject} misses at {value}, which may be chance.",
                 UNMEASURED: f"{subject} cannot be measured on these rows.",
             }[line.state]
-        drifted = sorted((it for it in self.lines if it.state == DRIFTED), key=lambda it: -it.value)
-        if drifted:
-            yield f"Drifted, the most first: {listed(it.group for it in drifted)}."
+        if drifted := [line.group for line in self.drifts if line.state == DRIFTED]:
+            yield f"Drifted, the most first: {listed(drifted)}."
+        if not self.holds and self.labels:
+            yield "Learn the study again, with these rows among its own."
+        elif not self.holds:
+            yield "Label some of these rows, and check again."
+
+    @property
+    def drifts(self) -> list[Line]:
+        """The most first."""
+        lines = (line for line in self.lines if line.measure == DRIFT)
+        return sorted(lines, key=lambda line: -line.value)
 
 
-def _columns(rule: Rule) -> list[str]:
-    quantity = quantity_of(rule)
-    return [*filter(None, [quantity.by]), *dict(quantity.rows)]
-
-
-def _ends(reading: Reading, level: float) -> np.ndarray:
+def _ends(table: MeasureTable, level: float) -> np.ndarray:
     """(3, G), or (3, 1) of a gap or a ratio."""
-    if between := reading.quantity.between:
-        return gap_and_ratio(reading.measure, reading.measured, level=level)[
-            between == "ratio"
-        ].array
-    return reading.measure.ends(reading.measured, level).array[..., 0]
+    if between := table.quantity.between:
+        return np.array(table.disparities(table.comparable[0], level)[between])
+    return np.array(table.measure.ends(table.measured, level))[..., 0]
 
 
 def _chance_of_rise(old: Moments, new: Moments) -> float:
@@ -236,7 +265,7 @@ def _chance_of_rise(old: Moments, new: Moments) -> float:
     """
     if not new.value > old.value:
         return 1.0
-    spread = max(it.variance * it.units / it.value**2 for it in (old, new) if it.value > 0)
+    spread = max(own.variance * own.units / own.value**2 for own in (old, new) if own.value > 0)
     freedom = 2 * np.array([new.units, old.units]) / max(float(spread), 1e-9)
     return float(special.fdtrc(*freedom, new.value / max(float(old.value), 1e-300)))
 

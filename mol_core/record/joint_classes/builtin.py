@@ -73,18 +73,6 @@ class CoefficientStore(ModelStore):
         starts = record.models.weights[cached], self.parameters(cached, split)
         return self.joint(split).solver(encoded, labeling, starts, mapper)
 
-    def pipeline(self, model: int, cutoff: float | None) -> Any:
-        from mol_core.export.pipeline import built_in_pipeline
-
-        record, versions = self.record, self.record.summary.versions
-        pipeline = built_in_pipeline(record, self.joint(), self.parameters([model])[0], cutoff)
-        if not self.predicts_alike(pipeline, model):
-            raise InputError(
-                "These libraries build a pipeline that predicts differently from the study; "
-                f"install scikit-learn {versions['scikit-learn']} and pandas {versions['pandas']}."
-            )
-        return pipeline
-
     @property
     def rows_held(self) -> int:
         kernel = self.feature_map().kernel

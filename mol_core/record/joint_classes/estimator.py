@@ -60,11 +60,6 @@ class EstimatorStore(ModelStore):
     def solver(self, split: str, mapper: Mapper) -> Solver:
         return self.joint(split).fit(self.record.pool(split), noisy=False)[1]
 
-    def pipeline(self, model: int, cutoff: float | None) -> Any:
-        from mol_core.export.pipeline import estimator_pipeline
-
-        return estimator_pipeline(self.record, self.parameters([model])[0], cutoff)
-
     def _scores(self, model: int, frame: pd.DataFrame) -> np.ndarray:
         """Its own, which the study clips to the link's range."""
         from mol_core.learning.adapter import model_inputs

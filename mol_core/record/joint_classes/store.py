@@ -1,4 +1,4 @@
-"""The interface through which a study uses its joint class: predict, solve, export and save."""
+"""The interface through which a study uses its joint class: predict, solve and save."""
 
 from abc import ABC, abstractmethod
 from typing import Any
@@ -69,9 +69,6 @@ class ModelStore(ABC):
 
     @abstractmethod
     def solver(self, split: str, mapper: Mapper) -> Solver: ...
-
-    @abstractmethod
-    def pipeline(self, model: int, cutoff: float | None) -> Any: ...
 
     def predicts_alike(self, pipeline: Any, model: int) -> bool:
         """Whether it gives this model's scores on the probe's rows."""

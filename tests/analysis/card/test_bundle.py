@@ -14,10 +14,10 @@ from lightgbm import LGBMRegressor
 from markdown_it import MarkdownIt
 
 from mol_core import Study
-from mol_core.analysis.card.bundle import bundle
 from mol_core.cli import main
 from mol_core.study.study import record_of
 from mol_core.tables.safe_csv import to_csv
+from tests.choices import bundle, paperwork
 from tests.simulations import FEATURES, groups, quick
 
 NAMES = ["<b>x</b>", "![](u)", "=1+1", "../x", "a,b=c", "-`|'\"$(x)", "two\n# lines"]
@@ -28,12 +28,12 @@ WITHOUT_US = (
 
 
 def unpacked(study, choice):
-    archive = zipfile.ZipFile(io.BytesIO(bundle(study, choice)))
+    archive = bundle(choice)
     return {name: archive.read(name) for name in archive.namelist()}
 
 
 def card_of(study, choice=None):
-    return unpacked(study, choice or study.pick())["MODEL_CARD.md"].decode()
+    return paperwork(bundle(choice or study.pick()))
 
 
 def rendered(card):
@@ -73,7 +73,7 @@ def test_the_cards_commands_rebuild_the_model(folder, tmp_path, monkeypatch, exa
     monkeypatch.chdir(tmp_path)
     (tmp_path / "recipe.toml").write_bytes(files["recipe.toml"])
     (tmp_path / "my table.csv").write_bytes((folder / "my table.csv").read_bytes())
-    blocks = [t.content for t in rendered(files["MODEL_CARD.md"].decode()) if t.info == "sh"]
+    blocks = [t.content for t in rendered(files["DETAILS.md"].decode()) if t.info == "sh"]
     commands = [each for block in blocks for each in block.split("paretoscope ")[1:]]
     assert len(commands) == (2 if exact else 3)
     assert main(shlex.split(commands[0])) == 0
@@ -89,10 +89,10 @@ def test_names_stay_text_and_no_path_is_given_away(folder):
     files = unpacked(study, study.pick())
     assert all(re.fullmatch(r"[\w.-]+", name) for name in files)
     assert not any(str(folder).encode() in content for content in files.values())
-    tokens = rendered(files["MODEL_CARD.md"].decode())
+    tokens = rendered((files["MODEL_CARD.md"] + files["DETAILS.md"]).decode())
     inline = [child for token in tokens for child in token.children or ()]
     assert {token.type for token in inline} == {"text", "code_inline"}
-    assert sum(token.tag == "h1" for token in tokens) == 2
+    assert sum(token.tag == "h1" for token in tokens) == 4
     spans = {token.content for token in inline if token.type == "code_inline"}
     assert {name.replace("\n", " ") for name in NAMES} <= spans
     assert any("<img src=u>" in warning for warning in spans & set(study.warnings))
@@ -103,7 +103,7 @@ def test_the_card_gives_the_choices_numbers_and_the_columns_types(folder):
     choice = study.pick({"a,b=c": 1})
     card = card_of(study, choice)
     lines = [line.split(" | ") for line in card.splitlines() if line.startswith("| `a,b=c`")]
-    (*_, weight, labeled, pool), (*_, estimated, measured, interval) = lines
+    (*_, estimated, measured, interval), (*_, weight, labeled, pool) = lines
     shown = [weight, estimated, measured, *interval.removesuffix(" |").split(" to ")]
     series = (choice.weights, choice.estimated, choice.measured, choice.low, choice.high)
     assert list(map(float, shown)) == pytest.approx([s["a,b=c"] for s in series], rel=1e-3)
@@ -121,7 +121,7 @@ def test_the_card_says_what_the_landmarks_are():
     # As in a study that was saved when landmarks were rows.
     del record_of(study).summary.fits["full"]["landmark_rows"]
     kernel = dict(choice.pipeline["features"].transformer_list)["kernel"]
-    allowed = zipfile.ZipFile(io.BytesIO(bundle(study, choice, allow_rows=True)))
+    allowed = bundle(choice, allow_rows=True)
     said = f"**{len(kernel['similarity'].components_)} training rows**"
     assert said in allowed.read("MODEL_CARD.md").decode()
     for said in ("of the test table", "`table.csv`, `test.csv`", "--cutoff 0.25"):

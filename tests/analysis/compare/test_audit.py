@@ -1,31 +1,30 @@
 """Audits against Fairlearn, SciPy and simulation."""
 
 import numpy as np
-import pandas as pd
 import pytest
 from fairlearn import metrics as fair
 from scipy import stats
 from sklearn import metrics
 
-from mol_core.analysis.compare.audit import audit, audit_columns, audit_table
-from mol_core.measures import definitions
-from mol_core.measures.definitions import Ratio
-from mol_core.measures.differences import disparities
-from mol_core.measures.groups import MOST_GROUPS, groups_of
-from mol_core.measures.intervals import Cases
-from mol_core.measures.subjects import everyone
-from mol_core.tables.columns import Column
+from mol_core.analysis.compare.audit import audit_table, audits
+from mol_core.measures.definitions import MEASURES, Ratio
+from mol_core.measures.differences import correlations, gap_and_ratio
+from mol_core.measures.groups import columns_to_group_by
+from mol_core.measures.intervals import Cases, Moments
 
 REPEATS = 600
 
 
-def audited(trial, column, measure, positive_class=None):
-    return audit(
-        trial.comparison,
-        everyone(trial.comparison.record.held_out, "y", positive_class),
-        column,
-        measure,
-    )
+def audited(trial, column, measure, sought=None):
+    sought = None if sought is None else trial.comparison.classes[sought]
+    each = audits(trial.comparison, "y", sought, column)
+    return next(audit for audit in each if audit.table.measure == measure)
+
+
+def disparities(groups):
+    moments = Moments(*np.stack([group.moments for group in groups], axis=1))
+    correlation = correlations(groups, [np.unique(group.cases.unit) for group in groups])
+    return list(gap_and_ratio(groups[0].measure, moments, correlation).values())
 
 
 def assert_like_fairlearn(found, score, truth, predictions, groups):
@@ -33,10 +32,10 @@ def assert_like_fairlearn(found, score, truth, predictions, groups):
         frame = fair.MetricFrame(
             metrics=score, y_true=truth, y_pred=said, sensitive_features=groups
         )
-        assert found.groups == list(frame.by_group.index)
-        assert found.by_group.value[:, model] == pytest.approx(frame.by_group.to_numpy())
-        assert found.gap.value[model] == pytest.approx(frame.difference())
-        assert found.ratio.value[model] == pytest.approx(frame.ratio())
+        assert [group.label for group in found.table.groups] == list(frame.by_group.index)
+        assert found.table.ends.value[:, model] == pytest.approx(frame.by_group.to_numpy())
+        assert found.disparities["gap"].value[model] == pytest.approx(frame.difference())
+        assert found.disparities["ratio"].value[model] == pytest.approx(frame.ratio())
 
 
 def rates(*groups, unit=None):
@@ -44,7 +43,7 @@ def rates(*groups, unit=None):
     ends = np.cumsum([len(it) for it in groups])
     units = np.split(np.arange(ends[-1]), ends[:-1]) if unit is None else [unit] * len(groups)
     return [
-        Ratio(definitions.ERROR_RATE, [1.0 * it, np.ones(it.shape)], Cases(np.ones(len(it)), own))
+        Ratio(MEASURES["error_rate"], [1.0 * it, np.ones(it.shape)], Cases(np.ones(len(it)), own))
         for it, own in zip(groups, units, strict=True)
     ]
 
@@ -52,11 +51,10 @@ def rates(*groups, unit=None):
 @pytest.mark.parametrize(
     ("measure", "score"),
     [
-        (definitions.ERROR_RATE, metrics.zero_one_loss),
-        (definitions.SELECTION_RATE, fair.selection_rate),
-        (definitions.RECALL, fair.true_positive_rate),
-        (definitions.FALSE_ALARM_RATE, fair.false_positive_rate),
-        (definitions.PRECISION, metrics.precision_score),
+        (MEASURES["error_rate"], metrics.zero_one_loss),
+        (MEASURES["recall"], fair.true_positive_rate),
+        (MEASURES["false_alarm_rate"], fair.false_positive_rate),
+        (MEASURES["precision"], metrics.precision_score),
     ],
 )
 def test_rates_by_a_column_that_was_not_optimized_are_fairlearns(binary_trial, measure, score):
@@ -65,11 +63,17 @@ def test_rates_by_a_column_that_was_not_optimized_are_fairlearns(binary_trial, m
     assert_like_fairlearn(found, score, 1 * (test.y == "yes"), said, test.ward)
 
 
+def test_a_selection_rate_is_fairlearns_on_the_pool(binary_trial):
+    found, pool = audited(binary_trial, "ward", MEASURES["selection_rate"], 1), binary_trial.train
+    said = [1 * (pipeline.predict(pool) == "yes") for pipeline in binary_trial.pipelines]
+    assert_like_fairlearn(found, fair.selection_rate, said[0], said, pool.ward)
+
+
 @pytest.mark.parametrize(
     ("measure", "score"),
     [
-        (definitions.RMSE, metrics.root_mean_squared_error),
-        (definitions.MAE, metrics.mean_absolute_error),
+        (MEASURES["rmse"], metrics.root_mean_squared_error),
+        (MEASURES["mae"], metrics.mean_absolute_error),
     ],
 )
 def test_errors_of_numbers_are_fairlearns(number_trial, measure, score):
@@ -78,7 +82,7 @@ def test_errors_of_numbers_are_fairlearns(number_trial, measure, score):
 
 
 def test_recall_of_one_of_three_classes_is_fairlearns(three_class_trial):
-    found, test = audited(three_class_trial, "site", definitions.RECALL, 1), three_class_trial.test
+    found, test = audited(three_class_trial, "site", MEASURES["recall"], 1), three_class_trial.test
     said = [it == "mid" for it in three_class_trial.said]
     assert_like_fairlearn(found, metrics.recall_score, test.y == "mid", said, test.site)
 
@@ -88,8 +92,7 @@ def test_a_groups_interval_is_wilsons_and_is_in_the_table(binary_trial):
     wrong = (binary_trial.said[0] != test.y)[test.ward == "b"]
     expected = stats.binomtest(wrong.sum(), len(wrong)).proportion_ci(method="wilson")
     table = audit_table(
-        [audited(binary_trial, "ward", definitions.ERROR_RATE, 1)],
-        binary_trial.comparison,
+        [audited(binary_trial, "ward", MEASURES["error_rate"], 1)],
         ["p", "q", "r"],
     )
     (line,) = table.query("model == 'p' and group == 'b'").itertuples()
@@ -98,7 +101,7 @@ def test_a_groups_interval_is_wilsons_and_is_in_the_table(binary_trial):
 
 
 def test_the_optimized_column_is_offered_first_and_the_target_never(binary_trial):
-    assert audit_columns(binary_trial.comparison.record.problem) == [
+    assert columns_to_group_by(binary_trial.comparison.record.problem) == [
         "site",
         "ward",
         "x",
@@ -138,23 +141,3 @@ def test_a_lone_group_has_no_gap_and_groups_without_errors_have_no_ratio():
     assert np.isnan(disparities(rates(np.ones((5, 1))))[0].value).all()
     gap, ratio = disparities(rates(np.zeros((5, 1)), np.zeros((9, 1))))
     assert gap.value == 0 < gap.high and np.isnan(ratio.value).all()
-
-
-def test_numbers_fall_into_quarters_and_empty_cells_into_their_own_group():
-    found = groups_of(pd.Series([*range(1, 21), np.nan]), Column("age", "number"))
-    assert found.names == ["1 to 5", "6 to 10", "11 to 15", "16 to 20", "(empty)"]
-    assert list(found.of) == [*pd.qcut(range(20), 4, labels=False), 4]
-
-
-def test_dates_fall_into_quarters():
-    days = pd.Series(pd.date_range("2024-01-01", periods=16, unit="s"))
-    assert groups_of(days, Column("day", "date")).names[0] == "2024-01-01 to 2024-01-04"
-
-
-def test_rare_categories_share_a_group():
-    cells = pd.Series([f"c{n:02}" for n in range(20) for _ in range(n + 1)])
-    found = groups_of(cells, Column("city", "text"))
-    assert len(found.names) == MOST_GROUPS
-    assert set(cells[found.of == found.names.index("(all others)")]) == {
-        f"c{n:02}" for n in range(9)
-    }

@@ -8,6 +8,8 @@ from mol_core import InputError, learn
 from mol_core.analysis.compare.comparison import Comparison
 from mol_core.analysis.compare.trials import score_row, score_table, typical_row
 from mol_core.deciding.checking.new_rows import open_for
+from mol_core.export.pipeline import pipeline_of
+from mol_core.study.study import evaluator_of
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +27,7 @@ def every_kind():
     table["y"] = table.smokes + table.dose * (table.site == "north") + rng.normal(size=rows)
     quick = {"model": "linear", "teacher": "linear", "max_models": 10, "progress": False}
     study = learn(table, target="y", per="site", **quick)
-    return Comparison(study, list(study.front.model.iloc[[0, -1]]))
+    return Comparison(evaluator_of(study), list(study.front.model.iloc[[0, -1]]))
 
 
 def test_a_typical_row_has_medians_and_the_most_common_categories(every_kind):
@@ -40,7 +42,9 @@ def test_a_typical_row_has_medians_and_the_most_common_categories(every_kind):
 def test_a_typed_row_gets_the_pipelines_predictions(every_kind, typed):
     cells = typical_row(every_kind.record.problem) | typed
     row = pd.DataFrame([cells]).assign(day=lambda it: pd.to_datetime(it.day))
-    expected = [choice.pipeline.predict(row)[0] for choice in every_kind.choices]
+    expected = [
+        pipeline_of(every_kind.store, each).predict(row)[0] for each in every_kind.candidates
+    ]
     assert list(score_row(every_kind, cells).prediction) == pytest.approx(expected)
 
 

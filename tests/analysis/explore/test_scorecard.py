@@ -6,9 +6,11 @@ from sklearn import metrics as reference
 from mol_core import InputError, learn
 from mol_core.analysis.explore import sampling, teacher_curves
 from mol_core.analysis.explore.knee import knee
-from mol_core.analysis.explore.scorecard import Costs, Scorecard
-from mol_core.measures import held_out as samples
-from mol_core.measures.measure_table import Candidates, Reader
+from mol_core.analysis.explore.scorecard import Scorecard
+from mol_core.measures import held_out
+from mol_core.measures.cutoffs import CUTOFFS
+from mol_core.measures.evaluator import Evaluator
+from mol_core.measures.policies import Candidates
 from mol_core.study.study import record_of, store_of
 
 QUICK = {"model": "linear", "teacher": "linear", "progress": False}
@@ -38,8 +40,8 @@ def learned(target, rows=600, **keywords):
     columns = ["x", "z", target, *(["site"] if "per" in keywords else [])]
     table, test = simulated(0, rows)[columns], simulated(1, rows)[columns]
     study = learn(table, target=target, test=test, **QUICK, **keywords)
-    models = Candidates.uncut(np.arange(len(record_of(study).models.ids)))
-    return study, Scorecard(Reader(store_of(study)), models), test
+    models = Candidates.product(np.arange(len(record_of(study).models.ids)))
+    return study, Scorecard(Evaluator(store_of(study)), models), test
 
 
 @pytest.fixture(scope="module")
@@ -72,15 +74,18 @@ def test_measures_of_two_classes_are_those_of_the_exported_model(screening):
         "money": 1000 * np.mean(7 * (truth & ~flags) + 2 * (~truth & flags)),
     }
     for measure, value in expected.items():
-        assert card.scores(measure, Costs(7, 2))[-1].measured.value[model] == pytest.approx(value)
+        assert card.scores(measure, (7, 2))[-1].measured.value[model] == pytest.approx(value)
 
 
-def test_cutoffs_have_the_error_rates_of_the_studys_cutoffs(screening):
-    study, card, _ = screening
+def test_cutoffs_have_the_error_rates_of_the_exported_model(screening):
+    study, card, test = screening
     pooled = card.record.models.index[study.presets["Pooled"]]
-    card = Scorecard(card.reader, Candidates.of([(pooled, it) for it in study.cutoffs["cutoff"]]))
+    card = Scorecard(card.evaluator, Candidates.product([pooled], CUTOFFS))
+    chance = study.choice(study.presets["Pooled"]).pipeline.predict_proba(test)[:, 1:]
+    flags = chance >= [cutoff.threshold for cutoff in CUTOFFS]
+    wrong = flags != (test.sick == "ill").to_numpy()[:, None]
     for name, score in zip(study.names, card.scores("error_rate"), strict=True):
-        expected = study.cutoffs[f"error_rate.{name}"]
+        expected = wrong[test.site + "/" + test.sick == name].mean(axis=0)
         np.testing.assert_allclose(score.measured.value, expected, atol=1e-12)
 
 
@@ -95,8 +100,8 @@ def test_estimated_error_rates_are_near_the_measured_ones_when_the_teacher_is_ri
 def test_chunks_of_models_change_nothing(screening, monkeypatch):
     _, card, _ = screening
     whole, flagged = (card.scores(it)[0].measured.low for it in ("precision", "selection_rate"))
-    monkeypatch.setattr(samples, "CELLS", 5_000)
-    chunked = Scorecard(Reader(card.reader.store), card.candidates)
+    monkeypatch.setattr(held_out, "CELLS", 5_000)
+    chunked = Scorecard(Evaluator(card.evaluator.store), card.candidates)
     np.testing.assert_allclose(chunked.scores("precision")[0].measured.low, whole)
     np.testing.assert_allclose(chunked.scores("selection_rate")[0].measured.low, flagged)
 
@@ -123,7 +128,7 @@ def test_a_corner_follows_its_teacher_along_the_disputed_feature(amounts):
     _, card, _ = amounts
     record = card.record
     assert teacher_curves.most_disputed(record.problem, record.pool()) == "z"
-    curves = teacher_curves.curves(card.reader.store, record.pool(), "z", len(card.candidates))
+    curves = teacher_curves.curves(card.evaluator.store, record.pool(), "z", len(card.candidates))
     np.testing.assert_allclose(curves.models[:2], curves.teachers, atol=0.4)
     assert curves.teachers[0, -1] > 1 and curves.teachers[1, -1] < -1
 

@@ -15,7 +15,7 @@ import pytest
 from playwright.sync_api import expect
 
 from mol_core import Study
-from mol_core.export.formats import to_bytes
+from mol_core.study.choice import to_bytes
 from tests.dashboard.conftest import eventually, press, settle
 from tests.dashboard.explore.browsing import (
     center,

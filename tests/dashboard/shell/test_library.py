@@ -12,8 +12,8 @@ from mol_core.dashboard.compare.pinned_models import comparison_of
 from mol_core.dashboard.shell.library import OPEN_STUDIES, Library
 from mol_core.dashboard.shell.settings import Settings
 from mol_core.page.payload import payload_of
-from mol_core.page.view import Question
-from mol_core.study.study import record_of
+from mol_core.page.view import View
+from mol_core.study.study import evaluator_of, record_of
 
 
 @pytest.fixture
@@ -26,17 +26,20 @@ def test_twenty_browsers_share_one_copy_of_a_study(library):
     entry = library.entries()["two"]
     with ThreadPoolExecutor(20) as pool:
         opened = list(pool.map(lambda _: library.open(entry), range(20)))
-        payloads = list(pool.map(payload_of, opened))
+        payloads = list(pool.map(payload_of, map(evaluator_of, opened)))
     assert len(set(map(id, opened))) == len(set(map(id, payloads))) == 1
 
 
 def test_a_model_that_another_process_added_appears(library):
     entry = library.entries()["two"]
-    before = payload_of(library.open(entry)).rows(Question())
+    before = payload_of(evaluator_of(library.open(entry))).arrays(View())
     elsewhere = Study.load(entry.path)
     added = elsewhere.pick({"north": 0.123, "south": 0.877}, exact=True)
     elsewhere.save(entry.path)
-    assert set(payload_of(library.open(entry)).rows(Question()).ids) == {*before.ids, added.id}
+    assert set(payload_of(evaluator_of(library.open(entry))).arrays(View()).ids) == {
+        *before.ids,
+        added.id,
+    }
 
 
 def test_only_the_last_studies_stay_in_memory_and_no_unsaved_model_is_lost(studies, tmp_path):
@@ -47,7 +50,7 @@ def test_only_the_last_studies_stay_in_memory_and_no_unsaved_model_is_lost(studi
         added = study.pick({"north": 0.123, "south": 0.877}, exact=True).id
     for entry in library.entries().values():
         study = library.open(entry)
-        payload_of(study).rows(Question())
+        payload_of(evaluator_of(study)).arrays(View())
         _reliance(comparison_of(study, tuple(study.presets.values())[:2]), False)
         records.append(weakref.ref(record_of(study)))
     del study

@@ -129,7 +129,9 @@ def test_the_command_agrees_and_fails_when_the_model_does(amounts, tmp_path, cap
         said = capsys.readouterr()
         assert ("no longer holds" if status else "still holds") in said.err
         expected = Study.load(amounts).pick().check(table)["value"].to_numpy()
-        assert pd.read_csv(io.StringIO(said.out))["value"].to_numpy() == pytest.approx(expected)
+        written = pd.read_csv(io.StringIO(said.out))["value"].tolist()
+        assert written == [float(f"{value:.4g}") for value in expected]
+        assert ("Learn the study again" in said.err) == bool(status)
 
 
 def test_predict_names_a_column_outside_its_range(amounts, tmp_path, capsys):

@@ -1,0 +1,177 @@
+"""What does not fit on the card: the study, the model's columns, and how to learn it again."""
+
+import platform
+from collections.abc import Iterator, Mapping
+from functools import partial
+
+from mol_core.analysis.card import rebuilding
+from mol_core.analysis.card.card import notice_text
+from mol_core.analysis.card.coefficients import coefficients
+from mol_core.analysis.card.markdown import block, bullets, code, codes, document, sentence, table
+from mol_core.analysis.verdict import verdict_of
+from mol_core.deciding.assessment import Assessment
+from mol_core.deciding.disclosure import Disclosure
+from mol_core.learning.features.encoding import OneHot, Part
+from mol_core.problem.holding_out.cases import FEWEST_CASES
+from mol_core.problem.holding_out.periods import periods_of
+from mol_core.problem.objectives import Objective
+from mol_core.problem.recipe import MODELS
+from mol_core.problem.values import one_or_many
+from mol_core.record.joint_classes.store import ModelStore
+from mol_core.record.record import Record
+from mol_core.tables.cells.aliases import lost_categories
+from mol_core.tables.cells.placeholders import declared_missing
+
+CATEGORIES_SHOWN = 8
+HELD = "It holds the columns' names, categories, medians and scales."
+
+
+def details(chosen: Assessment, pins: Mapping[str, str]) -> str:
+    """`chosen` is for sharing, and `pins` are the versions that the model needs."""
+    record, store, disclosure = chosen.record, chosen.evaluator.store, chosen.disclosure
+    return document(
+        f"Details of model {chosen.id}",
+        {
+            "Columns that it expects": _columns(store, disclosure),
+            "Coefficients": coefficients(store, chosen.candidate.model, disclosure),
+            "Training data in the file": [f"{store.training_data()} {HELD}", *_vocabulary(record)],
+            "The study": map(sentence, verdict_of(chosen.evaluator)),
+            "Objectives": _objectives(chosen) + _periods(record, disclosure),
+            "Warnings": [bullets(map(notice_text, chosen.notices()))],
+            "Rebuild": _rebuild(chosen),
+            "Versions": _versions(record, pins),
+        },
+    )
+
+
+def _rows(objective: Objective) -> str:
+    text = [
+        f"{code(name)} is {' or '.join(map(code, one_or_many(values)))}"
+        for name, values in (objective.rows or {}).items()
+    ]
+    if objective.of_class is not None:
+        text.append(f"true class {code(objective.of_class)}")
+    text += [f"{code(name)} costs {cost:g}" for name, cost in (objective.class_costs or {}).items()]
+    if objective.row_weights:
+        text.append(f"weighted by {code(objective.row_weights)}")
+    return "; ".join(text) or "all"
+
+
+def _objectives(chosen: Assessment) -> list[str]:
+    record, summary, rows = chosen.record, chosen.record.summary, []
+    sliders, weights = chosen.slider_weights(), record.models.weights[chosen.candidate.model]
+    for k, objective in enumerate(record.objectives):
+        about = code(objective.name), code(objective.target), _rows(objective)
+        counts = f"{summary.labeled[k]:,}", f"{summary.pooled[k]:,}"
+        rows.append([*about, f"{sliders[k]:.0%}", f"{weights[k]:.4g}", *counts])
+    return [
+        table(["Objective", "Target", "Rows", "Slider", "Weight", "Labeled rows", "Pool"], rows),
+        "The sliders are those of the dashboard. The model minimizes the sum of the estimated "
+        f"risks with the weights beside them. It was learned from {summary.pool_size:,} rows, "
+        f"labeled or not. The hash of the data is {code(record.data_hash)}.",
+    ]
+
+
+def _periods(record: Record, disclosure: Disclosure) -> list[str]:
+    time = partial(disclosure.cell, str(record.problem.time))
+    rows = [
+        [code(time(own.first)), code(time(own.last)), f"{own.rows:,}", f"{own.earlier_labels:,}"]
+        for own in periods_of(record.problem)
+    ]
+    if not rows:
+        return []
+    return [
+        f"These periods of {code(record.problem.time)} were measured. Risks can rise as a model "
+        "ages; `paretoscope check` tells.",
+        table(["From", "To", "Labeled rows", "Labels learned from"], rows),
+    ]
+
+
+def _named(part: OneHot, disclosure: Disclosure) -> list[str]:
+    """The categories that the card may name. An older study's model knows rarer ones too."""
+    return [cell for cell in part.categories if disclosure.cell(part.column.name, cell) == cell]
+
+
+def _expected(part: Part, disclosure: Disclosure) -> list[str]:
+    column = part.column
+    if column.free_text:
+        return [code(column.name), "free text", "any text, of any length; or empty"]
+    if isinstance(part, OneHot):
+        shown = _named(part, disclosure)[:CATEGORIES_SHOWN]
+        more = len(part.categories) - len(shown)
+        cells = codes(shown) + f" and {more} more" * bool(more) if shown else "any text"
+    elif column.kind == "date":
+        cells = f"datetimes, or text in the format {code(column.date_format or 'ISO8601')}"
+    elif column.clock:
+        cells = "times such as 14:35, 14:35:07 or 2:35 PM"
+    elif column.kind == "boolean":
+        cells = "True and False, or 1 and 0"
+    else:
+        cells = "finite numbers" + (", or text with decimal commas" if column.decimal else "")
+    return [code(column.name), column.kind, cells]
+
+
+def _columns(store: ModelStore, disclosure: Disclosure) -> list[str]:
+    record, parts = store.record, store.record.encoder.parts
+    text = [
+        "A pandas DataFrame with these columns, in any order. Other columns are ignored.",
+        table(["Column", "Type", "Cells"], [_expected(part, disclosure) for part in parts]),
+    ]
+    text += filter(None, [store.missing_cells])
+    if classes := record.summary.classes:
+        text.append(f"Its classes, in the order of `predict_proba`: {codes(classes)}.")
+    if placeholders := declared_missing(record.summary.recipe):
+        text.append(f"These cells count as missing too: {codes(placeholders)}.")
+    for part in parts:
+        named = _named(part, disclosure) if isinstance(part, OneHot) else []
+        if named and (lost := lost_categories(named)):
+            text.append(
+                f"Read {code(part.column.name)} as `predict.py` does: left to itself, "
+                f"`pandas.read_csv` loses {codes(lost[:CATEGORIES_SHOWN])}."
+            )
+    return text
+
+
+def _vocabulary(record: Record) -> list[str]:
+    return [
+        f"It holds a **vocabulary** of {code(part.column.name)}: {len(part.vocabulary):,} words, "
+        f"pairs of words and pieces of words, each from at least {FEWEST_CASES} training rows. A "
+        "name that occurs so often is among them. There is no pretrained model in the file."
+        for part in record.encoder.words
+    ]
+
+
+def _rebuild(chosen: Assessment) -> Iterator[str]:
+    record, summary = chosen.record, chosen.record.summary
+    commands, solving = rebuilding.commands(chosen), rebuilding.solving(chosen)
+    files = codes(rebuilding.tables(record).values())
+    yield f"Put {files} beside {code(rebuilding.RECIPE)}, and run:"
+    yield block("\n".join(commands), "sh")
+    if solving not in commands:
+        yield "Other versions or hardware can change the ids. This gives the same trade-off then:"
+        yield block(solving, "sh")
+    if record.joint_class not in MODELS or "table" not in summary.recipe:
+        yield (
+            "This study was learned from Python, and a recipe holds no DataFrame or estimator. "
+            "Save the tables as files, or pass them and the estimators again, as in "
+            f'`learn("{rebuilding.RECIPE}", unlabeled=rows, model=estimator)`.'
+        )
+    if teachers := dict.fromkeys(name for shares in summary.teachers for name in shares):
+        yield (
+            f"The teachers were made of {codes(teachers)}. One that you passed yourself is not in "
+            "the recipe."
+        )
+    if teachers and summary.teacher_only:
+        yield f"They also saw {codes(summary.teacher_only)}, and the model does not."
+    if revision := summary.sentence_revision:
+        name = rebuilding.sentence_model(record)["sentence_model"].partition("@")[0]
+        yield f"They read text through {code(name)}, at revision {code(revision)}."
+
+
+def _versions(record: Record, pins: Mapping[str, str]) -> list[str]:
+    learned = record.summary.versions
+    rows = [[name, learned.get(name, ""), pins.get(name, "")] for name in {**learned, **pins}]
+    return [
+        table(["Package", "Learned with", "Needed to load"], rows),
+        f"Exported under Python {platform.python_version()}.",
+    ]

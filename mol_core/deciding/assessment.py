@@ -1,0 +1,189 @@
+"""A decision that has its answer, as measured: its risks, its rules' states, and what to know."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from mol_core.deciding.calibration import score_note
+from mol_core.deciding.decision import Decision
+from mol_core.deciding.disclosure import EVERYTHING, Disclosure, ForSharing
+from mol_core.deciding.learn_then_test import AS_MEASURED, CONFIDENT, LearnThenTest
+from mol_core.deciding.picking import scalarizer_of
+from mol_core.deciding.rules import OneSided
+from mol_core.errors import SEVERITIES, Message, caution
+from mol_core.measures.definitions import MEASURES, RISK, measures_for
+from mol_core.measures.evaluator import Evaluator
+from mol_core.measures.groups import ALL
+from mol_core.measures.measure_table import MeasureTable
+from mol_core.measures.policies import Candidate, Candidates
+from mol_core.measures.quantity import Quantity
+from mol_core.measures.reliability import MOST_CONFUSED
+from mol_core.record.record import Record
+
+# Most rules can be kept by giving nearly all rows one class. That scores below this times chance.
+NEAR_CHANCE = 1.15
+
+
+class RuleState(NamedTuple):
+    """The numbers are those of the worst `group`. `left_out` rows have an empty cell."""
+
+    rule: OneSided
+    state: str
+    group: str
+    value: float
+    low: float
+    high: float
+    cases: int
+    left_out: int
+
+
+@dataclass(frozen=True, eq=False)
+class Assessment:
+    """`watched` steer nothing, and are reported too."""
+
+    evaluator: Evaluator
+    decision: Decision
+    watched: tuple[Quantity, ...] = ()
+    disclosure: Disclosure = EVERYTHING
+
+    def for_sharing(self) -> "Assessment":
+        """The same numbers, under names that may leave the study."""
+        return replace(self, disclosure=ForSharing(self.record, self._named))
+
+    @property
+    def record(self) -> Record:
+        return self.evaluator.record
+
+    @property
+    def id(self) -> str:
+        return str(self.decision.id)
+
+    @cached_property
+    def candidate(self) -> Candidate:
+        return Candidate.named(self.record, self.id)
+
+    @cached_property
+    def alone(self) -> Candidates:
+        return Candidates.of([self.candidate])
+
+    def table(self, quantity: Quantity) -> MeasureTable:
+        return self.evaluator.table(quantity, self.alone)
+
+    def risks(self) -> pd.DataFrame:
+        """By objective: `estimated`, `measured`, `low` and `high`."""
+        model, kinds = self.candidate.model, ["estimated", "measured", "low", "high"]
+        columns = [self.record.models.estimated[model], *self.evaluator.band([model])[:, 0]]
+        return pd.DataFrame(np.transpose(columns), list(self.record.names), kinds)
+
+    def slider_weights(self) -> np.ndarray:
+        """(K,) those that were given, or else those under which the page shows this model."""
+        record, decision, model = self.record, self.decision, self.candidate.model
+        given = scalarizer_of(record, Decision(decision.weights, scale=decision.scale))
+        if decision.weights or record.models.best(given) == model:
+            return given.weights
+        weights = record.models.weights[model] * record.scales.divisor(given.scale)
+        return np.asarray(weights / weights.sum())
+
+    @property
+    def _named(self) -> list[Quantity]:
+        decision = self.decision
+        named = [*(rule.quantity for rule in decision.rules), *filter(None, [decision.best])]
+        if decision.costs:
+            named.append(Quantity("money", costs=decision.costs, of_class=decision.positive))
+        return [*named, *self.watched]
+
+    @property
+    def named_columns(self) -> list[str]:
+        return list(dict.fromkeys(name for quantity in self._named for name in quantity.columns))
+
+    def has_few_groups(self, column: str) -> bool:
+        return not self.table(Quantity(RISK.key, by=column)).lumped
+
+    @property
+    def columns(self) -> list[str]:
+        """Those by which measures are listed unasked."""
+        return list(filter(self.has_few_groups, self.named_columns))
+
+    def quantities(self, *, brief: bool = False) -> list[Quantity]:
+        """The measures that suit the study, for the classes and costs that the decision names."""
+        problem, count = self.record.problem, len(self.record.summary.classes)
+        named = [replace(each, between=None, by=None, rows=()) for each in self._named]
+        sought = [self.decision.positive, *(quantity.of_class for quantity in named)]
+        if 2 < count <= MOST_CONFUSED and not brief:
+            sought = list(problem.classes)
+        found = [
+            Quantity(measure.key, of_class=of_class if measure.of_a_class else None)
+            for measure in measures_for(problem, brief=brief)
+            for of_class in sought
+            # Money needs costs, and a side's risk is its excess or its shortfall.
+            if measure.prices is None and not (measure.key == RISK.key and problem.sided.all())
+        ]
+        found += [each for each in named if brief or MEASURES[each.key].prices is not None]
+        if count > 2:
+            found = [q for q in found if q.of_class is not None or not MEASURES[q.key].of_a_class]
+        return list({str(quantity): quantity for quantity in found}.values())
+
+    @cached_property
+    def rules(self) -> list[RuleState]:
+        rules, found = self.decision.rules, []
+        test = LearnThenTest(self.evaluator, rules, self.decision.confidence)
+        for rule, state in zip(rules, test.states(self.alone)[:, 0].tolist(), strict=True):
+            table = self.table(rule.quantity)
+            group, cases = str(rule.quantity.by), table.cases.sum()
+            if not rule.quantity.between:
+                worst = table.worst(table.measured.value, rule.side)[0]
+                group, cases = self.disclosure.names(table)[worst], table.cases[worst, 0]
+            (value,), (low,), (high,) = table.interval(rule.side)
+            shown = self.disclosure.rule(rule)
+            found.append(RuleState(shown, state, group, value, low, high, cases, table.left_out))
+        return found
+
+    def standing(self) -> Iterator[str]:
+        """A line per rule."""
+        for asked, found in zip(self.decision.rules, self.rules, strict=True):
+            quantity, state = asked.quantity, found.state
+            if state == CONFIDENT and self.decision.confidence:
+                state += f" ({self.decision.confidence * 100:g}%)"
+            where = "" if quantity.between or found.group == ALL else f" in {found.group!r}"
+            yield (
+                f"{found.rule}: {state}. It is {quantity.shown(found.value)}{where} (95% interval "
+                f"{quantity.span(found.low, found.high)}; {found.cases:,} cases). "
+                f"{self.table(quantity).left_out_note}"
+            ).strip()
+
+    @property
+    def note(self) -> str | None:
+        return score_note(self.record, self.candidate.model)
+
+    def warnings(self) -> Iterator[str]:
+        """Every export asks for them. Without rules, they need none of the study's rows."""
+        decision = self.decision
+        for rule, state, *_ in self.rules:
+            if state == AS_MEASURED and decision.confidence is not None:
+                yield f"The rule '{rule}' holds as measured only, and may well fail on new rows."
+            elif state not in (CONFIDENT, AS_MEASURED):
+                yield f"This model does not keep the rule '{rule}' ({state})."
+        for k, name in enumerate(self.record.names):
+            limit = decision.limits.get(k)
+            if limit is not None and (risk := self.risks()["measured"][name]) > limit:
+                yield (
+                    f"The limit of {limit:g} on {name!r} is on the estimated risk; the measured "
+                    f"risk, {risk:.4g}, breaks it. A rule bounds what is measured."
+                )
+        if decision.rules and (classes := len(self.record.summary.classes)):
+            balanced = self.table(Quantity("balanced_accuracy")).values()[0]
+            if balanced < NEAR_CHANCE / classes:
+                yield (
+                    f"This model does little better than chance: its balanced accuracy is "
+                    f"{balanced:.0%}. If no other keeps the rules, ease them or label more rows."
+                )
+
+    def notices(self) -> list[Message]:
+        """All that there is to know about this model and its study, the gravest first."""
+        said = [*map(caution, self.warnings()), *map(Message, filter(None, [self.note]))]
+        said += map(self.disclosure.warning, self.record.warnings)
+        return sorted(said, key=lambda message: SEVERITIES.index(message.severity))

@@ -1,0 +1,65 @@
+"""The one way to measure a study's models."""
+
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from mol_core.measures import cutoffs
+from mol_core.measures.definitions import MEASURES
+from mol_core.measures.held_out import HeldOut, PseudoLabeled, WholePool
+from mol_core.measures.measure_table import MeasureTable
+from mol_core.measures.policies import PLAIN, Candidates
+from mol_core.measures.quantity import Quantity
+from mol_core.problem.problem import Problem
+from mol_core.record.joint_classes.store import ModelStore
+from mol_core.record.record import Indices
+from mol_core.record.solving import ExactSolver
+
+KEPT_TABLES = 12
+# Tables of so few candidates are cheap, and must not push out those of a search.
+FEW = 10
+
+
+class Evaluator:
+    """A study as all that decides, shows or exports takes it. It reads no row before it has to."""
+
+    def __init__(self, store: ModelStore) -> None:
+        self.store, self.record, self.solver = store, store.record, ExactSolver(store)
+        self._tables = {few: lru_cache(KEPT_TABLES)(self._table) for few in (False, True)}
+        self._searched = lru_cache(1)(self._with_every_policy)
+
+    @property
+    def problem(self) -> Problem:
+        return self.record.problem
+
+    @cached_property
+    def held_out(self) -> HeldOut:
+        return HeldOut(self.solver)
+
+    @cached_property
+    def pool(self) -> WholePool:
+        return WholePool(self.solver)
+
+    @cached_property
+    def pseudo(self) -> PseudoLabeled:
+        return PseudoLabeled(self.solver)
+
+    def table(self, quantity: Quantity, candidates: Candidates) -> MeasureTable:
+        return self._tables[len(candidates) <= FEW](quantity, candidates)
+
+    def _table(self, quantity: Quantity, candidates: Candidates) -> MeasureTable:
+        rows = self.pool if MEASURES[quantity.key].label_free else self.held_out
+        return MeasureTable(self, rows, quantity, candidates)
+
+    def band(self, models: Indices) -> np.ndarray:
+        """(3, M, K) the objectives' measured risks, and the low and high ends of their band."""
+        self.solver.measure(models)
+        return np.array(self.record.measured(models))
+
+    def everything(self) -> Candidates:
+        """Each model with each policy that a search tries."""
+        return self._searched(len(self.record.models.ids))
+
+    def _with_every_policy(self, models: int) -> Candidates:
+        two_classes = len(self.record.summary.classes) == 2
+        return Candidates.product(np.arange(models), cutoffs.GRID if two_classes else (PLAIN,))

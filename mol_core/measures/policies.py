@@ -1,0 +1,144 @@
+"""How scores become actions, and the pairs of a model and a policy that are measured."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from mol_core.errors import InputError
+from mol_core.problem.links import Link
+from mol_core.record.record import Record
+
+# Joins a model's id and a cutoff into a choice's id.
+AT = "-at-"
+
+
+@dataclass(frozen=True)
+class Policy:
+    """The predicted number as it is, or the likeliest class. The interface of every policy."""
+
+    @property
+    def suffix(self) -> str:
+        """What it adds to a model's id."""
+        return ""
+
+    @property
+    def shift(self) -> float:
+        """How far it moves the line between two classes, in raw predictions."""
+        return 0.0
+
+    def actions(self, link: Link, raw: np.ndarray) -> np.ndarray:
+        """(n, C, M) raw predictions to (n, M) numbers or class indices, as an export gives them."""
+        if not link.classifies:
+            return link.mean(raw)[:, 0]
+        return np.asarray(raw[:, 0] > 0 if raw.shape[1] == 1 else raw.argmax(axis=1), np.int16)
+
+    def around(self, fitted: Any) -> Any:
+        """A scikit-learn estimator that acts so on the scores of a fitted one."""
+        return fitted
+
+
+@dataclass(frozen=True)
+class Cutoff(Policy):
+    """The second of two classes, from this score on."""
+
+    threshold: float
+
+    @classmethod
+    def checked(cls, record: Record, threshold: object) -> "Cutoff":
+        if not isinstance(threshold, Real) or not 0 < float(threshold) < 1:
+            raise InputError(f"The cutoff is {threshold}; give a probability between 0 and 1.")
+        if len(record.summary.classes) != 2:
+            raise InputError("A cutoff needs a study of two classes; pick by weights instead.")
+        return cls(float(threshold))
+
+    @property
+    def suffix(self) -> str:
+        return f"{AT}{self.threshold!r}"
+
+    @property
+    def shift(self) -> float:
+        return float(special.logit(self.threshold))
+
+    def actions(self, link: Link, raw: np.ndarray) -> np.ndarray:
+        return np.asarray(link.mean(raw)[:, 0] >= self.threshold, np.int16)
+
+    def around(self, fitted: Any) -> Any:
+        from sklearn.model_selection import FixedThresholdClassifier
+
+        head = FixedThresholdClassifier(fitted, threshold=self.threshold)
+        head.set_params(response_method="predict_proba").estimator_ = fitted
+        return head
+
+
+PLAIN = Policy()
+
+
+def threshold_of(policy: Policy) -> float | None:
+    return policy.threshold if isinstance(policy, Cutoff) else None
+
+
+class Candidate(NamedTuple):
+    """`model` is an index in `Record.models`."""
+
+    model: int
+    policy: Policy = PLAIN
+
+    @classmethod
+    def named(cls, record: Record, id: str) -> "Candidate":
+        model, cut, threshold = str(id).partition(AT)
+        if model not in record.models.index:
+            raise InputError(f"This study has no model {id!r}; take an id from its front.")
+        policy = Cutoff.checked(record, pd.to_numeric(threshold, "coerce")) if cut else PLAIN
+        return cls(record.models.index[model], policy)
+
+    def id(self, record: Record) -> str:
+        return record.models.ids[self.model] + self.policy.suffix
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """(N,) `models`, and each one's index in `policies`."""
+
+    models: np.ndarray
+    policy_of: np.ndarray
+    policies: tuple[Policy, ...]
+
+    @classmethod
+    def of(cls, candidates: Iterable[Candidate]) -> "Candidates":
+        models, policies = zip(*candidates, strict=True)
+        index = {policy: at for at, policy in enumerate(dict.fromkeys(policies))}
+        return cls(np.array(models), np.array([index[each] for each in policies]), tuple(index))
+
+    @classmethod
+    def product(cls, models: np.ndarray, policies: tuple[Policy, ...] = (PLAIN,)) -> "Candidates":
+        count = len(policies)
+        return cls(np.repeat(models, count), np.tile(np.arange(count), len(models)), policies)
+
+    def __len__(self) -> int:
+        return len(self.models)
+
+    def __getitem__(self, at: int) -> Candidate:
+        return Candidate(int(self.models[at]), self.policies[self.policy_of[at]])
+
+    def __iter__(self) -> Iterator[Candidate]:
+        return (self[at] for at in range(len(self)))
+
+    def take(self, which: np.ndarray | slice) -> "Candidates":
+        return Candidates(self.models[which], self.policy_of[which], self.policies)
+
+    @property
+    def shifts(self) -> np.ndarray:
+        return np.array([policy.shift for policy in self.policies])[self.policy_of]
+
+    def actions(self, link: Link, raw: np.ndarray) -> np.ndarray:
+        """(n, N) from each candidate's own (n, C, N) raw predictions."""
+        actions = np.empty((len(raw), len(self)), np.int16 if link.classifies else float)
+        for at in np.unique(self.policy_of):
+            own = self.policy_of == at
+            actions[:, own] = self.policies[at].actions(link, raw[..., own])
+        return actions

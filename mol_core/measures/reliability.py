@@ -1,0 +1,53 @@
+"""Confusion and calibration of classifiers, on held-out predictions."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mol_core.measures.definitions import MEASURES
+from mol_core.measures.groups import Group
+from mol_core.measures.held_out import HeldOut
+from mol_core.measures.intervals import Interval, Moments
+from mol_core.measures.policies import Candidates
+
+# A confusion table with more classes cannot be read at a glance, and grows with their square.
+MOST_CONFUSED = 12
+MOST_BINS = 10
+# Fewer rows in a bin would draw noise.
+ROWS_PER_BIN = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """Per bin of one model's scores: their mean, and the share of rows that are of the class."""
+
+    score: np.ndarray
+    share: Interval
+    rows: np.ndarray
+
+
+def confusion(rows: HeldOut, groups: list[Group], candidates: Candidates) -> list[np.ndarray]:
+    """(true class, predicted class, N) counts of each group's rows, if there are few classes."""
+    classes = range(len(rows.problem.classes))
+    if not 0 < len(classes) <= MOST_CONFUSED:
+        return []
+    actions, counts = np.hstack(list(rows.predictions(candidates))), []
+    for subject in map(rows.subject, groups):
+        said = (actions[subject.rows[subject.label == truth]] for truth in classes)
+        counts.append(np.array([[(own == guess).sum(0) for guess in classes] for own in said]))
+    return counts
+
+
+def calibration(rows: HeldOut, group: Group, model: int, positive_class: int) -> Calibration:
+    """In bins of equally many rows."""
+    subject = replace(rows.subject(group), positive_class=positive_class)
+    score = rows.record.link.scores(rows.raw([model]))[subject.rows, positive_class, 0]
+    count = int(np.clip(len(score) // ROWS_PER_BIN, 2, MOST_BINS))
+    edges = np.quantile(score, np.arange(1, count) / count)
+    bins = np.unique(np.searchsorted(edges, score), return_inverse=True)[1]
+    # A class's share is the selection rate of the true labels.
+    rate, each = MEASURES["selection_rate"], [subject.among(bins == at) for at in np.unique(bins)]
+    moments = Moments(*np.hstack([rate.on(own, own.label[:, None]).moments for own in each]))
+    weight = subject.cases.weight
+    mean = np.bincount(bins, weight * score) / np.bincount(bins, weight)
+    return Calibration(mean, rate.ends(moments), np.bincount(bins))

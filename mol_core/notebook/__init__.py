@@ -1,1 +1,0 @@
-"""What `Study` and `Choice` hand on to the pages' own code: summaries, frames, a plot, files."""

@@ -1,0 +1,152 @@
+"""The arrays that the Explore page holds, each with a row per candidate."""
+
+from contextlib import suppress
+from dataclasses import asdict
+from functools import cached_property, lru_cache
+from itertools import chain
+from zlib import crc32
+
+import numpy as np
+
+from mol_core.analysis.explore.outlook import Outlook
+from mol_core.analysis.explore.scorecard import Costs, Score, Scorecard
+from mol_core.analysis.wording import promise
+from mol_core.deciding.disclosure import EVERYTHING, ForSharing
+from mol_core.deciding.learn_then_test import LearnThenTest
+from mol_core.deciding.rules import OneSided
+from mol_core.errors import InputError
+from mol_core.measures.evaluator import Evaluator
+from mol_core.measures.intervals import is_vague
+from mol_core.measures.per_objective import populations
+from mol_core.measures.policies import Candidate, Candidates, threshold_of
+from mol_core.measures.reliability import confusion
+from mol_core.page import wording
+from mol_core.page.labels import in_form_words
+from mol_core.page.view import PAIR, View
+from mol_core.page.vocabulary import Json, score_of, sentence
+from mol_core.plots import palette
+
+DIGITS = 7
+
+
+def numbers(values: np.ndarray) -> list[float | None]:
+    """Short decimals, with null for what is undefined."""
+    return [float(f"{v:.{DIGITS}g}") if abs(v) < np.inf else None for v in values.tolist()]
+
+
+def series(title: str, objective: int) -> Json:
+    return {"title": title, "color": palette.color(objective), "dash": palette.dash(objective)}
+
+
+class Arrays:
+    """Of the `usual` candidates and those that one view needs. `shared` ones go into a file."""
+
+    def __init__(
+        self, evaluator: Evaluator, usual: list[Candidate], view: View, *, shared: bool = False
+    ) -> None:
+        self.evaluator, self.record, self.axes = evaluator, evaluator.record, view.axes
+        decision = view.asked(self.record)
+        asked = [*(rule.quantity for rule in decision.rules), *self.axes]
+        self.disclosure = ForSharing(self.record, asked) if shared else EVERYTHING
+        self.test = LearnThenTest(evaluator, decision.rules, decision.confidence)
+        self.outlook = outlook = Outlook(self.test, self.axes, self.disclosure)
+        needed = list(chain(usual, outlook.choices[0], *outlook.curves, outlook.best))
+        with suppress(InputError):
+            needed.append(Candidate.named(self.record, view.model or ""))
+        self._row = {candidate: row for row, candidate in enumerate(dict.fromkeys(needed))}
+        self.ids = [candidate.id(self.record) for candidate in self._row]
+        self.candidates = Candidates.of(self._row)
+        self.scorecard = Scorecard(evaluator, self.candidates)
+        self.sheet = lru_cache(len(self.scorecard.measures) + 1)(self._sheet)
+
+    def _rows(self, candidates: Candidates | list[Candidate]) -> list[int]:
+        return [self._row[candidate] for candidate in candidates]
+
+    def _sheet(self, measure: str, costs: Costs | None) -> list[Json]:
+        if measure != PAIR:
+            return list(map(self._axis, self.scorecard.scores(measure, costs)))
+        sheet = []
+        for at, axis in enumerate(self.axes):
+            table = self.evaluator.table(axis, self.candidates)
+            bounds = [rule.bound for rule in self.test.rules if rule.quantity == axis]
+            score = score_of(table, self.disclosure.quantity(axis), at)
+            sheet.append(self._axis(score) | {"bounds": bounds})
+        return sheet
+
+    def _axis(self, score: Score) -> Json:
+        (value, low, high), names = score.measured, self.record.summary.baselines
+        vague = is_vague(low, high, root=score.power == 2) & bool(score.power)
+        along = np.argsort(self.record.supervised("weights")[:, 0])
+        arrays = {
+            "estimated": score.estimated,
+            "measured": value,
+            "low": np.where(vague, np.nan, low),
+            "high": np.where(vague, np.nan, high),
+            "supervised": None if score.supervised is None else score.supervised[along],
+        }
+        baselines = [] if score.baselines is None else numbers(score.baselines)
+        return {
+            **series(score.title, score.objective),
+            **{key: getattr(score, key) for key in ("unit", "style", "higher", "power", "total")},
+            **{key: None if values is None else numbers(values) for key, values in arrays.items()},
+            "leftOut": score.left_out,
+            "baselines": [
+                {"name": wording.BASELINE_NAMES.get(name, name), "value": value}
+                for name, value in zip(names, baselines, strict=False)
+            ],
+        }
+
+    def _rule(self, rule: OneSided, states: np.ndarray) -> Json:
+        table, shown = self.test.table(rule, self.candidates), self.disclosure.rule(rule)
+        names, state_of = np.unique(states, return_inverse=True)
+        grouped = len(table.groups) > 1 and not rule.quantity.between
+        return {
+            "text": str(shown),
+            "sentence": sentence(shown, table),
+            "states": names.tolist(),
+            "stateOf": state_of.tolist(),
+            "groups": self.disclosure.names(table) if grouped else None,
+            "worst": grouped and table.worst(table.measured.value, rule.side).tolist(),
+            "quantity": self._axis(score_of(table, shown.quantity, 0, rule.side)),
+            "leftOut": table.left_out_note,
+        }
+
+    @cached_property
+    def body(self) -> Json:
+        record, test, outlook, of_row = self.record, self.test, self.outlook, self.candidates.models
+        choices, risks = self._rows(outlook.choices[0]), record.models.estimated[of_row]
+        risks[choices] = outlook.choices[1]
+        classes, groups = list(map(str, record.summary.classes)), populations(record.problem)
+        counted = confusion(self.evaluator.held_out, groups, self.candidates)
+        refusal, axes = outlook.refusal, map(self.disclosure.quantity, self.axes)
+        return {
+            "key": crc32(" ".join(self.ids).encode()),
+            "ids": self.ids,
+            "modelOf": self._rows(Candidates.product(of_row)),
+            "cutoffs": [threshold_of(candidate.policy) for candidate in self._row],
+            # To all digits, so that the browser picks the model that `Study.pick` does.
+            "risks": risks.T.tolist(),
+            "weights": record.models.weights[of_row].T.tolist(),
+            "choices": choices,
+            "keeps": outlook.in_force.keeps(self.candidates).astype(int).tolist(),
+            "paths": list(map(self._rows, outlook.curves)),
+            "best": self._rows(outlook.best),
+            "rules": list(map(self._rule, test.rules, test.states(self.candidates))),
+            "confidence": test.confidence,
+            "promise": promise(record, test.confidence),
+            "axes": [asdict(axis) | {"text": str(axis)} for axis in axes],
+            "refusal": refusal
+            and {
+                "text": in_form_words(refusal.message),
+                "reach": list(map(str, refusal.within_reach)),
+                "measured": refusal.as_measured,
+            },
+            "confusion": [
+                {
+                    "title": group.label,
+                    "classes": classes,
+                    "counts": counts.transpose(2, 0, 1).tolist(),
+                }
+                for group, counts in zip(groups, counted, strict=False)
+            ],
+        }

@@ -1,0 +1,29 @@
+"""What tests need of a choice beyond its public names."""
+
+import io
+import zipfile
+
+from mol_core.analysis import scoring
+from mol_core.study.choice import assessment_of, to_bytes
+
+
+def model_of(choice):
+    """Its study's store, and its index there."""
+    chosen = assessment_of(choice)
+    return chosen.evaluator.store, chosen.candidate.model
+
+
+def predictions(choice, frame):
+    """By the study itself, on a clean frame."""
+    chosen = assessment_of(choice)
+    return scoring.predictions(chosen.evaluator.store, chosen.candidate, frame)
+
+
+def bundle(choice, **options):
+    return zipfile.ZipFile(io.BytesIO(to_bytes(choice, "zip", **options)))
+
+
+def paperwork(archive):
+    """The text of a bundle's card, and of the two files that it points to."""
+    names = ("MODEL_CARD.md", "DETAILS.md", "scores.csv")
+    return "".join(archive.read(name).decode() for name in names)
