@@ -12,7 +12,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from benchmarks import quantile_peer
-from benchmarks.solvers import timed
+from benchmarks.speed.solvers import timed
 from mol_core import learn
 from mol_core.learning.algorithm import ALGORITHMS
 from mol_core.learning.setup import set_up

@@ -1,6 +1,6 @@
 """Time from a slider's release to the updated page, with 1 and with 20 browsers on one study.
 
-    python benchmarks/browsers.py [--browsers 20] [--rounds 10]
+    python -m benchmarks.speed.browsers [--browsers 20] [--rounds 10]
 
 The marker and the numbers have moved before the release. What is timed is the rest: the trip to
 the server, and its answer on the page. All browsers release at the same instant, which is the
@@ -12,8 +12,9 @@ import time
 
 import numpy as np
 import psutil
-from browsing import chromium, opened, serving, simulated_study, summary
 from playwright.sync_api import Page
+
+from benchmarks.browsing import chromium, opened, serving, simulated_study, summary
 
 # Long enough for every browser to have moved its slider before any lets go.
 LEAD_SECONDS_EACH = 0.1

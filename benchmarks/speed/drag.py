@@ -1,6 +1,6 @@
 """Drag-to-paint time on the Explore page, in Chromium without a GPU.
 
-    python benchmarks/drag.py [--models 2000]
+    python -m benchmarks.speed.drag [--models 2000]
 
 A real mouse drags a slider. The clock runs from the slider's input event until the frame that
 shows it has been painted. One frame at 60 Hz is 16.7 ms.
@@ -10,8 +10,9 @@ import argparse
 from urllib.parse import urlencode
 
 import numpy as np
-from browsing import chromium, opened, serving, simulated_study, summary
 from playwright.sync_api import Page
+
+from benchmarks.browsing import chromium, opened, serving, simulated_study, summary
 
 STEPS = 120
 VIEWS = {2: [None], 3: ["Triangle"], 8: ["All axes", "Two axes"]}

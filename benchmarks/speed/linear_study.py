@@ -1,6 +1,6 @@
 """A whole linear study of a simulated DataFrame, against a scikit-learn loop that only solves.
 
-python -m benchmarks.linear_study [--labels N...]
+python -m benchmarks.speed.linear_study [--labels N...]
 """
 
 import argparse
@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from benchmarks.solvers import CASES, ROWS, best_peer, path, simulated, timed
+from benchmarks.speed.solvers import CASES, ROWS, best_peer, path, simulated, timed
 from mol_core import learn
 from mol_core.study.study import record_of
 

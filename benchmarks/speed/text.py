@@ -1,8 +1,8 @@
 """Free text, against tuned TF-IDF with logistic regression.
 
-python -m benchmarks.text DATA_FOLDER quality [--tasks NAME...] [--seeds N] [--cache FOLDER]
-python -m benchmarks.text DATA_FOLDER speed
-python -m benchmarks.text DATA_FOLDER memory [--sentences N] [--sentence-model]
+python -m benchmarks.speed.text DATA_FOLDER quality [--tasks NAME...] [--seeds N] [--cache FOLDER]
+python -m benchmarks.speed.text DATA_FOLDER speed
+python -m benchmarks.speed.text DATA_FOLDER memory [--sentences N] [--sentence-model]
 """
 
 import argparse

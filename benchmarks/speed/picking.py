@@ -1,6 +1,6 @@
 """Seconds for a pick under rules on adult with 1,000 labels: the first after loading, and the next.
 
-python -m benchmarks.picking DATA_FOLDER
+python -m benchmarks.speed.picking DATA_FOLDER
 """
 
 import argparse

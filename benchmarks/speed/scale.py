@@ -1,6 +1,6 @@
 """Time, peak memory and size on disk of `paretoscope fit` as its inputs grow.
 
-python -m benchmarks.scale DATA_FOLDER [pool] [labels] [models] [flights]
+python -m benchmarks.speed.scale DATA_FOLDER [pool] [labels] [models] [flights]
 """
 
 import argparse

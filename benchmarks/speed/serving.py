@@ -1,6 +1,6 @@
 """An exported `trees` pipeline against one-hot encoding and `HistGradientBoosting`.
 
-python -m benchmarks.serving DATA_FOLDER [--cases NAME...]
+python -m benchmarks.speed.serving DATA_FOLDER [--cases NAME...]
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """Whole studies on real tables, against what a user would do instead.
 
-python -m benchmarks.studies DATA_FOLDER [wine] [adult] [fairlearn]
+python -m benchmarks.speed.studies DATA_FOLDER [wine] [adult] [fairlearn]
 """
 
 import argparse
@@ -18,7 +18,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 
 from benchmarks import by_hand
 from benchmarks.quality import split
-from benchmarks.solvers import timed
+from benchmarks.speed.solvers import timed
 from benchmarks.tables import CASES
 from mol_core import Study, learn
 from mol_core.study.study import record_of, store_of

@@ -1,6 +1,6 @@
 """What `--help` and opening a study cost, beside the imports that they cannot avoid.
 
-python -m benchmarks.starting STUDY
+python -m benchmarks.speed.starting STUDY
 """
 
 import argparse

@@ -1,10 +1,11 @@
 """The server's memory as one browser opens study after study, on Explore and on Compare.
 
-python benchmarks/memory.py
+python -m benchmarks.speed.memory
 """
 
 import psutil
-from browsing import chromium, opened, serving, simulated_study
+
+from benchmarks.browsing import chromium, opened, serving, simulated_study
 
 STUDIES = 60
 

@@ -1,6 +1,6 @@
 """Solving 101 trade-offs on simulated pseudo-labels, against a loop of scikit-learn fits.
 
-python -m benchmarks.solvers [CASE]...
+python -m benchmarks.speed.solvers [CASE]...
 """
 
 import argparse
