@@ -37,6 +37,10 @@ class Profile:
     values: tuple[Value, ...]
     more: bool
 
+    @property
+    def could_be_time(self) -> bool:
+        return self.column.kind in ("date", "number") or bool(self.column.unusable)
+
 
 @dataclass(frozen=True, eq=False)
 class Preview:
@@ -47,8 +51,8 @@ class Preview:
 
     def _profile(self, name: str | None) -> Profile | None:
         """A recipe may spell a column in another letter case."""
-        close = (it for key, it in self.profiles.items() if name and fold(key) == fold(name))
-        return self.profiles.get(name or "") or next(close, None)
+        alike = (self.profiles[key] for key in self.profiles if name and fold(key) == fold(name))
+        return self.profiles.get(name or "") or next(alike, None)
 
     def values(self, name: str) -> tuple[Value, ...]:
         return profile.values if (profile := self._profile(name)) else ()
@@ -62,11 +66,11 @@ class Preview:
         return profile.values if few or profile.column.kind == "text" else ()
 
     def left_out_text(self) -> list[str]:
-        return [name for name, it in self.profiles.items() if it.column.unusable == FREE_TEXT]
+        return [name for name in self.profiles if self.profiles[name].column.unusable == FREE_TEXT]
 
     def groupings(self) -> list[str]:
         """The columns that give an allowed number of groups."""
-        return [name for name, it in self.profiles.items() if 2 <= len(it.values) <= MAX_OBJECTIVES]
+        return [name for name in self.profiles if 2 <= len(self.values(name)) <= MAX_OBJECTIVES]
 
 
 @dataclass(frozen=True)
@@ -184,16 +188,16 @@ def _roles(recipe: Recipe, features: Sequence[str]) -> dict[str, str]:
     return {name: role for role, names in named.items() for name in names}
 
 
-def column_table(found: Preview, planned: Plan | None) -> pd.DataFrame:
+def column_table(preview: Preview, planned: Plan | None) -> pd.DataFrame:
     """One row per column. Without a plan, a use is known only for those that are left out."""
     rows = []
-    for name, profile in found.profiles.items():
+    for name, profile in preview.profiles.items():
         why = profile.column.unusable
         use = "" if why is None else "Left out" if why == IGNORED else f"Left out: {why}"
         use = planned.roles.get(name, use) if planned else use
         kind = "" if why else "Time" if profile.column.clock else KINDS[profile.column.kind]
         kind = "Free text" if profile.column.free_text else kind
-        shown = [f"{it:.6g}" if isinstance(it, float) else str(it) for it in profile.values]
+        shown = [f"{cell:.6g}" if isinstance(cell, float) else str(cell) for cell in profile.values]
         examples = ", ".join(shown[:EXAMPLES]) + (", …" if len(shown) > EXAMPLES else "")
         rows.append((name, kind, use, profile.empty, examples))
     return pd.DataFrame(rows, columns=["Column", "Type", "Use", "Empty", "Values"])

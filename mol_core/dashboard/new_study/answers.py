@@ -52,17 +52,17 @@ def answers_of(recipe: Recipe) -> Answers:
         "targets": list(recipe.target),
         "objectives": [entry_of(objective) for objective in recipe.objectives],
         "header": header_line(recipe.header),
-        "shares_by_group": any(isinstance(it, Mapping) for it in shares.values()),
+        "shares_by_group": any(isinstance(share, Mapping) for share in shares.values()),
     }
     return answers | {shares_key(answers): _floats(flat_shares(shares))}
 
 
 def first_target(answers: Mapping[str, Any]) -> str | None:
-    named = {
-        OWN: [entry.get("target") for entry in answers.get("objectives", [])],
-        TARGETS: answers.get("targets", []),
-    }
-    return next(iter(named.get(answers.get("kind", ""), [answers.get("target")])), None)
+    if answers.get("kind") == OWN:
+        return next((entry.get("target") for entry in answers.get("objectives", [])), None)
+    if answers.get("kind") == TARGETS:
+        return next(iter(answers.get("targets", [])), None)
+    return answers.get("target")
 
 
 def shares_key(answers: Mapping[str, Any]) -> str:
@@ -73,12 +73,11 @@ def shares_key(answers: Mapping[str, Any]) -> str:
 
 
 def _is_offered(name: str | None) -> bool:
+    """In any revision, and in any folder."""
     offered = Settings.current().offered_model
-    return bool(name and offered) and _bare(name) == _bare(offered)
-
-
-def _bare(name: str | None) -> str:
-    return public(str(name)).partition("@")[0]
+    if not (name and offered):
+        return False
+    return public(name).partition("@")[0] == public(offered).partition("@")[0]
 
 
 def entry_of(objective: Objective) -> Answers:
@@ -135,10 +134,11 @@ def _objective(entry: Mapping[str, Any]) -> Answers:
     for column, values in rows.items():
         if not values:
             raise Unanswered(f"Choose which values of {column!r} count for {entry['name']!r}.")
-    costs = _given(entry.get("class_costs", {})) if entry.get("of_class") is None else None
     data = {key.name: entry.get(key.name) for key in fields(Objective)}
-    side = entry.get("side") if entry.get("of_class") is None else None
-    return _given(data | {"rows": rows, "class_costs": costs, "side": side})
+    data |= {"rows": rows, "class_costs": _given(entry.get("class_costs", {}))}
+    if entry.get("of_class") is not None:
+        del data["class_costs"], data["side"]
+    return _given(data)
 
 
 def _given(values: Mapping[str, Any]) -> Answers:

@@ -2,6 +2,7 @@
 
 import secrets
 import threading
+from collections import OrderedDict
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
@@ -64,7 +65,7 @@ class Draft:
         return None
 
     def recipe(self) -> Recipe:
-        return recipe_of(self.answers, {role: it.path for role, it in self.tables.items()})
+        return recipe_of(self.answers, {role: file.path for role, file in self.tables.items()})
 
     def fill(self, recipe: Recipe) -> None:
         self.answers = answers_of(recipe) | {"name": self.answers.get("name", "")}
@@ -84,34 +85,35 @@ class Draft:
 
 
 class DraftStore:
-    """A server's drafts and jobs."""
+    """A server's drafts and jobs.
+
+    unseen: the jobs that run, or whose end nobody has looked at, each with its form. Other tabs
+    change it at any time, so loop over a copy.
+    """
 
     def __init__(self, settings: Settings) -> None:
         self.served, self.scratch = settings.folder, shared_scratch(settings)
         self.jobs = Jobs(self.scratch)
-        self._drafts: dict[str, Draft] = {}
-        self._unseen: dict[Job, Draft] = {}
-        self._lock = threading.RLock()
+        self.unseen: dict[Job, Draft] = {}
+        self._drafts = OrderedDict[str, Draft]()
+        self._lock = threading.Lock()
 
     def find(self, token: str) -> Draft | None:
         return self._drafts.get(token)
 
     def remember(self, draft: Draft) -> None:
         with self._lock:
-            self._drafts.pop(draft.token, None)
             self._drafts[draft.token] = draft
+            self._drafts.move_to_end(draft.token)
             if len(self._drafts) > MAX_DRAFTS:
-                self._forget_oldest()
-
-    def _forget_oldest(self) -> None:
-        del self._drafts[next(iter(self._drafts))]
+                self._drafts.popitem(last=False)
 
     def attach(self, draft: Draft, role: str, name: str, content: bytes) -> None:
         if name.lower().endswith(".toml"):
             return draft.take_recipe(name, content)
         with self._lock:
             while self._drafts and not self.scratch.has_room(len(content)):
-                self._forget_oldest()
+                self._drafts.popitem(last=False)
         draft.tables[role] = self.scratch.keep(name, content)
         if role == "table" and not draft.answers.get("name"):
             stem = PurePosixPath(file_name(name).removesuffix(".gz")).stem
@@ -130,19 +132,7 @@ class DraftStore:
     def start(self, draft: Draft) -> None:
         draft.job = self.jobs.start(draft.answers.get("name", "").strip(), draft.recipe())
         draft.asked = draft.question
-        with self._lock:
-            self._unseen[draft.job] = draft.copy()
-
-    def unseen(self) -> dict[Job, Draft]:
-        """The jobs that run, or whose end nobody has looked at, each with its form."""
-        with self._lock:
-            return dict(self._unseen)
-
-    def mark_seen(self, job: Job) -> None:
-        with self._lock:
-            self._unseen.pop(job, None)
+        self.unseen[draft.job] = draft.copy()
 
 
-@cache
-def shared_drafts(settings: Settings) -> DraftStore:
-    return DraftStore(settings)
+shared_drafts = cache(DraftStore)

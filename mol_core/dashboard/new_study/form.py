@@ -1,7 +1,8 @@
 """What the form's parts share, and the two slow questions that they ask, cached."""
 
 from dataclasses import dataclass
-from pathlib import Path
+from functools import cached_property
+from typing import Any
 
 import streamlit as st
 
@@ -11,7 +12,6 @@ from mol_core.dashboard.shell.fields import Fields
 from mol_core.dashboard.shell.reading import read_options
 from mol_core.errors import InputError
 from mol_core.problem.recipe_file import plain_data, recipe_from
-from mol_core.tables.columns import ReadOptions
 
 CACHED = 32
 # These change how a study is learned, but not its objectives, rows or features.
@@ -20,6 +20,8 @@ NO_BEARING_ON_PLAN = ("teacher", "sentence_model", "method", "jobs", "max_models
 
 @dataclass(frozen=True)
 class Form:
+    """A draft during one run of the page."""
+
     drafts: DraftStore
     draft: Draft
 
@@ -27,19 +29,23 @@ class Form:
     def fields(self) -> Fields:
         return Fields(self.draft.answers, self.draft.edition)
 
+    @cached_property
     def preview(self) -> Preview | InputError:
         path, answers = self.draft.tables["table"].path, self.draft.answers
         ignored, free_text = (tuple(answers.get(key, ())) for key in ("ignore", "free_text"))
         return _preview(path, read_options(answers), self.draft.expected, ignored, free_text)
 
+    @property
     def columns(self) -> tuple[str, ...]:
         """Known even when the gate refuses a cell, so that its column can be named."""
-        found = self.preview()
-        if isinstance(found, Preview):
-            return tuple(found.profiles)
+        if isinstance(self.preview, Preview):
+            return tuple(self.preview.profiles)
         return _columns(self.draft.tables["table"].path, read_options(self.draft.answers))
 
+    @cached_property
     def plan(self) -> Plan | InputError:
+        if isinstance(self.preview, InputError):
+            return self.preview
         try:
             data = plain_data(self.draft.recipe())
         except InputError as error:
@@ -48,15 +54,9 @@ class Form:
 
 
 @st.cache_resource(max_entries=CACHED, show_spinner="Reading the table")
-def _preview(
-    path: Path,
-    options: ReadOptions,
-    expected: tuple[str, ...],
-    ignored: tuple[str, ...],
-    free_text: tuple[str, ...],
-) -> Preview | InputError:
+def _preview(*arguments: Any) -> Preview | InputError:
     try:
-        return open_preview(path, options, expected, ignored, free_text)
+        return open_preview(*arguments)
     except InputError as error:
         # A new error, because the traceback would keep the table in memory.
         return InputError(error)

@@ -1,12 +1,11 @@
 """Step 3: everything else that a recipe can say. An empty field means the default."""
 
-from functools import partial
 from itertools import islice, product
 
 import streamlit as st
 
-from mol_core.analysis.preview import Plan, Preview
-from mol_core.dashboard.new_study.answers import CLASSES, OWN, first_target, shares_key
+from mol_core.analysis.preview import Preview
+from mol_core.dashboard.new_study.answers import CLASSES, OWN, Answers, first_target, shares_key
 from mol_core.dashboard.new_study.form import Form
 from mol_core.dashboard.new_study.table_step import recipe_upload
 from mol_core.dashboard.new_study.trade_step import amounts, loss_field
@@ -24,10 +23,10 @@ SECTIONS = {
 }
 
 
-def options_step(form: Form, found: Preview, planned: Plan | InputError) -> None:
+def options_step(form: Form, preview: Preview) -> None:
     literal.heading("3. Fine-tune, if you like", 2)
     literal.caption("The defaults suit most tables.")
-    parts = parts_of(planned) if isinstance(planned, InputError) else []
+    parts = parts_of(form.plan) if isinstance(form.plan, InputError) else []
     blamed = {part.key for part in parts if isinstance(part, Option)}
     # A section opens for an error that names its field, and does not close while that is mended.
     opened = st.session_state.setdefault(f"opened-{form.draft.token}", set())
@@ -35,28 +34,26 @@ def options_step(form: Form, found: Preview, planned: Plan | InputError) -> None
         if keys & blamed:
             opened.add(title)
         with st.expander(title, expanded=title in opened):
-            show(form.fields, found)
+            show(form.fields, preview)
     recipe_upload(form)
 
 
-def _model(fields: Fields, found: Preview) -> None:
-    left, right = st.columns(2)
-    with left:
-        model = fields.one("model", MODELS, placeholder=MODELS["auto"], help="What gets shipped.")
-        loss_field(fields, "Chosen by the target")
-        if model == "polynomial":
-            fields.number("degree", step=1, placeholder="Automatic")
-    with right:
-        fields.one(
-            "teacher",
-            TEACHERS,
-            placeholder=TEACHERS["auto"],
-            help="Helper models that guess the unknown answers. They are not shipped.",
-        )
-        fields.one("method", METHODS, placeholder=METHODS["pseudo-label"])
+def _model(fields: Fields, preview: Preview) -> None:
+    left, right = fields.side_by_side()
+    model = left.one("model", MODELS, placeholder=MODELS["auto"], help="What gets shipped.")
+    loss_field(left, "Chosen by the target")
+    if model == "polynomial":
+        left.number("degree", step=1, placeholder="Automatic")
+    right.one(
+        "teacher",
+        TEACHERS,
+        placeholder=TEACHERS["auto"],
+        help="Helper models that guess the unknown answers. They are not shipped.",
+    )
+    right.one("method", METHODS, placeholder=METHODS["pseudo-label"])
     fields.many(
         "teacher_only",
-        list(found.profiles),
+        list(preview.profiles),
         placeholder="Columns that only the teachers see",
         help="Such as a lab result or a larger model's score. Rows may lack it.",
     )
@@ -66,65 +63,54 @@ def _model(fields: Fields, found: Preview) -> None:
     )
 
 
-def _measuring(fields: Fields, found: Preview) -> None:
-    left, right = st.columns(2)
-    with left:
-        fields.one(
-            "keep_together",
-            list(found.profiles),
-            placeholder="Rows are independent",
-            help="Such as the patient: a model is then never measured on a patient it has seen.",
-        )
-        fields.one(
-            "time",
-            [
-                name
-                for name, it in found.profiles.items()
-                if it.column.kind in ("date", "number") or it.column.unusable
-            ],
-            placeholder="Rows have no order",
-            help="A date, or a number that grows with time. Later rows are foretold from earlier.",
-        )
-    with right:
-        fields.many(
-            "baseline",
-            list(found.profiles),
-            placeholder="None",
-            help="Columns with the predictions of the model in use, to show beside the new ones.",
-        )
-    classes = found.classes(first_target(fields.values))
+def _measuring(fields: Fields, preview: Preview) -> None:
+    left, right = fields.side_by_side()
+    left.one(
+        "keep_together",
+        list(preview.profiles),
+        placeholder="Rows are independent",
+        help="Such as the patient: a model is then never measured on a patient it has seen.",
+    )
+    left.one(
+        "time",
+        [name for name, profile in preview.profiles.items() if profile.could_be_time],
+        placeholder="Rows have no order",
+        help="A date, or a number that grows with time. Later rows are foretold from earlier.",
+    )
+    right.many(
+        "baseline",
+        list(preview.profiles),
+        placeholder="None",
+        help="Columns with the predictions of the model in use, to show beside the new ones.",
+    )
+    classes = preview.classes(first_target(fields.values))
     shares = fields.within(shares_key(fields.values))
     if classes or any(shares.values.values()):
         literal.caption(
             "If the labeled rows were picked by class, give each class's true share, from 0 to 1."
         )
-        groups = _groups(fields, found)
+        groups = _groups(fields.values, preview)
         if groups and fields.flag("shares_by_group", label="Each group picked its own"):
             classes = tuple(f"{group}/{name}" for group in groups for name in classes)
         amounts(shares, classes, "True share of", "As in the table")
 
 
-def _groups(fields: Fields, found: Preview) -> list[str]:
-    held = fields.values
-    if held.get("kind") == OWN:
-        return [
-            it["name"] for it in held.get("objectives", []) if it.get("name") and it.get("rows")
-        ]
-    if held.get("kind") == CLASSES or not held.get("per"):
+def _groups(answers: Answers, preview: Preview) -> list[str]:
+    if answers.get("kind") == OWN:
+        entries = answers.get("objectives", [])
+        return [entry["name"] for entry in entries if entry.get("name") and entry.get("rows")]
+    if answers.get("kind") == CLASSES or not answers.get("per"):
         return []
-    combinations = product(*map(found.values, held["per"]))
-    return ["/".join(map(str, it)) for it in islice(combinations, MAX_OBJECTIVES**2)]
+    groups = product(*map(preview.values, answers["per"]))
+    return ["/".join(map(str, group)) for group in islice(groups, MAX_OBJECTIVES**2)]
 
 
 def _search(fields: Fields, _: Preview) -> None:
-    left, right = st.columns(2)
-    share = partial(fields.number, step=0.001, format="%g")
-    with left:
-        fields.number("max_models", step=100, placeholder="2000", help="Trade-offs to prepare.")
-        least = "How little an objective may count. Lower it for a rare class."
-        share("min_weight", placeholder="0.01", help=least)
-        fields.number("jobs", step=1, placeholder="All")
-    with right:
-        close = "Stop once every trade-off is this close to its optimum, as a share of the range."
-        share("tolerance", placeholder="Automatic", help=close)
-        fields.number("seed", step=1, placeholder="0", help="The same seed gives the same study.")
+    left, right = fields.side_by_side()
+    left.number("max_models", step=100, placeholder="2000", help="Trade-offs to prepare.")
+    least = "How little an objective may count. Lower it for a rare class."
+    left.number("min_weight", step=0.001, format="%g", placeholder="0.01", help=least)
+    left.number("jobs", step=1, placeholder="All")
+    close = "Stop once every trade-off is this close to its optimum, as a share of the range."
+    right.number("tolerance", step=0.001, format="%g", placeholder="Automatic", help=close)
+    right.number("seed", step=1, placeholder="0", help="The same seed gives the same study.")

@@ -64,7 +64,7 @@ def _body(form: Form) -> None:
             with news.container(border=True, key="card-running"):
                 progress.running(job)
             return
-        form.drafts.mark_seen(job)
+        form.drafts.unseen.pop(job, None)
         if job.status.state == "saved":
             with news.container(border=True, key="card-saved"):
                 progress.saved(form, job)
@@ -86,15 +86,14 @@ def _steps(form: Form) -> None:
     with steps.container(border=True, key="card-table"):
         # Spinners come and go here, which would shift the widgets of any other container.
         with st.container(key="busy"):
-            found = form.preview()
-            planned = form.plan() if isinstance(found, Preview) else found
-        table_step(form, found, planned)
-    if isinstance(planned, Plan):
-        carry_over(form, planned)
-    if isinstance(found, Preview):
+            preview, plan = form.preview, form.plan
+        table_step(form)
+    if isinstance(plan, Plan):
+        carry_over(form.draft.answers, plan)
+    if isinstance(preview, Preview):
         with steps.container(border=True, key="card-trade"):
-            trade_step(form, found)
+            trade_step(form.fields, preview)
         with steps.container(border=True, key="card-options"):
-            options_step(form, found, planned)
+            options_step(form, preview)
     with card:
-        summary(form, found, planned)
+        summary(form)

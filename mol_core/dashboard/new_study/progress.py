@@ -52,13 +52,13 @@ def ended(job: Job) -> None:
 
 def others(tab: Tab) -> None:
     """Jobs that were started in other tabs, or in this one before it began another form."""
-    if tab.drafts.unseen().keys() - {tab.draft.job}:
+    if tab.drafts.unseen.copy().keys() - {tab.draft.job}:
         _others(tab)
 
 
 @st.fragment(run_every=OTHERS_POLL_SECONDS)
 def _others(tab: Tab) -> None:
-    for job, draft in tab.drafts.unseen().items():
+    for job, draft in tab.drafts.unseen.copy().items():
         if job is tab.draft.job:
             continue
         status = job.status

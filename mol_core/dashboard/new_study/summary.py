@@ -1,10 +1,11 @@
 """The card beside the form: what will be learned, and the button that starts it."""
 
+from collections.abc import Iterable, Sequence
 from html import escape
 
 import streamlit as st
 
-from mol_core.analysis.preview import Plan, Preview
+from mol_core.analysis.preview import Plan
 from mol_core.dashboard.new_study.answers import Unanswered
 from mol_core.dashboard.new_study.form import Form
 from mol_core.dashboard.new_study.naming import LONGEST_NAME
@@ -17,36 +18,30 @@ from mol_core.plots.palette import color
 TABLE_TITLES = {"table": "Main", "unlabeled": "Unlabeled", "test": "Test"}
 
 
-def summary(form: Form, found: Preview | InputError, planned: Plan | InputError) -> None:
-    draft, ready = form.draft, isinstance(planned, Plan)
+def summary(form: Form) -> None:
+    draft, ready = form.draft, isinstance(form.plan, Plan)
     literal.heading("Your study", 2)
     with st.container():
-        _outlook(form, found, planned)
+        _outlook(form)
     name = form.fields.text("name", label="Name of the study", max_chars=LONGEST_NAME)
     complaint = st.container()
     if st.button("Learn the trade-offs", type="primary", width="stretch", disabled=not ready):
-        try:
+        with complaint, literal.showing_errors():
             form.drafts.start(draft)
-        except InputError as error:
-            with complaint:
-                literal.notice(error, "error")
-        else:
             st.rerun()
     recipe_download(draft, literal.file_stem(name), ready)
     literal.caption("A recipe holds these answers, to repeat the study here or in a terminal.")
 
 
-def _outlook(form: Form, found: Preview | InputError, planned: Plan | InputError) -> None:
-    if isinstance(found, InputError):
+def _outlook(form: Form) -> None:
+    if isinstance(form.preview, InputError):
         literal.notice("First settle how the table is read.")
-    elif isinstance(planned, Unanswered):
-        literal.notice(planned)
-    elif isinstance(planned, InputError):
-        literal.notice(planned, "error")
+    elif isinstance(form.plan, InputError):
+        literal.notice(form.plan, "info" if isinstance(form.plan, Unanswered) else "error")
     else:
-        _plan(planned)
-        for notice in planned.notices:
-            if notice not in found.notices and not notice.startswith("Left out the column"):
+        _plan(form.plan)
+        for notice in form.plan.notices:
+            if notice not in form.preview.notices and not notice.startswith("Left out the column"):
                 literal.notice(notice, "warning")
     if form.draft.refused_model and not form.draft.answers.get("sentence_model"):
         literal.notice(
@@ -63,30 +58,27 @@ def _outlook(form: Form, found: Preview | InputError, planned: Plan | InputError
             )
 
 
-def _plan(planned: Plan) -> None:
-    features = len(planned.features)
+def _plan(plan: Plan) -> None:
+    columns = "1 column" if len(plan.features) == 1 else f"{len(plan.features):,} columns"
     literal.caption(
-        f"One model that serves {len(planned.objectives)} objectives, from {features:,} "
-        f"column{'s' * (features != 1)} of {planned.labeled:,} labeled and "
-        f"{planned.unlabeled:,} unlabeled rows."
+        f"One model that serves {len(plan.objectives)} objectives, from {columns} of "
+        f"{plan.labeled:,} labeled and {plan.unlabeled:,} unlabeled rows."
     )
-    counts = [{"Labeled": it.labeled, "Unlabeled": it.unlabeled} for it in planned.objectives]
-    st.html(_counts("plan", "Objective", planned, counts))
-    if len(planned.objectives[0].by_table) > 1:
-        counts = [
-            {TABLE_TITLES[key]: n for key, n in it.by_table.items()} for it in planned.objectives
-        ]
-        st.html(_counts("by-table", "Rows by table", planned, counts))
-    literal.caption(in_form_words(planned.losses))
+    counts = [(planned.labeled, planned.unlabeled) for planned in plan.objectives]
+    _counts("plan", ["Objective", "Labeled", "Unlabeled"], plan, counts)
+    tables = [TABLE_TITLES[role] for role in plan.objectives[0].by_table]
+    if len(tables) > 1:
+        by_table = [planned.by_table.values() for planned in plan.objectives]
+        _counts("by-table", ["Rows by table", *tables], plan, by_table)
+    literal.caption(in_form_words(plan.losses))
 
 
-def _counts(style: str, title: str, planned: Plan, counts: list[dict[str, int]]) -> str:
+def _counts(style: str, titles: list[str], plan: Plan, counts: Sequence[Iterable[int]]) -> None:
+    """A table with a row of `counts` for each objective."""
+    head = "".join(f'<th scope="col">{title}</th>' for title in titles)
     rows = "".join(
         f'<tr><th scope="row"><span class="dot" style="background:{color(k)}"></span>'
-        f"{escape(each.title)}</th>{''.join(f'<td>{n:,}</td>' for n in counts[k].values())}</tr>"
-        for k, each in enumerate(planned.objectives)
+        f"{escape(planned.title)}</th>{''.join(f'<td>{n:,}</td>' for n in counts[k])}</tr>"
+        for k, planned in enumerate(plan.objectives)
     )
-    head = "".join(f'<th scope="col">{it}</th>' for it in (title, *counts[0]))
-    return (
-        f'<table class="counts {style}"><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table>'
-    )
+    st.html(f'<table class="counts {style}"><thead><tr>{head}</tr></thead>{rows}</table>')

@@ -48,11 +48,8 @@ def first_table(form: Form) -> None:
             literal.caption(demo.description)
             st.space("stretch")
             if st.button("Use this sample", key=f"use-{name}"):
-                try:
+                with literal.showing_errors():
                     form.drafts.take_sample(draft, name)
-                except InputError as error:
-                    literal.notice(error, "error")
-                else:
                     st.rerun()
 
 
@@ -65,36 +62,33 @@ def recipe_upload(form: Form) -> None:
         )
 
 
-def table_step(form: Form, found: Preview | InputError, planned: Plan | InputError) -> None:
-    draft = form.draft
+def table_step(form: Form) -> None:
+    draft, preview = form.draft, form.preview
     with st.container(horizontal=True, vertical_alignment="center"):
         with st.container():
             literal.heading("1. Check the table", 2)
             size = ""
-            if isinstance(found, Preview):
-                size = f": {found.rows:,} rows, {len(found.profiles):,} columns"
+            if isinstance(preview, Preview):
+                size = f": {preview.rows:,} rows, {len(preview.profiles):,} columns"
             literal.caption(draft.tables["table"].path.name + size)
         with st.popover("Replace", key=f"replace-{draft.tables['table'].path.parent.name}"):
             uploader("A corrected table", partial(form.drafts.attach, draft, "table"))
     with st.container():
-        if isinstance(found, Preview):
-            _preview(found, planned if isinstance(planned, Plan) else None)
-            for at, name in enumerate(found.left_out_text()):
-                label = f"Learn from the words of {literal.code(name)}"
-                st.button(label, f"words-{at}", on_click=draft.add_free_text, args=(name,))
+        if isinstance(preview, Preview):
+            _preview(form, preview)
         else:
-            literal.notice(found, "error")
+            literal.notice(preview, "error")
     form.fields.many(
         "ignore",
-        form.columns(),
+        form.columns,
         placeholder="Columns that the model must not use",
         help="Leave out whatever is not known at the time of a prediction.",
     )
     _free_text(form)
-    unsettled = isinstance(found, InputError) or read_options(draft.answers) != ReadOptions()
+    unsettled = isinstance(preview, InputError) or read_options(draft.answers) != ReadOptions()
     unsettled |= bool(draft.answers.get("missing_target"))
     with st.expander("How the file is read", expanded=unsettled):
-        reading_fields(form.fields, form.columns())
+        reading_fields(form.fields, form.columns)
         form.fields.many(
             "missing_target",
             (),
@@ -112,28 +106,33 @@ def table_step(form: Form, found: Preview | InputError, planned: Plan | InputErr
 def _free_text(form: Form) -> None:
     columns = form.fields.many(
         "free_text",
-        form.columns(),
+        form.columns,
         placeholder="Columns of free text, such as notes or reviews",
         help="The model then holds a vocabulary of the words that occur in several rows.",
     )
     if model := Settings.current().offered_model:
+        language = " This one knows English only." if model == SUGGESTED else ""
         form.fields.flag(
             "sentence_model",
             label=f"{LABELS['sentence_model']} {literal.code(public(model))}",
             disabled=not columns,
             help="The teachers read free text through a pretrained model, which makes few labels "
             "go much further. It is not shipped. The server downloads it once, unless it has a "
-            "copy." + " This one knows English only." * (model == SUGGESTED),
+            f"copy.{language}",
         )
 
 
-def _preview(found: Preview, planned: Plan | None) -> None:
+def _preview(form: Form, preview: Preview) -> None:
+    plan = form.plan if isinstance(form.plan, Plan) else None
     tabs = st.tabs(["Columns", "First rows"])
-    for tab, table in zip(tabs, (column_table(found, planned), found.head), strict=True):
+    for tab, table in zip(tabs, (column_table(preview, plan), preview.head), strict=True):
         height: int | Literal["content"] = TALLEST_TABLE if len(table) > ROWS_IN_VIEW else "content"
         tab.dataframe(table, hide_index=True, height=height, placeholder="")
-    if found.notices:
-        literal.notice("\n".join(map(in_form_words, found.notices)), "warning")
+    if preview.notices:
+        literal.notice("\n".join(map(in_form_words, preview.notices)), "warning")
+    for at, name in enumerate(preview.left_out_text()):
+        label = f"Learn from the words of {literal.code(name)}"
+        st.button(label, f"words-{at}", on_click=form.draft.add_free_text, args=(name,))
 
 
 def _extra_table(form: Form, role: str, purpose: str) -> None:

@@ -6,7 +6,6 @@ import streamlit as st
 
 from mol_core.analysis.preview import Plan, Preview
 from mol_core.dashboard.new_study import answers
-from mol_core.dashboard.new_study.form import Form
 from mol_core.dashboard.shell import literal
 from mol_core.dashboard.shell.fields import Fields
 from mol_core.problem.limits import MAX_OBJECTIVES
@@ -43,53 +42,48 @@ LOSS_HELP = "How an error is scored. For another Tweedie power, type tweedie:1.2
 COLUMN = "Choose a column"
 
 
-def trade_step(form: Form, found: Preview) -> None:
-    fields, columns = form.fields, list(found.profiles)
+def trade_step(fields: Fields, preview: Preview) -> None:
     literal.heading("2. What is traded off?", 2)
     literal.caption(
         "One model cannot be best at everything. Each thing you care about is an objective."
     )
     kind = fields.kind("kind", KINDS, label="What is traded off", label_visibility="collapsed")
     if kind == answers.OWN:
-        _own_list(form, found)
+        _own_list(fields, preview)
         return
-    left, right = st.columns(2)
-    with left:
-        if kind == answers.TARGETS:
-            fields.many("targets", columns, label="Columns to predict", placeholder="Two or more")
-        else:
-            fields.one("target", columns, placeholder=COLUMN)
-    with right:
-        if kind != answers.CLASSES:
-            fields.many(
-                "per",
-                found.groupings(),
-                placeholder="Optional" if kind in (answers.TARGETS, answers.SIDES) else COLUMN,
-                help=f"Listed are the columns with 2 to {MAX_OBJECTIVES} different values. With "
-                "several, each combination is a group.",
-            )
+    columns = list(preview.profiles)
+    left, right = fields.side_by_side()
     if kind == answers.TARGETS:
+        left.many("targets", columns, label="Columns to predict", placeholder="Two or more")
         fields.flag("per_class")
         fields.flag("per_side")
+    else:
+        left.one("target", columns, placeholder=COLUMN)
+    if kind != answers.CLASSES:
+        right.many(
+            "per",
+            preview.groupings(),
+            placeholder="Optional" if kind in (answers.TARGETS, answers.SIDES) else COLUMN,
+            help=f"Listed are the columns with 2 to {MAX_OBJECTIVES} different values. With "
+            "several, each combination is a group.",
+        )
 
 
-def carry_over(form: Form, planned: Plan) -> None:
+def carry_over(held: answers.Answers, plan: Plan) -> None:
     """An own list that was never touched starts from the objectives that were last shown."""
-    held = form.draft.answers
     if held.get("kind") != answers.OWN and held.get("objectives", []) == held.get("carried", []):
-        held["objectives"] = [answers.entry_of(each.objective) for each in planned.objectives]
+        held["objectives"] = [answers.entry_of(planned.objective) for planned in plan.objectives]
         for entry in held["objectives"]:
             # The study's loss, or the one that suits the target, goes on applying.
             del entry["loss"]
         held["carried"] = deepcopy(held["objectives"])
 
 
-def _own_list(form: Form, found: Preview) -> None:
-    held = form.draft.answers
-    entries = held.setdefault("objectives", [])
+def _own_list(fields: Fields, preview: Preview) -> None:
+    entries = fields.values.setdefault("objectives", [])
 
     def add() -> None:
-        named = {"name": f"Objective {len(entries) + 1}", "target": held.get("target")}
+        named = {"name": f"Objective {len(entries) + 1}", "target": fields.values.get("target")}
         entries.append(answers.new_entry() | named)
 
     def remove(entry: answers.Answers) -> None:
@@ -97,7 +91,7 @@ def _own_list(form: Form, found: Preview) -> None:
 
     for entry in entries:
         with st.container(border=True, key=f"objective-{entry['id']}"):
-            _objective(Fields(entry, f"{form.draft.edition}-{entry['id']}"), found)
+            _objective(Fields(entry, f"{fields.prefix}-{entry['id']}"), preview)
             st.button(
                 "Remove this objective",
                 key=f"remove-{entry['id']}",
@@ -108,32 +102,28 @@ def _own_list(form: Form, found: Preview) -> None:
     st.button("Add an objective", on_click=add, disabled=len(entries) >= MAX_OBJECTIVES)
 
 
-def _objective(fields: Fields, found: Preview) -> None:
-    columns = list(found.profiles)
-    left, right = st.columns(2)
-    with left:
-        fields.text("name", label="Name")
-        chosen = fields.many("columns", columns, label="Only rows with", placeholder="All rows")
-    with right:
-        target = fields.one("target", columns, placeholder=COLUMN)
-        classes = found.classes(target)
-        only = fields.one("of_class", classes, label="Only the class", placeholder="Any")
-        if only is None:
-            fields.one("side", SIDES, label="Only the side", placeholder="Both, under the loss")
+def _objective(fields: Fields, preview: Preview) -> None:
+    columns = list(preview.profiles)
+    left, right = fields.side_by_side()
+    left.text("name", label="Name")
+    chosen = left.many("columns", columns, label="Only rows with", placeholder="All rows")
+    target = right.one("target", columns, placeholder=COLUMN)
+    classes = preview.classes(target)
+    only = right.one("of_class", classes, label="Only the class", placeholder="Any")
+    if only is None:
+        right.one("side", SIDES, label="Only the side", placeholder="Both, under the loss")
     for column in chosen:
         fields.within("rows").many(
             column,
-            found.values(column),
+            preview.values(column),
             label=f"{literal.code(column)} is one of",
             accept_new_options=True,
             placeholder="Choose or type values",
         )
     with st.expander("Loss, weights and costs", type="compact"):
-        left, right = st.columns(2)
-        with left:
-            loss_field(fields, "As in the study")
-        with right:
-            fields.one("row_weights", columns, label="Weigh rows by", placeholder="All equal")
+        left, right = fields.side_by_side()
+        loss_field(left, "As in the study")
+        right.one("row_weights", columns, label="Weigh rows by", placeholder="All equal")
         if only is None:
             amounts(fields.within("class_costs"), classes, "Cost of a mistake on", "1")
 

@@ -72,14 +72,14 @@ class Access:
         if not self.token:
             return self.app if admitted else PlainTextResponse(NO_TOKEN, 403)
         given = request.query_params.get(PARAMETER)
-        rest = [it for it in request.query_params.multi_items() if it[0] != PARAMETER]
+        rest = [pair for pair in request.query_params.multi_items() if pair[0] != PARAMETER]
         if given is None:
             return self.app if admitted else _asking("This server needs a token.", rest)
         if not (admitted or _same(given.strip(), self.token)):
             return _asking("That is not this server's token.", rest)
         # Relative, so that it holds behind any proxy and cannot lead to another site.
         page = "./" + quote(request.scope["path"].rpartition("/")[2])
-        response = RedirectResponse(page + f"?{urlencode(rest)}" * bool(rest), 303)
+        response = RedirectResponse(f"{page}?{urlencode(rest)}" if rest else page, 303)
         secure = "https" in (request.scope["scheme"], request.headers.get("x-forwarded-proto"))
         path = self.base or "/"
         response.set_cookie(self._cookie, self._pass, path=path, secure=secure, httponly=True)
@@ -92,6 +92,7 @@ def _same(given: str, expected: str) -> bool:
 
 def _asking(cause: str, query: list[tuple[str, str]]) -> Response:
     """A form that leads on to the link that was opened."""
-    kept = (f'<input type="hidden" name="{escape(k)}" value="{escape(it)}">' for k, it in query)
+    hidden = '<input type="hidden" name="{}" value="{}">'
+    kept = (hidden.format(escape(name), escape(value)) for name, value in query)
     page = ASKING.format(cause=cause, kept="".join(kept))
     return HTMLResponse(page, 403, {"Cache-Control": "no-store"})

@@ -77,7 +77,7 @@ def _print_address(host: str, token: str) -> None:
     from streamlit.web.server.server_util import get_url
 
     name = "localhost" if host in EVERY_INTERFACE else f"[{host}]" if ":" in host else host
-    query = f"/?{urlencode({PARAMETER: token})}" * bool(token)
+    query = f"/?{urlencode({PARAMETER: token})}" if token else ""
     for address in filter(None, (get_url(name), os.environ.get(PUBLIC_URL))):
         print(f"Paretoscope is at {address.rstrip('/')}{query}", flush=True)
     if host in EVERY_INTERFACE:

@@ -79,10 +79,9 @@ class Library:
         if self.settings.demos:
             caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
             cached = caches / "paretoscope" / __version__
-            entries += [
-                Entry(DEMO_PREFIX + name, it.title, cached / name, it.description, it.credit, name)
-                for name, it in DEMOS.items()
-            ]
+            for name, demo in DEMOS.items():
+                key, path = DEMO_PREFIX + name, cached / name
+                entries.append(Entry(key, demo.title, path, demo.description, demo.credit, name))
         found = {entry.key: entry for entry in entries}
         if deleted := set(self._slots) - found.keys():
             for key in deleted:
@@ -125,7 +124,7 @@ class Library:
     def _put_aside(self) -> None:
         """The studies that were used longest ago, unless models are being added to them."""
         held = [slot for slot in list(self._slots.values()) if slot.study]
-        for slot in sorted(held, key=lambda it: it.used)[:-OPEN_STUDIES]:
+        for slot in sorted(held, key=lambda slot: slot.used)[:-OPEN_STUDIES]:
             if slot.archive and slot.lock.acquire(blocking=False):
                 slot.study = None
                 slot.archive.forget()
@@ -177,6 +176,4 @@ def _stamp(entry: Entry) -> int | None:
     return manifest.stat().st_mtime_ns if manifest.is_file() else None
 
 
-@cache
-def shared_library(settings: Settings) -> Library:
-    return Library(settings)
+shared_library = cache(Library)

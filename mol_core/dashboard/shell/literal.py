@@ -6,12 +6,15 @@ Most of Streamlit reads Markdown, in which `![](url)` fetches the URL. `st.text`
 
 import html
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Literal
 
 import pandas as pd
 import streamlit as st
 
 from mol_core.analysis.card.markdown import fence
+from mol_core.errors import InputError
 from mol_core.page.labels import in_form_words
 
 Tone = Literal["info", "success", "warning", "error"]
@@ -41,13 +44,21 @@ def notice(message: object, tone: Tone = "info") -> None:
     st.html(f'<div class="literal-notice {tone}" role="{role}">{html.escape(text)}</div>')
 
 
+@contextmanager
+def showing_errors() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        notice(error, "error")
+
+
 def table(frame: pd.DataFrame) -> None:
     """For texts that `st.dataframe` would cut off. On a phone, each row is a block of its own."""
-    labels = [html.escape(str(it)) for it in frame.columns]
-    head = "".join(f'<th scope="col">{it}</th>' for it in labels)
+    labels = [html.escape(str(name)) for name in frame.columns]
+    head = "".join(f'<th scope="col">{label}</th>' for label in labels)
     cell = '<td data-label="{}">{}</td>'.format
-    rows = ("".join(map(cell, labels, map(html.escape, it))) for it in frame.astype(str).to_numpy())
-    body = "".join(f"<tr>{it}</tr>" for it in rows)
+    rows = frame.astype(str).map(html.escape).to_numpy()
+    body = "".join(f"<tr>{''.join(map(cell, labels, row))}</tr>" for row in rows)
     st.html(f'<table class="literal-table"><thead><tr>{head}</tr></thead>{body}</table>')
 
 

@@ -25,17 +25,14 @@ def uploader(label: str, take: Callable[[str, bytes], None], help: str | None = 
     file = st.file_uploader(label, key=key, help=help, max_upload_size=MAX_UPLOAD_MB)
     if file is None:
         return
-    try:
+    with literal.showing_errors():
         take(file.name, file.getvalue())
-    except InputError as error:
-        literal.notice(error, "error")
-        return
-    turns[label] = turns.get(label, 0) + 1
-    st.rerun()
+        turns[label] = turns.get(label, 0) + 1
+        st.rerun()
 
 
 @dataclass
-class _Held:
+class _UploadedRows:
     """One tab's file for one study, how it is read, and what was last `found` when so `asked`."""
 
     study: str
@@ -62,29 +59,30 @@ def new_rows(
     """
     key = f"rows-{label}"
     if key not in st.session_state or st.session_state[key].study != page.entry.key:
-        st.session_state[key] = _Held(page.entry.key)
-    held: _Held = st.session_state[key]
-    uploader(label, held.take)
-    if not held.name:
+        st.session_state[key] = _UploadedRows(page.entry.key)
+    rows: _UploadedRows = st.session_state[key]
+    uploader(label, rows.take)
+    if not rows.name:
         return
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.text(held.name)
-        st.button("Remove", key=f"remove-{label}", on_click=held.take, args=("", b""))
-    options = read_options(held.options)
+        st.text(rows.name)
+        st.button("Remove", key=f"remove-{label}", on_click=rows.take, args=("", b""))
+    options = read_options(rows.options)
     with st.container():
-        if held.asked != (question, options):
+        if rows.asked != (question, options):
             scratch = shared_scratch(page.library.settings)
             try:
-                with st.spinner("Reading"), scratch.passing(held.name, held.content) as path:
-                    held.found = work(path, options)
+                with st.spinner("Reading"), scratch.passing(rows.name, rows.content) as path:
+                    rows.found = work(path, options)
             except InputError as error:
                 # A new error, because the traceback would keep the table in memory.
-                held.found = InputError(error)
-            held.asked = question, options
+                rows.found = InputError(error)
+            rows.asked = question, options
+    refused = isinstance(rows.found, InputError)
     with st.container():
-        if refused := isinstance(held.found, InputError):
-            literal.notice(held.found, "error")
+        if refused:
+            literal.notice(rows.found, "error")
         else:
-            show(held.found)
+            show(rows.found)
     with st.expander("How the file is read", refused or options != ReadOptions()):
-        reading_fields(Fields(held.options, page.key(key)))
+        reading_fields(Fields(rows.options, page.key(key)))

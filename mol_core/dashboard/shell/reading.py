@@ -5,8 +5,6 @@ import io
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import streamlit as st
-
 from mol_core.dashboard.shell.fields import Fields
 from mol_core.tables.columns import ReadOptions
 
@@ -32,21 +30,19 @@ def header_line(names: Sequence[str]) -> str:
 
 def reading_fields(fields: Fields, columns: Sequence[str] | None = None) -> None:
     """Without `columns`, their kinds are settled already."""
-    left, right = st.columns(2)
-    with left:
-        fields.many(
-            "missing",
-            (),
-            accept_new_options=True,
-            placeholder="Type one, such as -200",
-            help="Placeholders in any column. Empty cells, NA, N/A and ? always count as empty.",
-        )
-        fields.one("decimal", DECIMALS, placeholder=DETECTED)
-        fields.text("header", placeholder="If the file has no header: a, b, c")
-        fields.one("encoding", ENCODINGS, placeholder=DETECTED, accept_new_options=True)
-    with right:
-        if columns is not None:
-            purpose = "For codes that look like numbers, or to keep a column that looks like an id."
-            fields.many("text", columns, placeholder="Choose columns", help=purpose)
-        fields.one("dates", DATES, placeholder=DETECTED)
-        fields.text("sheet", placeholder="Of an Excel workbook")
+    left, right = fields.side_by_side()
+    left.many(
+        "missing",
+        (),
+        accept_new_options=True,
+        placeholder="Type one, such as -200",
+        help="Placeholders in any column. Empty cells, NA, N/A and ? always count as empty.",
+    )
+    left.one("decimal", DECIMALS, placeholder=DETECTED)
+    left.text("header", placeholder="If the file has no header: a, b, c")
+    left.one("encoding", ENCODINGS, placeholder=DETECTED, accept_new_options=True)
+    if columns is not None:
+        purpose = "For codes that look like numbers, or to keep a column that looks like an id."
+        right.many("text", columns, placeholder="Choose columns", help=purpose)
+    right.one("dates", DATES, placeholder=DETECTED)
+    right.text("sheet", placeholder="Of an Excel workbook")

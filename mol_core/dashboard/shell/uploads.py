@@ -124,6 +124,4 @@ def _sweep(served: Path) -> None:
                 shutil.rmtree(lock.parent, ignore_errors=True)
 
 
-@cache
-def shared_scratch(settings: Settings) -> Scratch:
-    return Scratch(settings)
+shared_scratch = cache(Scratch)
