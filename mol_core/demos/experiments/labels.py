@@ -1,14 +1,15 @@
 """Labels against unlabeled rows: what each method's worst excess risk depends on."""
 
 from dataclasses import replace
+from math import comb
 
 import numpy as np
 import pandas as pd
 
 from mol_core.demos.experiments import sweeps
+from mol_core.demos.experiments.epsilon import Setting
 from mol_core.demos.experiments.exhibit import METHODS, PSEUDO_LABELING, SUPERVISED, Exhibit, Scope
-from mol_core.demos.experiments.sweeps import Setting, curve, sweep, sweep_chart
-from mol_core.demos.experiments.world import terms
+from mol_core.demos.experiments.sweeps import curve, sweep, sweep_exhibit
 
 BASE = Setting()
 # A linear teacher cannot follow a truth with this much of x1 squared in it.
@@ -23,12 +24,12 @@ LABEL_RATES = (
 
 def against_labels(loss: str, scope: Scope) -> Exhibit:
     table = _by_labels(replace(BASE, loss=loss), scope)
-    return Exhibit(
+    return sweep_exhibit(
         f"{loss.capitalize()} loss, with {BASE.unlabeled:,} unlabeled rows per group. "
         f"{_method(scope)} {LABEL_RATES}",
         f"{loss.capitalize()} loss: {_saving(table)}",
         table,
-        sweep_chart(table, "Labels per group"),
+        "Labels per group",
     )
 
 
@@ -36,40 +37,40 @@ def wrong_teacher(scope: Scope) -> Exhibit:
     table = _by_labels(replace(BASE, bend=BEND), scope)
     pseudo, supervised = (curve(table, method) for method in METHODS)
     most = pseudo.index[-1]
-    return Exhibit(
+    return sweep_exhibit(
         f"The truth gains a term {BEND:g}·x1², which the joint class can express and the linear "
         "teachers cannot. The model learns its teachers' mistake, and more labels do not cure it.",
         f"With a wrong teacher and {most:,} labels per group, ε is {pseudo[most]:.3f} for "
         f"pseudo-labeling and {supervised[most]:.3f} for supervised training.",
         table,
-        sweep_chart(table, "Labels per group"),
+        "Labels per group",
     )
 
 
 def against_unlabeled(scope: Scope) -> Exhibit:
     sizes = (30, 100, 300, 1000, 4000, 12_000) if scope.full else (30, 300, 4000)
     table = sweep(scope, "unlabeled", {size: replace(BASE, unlabeled=size) for size in sizes})
-    return Exhibit(
+    return sweep_exhibit(
         f"{BASE.labels} labels per group. Unlabeled rows teach the joint class where each group "
         "lives, until the teachers' own error is all that is left. Known rate, without "
         "constants: VC(G)/ε² unlabeled rows are sufficient.",
         _change(table, "unlabeled rows per group"),
         table,
-        sweep_chart(table, "Unlabeled rows per group"),
+        "Unlabeled rows per group",
     )
 
 
 def against_class(scope: Scope) -> Exhibit:
     degrees = range(2, 8) if scope.full else (2, 3, 5)
-    settings = {terms(BASE.columns, degree): replace(BASE, degree=degree) for degree in degrees}
+    settings = {comb(BASE.columns + n, n): replace(BASE, degree=n) for n in degrees}
     table = sweep(scope, "joint_terms", settings)
-    return Exhibit(
+    return sweep_exhibit(
         f"{BASE.labels} labels per group, and polynomials of degree {degrees[0]} to "
         f"{degrees[-1]}. The size of the joint class, VC(G), is in the rate of labels for "
         "supervised training, and not in that for pseudo-labeling.",
         _change(table, "terms in the joint class"),
         table,
-        sweep_chart(table, "Terms in the joint class"),
+        "Terms in the joint class",
     )
 
 
@@ -77,26 +78,26 @@ def against_teachers(scope: Scope) -> Exhibit:
     counts = SAME_SIZE if scope.full else (3, 6, 11)
     settings = {n + 1: replace(BASE, columns=n, degree=SAME_SIZE[n]) for n in counts}
     table = sweep(scope, "teacher_terms", settings)
-    return Exhibit(
+    return sweep_exhibit(
         f"{BASE.labels} labels per group. More columns make the teachers larger, while a lower "
         "degree keeps the joint class near 80 terms. The teachers' size, VC(Hₖ), is in the rate "
         "of labels for pseudo-labeling.",
         _change(table, "terms in a teacher"),
         table,
-        sweep_chart(table, "Terms in each teacher"),
+        "Terms in each teacher",
     )
 
 
 def against_objectives(scope: Scope) -> Exhibit:
     counts = (2, 3, 4, 6) if scope.full else (2, 3, 4)
     table = sweep(scope, "objectives", {count: replace(BASE, groups=count) for count in counts})
-    return Exhibit(
+    return sweep_exhibit(
         f"{BASE.labels} labels per group, so the total grows with K. The known bounds ask for no "
         "more than that, but ε is the worst case over all trade-offs, and more objectives have "
         "more of them. So it can still grow.",
         _change(table, "objectives"),
         table,
-        sweep_chart(table, "Objectives, K"),
+        "Objectives, K",
     )
 
 

@@ -3,16 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from mol_core.demos.experiments.exhibit import (
-    HUES,
-    METHODS,
-    PSEUDO_LABELING,
-    SUPERVISED,
-    Exhibit,
-    Scope,
-)
-from mol_core.demos.experiments.training import Trained, train, two_way
-from mol_core.demos.experiments.world import PER_GROUP, World
+from mol_core.demos.experiments.exhibit import HUES, PSEUDO_LABELING, SUPERVISED, Exhibit, Scope
+from mol_core.demos.experiments.training import Trained, two_way
+from mol_core.demos.experiments.world import World
 from mol_core.plots.charts import Chart, Series
 
 A, B, NOISE = 1.0, 0.0, 0.1
@@ -95,11 +88,11 @@ def fronts(scope: Scope) -> Exhibit:
         method: np.array(
             [PLANE.excess(_on_plane(method, s, weights).predict(PLANE.everywhere)) for s in seeds]
         )
-        for method in METHODS
+        for method in HUES
     }
     best = PLANE.excess(PLANE.best_polynomials(DEGREE, weights))
     means = {method: each.mean(axis=0) for method, each in risks.items()} | {"Best possible": best}
-    pseudo, supervised = (((risks[m] - best) * weights).sum(axis=2).mean(axis=1) for m in METHODS)
+    pseudo, supervised = (((risks[m] - best) * weights).sum(axis=2).mean(axis=1) for m in HUES)
     table = pd.concat(
         [
             pd.DataFrame(mean, columns=["A", "B"]).assign(weight_on_A=weights[:, 0], method=name)
@@ -127,14 +120,11 @@ def _plane_seeds(scope: Scope) -> range:
 
 
 def _on_line(method: str, seed: int) -> Trained:
-    options = {"model": "smooth", "teacher": "linear", "method": METHODS[method], "seed": seed}
-    return train(LINE.table(*LINE_ROWS, seed), np.full((1, 2), 0.5), **PER_GROUP, **options)
+    return LINE.train(LINE_ROWS, np.full((1, 2), 0.5), method, seed, model="smooth")
 
 
 def _on_plane(method: str, seed: int, weights: np.ndarray) -> Trained:
-    options = {"model": "polynomial", "degree": DEGREE, "teacher": "linear", "seed": seed}
-    table = PLANE.table(*PLANE_ROWS, seed)
-    return train(table, weights, **PER_GROUP, **options, method=METHODS[method])
+    return PLANE.train(PLANE_ROWS, weights, method, seed, model="polynomial", degree=DEGREE)
 
 
 def _explaining(share: float) -> str:

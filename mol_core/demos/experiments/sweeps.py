@@ -1,32 +1,15 @@
 """The worst excess risk of both methods, as one part of a setting varies."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 
-from mol_core.demos.experiments.epsilon import Yardstick
-from mol_core.demos.experiments.exhibit import HUES, METHODS, SUPERVISED, Scope
-from mol_core.demos.experiments.training import train
-from mol_core.demos.experiments.world import PER_GROUP, waves
+from mol_core.demos.experiments.epsilon import Setting, epsilon
+from mol_core.demos.experiments.exhibit import HUES, METHODS, Exhibit, Scope
 from mol_core.plots.charts import Chart, Series
 
 QUANTILE = 0.9
-
-
-@dataclass(frozen=True)
-class Setting:
-    """A world of `waves`, the rows of each group, and the degree of the joint class."""
-
-    loss: str = "square"
-    groups: int = 2
-    columns: int = 3
-    bend: float = 0.0
-    labels: int = 100
-    unlabeled: int = 4000
-    degree: int = 5
 
 
 def repeats(scope: Scope) -> range:
@@ -40,7 +23,7 @@ def sweep(
     rows, seeds = [], repeats(scope)
     for method in methods:
         for value, setting in settings.items():
-            sums, both = np.array([_epsilon(setting, method, seed) for seed in seeds]).T
+            sums, both = np.array([epsilon(setting, method, seed) for seed in seeds]).T
             quantiles = np.quantile(both, [QUANTILE, 0.5, 1])
             rows.append((method, value, *quantiles, np.quantile(sums, QUANTILE)))
     return pd.DataFrame(
@@ -62,7 +45,7 @@ def labels_to_reach(errors: pd.Series, target: float) -> float:
     return float(np.exp(np.interp(np.log(target), np.log(around), np.log(around.index))))
 
 
-def sweep_chart(table: pd.DataFrame, x_title: str) -> Chart:
+def sweep_exhibit(setting: str, finding: str, table: pd.DataFrame, x_title: str) -> Exhibit:
     series = []
     for method, hue in HUES.items():
         both, low, high, sums = (curve(table, method, name) for name in table.columns[2:6])
@@ -71,20 +54,5 @@ def sweep_chart(table: pd.DataFrame, x_title: str) -> Chart:
             Series(f"{method}, sums only", sums.index, sums, "dashed", hue),
         ]
     ticks = tuple(sorted(set(table.iloc[:, 1])))
-    return Chart(x_title, "Worst excess risk, ε", tuple(series), log="xy", ticks=ticks)
-
-
-@lru_cache(maxsize=2)
-def _yardstick(loss: str, groups: int, columns: int, bend: float, degree: int) -> Yardstick:
-    return Yardstick(waves(loss, groups=groups, columns=columns, bend=bend), degree)
-
-
-@lru_cache(maxsize=4096)
-def _epsilon(at: Setting, method: str, seed: int) -> tuple[float, float]:
-    """Cached, because every sweep passes through the default setting."""
-    yardstick = _yardstick(at.loss, at.groups, at.columns, at.bend, at.degree)
-    table = yardstick.world.table(at.labels, 0 if method == SUPERVISED else at.unlabeled, seed)
-    options = {"model": "polynomial", "degree": at.degree, "teacher": "linear", "seed": seed}
-    return yardstick(
-        train(table, yardstick.weights, **PER_GROUP, **options, method=METHODS[method])
-    )
+    chart = Chart(x_title, "Worst excess risk, ε", tuple(series), log="xy", ticks=ticks)
+    return Exhibit(setting, finding, table, chart)

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from math import comb
 from string import ascii_uppercase
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,8 @@ from numpy.typing import ArrayLike
 from scipy import special, stats
 from sklearn.preprocessing import PolynomialFeatures
 
+from mol_core.demos.experiments.exhibit import METHODS
+from mol_core.demos.experiments.training import Trained, train
 from mol_core.learning.labeling import Labeling
 from mol_core.problem.divergences import Divergence, divergence
 from mol_core.problem.losses import loss_named
@@ -66,6 +68,13 @@ class World:
             parts.append(self.frame(points).assign(group=self.names[k], y=y))
         return pd.concat(parts, ignore_index=True)
 
+    def train(
+        self, rows: tuple[int, int], weights: np.ndarray, method: str, seed: int, **joint: Any
+    ) -> Trained:
+        """With linear teachers, on so many labeled and unlabeled `rows` per group."""
+        options = {"teacher": "linear", "method": METHODS[method], "seed": seed}
+        return train(self.table(*rows, seed), weights, **PER_GROUP, **options, **joint)
+
     def _draw(self, k: int, count: int, rng: np.random.Generator) -> np.ndarray:
         kept = np.empty((0, self.columns))
         while len(kept) < count:
@@ -86,10 +95,8 @@ class World:
     @cached_property
     def population(self) -> Labeling:
         """The truth as pseudo-labels; its floors are the true noise."""
-        density, mean = (
-            self.density(self.points),
-            self.divergence.link.mean(self.truth(self.points)),
-        )
+        density = self.density(self.points)
+        mean = self.divergence.link.mean(self.truth(self.points))
         mass = density / density.sum(axis=0)
         noise = special.entr(mean) + special.entr(1 - mean) if self.loss == "log" else self.noise**2
         floor, losses = (mass * noise).sum(axis=0), (self.divergence,) * self.groups
@@ -115,11 +122,6 @@ class World:
                     break
             raws.append(raw)
         return np.stack(raws, axis=2)
-
-
-def terms(columns: int, degree: int) -> int:
-    """The coefficients of a polynomial."""
-    return comb(columns + degree, degree)
 
 
 def waves(
