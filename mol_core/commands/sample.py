@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from mol_core.commands.terminal import say, write_csv
-from mol_core.demos import DEMOS
+from mol_core.demos.catalog import DEMOS
 from mol_core.errors import InputError, listed
 
 

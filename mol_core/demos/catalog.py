@@ -2,15 +2,11 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
 from mol_core.demos import simulated, tickets
-from mol_core.learning.progress import Progress
-
-if TYPE_CHECKING:
-    from mol_core.study.study import Study
 
 
 @dataclass(frozen=True)
@@ -22,11 +18,6 @@ class Demo:
     credit: str
     table: Callable[[], pd.DataFrame]
     keywords: Mapping[str, Any]
-
-    def learn(self, progress: Progress | bool = False) -> "Study":
-        from mol_core.study.learn import learn
-
-        return learn(self.table(), **self.keywords, progress=progress)
 
 
 def _cancer() -> pd.DataFrame:

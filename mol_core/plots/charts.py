@@ -45,7 +45,7 @@ class Chart:
 
     x_title: str
     y_title: str
-    series: tuple[Series, ...]
+    series: Sequence[Series]
     log: Literal["", "x", "xy"] = ""
     percent: bool = False
     ticks: tuple[float, ...] | None = None
@@ -59,10 +59,14 @@ def plain_figure(traces: Sequence[object], height: int = 380) -> go.Figure:
 
 
 def chart_figure(chart: Chart) -> go.Figure:
-    numbered = list(enumerate(chart.series))
-    bands = [_band(it).update(legendgroup=at) for at, it in numbered if it.low is not None]
-    traces = [*bands, *(_trace(it).update(legendgroup=at) for at, it in numbered)]
-    figure = plain_figure(traces, HEIGHT + LEGEND_ROW * max(0, len(chart.series) - FREE_ROWS))
+    bands, lines = [], []
+    for at, series in enumerate(chart.series):
+        lines.append(_trace(series).update(legendgroup=at))
+        if series.low is not None:
+            bands.append(_band(series).update(legendgroup=at))
+    figure = plain_figure(
+        bands + lines, HEIGHT + LEGEND_ROW * max(0, len(chart.series) - FREE_ROWS)
+    )
     figure.update_layout(legend_maxheight=0.6, legend_tracegroupgap=0)
     for axis, title in (("x", chart.x_title), ("y", chart.y_title)):
         options = {"title": plotly_text(title), "hoverformat": ",.4~r"}

@@ -10,14 +10,9 @@ X_TITLES = {"labels": "Share of today's labels", "pool": "Share of today's pool"
 def learning_curves(curves: pd.DataFrame, varied: str) -> Chart:
     """`curves` are those of an `Advice`."""
     (name, total), *objectives = curves[curves["varied"] == varied].groupby("objective", sort=False)
-    series = (
-        Series(
-            str(name), total["share"], total["change"], "marked", None, total["low"], total["high"]
-        ),
-        *(
-            Series(str(name), own["share"], own["change"], "dashed", hue)
-            for hue, (name, own) in enumerate(objectives)
-        ),
-    )
+    interval = total["low"], total["high"]
+    series = [Series(str(name), total["share"], total["change"], "marked", None, *interval)]
+    for hue, (name, own) in enumerate(objectives):
+        series.append(Series(str(name), own["share"], own["change"], "dashed", hue))
     ticks = tuple(curves["share"].unique())
     return Chart(X_TITLES[varied], "Risk above today's", series, log="x", percent=True, ticks=ticks)

@@ -14,7 +14,7 @@ from mol_core.dashboard.new_study.jobs import Job, Jobs
 from mol_core.dashboard.new_study.naming import LONGEST_NAME, free_name
 from mol_core.dashboard.shell.settings import Settings
 from mol_core.dashboard.shell.uploads import Upload, file_name, shared_scratch
-from mol_core.demos import DEMOS
+from mol_core.demos.catalog import DEMOS
 from mol_core.errors import InputError
 from mol_core.problem.recipe import TABLES, Recipe
 from mol_core.problem.recipe_file import plain_data, recipe_data, recipe_from

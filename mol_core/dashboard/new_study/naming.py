@@ -18,21 +18,19 @@ def folder_name(name: str) -> str:
     return UNSAFE.sub(lambda found: f"%{ord(found[0]):02X}", name)
 
 
-def is_taken(served: Path, name: str, claimed: Collection[str] = ()) -> bool:
-    return name in claimed or os.path.lexists(served / folder_name(name))
-
-
 def free_name(served: Path, name: str, claimed: Collection[str] = ()) -> str:
     """`name`, or else the first of "name 2", "name 3" and so on that is free."""
     names = chain([name], (f"{name[: LONGEST_NAME - 5]} {number}" for number in count(2)))
-    return next(each for each in names if not is_taken(served, each, claimed))
+    unclaimed = (name for name in names if name not in claimed)
+    return next(name for name in unclaimed if not os.path.lexists(served / folder_name(name)))
 
 
 def check_name(served: Path, name: str, claimed: Collection[str] = ()) -> None:
     if not 0 < len(name) <= LONGEST_NAME:
         raise InputError(f"Give the study a name of 1 to {LONGEST_NAME} characters.")
-    if is_taken(served, name, claimed):
+    free = free_name(served, name, claimed)
+    if free != name:
         raise InputError(
             f"There is already a study named {name!r}, and it is never overwritten; choose "
-            f"another name, such as {free_name(served, name, claimed)!r}."
+            f"another name, such as {free!r}."
         )

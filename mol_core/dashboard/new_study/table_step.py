@@ -11,7 +11,7 @@ from mol_core.dashboard.shell import literal
 from mol_core.dashboard.shell.new_rows import uploader
 from mol_core.dashboard.shell.reading import read_options, reading_fields
 from mol_core.dashboard.shell.settings import Settings
-from mol_core.demos import DEMOS
+from mol_core.demos.catalog import DEMOS
 from mol_core.errors import InputError
 from mol_core.page.labels import LABELS, in_form_words
 from mol_core.problem.sentence_names import SUGGESTED, public

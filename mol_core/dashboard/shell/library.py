@@ -16,7 +16,7 @@ from urllib.parse import unquote
 
 from mol_core import Study, __version__
 from mol_core.dashboard.shell.settings import Settings
-from mol_core.demos import DEMOS
+from mol_core.demos.catalog import DEMOS
 from mol_core.errors import InputError
 from mol_core.learning.progress import Progress
 from mol_core.record.archive import Archive
@@ -135,7 +135,9 @@ class Library:
         try:
             return Study.load(path)
         except InputError:
-            study = DEMOS[name].learn(progress)
+            from mol_core.study.learn import learn
+
+            study = learn(DEMOS[name].table(), **DEMOS[name].keywords, progress=progress)
         if not self.settings.read_only:
             shutil.rmtree(path, ignore_errors=True)
             # Without a cache, a demo is only learned again at the next start.

@@ -57,7 +57,7 @@ def regression(scope: Scope) -> Exhibit:
         f"Pseudo-labeling {_explaining(explained[PSEUDO_LABELING])}, and supervised training "
         f"{_explaining(explained[SUPERVISED])} (medians of {len(seeds)} repeats).",
         table,
-        Chart("x", "Prediction at equal weights", tuple(series)),
+        Chart("x", "Prediction at equal weights", series),
     )
 
 

@@ -54,5 +54,5 @@ def sweep_exhibit(setting: str, finding: str, table: pd.DataFrame, x_title: str)
             Series(f"{method}, sums only", sums.index, sums, "dashed", hue),
         ]
     ticks = tuple(sorted(set(table.iloc[:, 1])))
-    chart = Chart(x_title, "Worst excess risk, ε", tuple(series), log="xy", ticks=ticks)
+    chart = Chart(x_title, "Worst excess risk, ε", series, log="xy", ticks=ticks)
     return Exhibit(setting, finding, table, chart)

@@ -29,22 +29,13 @@ QUADRATIC: dict[str, Any] = {"model": "polynomial", "degree": 2}
 def front(scope: Scope) -> Exhibit:
     fresh, options = _fresh(scope), {"target": NAMES, "ignore": "comfort", "seed": scope.seed}
     good = train(driving(seed=scope.seed), two_way(61), **options, **QUADRATIC, teacher="linear")
-    hasty = [
-        train(
-            driving(FEW_LABELS, seed=seed),
-            two_way(5),
-            **options,
-            model="linear",
-            method="supervised",
-        )
-        for seed in scope.seeds(small=6, full=12)
-    ]
+    options |= {"model": "linear", "method": "supervised"}
+    seeds = scope.seeds(small=6, full=12)
+    hasty = [train(driving(FEW_LABELS, seed=seed), two_way(5), **options) for seed in seeds]
     risks = np.vstack([_true_risks(trained, fresh) for trained in (good, *hasty)])
     optimal = undominated(risks)
-    total, worst = (
-        Scalarizer(rule, WEIGHTS, "raw", Scales.of_corners(risks[[0, 60]]))
-        for rule in ("sum", "max")
-    )
+    scales = Scales.of_corners(risks[[0, 60]])
+    total, worst = (Scalarizer(rule, WEIGHTS, "raw", scales) for rule in ("sum", "max"))
     by_sum, by_max = risks[total.best(risks)], risks[worst.best(risks)]
     line, corner = total.score(risks).min() / WEIGHTS, worst.score(risks).min() / WEIGHTS
     series = (
@@ -52,13 +43,7 @@ def front(scope: Scope) -> Exhibit:
         _drawn("Dominated", risks[~optimal], "dots"),
         Series("Same weighted sum", [0, line[0]], [line[1], 0], "line", 1),
         _drawn("Best for the sum", by_sum[None], "ring", 1),
-        Series(
-            "Same weighted maximum",
-            corner[0] * np.r_[0, 1, 1],
-            corner[1] * np.r_[1, 1, 0],
-            "line",
-            2,
-        ),
+        _drawn("Same weighted maximum", corner * [[0, 1], [1, 1], [1, 0]], "line", 2),
         _drawn("Best for the maximum", by_max[None], "ring", 2),
     )
     return Exhibit(
