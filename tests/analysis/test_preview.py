@@ -37,7 +37,7 @@ def test_a_plan_counts_labeled_and_unlabeled_rows_of_both_tables():
     more = TABLE.tail(5).drop(columns="sick")
     planned = plan(Recipe(TABLE, "sick", per="site", per_class=True, unlabeled=more))
     assert (planned.labeled, planned.unlabeled) == (30, 15)
-    assert [(it.title, it.labeled, it.unlabeled) for it in planned.objectives] == [
+    assert [(row.title, row.labeled, row.unlabeled) for row in planned.objectives] == [
         ("north, sick = no", 12, 6),
         ("north, sick = yes", 6, 6),
         ("south, sick = no", 8, 9),

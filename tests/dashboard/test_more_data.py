@@ -28,7 +28,7 @@ def test_advice_can_be_stopped_survives_a_reload_and_keeps_names_literal(
     assert page.get_by_test_id("stMain").evaluate("main => main.scrollWidth <= main.clientWidth")
     cells = page.locator(".literal-table td")
     expect(cells.first).to_be_visible()
-    assert cells.evaluate_all("all => all.every(it => it.getBoundingClientRect().right <= 400)")
+    assert cells.evaluate_all("all => all.every(td => td.getBoundingClientRect().right <= 400)")
 
     with page.expect_download() as download:
         page.get_by_role("button", name="Download the curves").click()

@@ -40,7 +40,9 @@ def jobs_of(server):
         with suppress(OSError):
             children = listing.read_text().split()
             found += [
-                it for it in children if b"job_process" in Path(f"/proc/{it}/cmdline").read_bytes()
+                pid
+                for pid in children
+                if b"job_process" in Path(f"/proc/{pid}/cmdline").read_bytes()
             ]
     return list(map(int, found))
 

@@ -144,8 +144,8 @@ def test_the_page_takes_an_upload_up_to_the_limit_and_says_so_past_it(page, serv
             file.truncate(size)
     box.locator("input").set_input_files(tmp_path / "over.csv")
     expect(box.get_by_role("alert")).to_be_attached()
-    said = box.evaluate("it => getComputedStyle(it, '::after').content")
+    said = box.evaluate("box => getComputedStyle(box, '::after').content")
     assert f"over {MAX_UPLOAD_MB} MB" in said
     box.locator("input").set_input_files(tmp_path / "under.csv")
     expect(page.get_by_role("heading", name="Your study")).to_be_visible()
-    assert [it.stat().st_size for it in server.folder.rglob("under.csv")] == [limit]
+    assert [path.stat().st_size for path in server.folder.rglob("under.csv")] == [limit]

@@ -26,7 +26,7 @@ from tests.dashboard.new_study.browsing import (
 
 @needs_proc
 def test_an_upload_becomes_a_study_across_a_page_switch_and_a_reload(page, server, tables):
-    table = tables["two"].assign(y=tables["two"].y.mask(lambda it: it.index % 3 == 0))
+    table = tables["two"].assign(y=tables["two"].y.mask(lambda y: y.index % 3 == 0))
     begin(page, server, table.rename_axis("row_id").reset_index())
     expect(page.get_by_text("'row_id', which looks like an id")).to_be_visible()
     choose(page, "Column to predict", "y")
@@ -158,7 +158,7 @@ def test_an_ambiguous_file_is_settled_in_the_form(page, server):
 def test_every_key_of_a_recipe_has_a_field_and_its_paths_are_not_opened(
     page, server, tables, tmp_path
 ):
-    table = tables["four"].assign(w=1, old=0.5, who=lambda it: it.index // 2, code=1)
+    table = tables["four"].assign(w=1, old=0.5, who=lambda rows: rows.index // 2, code=1)
     table.to_csv(tmp_path / "outside.csv", index=False)
     recipe = {
         "ignore": ["z"],
@@ -192,7 +192,8 @@ def test_every_key_of_a_recipe_has_a_field_and_its_paths_are_not_opened(
     expect(page.get_by_text("The recipe also names 'outside.csv'")).to_be_visible()
     expect(page.get_by_text("500 labeled and 0 unlabeled rows")).to_be_visible()
     assert downloaded_recipe(page) == {"table": "rows.csv", **recipe}
-    for key in {it.name for it in fields(Recipe)} - {"table", "objectives", "per", "per_class"}:
+    keys = {field.name for field in fields(Recipe)}
+    for key in keys - {"table", "objectives", "per", "per_class"}:
         expect(page.locator("label", has_text=LABELS[key]).first).to_be_attached()
 
 
@@ -227,7 +228,7 @@ def test_odd_names_stay_text_and_fit_a_phone(page, server, tables):
     expect(page.locator("label", has_text="![](u) is one of")).to_have_count(6)
     expect(objectives(page)).to_have_text(sorted(table["![](u)"].unique()))
     assert page.locator(".st-key-new-study :is(b, i, u, img)").count() == 0
-    assert page.get_by_test_id("stMain").evaluate("it => it.scrollWidth <= it.clientWidth")
+    assert page.get_by_test_id("stMain").evaluate("main => main.scrollWidth <= main.clientWidth")
 
 
 def test_a_sheet_is_named_and_a_test_table_in_another_encoding_is_measured_on(page, server, tables):

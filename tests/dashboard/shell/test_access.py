@@ -62,7 +62,7 @@ def test_a_visitor_with_the_token_works_as_usual_and_shares_links_without_it(
     shutil.copytree(studies / "two", tmp_path / "served" / "two")
     server = start_server(tmp_path / "served", *OPEN, **PRINTING)
     token, refused = printed_token(server), []
-    page.on("response", lambda it: it.status == 403 and refused.append(it.url))
+    page.on("response", lambda reply: reply.status == 403 and refused.append(reply.url))
     page.goto(server.link("two", token=token))
     drag(page, sliders(page).first, 0.2)
     model = shown_model(page)

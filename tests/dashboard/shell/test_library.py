@@ -54,11 +54,11 @@ def test_only_the_last_studies_stay_in_memory_and_no_unsaved_model_is_lost(studi
         _reliance(comparison_of(study, tuple(study.presets.values())[:2]), False)
         records.append(weakref.ref(record_of(study)))
     del study
-    assert [it() is not None for it in records] == [False] * 2 + [True] * OPEN_STUDIES
+    assert [record() is not None for record in records] == [False] * 2 + [True] * OPEN_STUDIES
     assert library.open(library.entries()["0"]).choice(added).id == added
     for entry in library.entries().values():
         shutil.rmtree(entry.path)
-    assert not library.entries() and not any(it() for it in records)
+    assert not library.entries() and not any(record() for record in records)
 
 
 def test_a_served_study_is_the_only_entry(studies):

@@ -16,7 +16,7 @@ import gc, pathlib, signal
 
 def count(*_):
     gc.collect()
-    found = sum(type(it).__name__ == "Record" for it in gc.get_objects())
+    found = sum(type(value).__name__ == "Record" for value in gc.get_objects())
     pathlib.Path("count").write_text(str(found))
 
 signal.signal(signal.SIGUSR1, count)

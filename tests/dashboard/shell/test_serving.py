@@ -104,9 +104,9 @@ def test_odd_names_stay_text_and_nothing_scrolls_sideways(page, server, tmp_path
         expect(page.locator(".ps-rules")).to_contain_text("where site = </script><i>%{y}")
         assert page.locator(".ps :is(b, u, img)").count() == 0
         assert page.locator("html, [data-testid=stMain]").evaluate_all(
-            "all => all.every(it => it.scrollWidth <= it.clientWidth)"
+            "all => all.every(node => node.scrollWidth <= node.clientWidth)"
         )
-        text = page.locator(".ps").evaluate("it => getComputedStyle(it).color")
+        text = page.locator(".ps").evaluate("node => getComputedStyle(node).color")
         assert text == {"light": "rgb(27, 35, 48)", "dark": "rgb(230, 234, 240)"}[scheme]
 
     page.goto(server.link(name))
