@@ -32,8 +32,8 @@ Solved = TypeVar("Solved")
 
 def pseudo_labeling(setup: Setup, training: np.ndarray, solve: Callable[[Fit], Solved]) -> Solved:
     """Learn from the (n,) `training` rows. `solve` covers the front, or has its own weights."""
-    teachers, held_out_means = fit_teachers(setup, training)
-    labeling = pseudo_label(setup, training, teachers, held_out_means)
+    teachers = fit_teachers(setup, training)
+    labeling = pseudo_label(setup, training, teachers)
     joint, solver = setup.scored(labeling).joint_class.fit(labeling, noisy=False)
     return solve(Fit(teachers, labeling, joint, solver))
 

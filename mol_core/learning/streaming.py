@@ -54,14 +54,14 @@ def on_whole_pool(
     setup: Setup, fit: Fit, pool: Sequence[Partition], workers: Workers, report: Progress
 ) -> Fit:
     """The fit with the whole pool's moments in place of the sample's, if its solver takes them."""
-    problem, labeling, joint, done = setup.problem, fit.labeling, fit.joint, 0
-    if not (problem.sampled and fit.teachers and labeling.quadratic and isinstance(joint, BuiltIn)):
+    problem, teachers, labeling, joint = setup.problem, fit.teachers, fit.labeling, fit.joint
+    if not (problem.sampled and teachers and teachers.portable):
         return fit
-    if problem.informed:
+    if not (labeling.quadratic and isinstance(joint, BuiltIn)):
         return fit
     center = float(labeling.mean_label(np.ones(len(problem.names)))[0, 0])
     tasks = tuple(replace(task, teacher=None) for task in problem.tasks)
-    moments = PartitionMoments(tasks, problem.columns, fit.teachers, joint, center)
+    moments, done = PartitionMoments(tasks, problem.columns, teachers, joint, center), 0
 
     def counted(part: Summed) -> Summed:
         nonlocal done
@@ -83,7 +83,7 @@ def on_whole_pool(
     growth = [problem.rows.sample_weight[labeling.rows][own > 0].mean() for own in labeling.mass.T]
     joint = replace(joint, penalty=joint.penalty / min(growth))
     # The intercept's own moment is the total mass.
-    floor = fit.teachers.floor
+    floor = teachers.floor
     solver = QuadraticSolver(total.scaled(1 / total.gram[:, 0, 0]), floor, joint.penalty)
     return replace(fit, labeling=replace(labeling, floor=floor), joint=joint, solver=solver)
 

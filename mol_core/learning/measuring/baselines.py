@@ -35,12 +35,10 @@ def own_predictions(setup: "Setup", held_out: HeldOutRows, scored: Scored) -> np
             )
     if teachers:
         wanted = problem.task_weights[rows] > 0
-        frame, encoder = problem.table.iloc[rows], scored.refit.joint.encoder
-        # Teachers that see more than the model have their answers ready.
-        shared = encoder is setup.encoder or problem.informed
+        frame, encoder = problem.table.iloc[rows], teachers.encoder
+        shared = encoder is setup.encoder
         encoded = setup.encoded[rows] if shared else encoder.transform(frame, np.float32)
-        taught = teachers.means(frame, encoded, wanted)
-        means[TEACHER] = taught[:, problem.task_of]
+        means[TEACHER] = teachers.means(frame, encoded, wanted)[:, problem.task_of]
     for mean in means.values():
         for k, objective in enumerate(problem.objectives):
             if objective.class_costs is not None:

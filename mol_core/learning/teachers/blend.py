@@ -1,13 +1,17 @@
 """The `auto` teacher: candidates stacked, and so calibrated, on held-out raw predictions."""
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
+import pandas as pd
 from scipy import optimize
 
 from mol_core.learning.features.blocks import relevance_from
+from mol_core.learning.features.design import row_slices
 from mol_core.learning.teachers import smooth, trees
 from mol_core.learning.teachers.data import Candidate, Predict, TeacherData
+from mol_core.problem.links import Link
 
 # Held-out losses tell candidates apart from this many units on, or fewer units of this many rows.
 UNITS_TO_BLEND = 12
@@ -42,10 +46,17 @@ class Blend:
         mixed = np.tensordot(list(self.shares.values()), raws, 1)
         return np.asarray(np.clip(self.intercept + mixed, *self.reach))
 
+    def means(
+        self, link: Link, task: int, _: pd.DataFrame, encoded: np.ndarray, rows: np.ndarray
+    ) -> np.ndarray:
+        """Given a link and a task, a teacher's `Model`."""
+        parts = (rows[part] for part in row_slices(len(rows)))
+        return link.mean(np.vstack([self(encoded[at], np.full(len(at), task)) for at in parts]))
+
 
 @dataclass(frozen=True, eq=False)
 class FittedBlend:
-    """`held_out` and `unseen` are as for a `Candidate`.
+    """`held_out` is as for a `Candidate`. Where `unseen`, no candidate saw the row's own unit.
 
     `reference` has the predictions of the best candidate that held every row out.
     """
@@ -71,20 +82,19 @@ def fit_blend(data: TeacherData, teacher: str, rng: np.random.Generator) -> Fitt
     if not (units >= UNITS_TO_BLEND or large) or not data.risk(best_simple.held_out):
         return _alone(best_simple, data)
 
-    boosted, gains = trees.boosted(data, rng)
+    boosted, unseen, gains = trees.boosted(data, rng)
     trust = min(1.0, len(data) / (ROWS_PER_GAIN * len(gains)))
     relevance = trust * relevance_from(gains) + 1 - trust
     complete = [*simple, smooth.kernel(data, relevance, rng), trees.forest(data, rng)]
-    unseen, candidates = boosted.unseen, [*complete, boosted]
-    validation = data.take(unseen)
+    candidates, validation = [*complete, boosted], data.take(unseen)
     shares = _stack(validation, candidates, unseen)[0]
-    candidates = [m for m, share in zip(candidates, shares, strict=True) if share >= SMALL_SHARE]
+    candidates = list(compress(candidates, shares >= SMALL_SHARE))
     if not candidates:
         return _alone(best_simple, data)
     shares, intercept = _stack(validation, candidates, unseen)
-    named = {it.name: float(share) for it, share in zip(candidates, shares, strict=True)}
-    blend = Blend(named, tuple(it.predict for it in candidates), intercept, _reach(data))
-    held_out = blend.combine([candidate.held_out for candidate in candidates])
+    names, predicts, raws = zip(*candidates, strict=True)
+    blend = Blend(dict(zip(names, shares.tolist(), strict=True)), predicts, intercept, _reach(data))
+    held_out = blend.combine(list(raws))
     gain = validation.risk(best_simple.held_out[unseen]) - validation.risk(held_out[unseen])
     if gain * len(validation) <= OPTIMISM * _dispersion(validation, held_out[unseen]):
         return _alone(best_simple, data)
@@ -97,7 +107,7 @@ def _alone(candidate: Candidate, data: TeacherData) -> FittedBlend:
     reach = _reach(data) if data.loss.link.bounded else (-np.inf, np.inf)
     blend = Blend({candidate.name: 1.0}, (candidate.predict,), np.zeros(1), reach)
     held_out = blend.combine([candidate.held_out])
-    return FittedBlend(blend, held_out, candidate.unseen, held_out)
+    return FittedBlend(blend, held_out, np.ones(len(data), dtype=bool), held_out)
 
 
 def _reach(data: TeacherData) -> tuple[float, float]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -46,11 +47,8 @@ class TeacherData:
         return float(np.average(self.loss.value(self.label, raw), weights=self.weight))
 
     def held_out_risk(self, raw: np.ndarray) -> float:
-        if self.latest is None or not self.latest.any():
-            return self.risk(raw)
-        return float(
-            np.average(self.loss.value(self.label, raw), weights=self.weight * self.latest)
-        )
+        judges = self.latest if self.latest is not None and self.latest.any() else 1
+        return float(np.average(self.loss.value(self.label, raw), weights=self.weight * judges))
 
     def some_units(self, rows: int, rng: np.random.Generator) -> np.ndarray:
         """(n,) true on about this many rows, in whole units and sparing small tasks."""
@@ -88,18 +86,12 @@ def teacher_data(
 Predict = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
-@dataclass(frozen=True, eq=False)
-class Candidate:
-    """One candidate teacher.
-
-    `held_out` (n, C) are its raw predictions on the `TeacherData`. Where `unseen`, they were made
-    without the row's own unit.
-    """
+class Candidate(NamedTuple):
+    """A candidate teacher, and its (n, C) held-out raw predictions on the `TeacherData`."""
 
     name: str
     predict: Predict
     held_out: np.ndarray
-    unseen: np.ndarray
 
 
 def with_tasks(encoded: np.ndarray, task: np.ndarray, tasks: int) -> np.ndarray:

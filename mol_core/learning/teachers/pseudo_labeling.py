@@ -1,19 +1,19 @@
 """Steps 1 and 2: one teacher per task, and their pseudo-labels on the pool."""
 
-from collections.abc import Sequence
+from functools import partial, reduce
 
 import numpy as np
 
+from mol_core.learning.features.design import Design
 from mol_core.learning.labeling import Labeling
 from mol_core.learning.setup import Setup
-from mol_core.learning.teachers.blend import Blend, fit_blend
+from mol_core.learning.teachers.blend import fit_blend
 from mol_core.learning.teachers.custom import fit_custom
 from mol_core.learning.teachers.data import TeacherData, teacher_data
 from mol_core.learning.teachers.sides import SideTeachers
-from mol_core.learning.teachers.teacher import HeldOutMeans, Tabulated, Teacher, Teachers
+from mol_core.learning.teachers.teacher import Model, Teacher, Teachers, corrected
 from mol_core.learning.teachers.text import text_features, with_text, with_vectors
 from mol_core.learning.teachers.views import joined, means_in, views
-from mol_core.problem.links import tilted
 from mol_core.problem.problem import Problem
 
 # A task needs this many rows that the whole blend held out, to measure the blend on them.
@@ -24,44 +24,45 @@ MOST_TRUST = 0.6
 TEXT_TRUST = 0.8
 
 
-def fit_teachers(setup: Setup, training: np.ndarray) -> tuple[Teachers, Sequence[HeldOutMeans]]:
-    """From the labeled `training` rows. Also each teacher's means on those, held out."""
+def fit_teachers(setup: Setup, training: np.ndarray) -> Teachers:
+    """From the labeled `training` rows."""
     problem, seen = setup.problem, views(setup.problem, training)
-    count, floor, per_view = len(problem.objectives), np.zeros(len(problem.objectives)), []
-    sides = SideTeachers(setup, training)
+    sides, floor = SideTeachers(setup, training), np.zeros(len(problem.objectives))
+    per_view, means = [], []
     for view in seen:
-        fitted = _fit_each(own := sides.setup.seeing(view.columns, training), training)
-        sides.add(own, view, fitted)
-        each, held = zip(*(fitted[t] for t in range(len(fitted))), strict=True)
-        floors = [_floor(problem, k, training, held[problem.task_of[k]]) for k in range(count)]
-        floor += view.share * np.array(floors)
+        own = sides.setup.seeing(view.columns, training)
+        per_view.append(each := _fit_each(own, training))
+        sides.add(own, view, each)
+        for k, t in enumerate(problem.task_of):
+            floor[k] += view.share * _floor(problem, k, training, each[t])
         if problem.informed:
-            per_view.append([(means_in(own, view, t, it), *fitted[t]) for t, it in enumerate(each)])
-    if per_view:
-        each, held = zip(*(joined(seen, it) for it in zip(*per_view, strict=True)), strict=True)
-    costs = tuple(problem.costs(k) for k in range(count))
-    teachers = Teachers(each, problem.task_of, costs, problem.losses, floor, problem.outputs)
-    return sides.completed(teachers, held)
+            # What they see beyond the model's columns is not kept, so they answer at once.
+            means.append(means_in(own, view, each))
+    if means:
+        per_task = zip(*per_view, strict=True)
+        each = list(map(partial(joined, seen), per_task, reduce(np.add, means)))
+    costs, portable = tuple(map(problem.costs, range(len(floor)))), not problem.informed
+    return sides.completed(
+        Teachers(each, setup.encoder, problem.task_of, costs, problem.losses, floor, portable)
+    )
 
 
-def pseudo_label(
-    setup: Setup, training: np.ndarray, teachers: Teachers, held: Sequence[HeldOutMeans]
-) -> Labeling:
+def pseudo_label(setup: Setup, training: np.ndarray, teachers: Teachers) -> Labeling:
     """The `training` rows of the pool, with each objective's mass and pseudo-label."""
     problem = setup.problem
     weights = problem.task_weights * (problem.rows.sample_weight * training)[:, None]
     wanted = weights > 0
-    for t in range(len(problem.tasks)):
+    for t, teacher in enumerate(teachers.per_task):
         weights[:, t] *= problem.balance(t, training)
-        wanted[held[t].rows, t] = False
+        wanted[teacher.rows, t] = False
     means = teachers.means(problem.table, setup.encoded, wanted)
     # A forest recalls the labels that it has seen, and their noise would count in full.
-    for t, own in enumerate(held):
-        means[own.rows, t] = own.mean
+    for t, teacher in enumerate(teachers.per_task):
+        means[teacher.rows, t] = teacher.held_out
     taught = teachers.per_objective(means, weights)[1]
-    for t, own in enumerate(held):
-        label = problem.labels[problem.tasks[t].target][own.rows]
-        means[own.rows, t] += own.trust * (label - own.mean)
+    for t, teacher in enumerate(teachers.per_task):
+        label = problem.labels[problem.tasks[t].target][teacher.rows]
+        means[teacher.rows, t] += teacher.trust * (label - teacher.held_out)
     amounts, label = teachers.per_objective(means, weights)
     # The noise that true labels bring into the distances leaves the floors.
     floor, rows = teachers.floor.copy(), np.flatnonzero((label != taught).any(axis=(1, 2)))
@@ -87,59 +88,59 @@ def _trust(data: TeacherData, held_out: np.ndarray) -> float:
     return float(alone * MOST_TRUST * explained**2 + (1 - alone) * explained)
 
 
-def _fit_each(setup: Setup, training: np.ndarray) -> dict[int, tuple[Teacher, HeldOutMeans]]:
-    problem, encoded = setup.problem, setup.encoded
-    kind = setup.recipe.teacher if isinstance(setup.recipe.teacher, str) else "auto"
-    rng = np.random.default_rng(setup.recipe.seed)
+def _fit_each(setup: Setup, training: np.ndarray) -> list[Teacher]:
+    """By task. The built-in teachers of one target learn together."""
+    tasks, rng = setup.problem.tasks, np.random.default_rng(setup.recipe.seed)
     sharing, fitted = dict[str, list[int]](), {}
-    custom = any(task.teacher is not None for task in problem.tasks)
+    custom = any(task.teacher is not None for task in tasks)
     for_custom = with_vectors(setup, training) if custom else setup
-    for t, task in enumerate(problem.tasks):
+    for t, task in enumerate(tasks):
         if task.teacher is None:
             sharing.setdefault(task.target, []).append(t)
-            continue
-        rows, data = teacher_data(problem, encoded, training, [t])
-        model, mean = fit_custom(for_custom, task, rows, data.weight, rng)
-        factors = None if model.given else problem.class_factors(t, training)
-        teacher = Teacher(model, 0, task.loss, factors)
-        mean, everywhere = teacher.corrected(mean), np.ones(len(mean), dtype=bool)
-        fitted[t] = teacher, HeldOutMeans(rows, mean, everywhere, mean)
-
+        else:
+            fitted[t] = fit_custom(for_custom, training, t, rng)
     text = text_features(setup, training) if setup.texts and sharing else None
-    for tasks in sharing.values():
-        rows, data = teacher_data(problem, encoded, training, tasks)
-        loss = data.loss
-        result = fit_blend(data, kind, rng)
-        models: Sequence[Blend | Tabulated] = [result.blend] * len(tasks)
-        if text:
-            models, result = with_text(setup, text, tasks, data, rows, result)
-        for number, t in enumerate(tasks):
-            teacher = Teacher(models[number], number, loss, problem.class_factors(t, training))
-            own = data.task == number
-            mean, reference = (
-                teacher.corrected(loss.link.mean(raw[own]))
-                for raw in (result.held_out, result.reference)
-            )
-            # The linear teacher is the paper's, and teaches as the paper has it.
-            trust = 0.0 if kind == "linear" else _trust(data.take(own), result.reference[own])
-            trust = max(trust, TEXT_TRUST) if text else trust
-            fitted[t] = teacher, HeldOutMeans(rows[own], mean, result.unseen[own], reference, trust)
-    return fitted
+    for together in sharing.values():
+        fitted |= _fit_together(setup, training, together, text, rng)
+    return [fitted[t] for t in range(len(tasks))]
 
 
-def _floor(problem: Problem, k: int, training: np.ndarray, held: HeldOutMeans) -> float:
+def _fit_together(
+    setup: Setup,
+    training: np.ndarray,
+    tasks: list[int],
+    text: Design | None,
+    rng: np.random.Generator,
+) -> dict[int, Teacher]:
+    kind = setup.recipe.teacher if isinstance(setup.recipe.teacher, str) else "auto"
+    rows, data = teacher_data(setup.problem, setup.encoded, training, tasks)
+    link, fitted = data.loss.link, fit_blend(data, kind, rng)
+    models: list[Model] = [partial(fitted.blend.means, link, task) for task in range(len(tasks))]
+    shares, least_trust, teachers = fitted.blend.shares, 0.0, {}
+    if text is not None:
+        models, fitted = with_text(setup, text, tasks, data, rows, fitted)
+        shares, least_trust = (shares if data.encoded.shape[1] else {}) | {"text": 1.0}, TEXT_TRUST
+    for number, (t, model) in enumerate(zip(tasks, models, strict=True)):
+        own, factors = data.task == number, setup.problem.class_factors(t, training)
+        mean = corrected(link.mean(fitted.held_out[own]), factors)
+        reference = corrected(link.mean(fitted.reference[own]), factors)
+        # The linear teacher is the paper's, and teaches as the paper has it.
+        trust = 0.0 if kind == "linear" else _trust(data.take(own), fitted.reference[own])
+        trust, unseen = max(trust, least_trust), fitted.unseen[own]
+        teachers[t] = Teacher(model, shares, factors, rows[own], mean, unseen, reference, trust)
+    return teachers
+
+
+def _floor(problem: Problem, k: int, training: np.ndarray, teacher: Teacher) -> float:
     """Objective k's noise, as its teacher's loss on labels that the teacher did not see."""
     objective, loss, costs = problem.objectives[k], problem.losses[k], problem.costs(k)
-    weight = problem.label_weights(k, training)[held.rows]
+    weight = problem.label_weights(k, training)[teacher.rows]
     if objective.of_class is not None or objective.side or not weight.any():
         return 0.0
-    label = problem.labels[objective.target][held.rows]
-    own, reference = (
-        weight * loss.value(label, loss.link.raw(mean if costs is None else tilted(mean, costs)[1]))
-        for mean in (held.mean, held.reference)
-    )
+    label, unseen = problem.labels[objective.target][teacher.rows], teacher.unseen
+    own = weight * loss.value(label, loss.link.raw(corrected(teacher.held_out, costs)))
+    reference = weight * loss.value(label, loss.link.raw(corrected(teacher.reference, costs)))
     # Few rows tell the blend's ratio to the reference far better than they tell its risk.
-    base = reference[held.unseen].sum()
-    enough = held.unseen.all() or held.unseen.sum() >= UNSEEN_ROWS
-    ratio = own[held.unseen].sum() / base if enough and base > 0 else 1.0
+    base, enough = reference[unseen].sum(), unseen.all() or unseen.sum() >= UNSEEN_ROWS
+    ratio = own[unseen].sum() / base if enough and base > 0 else 1.0
     return float(ratio * reference.sum() / weight.sum())

@@ -39,6 +39,12 @@ JUDGED_ROWS = 2000
 TAIL = 0.1
 
 
+def interp_rows(at: np.ndarray, known: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """`np.interp` on each row of (n, Q) values. Levels are from 0 to 1, so rows go end to end."""
+    shift = 2 * np.arange(len(values))[:, None]
+    return np.interp(at + shift, (known + shift).ravel(), values.ravel())
+
+
 @dataclass(frozen=True, eq=False)
 class Shape:
     """The quantile function of some values, and each one's bin between `levels`."""
@@ -56,10 +62,8 @@ class Shape:
         bins = np.empty(len(values), dtype=np.intp)
         bins[order] = np.searchsorted(levels(QUANTILES), level) - 1
         outer, beyond = max(int(TAIL * len(values)), 1), -special.logit(EDGE)
-        down, up = (
-            ordered[:outer].mean() - ordered[outer],
-            ordered[-outer:].mean() - ordered[~outer],
-        )
+        down = ordered[:outer].mean() - ordered[outer]
+        up = ordered[-outer:].mean() - ordered[~outer]
         logits = special.logit(level)
         return cls(
             np.r_[logits[0] - beyond, logits, logits[-1] + beyond],
@@ -72,11 +76,10 @@ class Shape:
 
     def among(self, chances: np.ndarray) -> np.ndarray:
         """(n, Q) quantiles, if the bins have these (n, Q - 1) chances."""
-        known, rows = levels(QUANTILES), 2 * np.arange(len(chances))[:, None]
+        known = levels(QUANTILES)
         total = np.pad(np.cumsum(chances + PRIOR * np.diff(known), axis=1), ((0, 0), (1, 0)))
-        total = (total / total[:, -1:] + rows).ravel()
-        inner = np.clip(known, EDGE, 1 - EDGE)
-        return self.at(np.interp(inner + rows, total, np.tile(known, len(chances))))
+        inner, values = np.clip(known, EDGE, 1 - EDGE), np.broadcast_to(known, total.shape)
+        return self.at(interp_rows(inner, total / total[:, -1:], values))
 
 
 class QuantileTeacher:
@@ -106,8 +109,8 @@ class QuantileTeacher:
         neighbors = self._average(leaves, self.out_of_bag, axis=1)
         self.spreads = members @ size
         scaled = residual / (neighbors @ self.spreads + self.least)
-        self.shapes = [Shape.of(it, data.weight, rng) for it in (scaled, label)]
-        self.chances = [members @ np.eye(QUANTILES - 1)[it.bins] for it in self.shapes]
+        self.shapes = [Shape.of(values, data.weight, rng) for values in (scaled, label)]
+        self.chances = [members @ np.eye(QUANTILES - 1)[shape.bins] for shape in self.shapes]
         rows = rng.permutation(np.flatnonzero(judged))[:JUDGED_ROWS]
         self.shares = _shares(self._candidates(neighbors[rows], mean[rows]), data.take(rows))
 
@@ -147,7 +150,7 @@ class QuantileTeacher:
                 )
                 for bag in bags.T
             ]
-        self.starts = np.cumsum([0, *(it.tree_.node_count for it in self.trees)])
+        self.starts = np.cumsum([0, *(tree.tree_.node_count for tree in self.trees)])
         return bags
 
     def _leaves(self, inputs: np.ndarray) -> np.ndarray:
@@ -174,7 +177,7 @@ class QuantileTeacher:
 
 def _shares(candidates: np.ndarray, data: TeacherData) -> np.ndarray:
     """Few rows cannot tell the best shares, so each choice counts by its held-out likelihood."""
-    choices = [it for it in product(range(PARTS + 1), repeat=3) if sum(it) == PARTS]
+    choices = [parts for parts in product(range(PARTS + 1), repeat=3) if sum(parts) == PARTS]
     errors, known = candidates - data.label, levels(QUANTILES)
     losses = np.empty(len(choices))
     for at, shares in enumerate(choices):

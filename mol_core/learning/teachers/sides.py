@@ -1,6 +1,5 @@
 """The distributions that sides are solved against: the teachers', or true labels blurred."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 
@@ -14,8 +13,8 @@ from mol_core.learning.setup import Setup
 from mol_core.learning.solvers.wide import cross_fit, side_by_side
 from mol_core.learning.teachers import smooth, trees
 from mol_core.learning.teachers.data import TeacherData, teacher_data
-from mol_core.learning.teachers.quantiles import QUANTILES, QuantileTeacher
-from mol_core.learning.teachers.teacher import HeldOutMeans, Tabulated, Teacher, Teachers
+from mol_core.learning.teachers.quantiles import QUANTILES, QuantileTeacher, interp_rows
+from mol_core.learning.teachers.teacher import Teacher, Teachers, tabulated
 from mol_core.learning.teachers.views import TeacherView
 from mol_core.learning.teachers.warp import Warp, warp_for
 from mol_core.problem.problem import Problem
@@ -45,8 +44,9 @@ class SideTeachers:
         self.tasks, self.warps = _by_target(problem), dict[str, Warp]()
         for target, tasks in self.tasks.items():
             # Other objectives need the mean, and other teachers are taken as they are.
-            own = (it for it in problem.objectives if it.target == target)
-            if all(it.side and it.teacher is None for it in own) and setup.recipe.teacher == "auto":
+            own = (objective for objective in problem.objectives if objective.target == target)
+            only_sides = all(objective.side and objective.teacher is None for objective in own)
+            if only_sides and setup.recipe.teacher == "auto":
                 data = teacher_data(problem, setup.encoded, training, tasks)[1]
                 if warp := warp_for(data, self.rng):
                     self.warps[target] = warp
@@ -60,70 +60,64 @@ class SideTeachers:
             self.index[rows, t] = self.index.max() + 1 + np.arange(len(rows))
         self.quantiles = np.empty((self.index.max() + 1, QUANTILES))
 
-    def add(
-        self, setup: Setup, view: TeacherView, fitted: Mapping[int, tuple[Teacher, HeldOutMeans]]
-    ) -> None:
+    def add(self, setup: Setup, view: TeacherView, fitted: list[Teacher]) -> None:
         """The quantiles on the rows of one view, from its teachers."""
         problem, encoded = setup.problem, setup.encoded
         for tasks in self.tasks.values():
             rows, data = teacher_data(problem, encoded, self.training, tasks)
-            held = [fitted[t][1] for t in tasks]
-            center, residual, judged = _residuals(data, held)
+            teachers = [fitted[t] for t in tasks]
+            mean = np.concatenate([teacher.held_out[:, 0] for teacher in teachers])
+            center, residual, judged = _residuals(data, mean, teachers)
             inputs = np.hstack([encoded, _word_spread(setup, rows, data, np.abs(residual))])
             data = replace(data, encoded=inputs[rows], unit=problem.rows.unit[rows])
-            teacher = QuantileTeacher(data, center, residual, judged, self.rng)
-            mean = np.concatenate([it.mean[:, 0] for it in held])
-            trust = np.array([it.trust for it in held])[data.task].clip(max=MOST_TRUST)
+            quantiles = QuantileTeacher(data, center, residual, judged, self.rng)
+            trust = np.minimum([teacher.trust for teacher in teachers], MOST_TRUST)[data.task]
             # Where the blend has seen a label, the two are closer than on a new row. So the label
             # is moved as far away as that, and loses as much of its share.
             error = data.label[:, 0] - mean
-            honest, seen = (np.abs(it[~judged]).sum() for it in (residual, error))
+            honest, seen = np.abs(residual[~judged]).sum(), np.abs(error[~judged]).sum()
             apart = np.where(judged, 1, max(honest / (seen or 1), 1))
-            taught = teacher(data.encoded, data.task, mean, own=True)
+            taught = quantiles(data.encoded, data.task, mean, own=True)
             mixed = _with_label(taught, (mean + apart * error)[:, None], (trust / apart)[:, None])
             served, at = view.rows[rows], self.index[rows, np.array(tasks)[data.task]]
             self.quantiles[at[served]] = mixed[served]
             for number, t in enumerate(tasks):
                 wanted = view.rows & (self.index[:, t] >= 0)
-                wanted[held[number].rows] = False
+                wanted[fitted[t].rows] = False
                 if len(new := np.flatnonzero(wanted)):
-                    mean = fitted[t][0].mean(problem.table, encoded, new)[:, 0]
+                    mean = fitted[t].mean(problem.table, encoded, new)[:, 0]
                     task = np.full(len(new), number)
-                    self.quantiles[self.index[new, t]] = teacher(inputs[new], task, mean)
+                    self.quantiles[self.index[new, t]] = quantiles(inputs[new], task, mean)
 
-    def completed(
-        self, teachers: Teachers, held: Sequence[HeldOutMeans]
-    ) -> tuple[Teachers, Sequence[HeldOutMeans]]:
+    def completed(self, teachers: Teachers) -> Teachers:
         """With the distributions. The teacher of a task that has only sides gives its median."""
         if not self.tasks:
-            return teachers, held
-        problem, each, held = self.problem, list(teachers.per_task), list(held)
-        parts = []
-        for target, warp in ((it, self.warps.get(it)) for it in self.tasks):
-            at = (index := self.index[:, self.tasks[target]].T)[index >= 0]
+            return teachers
+        problem, each, parts = self.problem, teachers.per_task.copy(), []
+        for target, tasks in self.tasks.items():
+            index, warp = self.index[:, tasks].T, self.warps.get(target)
+            at = index[index >= 0]
             support = support_of(problem.labels[target][self.training])
             own = warp.inverse(self.quantiles[at]) if warp else self.quantiles[at]
             self.quantiles[at] = np.clip(own, *support)
             parts.append(Distributions.smoothed(self.quantiles[at], support))
         for t in np.flatnonzero(problem.task_shares @ ~problem.sided == 0):
             median = self.quantiles[self.index[:, t], QUANTILES // 2, None]
-            each[t] = replace(each[t], model=Tabulated(median, each[t].shares))
-            held[t] = replace(held[t], mean=median[held[t].rows], trust=0.0)
+            model, held_out = tabulated(median), median[each[t].rows]
+            each[t] = replace(each[t], model=model, held_out=held_out, trust=0.0)
         distributions = Distributions.joined(parts), self.index
-        return replace(teachers, per_task=tuple(each), distributions=distributions), held
+        return replace(teachers, per_task=each, portable=False, distributions=distributions)
 
 
 def _residuals(
-    data: TeacherData, held: Sequence[HeldOutMeans]
+    data: TeacherData, mean: np.ndarray, teachers: list[Teacher]
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """(n,) held-out means, their residuals, and the rows that are predicted as new ones will be.
 
     On the other rows the reference stands in for the blend, with residuals of the blend's size.
     """
-    mean, reference, unseen = (
-        np.concatenate([getattr(it, key).ravel() for it in held])
-        for key in ("mean", "reference", "unseen")
-    )
+    reference = np.concatenate([teacher.reference[:, 0] for teacher in teachers])
+    unseen = np.concatenate([teacher.unseen for teacher in teachers])
     label, judged = data.label[:, 0], unseen if data.latest is None else data.latest
     # An earlier row is predicted from both sides, which is easier than to foretell it.
     alike = judged if data.latest is None or judged.all() else ~judged
@@ -139,7 +133,8 @@ def _word_spread(setup: Setup, rows: np.ndarray, data: TeacherData, size: np.nda
     """
     if not any(text.vocabulary for text in setup.texts):
         return setup.encoded[:, :0]
-    words, size = side_by_side([it.tfidf for it in setup.texts]), size[:, None] / (size.mean() or 1)
+    words = side_by_side([text.tfidf for text in setup.texts])
+    size = size[:, None] / (size.mean() or 1)
     everyone = Design(np.ones((words.shape[0], 1), dtype=np.float32), words)
     labeled = replace(everyone.take(rows), offset=np.ones_like(size))
     fold = inner_folds(setup.problem, rows, data.task, size, setup.recipe.seed)
@@ -153,12 +148,13 @@ def _word_spread(setup: Setup, rows: np.ndarray, data: TeacherData, size: np.nda
 
 def _with_label(quantiles: np.ndarray, label: np.ndarray, trust: np.ndarray) -> np.ndarray:
     """The mixture in which each row's own label has the chance `trust`."""
-    known, rows = levels(QUANTILES), 2 * np.arange(len(label))[:, None]
-    least, most = (
-        np.interp(np.clip(it / (1 - trust), 0, 1) + rows, (known + rows).ravel(), quantiles.ravel())
-        for it in (known - trust, known)
-    )
-    least, most = np.where(known < trust, -np.inf, least), np.where(known > 1 - trust, np.inf, most)
+    known = levels(QUANTILES)
+
+    def without_label(level: np.ndarray) -> np.ndarray:
+        return interp_rows(np.clip(level / (1 - trust), 0, 1), known, quantiles)
+
+    least = np.where(known < trust, -np.inf, without_label(known - trust))
+    most = np.where(known > 1 - trust, np.inf, without_label(known))
     return np.asarray(np.clip(label, least, most))
 
 
@@ -186,5 +182,5 @@ def _pilot_error(data: TeacherData, rng: np.random.Generator) -> float:
     pilots = [smooth.constant(data)]
     if data.encoded.shape[1]:
         pilots += [smooth.own_linear(data), trees.forest(data, rng)]
-    error = min(np.abs(it.held_out - data.label).mean() for it in pilots)
+    error = min(np.abs(pilot.held_out - data.label).mean() for pilot in pilots)
     return float(max(error, 1e-4 * data.label.std())) or 1.0

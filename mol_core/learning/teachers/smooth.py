@@ -48,8 +48,8 @@ class PerTask:
 def constant(data: TeacherData) -> Candidate:
     """Where there is only free text."""
     raw = data.loss.link.raw(data.mean)
-    predict, everywhere = PerTask(np.array([raw] * data.tasks)), np.ones(len(data), dtype=bool)
-    return Candidate("constant", predict, np.repeat(raw, len(data), axis=0), everywhere)
+    predict = PerTask(np.array([raw] * data.tasks))
+    return Candidate("constant", predict, np.repeat(raw, len(data), axis=0))
 
 
 def own_linear(data: TeacherData, rng: np.random.Generator | None = None) -> Candidate:
@@ -65,7 +65,7 @@ def own_linear(data: TeacherData, rng: np.random.Generator | None = None) -> Can
         coefficients.append(ridge.coefficients)
     predict = PerTask(np.array(coefficients))
     held_out[~used] = predict(data.encoded[~used], data.task[~used])
-    return Candidate("linear", predict, held_out, np.ones(len(data), dtype=bool))
+    return Candidate("linear", predict, held_out)
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,7 +125,7 @@ def _shared(
     predict, held_out = features.model(ridge.coefficients), np.empty(data.label.shape)
     held_out[used] = ridge.held_out
     held_out[~used] = predict(data.encoded[~used], data.task[~used])
-    return Candidate(name, predict, held_out, np.ones(len(data), dtype=bool))
+    return Candidate(name, predict, held_out)
 
 
 def shared_linear(data: TeacherData, rng: np.random.Generator) -> Candidate:

@@ -4,7 +4,7 @@ A text's neighborhood is the mean vector of the pool's texts that are most like 
 subject share it even where they share no word, which is how unlabeled rows help the teacher too.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
@@ -19,7 +19,7 @@ from mol_core.learning.setup import Setup
 from mol_core.learning.solvers.wide import cross_fit, side_by_side
 from mol_core.learning.teachers.blend import FittedBlend
 from mol_core.learning.teachers.data import TeacherData, with_tasks
-from mol_core.learning.teachers.teacher import Tabulated
+from mol_core.learning.teachers.teacher import Model, tabulated
 
 # Neighbors are sought among this many texts of the pool, for so many rows at once.
 ANCHORS = 4000
@@ -35,15 +35,8 @@ WITHOUT_MODEL = (1.0, 0.0, 0.5)
 OWN_SHARES = np.linspace(0, 1, 5)
 
 
-@dataclass(frozen=True, eq=False)
-class TextFeatures:
+def text_features(setup: Setup, training: np.ndarray) -> Design:
     """Of every row of the table."""
-
-    dense: np.ndarray
-    words: sparse.csr_array
-
-
-def text_features(setup: Setup, training: np.ndarray) -> TextFeatures:
     dense, words = [], []
     for text in setup.texts:
         modeled = text.column.name in setup.problem.vectors
@@ -55,7 +48,7 @@ def text_features(setup: Setup, training: np.ndarray) -> TextFeatures:
         dense.append(near * _neighborhoods(vectors, distinct))
         dense += [np.multiply(vectors, vector, out=vectors)] * modeled
         words.append(text.tfidf * (terms / np.float32(max(len(text.vocabulary.terms), 1) ** 0.5)))
-    return TextFeatures(np.hstack(dense), side_by_side(words))
+    return Design(np.hstack(dense), side_by_side(words))
 
 
 def with_vectors(setup: Setup, training: np.ndarray) -> Setup:
@@ -102,12 +95,12 @@ def _neighborhoods(vectors: np.ndarray, distinct: np.ndarray) -> np.ndarray:
 
 def with_text(
     setup: Setup,
-    text: TextFeatures,
+    text: Design,
     tasks: list[int],
     data: TeacherData,
     rows: np.ndarray,
     columns: FittedBlend,
-) -> tuple[list[Tabulated], FittedBlend]:
+) -> tuple[list[Model], FittedBlend]:
     """Each task's teacher, on its own rows: the blend of the other `columns`, plus the text.
 
     The columns take part again, so that text can take over what they only stood in for.
@@ -115,22 +108,21 @@ def with_text(
 
     def design(rows: np.ndarray, task: np.ndarray, offset: np.ndarray | None = None) -> Design:
         beside = beside_words(with_tasks(setup.encoded[rows], task, data.tasks))
-        return Design(np.hstack([beside, text.dense[rows]]), text.words[rows], offset)
+        own = text.take(rows)
+        return Design(np.hstack([beside, own.dense]), own.leaves, offset)
 
     problem, blend, teachers = setup.problem, columns.blend, []
     fold = inner_folds(problem, rows, data.task, data.label, setup.recipe.seed)
     models, added = _ridges(design(rows, data.task, columns.held_out), data, fold)
-    shares = (blend.shares if data.encoded.shape[1] else {}) | {"text": 1.0}
     for number, (t, model) in enumerate(zip(tasks, models, strict=True)):
         own = np.flatnonzero(problem.task_weights[:, t])
         raw = np.zeros((len(problem.table), problem.outputs))
         for at in (own[part] for part in row_slices(len(own))):
             task = np.full(len(at), number)
             raw[at] = design(at, task).times(model) + blend(setup.encoded[at], task)
-        teachers.append(Tabulated(data.loss.link.mean(np.clip(raw, *blend.reach)), shares))
-    held_out, reference = (
-        np.clip(it + added, *blend.reach) for it in (columns.held_out, columns.reference)
-    )
+        teachers.append(tabulated(data.loss.link.mean(np.clip(raw, *blend.reach))))
+    held_out = np.clip(columns.held_out + added, *blend.reach)
+    reference = np.clip(columns.reference + added, *blend.reach)
     return teachers, replace(columns, held_out=held_out, reference=reference)
 
 
@@ -149,5 +141,5 @@ def _ridges(
         return [shared], added
     own, raws = zip(*(fitted(data.task == t) for t in range(data.tasks)), strict=True)
     change = np.array(raws)[data.task, np.arange(len(data))] - added
-    share = min(OWN_SHARES, key=lambda it: data.risk(labeled.offset + added + it * change))
+    share = min(OWN_SHARES, key=lambda part: data.risk(labeled.offset + added + part * change))
     return [shared + np.float32(share) * (each - shared) for each in own], added + share * change

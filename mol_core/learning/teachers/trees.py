@@ -45,8 +45,10 @@ class BoostedPredictor:
         return np.asarray(self.start + self.boosted.predict(with_tasks(encoded, task, self.tasks)))
 
 
-def boosted(data: TeacherData, rng: np.random.Generator) -> tuple[Candidate, np.ndarray]:
-    """The candidate, and each encoded column's gain."""
+def boosted(
+    data: TeacherData, rng: np.random.Generator
+) -> tuple[Candidate, np.ndarray, np.ndarray]:
+    """The candidate, the (n,) rows that it really held out, and each encoded column's gain."""
     count, outputs = data.label.shape
     if data.latest is not None:
         # The first booster says when to stop. The second knows the latest rows too, and teaches.
@@ -76,7 +78,7 @@ def boosted(data: TeacherData, rng: np.random.Generator) -> tuple[Candidate, np.
         fitted = replace(fitted, boosters=fitted.boosters[1:])
     predict = BoostedPredictor(fitted, start, data.tasks)
     gains = fitted.gains(inputs.shape[1])[: data.encoded.shape[1]]
-    return Candidate("boosting", predict, fitted.raw, np.any(held, axis=0)), gains
+    return Candidate("boosting", predict, fitted.raw), np.any(held, axis=0), gains
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,5 +127,4 @@ def forest(data: TeacherData, rng: np.random.Generator) -> Candidate:
             total += tree.predict(inputs, check_input=False).reshape(label.shape) * ~bag[:, None]
             votes += ~bag[:, None]
     fitted = Forest(trees, data.mean, spread, data.loss.link, data.tasks)
-    held_out = fitted.raw(total / np.maximum(votes, 1))
-    return Candidate("forest", fitted, held_out, np.ones(len(data), dtype=bool))
+    return Candidate("forest", fitted, fitted.raw(total / np.maximum(votes, 1)))

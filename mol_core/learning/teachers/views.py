@@ -6,12 +6,12 @@ pattern of filled columns is a view with teachers of its own, and a row goes to 
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from mol_core.learning.setup import Setup
-from mol_core.learning.teachers.teacher import HeldOutMeans, Tabulated, Teacher
+from mol_core.learning.teachers.teacher import Teacher, tabulated
 from mol_core.problem.problem import Problem
 from mol_core.tables.columns import Column
 
@@ -52,24 +52,22 @@ def views(problem: Problem, training: np.ndarray) -> list[TeacherView]:
     ]
 
 
-def means_in(setup: Setup, view: TeacherView, t: int, teacher: Teacher) -> np.ndarray:
-    """(n, C) on the rows of this view and task, and 0 on the others."""
+def means_in(setup: Setup, view: TeacherView, teachers: Sequence[Teacher]) -> np.ndarray:
+    """(T, n, C) on the rows of this view and of each task, and 0 on the others."""
     problem = setup.problem
-    means = np.zeros((len(problem.table), problem.outputs))
-    if len(rows := np.flatnonzero(view.rows & (problem.task_weights[:, t] > 0))):
-        means[rows] = teacher.mean(problem.table, setup.encoded, rows)
+    means = np.zeros((len(teachers), len(problem.table), problem.outputs))
+    for t, teacher in enumerate(teachers):
+        if len(rows := np.flatnonzero(view.rows & (problem.task_weights[:, t] > 0))):
+            means[t, rows] = teacher.mean(problem.table, setup.encoded, rows)
     return means
 
 
-def joined(
-    seen: list[TeacherView], fitted: Sequence[tuple[np.ndarray, Teacher, HeldOutMeans]]
-) -> tuple[Teacher, HeldOutMeans]:
-    """One task's teacher, which answers each row as that row's view does."""
-    means, teachers, held = zip(*fitted, strict=True)
-    shares, mean, trust = Counter[str](), np.zeros_like(held[0].mean), 0.0
-    for view, teacher, own in zip(seen, teachers, held, strict=True):
+def joined(seen: list[TeacherView], teachers: Sequence[Teacher], means: np.ndarray) -> Teacher:
+    """One task's teacher, which answers each row as that row's view does: with its (n, C) means."""
+    shares, held_out, trust = Counter[str](), np.zeros_like(teachers[0].held_out), 0.0
+    for view, teacher in zip(seen, teachers, strict=True):
         shares.update({name: view.share * share for name, share in teacher.shares.items()})
-        mean += own.mean * view.rows[own.rows, None]
-        trust += own.trust * view.rows[own.rows].mean()
-    whole = Teacher(Tabulated(np.sum(means, axis=0), dict(shares)), 0, teachers[0].loss, None)
-    return whole, replace(held[0], mean=mean, trust=trust)
+        held_out += teacher.held_out * view.rows[teacher.rows, None]
+        trust += teacher.trust * view.rows[teacher.rows].mean()
+    rows, unseen, reference = teachers[0].rows, teachers[0].unseen, teachers[0].reference
+    return Teacher(tabulated(means), dict(shares), None, rows, held_out, unseen, reference, trust)
