@@ -14,7 +14,8 @@ import numpy as np
 
 from mol_core.front.presets import BALANCED
 from mol_core.learning.algorithm import ALGORITHMS, supervised
-from mol_core.learning.cover.covering import Cover, CoverSettings, cover
+from mol_core.learning.cover.covering import Cover, cover
+from mol_core.learning.cover.settings import CoverSettings
 from mol_core.learning.measuring.band import BAND_MODELS, LossSums
 from mol_core.learning.measuring.baselines import column_predictions, named, own_predictions
 from mol_core.learning.measuring.held_out import HeldOutRows, Scored, refit_and_score
@@ -32,10 +33,6 @@ from mol_core.tables import Partition
 
 # Trade-offs on the supervised front, beside the corners and the presets' weighted sums.
 SUPERVISED_MODELS = 9
-# The memory that the fits of free text may take together, and what one takes for each count of a
-# term and each cell of a sentence vector.
-TEXT_BYTES = 1.5e9
-BYTES_PER_CELL = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,12 +68,6 @@ class Outcome:
     baselines_measured: Measured
 
 
-def _fits_at_once(setup: Setup) -> int:
-    cells = sum(it.size for it in setup.problem.vectors.values())
-    cells += sum(it.size for it in setup.counts.values())
-    return max(2, int(TEXT_BYTES / (BYTES_PER_CELL * cells + 1)))
-
-
 @dataclass(eq=False)
 class Execution:
     setup: Setup
@@ -94,7 +85,7 @@ class Execution:
         setup, held_out, splits = self.setup, self.held_out, self.held_out.splits
         columns = {name: column_predictions(held_out, name) for name in setup.recipe.baseline}
         self.report("Fitting teachers and features", 0.05)
-        with self.workers.background(self.front, _fits_at_once(setup)) as threads:
+        with self.workers.background(self.front, setup.fits_at_once) as threads:
             mapper = map if setup.joint_class.parallel else threads
             keep = self._balanced if setup.joint_class.models_are_arrays else None
             timed = self._timed(mapper, "measuring")
@@ -189,22 +180,24 @@ class Execution:
 
         if not rivals:
             # A supervised study is its own rival.
-            chosen = front.compared
-            own = {it.split: replace(it.refit, models=it.refit.models[chosen]) for it in splits}
-            rivals = list(refit_and_score(held_out, list(own), own.__getitem__))
+            refits = {each.split: each.refit for each in splits}
+
+            def compared(split: Split) -> ParetoSet:
+                return replace(refits[split], models=refits[split].models[front.compared])
+
+            rivals = list(refit_and_score(held_out, list(refits), compared))
         raw, everyone = np.stack(list(baselines.values()), axis=3), np.arange(len(held_out.rows))
-        each = [held_out.sums([(everyone, raw[:, k])]) for k in range(raw.shape[1])]
         banded = spread(log_ratios(front.cover.solutions.weights), BAND_MODELS)
-        supervised_sums = LossSums.total([it.sums for it in rivals])
+        supervised_sums = LossSums.total([each.sums for each in rivals])
         best = self._best_class(supervised_sums)
-        balanced = held_out.joined(part for it in splits for part in it.predictions)
+        balanced = held_out.joined(part for each in splits for part in each.predictions)
         return Outcome(
             front,
             splits,
-            measured(LossSums.total([it.sums for it in splits]), banded),
+            measured(LossSums.total([each.sums for each in splits]), banded),
             balanced[..., front.cover.presets[BALANCED] if balanced.shape[2] > 1 else 0],
             measured(supervised_sums.take(best)),
-            held_out.joined(part for it in rivals for part in it.predictions)[..., best],
+            held_out.joined(part for each in rivals for part in each.predictions)[..., best],
             baselines,
-            measured(LossSums.diagonal(each)),
+            measured(held_out.sums([(everyone, raw)])),
         )

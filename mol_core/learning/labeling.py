@@ -7,11 +7,15 @@ from typing import Any
 import numpy as np
 
 from mol_core.learning.distributions import Distributions
-from mol_core.learning.sides import Sides
-from mol_core.problem.divergences import Divergence
-from mol_core.problem.problem import Problem
+from mol_core.learning.sides import Means, Sides
+from mol_core.problem.divergences import Divergence, divergence
+from mol_core.problem.losses import Square
 
 Losses = tuple[Divergence, ...]
+
+# The levels whose quantiles are averaged in the guides of sides.
+MIDDLE = (0.25, 0.75)
+TAILS = ((0.03, 0.2), (0.8, 0.97))
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,18 +62,61 @@ class Labeling:
         return replace(self, **arrays, sides=self.sides and self.sides.take(which))
 
     def with_sides(self, distributions: Distributions, index: np.ndarray) -> "Labeling":
-        """`index` (n, K) has each row's place in the distributions, for the sides."""
+        """`index` has, for each row of the table and each side, its place in the distributions."""
         own = (self.mass > 0) & [loss.side is not None for loss in self.losses]
-        used, places = np.unique(index[own], return_inverse=True)
+        used, places = np.unique(index[self.rows][own], return_inverse=True)
         index, label = np.full(own.shape, -1, dtype=np.int32), self.label.copy()
         index[own], label[own, 0] = places, distributions.mean[used][places]
         low = np.array([loss.side == "low" for loss in self.losses])
         return replace(self, label=label, sides=Sides(distributions.take(used), index, low))
 
+    def without_each(self, fold: np.ndarray, folds: int) -> "Labeling":
+        """A copy of the objectives for each fold, with no mass on the rows of that (n,) `fold`."""
+        mass = np.hstack([self.mass * (fold != omitted)[:, None] for omitted in range(folds)])
+        label = np.tile(self.label, (1, folds, 1))
+        floor, size = np.tile([self.floor, self.size], folds)
+        if sides := self.sides:
+            sides = replace(sides, index=np.tile(sides.index, folds), low=np.tile(sides.low, folds))
+        return Labeling(self.rows, mass, label, floor, size, self.losses * folds, sides)
+
+    @property
+    def kind(self) -> Means:
+        return self.sides or Means()
+
+    @property
+    def one_unit(self) -> bool:
+        """Whether all risks are in the target's own units, as those of sides are."""
+        return all(loss.side for loss in self.losses)
+
     @property
     def origin(self) -> float:
-        """`weighted` and `distances` take raw predictions less this."""
-        return self.sides.origin if self.sides and all(it.side for it in self.losses) else 0.0
+        """`weighted` and `distances` take raw predictions less this, to keep float32's digits."""
+        return self.sides.distributions.center if self.sides and self.one_unit else 0.0
+
+    def soft(self, weights: np.ndarray) -> bool:
+        """Whether the labels are like a teacher's, and so tell the curvature at the optimum."""
+        if self.sides:
+            return self.sides.taught
+        return bool(self.floor.any() or (self.mixed(weights)[1] > 0).mean() > 0.99)
+
+    def guides(self) -> tuple["Labeling", list["Labeling"]]:
+        """What trees and the scores of free text are fitted to, and more to add features from.
+
+        For sides that is each distribution's middle, and how far each tail is from it if the tails
+        vary. Square loss on those gives good features at a fraction of the cost.
+        """
+        if not (sides := self.sides):
+            return self, []
+        plain = replace(self, losses=(divergence(Square()),) * len(self.losses), sides=None)
+
+        def toward(values: np.ndarray, others: np.ndarray | float) -> Labeling:
+            label = np.where(sides.index >= 0, values[sides.index], others)
+            return replace(plain, label=label[..., None])
+
+        between, tails = sides.distributions.between, TAILS if sides.taught else ()
+        middle = between(*MIDDLE)
+        apart = [toward(between(*tail) - middle, 0.0) for tail in tails]
+        return toward(middle, self.label[..., 0]), apart
 
     def sample(self, size: int) -> tuple["Labeling", np.ndarray]:
         """At most about `size` rows and each one's chance. Drawing by mass keeps rare classes."""
@@ -172,8 +219,9 @@ class Labeling:
         return np.asarray(self.label_mass.sum(axis=0) @ weights / (self.mass @ weights).sum())[None]
 
 
-def true_labels(problem: Problem, training: np.ndarray) -> Labeling:
-    """The labeled rows as they are. Sides are still to be added."""
-    amounts, floor = problem.label_matrix(training), np.zeros(len(problem.objectives))
-    label = np.stack([problem.labels[o.target] for o in problem.objectives], axis=1)
-    return Labeling.normalized(amounts, label, floor, problem.losses)
+def best_constant(loss: Divergence, label: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """(C,) the mean of the (n, C) true labels that have a weight; for a side, their median."""
+    own = weights > 0
+    if loss.side:
+        return np.quantile(label[own], 0.5, axis=0, weights=weights[own], method="inverted_cdf")
+    return loss.link.average(weights @ np.nan_to_num(label), weights.sum(), weights[own].mean())

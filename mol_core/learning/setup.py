@@ -9,9 +9,9 @@ from scipy import sparse
 from mol_core.errors import InputError, Option
 from mol_core.learning.features.encoding import Encoder, fit_encoder
 from mol_core.learning.features.terms import Counts, Text, count_terms
-from mol_core.learning.features.word_scores import fit_words, score_count
+from mol_core.learning.features.word_scores import fit_words
 from mol_core.learning.features.words import Vocabulary, Words
-from mol_core.learning.labeling import Labeling
+from mol_core.learning.labeling import TAILS, Labeling
 from mol_core.learning.models.estimator import OwnEstimator
 from mol_core.learning.models.joint import JointClass
 from mol_core.learning.models.selection import BuiltInClass
@@ -21,6 +21,11 @@ from mol_core.problem.preparing.pool import Mapper
 from mol_core.problem.problem import Problem
 from mol_core.problem.recipe import Recipe
 from mol_core.tables.columns import Column
+
+# The memory that the fits of free text may take together, and what one takes for each count of a
+# term and each cell of a sentence vector.
+TEXT_BYTES = 1.5e9
+BYTES_PER_CELL = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,10 +48,18 @@ class Setup:
     def joint_class(self) -> JointClass:
         problem, recipe = self.problem, self.recipe
         if isinstance(recipe.model, str):
-            return BuiltInClass(problem, recipe, self.encoder, self.encoded)
+            # One text's scores are fitted already, and have nothing to interact with.
+            finished = len(self.encoder.parts) == len(self.encoder.words) == 1
+            return BuiltInClass(problem, recipe, self.encoder, self.encoded, finished)
         return OwnEstimator(
             recipe.model, problem, self.encoder, recipe.seed, self.jobs, self.backend
         )
+
+    @property
+    def fits_at_once(self) -> int:
+        cells = sum(vectors.size for vectors in self.problem.vectors.values())
+        cells += sum(counts.size for counts in self.counts.values())
+        return max(2, int(TEXT_BYTES / (BYTES_PER_CELL * cells + 1)))
 
     def of(self, split: Split) -> "Setup":
         """Folds share the encoder, which uses no label. A period's must not see later rows.
@@ -65,14 +78,14 @@ class Setup:
         """For teachers, with these columns too."""
         if not columns:
             return self
-        given = [it for it in columns if it in self.problem.given_vectors]
-        plain = [it for it in columns if it not in given]
+        given = [column for column in columns if column in self.problem.given_vectors]
+        plain = [column for column in columns if column not in given]
         more = fit_encoder(self.problem.table[training], plain, shared={})
         encoded = np.hstack([self.encoded, more.transform(self.problem.table, np.float32)])
         texts = self.texts + self._texts(columns, training)
         # Given vectors are read like those of a text that has no terms.
         none = sparse.csr_array((len(training), 0), dtype=np.float32)
-        texts += tuple(Text(it, Vocabulary({}, {}), none) for it in given)
+        texts += tuple(Text(column, Vocabulary({}, {}), none) for column in given)
         encoder = Encoder(self.encoder.parts + more.parts)
         return replace(self, encoder=encoder, encoded=encoded, texts=texts)
 
@@ -93,15 +106,19 @@ class Setup:
         return replace(self, encoder=encoder, encoded=encoded, texts=())
 
     def _texts(self, columns: tuple[Column, ...], training: np.ndarray) -> tuple[Text, ...]:
-        scores = score_count(self.problem)
-        counts = [self.counts[it.name] for it in columns if it.free_text]
+        problem, tasks = self.problem, len(self.problem.tasks)
+        # As many as `fit_words` gives.
+        scores = problem.outputs * (1 + tasks if tasks > 1 else 1)
+        scores += len(TAILS) if problem.sided.any() else 0
+        counts = [self.counts[column.name] for column in columns if column.free_text]
         # Without a key, different texts are different cases.
-        cases = self.problem.cases if counts and self.problem.keep_together else None
-        return tuple(it.text(training, scores, cases) for it in counts)
+        cases = problem.cases if counts and problem.keep_together else None
+        return tuple(own.text(training, scores, cases) for own in counts)
 
 
 def term_counts(problem: Problem) -> dict[str, Counts]:
-    return {it.name: count_terms(problem.table[it.name], it) for it in problem.free_text}
+    table = problem.table
+    return {column.name: count_terms(table[column.name], column) for column in problem.free_text}
 
 
 def set_up(
@@ -116,8 +133,11 @@ def set_up(
     """Refuses what cannot work. `jobs` and `backend` are joblib's, for a user's estimator."""
     training = (split or problem.full).training
     seen = training if problem.time else problem.full.training
-    texts = (it.name for it in problem.features if it.kind == "text" and not it.free_text)
-    shared = {name: shared_cells(problem.table[name][seen], problem.cases[seen]) for name in texts}
+    shared = {
+        column.name: shared_cells(problem.table[column.name][seen], problem.cases[seen])
+        for column in problem.features
+        if column.kind == "text" and not column.free_text
+    }
     encoder = fit_encoder(problem.table[seen], problem.features, shared, mapper)
     encoded = encoder.transform(problem.table, np.float32, mapper)
     setup = Setup(
@@ -129,7 +149,9 @@ def set_up(
         )
     setup.joint_class.check()
     setup = replace(setup, texts=setup._texts(problem.features, training))
-    for name in (it.column.name for it in setup.texts if not (split or it.vocabulary)):
+    wordless = [text.column.name for text in setup.texts if not text.vocabulary]
+    if wordless and split is None:
+        name = wordless[0]
         raise InputError(
             f"No word of {name!r} occurs in {FEWEST_CASES} different texts of different cases, so "
             f"a model could know none; add rows, with labels or without, or drop "

@@ -1,16 +1,56 @@
-"""The part of a labeling that judges sides: a distribution for each row and objective."""
+"""The part of a labeling that judges sides: a distribution for each row and objective.
 
-from collections.abc import Iterator
+`Means` has all that solving and tuning do differently for sides, as it is without them.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from mol_core.learning.distributions import Distributions
+from mol_core.problem.divergences import Divergence
+from mol_core.problem.support import UNBOUNDED, Support, support_of
+
+# A side's loss is only curved near the label. So a row of penalty may pull a prediction at most
+# this share of the noise, or a search would start from a constant.
+PULL = 0.03
+# Sides are tuned at the median, at this quantile and at its mirror image.
+PROBED_LEVEL = 0.9
+
+
+class Means:
+    #: Decrements, as shares of the risk, at which to stop: in a trial of a penalty, and in a fold.
+    trial_decrement, fold_decrement = 5e-5, 3e-6
+    #: Whether a fold's models are worth a proof under a weak penalty.
+    proves_folds = True
+    #: How many waves of spread-out weights are solved before the others.
+    waves = 1
+    #: How far soft and hard labels move toward their mean for a start, since a link is infinite at
+    #: 0 and 1.
+    softening = 0.02, 0.3
+
+    @property
+    def unit(self) -> float:
+        """The order of an error in the raw prediction."""
+        return 1.0
+
+    def penalty_scale(self, rows: int) -> float:
+        """The share of the loss's curvature that a row of penalty stands for."""
+        return 1.0
+
+    def probes(self, losses: Sequence[Divergence]) -> np.ndarray:
+        """(M, K) weights to tune at, beside those of the tasks."""
+        return np.empty((0, len(losses)))
+
+    def support(self, targets: Iterable[np.ndarray]) -> Support:
+        """Where predictions are clipped, given each target's true labels."""
+        return UNBOUNDED
 
 
 @dataclass(frozen=True, eq=False)
-class Sides:
+class Sides(Means):
     """`index` (n, K) is a row's place in `distributions`, and -1 where it has no side's mass.
 
     `low` (K,) is true for a shortfall. Raw predictions are (n, 1, M), less an `origin`.
@@ -20,6 +60,30 @@ class Sides:
     index: np.ndarray
     low: np.ndarray
 
+    # A side's risk is mostly noise, and its curvature changes from row to row, which costs passes.
+    # So solves stop sooner, and a good start is worth one more wave.
+    trial_decrement, fold_decrement = 3e-4, 4e-5
+    proves_folds = False
+    waves = 2
+    softening = 0.0, 0.0
+
+    @property
+    def unit(self) -> float:
+        return self.distributions.deviation
+
+    def penalty_scale(self, rows: int) -> float:
+        most = PULL * rows * self.unit
+        return float(most / max(self.distributions.mean.std(), most))
+
+    def probes(self, losses: Sequence[Divergence]) -> np.ndarray:
+        lean = np.where(self.low, PROBED_LEVEL, 1 - PROBED_LEVEL)
+        both = np.where([loss.side is not None for loss in losses], [lean, 1 - lean], 0.5)
+        return np.asarray(both / both.sum(axis=1, keepdims=True))
+
+    def support(self, targets: Iterable[np.ndarray]) -> Support:
+        ends = np.array(list(map(support_of, targets)))
+        return float(ends.min()), float(ends.max())
+
     def take(self, which: np.ndarray | slice) -> "Sides":
         return replace(self, index=self.index[which])
 
@@ -27,11 +91,6 @@ class Sides:
     def taught(self) -> bool:
         """False for true labels, each of which is only blurred a little."""
         return bool(self.distributions.offsets.shape[1] > 2)
-
-    @property
-    def origin(self) -> float:
-        """Counted from here, predictions keep their digits in float32."""
-        return self.distributions.center
 
     @cached_property
     def _groups(self) -> list[tuple[np.ndarray, np.ndarray | slice, np.ndarray]]:

@@ -18,7 +18,6 @@ from mol_core.learning.features.boosting import (
     boost,
     rows_per_tree,
 )
-from mol_core.learning.features.guides import guides
 from mol_core.learning.features.trees import Trees
 from mol_core.learning.labeling import Labeling
 from mol_core.problem.limits import POOL_SAMPLE
@@ -54,7 +53,7 @@ def grow_trees(
         drawn = np.random.default_rng(seed).random(len(chance)) < chance
         labeling = replace(labeling, mass=labeling.mass / chance[:, None]).take(drawn)
         encoded, held = encoded[drawn], held[drawn]
-    labeling, tails = guides(labeling)
+    labeling, tails = labeling.guides()
     count, outputs = len(labeling), labeling.label.shape[2]
     rows_each = rows_per_tree(count, outputs)
     leaves = int(np.clip(np.sqrt(rows_each) / 3, 6, 40))

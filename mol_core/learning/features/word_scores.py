@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 
 from mol_core.learning.features.design import Design
-from mol_core.learning.features.guides import TAILS, guides
 from mol_core.learning.features.terms import Text
 from mol_core.learning.features.words import Words
 from mol_core.learning.labeling import Labeling
@@ -25,11 +24,6 @@ FOLDS, MANY_FOLDS = 5, 10
 FEW_ROWS = 500
 
 
-def score_count(problem: Problem) -> int:
-    tails = len(TAILS) * bool(problem.sided.any())
-    return problem.outputs * (1 + len(problem.tasks) * (len(problem.tasks) > 1)) + tails
-
-
 def inner_folds(
     problem: Problem, rows: np.ndarray, task: np.ndarray, label: np.ndarray, seed: int
 ) -> np.ndarray:
@@ -38,9 +32,8 @@ def inner_folds(
     So are the rows that have a text. A fold that held them all would be scored by no words.
     """
     unit, folds = problem.rows.unit[rows], MANY_FOLDS if len(rows) < FEW_ROWS else FOLDS
-    worded = (
-        problem.table[[it.name for it in problem.free_text]].notna().to_numpy()[rows].any(axis=1)
-    )
+    texts = problem.table[[column.name for column in problem.free_text]]
+    worded = texts.notna().to_numpy()[rows].any(axis=1)
     if problem.time:
         units = pd.Series(worded).groupby(unit).any()
         place = units.groupby(units).cumcount() * folds // units.groupby(units).transform("size")
@@ -60,7 +53,7 @@ def fit_words(
     problem: Problem, texts: Sequence[Text], encoded: np.ndarray, labeling: Labeling, seed: int
 ) -> list[Words]:
     """`encoded` has the other columns, on every row of the table."""
-    tasks, rows, (labeling, tails) = problem.task_shares, labeling.rows, guides(labeling)
+    tasks, rows, (labeling, tails) = problem.task_shares, labeling.rows, labeling.guides()
     equal = np.full(len(problem.objectives), 1 / len(problem.objectives))
     task = (labeling.mass @ tasks.T).argmax(axis=1)
     fold = inner_folds(problem, rows, task, labeling.mixed(equal)[1], seed)
@@ -74,8 +67,9 @@ def fit_words(
 
     shared = fitted(labeling, equal)
     # A task's scores say how it differs from the rest.
-    apart = [fitted(labeling, it) - shared for it in (tasks if len(tasks) > 1 else ())]
-    slopes = np.hstack([shared, *apart, *(fitted(it, equal) for it in tails)])[dense.shape[1] :]
+    apart = [fitted(labeling, own) - shared for own in tasks] if len(tasks) > 1 else []
+    apart += [fitted(tail, equal) for tail in tails]
+    slopes = np.hstack([shared, *apart])[dense.shape[1] :]
     ends = np.cumsum([part.shape[1] for part in parts])[:-1]
     mass = labeling.mass @ equal / (labeling.mass @ equal).sum()
     found = []

@@ -41,19 +41,13 @@ class LossSums:
 
     @classmethod
     def total(cls, parts: Sequence["LossSums"]) -> "LossSums":
-        by_objective = zip(*(it.losses for it in parts), strict=True)
-        misses = {k: reduce(add, (it.misses[k] for it in parts)) for k in parts[0].misses}
+        by_objective = zip(*(part.losses for part in parts), strict=True)
+        misses = {k: reduce(add, (part.misses[k] for part in parts)) for k in parts[0].misses}
         return cls([reduce(add, each) for each in by_objective], parts[0].weights, misses)
 
-    @classmethod
-    def diagonal(cls, parts: Sequence["LossSums"]) -> "LossSums":
-        """Objective k from part k."""
-        misses = {k: parts[k].misses[k] for k in parts[0].misses}
-        return cls([it.losses[k] for k, it in enumerate(parts)], parts[0].weights, misses)
-
     def take(self, models: slice) -> "LossSums":
-        misses = {k: it[:, models] for k, it in self.misses.items()}
-        return LossSums([it[:, models] for it in self.losses], self.weights, misses)
+        misses = {k: counts[:, models] for k, counts in self.misses.items()}
+        return LossSums([sums[:, models] for sums in self.losses], self.weights, misses)
 
     @cached_property
     def risks(self) -> np.ndarray:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mol_core.errors import InputError
+from mol_core.learning.labeling import best_constant
 from mol_core.learning.measuring.held_out import HeldOutRows, Scored
 from mol_core.problem.links import tilted
 from mol_core.problem.problem import Problem
@@ -26,13 +27,8 @@ def own_predictions(setup: "Setup", held_out: HeldOutRows, scored: Scored) -> np
     means = {CONSTANT: np.empty((len(rows), len(problem.objectives), problem.outputs))}
     for k, objective in enumerate(problem.objectives):
         weights = problem.label_weights(k, training, by_class=False)
-        total, count = weights @ np.nan_to_num(problem.labels[objective.target]), weights.sum()
-        means[CONSTANT][:, k] = problem.link.average(total, count, weights[weights > 0].mean())
-        if objective.side:
-            labels = problem.labels[objective.target][weights > 0]
-            means[CONSTANT][:, k] = np.quantile(
-                labels[:, 0], 0.5, weights=weights[weights > 0], method="inverted_cdf"
-            )
+        label = problem.labels[objective.target]
+        means[CONSTANT][:, k] = best_constant(problem.losses[k], label, weights)
     if teachers:
         wanted = problem.task_weights[rows] > 0
         frame, encoder = problem.table.iloc[rows], teachers.encoder

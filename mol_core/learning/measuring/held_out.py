@@ -73,11 +73,13 @@ class HeldOutRows:
         return losses
 
     def sums(self, predictions: Iterable[Predictions]) -> LossSums:
+        """Predictions are (n, K, C, M) if each objective has its own."""
         sums, misses = list[np.ndarray](), dict[int, np.ndarray]()
         for at, raw in predictions:
-            sums = sums or [np.zeros((block.shape[0], raw.shape[2])) for block in self.blocks]
+            sums = sums or [np.zeros((block.shape[0], raw.shape[-1])) for block in self.blocks]
             for k, block in enumerate(self.blocks):
-                sums[k] += block[:, at] @ (losses := self.losses(k, at, raw))
+                losses = self.losses(k, at, raw[:, k] if raw.ndim == 4 else raw)
+                sums[k] += block[:, at] @ losses
                 if self.problem.objectives[k].side:
                     counts = np.count_nonzero(losses, axis=0), np.count_nonzero(self.weights[at, k])
                     misses[k] = misses.get(k, 0) + np.array(np.broadcast_arrays(*counts))

@@ -9,46 +9,30 @@ from scipy import linalg
 from mol_core.learning.features.design import Design
 from mol_core.learning.labeling import Labeling
 from mol_core.learning.models.tuning import INNER_FOLDS, WEAK_PENALTY_ROWS, Attempt, Trial
-from mol_core.learning.sides import Sides
 from mol_core.learning.solvers.algebra import cholesky, solve_with
 from mol_core.learning.solvers.batched_loss import BatchedLoss, Chunk, squared_length
 from mol_core.learning.solvers.iterative import IterativeSolver
 from mol_core.learning.solvers.preconditioner import definite
 from mol_core.learning.solvers.solver import Solver
 
-# Shares of the risk that a solve may stop short: a trial, the sketch before them, a side's trial.
-TRIAL_DECREMENT = 5e-5
+# The share of the risk by which the sketch before the trials may stop short.
 SKETCH_DECREMENT = 3e-3
-SIDES_DECREMENT = 3e-4
-# A side's loss is only curved near the label. So a row of penalty may pull a prediction at most
-# this share of the noise, or a search would start from a constant.
-PULL = 0.03
-# How far labels move toward their mean for a start, since a link is infinite at 0 and 1.
-SOFTENING = {"soft": 0.02, "hard": 0.3}
 
 
 class IterativeTuner:
     def __init__(
         self, folds: Sequence[Sequence[Chunk]], labeling: Labeling, probes: np.ndarray
     ) -> None:
-        self.folds, self.floor, self.probes = folds, labeling.floor, probes
+        self.folds, self.labeling, self.probes = folds, labeling, probes
         self.weights, self.link = probes.mean(axis=0), labeling.losses[0].link
         self.overall = labeling.mean_label(self.weights)
-        self.origin = labeling.origin
-        self.decrement = SIDES_DECREMENT if labeling.sides else TRIAL_DECREMENT
+        self.origin, kind = labeling.origin, labeling.kind
         constant = self.link.raw(self.overall)[..., None] - self.origin
         spread = labeling.distances(np.repeat(constant, len(labeling), axis=0))[0]
-        self.size = float(self.weights @ (self.floor + spread))
-        soft = labeling.floor.any() or (labeling.mixed(self.weights)[1] > 0).mean() > 0.99
-        softening = SOFTENING["soft" if soft else "hard"]
-        if labeling.sides:
-            soft, softening = labeling.sides.taught, 0.0
-        self._linearize(partial(self._softened, softening))
-        self.curvature = float(self.systems[:, 0, 0].sum() / 2)
-        if labeling.sides:
-            known = labeling.sides.distributions
-            most = PULL * len(labeling) * known.deviation
-            self.curvature *= most / max(known.mean.std(), most)
+        self.size = float(self.weights @ (labeling.floor + spread))
+        soft = labeling.soft(self.weights)
+        self._linearize(partial(self._softened, kind.softening[0 if soft else 1]))
+        self.curvature = float(self.systems[:, 0, 0].sum() / 2) * kind.penalty_scale(len(labeling))
         if not soft:
             # Hard labels say little about the curvature at the optimum; a rough model does.
             columns = np.arange(self.systems.shape[1])
@@ -77,7 +61,7 @@ class IterativeTuner:
         self.systems = np.array([BatchedLoss(fold).total(system) for fold in self.folds])
 
     def trials(self, columns: np.ndarray, folds: int) -> Attempt:
-        return self._trials(columns, folds, self.probes, self.decrement)
+        return self._trials(columns, folds, self.probes, self.labeling.kind.trial_decrement)
 
     def _trials(
         self, columns: np.ndarray, folds: int, probes: np.ndarray, decrement: float
@@ -88,7 +72,7 @@ class IterativeTuner:
         if folds == 1:
             loss = BatchedLoss([chunk for part in parts[1:] for chunk in part.chunks])
         else:
-            loss = BatchedLoss([_without_each_fold(parts)])
+            loss = BatchedLoss([_without_each_fold(parts, self.labeling)])
         weights = linalg.block_diag(*[probes] * folds)
         fold_of = np.repeat(np.arange(folds), len(probes))
         last: np.ndarray | None = None
@@ -125,24 +109,15 @@ class IterativeTuner:
 
     def solver(self, columns: np.ndarray, trial: Trial) -> Solver:
         loss = BatchedLoss([chunk for fold in self.folds for chunk in fold]).select(columns)
-        return IterativeSolver(loss, self.floor, trial.penalty, trial.central)
+        return IterativeSolver(loss, self.labeling.floor, trial.penalty, trial.central)
 
 
-def _without_each_fold(parts: Sequence[BatchedLoss]) -> Chunk:
+def _without_each_fold(parts: Sequence[BatchedLoss], whole: Labeling) -> Chunk:
     """A small pool as one chunk, with a copy of the objectives for each fold that omits it."""
     designs, labelings = zip(*(chunk for part in parts for chunk in part.chunks), strict=True)
-    count, first = len(parts), labelings[0]
-    fold = np.repeat(np.arange(count), [sum(len(d) for d, _ in part.chunks) for part in parts])
-    rows, mass, label = (
-        np.concatenate([getattr(each, key) for each in labelings])
-        for key in ("rows", "mass", "label")
-    )
-    mass = np.hstack([mass * (fold != omitted)[:, None] for omitted in range(count)])
-    label, floor, size = np.tile(label, (1, count, 1)), *np.tile([first.floor, first.size], count)
-    if sides := first.sides:
-        index = np.vstack([each.sides.index for each in labelings])
-        sides = Sides(sides.distributions, np.tile(index, count), np.tile(sides.low, count))
-    labeling = Labeling(rows, mass, label, floor, size, first.losses * count, sides)
+    fold = np.repeat(np.arange(len(parts)), [sum(len(d) for d, _ in part.chunks) for part in parts])
+    order = np.searchsorted(whole.rows, np.concatenate([each.rows for each in labelings]))
+    labeling = whole.take(order).without_each(fold, len(parts))
     offsets = [design.offset for design in designs if design.offset is not None]
     dense = np.vstack([design.dense for design in designs])
     return Design(dense, None, np.vstack(offsets) if offsets else None), labeling

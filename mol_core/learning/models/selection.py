@@ -25,7 +25,7 @@ from mol_core.problem.holding_out.splits import (
 )
 from mol_core.problem.problem import Problem
 from mol_core.problem.recipe import Recipe
-from mol_core.problem.support import UNBOUNDED, Support, support_of
+from mol_core.problem.support import Support
 
 # The blocks that each class adds to the encoded columns, from the simplest class on.
 CLASSES = {
@@ -52,8 +52,6 @@ WORTH_IT = 0.002
 # Trees are judged on the one fold that they stopped on. On true labels they must also win by this
 # over the root of its rows, which is about a standard error.
 TREES_LUCK = 0.7
-# Sides are tuned at the median, at this quantile and at its mirror image.
-PROBED_LEVEL = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,12 +97,16 @@ class _Search:
 
 @dataclass(frozen=True, eq=False)
 class BuiltInClass:
-    """The class that the recipe names, or under `auto` the best of them."""
+    """The class that the recipe names, or under `auto` the best of them.
+
+    finished: the encoded columns are fitted already, so that `auto` has nothing to add to them.
+    """
 
     problem: Problem
     recipe: Recipe
     encoder: Encoder
     encoded: np.ndarray
+    finished: bool
     parallel: ClassVar[bool] = False
     models_are_arrays: ClassVar[bool] = True
 
@@ -114,8 +116,7 @@ class BuiltInClass:
 
     def fit(self, labeling: Labeling, *, noisy: bool) -> tuple[BuiltIn, Solver]:
         names = [self.recipe.model] if self.recipe.model != "auto" else self._within(len(labeling))
-        search = self._search(names, labeling, noisy=noisy)
-        return self._tuned(search, *search.best(names))
+        return self._best(names, self._search(names, labeling, noisy=noisy))
 
     def rivals(self, labeling: Labeling) -> tuple[BuiltIn, Callable[[np.ndarray], np.ndarray]]:
         """Few labels cannot tell which class is best, so each is solved, in one feature map."""
@@ -123,9 +124,9 @@ class BuiltInClass:
         names = self._within(labels)
         search = self._search(names, labeling, noisy=True)
         if labels >= SMALL_NOISY_POOL:
-            joint, solver = self._tuned(search, *search.best(names))
+            joint, solver = self._best(names, search)
             return joint, solver.fit
-        solvers = [self._tuned(search, *search.best([name]))[1] for name in names]
+        solvers = [self._best([name], search)[1] for name in names]
 
         def solve(weights: np.ndarray) -> np.ndarray:
             shape = len(names), len(weights), search.features.width, self.problem.outputs
@@ -143,28 +144,22 @@ class BuiltInClass:
             return ["linear", model]
         if model != "auto":
             return names[: names.index(model) + 1]
-        # One text's scores are fitted already, and have nothing to interact with.
-        alone = len(self.encoder.parts) == len(self.encoder.words) == 1
-        return names[: 1 if alone else 2 + (rows >= ROWS_FOR_TREES)]
+        return names[: 1 if self.finished else 2 + (rows >= ROWS_FOR_TREES)]
 
-    def _tuned(self, search: "_Search", name: str, trial: Trial) -> tuple[BuiltIn, Solver]:
+    def _best(self, names: list[str], search: _Search) -> tuple[BuiltIn, Solver]:
+        name, trial = search.best(names)
         chosen, columns = search.features.only(CLASSES[name])
         joint = BuiltIn(name, self.encoder, chosen, trial.penalty, search.support)
         return joint, search.tuner.solver(columns, trial)
 
-    def _search(self, names: list[str], labeling: Labeling, *, noisy: bool) -> "_Search":
+    def _search(self, names: list[str], labeling: Labeling, *, noisy: bool) -> _Search:
         problem, rows = self.problem, len(labeling)
         rng = np.random.default_rng(self.recipe.seed)
         tasks, unit = problem.task_shares, problem.rows.unit[labeling.rows]
         # Halfway to each task's corner: a class must serve the whole front, not only its middle.
-        probes = (tasks + 1 / tasks.shape[1]) / 2
-        support = UNBOUNDED
-        if labeling.sides:
-            lean = np.where(labeling.sides.low, PROBED_LEVEL, 1 - PROBED_LEVEL)
-            both = np.where(problem.sided, [lean, 1 - lean], 0.5)
-            probes = np.vstack([probes, both / both.sum(axis=1, keepdims=True)])
-            ends = np.array([support_of(it[labeling.rows]) for it in problem.labels.values()])
-            support = float(ends.min()), float(ends.max())
+        halfway, kind = (tasks + 1 / tasks.shape[1]) / 2, labeling.kind
+        probes = np.vstack([halfway, kind.probes(labeling.losses)])
+        support = kind.support(label[labeling.rows] for label in problem.labels.values())
         stratum = (labeling.mass @ tasks.T > 0) @ 2 ** np.arange(len(tasks))
         fold = split_units(unit, stratum, INNER_FOLDS, rng)
         forward = problem.time is not None and rows >= ROWS_TO_TUNE_FORWARD
@@ -199,7 +194,7 @@ class BuiltInClass:
         self, names: list[str], labeling: Labeling, held: np.ndarray, rng: np.random.Generator
     ) -> FeatureMap:
         """With the blocks of all these classes. Trees stop early on the `held` rows."""
-        wanted = {it for name in names for it in CLASSES[name]}
+        wanted = {block for name in names for block in CLASSES[name]}
         start = self.encoder.start
         if not wanted:
             return FeatureMap(self.encoded.shape[1], start=start)

@@ -10,6 +10,7 @@ import numpy as np
 
 from mol_core.learning.features.design import Design, row_slices, stack
 from mol_core.learning.labeling import Labeling
+from mol_core.learning.sides import Means
 from mol_core.learning.solvers.lbfgs import Done, Interrupt, Precondition, lbfgs
 from mol_core.problem.preparing.pool import Mapper
 
@@ -30,18 +31,8 @@ class BatchedLoss:
     mapper: Mapper = map
 
     @property
-    def outputs(self) -> int:
-        return int(self.chunks[0][1].label.shape[2])
-
-    @property
-    def sided(self) -> bool:
-        return self.chunks[0][1].sides is not None
-
-    @property
-    def unit(self) -> float:
-        """The order of an error in the raw prediction."""
-        sides = self.chunks[0][1].sides
-        return sides.distributions.deviation if sides else 1.0
+    def kind(self) -> Means:
+        return self.chunks[0][1].kind
 
     @cached_property
     def offsets(self) -> np.ndarray:
@@ -55,7 +46,7 @@ class BatchedLoss:
         return reduce(add, self.mapper(function, self.chunks))
 
     def _batches(self, coefficients: np.ndarray, dtype: type) -> Iterator[tuple[slice, np.ndarray]]:
-        count = -(-len(coefficients) * self.outputs // BATCH)
+        count = -(-coefficients[:, 0].size // BATCH)
         if origin := self.chunks[0][1].origin:
             coefficients = coefficients.copy()
             coefficients[:, 0] -= origin

@@ -15,12 +15,11 @@ from mol_core.learning.solvers.preconditioner import Preconditioner
 from mol_core.learning.solvers.solver import Solutions, Solver, apart, log_ratios, spread
 from mol_core.problem.preparing.pool import Mapper
 
-# Decrements, as shares of the risk, at which to stop: in a fold, in float32, and in float64.
-ROUGH = 3e-6
+# Decrements, as shares of the risk, at which to stop: in float32, and in float64.
 SINGLE = 1e-13
 DOUBLE = 1e-19
-# A side's risk is mostly noise, and its curvature changes from row to row, which costs passes.
-ROUGH_SIDES = 4e-5
+# A solve has stalled if it cannot prove this share of the risk.
+STALLED = 3e-6
 # Under a weak penalty a decrement misses the flat directions, so a fold proves this share.
 FLAT = 1e-3
 # A Hessian costs about this many passes, so a model that has taken as many gets its own.
@@ -60,9 +59,9 @@ class IterativeSolver:
                 self._anchors.append(index)
 
     def fit(self, weights: np.ndarray) -> np.ndarray:
-        if self.preconditioner.weak and not self.loss.sided:
+        if self.preconditioner.weak and self.loss.kind.proves_folds:
             return self.solve(weights, FLAT * weights @ self._sizes).models
-        enough = (ROUGH_SIDES if self.loss.sided else ROUGH) * weights @ self._sizes
+        enough = self.loss.kind.fold_decrement * weights @ self._sizes
         return self._in_waves(weights, lambda open_, _, decrement: decrement < enough[open_])
 
     def solve(self, weights: np.ndarray, slack: float | np.ndarray = 0.0) -> Solutions:
@@ -86,7 +85,8 @@ class IterativeSolver:
                 return np.asarray(done(open_, gradient, drop) | (proven[open_] < allowed[open_]))
 
             models = self._minimize(weights, models, record, np.float64)
-            if (proven > np.maximum(allowed, ROUGH * sizes)).any() and self.preconditioner.refine():
+            stalled = proven > np.maximum(allowed, STALLED * sizes)
+            if stalled.any() and self.preconditioner.refine():
                 models = self._minimize(weights, models, record, np.float64)
             self.remember(weights, models)
         penalties = self.penalty * squared_length(models)[:, None]
@@ -98,7 +98,7 @@ class IterativeSolver:
 
         The free intercept adds its gradient times its distance from the optimum, taken as a unit.
         """
-        intercept = self.loss.unit * np.abs(gradient[:, 0]).sum(axis=1)
+        intercept = self.loss.kind.unit * np.abs(gradient[:, 0]).sum(axis=1)
         return np.asarray(squared_length(gradient) / (4 * self.penalty) + intercept)
 
     def _in_waves(self, weights: np.ndarray, done: Done, *, remember: bool = True) -> np.ndarray:
@@ -106,9 +106,8 @@ class IterativeSolver:
         models = np.empty((len(weights), *self.central.shape))
         wave = 4 * weights.shape[1] + 2
         waves = [np.arange(len(weights))]
-        if len(self._anchors) < wave and len(weights) > 2 * wave:
-            # Under a side, a good start saves more passes, and is worth one more wave.
-            ends = [wave, 3 * wave][: 1 + (self.loss.sided and len(weights) > 6 * wave)]
+        ends = [end for end in (wave, 3 * wave)[: self.loss.kind.waves] if len(weights) > 2 * end]
+        if len(self._anchors) < wave and ends:
             first = spread(log_ratios(weights), ends[-1])
             waves = [*np.split(first, ends[:-1]), np.setdiff1d(waves[0], first)]
         for members in waves:

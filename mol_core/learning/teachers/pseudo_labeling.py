@@ -1,6 +1,6 @@
 """Steps 1 and 2: one teacher per task, and their pseudo-labels on the pool."""
 
-from functools import partial, reduce
+from functools import partial
 
 import numpy as np
 
@@ -28,7 +28,7 @@ def fit_teachers(setup: Setup, training: np.ndarray) -> Teachers:
     """From the labeled `training` rows."""
     problem, seen = setup.problem, views(setup.problem, training)
     sides, floor = SideTeachers(setup, training), np.zeros(len(problem.objectives))
-    per_view, means = [], []
+    per_view, means = [], list[np.ndarray]()
     for view in seen:
         own = sides.setup.seeing(view.columns, training)
         per_view.append(each := _fit_each(own, training))
@@ -40,7 +40,7 @@ def fit_teachers(setup: Setup, training: np.ndarray) -> Teachers:
             means.append(means_in(own, view, each))
     if means:
         per_task = zip(*per_view, strict=True)
-        each = list(map(partial(joined, seen), per_task, reduce(np.add, means)))
+        each = list(map(partial(joined, seen), per_task, np.asarray(sum(means))))
     costs, portable = tuple(map(problem.costs, range(len(floor)))), not problem.informed
     return sides.completed(
         Teachers(each, setup.encoder, problem.task_of, costs, problem.losses, floor, portable)
@@ -73,7 +73,7 @@ def pseudo_label(setup: Setup, training: np.ndarray, teachers: Teachers) -> Labe
     if teachers.distributions is None:
         return labeling
     distributions, index = teachers.distributions
-    return labeling.with_sides(distributions, index[labeling.rows][:, problem.task_of])
+    return labeling.with_sides(distributions, index[:, problem.task_of])
 
 
 def _trust(data: TeacherData, held_out: np.ndarray) -> float:

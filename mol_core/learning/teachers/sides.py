@@ -8,7 +8,7 @@ import numpy as np
 from mol_core.learning.distributions import Distributions, levels
 from mol_core.learning.features.design import Design
 from mol_core.learning.features.word_scores import inner_folds
-from mol_core.learning.labeling import Labeling, true_labels
+from mol_core.learning.labeling import Labeling
 from mol_core.learning.setup import Setup
 from mol_core.learning.solvers.wide import cross_fit, side_by_side
 from mol_core.learning.teachers import smooth, trees
@@ -161,7 +161,9 @@ def _with_label(quantiles: np.ndarray, label: np.ndarray, trust: np.ndarray) -> 
 def blurred_labels(setup: Setup, training: np.ndarray) -> Labeling:
     """The supervised baseline. A side's loss has a kink at the label, which blurring rounds off."""
     problem, rng = setup.problem, np.random.default_rng(setup.recipe.seed)
-    labeling = true_labels(problem, training)
+    amounts, floor = problem.label_matrix(training), np.zeros(len(problem.objectives))
+    label = np.stack([problem.labels[objective.target] for objective in problem.objectives], axis=1)
+    labeling = Labeling.normalized(amounts, label, floor, problem.losses)
     if not problem.sided.any():
         return labeling
     parts, index = list[Distributions](), np.zeros((len(training), len(problem.tasks)), dtype=int)
@@ -172,9 +174,7 @@ def blurred_labels(setup: Setup, training: np.ndarray) -> Labeling:
         lowest, highest = support_of(label)
         outward = reach * (1.0 * (label >= highest) - (label <= lowest))
         parts.append(Distributions.around(label + outward, reach))
-    return labeling.with_sides(
-        Distributions.joined(parts), index[labeling.rows][:, problem.task_of]
-    )
+    return labeling.with_sides(Distributions.joined(parts), index[:, problem.task_of])
 
 
 def _pilot_error(data: TeacherData, rng: np.random.Generator) -> float:
