@@ -30,15 +30,11 @@ def takes_columns(estimator: Any, encoder: Encoder) -> bool:
     )
 
 
-def columns_for(encoder: Encoder, frame: pd.DataFrame) -> pd.DataFrame:
-    """A vectorizer takes no missing text, so that is an empty one."""
-    return frame[encoder.names].fillna({part.column.name: "" for part in encoder.words})
-
-
 def inputs_for(estimator: Any, encoder: Encoder, frame: pd.DataFrame) -> Any:
-    if takes_columns(estimator, encoder):
-        return columns_for(encoder, frame)
-    return encoder.transform(frame)
+    if not takes_columns(estimator, encoder):
+        return encoder.transform(frame)
+    # A vectorizer takes no missing text, so that is an empty one.
+    return frame[encoder.names].fillna({part.column.name: "" for part in encoder.words})
 
 
 def model_inputs(estimator: Any, encoder: Encoder, frame: pd.DataFrame) -> Any:

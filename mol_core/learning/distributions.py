@@ -5,7 +5,7 @@ is then piecewise linear, and the expected excess E(g - Y)+ is the integral of F
 slope F(g). The expected shortfall is the excess less (g - mean).
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -43,6 +43,7 @@ class Distributions:
 
     mean: np.ndarray
     offsets: np.ndarray
+    _tables: dict[type, np.ndarray] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def smoothed(cls, quantiles: np.ndarray, support: Support) -> "Distributions":
@@ -69,7 +70,8 @@ class Distributions:
 
     @classmethod
     def joined(cls, parts: "list[Distributions]") -> "Distributions":
-        return cls(*(np.concatenate([vars(it)[key] for it in parts]) for key in cls.__match_args__))
+        means, offsets = [part.mean for part in parts], [part.offsets for part in parts]
+        return cls(np.concatenate(means), np.concatenate(offsets))
 
     def __len__(self) -> int:
         return len(self.mean)
@@ -80,7 +82,7 @@ class Distributions:
     def between(self, low: float, high: float) -> np.ndarray:
         """(n,) the mean of the quantiles from one level to another, or the quantile at one."""
         known = levels(self.offsets.shape[1])
-        shares = [np.interp(np.linspace(low, high, 50), known, it) for it in np.eye(len(known))]
+        shares = [np.interp(np.linspace(low, high, 50), known, unit) for unit in np.eye(len(known))]
         return np.asarray(self.mean + self.offsets @ np.mean(shares, axis=1))
 
     @cached_property
@@ -96,10 +98,6 @@ class Distributions:
     def variance(self) -> np.ndarray:
         a, b = self.offsets[:, :-1].astype(float), self.offsets[:, 1:]
         return np.asarray((a * a + a * b + b * b) / 3 @ np.diff(levels(self.offsets.shape[1])))
-
-    @cached_property
-    def _tables(self) -> dict[type, np.ndarray]:
-        return {}
 
     def _table(self, dtype: type) -> np.ndarray:
         """(n * (Q + 1), 4) per row and piece: its start, and there the excess, F and density / 2.
@@ -123,7 +121,7 @@ class Distributions:
         for part in row_slices(len(rows), max(CELLS // error.shape[1], 1)):
             at, own = rows[part], error[part]
             # Along the rows, each comparison is one long loop, however few the models.
-            knots, across = (np.ascontiguousarray(it.T) for it in (self.offsets[at], own))
+            knots, across = np.ascontiguousarray(self.offsets[at].T), np.ascontiguousarray(own.T)
             piece = np.add.reduce((knots[:, None] <= across).view(np.uint8), dtype=np.uint8)
             start, area, below, half = np.moveaxis(
                 table.take(piece.T + (count + 1) * at[:, None], axis=0), 2, 0

@@ -32,4 +32,5 @@ def test_splits_stop_waiting_for_a_front_that_fails(monkeypatch, failure):
     before = set(threading.enumerate())
     with pytest.raises(failure):
         quick(groups(), **PER_GROUP, jobs=4)
-    assert not [it for it in set(threading.enumerate()) - before if "ThreadPool" in it.name]
+    started = set(threading.enumerate()) - before
+    assert not [thread for thread in started if "ThreadPool" in thread.name]

@@ -6,12 +6,7 @@ import numpy as np
 from scipy.spatial.distance import pdist, squareform
 
 from mol_core.errors import InputError, Option
-from mol_core.learning.features.feature_map import (
-    SPLINE_DEGREE,
-    Kernel,
-    Polynomial,
-    Splines,
-)
+from mol_core.learning.features.feature_map import SPLINE_DEGREE, Kernel, Polynomial, Splines
 from mol_core.problem.limits import MAX_FEATURES
 
 # Quantiles and scales are steady long before this many rows.
@@ -66,9 +61,8 @@ def fit_polynomial(
     columns, degree = polynomial_shape(encoded, degree)
     if degree < 2:
         return None
-    terms = Polynomial(columns, np.array(degree), np.ones(1)).transform(
-        sample_rows(encoded, SHAPE_ROWS, rng)
-    )
+    sample = sample_rows(encoded, SHAPE_ROWS, rng)
+    terms = Polynomial(columns, np.array(degree), np.ones(1)).transform(sample)
     # Shrinking a rare term's spread to 1 is safe; blowing a tiny one up to 1 is not.
     return Polynomial(columns, np.array(degree), 1 / np.maximum(terms.std(axis=0), 1))
 

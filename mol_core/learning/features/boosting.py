@@ -66,7 +66,7 @@ class Boosted:
     def trees(self) -> list[dict[str, str]]:
         """The first booster's trees, by round and then by output, in LightGBM's text format."""
         text = self.boosters[0].model_to_string(self.rounds) if self.rounds else ""
-        return [dict(re.findall(r"(\w+)=(.*)", it)) for it in re.findall(TREE, text)]
+        return [dict(re.findall(r"(\w+)=(.*)", tree)) for tree in re.findall(TREE, text)]
 
 
 def rows_per_tree(rows: int, outputs: int) -> int:

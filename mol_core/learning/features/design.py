@@ -75,8 +75,8 @@ class Design:
         return np.asarray(gram)
 
     def take(self, rows: np.ndarray | slice) -> "Design":
-        leaves, offset = (None if it is None else it[rows] for it in (self.leaves, self.offset))
-        return Design(self.dense[rows], leaves, offset)
+        leaves = None if self.leaves is None else self.leaves[rows]
+        return Design(self.dense[rows], leaves, None if self.offset is None else self.offset[rows])
 
     def less_offset(self, raw: np.ndarray) -> np.ndarray:
         return raw if self.offset is None else raw - self.offset

@@ -57,7 +57,7 @@ class Counts:
     @property
     def size(self) -> int:
         """The counts that are not 0, over all rows."""
-        return int(sum(np.diff(it.indptr)[self.codes].sum() for it in self.counts.values()))
+        return int(sum(np.diff(own.indptr)[self.codes].sum() for own in self.counts.values()))
 
     def text(self, training: np.ndarray, scores: int, cases: np.ndarray | None = None) -> Text:
         """The vocabulary and its frequencies come from the `training` rows alone.

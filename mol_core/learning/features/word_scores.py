@@ -63,7 +63,7 @@ def fit_words(
     def fitted(guide: Labeling, weights: np.ndarray) -> np.ndarray:
         offset = np.repeat(problem.link.raw(guide.mean_label(weights)), len(rows), axis=0)
         design = Design(dense, words, np.nan_to_num(offset))
-        return cross_fit(design, guide.merged(weights), fold).coefficients
+        return cross_fit(design, guide.merged(weights), fold)
 
     shared = fitted(labeling, equal)
     # A task's scores say how it differs from the rest.

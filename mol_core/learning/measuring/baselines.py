@@ -8,7 +8,6 @@ from mol_core.errors import InputError
 from mol_core.learning.labeling import best_constant
 from mol_core.learning.measuring.held_out import HeldOutRows, Scored
 from mol_core.problem.links import tilted
-from mol_core.problem.problem import Problem
 
 if TYPE_CHECKING:
     from mol_core.learning.setup import Setup
@@ -58,14 +57,13 @@ def column_predictions(held_out: HeldOutRows, name: str) -> np.ndarray:
             f"The baseline {name!r} is empty on {cells.isna().sum():,} labeled rows; fill them in, "
             "so that it is measured on the same rows as the front."
         )
-    if problem.columns[name].kind in ("number", "boolean") and problem.outputs == 1:
+    link, target = problem.link, problem.objectives[0].target
+    numbers = problem.columns[name].kind in ("number", "boolean") and problem.outputs == 1
+    if numbers and cells.astype(float).between(link.low, link.high).all():
         mean = cells.to_numpy(dtype=float)[:, None]
-        usable = (mean >= problem.link.low) & (mean <= problem.link.high)
+    elif problem.classes and cells.isin(problem.table[target]).all():
+        mean = problem.coded(cells, target)
     else:
-        usable = np.zeros(1, dtype=bool)
-    if not usable.all() and _names_classes(problem, name, held_out.rows):
-        mean, usable = problem.coded(cells, problem.objectives[0].target), np.ones(1, dtype=bool)
-    if not usable.all():
         wanted = "its predictions, in the target's units"
         if problem.classes:
             wanted = "its predicted class"
@@ -73,9 +71,4 @@ def column_predictions(held_out: HeldOutRows, name: str) -> np.ndarray:
         raise InputError(
             f"The baseline {name!r} does not suit this study; the column must hold {wanted}."
         )
-    return np.repeat(problem.link.raw(mean)[:, None], len(problem.objectives), axis=1)
-
-
-def _names_classes(problem: Problem, name: str, rows: np.ndarray) -> bool:
-    target = problem.table[problem.objectives[0].target]
-    return bool(problem.classes) and bool(problem.table[name].iloc[rows].isin(target).all())
+    return np.repeat(link.raw(mean)[:, None], len(problem.objectives), axis=1)

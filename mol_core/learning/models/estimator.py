@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import joblib
 import numpy as np
@@ -21,24 +21,6 @@ from mol_core.problem.problem import Problem
 NO_WEIGHT = 1e-9
 
 
-def _check_estimator(estimator: Any, problem: Problem) -> None:
-    name = type(estimator).__name__
-    if weight_keyword(estimator) is None:
-        raise InputError(
-            f"{name}.fit takes no sample_weight, which is how a trade-off reaches it; choose an "
-            "estimator that does."
-        )
-    if bool(problem.classes) != is_classifier(estimator) or (
-        problem.classes and not hasattr(estimator, "predict_proba")
-    ):
-        wanted = "a classifier with predict_proba" if problem.classes else "a regressor"
-        raise InputError(f"{name} cannot minimize this study's loss; pass {wanted}.")
-    if len({loss.key for loss in problem.losses}) > 1:
-        raise InputError(
-            f"{name} has one loss; use the same for all objectives, or a built-in model."
-        )
-
-
 @dataclass(frozen=True, eq=False)
 class OwnEstimator:
     """A model is a fitted clone. `backend` is joblib's, or None for its default."""
@@ -53,7 +35,20 @@ class OwnEstimator:
     models_are_arrays: ClassVar[bool] = False
 
     def check(self) -> None:
-        _check_estimator(self.template, self.problem)
+        estimator, classes = self.template, self.problem.classes
+        if weight_keyword(estimator) is None:
+            raise InputError(
+                f"{self.name}.fit takes no sample_weight, which is how a trade-off reaches it; "
+                "choose an estimator that does."
+            )
+        lacks_chances = classes and not hasattr(estimator, "predict_proba")
+        if bool(classes) != is_classifier(estimator) or lacks_chances:
+            wanted = "a classifier with predict_proba" if classes else "a regressor"
+            raise InputError(f"{self.name} cannot minimize this study's loss; pass {wanted}.")
+        if len({loss.key for loss in self.problem.losses}) > 1:
+            raise InputError(
+                f"{self.name} has one loss; use the same for all objectives, or a built-in model."
+            )
 
     @property
     def name(self) -> str:
@@ -68,12 +63,10 @@ class OwnEstimator:
             means = [mean_from(model, inputs, classes, link) for model in models]
         return np.stack([link.raw(mean) for mean in means], axis=2)
 
-    def fit(self, labeling: Labeling, *, noisy: bool) -> tuple["OwnEstimator", "EstimatorSolver"]:
+    def fit(self, labeling: Labeling, *, noisy: bool) -> tuple[Self, "EstimatorSolver"]:
         return self, EstimatorSolver(self, labeling)
 
-    def rivals(
-        self, labeling: Labeling
-    ) -> tuple["OwnEstimator", Callable[[np.ndarray], np.ndarray]]:
+    def rivals(self, labeling: Labeling) -> tuple[Self, Callable[[np.ndarray], np.ndarray]]:
         return self, EstimatorSolver(self, labeling).fit
 
 

@@ -104,7 +104,8 @@ class _Surface:
 
         move, limited = np.zeros(count), np.isfinite(room)
         if (room < 0).any():
-            move = program.unlimited().lowest(np.eye(count)[limited], -room[limited], move)
+            unlimited = _Program(self, program.bounds, np.full(count, np.inf))
+            move = unlimited.lowest(np.eye(count)[limited], -room[limited], move)
             if (self.change(move) > room + margin / 2).any():
                 return move
         if callable(scalarizer.rule):
@@ -149,9 +150,6 @@ class _Program:
     bounds: list[tuple[float, float]]
     room: np.ndarray
 
-    def unlimited(self) -> "_Program":
-        return _Program(self.surface, self.bounds, np.full(len(self.room), np.inf))
-
     def allows(self, move: np.ndarray) -> bool:
         return bool((self.surface.change(move) <= self.room + EXACT).all())
 
@@ -171,12 +169,12 @@ class _Program:
     def smooth(self, score: Score, gradient: Gradient, start: np.ndarray) -> np.ndarray:
         surface, origin = self.surface, np.zeros(len(start))
         level, size = score(origin), np.abs(gradient(origin)).max() or 1.0
+
+        def slope(x: np.ndarray) -> np.ndarray:
+            return np.append(gradient(surface.change(x[:-1])) @ surface.jacobian(x[:-1]), 0) / size
+
         return self._run(
-            lambda x: (score(surface.change(x[:-1])) - level) / size,
-            lambda x: (
-                np.append(gradient(surface.change(x[:-1])) @ surface.jacobian(x[:-1]), 0) / size
-            ),
-            np.append(start, 0),
+            lambda x: (score(surface.change(x[:-1])) - level) / size, slope, np.append(start, 0)
         )
 
     def _run(self, score: Score, gradient: Gradient, start: np.ndarray, *more: Any) -> np.ndarray:

@@ -4,7 +4,6 @@ All inner folds are solved at once by conjugate gradients, while the penalty fal
 A ridge shrinks the predictions' spread along with the noise, so each step is also tried stretched.
 """
 
-from dataclasses import dataclass
 from typing import cast
 
 import numpy as np
@@ -12,6 +11,7 @@ from scipy import sparse, special
 
 from mol_core.learning.features.design import Design, row_slices
 from mol_core.learning.labeling import Labeling
+from mol_core.problem.divergences import Divergence
 
 # Penalties, in rows: one row of length 1 adds this much curvature to the loss.
 PENALTY_ROWS = 16 / 4.0 ** np.arange(9)
@@ -28,25 +28,11 @@ MOST_PASSES = 12
 LONGEST_MOVE = 2.0
 
 
-@dataclass(frozen=True, eq=False)
-class CrossFit:
-    """coefficients: (P, C, folds), each without one fold. `fold` (n,) is each row's."""
+def cross_fit(design: Design, labeling: Labeling, fold: np.ndarray) -> np.ndarray:
+    """(P, C, folds) coefficients, each without the rows of one (n,) `fold`.
 
-    coefficients: np.ndarray
-    fold: np.ndarray
-
-    @property
-    def mean(self) -> np.ndarray:
-        """(P, C) the model for new rows."""
-        return np.asarray(self.coefficients.mean(axis=2))
-
-    def held_out(self, design: Design) -> np.ndarray:
-        """(n, C) each row's raw prediction by the model that did not see it."""
-        return np.asarray(design.raw(self.coefficients)[np.arange(len(design)), :, self.fold])
-
-
-def cross_fit(design: Design, labeling: Labeling, fold: np.ndarray) -> CrossFit:
-    """Lower the sum of the labeling's objectives from the design's offset, which it must have."""
+    They lower the sum of the labeling's objectives from the design's offset, which it must have.
+    """
     assert design.offset is not None
     shape = design.width, labeling.label.shape[2], fold.max() + 1
     coefficients, own = np.zeros(shape, dtype=np.float32), np.flatnonzero(labeling.mass.any(axis=1))
@@ -64,7 +50,16 @@ def cross_fit(design: Design, labeling: Labeling, fold: np.ndarray) -> CrossFit:
         features = Design(design.dense, words)
         path = _Path(features, offset, labeling.take(own), fold[own], shape[2])
         coefficients[columns] = path.best()
-    return CrossFit(coefficients, fold)
+    return coefficients
+
+
+def cross_predict(
+    design: Design, mass: np.ndarray, label: np.ndarray, loss: Divergence, fold: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The (P, C) model for new rows, and what is added to each row's offset when it is held out."""
+    coefficients = cross_fit(design, Labeling.single(mass, label, loss), fold)
+    held_out = design.raw(coefficients)[np.arange(len(design)), :, fold]
+    return coefficients.mean(axis=2), design.less_offset(held_out)
 
 
 class _Path:
@@ -121,11 +116,9 @@ class _Path:
         return risks
 
     def _residual(self, raw: np.ndarray) -> np.ndarray:
-        total, labeling = np.zeros_like(raw), self.labeling
-        for k, loss in enumerate(labeling.losses):
-            total += self.mass[:, k, None] * loss.gradient(
-                labeling.label[:, k, :, None], raw + self.offset
-            )
+        total, label = np.zeros_like(raw), self.labeling.label[..., None]
+        for k, loss in enumerate(self.labeling.losses):
+            total += self.mass[:, k, None] * loss.gradient(label[:, k], raw + self.offset)
         return total / self.curvature
 
     def _solve(self, penalty: float) -> None:

@@ -10,7 +10,7 @@ from mol_core.learning.features.design import Design
 from mol_core.learning.features.word_scores import inner_folds
 from mol_core.learning.labeling import Labeling
 from mol_core.learning.setup import Setup
-from mol_core.learning.solvers.wide import cross_fit, side_by_side
+from mol_core.learning.solvers.wide import cross_predict, side_by_side
 from mol_core.learning.teachers import smooth, trees
 from mol_core.learning.teachers.data import TeacherData, teacher_data
 from mol_core.learning.teachers.quantiles import QUANTILES, QuantileTeacher, interp_rows
@@ -138,11 +138,9 @@ def _word_spread(setup: Setup, rows: np.ndarray, data: TeacherData, size: np.nda
     everyone = Design(np.ones((words.shape[0], 1), dtype=np.float32), words)
     labeled = replace(everyone.take(rows), offset=np.ones_like(size))
     fold = inner_folds(setup.problem, rows, data.task, size, setup.recipe.seed)
-    fit = cross_fit(
-        labeled, Labeling.single(data.weight / data.weight.sum(), size, data.loss), fold
-    )
-    scores = everyone.times(fit.mean)
-    scores[rows] = labeled.less_offset(fit.held_out(labeled))
+    model, held_out = cross_predict(labeled, data.weight / data.weight.sum(), size, data.loss, fold)
+    scores = everyone.times(model)
+    scores[rows] = held_out
     return np.repeat(scores, 1 + setup.encoded.shape[1] // 3, axis=1)
 
 

@@ -1,14 +1,15 @@
-"""Linear and kernel teachers."""
+"""Linear and kernel teachers. Each predicts through a partial function, which can go to Dask."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from mol_core.learning.features.blocks import fit_kernel, sample_rows
 from mol_core.learning.features.design import row_slices
 from mol_core.learning.features.feature_map import Kernel
-from mol_core.learning.teachers.data import Candidate, TeacherData, with_tasks
+from mol_core.learning.teachers.data import Candidate, Predict, TeacherData, with_tasks
 from mol_core.learning.teachers.ridge import fit_ridge
 
 # Candidates in a blend learn from at most this many rows; trees make use of the rest.
@@ -32,23 +33,27 @@ CACHED_ROWS = 512
 Features = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
-@dataclass(frozen=True, eq=False)
-class PerTask:
-    """coefficients: (tasks, 1 + d, C)."""
+def _candidate(
+    name: str, predict: Predict, data: TeacherData, used: np.ndarray, on_used: np.ndarray
+) -> Candidate:
+    """`on_used` is held out on the rows that it learned from. The others are new to it."""
+    held_out = np.empty(data.label.shape)
+    held_out[used], held_out[~used] = on_used, predict(data.encoded[~used], data.task[~used])
+    return Candidate(name, predict, held_out)
 
-    coefficients: np.ndarray
 
-    def __call__(self, encoded: np.ndarray, task: np.ndarray) -> np.ndarray:
-        raw = np.empty((len(task), self.coefficients.shape[2]))
-        for number, own in enumerate(self.coefficients):
-            raw[task == number] = own[0] + encoded[task == number] @ own[1:]
-        return raw
+def _per_task(coefficients: np.ndarray, encoded: np.ndarray, task: np.ndarray) -> np.ndarray:
+    """`coefficients` are (tasks, 1 + d, C)."""
+    raw = np.empty((len(task), coefficients.shape[2]))
+    for number, own in enumerate(coefficients):
+        raw[task == number] = own[0] + encoded[task == number] @ own[1:]
+    return raw
 
 
 def constant(data: TeacherData) -> Candidate:
     """Where there is only free text."""
     raw = data.loss.link.raw(data.mean)
-    predict = PerTask(np.array([raw] * data.tasks))
+    predict = partial(_per_task, np.array([raw] * data.tasks))
     return Candidate("constant", predict, np.repeat(raw, len(data), axis=0))
 
 
@@ -63,85 +68,63 @@ def own_linear(data: TeacherData, rng: np.random.Generator | None = None) -> Can
         ridge = fit_ridge(np.hstack([np.ones((len(part), 1)), part.encoded]), part)
         held_out[own & used] = ridge.held_out
         coefficients.append(ridge.coefficients)
-    predict = PerTask(np.array(coefficients))
-    held_out[~used] = predict(data.encoded[~used], data.task[~used])
-    return Candidate("linear", predict, held_out)
-
-
-@dataclass(frozen=True, eq=False)
-class Shared:
-    """A ridge model on the rows of all tasks."""
-
-    features: Features
-    coefficients: np.ndarray
-
-    def __call__(self, encoded: np.ndarray, task: np.ndarray) -> np.ndarray:
-        raw = np.empty((len(task), self.coefficients.shape[1]))
-        for rows in row_slices(len(task), CACHED_ROWS):
-            raw[rows] = self.features(encoded[rows], task[rows]) @ self.coefficients
-        return raw
-
-
-@dataclass(frozen=True)
-class LinearFeatures:
-    tasks: int
-
-    def __call__(self, encoded: np.ndarray, task: np.ndarray) -> np.ndarray:
-        member = np.eye(self.tasks)[task]
-        parts = [np.ones((len(task), 1)), encoded, TASK_SIZE * member]
-        if self.tasks * encoded.shape[1] <= MAX_SLOPES:
-            slopes = member[:, :, None] * encoded[:, None, :]
-            parts.append(SLOPE_BY_TASK_SIZE * slopes.reshape(len(task), -1))
-        return np.hstack(parts)
-
-    def model(self, coefficients: np.ndarray) -> Shared:
-        return Shared(self, coefficients)
-
-
-@dataclass(frozen=True, eq=False)
-class KernelFeatures:
-    tasks: int
-    kernel: Kernel
-
-    def __call__(self, encoded: np.ndarray, task: np.ndarray) -> np.ndarray:
-        inputs = with_tasks(encoded.astype(np.float64), task, self.tasks)
-        # The linear part, weak as it is, takes over where no landmark is near.
-        linear = np.arcsinh(inputs) * self.kernel.stretch * LINEAR_SIZE
-        parts = [np.ones((len(task), 1)), linear, inputs[:, encoded.shape[1] :]]
-        return np.hstack([*parts, self.kernel.transform(inputs)])
-
-    def model(self, coefficients: np.ndarray) -> Shared:
-        """The kernel's coefficients go into its whitening, which spares the largest product."""
-        others, own = np.split(coefficients, [-self.kernel.width])
-        kernel = replace(self.kernel, whitening=self.kernel.whitening @ own)
-        return Shared(replace(self, kernel=kernel), np.vstack([others, np.eye(own.shape[1])]))
+    predict = partial(_per_task, np.array(coefficients))
+    return _candidate("linear", predict, data, used, held_out[used])
 
 
 def _shared(
-    name: str, features: LinearFeatures | KernelFeatures, data: TeacherData, used: np.ndarray
-) -> Candidate:
-    part = data.take(used)
-    ridge = fit_ridge(features(part.encoded, part.task), part)
-    predict, held_out = features.model(ridge.coefficients), np.empty(data.label.shape)
-    held_out[used] = ridge.held_out
-    held_out[~used] = predict(data.encoded[~used], data.task[~used])
-    return Candidate(name, predict, held_out)
+    features: Features, coefficients: np.ndarray, encoded: np.ndarray, task: np.ndarray
+) -> np.ndarray:
+    """A ridge model of all tasks."""
+    raw = np.empty((len(task), coefficients.shape[1]))
+    for rows in row_slices(len(task), CACHED_ROWS):
+        raw[rows] = features(encoded[rows], task[rows]) @ coefficients
+    return raw
+
+
+def _linear_features(tasks: int, encoded: np.ndarray, task: np.ndarray) -> np.ndarray:
+    member = np.eye(tasks)[task]
+    parts = [np.ones((len(task), 1)), encoded, TASK_SIZE * member]
+    if tasks * encoded.shape[1] <= MAX_SLOPES:
+        slopes = member[:, :, None] * encoded[:, None, :]
+        parts.append(SLOPE_BY_TASK_SIZE * slopes.reshape(len(task), -1))
+    return np.hstack(parts)
 
 
 def shared_linear(data: TeacherData, rng: np.random.Generator) -> Candidate:
     """Shared slopes, plus each task's penalized deviations from them."""
     used = data.some_units(LINEAR_ROWS, rng)
-    return _shared("shared linear", LinearFeatures(data.tasks), data, used)
+    part, features = data.take(used), partial(_linear_features, data.tasks)
+    ridge = fit_ridge(features(part.encoded, part.task), part)
+    predict = partial(_shared, features, ridge.coefficients)
+    return _candidate("shared linear", predict, data, used, ridge.held_out)
+
+
+def _kernel_features(
+    tasks: int, block: Kernel, encoded: np.ndarray, task: np.ndarray
+) -> np.ndarray:
+    inputs = with_tasks(encoded.astype(np.float64), task, tasks)
+    # The linear part, weak as it is, takes over where no landmark is near.
+    linear = np.arcsinh(inputs) * block.stretch * LINEAR_SIZE
+    parts = [np.ones((len(task), 1)), linear, inputs[:, encoded.shape[1] :]]
+    return np.hstack([*parts, block.transform(inputs)])
 
 
 def kernel(data: TeacherData, relevance: np.ndarray, rng: np.random.Generator) -> Candidate:
     """`relevance` (d,) stretches each encoded column."""
     used = data.some_units(KERNEL_ROWS // data.label.shape[1], rng)
-    inputs = with_tasks(data.encoded[used], data.task[used], data.tasks)
+    part = data.take(used)
+    inputs = with_tasks(part.encoded, part.task, data.tasks)
     apart = np.full(inputs.shape[1] - len(relevance), TASK_DISTANCE * np.linalg.norm(relevance) / 2)
     landmarks, stretch = sample_rows(inputs, LANDMARKS, rng), np.concatenate([relevance, apart])
     candidates = []
     for sharpness in SHARPNESS if len(data) <= ROWS_FOR_BOTH else [np.sqrt(np.prod(SHARPNESS))]:
-        fitted = fit_kernel(landmarks, stretch, sharpness=sharpness, size=1.0)
-        candidates.append(_shared("kernel", KernelFeatures(data.tasks, fitted), data, used))
+        block = fit_kernel(landmarks, stretch, sharpness=sharpness, size=1.0)
+        ridge = fit_ridge(_kernel_features(data.tasks, block, part.encoded, part.task), part)
+        # The kernel's coefficients go into its whitening, which spares the largest product.
+        others, own = np.split(ridge.coefficients, [-block.width])
+        block = replace(block, whitening=block.whitening @ own)
+        features = partial(_kernel_features, data.tasks, block)
+        predict = partial(_shared, features, np.vstack([others, np.eye(own.shape[1])]))
+        candidates.append(_candidate("kernel", predict, data, used, ridge.held_out))
     return min(candidates, key=lambda candidate: data.held_out_risk(candidate.held_out))

@@ -14,9 +14,8 @@ from mol_core.learning.features.design import Design, row_slices
 from mol_core.learning.features.terms import Text
 from mol_core.learning.features.word_scores import beside_words, inner_folds
 from mol_core.learning.features.words import PoolWords
-from mol_core.learning.labeling import Labeling
 from mol_core.learning.setup import Setup
-from mol_core.learning.solvers.wide import cross_fit, side_by_side
+from mol_core.learning.solvers.wide import cross_predict, side_by_side
 from mol_core.learning.teachers.blend import FittedBlend
 from mol_core.learning.teachers.data import TeacherData, with_tasks
 from mol_core.learning.teachers.teacher import Model, tabulated
@@ -133,8 +132,7 @@ def _ridges(
 
     def fitted(own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         mass = data.weight * own / (data.weight @ own)
-        fit = cross_fit(labeled, Labeling.single(mass, data.label, data.loss), fold)
-        return fit.mean, labeled.less_offset(fit.held_out(labeled))
+        return cross_predict(labeled, mass, data.label, data.loss, fold)
 
     shared, added = fitted(np.ones(len(data)))
     if data.tasks == 1:

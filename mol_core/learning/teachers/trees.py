@@ -1,6 +1,7 @@
 """Boosted trees and a forest as teachers. Both see the task as a feature."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from sklearn import config_context
@@ -35,14 +36,10 @@ COLUMNS_TRIED = 24
 SOFTENING = 0.02
 
 
-@dataclass(frozen=True, eq=False)
-class BoostedPredictor:
-    boosted: Boosted
-    start: np.ndarray
-    tasks: int
-
-    def __call__(self, encoded: np.ndarray, task: np.ndarray) -> np.ndarray:
-        return np.asarray(self.start + self.boosted.predict(with_tasks(encoded, task, self.tasks)))
+def _boosted_raw(
+    fitted: Boosted, start: np.ndarray, tasks: int, encoded: np.ndarray, task: np.ndarray
+) -> np.ndarray:
+    return np.asarray(start + fitted.predict(with_tasks(encoded, task, tasks)))
 
 
 def boosted(
@@ -50,12 +47,11 @@ def boosted(
 ) -> tuple[Candidate, np.ndarray, np.ndarray]:
     """The candidate, the (n,) rows that it really held out, and each encoded column's gain."""
     count, outputs = data.label.shape
+    most_units = UNITS_FOR_ALL_FOLDS if count > ROWS_FOR_ALL_FOLDS else count
     if data.latest is not None:
         # The first booster says when to stop. The second knows the latest rows too, and teaches.
         held = [data.latest, np.zeros(count, dtype=bool)]
-    elif len(np.unique(data.unit)) <= (
-        UNITS_FOR_ALL_FOLDS if count > ROWS_FOR_ALL_FOLDS else count
-    ):
+    elif len(np.unique(data.unit)) <= most_units:
         fold = split_units(data.unit, data.task, INNER_FOLDS, rng)
         held = [fold == number for number in np.unique(fold)]
     else:
@@ -76,7 +72,7 @@ def boosted(
     fitted = boost(rows, labeling, np.ones(1), np.repeat(start, count, axis=0), held, growth, seed)
     if data.latest is not None:
         fitted = replace(fitted, boosters=fitted.boosters[1:])
-    predict = BoostedPredictor(fitted, start, data.tasks)
+    predict = partial(_boosted_raw, fitted, start, data.tasks)
     gains = fitted.gains(inputs.shape[1])[: data.encoded.shape[1]]
     return Candidate("boosting", predict, fitted.raw), np.any(held, axis=0), gains
 

@@ -45,5 +45,5 @@ def warp_for(data: TeacherData, rng: np.random.Generator) -> Warp | None:
     plain = own_linear(data, rng).held_out
     rooted = warp.inverse(own_linear(replace(data, label=warp(data.label)), rng).held_out)
     weight = data.weight if data.latest is None else data.weight * data.latest
-    before, after = (weight @ np.abs(it[:, 0] - label) for it in (plain, rooted))
+    before, after = (weight @ np.abs(mean[:, 0] - label) for mean in (plain, rooted))
     return warp if after <= BENT * before else None

@@ -20,7 +20,7 @@ def drawn(loss, classes):
     words = sparse.random_array((ROWS, 60), density=0.1, rng=rng, dtype=np.float32).tocsr()
     raw = words @ rng.normal(size=(60, max(classes, 1)))
     if classes:
-        label = np.eye(classes)[[rng.choice(classes, p=it) for it in softmax(raw, axis=1)]]
+        label = np.eye(classes)[[rng.choice(classes, p=row) for row in softmax(raw, axis=1)]]
     else:
         label = rng.poisson(np.exp(raw / 2)).astype(float)
     loss = divergence(loss_named(loss), classes)
@@ -51,7 +51,6 @@ def test_each_fold_solves_its_ridge_without_its_own_rows(loss, classes, monkeypa
 def test_labels_that_are_noise_leave_almost_nothing():
     (design, labeling), fold = drawn("square", 0), np.arange(ROWS) % FOLDS
     noise = labeling.take(np.random.default_rng(1).permutation(ROWS))
-    spreads = [
-        design.times(wide.cross_fit(design, it, fold).mean).std() for it in (noise, labeling)
-    ]
+    models = [wide.cross_fit(design, each, fold).mean(axis=2) for each in (noise, labeling)]
+    spreads = [design.times(model).std() for model in models]
     assert spreads[0] < 0.25 * spreads[1]

@@ -29,26 +29,35 @@ POOLING = "1_Pooling/config.json"
 @pytest.mark.parametrize(
     ("files", "pooled"),
     [
-        ({}, lambda it: it.mean(axis=0)),
-        ({POOLING: {"pooling_mode_cls_token": True, "include_prompt": True}}, lambda it: it[0]),
-        ({POOLING: {"pooling_mode_max_tokens": True}}, lambda it: it.max(axis=0)),
-        ({POOLING: {"pooling_mode": "lasttoken"}}, lambda it: it[-1]),
-        ({POOLING: {"pooling_mode": "weightedmean"}}, lambda it: np.arange(1, len(it) + 1) @ it),
+        ({}, lambda tokens: tokens.mean(axis=0)),
+        (
+            {POOLING: {"pooling_mode_cls_token": True, "include_prompt": True}},
+            lambda tokens: tokens[0],
+        ),
+        ({POOLING: {"pooling_mode_max_tokens": True}}, lambda tokens: tokens.max(axis=0)),
+        ({POOLING: {"pooling_mode": "lasttoken"}}, lambda tokens: tokens[-1]),
+        (
+            {POOLING: {"pooling_mode": "weightedmean"}},
+            lambda tokens: np.arange(1, len(tokens) + 1) @ tokens,
+        ),
         (
             {POOLING: {"pooling_mode": ["mean_sqrt_len_tokens", "cls"]}},
-            lambda it: np.r_[it.sum(axis=0) / np.sqrt(len(it)), it[0]],
+            lambda tokens: np.r_[tokens.sum(axis=0) / np.sqrt(len(tokens)), tokens[0]],
         ),
         (
             {POOLING: {"pooling_mode_cls_token": True, "pooling_mode_mean_sqrt_len_tokens": True}},
-            lambda it: np.r_[it[0], it.sum(axis=0) / np.sqrt(len(it))],
+            lambda tokens: np.r_[tokens[0], tokens.sum(axis=0) / np.sqrt(len(tokens))],
         ),
-        ({"sentence_bert_config.json": {"max_seq_length": 3}}, lambda it: it[:3].mean(axis=0)),
-        ({"config.json": {"max_position_embeddings": 2}}, lambda it: it[:2].mean(axis=0)),
+        (
+            {"sentence_bert_config.json": {"max_seq_length": 3}},
+            lambda tokens: tokens[:3].mean(axis=0),
+        ),
+        ({"config.json": {"max_position_embeddings": 2}}, lambda tokens: tokens[:2].mean(axis=0)),
     ],
 )
 def test_a_models_own_pooling_and_limit_are_followed_whatever_the_padding(tmp_path, files, pooled):
     words, states = sentence_model(tmp_path, **files)
-    expected = np.array([pooled(states[list(map(words.index, it.split()))]) for it in TEXTS])
+    expected = np.array([pooled(states[list(map(words.index, text.split()))]) for text in TEXTS])
     expected /= np.linalg.norm(expected, axis=1, keepdims=True)
     assert open_model(str(tmp_path)).vectors(TEXTS) == pytest.approx(expected, abs=1e-6)
 
@@ -117,12 +126,12 @@ def test_each_text_is_read_once_and_the_saved_study_needs_no_model(tmp_path, mon
     study = quick(table, **MOOD, sentence_model=folder, progress=lambda *it: shares.append(it))
     assert len(read) == table.text.nunique()
     assert sum(stage.startswith("Reading 500 texts") for stage, _ in shares) > 1
-    assert [it[1] for it in shares] == sorted(it[1] for it in shares)
+    assert [report[1] for report in shares] == sorted(report[1] for report in shares)
 
     fresh = reviews(500, draw=1)
     right = [
-        (it.pick().pipeline.predict(fresh) == fresh.mood).mean()
-        for it in (study, quick(table, **MOOD))
+        (each.pick().pipeline.predict(fresh) == fresh.mood).mean()
+        for each in (study, quick(table, **MOOD))
     ]
     assert right[0] > max(0.88, right[1])
     study.save(tmp_path / "study")

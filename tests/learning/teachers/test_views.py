@@ -50,7 +50,7 @@ def test_rows_that_lack_it_are_taught_as_if_it_were_left_out(tmp_path):
         test=patients(200, 200, 1).drop(columns="lab"),
     )
     plain = quick(labeled, **PER_SITE, ignore="lab", unlabeled=pool)
-    taught = [record_of(it).pool().label[400:] for it in (study, plain)]
+    taught = [record_of(each).pool().label[400:] for each in (study, plain)]
     assert taught[0] == pytest.approx(taught[1])
     assert study.pick().estimated.to_numpy() == pytest.approx(1.04, abs=0.25)
     study.save(tmp_path)
@@ -111,7 +111,7 @@ def test_a_column_of_lists_is_read_as_vectors(form, tmp_path):
 
 
 def test_lists_of_different_lengths_are_refused():
-    table = patients(rows=200).assign(lab=lambda it: [[x] * (2 + (x > 1)) for x in it.lab])
-    assert any("teacher_only='lab'" in it for it in quick(table, **PER_SITE).warnings)
+    table = patients(rows=200).assign(lab=lambda rows: [[x] * (2 + (x > 1)) for x in rows.lab])
+    assert any("teacher_only='lab'" in warning for warning in quick(table, **PER_SITE).warnings)
     with pytest.raises(InputError, match="equally many finite numbers"):
         quick(table, **PER_SITE, teacher_only="lab")

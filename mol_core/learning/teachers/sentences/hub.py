@@ -17,7 +17,7 @@ TIMEOUT_SECONDS = 20.0
 
 
 def graph_in(folder: Path) -> Path | None:
-    return next((folder / it for it in GRAPHS if (folder / it).is_file()), None)
+    return next((folder / graph for graph in GRAPHS if (folder / graph).is_file()), None)
 
 
 def snapshot(name: str) -> Path:
@@ -54,7 +54,7 @@ def snapshot(name: str) -> Path:
 def _limit_wait(request: Any) -> None:
     """`snapshot_download` takes no timeout, and switches that of its client off."""
     waits = request.extensions["timeout"]
-    request.extensions["timeout"] = {step: it or TIMEOUT_SECONDS for step, it in waits.items()}
+    request.extensions["timeout"] = {step: wait or TIMEOUT_SECONDS for step, wait in waits.items()}
 
 
 class _Silent(tqdm):

@@ -2,14 +2,16 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from inspect import getmembers, isclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from mol_core.errors import InputError, Option, cause_of
+from mol_core.learning.features.design import row_slices
 from mol_core.learning.teachers.sentences.hub import GRAPHS, TOKENIZER, graph_in, snapshot
 from mol_core.problem.preparing.pool import Mapper
 from mol_core.problem.sentence_names import OF_FOLDER, SUGGESTED, is_installed
@@ -70,21 +72,17 @@ class SentenceModel:
         return np.vstack(parts)[np.argsort(order)]
 
     def _batches(self, texts: list[str]) -> Any:
-        def encodings() -> Iterator[Any]:
-            for start in range(0, len(texts), TOKENIZED_AT_ONCE):
-                cut = (
-                    it[: self.limit * TOKEN_CHARACTERS] for it in texts[start:][:TOKENIZED_AT_ONCE]
-                )
-                whole = [self.prompt + (it.lower() if self.lower else it) for it in cut]
-                yield from self.tokenizer.encode_batch(whole)
-
         batch: list[list[int]] = []
-        for encoding in encodings():
-            batch.append(encoding.ids)
-            if len(batch) * max(map(len, batch)) >= BATCH_TOKENS:
-                yield batch
-                batch = []
-        yield from filter(None, [batch])
+        for part in row_slices(len(texts), TOKENIZED_AT_ONCE):
+            cut = (text[: self.limit * TOKEN_CHARACTERS] for text in texts[part])
+            whole = [self.prompt + (text.lower() if self.lower else text) for text in cut]
+            for encoding in self.tokenizer.encode_batch(whole):
+                batch.append(encoding.ids)
+                if len(batch) * max(map(len, batch)) >= BATCH_TOKENS:
+                    yield batch
+                    batch = []
+        if batch:
+            yield batch
 
     def _run(self, batch: list[list[int]]) -> np.ndarray:
         lengths = np.array(list(map(len, batch)))
@@ -97,7 +95,8 @@ class SentenceModel:
             "token_type_ids": np.zeros_like(ids),
             "position_ids": np.indices(ids.shape, dtype=np.int64)[1],
         }
-        feed = {it.name: known[it.name] for it in self.session.get_inputs() if it.name in known}
+        asked = {node.name for node in self.session.get_inputs()}
+        feed = {name: array for name, array in known.items() if name in asked}
         (found,) = self.session.run([_output(self.session).name], feed)
         if found.ndim > 2:
             # A text without a token of its own keeps the prompt's last.
@@ -121,7 +120,7 @@ def _average(states: np.ndarray, weights: np.ndarray) -> np.ndarray:
 def _output(session: Any) -> Any:
     """A graph that pools by itself has the sentence's vector beside those of the tokens."""
     outputs = session.get_outputs()
-    return next((it for it in outputs if it.name == "sentence_embedding"), outputs[0])
+    return next((node for node in outputs if node.name == "sentence_embedding"), outputs[0])
 
 
 def open_model(name: str) -> SentenceModel:
@@ -165,7 +164,7 @@ def _loaded(name: str, revision: str, folder: Path, graph: Path) -> SentenceMode
     options.intra_op_num_threads, options.log_severity_level = 1, 4
     session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
-    modules = {it["type"].rpartition(".")[2]: it["path"] for it in settings("modules.json")}
+    modules = {step["type"].rpartition(".")[2]: step["path"] for step in settings("modules.json")}
     others = modules.keys() - {"Transformer", "Pooling", "Normalize"}
     if others and len(_output(session).shape) != 2:
         raise ValueError(f"its graph lacks the {min(others)} layer that follows the pooling")
@@ -178,14 +177,14 @@ def _loaded(name: str, revision: str, folder: Path, graph: Path) -> SentenceMode
         settings("config.json").get("max_position_embeddings"),
     )
     # A tokenizer without a limit states 1e30.
-    limit = int(min((it for it in limits if it and it < 1e9), default=USUAL_TOKENS))
+    limit = int(min((most for most in limits if most and most < 1e9), default=USUAL_TOKENS))
     tokenizer = _tokenizer(described, limit)
     usage = settings("config_sentence_transformers.json")
     prompt = (usage.get("prompts") or {}).get(usage.get("default_prompt_name")) or ""
     lower, unpooled = bool(own.get("do_lower_case")), 0
     if prompt and not pooling.get("include_prompt", True):
         ids = tokenizer.encode_batch([prompt])[0].ids
-        special = {it["id"] for it in described["added_tokens"] if it["special"]}
+        special = {token["id"] for token in described["added_tokens"] if token["special"]}
         # A token that closes the prompt alone comes after the text here.
         unpooled = len(ids) - len(special.intersection(ids[-1:]))
     return SentenceModel(
@@ -218,7 +217,7 @@ def _poolings(settings: dict[str, Any]) -> tuple[str, ...]:
 def _failures() -> tuple[type[Exception], ...]:
     from onnxruntime.capi import onnxruntime_pybind11_state as state
 
-    own = [it for it in vars(state).values() if isinstance(it, type) and issubclass(it, Exception)]
+    own = [kind for _, kind in getmembers(state, isclass) if issubclass(kind, Exception)]
     return (OSError, ValueError, LookupError, TypeError, AttributeError, RuntimeError, *own)
 
 
