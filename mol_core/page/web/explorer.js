@@ -1,20 +1,20 @@
 // The Explore page, put together. The dashboard and the HTML report both start here.
 
-import { actions } from "./actions.js";
-import { confusionView } from "./confusion.js";
-import { serviceLevel } from "./costs.js";
-import { curveView } from "./curves.js";
-import { cutoffSlider } from "./cutoff.js";
+import { actions } from "./model/actions.js";
+import { confusionView } from "./model/confusion.js";
+import { serviceLevel } from "./steering/costs.js";
+import { curveView } from "./model/curves.js";
+import { cutoffSlider } from "./steering/cutoff.js";
 import { button, el, fill, segments, set, write } from "./dom.js";
-import { lockList } from "./locks.js";
-import { outcomeSliders } from "./outcomes.js";
-import { presets } from "./presets.js";
-import { readout } from "./readout.js";
-import { rulePanel } from "./rules.js";
-import { Store } from "./store.js";
-import { frontCard } from "./views.js";
-import { weightOptions, weightSliders } from "./weights.js";
-import { wordView } from "./words.js";
+import { lockList } from "./steering/locks.js";
+import { outcomeSliders } from "./steering/outcomes.js";
+import { presets } from "./steering/presets.js";
+import { readout } from "./model/readout.js";
+import { rulePanel } from "./steering/rules.js";
+import { Store } from "./state/store.js";
+import { frontCard } from "./plots/card.js";
+import { weightOptions, weightSliders } from "./steering/weights.js";
+import { wordView } from "./model/words.js";
 
 function steeringCard(store) {
   const ways = [

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 
-import * as picking from "../../../../mol_core/page/web/picking.js";
+import * as picking from "../../../../mol_core/page/web/state/picking.js";
 import { front } from "./front.js";
 
 const ALL = [0, 1, 2, 3, 4];

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 
-import * as ranges from "../../../../mol_core/page/web/ranges.js";
-import { Store } from "../../../../mol_core/page/web/store.js";
+import * as ranges from "../../../../mol_core/page/web/plots/ranges.js";
+import { Store } from "../../../../mol_core/page/web/state/store.js";
 import { front, quantity } from "./front.js";
 
 const rounded = (values) => values.map((it) => Number(it.toPrecision(9)));

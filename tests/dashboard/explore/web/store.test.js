@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 
-import { Store } from "../../../../mol_core/page/web/store.js";
+import { Store } from "../../../../mol_core/page/web/state/store.js";
 import { front, quantity } from "./front.js";
 
 const RECALL = [quantity("all", [0.5, 0.6, 0.7, 0.8, 0.9], { higher: true })];

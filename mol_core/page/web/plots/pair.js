@@ -1,8 +1,8 @@
 // Two axes of the front against each other. With two objectives that is the whole curve.
 
-import { el, field, fill, select, set, svg } from "./dom.js";
-import { brief, capitalized, shortened } from "./format.js";
-import { lowest } from "./picking.js";
+import { el, field, fill, select, set, svg } from "../dom.js";
+import { brief, capitalized, shortened } from "../format.js";
+import { lowest } from "../state/picking.js";
 import { literal, Plot } from "./plot.js";
 import { extent, rowsInView } from "./ranges.js";
 

@@ -1,6 +1,6 @@
 // Labeled rows as dots behind a model's curve, colored by whether the model covers them.
 
-import { el, set, svg } from "./dom.js";
+import { el, set, svg } from "../dom.js";
 
 // Rows on one level are spread over this share of the distance to the next.
 const JITTER = 0.6;

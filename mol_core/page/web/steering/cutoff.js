@@ -1,6 +1,6 @@
 // Steering one calibrated classifier by the probability from which it flags a case.
 
-import { el, named, set, write } from "./dom.js";
+import { el, named, set, write } from "../dom.js";
 
 export const cutoffText = (cutoff) => `${Number((100 * cutoff).toPrecision(4))}%`;
 

@@ -1,7 +1,7 @@
 // The rules: each with its state for the chosen model, and the form that adds one.
 
-import { button, el, field, fill, select, set, whileBusy, write } from "./dom.js";
-import { capitalized, shown } from "./format.js";
+import { button, el, field, fill, select, set, whileBusy, write } from "../dom.js";
+import { capitalized, shown } from "../format.js";
 import { quantityFields } from "./quantity.js";
 
 const SIDES = [

@@ -1,8 +1,8 @@
 // Any two measures as the axes: the fields that name them, and the slider along their curve.
 
-import { el, set, write } from "./dom.js";
-import { steering } from "./format.js";
-import { lowest } from "./picking.js";
+import { el, set, write } from "../dom.js";
+import { steering } from "../format.js";
+import { lowest } from "../state/picking.js";
 import { quantityFields, quoted } from "./quantity.js";
 
 // With more values than this, a column is no likely grouping of people.

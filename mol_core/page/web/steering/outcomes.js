@@ -1,9 +1,9 @@
 // Steering by outcome: one slider per axis in its own units, each with a lock.
 
-import { button, el, fill, named, set, svg, write } from "./dom.js";
-import { shown, steering } from "./format.js";
-import { byOutcome, stepped } from "./picking.js";
-import { scaleOf } from "./ranges.js";
+import { button, el, fill, named, set, svg, write } from "../dom.js";
+import { shown, steering } from "../format.js";
+import { byOutcome, stepped } from "../state/picking.js";
+import { scaleOf } from "../plots/ranges.js";
 
 // Direction, and share of the range. A key always reaches another model, however far that is.
 const KEYS = {

@@ -1,9 +1,9 @@
 // What can be done with the chosen model: solve it exactly, pin it, download it.
 
-import { cutoffText } from "./cutoff.js";
-import { button, el, field, fill, menu, set, whileBusy, write } from "./dom.js";
-import { stateOf } from "./rules.js";
-import { solve } from "./solving.js";
+import { cutoffText } from "../steering/cutoff.js";
+import { button, el, field, fill, menu, set, whileBusy, write } from "../dom.js";
+import { stateOf } from "../steering/rules.js";
+import { solve } from "../state/solving.js";
 
 async function download(store, format) {
   const { id, note, view, scalarizer, front } = store;

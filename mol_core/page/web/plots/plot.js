@@ -1,7 +1,7 @@
 // A Plotly chart under an SVG layer. Plotly draws what stands still. What follows a drag goes on
 // the layer, because moving it there takes a fraction of a frame and restyling a trace takes many.
 
-import { el, svg } from "./dom.js";
+import { el, svg } from "../dom.js";
 
 /** Plotly reads tags in every label, and `%{...}` in hover templates. */
 export const literal = (text) =>

@@ -1,6 +1,6 @@
 // The words that move the chosen model most, toward each class or each direction.
 
-import { el, field, fill, select, set, write } from "./dom.js";
+import { el, field, fill, select, set, write } from "../dom.js";
 
 export function wordView(store) {
   let column = 0;

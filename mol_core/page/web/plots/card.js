@@ -1,12 +1,12 @@
 // The front's card: which measure, which view, and which overlays.
 
-import { costFields } from "./costs.js";
-import { el, field, fill, segments, select, set } from "./dom.js";
+import { costFields } from "../steering/costs.js";
+import { el, field, fill, segments, select, set } from "../dom.js";
 import { legend } from "./legend.js";
 import { pairView } from "./pair.js";
 import { parallelView } from "./parallel.js";
 import { price } from "./price.js";
-import { axisFields, curveSlider, showPair, usualPairs } from "./tradeoff.js";
+import { axisFields, curveSlider, showPair, usualPairs } from "../steering/tradeoff.js";
 import { triangleView } from "./triangle.js";
 
 const BUILDERS = { pair: pairView, triangle: triangleView, parallel: parallelView };

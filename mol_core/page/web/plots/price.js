@@ -1,8 +1,8 @@
 // The price of the next step, as a sentence.
 
-import { el, write } from "./dom.js";
-import { brief, capitalized, change, plural } from "./format.js";
-import { nextStep, worsening } from "./picking.js";
+import { el, write } from "../dom.js";
+import { brief, capitalized, change, plural } from "../format.js";
+import { nextStep, worsening } from "../state/picking.js";
 
 // A sentence stays readable with this many objectives named; the rest are counted.
 const NAMED = 2;

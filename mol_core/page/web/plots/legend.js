@@ -1,6 +1,6 @@
 // The front's legend, and the switches for its overlays and axes.
 
-import { el, fill, menu, write } from "./dom.js";
+import { el, fill, menu, write } from "../dom.js";
 import { zoomed } from "./ranges.js";
 
 const key = (kind) => el("i", { class: `ps-key ps-key-${kind}` });

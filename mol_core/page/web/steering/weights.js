@@ -1,7 +1,7 @@
 // Steering by weights: one slider per objective. The sliders always sum to 100%.
 
-import { el, field, named, select, set, write } from "./dom.js";
-import { normalized } from "./picking.js";
+import { el, field, named, select, set, write } from "../dom.js";
+import { normalized } from "../state/picking.js";
 
 const RULES = [
   ["sum", "the weighted sum"],

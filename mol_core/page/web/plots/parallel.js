@@ -2,10 +2,10 @@
 //
 // Plotly's own reports no clicks and has no place for a moving line, so this is a canvas.
 
-import { el, fill, named, set, svg } from "./dom.js";
-import { tickText } from "./format.js";
+import { el, fill, named, set, svg } from "../dom.js";
+import { tickText } from "../format.js";
 import { DIAMOND } from "./pair.js";
-import { lowest } from "./picking.js";
+import { lowest } from "../state/picking.js";
 import { extent, rowsInView, scaleOf, ticksOf } from "./ranges.js";
 
 const PADDING = 10;

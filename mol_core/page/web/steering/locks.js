@@ -1,7 +1,7 @@
 // The list of locks and brushes, which rule models out by the values that steer.
 
-import { button, el, fill } from "./dom.js";
-import { capitalized, count, plural, shown } from "./format.js";
+import { button, el, fill } from "../dom.js";
+import { capitalized, count, plural, shown } from "../format.js";
 
 function sentence(store, { measure, axis, from, to }) {
   const quantity = store.sheets[measure]?.[axis];

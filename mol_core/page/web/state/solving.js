@@ -1,6 +1,6 @@
 // Solving exactly. The server adds models, and the page moves only to one that is allowed.
 
-import { change } from "./format.js";
+import { change } from "../format.js";
 import { lowest, normalized, weighted } from "./picking.js";
 
 // A gain below this share of the range is the solver's tolerance.

@@ -1,7 +1,7 @@
 // The fields that name a measure on some rows, for a rule or for an axis.
 
 import { costLabels } from "./costs.js";
-import { el, field, offer, select } from "./dom.js";
+import { el, field, offer, select } from "../dom.js";
 
 const WHERE = [
   ["all", "on all rows"],

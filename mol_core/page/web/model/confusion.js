@@ -1,7 +1,7 @@
 // The chosen model's measured confusion counts.
 
-import { el, fill, set, write } from "./dom.js";
-import { count } from "./format.js";
+import { el, fill, set, write } from "../dom.js";
+import { count } from "../format.js";
 
 function matrix({ title, classes }, titled) {
   const cells = classes.map(() => classes.map(() => el("td")));

@@ -6,9 +6,9 @@
 // (other values to show), "allowed" (rules, locks and brushes), "display", "steering", "pins",
 // "costs", and "view" (something else that the address keeps).
 
-import { amongPeers } from "./format.js";
+import { amongPeers } from "../format.js";
 import { byWeights, lowest, normalized, weightsOf } from "./picking.js";
-import { parsed, queryOf } from "./view.js";
+import { parsed, queryOf } from "../view.js";
 
 const numbers = (list) => list && Float64Array.from(list, (value) => value ?? NaN);
 const upTo = (length, from = 0) => Array.from({ length }, (_, i) => from + i);

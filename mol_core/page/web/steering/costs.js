@@ -1,7 +1,7 @@
 // The two costs that money is made of. With sides, they and the service level also steer.
 
-import { el, field, fill, set, write } from "./dom.js";
-import { shown } from "./format.js";
+import { el, field, fill, set, write } from "../dom.js";
+import { shown } from "../format.js";
 
 export const costLabels = ({ classes }) =>
   classes.length

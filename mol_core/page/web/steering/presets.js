@@ -1,6 +1,6 @@
 // Places on the front that have a name: the presets, the best for each objective, and the pins.
 
-import { button, el, fill, offer, select, set } from "./dom.js";
+import { button, el, fill, offer, select, set } from "../dom.js";
 
 export function presets(store) {
   const chips = el("div", { class: "ps-chips" });

@@ -1,8 +1,8 @@
 // The weights of three objectives as a triangle, to drag in.
 
-import { el, field, fill, select, set, svg } from "./dom.js";
-import { brief } from "./format.js";
-import { normalized, weightsOf } from "./picking.js";
+import { el, field, fill, select, set, svg } from "../dom.js";
+import { brief } from "../format.js";
+import { normalized, weightsOf } from "../state/picking.js";
 import { literal, Plot } from "./plot.js";
 
 // Viridis without its two ends, each of which vanishes on one of the backgrounds.

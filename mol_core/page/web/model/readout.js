@@ -1,7 +1,7 @@
 // The chosen model's numbers, with estimates and measurements in columns of their own.
 
-import { el, fill, named, write } from "./dom.js";
-import { count, shown, steering } from "./format.js";
+import { el, fill, named, write } from "../dom.js";
+import { count, shown, steering } from "../format.js";
 
 export function readout(store) {
   const table = el("table", { class: "ps-readout", "aria-label": "Results of the chosen model" });

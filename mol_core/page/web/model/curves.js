@@ -2,9 +2,9 @@
 // sides among the labeled rows.
 
 import { Cloud } from "./cloud.js";
-import { el, field, fill, named, select, set, svg } from "./dom.js";
-import { amongPeers, shortened } from "./format.js";
-import { literal, Plot } from "./plot.js";
+import { el, field, fill, named, select, set, svg } from "../dom.js";
+import { amongPeers, shortened } from "../format.js";
+import { literal, Plot } from "../plots/plot.js";
 
 export function curveView(store) {
   let curves = store.front.curves;
