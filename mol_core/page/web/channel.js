@@ -5,7 +5,7 @@
 
 import { presses } from "./dom.js";
 import { mount } from "./explorer.js";
-import { KEYS } from "./view.js";
+import { fieldsOf } from "./view.js";
 
 const FIRST_WAIT_MS = 2000;
 const RETRIES = 4;
@@ -35,7 +35,7 @@ class Channel {
   }
 
   #report() {
-    const requests = [...this.#waiting.values()].map((it) => it.request);
+    const requests = [...this.#waiting.values()].map(({ request }) => request);
     const state = { version: this.store?.front.version ?? null, view: this.settled, requests };
     if (JSON.stringify(state) === this.#sent) return;
     this.#sent = JSON.stringify(state);
@@ -55,7 +55,7 @@ class Channel {
   /** Replaced and not pushed, or the Back button would have to undo every drag. */
   #address() {
     const address = new URL(location);
-    for (const key of KEYS) address.searchParams.delete(key);
+    for (const key of Object.keys(fieldsOf(this.store))) address.searchParams.delete(key);
     address.search = [address.searchParams, this.settled].map(String).filter(Boolean).join("&");
     if (address.href !== location.href) history.replaceState(history.state, "", address);
   }

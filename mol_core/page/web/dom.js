@@ -24,6 +24,14 @@ export const el = (tag, attributes = {}, ...children) =>
 export const svg = (tag, attributes = {}, ...children) =>
   fill(set(document.createElementNS(SVG, tag), attributes), ...children);
 
+export const div = (classes, ...children) => el("div", { class: classes }, ...children);
+export const span = (classes, ...children) => el("span", { class: classes }, ...children);
+export const hint = (text) => el("p", { class: "ps-hint" }, text);
+
+/** How something is drawn, alone and as an entry of a legend. */
+export const key = (kind) => el("i", { class: `ps-key ps-key-${kind}` });
+export const keyed = (kind, label) => span("ps-check", key(kind), label);
+
 /** Skips unchanged text, which would cost a layout in every frame of a drag. */
 export function write(node, text) {
   if (node.textContent !== text) node.textContent = text;
@@ -34,6 +42,12 @@ export async function whileBusy(node, work) {
   set(node, { "aria-busy": "true" });
   await work();
   set(node, { "aria-busy": null });
+}
+
+export function onResize(node, signal, listener) {
+  const observer = new ResizeObserver(listener);
+  observer.observe(node);
+  signal.addEventListener("abort", () => observer.disconnect());
 }
 
 /** Resolves once no press is under way in `root`, and the last one's click has happened. */
@@ -53,11 +67,11 @@ export function presses(root) {
   return () => over;
 }
 
-export const button = (label, onclick, attributes = {}) =>
+export const button = (label, onclick, attributes) =>
   el("button", { type: "button", onclick, ...attributes }, label);
 
 /** `options` are [value, label] pairs. */
-export function select(options, value, onpick, attributes = {}) {
+export function select(options, value, onpick, attributes) {
   const node = el("select", { onchange: () => onpick(node.value), ...attributes });
   return Object.assign(offer(node, options), { value });
 }
@@ -66,22 +80,24 @@ export function select(options, value, onpick, attributes = {}) {
 export function offer(node, options) {
   if (node.offered === JSON.stringify(options)) return node;
   node.offered = JSON.stringify(options);
-  return fill(node, options.map(([key, label]) => el("option", { value: key }, label)));
+  return fill(node, options.map(([value, label]) => el("option", { value }, label)));
 }
 
 export const field = (label, control) =>
   el("label", { class: "ps-field" }, el("span", {}, label), control);
 
-/** One pressed button among `options`, which are [value, label] pairs. */
+/** One pressed button among `options`, which are [value, label, any panel that goes with it]. */
 export function segments(label, options, value, onpick) {
-  const buttons = options.map(([key, text]) =>
-    button(text, () => press(key), { "aria-pressed": String(key === value) }),
-  );
-  function press(key) {
-    options.forEach(([other], i) => set(buttons[i], { "aria-pressed": String(other === key) }));
-    onpick(key);
+  const buttons = options.map(([own, text]) => button(text, () => (press(own), onpick?.(own))));
+  function press(pressed) {
+    options.forEach(([own, , panel], i) => {
+      set(buttons[i], { "aria-pressed": String(own === pressed) });
+      if (panel) panel.hidden = own !== pressed;
+    });
   }
-  return el("div", { class: "ps-segments", role: "group", "aria-label": label }, buttons);
+  press(value);
+  const node = el("div", { class: "ps-segments", role: "group", "aria-label": label }, buttons);
+  return { node, press, panels: options.map(([, , panel]) => panel) };
 }
 
 /** A button with a panel that closes on Escape and on a click elsewhere. */
@@ -98,10 +114,9 @@ export function menu(summary, panel, signal) {
 }
 
 /** An objective's or a group's name behind its color, in at most `letters` letters. */
-export const named = (subject, letters = 52) =>
-  el(
-    "span",
-    { class: "ps-name", title: subject.title },
-    el("i", { class: "ps-dot", style: `background:${subject.color}` }),
-    el("span", {}, brief(subject, letters).split(/(?<=[/_])/).flatMap((it) => [it, el("wbr")])),
-  );
+export function named(subject, letters = 52) {
+  const parts = brief(subject, letters).split(/(?<=[/_])/);
+  const dot = el("i", { class: "ps-dot", style: `background:${subject.color}` });
+  const text = el("span", {}, parts.flatMap((part) => [part, el("wbr")]));
+  return el("span", { class: "ps-name", title: subject.title }, dot, text);
+}

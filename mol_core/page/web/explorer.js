@@ -1,41 +1,36 @@
 // The Explore page, put together. The dashboard and the HTML report both start here.
 
+import { button, div, el, fill, segments, set, write } from "./dom.js";
 import { actions } from "./model/actions.js";
 import { confusionView } from "./model/confusion.js";
-import { serviceLevel } from "./steering/costs.js";
 import { curveView } from "./model/curves.js";
+import { readout } from "./model/readout.js";
+import { wordView } from "./model/words.js";
+import { frontCard } from "./plots/card.js";
+import { Store } from "./state/store.js";
+import { serviceLevel } from "./steering/costs.js";
 import { cutoffSlider } from "./steering/cutoff.js";
-import { button, el, fill, segments, set, write } from "./dom.js";
 import { lockList } from "./steering/locks.js";
 import { outcomeSliders } from "./steering/outcomes.js";
 import { presets } from "./steering/presets.js";
-import { readout } from "./model/readout.js";
 import { rulePanel } from "./steering/rules.js";
-import { Store } from "./state/store.js";
-import { frontCard } from "./plots/card.js";
 import { weightOptions, weightSliders } from "./steering/weights.js";
-import { wordView } from "./model/words.js";
 
 function steeringCard(store) {
   const ways = [
     store.front.levels && ["costs", "Costs", serviceLevel(store)],
     ["weights", "Weights", weightSliders(store)],
     ["outcomes", "Outcomes", outcomeSliders(store)],
-    store.cutoffRows.length > 0 && ["cutoff", "Cutoff", cutoffSlider(store)],
+    store.front.calibrated > 0 && ["cutoff", "Cutoff", cutoffSlider(store)],
   ].filter(Boolean);
   const tabs = segments("Steer by", ways, store.steering, (way) => store.steerBy(way));
-  store.on("steering", () => {
-    ways.forEach(([way, , panel], i) => {
-      panel.hidden = way !== store.steering;
-      set(tabs.children[i], { "aria-pressed": String(!panel.hidden) });
-    });
-  });
+  store.on("steering", () => tabs.press(store.steering));
   return el(
     "section",
     { class: "ps-card ps-steer", "aria-label": "Steering" },
     rulePanel(store),
-    tabs,
-    ways.map(([, , panel]) => panel),
+    tabs.node,
+    tabs.panels,
     lockList(store),
     presets(store),
     weightOptions(store),
@@ -49,25 +44,18 @@ function behaviorCard(store) {
     store.front.confusion.length > 0 && ["counts", "Counts", confusionView(store)],
   ].filter(Boolean);
   if (views.length === 0) return null;
-  const show = (name) => views.forEach(([key, , view]) => (view.hidden = key !== name));
-  show(views[0][0]);
-  const picker = views.length > 1 && segments("Behavior", views, views[0][0], show);
-  return el(
-    "section",
-    { class: "ps-card ps-behavior" },
-    el("div", { class: "ps-toolbar" }, el("h2", {}, "What this model does"), picker),
-    views.map(([, , view]) => view),
-  );
+  const tabs = segments("Behavior", views, views[0][0]);
+  const bar = div("ps-toolbar", el("h2", {}, "What this model does"), views.length > 1 && tabs.node);
+  return el("section", { class: "ps-card ps-behavior" }, bar, tabs.panels);
 }
 
 /** A message is about one model, and goes when another is chosen. */
 function messages(store) {
   const node = el("div", { class: "ps-message", role: "status" });
-  const dismiss = () => store.say(null);
+  const close = button("×", () => store.say(null), { "aria-label": "Dismiss" });
   store.on("message settle", () => {
     if (store.message?.id !== store.id) store.message = null;
     const { text, tone } = store.message ?? {};
-    const close = el("button", { type: "button", "aria-label": "Dismiss", onclick: dismiss }, "×");
     fill(set(node, { "data-tone": tone }), text && [el("span", {}, text), close]);
   });
   return node;
@@ -91,7 +79,7 @@ function warnings({ warnings }) {
     requestAnimationFrame(() => (toggle.hidden = !needed));
   }).observe(list);
   set(toggle, { "aria-expanded": "false", hidden: true });
-  return el("div", { class: "ps-notices" }, list, toggle);
+  return div("ps-notices", list, toggle);
 }
 
 function footer(store) {
@@ -100,16 +88,16 @@ function footer(store) {
   return node;
 }
 
-/** Draws the page into `root`, and returns its store. `server` is null in the HTML report. */
-export function mount(root, front, server) {
-  const store = new Store(front, server);
+/** Draws the page into `root`, and returns its store. `channel` is null in the HTML report. */
+export function mount(root, front, channel) {
+  const store = new Store(front, channel);
   root.classList.add("ps");
   for (const [name, color] of Object.entries(front.colors)) {
     root.style.setProperty(`--${name}`, color);
   }
   const about = el("div", {}, el("h1", {}, front.title), el("p", {}, front.description));
   const [steering, plot] = [steeringCard(store), frontCard(store, root)];
-  const side = el("div", { class: "ps-side" }, readout(store), behaviorCard(store));
+  const side = div("ps-side", readout(store), behaviorCard(store));
   fill(
     root,
     el("header", {}, about, actions(store)),

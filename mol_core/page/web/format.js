@@ -14,6 +14,9 @@ const magnitude = (value) => Math.floor(Math.log10(Math.abs(value) || 1));
 
 export const count = (value) => fixed(value, 0);
 
+/** A share in percent, to so many digits and without trailing zeros. */
+export const percent = (share, digits) => `${Number((100 * share).toPrecision(digits))}%`;
+
 export const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 
 export function significant(value, digits = 2) {
@@ -40,15 +43,17 @@ export function shown(quantity, value) {
 
 /** A round number on an axis, without trailing zeros. */
 export function tickText(quantity, value) {
-  const percent = quantity.style === "percent";
+  const [factor, sign] = quantity.style === "percent" ? [100, "%"] : [1, ""];
   const notation = Math.abs(value) >= 1e4 ? "compact" : "standard";
-  const digits = { maximumSignificantDigits: 6, notation };
-  return (percent ? 100 * value : value).toLocaleString("en-US", digits) + (percent ? "%" : "");
+  return (factor * value).toLocaleString("en-US", { maximumSignificantDigits: 6, notation }) + sign;
 }
 
 /** The value that steers, marked when it is an estimate. */
 export const steering = (quantity, value) =>
   (quantity.estimated && Number.isFinite(value) ? "≈ " : "") + shown(quantity, value);
+
+export const interval = (quantity, row) =>
+  `${shown(quantity, quantity.low[row])} to ${shown(quantity, quantity.high[row])}`;
 
 /** The size of a change, without its sign. */
 export function change(quantity, value) {
@@ -63,9 +68,9 @@ const wordsOf = (text) => text.match(/[^\s_/]+[\s_/]*|[\s_/]+/g) ?? [];
 
 /** Adds `shared` to each: the words that all of these titles have. */
 export function amongPeers(peers) {
-  const titles = peers.map((it) => wordsOf(it.title));
-  const shared = titles[0].filter((word) => titles.every((words) => words.includes(word)));
-  return peers.map((it) => ({ ...it, shared: peers.length > 1 ? shared : [] }));
+  const titles = peers.map((peer) => wordsOf(peer.title));
+  const shared = titles[0]?.filter((word) => titles.every((words) => words.includes(word)));
+  return peers.map((peer) => ({ ...peer, shared: peers.length > 1 ? shared : [] }));
 }
 
 /** A title in at most `length` letters. Shared words go first, since they tell nothing apart. */

@@ -1,43 +1,77 @@
-// What the page shows, as the query of an address. mol_core/dashboard/explore/view.py reads it.
+// What the page shows, as the query of an address. mol_core/page/view.py reads it.
 
-export const KEYS = ["model", "rule", "confidence", "show", "across", "up", "costs", "lock", "steer"];
+import { normalized } from "./state/picking.js";
 
 const CONFIDENCE = 0.9;
+// Weights whose sum is this near to 1 are taken digit for digit.
+const ROUNDING = 1e-9;
 
-/** Only what differs from the opening page is written. `changes` replace keys by lists. */
-export function queryOf(store, changes = {}) {
-  const { front, costs } = store;
+/** Each key's values. Only what differs from the opening page is written. */
+export function fieldsOf(store) {
+  const { front, costs, scalarizer } = store;
   const unless = (value, usual) => (value === usual ? [] : [value]);
-  const fields = {
+  const weighed = store.weighed && store.steering !== "cutoff";
+  const best = store.givenBest ?? (weighed ? null : store.bestAxis);
+  return {
     model: [store.id],
-    rule: front.rules.map((it) => it.text),
+    weights: weighed && !best ? [String(scalarizer.weights)] : [],
+    scalarizer: unless(scalarizer.rule, "sum"),
+    scale: unless(scalarizer.scale, front.scale),
+    best: unless(best, null),
+    positive: unless(store.positive, null),
+    rule: front.rules.map((rule) => rule.text),
     confidence: unless(front.confidence ?? "none", CONFIDENCE),
     show: unless(store.wanted, front.measure),
-    across: front.axes.slice(0, 1).map((it) => it.text),
-    up: front.axes.slice(1).map((it) => it.text),
+    across: front.axes.slice(0, 1).map((axis) => axis.text),
+    up: front.axes.slice(1).map((axis) => axis.text),
     costs: unless(`${costs.missed},${costs.alarm}`, "1,1"),
-    lock: store.constraints.map((it) => String([it.measure, it.axis, it.from, it.to, it.kind])),
-    steer: unless(store.steering, store.usualSteering),
-    ...changes,
+    lock: store.locks.list.map((lock) => [lock.measure, lock.axis, lock.from, lock.to, lock.kind]),
+    steer: unless(store.steering, front.usualSteering),
   };
-  const pairs = KEYS.flatMap((key) => fields[key].map((value) => [key, value]));
+}
+
+/** `changes` replace keys by lists. */
+export function queryOf(store, changes) {
+  const fields = Object.entries({ ...fieldsOf(store), ...changes });
+  const pairs = fields.flatMap(([key, values]) => values.map((value) => [key, String(value)]));
   return String(new URLSearchParams(pairs));
 }
 
-/** The parts of a query that the browser keeps. What makes no sense on this front is left out. */
-export function parsed(query, sheets) {
-  const fields = new URLSearchParams(query);
+function weightsIn(text, front) {
+  const weights = text?.split(",").map(Number) ?? [];
+  const total = weights.reduce((sum, weight) => sum + weight, 0);
+  const fit = weights.length === front.objectives.length && weights.every((weight) => weight >= 0);
+  if (!fit || total === 0 || total === Infinity) return null;
+  return Math.abs(total - 1) < ROUNDING ? weights : normalized(weights);
+}
+
+function lockIn(text) {
+  const [measure, axis, from, to, kind] = text.split(",");
+  return { kind, measure, axis: Number(axis), from: Number(from), to: Number(to) };
+}
+
+/** What the browser keeps of the view that a front was sent for, as far as it makes sense. */
+export function parsed(front) {
+  const fields = new URLSearchParams(front.view);
+  const oneOf = (key, known) => (known.includes(fields.get(key)) ? fields.get(key) : null);
   const [missed, alarm] = (fields.get("costs") ?? "1,1").split(",").map(Number);
-  const locks = fields.getAll("lock").map((text) => {
-    const [measure, axis, from, to, kind] = text.split(",");
-    return { kind, measure, axis: Number(axis), from: Number(from), to: Number(to) };
-  });
-  const known = (measure) => Object.hasOwn(sheets, measure);
+  const measures = Object.keys(front.sheets);
+  const usable = ({ measure, axis, from, to }) =>
+    measures.includes(measure) && front.sheets[measure][axis] && from <= to;
+  // `best` and `weights` say why the model was picked, so they fall with an unknown one.
+  const model = oneOf("model", front.ids);
+  const givenBest = (model && fields.get("best")) || null;
+  const weighed = !givenBest && (model || !fields.has("model"));
   return {
-    model: fields.get("model"),
-    show: known(fields.get("show")) ? fields.get("show") : null,
+    model,
+    givenBest,
+    weights: weighed ? weightsIn(fields.get("weights"), front) : null,
+    rule: oneOf("scalarizer", ["max"]) ?? "sum",
+    scale: oneOf("scale", ["range", "excess", "raw"]) ?? front.scale,
+    positive: fields.get("positive"),
+    wanted: oneOf("show", measures) ?? front.measure,
     costs: { missed, alarm },
-    locks: locks.filter((it) => known(it.measure) && sheets[it.measure][it.axis] && it.from <= it.to),
+    locks: fields.getAll("lock").map(lockIn).filter(usable),
     steer: fields.get("steer"),
   };
 }

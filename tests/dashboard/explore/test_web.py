@@ -9,7 +9,7 @@ import pytest
 from tests.dashboard.conftest import program_path
 
 
-@pytest.mark.parametrize("module", ["format", "picking", "ranges", "store"])
+@pytest.mark.parametrize("module", ["format", "picking", "ranges", "store", "view"])
 def test_the_modules_unit_tests_pass(module):
     node = program_path("node")
     tests = Path(__file__).with_name("web") / f"{module}.test.js"

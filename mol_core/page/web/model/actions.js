@@ -1,14 +1,13 @@
 // What can be done with the chosen model: solve it exactly, pin it, download it.
 
-import { cutoffText } from "../steering/cutoff.js";
-import { button, el, field, fill, menu, set, whileBusy, write } from "../dom.js";
-import { stateOf } from "../steering/rules.js";
+import { button, div, el, field, fill, menu, set, span, whileBusy, write } from "../dom.js";
+import { percent } from "../format.js";
 import { solve } from "../state/solving.js";
+import { stateOf } from "../steering/rules.js";
 
 async function download(store, format) {
-  const { id, note, view, scalarizer, front } = store;
-  const best = store.isPair ? (front.axes[front.best.lastIndexOf(store.row)]?.text ?? null) : null;
-  const file = await store.ask("download", { ...scalarizer, format: format.key, view, best });
+  const { id, note, view, scalarizer, bestAxis: best } = store;
+  const file = await store.server.ask("download", { ...scalarizer, format: format.key, view, best });
   if (!file) return;
   const words = [...file.warnings, store.id === id && note].filter(Boolean).join(" ");
   if (words && format.model) store.say(words, file.warnings.length ? "error" : "info");
@@ -39,7 +38,7 @@ function downloads(store) {
     disabled: Boolean(usual.refusal),
     title: usual.refusal ?? usual.hint,
   });
-  const panel = el("div", { class: "ps-formats" });
+  const panel = div("ps-formats");
   const summary = el("summary", { class: "ps-primary", "aria-label": "Other downloads" });
   const others = menu(summary, panel, store.closing.signal);
   const item = (format) => {
@@ -52,7 +51,7 @@ function downloads(store) {
     return button(text, click, { disabled: Boolean(refusal) });
   };
   fill(panel, store.front.formats.map(item));
-  return el("div", { class: "ps-split" }, main, others);
+  return div("ps-split", main, others);
 }
 
 function pinning(store) {
@@ -69,38 +68,34 @@ function pinning(store) {
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     node.open = false;
-    store.ask("pin", { name: name.value, view: store.view });
+    store.server.ask("pin", { name: name.value, view: store.view });
   });
   return node;
 }
 
 function knownAs(store) {
   const pin = store.pins.find(([, model]) => model === store.id);
-  return pin?.[0] ?? store.front.presets.find((it) => it.model === store.id)?.name;
+  return pin?.[0] ?? store.front.presets.find((preset) => preset.model === store.id)?.name;
 }
 
 function trouble(store) {
-  if (store.front.rules.some((it) => stateOf(it, store.row) === "broken")) return "breaks a rule";
-  return store.withinLocks(store.row) ? null : "outside the locks";
+  if (store.front.rules.some((rule) => stateOf(rule, store.row) === "broken")) return "breaks a rule";
+  return store.locks.contain(store.row) ? null : "outside the locks";
 }
 
 export function actions(store) {
-  const [title, alias] = [el("strong", { class: "ps-model" }), el("span", { class: "ps-hint" })];
+  const [title, alias] = [el("strong", { class: "ps-model" }), span("ps-hint")];
   const exact = button("Solve exactly", () => whileBusy(exact, () => solve(store)), {
     title: "The sliders pick the best cached model. This solves for what you are pushing on.",
   });
   store.on("choice pins steering", () => {
     const { cutoff, id } = store;
-    const cut = cutoff === null ? "" : `cutoff ${cutoffText(cutoff)}`;
-    write(title, `Model ${store.front.ids[store.front.modelOf[store.row]]}`);
+    const cut = cutoff === null ? "" : `cutoff ${percent(cutoff, 4)}`;
+    write(title, `Model ${store.front.ids[store.model]}`);
     write(alias, trouble(store) ?? knownAs(store) ?? cut);
     set(title, { "data-model": id });
     exact.disabled = store.steering === "cutoff";
   });
-  return el(
-    "div",
-    { class: "ps-actions" },
-    el("div", { class: "ps-identity" }, title, alias),
-    store.server && [store.front.solvable && exact, pinning(store), downloads(store)],
-  );
+  const buttons = store.server && [store.front.solvable && exact, pinning(store), downloads(store)];
+  return div("ps-actions", div("ps-identity", title, alias), buttons);
 }

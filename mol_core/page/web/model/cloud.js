@@ -1,6 +1,6 @@
 // Labeled rows as dots behind a model's curve, colored by whether the model covers them.
 
-import { el, set, svg } from "../dom.js";
+import { keyed, set, svg } from "../dom.js";
 
 // Rows on one level are spread over this share of the distance to the next.
 const JITTER = 0.6;
@@ -9,25 +9,24 @@ const FEW_LEVELS = 32;
 const OUTLYING = 0.01;
 const GOLDEN = (Math.sqrt(5) - 1) / 2;
 
+const ascending = (values) => values.filter((value) => value !== null).sort((a, b) => a - b);
+
 function jittered(x) {
-  const levels = [...new Set(x)].filter((it) => it !== null).sort((a, b) => a - b);
+  const levels = ascending([...new Set(x)]);
   if (levels.length > FEW_LEVELS) return x;
-  const gap = levels.length > 1 ? Math.min(...levels.slice(1).map((it, i) => it - levels[i])) : 1;
-  return x.map((it, i) => (it === null ? it : it + JITTER * gap * (((i * GOLDEN) % 1) - 0.5)));
+  const gap = levels.length > 1 ? Math.min(...levels.slice(1).map((next, i) => next - levels[i])) : 1;
+  return x.map((at, i) => (at === null ? at : at + JITTER * gap * (((i * GOLDEN) % 1) - 0.5)));
 }
 
 function bulk(values) {
-  const sorted = values.filter((it) => it !== null).sort((a, b) => a - b);
+  const sorted = ascending(values);
   const outer = Math.floor(OUTLYING * sorted.length);
   return sorted.length ? [sorted[outer], sorted.at(-1 - outer)] : [];
 }
 
 export class Cloud {
   paths = ["ps-dots ps-dots-short", "ps-dots"].map((name) => svg("path", { class: name }));
-  keys = [
-    ["ps-key-dot", "Covered"],
-    ["ps-key-dot ps-dots-short", "Too low"],
-  ].map(([name, text]) => el("span", { class: "ps-check" }, el("i", { class: `ps-key ${name}` }), text));
+  keys = [keyed("covered", "Covered"), keyed("short", "Too low")];
 
   load({ x, y, covered }) {
     Object.assign(this, { x: jittered(x), y, covered, marks: [] });

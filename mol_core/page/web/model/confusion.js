@@ -1,6 +1,6 @@
 // The chosen model's measured confusion counts.
 
-import { el, fill, set, write } from "../dom.js";
+import { div, el, hint, set, write } from "../dom.js";
 import { count } from "../format.js";
 
 function matrix({ title, classes }, titled) {
@@ -11,14 +11,14 @@ function matrix({ title, classes }, titled) {
     { class: "ps-confusion", "data-many": classes.length > 3 },
     titled && el("caption", {}, title),
     el("tr", {}, el("td"), el("th", { colspan: classes.length, scope: "colgroup" }, "Model says")),
-    el("tr", {}, el("th", {}, "Really"), classes.map((it) => name(it, "col"))),
-    classes.map((it, truth) => el("tr", {}, name(it, "row"), cells[truth])),
+    el("tr", {}, el("th", {}, "Really"), classes.map((said) => name(said, "col"))),
+    classes.map((really, truth) => el("tr", {}, name(really, "row"), cells[truth])),
   );
   return { node, cells };
 }
 
 export function confusionView(store) {
-  const tables = store.front.confusion.map((it, _, all) => matrix(it, all.length > 1));
+  const tables = store.front.confusion.map((table, _, all) => matrix(table, all.length > 1));
   store.on("choice", () => {
     store.front.confusion.forEach(({ counts }, table) => {
       counts[store.row].forEach((predicted, truth) => {
@@ -31,10 +31,6 @@ export function confusionView(store) {
       });
     });
   });
-  const hint = "Measured: labeled cases that the model had not seen.";
-  return fill(
-    el("div", { class: "ps-view" }),
-    el("div", { class: "ps-matrices" }, tables.map((it) => it.node)),
-    el("p", { class: "ps-hint" }, hint),
-  );
+  const matrices = div("ps-matrices", tables.map(({ node }) => node));
+  return div("ps-view", matrices, hint("Measured: labeled cases that the model had not seen."));
 }

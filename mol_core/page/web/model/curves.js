@@ -1,16 +1,18 @@
 // The chosen model's mean prediction along one feature, against each objective's teacher, or with
 // sides among the labeled rows.
 
-import { Cloud } from "./cloud.js";
-import { el, field, fill, named, select, set, svg } from "../dom.js";
+import { div, field, fill, hint, keyed, named, select, set, svg } from "../dom.js";
 import { amongPeers, shortened } from "../format.js";
+import { through } from "../plots/marks.js";
 import { literal, Plot } from "../plots/plot.js";
+import { spanOf } from "../state/front.js";
+import { Cloud } from "./cloud.js";
 
 export function curveView(store) {
   let curves = store.front.curves;
   const line = svg("path", { class: "ps-response" });
   const plot = new Plot("The model's predictions along a feature", store.closing.signal, place);
-  const keys = el("div", { class: "ps-legend" });
+  const keys = div("ps-legend");
   const cloud = curves.cloud && new Cloud();
   fill(plot.layer, cloud?.paths, line);
 
@@ -20,23 +22,19 @@ export function curveView(store) {
   }
 
   function move() {
-    const means = curves.models[store.front.modelOf[store.row]];
+    const means = curves.models[store.model];
     if (!plot.ready || !means) return;
-    cloud?.color(store.front.modelOf[store.row]);
+    cloud?.color(store.model);
     const points = means.flatMap((mean, bin) => (mean === null ? [] : plot.at(curves.at[bin], mean)));
     // Categories have no order, so each gets a level of its own instead of a line through all.
-    const step = curves.labels
-      ? ({ x, y }) => `M${x - 9} ${y}h18`
-      : ({ x, y }, i) => `${i ? "L" : "M"}${x} ${y}`;
-    set(line, { d: points.map(step).join("") });
+    const level = ({ x, y }) => `M${x - 9} ${y}h18`;
+    set(line, { d: curves.labels ? points.map(level).join("") : through(points) });
   }
 
   function figure() {
     const { at, labels, teachers, models, feature, dates } = curves;
-    let [least, most] = [Infinity, -Infinity];
-    for (const mean of [...models.flat(), ...teachers.flatMap((it) => it.means), ...(cloud?.up ?? [])]) {
-      if (mean !== null) [least, most] = [Math.min(least, mean), Math.max(most, mean)];
-    }
+    const heights = [...models, ...teachers.map(({ means }) => means), cloud?.up];
+    const [least, most] = spanOf(heights.flat());
     const margin = 0.05 * (most - least || 1);
     const traces = teachers.map(({ title, color, dash, means }) => ({
       x: at,
@@ -70,14 +68,13 @@ export function curveView(store) {
   function draw() {
     cloud?.load(curves.cloud);
     plot.draw(figure);
-    const model = [el("i", { class: "ps-key ps-key-model" }), "This model"];
-    const teachers = curves.teachers.length ? amongPeers(curves.teachers) : [];
-    fill(keys, el("span", { class: "ps-check" }, model), teachers.map((it) => named(it, 30)), cloud?.keys);
+    const teachers = amongPeers(curves.teachers).map((teacher) => named(teacher, 30));
+    fill(keys, keyed("model", "This model"), teachers, cloud?.keys);
   }
 
   async function fetch(feature) {
     set(picker, { "aria-busy": "true" });
-    const reply = await store.ask("curves", { feature });
+    const reply = await store.server.ask("curves", { feature });
     set(picker, { "aria-busy": null });
     if (reply?.curves.feature !== picker.value) return;
     curves = reply.curves;
@@ -94,19 +91,11 @@ export function curveView(store) {
   });
   store.on("display", draw);
   store.on("choice", move);
-  const hint = [
+  const sentences = [
     "Mean predictions.",
     curves.teachers.length > 0 && "In color: each objective’s teacher, which serves it alone.",
     cloud && "Dots are labeled rows, each colored by its own held-out prediction.",
-  ]
-    .filter(Boolean)
-    .join(" ");
-  return el(
-    "div",
-    { class: "ps-view" },
-    features.length > 1 && el("div", { class: "ps-controls" }, field("Along", picker)),
-    plot.node,
-    keys,
-    el("p", { class: "ps-hint" }, hint),
-  );
+  ];
+  const controls = features.length > 1 && div("ps-controls", field("Along", picker));
+  return div("ps-view", controls, plot.node, keys, hint(sentences.filter(Boolean).join(" ")));
 }

@@ -1,59 +1,51 @@
 // The chosen model's numbers, with estimates and measurements in columns of their own.
 
-import { el, fill, named, write } from "../dom.js";
-import { count, shown, steering } from "../format.js";
+import { div, el, fill, hint, key, named, span, write } from "../dom.js";
+import { count, interval, shown, steering } from "../format.js";
 
-export function readout(store) {
-  const table = el("table", { class: "ps-readout", "aria-label": "Results of the chosen model" });
-  const legend = el("p", { class: "ps-hint" });
-  const note = el("p", { class: "ps-note" });
-  let cells = [];
+function line(store, axis, withEstimate) {
+  const [estimated, measured] = [span("ps-estimated"), span("ps-measured")];
+  const ends = span("ps-interval");
+  const title = div("ps-titled", named(axis, 44), span("ps-unit", axis.unit));
+  const cells = [withEstimate && el("td", {}, estimated), el("td", {}, measured, ends)];
+  const total = axis.total ? ` of ${count(axis.total)}` : "";
 
   function update() {
     const { row } = store;
-    store.axes.forEach((it, axis) => {
-      const [estimated, measured, interval] = cells[axis];
-      const ends = [it.low[row], it.high[row]].map((end) => shown(it, end));
-      write(estimated, it.estimated ? steering(it, it.estimated[row]) : "");
-      write(measured, shown(it, it.measured[row]) + (it.total ? ` of ${count(it.total)}` : ""));
-      const vague = Number.isFinite(it.measured[row]) ? store.front.explained.vague : "";
-      write(interval, Number.isFinite(it.low[row] + it.high[row]) ? ends.join(" to ") : vague);
-    });
-    write(note, store.note);
+    write(estimated, axis.estimated ? steering(axis, axis.estimated[row]) : "");
+    write(measured, shown(axis, axis.measured[row]) + total);
+    const vague = Number.isFinite(axis.measured[row]) ? store.front.explained.vague : "";
+    write(ends, Number.isFinite(axis.low[row] + axis.high[row]) ? interval(axis, row) : vague);
   }
 
+  return { node: el("tr", {}, el("th", { scope: "row" }, title), cells), update };
+}
+
+export function readout(store) {
+  const table = el("table", { class: "ps-readout", "aria-label": "Results of the chosen model" });
+  const [legend, note] = [hint(), el("p", { class: "ps-note" })];
+  const heading = (...text) => el("th", { scope: "col" }, ...text);
+  let lines = [];
+
   store.on("axes", () => {
-    const estimates = store.axes.some((it) => it.estimated);
-    const cell = (kind) => el("span", { class: `ps-${kind}` });
-    cells = store.axes.map(() => ["estimated", "measured", "interval"].map(cell));
-    const heading = (kind, ...text) =>
-      el("th", { scope: "col" }, el("i", { class: `ps-key ps-key-${kind}` }), ...text);
-    const rows = store.axes.map((it, axis) => {
-      const [estimated, measured, interval] = cells[axis];
-      const unit = el("span", { class: "ps-unit" }, it.unit);
-      return el(
-        "tr",
-        {},
-        el("th", { scope: "row" }, el("div", { class: "ps-titled" }, named(it, 44), unit)),
-        estimates && el("td", {}, estimated),
-        el("td", {}, measured, interval),
-      );
-    });
-    const head = el(
-      "tr",
-      {},
-      el("th", { scope: "col" }, "This model"),
-      estimates && heading("estimated", "Estimated"),
-      heading("measured", "Measured", el("span", { class: "ps-interval" }, "95% interval")),
-    );
-    fill(table, el("thead", {}, head), el("tbody", {}, rows));
+    const estimates = store.axes.some((axis) => axis.estimated);
+    lines = store.axes.map((axis) => line(store, axis, estimates));
+    const head = [
+      heading("This model"),
+      estimates && heading(key("estimated"), "Estimated"),
+      heading(key("measured"), "Measured", span("ps-interval", "95% interval")),
+    ];
+    fill(table, el("thead", {}, el("tr", {}, head)), el("tbody", {}, lines.map(({ node }) => node)));
     const { estimate, measurement } = store.front.explained;
-    const interval = store.axes.every((it) => it.power)
+    const caveat = store.axes.every((axis) => axis.power)
       ? "The intervals hold for all models at once."
       : "Each interval is for one model, and does not allow for having picked it.";
-    write(legend, [estimates && estimate, measurement, interval].filter(Boolean).join(" "));
-    update();
+    const leftOut = new Set(store.axes.map((axis) => axis.leftOut?.replace(/\.?$/, ".")));
+    write(legend, [estimates && estimate, measurement, caveat, ...leftOut].filter(Boolean).join(" "));
   });
-  store.on("choice", update);
+  store.on("axes choice", () => {
+    lines.forEach(({ update }) => update());
+    write(note, store.note);
+  });
   return el("section", { class: "ps-card" }, table, note, legend);
 }

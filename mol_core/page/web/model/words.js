@@ -1,44 +1,33 @@
 // The words that move the chosen model most, toward each class or each direction.
 
-import { el, field, fill, select, set, write } from "../dom.js";
+import { div, el, field, fill, hint, select, set, write } from "../dom.js";
 
 export function wordView(store) {
-  let column = 0;
   let lines = [];
-  const lists = el("div", { class: "ps-words" });
+  const lists = div("ps-words");
+  const columns = store.front.words.map(({ column }, at) => [at, column]);
+  const picker = select(columns, 0, draw);
 
   function move() {
-    const { words, top, pull } = store.front.words[column];
-    const model = store.front.modelOf[store.row];
-    top[model]?.forEach((own, side) => {
+    const { words, top, pull } = store.front.words[picker.value];
+    top[store.model]?.forEach((own, side) => {
       own.forEach((word, at) => {
-        const percent = pull[model][side][at];
+        const percent = pull[store.model][side][at];
         write(set(lines[side][at], { style: `--pull:${percent}%`, hidden: !percent }), words[word]);
       });
     });
   }
 
-  function draw(at) {
-    column = Number(at);
-    const { sides, top } = store.front.words[column];
+  function draw() {
+    const { sides, top } = store.front.words[picker.value];
     lines = top[0].map((own) => own.map(() => el("li", { dir: "auto" })));
-    const list = (name, side) => el("div", {}, el("h3", { title: name }, name), el("ol", {}, lines[side]));
-    fill(lists, sides.map(list));
-  }
-
-  function pick(at) {
-    draw(at);
+    const list = (name, side) => [el("h3", { title: name }, name), el("ol", {}, lines[side])];
+    fill(lists, sides.map((name, side) => el("div", {}, list(name, side))));
     move();
   }
 
-  const columns = store.front.words.map((it, at) => [at, it.column]);
-  draw(0);
+  draw();
   store.on("choice", move);
-  return el(
-    "div",
-    { class: "ps-view" },
-    columns.length > 1 && el("div", { class: "ps-controls" }, field("In", select(columns, 0, pick))),
-    lists,
-    el("p", { class: "ps-hint" }, store.front.explained.words),
-  );
+  const controls = columns.length > 1 && div("ps-controls", field("In", picker));
+  return div("ps-view", controls, lists, hint(store.front.explained.words));
 }

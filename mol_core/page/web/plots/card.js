@@ -1,12 +1,12 @@
 // The front's card: which measure, which view, and which overlays.
 
+import { div, el, field, fill, segments, select, set } from "../dom.js";
 import { costFields } from "../steering/costs.js";
-import { el, field, fill, segments, select, set } from "../dom.js";
+import { axisFields, curveSlider, showPair, usualPairs } from "../steering/tradeoff.js";
 import { legend } from "./legend.js";
 import { pairView } from "./pair.js";
 import { parallelView } from "./parallel.js";
 import { price } from "./price.js";
-import { axisFields, curveSlider, showPair, usualPairs } from "../steering/tradeoff.js";
 import { triangleView } from "./triangle.js";
 
 const BUILDERS = { pair: pairView, triangle: triangleView, parallel: parallelView };
@@ -21,10 +21,9 @@ function offered(store) {
 }
 
 function moneyFields(store) {
-  const node = el("div", { class: "ps-controls" }, costFields(store));
+  const node = div("ps-controls", costFields(store));
   store.on("axes allowed steering", () => {
-    const measures = [store.wanted, ...store.constraints.map((it) => it.measure)];
-    node.hidden = !measures.includes("money") || store.steering === "costs";
+    node.hidden = !store.measuresInUse.includes("money") || store.steering === "costs";
   });
   return node;
 }
@@ -35,11 +34,11 @@ function measurePicker(store) {
   const pairs = store.server ? usualPairs(vocabulary) : sheets.pair ? [["Two measures"]] : [];
   const keys = pairs.map((_, i) => (i === pairs.length - 1 ? "pair" : `pair ${i}`));
   const options = [
-    ...measures.map((it) => [it.key, it.label]),
+    ...measures.map(({ key, label }) => [key, label]),
     ...pairs.map(([label], i) => [keys[i], label]),
   ];
   const node = select(options, store.wanted, (key) => {
-    if (!keys.includes(key) || key in store.sheets) store.show(key);
+    if (!keys.includes(key) || key in store.front.sheets) store.show(key);
     else showPair(store, ...pairs[keys.indexOf(key)].slice(1));
   });
   store.on("axes view", () => (node.value = store.wanted));
@@ -50,7 +49,7 @@ export function frontCard(store, root) {
   const built = {};
   let name = null;
   const picker = el("div");
-  const stage = el("div", { class: "ps-stage" });
+  const stage = div("ps-stage");
   const keys = legend(store);
   const direction = el("span", { class: "ps-hint", role: "status" });
   const measures = measurePicker(store);
@@ -64,10 +63,11 @@ export function frontCard(store, root) {
   }
 
   store.on("axes busy", () => {
-    const ways = new Set(store.axes.map((it) => (it.higher ? "Higher" : "Lower")));
+    const ways = new Set(store.axes.map((axis) => (axis.higher ? "Higher" : "Lower")));
     const roomy = offered(store).length < 3;
     const better = roomy && ways.size === 1 ? `${[...ways][0]} is better` : "";
-    fill(set(direction, { "data-busy": store.busy }), store.busy ? "Working it out…" : better);
+    const busy = store.server?.busy;
+    fill(set(direction, { "data-busy": busy }), busy ? "Working it out…" : better);
   });
   store.on("axes", () => {
     const views = offered(store);
@@ -78,7 +78,7 @@ export function frontCard(store, root) {
       name = key;
       draw();
     };
-    fill(picker, views.length > 1 && segments("View", views, name, pick));
+    fill(picker, views.length > 1 && segments("View", views, name, pick).node);
   });
   store.on("axes allowed display steering scalarizer", draw);
   store.on("choice", () => built[name].move());
@@ -87,7 +87,7 @@ export function frontCard(store, root) {
   return el(
     "section",
     { class: "ps-card ps-front", "aria-label": "The front" },
-    el("div", { class: "ps-toolbar" }, field("Show", measures), direction, picker),
+    div("ps-toolbar", field("Show", measures), direction, picker),
     moneyFields(store),
     store.server && axisFields(store),
     stage,

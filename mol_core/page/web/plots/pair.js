@@ -1,8 +1,9 @@
 // Two axes of the front against each other. With two objectives that is the whole curve.
 
-import { el, field, fill, select, set, svg } from "../dom.js";
+import { div, field, fill, select, set, svg } from "../dom.js";
 import { brief, capitalized, shortened } from "../format.js";
 import { lowest } from "../state/picking.js";
+import { circle, diamond, place, through } from "./marks.js";
 import { literal, Plot } from "./plot.js";
 import { extent, rowsInView } from "./ranges.js";
 
@@ -10,8 +11,6 @@ import { extent, rowsInView } from "./ranges.js";
 const CLICK_REACH = 24;
 const PIXELS_PER_LETTER = 6.6;
 const BASELINE_SYMBOLS = ["square", "star", "triangle-up", "cross"];
-
-export const DIAMOND = "M0 -6.5L6.5 0L0 6.5L-6.5 0Z";
 
 function axisLayout(store, quantity, rows, pixels) {
   const { range, log } = extent(store, quantity, rows);
@@ -43,13 +42,12 @@ function band(across, up, rows, color) {
   return { name: "band", x, y, mode: "none", fill: "toself", fillcolor: `${color}2e` };
 }
 
-function traces(store, across, up) {
-  const { display, front } = store;
+function traces(store, { across, up, estimated, measured }) {
+  const { display, front, isPair } = store;
   const { colors } = front;
-  const { isPair } = store;
   const curve = front.objectives.length === 2 && !isPair;
   const along = (a, b) => front.weights[0][b] - front.weights[0][a];
-  const rows = isPair ? [...front.paths[1]] : store.models.toSorted(curve ? along : () => 0);
+  const rows = isPair ? [...front.paths[1]] : front.modelRows.toSorted(curve ? along : () => 0);
   if (across.values[rows[0]] > across.values[rows.at(-1)]) rows.reverse();
   const [allowed, own] = [new Set(store.reach), new Set(rows)];
   // Those with a cutoff are not among the front's own rows.
@@ -61,35 +59,29 @@ function traces(store, across, up) {
     x: subset.map((row) => across[series][row]),
     y: subset.map((row) => up[series][row]),
     customdata: subset.map((row) => front.ids[row]),
-    mode: "markers",
     ...style,
   });
-  const estimated = across.estimated && up.estimated;
-  const [series, color] = estimated ? ["estimated", colors.estimated] : ["measured", colors.measured];
-  const number = (it) => (it.style === "percent" ? ".1%" : ".4~r");
+  const series = estimated ? "estimated" : "measured";
+  const color = colors[series];
+  const number = (axis) => (axis.style === "percent" ? ".1%" : ".4~r");
   const values = `%{x:${number(across)}}, %{y:${number(up)}}<extra></extra>`;
-  const dots = (color, opacity) => ({ marker: { color, opacity, size: curve ? 5 : 4 } });
+  const size = curve ? 5 : 4;
+  const dots = (color, opacity) => ({ mode: "markers", marker: { color, opacity, size } });
   const line = (color, dash) => ({ mode: "lines", line: { color, dash, width: 2 } });
-  const measured = display.measured || !estimated;
   const measuredStyle = curve ? line(colors.measured) : dots(colors.measured, 0.3);
-  const baselines = across.baselines.map((it, i) => ({ ...it, y: up.baselines[i]?.value, i }));
+  const supervised = display.supervised && across.supervised && up.supervised;
 
   return [
     measured && curve && band(across, up, rows, colors.measured),
-    measured &&
-      estimated &&
-      points("measured", "measured", isPair ? reach : rows, measuredStyle),
-    display.supervised &&
-      across.supervised &&
-      up.supervised && {
-        name: "supervised",
-        x: across.supervised,
-        y: up.supervised,
-        ...(curve ? line(colors.supervised, "dash") : dots(colors.supervised, 0.4)),
-        mode: curve ? "lines" : "markers",
-      },
+    measured && estimated && points("measured", "measured", isPair ? reach : rows, measuredStyle),
+    supervised && {
+      name: "supervised",
+      x: across.supervised,
+      y: up.supervised,
+      ...(curve ? line(colors.supervised, "dash") : dots(colors.supervised, 0.4)),
+    },
     store.showsCutoffs &&
-      points("cutoff", measured ? "measured" : series, store.cutoffRows, line(colors.cutoff, "dot")),
+      points("cutoff", measured ? "measured" : series, front.cutoffRows, line(colors.cutoff, "dot")),
     isPair
       ? points("ruled out", series, rows, { ...line(color, "dot"), opacity: 0.4 })
       : points("ruled out", series, rows.filter((row) => !allowed.has(row)), dots(color, 0.12)),
@@ -98,13 +90,13 @@ function traces(store, across, up) {
       ...(isPair && { ...line(color), mode: "lines+markers" }),
       hovertemplate: `Model %{customdata}, ${series}<br>${values}`,
     }),
-    ...(display.baselines ? baselines : []).map(({ name, value, y, i }) => ({
+    ...(display.baselines ? across.baselines : []).map(({ name, value }, i) => ({
       name: "baseline",
       x: [value],
-      y: [y],
+      y: [up.baselines[i]?.value],
       mode: "markers+text",
       text: [literal(shortened(name, 28))],
-      textposition: value > across.values[store.rowOf(front.opening)] ? "bottom left" : "top right",
+      textposition: value > across.values[front.rowOf(front.opening)] ? "bottom left" : "top right",
       cliponaxis: false,
       marker: { color: colors.neutral, size: 11, symbol: BASELINE_SYMBOLS[i % 4] },
       hovertemplate: `${literal(name)}, measured<br>${values}`,
@@ -126,58 +118,43 @@ function boundLines(store, quantities) {
 
 export function pairView(store) {
   const pair = [0, 1];
-  const shownAxes = () => pair.map((axis) => store.axes[axis]);
-  const marker = svg("circle", { class: "ps-marker", r: 9 });
+  const [marker, measuredMark] = [circle(9), diamond()];
   const whiskers = svg("path", { class: "ps-whiskers" });
-  const diamond = svg("path", { class: "ps-diamond", d: DIAMOND });
   const plot = new Plot("The front", store.closing.signal, move);
-  const controls = el("div", { class: "ps-controls" });
-  fill(plot.layer, marker, whiskers, diamond);
-  let inView = 0;
-
-  function place(node, x, y, wanted) {
-    const visible = wanted && Number.isFinite(x + y);
-    const at = visible && plot.at(x, y);
-    const transform = visible && `translate(${at.x} ${at.y})`;
-    set(node, { transform, visibility: !visible && "hidden", opacity: at.outside && 0.35 });
-    return visible;
-  }
+  const controls = div("ps-controls");
+  fill(plot.layer, marker, whiskers, measuredMark);
+  // What was last drawn: the two axes, whether each series is on them, and how many rows are in view.
+  let drawn;
 
   function move() {
-    if (!plot.ready || pair.some((axis) => axis >= store.axes.length)) return;
-    const [across, up] = shownAxes();
-    const { row } = store;
-    const estimated = Boolean(across.estimated && up.estimated);
-    place(marker, across.values[row], up.values[row], estimated);
+    if (!plot.ready) return;
+    const [{ row }, { across, up, estimated, measured }] = [store, drawn];
+    const at = (x, y) => Number.isFinite(x + y) && plot.at(x, y);
     const [x, y] = [across.measured[row], up.measured[row]];
-    const visible = place(diamond, x, y, store.display.measured || !estimated);
-    const ends = [
-      [across.low[row], y],
-      [across.high[row], y],
-      [x, up.low[row]],
-      [x, up.high[row]],
-    ];
-    const path = ends.map((end, i) => {
-      const at = plot.at(...end);
-      return `${i % 2 ? "L" : "M"}${at.x} ${at.y}`;
-    });
-    set(whiskers, { d: visible && ends.flat().every(Number.isFinite) && path.join("") });
+    place(marker, estimated && at(across.values[row], up.values[row]));
+    place(measuredMark, measured && at(x, y));
+    const wide = [at(across.low[row], y), at(across.high[row], y)];
+    const tall = [at(x, up.low[row]), at(x, up.high[row])];
+    const visible = measured && [...wide, ...tall].every(Boolean);
+    set(whiskers, { d: visible && through(wide) + through(tall) });
   }
 
   function draw() {
     if (store.isPair || pair.some((axis) => axis >= store.axes.length)) pair.splice(0, 2, 0, 1);
-    const [across, up] = shownAxes();
+    const [across, up] = pair.map((axis) => store.axes[axis]);
     const rows = rowsInView(store, [across, up]);
-    inView = rows.length;
+    const estimated = Boolean(across.estimated && up.estimated);
+    const measured = store.display.measured || !estimated;
+    drawn = { across, up, estimated, measured, inView: rows.length };
     plot.draw((width, height) => ({
-      traces: traces(store, across, up),
+      traces: traces(store, drawn),
       layout: {
         shapes: boundLines(store, [across, up]),
         xaxis: axisLayout(store, across, rows, width - 70),
         yaxis: axisLayout(store, up, rows, height - 60),
       },
     }));
-    const options = store.axes.map((it, axis) => [axis, it.title]);
+    const options = store.axes.map(({ title }, axis) => [axis, title]);
     const picker = (label, side) =>
       field(label, select(options, pair[side], (axis) => pickAxis(side, Number(axis))));
     fill(controls, options.length > 2 && [picker("Across", 0), picker("Up", 1)]);
@@ -191,25 +168,23 @@ export function pairView(store) {
   }
 
   function pickNear(event) {
-    const [across, up] = shownAxes();
+    const { across, up, estimated, measured } = drawn;
     const { left, top } = plot.node.getBoundingClientRect();
     const away = (x, y) => {
       const at = plot.at(x, y);
       const pixels = Math.hypot(at.x + left - event.clientX, at.y + top - event.clientY);
       return at.outside || !(pixels <= CLICK_REACH) ? Infinity : pixels;
     };
-    const rows = store.steering === "cutoff" ? store.cutoffRows : store.reach;
+    const rows = store.steering === "cutoff" ? store.front.cutoffRows : store.reach;
     const nearest = (series) => lowest(rows, (row) => away(across[series][row], up[series][row]));
-    const estimated = across.estimated && up.estimated;
-    const measured = store.display.measured || !estimated ? nearest("measured") : null;
-    store.choose((estimated ? nearest("estimated") : null) ?? measured);
+    store.choose((estimated ? nearest("estimated") : null) ?? (measured ? nearest("measured") : null));
   }
 
   /** After a release, a zoom that the marker has left widens to hold it. */
   function settle() {
-    if (rowsInView(store, shownAxes()).length > inView) draw();
+    if (rowsInView(store, [drawn.across, drawn.up]).length > drawn.inView) draw();
   }
 
   plot.node.addEventListener("click", pickNear);
-  return { node: el("div", { class: "ps-view" }, controls, plot.node), draw, move, settle };
+  return { node: div("ps-view", controls, plot.node), draw, move, settle };
 }

@@ -2,10 +2,10 @@
 //
 // Plotly's own reports no clicks and has no place for a moving line, so this is a canvas.
 
-import { el, fill, named, set, svg } from "../dom.js";
+import { div, el, fill, hint, named, onResize, set, span, svg } from "../dom.js";
 import { tickText } from "../format.js";
-import { DIAMOND } from "./pair.js";
 import { lowest } from "../state/picking.js";
+import { circle, diamond, penOn, place, through } from "./marks.js";
 import { extent, rowsInView, scaleOf, ticksOf } from "./ranges.js";
 
 const PADDING = 10;
@@ -22,7 +22,7 @@ export function parallelView(store) {
   const live = svg("svg", { class: "ps-layer", "aria-hidden": "true" });
   const described = { class: "ps-plot", role: "img", "aria-label": "The front, one line per model" };
   const plot = el("div", described, canvas, still, live);
-  const names = el("div", { class: "ps-axis-names" });
+  const names = div("ps-axis-names");
   const halo = svg("path", { class: "ps-halo" });
   const chosen = svg("path", { class: "ps-chosen" });
   const whiskers = svg("path", { class: "ps-whiskers" });
@@ -35,10 +35,7 @@ export function parallelView(store) {
   const offsetY = (event) => event.clientY - plot.getBoundingClientRect().top;
 
   function paint() {
-    const ratio = devicePixelRatio;
-    set(canvas, { width: width * ratio, height: height * ratio });
-    const pen = canvas.getContext("2d");
-    pen.scale(ratio, ratio);
+    const pen = penOn(canvas, width, height);
     const lines = (rows, series, color, opacity) => {
       Object.assign(pen, { strokeStyle: color, globalAlpha: opacity });
       for (const row of rows) {
@@ -48,19 +45,19 @@ export function parallelView(store) {
       }
     };
     const faint = (rows) => Math.max(0.05, Math.min(0.5, 30 / rows.length));
-    const { colors } = store.front;
-    const allowed = new Set(store.allowed);
-    lines(store.models.filter((row) => !allowed.has(row)), "values", colors.neutral, 0.025);
+    const { colors, modelRows } = store.front;
+    const allowed = new Set(store.locks.allowed);
+    lines(modelRows.filter((row) => !allowed.has(row)), "values", colors.neutral, 0.025);
     const supervised = store.display.supervised && [...(store.axes[0].supervised?.keys() ?? [])];
     if (supervised) lines(supervised, "supervised", colors.supervised, faint(supervised));
-    const color = store.axes.every((it) => it.estimated) ? colors.estimated : colors.measured;
-    lines(store.allowed, "values", color, faint(store.allowed));
+    const color = store.estimated ? colors.estimated : colors.measured;
+    lines(store.locks.allowed, "values", color, faint(store.locks.allowed));
   }
 
   function brushable(axis, index) {
     const brush = svg("rect", { class: "ps-brush", x: axis.x - 7, width: 14, rx: 3 });
     const cover = (a, b) => set(brush, { y: Math.min(a, b), height: Math.abs(a - b) });
-    const old = store.constraintOn("brush", index);
+    const old = store.locks.find("brush", store.measure, index);
     if (old) cover(held(yOf(axis, old.from)), held(yOf(axis, old.to)));
     let start = null;
     const grip = svg("rect", {
@@ -90,20 +87,18 @@ export function parallelView(store) {
       return svg("text", beside, tickText(axis.quantity, value));
     };
     const notches = axis.ticks.map((value) => `M${axis.x - 3} ${yOf(axis, value)}h6`).join("");
-    return [
-      svg("path", { class: "ps-axis", d: `M${axis.x} 0V${height}${notches}` }),
-      ...axis.ticks.map(tick),
-    ];
+    const line = svg("path", { class: "ps-axis", d: `M${axis.x} 0V${height}${notches}` });
+    return [line, ...axis.ticks.map(tick)];
   }
 
   function baseline({ name }, index) {
     const points = axes
-      .map((axis) => [axis.x, yOf(axis, axis.quantity.baselines[index]?.value ?? NaN)])
-      .filter(([, y]) => Number.isFinite(y));
+      .map((axis) => ({ x: axis.x, y: yOf(axis, axis.quantity.baselines[index]?.value ?? NaN) }))
+      .filter(({ y }) => Number.isFinite(y));
     if (points.length === 0) return [];
-    const [x, y] = points.at(-1);
+    const { x, y } = points.at(-1);
     return [
-      svg("path", { class: "ps-baseline", d: `M${points.join("L")}` }),
+      svg("path", { class: "ps-baseline", d: through(points) }),
       svg("text", { x: x - 20, y: y + 14, "text-anchor": "end" }, name),
     ];
   }
@@ -112,8 +107,7 @@ export function parallelView(store) {
     const narrow = plot.clientWidth / store.axes.length < NARROW;
     const line = narrow ? 100 : plot.clientWidth / store.axes.length - 10;
     const letters = Math.max(8, Math.floor((2 * line) / PIXELS_PER_LETTER));
-    const label = (it) =>
-      el("div", {}, named(it, letters), el("span", { class: "ps-unit" }, it.unit));
+    const label = (axis) => el("div", {}, named(axis, letters), span("ps-unit", axis.unit));
     fill(set(names, { "data-narrow": narrow }), store.axes.map(label));
     [width, height] = [plot.clientWidth, plot.clientHeight];
     if (!width) return;
@@ -130,31 +124,28 @@ export function parallelView(store) {
       store.display.baselines && store.axes[0].baselines.flatMap(baseline),
       axes.flatMap((axis, index) => [...ruler(axis, narrow), ...brushable(axis, index)]),
     );
-    markers = axes.map(() => svg("circle", { class: "ps-marker", r: 5.5 }));
-    diamonds = axes.map(() => svg("path", { class: "ps-diamond", d: DIAMOND }));
+    markers = axes.map(() => circle(5.5));
+    diamonds = axes.map(diamond);
     fill(live, halo, chosen, whiskers, markers, diamonds);
     move();
   }
 
   function move() {
-    const { row, display } = store;
-    const y = (axis, series) => held(yOf(axis, axis.quantity[series][row]));
-    const drawn = (series) => axes.filter((axis) => Number.isFinite(y(axis, series)));
-    const line = drawn("values").map((axis, i) => `${i ? "L" : "M"}${axis.x} ${y(axis, "values")}`);
-    const estimated = axes.every((axis) => axis.quantity.estimated);
-    set(halo, { d: line.join("") });
-    set(chosen, { d: line.join(""), "data-measured": !estimated });
-    const measured = display.measured || !estimated;
+    const { row, estimated } = store;
+    const measured = store.display.measured || !estimated;
     const shift = estimated ? -12 : 0;
-    const bars = drawn("low").map((it) => `M${it.x + shift} ${y(it, "low")}V${y(it, "high")}`);
-    set(whiskers, { d: measured && bars.join("") });
-    const place = (node, x, at, wanted) => {
-      const visible = wanted && Number.isFinite(at);
-      set(node, { transform: visible && `translate(${x} ${at})`, visibility: !visible && "hidden" });
+    const at = (axis, series, aside = 0) => {
+      const y = held(yOf(axis, axis.quantity[series][row]));
+      return Number.isFinite(y) && { x: axis.x + aside, y };
     };
+    const line = through(axes.map((axis) => at(axis, "values")).filter(Boolean));
+    set(halo, { d: line });
+    set(chosen, { d: line, "data-measured": !estimated });
+    const bars = axes.map((axis) => [at(axis, "low", shift), at(axis, "high", shift)]);
+    set(whiskers, { d: measured && bars.filter((ends) => ends.every(Boolean)).map(through).join("") });
     axes.forEach((axis, i) => {
-      place(markers[i], axis.x, y(axis, "values"), estimated);
-      place(diamonds[i], axis.x + shift, y(axis, "measured"), measured);
+      place(markers[i], estimated && at(axis, "values"));
+      place(diamonds[i], measured && at(axis, "measured", shift));
     });
   }
 
@@ -166,20 +157,17 @@ export function parallelView(store) {
     const [share, y] = [(x - a.x) / (b.x - a.x), offsetY(event)];
     const at = (axis, row) => yOf(axis, axis.quantity.values[row]);
     const away = (row) => Math.abs((1 - share) * at(a, row) + share * at(b, row) - y);
-    store.choose(lowest(store.allowed, away));
+    store.choose(lowest(store.locks.allowed, away));
   }
 
   function settle() {
     if (axes.some((axis) => rowsInView(store, [axis.quantity]).length > axis.inView)) draw();
   }
 
-  const observer = new ResizeObserver(() => {
+  onResize(plot, store.closing.signal, () => {
     if (plot.clientWidth !== width || plot.clientHeight !== height) draw();
   });
-  observer.observe(plot);
-  store.closing.signal.addEventListener("abort", () => observer.disconnect());
   plot.addEventListener("click", pickNear);
-  const hint = "Each line is a model. Click one to pick it, or drag along an axis to rule some out.";
-  const node = el("div", { class: "ps-view" }, el("p", { class: "ps-hint" }, hint), names, plot);
-  return { node, draw, move, settle };
+  const advice = "Each line is a model. Click one to pick it, or drag along an axis to rule some out.";
+  return { node: div("ps-view", hint(advice), names, plot), draw, move, settle };
 }

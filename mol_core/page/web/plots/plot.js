@@ -1,13 +1,14 @@
 // A Plotly chart under an SVG layer. Plotly draws what stands still. What follows a drag goes on
 // the layer, because moving it there takes a fraction of a frame and restyling a trace takes many.
 
-import { el, svg } from "../dom.js";
+import { div, el, onResize, svg } from "../dom.js";
+import { penOn } from "./marks.js";
 
 /** Plotly reads tags in every label, and `%{...}` in hover templates. */
 export const literal = (text) =>
   text.replace(/[&<>%]/g, (character) => `&#${character.charCodeAt(0)};`);
 
-export const GRID = "rgba(136,140,150,0.18)";
+const GRID = "rgba(136,140,150,0.18)";
 
 // Thousands of SVG dots cost time in every frame even at rest, so a canvas shows a larger trace.
 const MOST_SVG_DOTS = 300;
@@ -17,18 +18,14 @@ export class Plot {
 
   /** `onplaced` runs whenever pixel positions may have changed. */
   constructor(label, signal, onplaced) {
-    this.chart = el("div", { class: "ps-chart" });
+    this.chart = div("ps-chart");
     this.layer = svg("svg", { class: "ps-layer", "aria-hidden": "true" });
     this.dots = el("canvas");
     const described = { class: "ps-plot", role: "img", "aria-label": label };
     this.node = el("div", described, this.dots, this.chart, this.layer);
     this.onplaced = onplaced;
-    const observer = new ResizeObserver(() => this.#fit());
-    observer.observe(this.node);
-    signal.addEventListener("abort", () => {
-      observer.disconnect();
-      Plotly.purge(this.chart);
-    });
+    onResize(this.node, signal, () => this.#fit());
+    signal.addEventListener("abort", () => Plotly.purge(this.chart));
   }
 
   get ready() {
@@ -80,9 +77,7 @@ export class Plot {
   /** Plotly keeps the hidden dots' data, and so their hover labels. */
   #paintDots() {
     const { width, height } = this.chart._fullLayout;
-    [this.dots.width, this.dots.height] = [width, height].map((side) => side * devicePixelRatio);
-    const pen = this.dots.getContext("2d");
-    pen.scale(devicePixelRatio, devicePixelRatio);
+    const pen = penOn(this.dots, width, height);
     for (const group of this.chart.querySelectorAll(".scatterlayer .points")) {
       const { x, y, marker } = group.closest(".trace").__data__[0].trace;
       const dense = group.childElementCount > MOST_SVG_DOTS && typeof marker?.color === "string";

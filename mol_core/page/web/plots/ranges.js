@@ -1,5 +1,7 @@
 // What part of an axis is in view, and where a value lies on it.
 
+import { spanOf } from "../state/front.js";
+
 // Zoomed in, an axis ends this many times as far from its best as the opening model is.
 const REACH = 8;
 // A front opens zoomed in when zooming would magnify some axis at least this much.
@@ -27,15 +29,15 @@ export function ticksOf([from, to], log) {
   }
   const rough = (to - from) / 6;
   const power = 10 ** Math.floor(Math.log10(rough));
-  const step = power * [1, 2, 2.5, 5, 10].find((it) => it * power >= rough * (1 - 1e-9));
+  const step = power * [1, 2, 2.5, 5, 10].find((factor) => factor * power >= rough * (1 - 1e-9));
   const first = Math.ceil(Math.max(from, 0) / step);
   return Array.from({ length: Math.floor(to / step) - first + 1 }, (_, i) => (first + i) * step);
 }
 
-const excess = ({ higher, min, max }, value) => (higher ? max - value : value - min);
+const excess = ({ higher, min, max, values }, row) => (higher ? max - values[row] : values[row] - min);
 
 function reach(store, quantity) {
-  const opening = excess(quantity, quantity.values[store.rowOf(store.front.opening)]);
+  const opening = excess(quantity, store.front.rowOf(store.front.opening));
   const range = quantity.max - quantity.min;
   // A front without far corners still loses its outer half, if the opening model is not there.
   const most = Math.max(range / 2, 1.5 * opening);
@@ -43,19 +45,18 @@ function reach(store, quantity) {
 }
 
 export function zoomed(store) {
-  const flattened = (it) => it.style === "number" && FLATTENED * reach(store, it) < it.max - it.min;
+  const flattened = (axis) =>
+    axis.style === "number" && FLATTENED * reach(store, axis) < axis.max - axis.min;
   return !store.isPair && (store.display.zoom ?? store.axes.some(flattened));
 }
 
 /** The models in view on all of `quantities`. The chosen one always is. */
 export function rowsInView(store, quantities) {
-  if (!zoomed(store)) return store.plotted;
-  const caps = quantities.map((it) =>
-    Math.max(reach(store, it), excess(it, it.values[store.row]) || 0),
-  );
-  return store.plotted.filter((row) =>
-    quantities.every((it, i) => excess(it, it.values[row]) <= caps[i]),
-  );
+  const rows = store.front.plotted(store.measure);
+  if (!zoomed(store)) return rows;
+  const capOf = (axis) => Math.max(reach(store, axis), excess(axis, store.row) || 0);
+  const caps = quantities.map(capOf);
+  return rows.filter((row) => quantities.every((axis, i) => excess(axis, row) <= caps[i]));
 }
 
 /** `{range, log}` of an axis that holds these rows and the overlays that are on. */
@@ -67,18 +68,16 @@ export function extent(store, quantity, rows) {
     const most = WIDEST * Math.max(...rows.map((row) => quantity.measured[row] || 0));
     series.push(quantity.power ? quantity.high.map((end) => Math.min(end, most)) : quantity.high);
   }
-  const cutoffs = store.showsCutoffs && !zoomed(store) ? store.cutoffRows : [];
-  const values = series.flatMap((it) => [...rows, ...cutoffs, store.row].map((row) => it[row]));
-  if (display.baselines) values.push(...quantity.baselines.map((it) => it.value ?? NaN));
+  const cutoffs = store.showsCutoffs && !zoomed(store) ? store.front.cutoffRows : [];
+  const values = series.flatMap((own) => [...rows, ...cutoffs, store.row].map((row) => own[row]));
+  if (display.baselines) values.push(...quantity.baselines.map(({ value }) => value));
   if (display.supervised && quantity.supervised) {
     const all = quantity.supervised.filter(Number.isFinite);
     values.push(...(zoomed(store) ? [Math.min(...all)] : all));
   }
   const positive = values.filter((value) => value > 0 && value < Infinity);
   const log = display.log && positive.length > 0;
-  const usable = log ? positive.map(Math.log10) : values.filter(Number.isFinite);
-  let [from, to] = usable.length ? [Infinity, -Infinity] : [0, 1];
-  for (const value of usable) [from, to] = [Math.min(from, value), Math.max(to, value)];
+  const [from, to] = spanOf(log ? positive.map(Math.log10) : values);
   const margin = MARGIN * (to - from || Math.abs(to) || 1);
   const range = [from - margin, to + margin];
   return { log, range: log ? range.map((end) => 10 ** end) : range };

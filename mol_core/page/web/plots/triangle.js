@@ -1,8 +1,9 @@
 // The weights of three objectives as a triangle, to drag in.
 
-import { el, field, fill, select, set, svg } from "../dom.js";
+import { div, field, fill, select, set, span } from "../dom.js";
 import { brief } from "../format.js";
 import { normalized, weightsOf } from "../state/picking.js";
+import { circle, place } from "./marks.js";
 import { literal, Plot } from "./plot.js";
 
 // Viridis without its two ends, each of which vanishes on one of the backgrounds.
@@ -13,23 +14,22 @@ const position = ([top, , right]) => [right + top / 2, top * HEIGHT];
 
 export function triangleView(store) {
   let colored = 0;
-  const marker = svg("circle", { class: "ps-marker", r: 8 });
+  const marker = circle(8);
   const plot = new Plot("The weights as a triangle", store.closing.signal, move);
-  const controls = el("div", { class: "ps-controls" });
+  const controls = div("ps-controls");
   fill(set(plot.layer, { class: "ps-layer ps-draggable" }), marker);
 
   function move() {
     if (!plot.ready) return;
     const { x, y } = plot.at(...position(store.scalarizer.weights));
-    const visibility = store.steering === "cutoff" && "hidden";
-    set(marker, { transform: `translate(${x} ${y})`, visibility });
+    place(marker, store.steering !== "cutoff" && { x, y });
   }
 
   function figure(width) {
     const quantity = store.axes[colored];
-    const uncut = store.allowed.map((row) => store.front.modelOf[row]);
+    const uncut = store.locks.allowed.map((row) => store.front.modelOf[row]);
     const points = uncut.map((model) => position(weightsOf(store.front, store.scalarizer, model)));
-    const sorted = store.models.map((row) => quantity.values[row]).sort((a, b) => a - b);
+    const sorted = store.front.modelRows.map((row) => quantity.values[row]).sort((a, b) => a - b);
     const basis = quantity.estimated ? "Estimated" : "Measured";
     const outline = { x: [0, 1, 0.5, 0], y: [0, 0, HEIGHT, 0], mode: "lines" };
     const models = {
@@ -38,7 +38,7 @@ export function triangleView(store) {
       mode: "markers",
       marker: {
         size: 7,
-        color: store.allowed.map((row) => quantity.values[row]),
+        color: store.locks.allowed.map((row) => quantity.values[row]),
         colorscale: SHADES.map((shade, i) => [i / (SHADES.length - 1), shade]),
         // The far corners would otherwise take up the whole color scale.
         cmin: sorted[Math.floor(0.05 * sorted.length)],
@@ -82,8 +82,8 @@ export function triangleView(store) {
       colored = Number(axis);
       plot.draw(figure);
     };
-    const options = store.axes.map((it, axis) => [axis, it.title]);
-    const hint = el("span", { class: "ps-hint" }, "Drag toward a corner to favor it.");
+    const options = store.axes.map(({ title }, axis) => [axis, title]);
+    const hint = span("ps-hint", "Drag toward a corner to favor it.");
     fill(controls, field("Color by", select(options, colored, recolor)), hint);
   }
 
@@ -104,5 +104,5 @@ export function triangleView(store) {
     onpointermove: drag,
     onpointerup: () => store.emit("settle"),
   });
-  return { node: el("div", { class: "ps-view" }, controls, plot.node), draw, move };
+  return { node: div("ps-view", controls, plot.node), draw, move };
 }

@@ -48,13 +48,10 @@ export const byWeights = (front, scalarizer, rows) =>
 
 /** Weights under which `row` is the best model. */
 export function weightsOf(front, { rule, scale }, row) {
-  return normalized(
-    front.weights.map((raw, k) =>
-      rule === "sum"
-        ? raw[row] * divisor(front, scale, k)
-        : 1 / Math.max(scaled(front, scale, k, row), AT_CORNER * (scale === "range" ? 1 : front.span[k])),
-    ),
-  );
+  const ofSum = (raw, k) => raw[row] * divisor(front, scale, k);
+  const least = (k) => AT_CORNER * (scale === "range" ? 1 : front.span[k]);
+  const ofMax = (_, k) => 1 / Math.max(scaled(front, scale, k, row), least(k));
+  return normalized(front.weights.map(rule === "sum" ? ofSum : ofMax));
 }
 
 /** How much worse `row` is than `from`, as a share of the quantity's range. */

@@ -9,20 +9,21 @@ const NO_GAIN = 1e-9;
 /** Locks on a risk or on its root become limits of the solve. */
 function riskLimits(store) {
   const limits = store.front.objectives.map(() => null);
-  for (const { measure, axis, to } of store.constraints) {
-    const power = store.sheets[measure]?.[axis].power;
+  for (const { measure, axis, to } of store.locks.list) {
+    const power = store.front.sheets[measure]?.[axis].power;
     if (power && to < Infinity) limits[axis] = Math.min(limits[axis] ?? Infinity, to ** power);
   }
   return limits;
 }
 
+const isBounded = ({ locks, front }) => locks.list.length + front.rules.length > 0;
+
 /** The axis that the user is pushing against a lock or a rule, or null where the weights steer. */
 function pushed(store) {
   const axis = Math.min(store.focus, store.axes.length - 1);
   if (store.isPair) return store.front.choices.includes(store.row) && store.weighed ? null : axis;
-  const held = store.constraints.length + store.front.rules.length > 0;
-  const free = !store.constraintOn("lock", axis);
-  return store.steering === "outcomes" && held && free ? axis : null;
+  const free = !store.locks.find("lock", store.measure, axis);
+  return store.steering === "outcomes" && isBounded(store) && free ? axis : null;
 }
 
 /** What to improve: `badness` of a row, the `rows` that count, and the weights to solve for. */
@@ -32,9 +33,11 @@ function goalOf(store) {
     const scalarizer = { ...store.scalarizer, weights: normalized(store.scalarizer.weights) };
     const range = scalarizer.scale === "range" ? 1 : Math.max(...store.front.span);
     const badness = (row) => weighted(store.front, scalarizer, row) / range;
-    return { badness, rows: () => store.allowed, scalarizer, what: "these weights" };
+    return { badness, rows: () => store.locks.allowed, scalarizer, what: "these weights" };
   }
-  const signed = (at, row) => store.sheets[measure][at].sign * store.sheets[measure][at].values[row];
+  // The sheet is looked up anew, since solving brings another.
+  const sheet = () => store.front.sheets[measure];
+  const signed = (at, row) => sheet()[at].sign * sheet()[at].values[row];
   const { power, min, max, unit, title } = store.axes[axis];
   // Along a curve, the other measure may not get worse, except at the curve's end.
   const middle = store.isPair && store.row !== store.front.best[axis];
@@ -50,36 +53,35 @@ function goalOf(store) {
 }
 
 function gains(store, from, to) {
-  const changes = store.axes.map((it) => {
-    const by = it.values[to] - it.values[from];
-    return `${it.unit} on ${it.title} ${by < 0 ? "−" : "+"}${change(it, by)}`;
+  const changes = store.axes.map((axis) => {
+    const by = axis.values[to] - axis.values[from];
+    return `${axis.unit} on ${axis.title} ${by < 0 ? "−" : "+"}${change(axis, by)}`;
   });
-  const basis = store.axes.every((it) => it.estimated) ? "By estimate" : "As measured";
+  const basis = store.estimated ? "By estimate" : "As measured";
   return `${basis}, against model ${store.front.ids[from]}: ${changes.join(", ")}.`;
 }
 
 export async function solve(store) {
   const [before, goal] = [store.id, goalOf(store)];
-  const bounded = store.constraints.length + store.front.rules.length > 0;
   let reply = null;
   if (goal.scalarizer) {
-    reply = await store.extend("solve", { ...goal.scalarizer, limits: riskLimits(store) });
+    reply = await store.server.extend("solve", { ...goal.scalarizer, limits: riskLimits(store) });
     if (!reply) return;
   }
-  if (store.id === before && !goal.rows().includes(store.rowOf(reply?.model))) {
+  if (store.id === before && !goal.rows().includes(store.front.rowOf(reply?.model))) {
     const better = store.front.ids.filter((_, row) => goal.badness(row) < goal.badness(store.row));
-    reply = await store.extend("refine", { better });
+    reply = await store.server.extend("refine", { better });
     if (!reply) return;
   }
   if (store.id !== before) return store.say("The choice that you left is solved.");
-  const from = store.row;
+  const { row: from, weighed } = store;
   const to = lowest(goal.rows().filter((row) => store.front.keeps[row]), goal.badness);
-  const within = bounded ? " within the rules and locks" : "";
+  const within = isBounded(store) ? " within the rules and locks" : "";
   if (to === null || !(goal.badness(from) - goal.badness(to) > NO_GAIN)) {
     return store.say(`Nothing to gain: no model${within} beats ${before} on ${goal.what}.`);
   }
   store.choose(to, false);
-  if (!goal.pushing) store.scalarizer = goal.scalarizer;
+  if (!goal.pushing) Object.assign(store, { scalarizer: goal.scalarizer, weighed });
   store.emit("choice", "settle");
   const lasts = reply.saved
     ? ""

@@ -1,14 +1,15 @@
 // The two costs that money is made of. With sides, they and the service level also steer.
 
-import { el, field, fill, set, write } from "../dom.js";
-import { shown } from "../format.js";
+import { div, el, field, fill, hint, span, write } from "../dom.js";
+import { interval, shown } from "../format.js";
+import { Slider } from "./slider.js";
 
 export const costLabels = ({ classes }) =>
   classes.length
     ? ["A missed case costs", "A false alarm costs"]
     : ["A unit too low costs", "A unit too high costs"];
 
-export function costFields(store, onchange = () => {}) {
+export function costFields(store, onchange) {
   const labels = costLabels(store.front.vocabulary);
   return ["missed", "alarm"].map((name, at) => {
     const input = el("input", { type: "number", min: 0, step: "any", required: true });
@@ -16,7 +17,7 @@ export function costFields(store, onchange = () => {}) {
     input.addEventListener("change", () => {
       if (!input.reportValidity()) return;
       store.setCosts({ [name]: input.valueAsNumber });
-      onchange();
+      onchange?.();
     });
     return field(labels[at], input);
   });
@@ -43,7 +44,7 @@ export function serviceLevel(store) {
 
   function slide(holding) {
     held = holding;
-    aim(input.valueAsNumber / 100);
+    aim(slider.position / 100);
   }
 
   function byCosts() {
@@ -52,18 +53,14 @@ export function serviceLevel(store) {
     store.emit("settle");
   }
 
-  const input = el("input", {
-    type: "range",
-    min: 0,
+  const slider = new Slider(store, el("strong", {}, "Service level"), store.front.colors.estimated, {
     max: 100,
     step: 0.5,
     "aria-label": "Service level",
     oninput: () => slide(true),
     onchange: () => (slide(false), store.emit("settle")),
   });
-  const value = el("span", { class: "ps-value" });
-  const odds = el("p", { class: "ps-hint" });
-  const covered = el("div", { class: "ps-covered" });
+  const [odds, covered] = [hint(), div("ps-covered")];
   let lines = [];
 
   function move() {
@@ -71,33 +68,25 @@ export function serviceLevel(store) {
     const { row } = store;
     const level = aimOf(row);
     const met = asked?.weights === store.scalarizer.weights && Math.abs(asked.level - level) < NEAR;
-    input.value = 100 * (met || held ? asked.level : level);
-    set(input, { "aria-valuetext": percent(level), style: `--at:${input.value}%` });
-    write(value, percent(level));
+    const position = 100 * (met || held ? asked.level : level);
+    slider.show(position, percent(level), position);
     const [dear, times] = level < 0.5 ? ["high", 1 / level - 1] : ["low", level / (1 - level)];
     const ratio = `too ${dear} costs ${Number(times.toPrecision(3))} times as much`;
     write(odds, `Best if ${percent(level) === "50%" ? "both sides cost the same" : ratio}.`);
-    for (const [it, measured, ends] of lines) {
-      write(measured, shown(it, it.measured[row]));
-      write(ends, `${shown(it, it.low[row])} to ${shown(it, it.high[row])}`);
+    for (const [axis, measured, ends] of lines) {
+      write(measured, shown(axis, axis.measured[row]));
+      write(ends, interval(axis, row));
     }
   }
 
   store.on("front", () => {
-    const axes = store.sheets.coverage.filter((it) => it.style === "percent");
-    lines = axes.map((it) => [it, el("strong"), el("span", { class: "ps-hint" })]);
+    const axes = store.front.sheets.coverage.filter((axis) => axis.style === "percent");
+    lines = axes.map((axis) => [axis, el("strong"), span("ps-hint")]);
     const line = ([{ title }, ...cells]) => el("p", {}, el("span", { title }, title), cells);
     fill(covered, el("h3", {}, "Measured coverage"), lines.map(line));
   });
   store.on("choice steering", move);
-  const head = el("div", { class: "ps-slider-head" }, el("strong", {}, "Service level"), value);
-  return el(
-    "div",
-    {},
-    el("p", { class: "ps-hint" }, "Type the costs, or drag the share to cover."),
-    el("div", { class: "ps-controls ps-costs" }, costFields(store, byCosts)),
-    el("div", { class: "ps-slider", style: `--color:${store.front.colors.estimated}` }, head, input),
-    odds,
-    covered,
-  );
+  const advice = hint("Type the costs, or drag the share to cover.");
+  const costs = div("ps-controls ps-costs", costFields(store, byCosts));
+  return el("div", {}, advice, costs, slider.node, odds, covered);
 }

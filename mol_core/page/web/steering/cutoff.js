@@ -1,39 +1,23 @@
 // Steering one calibrated classifier by the probability from which it flags a case.
 
-import { el, named, set, write } from "../dom.js";
+import { el, hint, named } from "../dom.js";
+import { percent } from "../format.js";
+import { Slider } from "./slider.js";
 
-export const cutoffText = (cutoff) => `${Number((100 * cutoff).toPrecision(4))}%`;
+const HINT =
+  "One model whose scores are probabilities. Only the cutoff moves, and the download keeps it.";
 
 export function cutoffSlider(store) {
-  const { cutoffs, models, calibrated, positive, colors } = store.front;
-  const steps = cutoffs.slice(models, models + calibrated);
-  const input = el("input", {
-    type: "range",
-    min: 0,
-    max: steps.length - 1,
+  const { cutoffs, cutoffRows, positive, colors } = store.front;
+  const heading = named({ title: `Say “${positive}” from`, color: colors.cutoff });
+  const slider = new Slider(store, heading, colors.cutoff, {
+    max: cutoffRows.length - 1,
     "aria-label": "Cutoff",
-    oninput: () => store.cut(steps[input.valueAsNumber]),
-    onchange: () => store.emit("settle"),
+    oninput: () => store.cut(cutoffs[cutoffRows[slider.position]]),
   });
-  const value = el("span", { class: "ps-value" });
   store.on("choice steering", () => {
     if (store.steering !== "cutoff" || store.cutoff === null) return;
-    input.value = store.row - store.front.models;
-    set(input, { "aria-valuetext": cutoffText(store.cutoff) });
-    write(value, cutoffText(store.cutoff));
+    slider.show(store.row - store.front.models, percent(store.cutoff, 4));
   });
-  const label = named({ title: `Say “${positive}” from`, color: colors.cutoff });
-  const hint =
-    "One model whose scores are probabilities. Only the cutoff moves, and the download keeps it.";
-  return el(
-    "div",
-    {},
-    el("p", { class: "ps-hint" }, hint),
-    el(
-      "div",
-      { class: "ps-slider", style: `--color:${colors.cutoff}` },
-      el("div", { class: "ps-slider-head" }, label, value),
-      input,
-    ),
-  );
+  return el("div", {}, hint(HINT), slider.node);
 }

@@ -4,7 +4,7 @@ import { button, el, fill } from "../dom.js";
 import { capitalized, count, plural, shown } from "../format.js";
 
 function sentence(store, { measure, axis, from, to }) {
-  const quantity = store.sheets[measure]?.[axis];
+  const quantity = store.front.sheets[measure]?.[axis];
   if (!quantity) return "Working it out…";
   const [least, most] = [from, to].map((value) => shown(quantity, value));
   const open = from === -Infinity ? `at most ${most}` : `at least ${least}`;
@@ -16,16 +16,16 @@ function sentence(store, { measure, axis, from, to }) {
 export function lockList(store) {
   const node = el("div", { class: "ps-constraints", role: "status" });
   store.on("allowed", () => {
-    node.hidden = store.constraints.length === 0;
+    node.hidden = store.locks.list.length === 0;
     if (node.hidden) return fill(node);
-    const items = store.constraints.map((it) => {
-      const text = sentence(store, it);
-      const remove = button("×", () => store.constrain(it), { "aria-label": `Remove: ${text}` });
+    const items = store.locks.list.map((lock) => {
+      const text = sentence(store, lock);
+      const remove = button("×", () => store.constrain(lock), { "aria-label": `Remove: ${text}` });
       return el("li", {}, el("span", {}, text), remove);
     });
-    const left = store.allowed.length;
+    const left = store.locks.allowed.length;
     const summary = left
-      ? `${count(left)} of ${plural(store.models.length, "model")} left.`
+      ? `${count(left)} of ${plural(store.front.offered, "model")} left.`
       : "No model meets all of these.";
     fill(node, el("ul", {}, items), el("p", { class: left ? "ps-hint" : "ps-alarm" }, summary));
   });

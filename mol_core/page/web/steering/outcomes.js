@@ -1,9 +1,10 @@
 // Steering by outcome: one slider per axis in its own units, each with a lock.
 
-import { button, el, fill, named, set, svg, write } from "../dom.js";
+import { button, div, el, fill, hint, named, set, svg } from "../dom.js";
 import { shown, steering } from "../format.js";
-import { byOutcome, stepped } from "../state/picking.js";
 import { scaleOf } from "../plots/ranges.js";
+import { byOutcome, stepped } from "../state/picking.js";
+import { Slider } from "./slider.js";
 
 // Direction, and share of the range. A key always reaches another model, however far that is.
 const KEYS = {
@@ -23,23 +24,23 @@ const padlock = () =>
     svg("path", { d: "M5.2 7V5a2.8 2.8 0 0 1 5.6 0v2" }),
   );
 
-function slider(store, quantity, axis) {
+function outcome(store, quantity, axis) {
   const scale = scaleOf([quantity.min, quantity.max], store.display.log);
   const name = `${quantity.title}: ${quantity.unit}`;
+  const ownLock = () => store.locks.find("lock", store.measure, axis);
   let from = null;
 
   function toggleLock() {
-    const lock = store.constraintOn("lock", axis);
     const at = quantity.values[store.row];
     const [least, most] = quantity.higher ? [at, Infinity] : [-Infinity, at];
-    const next = { kind: "lock", measure: store.measure, axis };
-    store.constrain(lock, lock ? null : { ...next, from: least, to: most });
+    const next = { kind: "lock", measure: store.measure, axis, from: least, to: most };
+    store.constrain(ownLock(), ownLock() ? null : next);
   }
 
   function drag() {
     from ??= store.row;
     store.focus = axis;
-    const target = scale.value(input.valueAsNumber);
+    const target = scale.value(slider.position);
     store.choose(byOutcome(store.axes, axis, target, from, store.reach), false);
   }
 
@@ -56,9 +57,7 @@ function slider(store, quantity, axis) {
     store.choose(stepped(store.axes, axis, ...KEYS[event.key], store.row, store.reach));
   }
 
-  const input = el("input", {
-    type: "range",
-    min: 0,
+  const slider = new Slider(store, named(quantity, 34), quantity.color, {
     max: 1,
     step: "any",
     "aria-label": name,
@@ -67,32 +66,21 @@ function slider(store, quantity, axis) {
     onpointerup: release,
     onkeydown: step,
   });
-  const value = el("span", { class: "ps-value" });
   const lock = button(padlock(), toggleLock, {
     class: "ps-lock",
     "aria-label": `Lock ${name}`,
     title: "Never worse than this",
   });
   const shades = [el("i", { class: "ps-shade" }), el("i", { class: "ps-shade" })];
-  const node = el(
-    "div",
-    { class: "ps-slider ps-outcome", style: `--color:${quantity.color}` },
-    el("div", { class: "ps-slider-head" }, named(quantity, 34), value, lock),
-    el("div", { class: "ps-track" }, shades, input),
-    el(
-      "div",
-      { class: "ps-ends" },
-      el("span", {}, shown(quantity, quantity.min)),
-      el("span", {}, quantity.unit),
-      el("span", {}, shown(quantity, quantity.max)),
-    ),
-  );
+  const ends = [shown(quantity, quantity.min), quantity.unit, shown(quantity, quantity.max)];
+  const labels = ends.map((text) => el("span", {}, text));
+  slider.head.append(lock);
+  slider.node.append(div("ps-track", shades, slider.input), div("ps-ends", labels));
+  slider.node.classList.add("ps-outcome");
 
   function move() {
     const at = quantity.values[store.row];
-    input.value = scale.share(at);
-    set(input, { "aria-valuetext": steering(quantity, at) });
-    write(value, steering(quantity, at));
+    slider.show(scale.share(at), steering(quantity, at));
   }
 
   function shade() {
@@ -101,22 +89,22 @@ function slider(store, quantity, axis) {
     const [least, most] = finite.length ? [Math.min(...finite), Math.max(...finite)] : [1, 1];
     set(shades[0], { style: `left:0;width:${100 * least}%` });
     set(shades[1], { style: `right:0;width:${100 * (1 - most)}%` });
-    set(lock, { "aria-pressed": String(Boolean(store.constraintOn("lock", axis))) });
+    set(lock, { "aria-pressed": String(Boolean(ownLock())) });
   }
 
-  return { node, move, shade };
+  return { node: slider.node, move, shade };
 }
 
 export function outcomeSliders(store) {
   const node = el("div");
   let sliders = [];
-  const move = () => store.steering === "outcomes" && sliders.forEach((it) => it.move());
-  const shade = () => sliders.forEach((it) => it.shade());
+  const move = () => store.steering === "outcomes" && sliders.forEach((slider) => slider.move());
+  const shade = () => sliders.forEach((slider) => slider.shade());
   store.on("axes display", () => {
-    sliders = store.axes.map((quantity, axis) => slider(store, quantity, axis));
-    const basis = store.axes.every((it) => it.estimated) ? "an estimated" : "an";
-    const hint = `Drag ${basis} outcome and the others follow. Lock one to keep it from worsening.`;
-    fill(node, el("p", { class: "ps-hint" }, hint), ...sliders.map((it) => it.node));
+    sliders = store.axes.map((quantity, axis) => outcome(store, quantity, axis));
+    const basis = store.estimated ? "an estimated" : "an";
+    const text = `Drag ${basis} outcome and the others follow. Lock one to keep it from worsening.`;
+    fill(node, hint(text), sliders.map((slider) => slider.node));
     shade();
     move();
   });

@@ -17,33 +17,30 @@ export const quoted = (name) => JSON.stringify(name);
 /** Its controls are built once: the server's reply may arrive while they are in use. */
 export function quantityFields(store, name, onchange) {
   const { measures, columns, classes } = store.front.vocabulary;
-  const pick = (label, options) => {
-    const attributes = { "aria-label": `${name}: ${label}` };
-    return select(options, options[0]?.[0], () => (render(), onchange()), attributes);
-  };
-  const same = (names) => names.map((it) => [it, it]);
-  const measure = pick("measure", measures.map((it) => [it.key, it.label]));
-  const sought = pick("class", classes.toReversed().map((it) => [it, `of “${it}”`]));
+  const changed = () => (render(), onchange());
+  const pick = (label, options) =>
+    select(options, options[0]?.[0], changed, { "aria-label": `${name}: ${label}` });
+  const measure = pick("measure", measures.map(({ key, label }) => [key, label]));
+  const sought = pick("class", classes.toReversed().map((label) => [label, `of “${label}”`]));
   const where = pick("rows", WHERE);
-  const column = pick("column", same(columns.map((it) => it.name)));
+  const column = pick("column", columns.map(({ name }) => [name, name]));
   const value = pick("value", []);
   const costs = costLabels(store.front.vocabulary).map((label) => {
-    const attributes = { type: "number", min: 0, step: "any", value: 1, onchange: () => onchange() };
+    const attributes = { type: "number", min: 0, step: "any", value: 1, onchange };
     return field(label.toLowerCase(), el("input", attributes));
   });
-  const chosen = () => measures.find((it) => it.key === measure.value);
+  const chosen = () => measures.find(({ key }) => key === measure.value);
   const between = () => ["gap", "ratio"].includes(where.value) && where.value;
 
   function render() {
     sought.hidden = !chosen().sought;
     column.hidden = where.value === "all";
     value.hidden = where.value !== "some";
-    for (const it of column.options) it.disabled = !value.hidden && !columns[it.index].values.length;
-    if (column.selectedOptions[0].disabled) {
-      column.selectedIndex = columns.findIndex((it) => it.values.length);
-    }
-    offer(value, columns[column.selectedIndex].values.map((it) => [it, `is ${it}`]));
-    for (const it of costs) it.hidden = measure.value !== "money";
+    const listed = columns.map(({ values }) => values.length > 0);
+    for (const option of column.options) option.disabled = !value.hidden && !listed[option.index];
+    if (column.selectedOptions[0].disabled) column.selectedIndex = listed.indexOf(true);
+    offer(value, columns[column.selectedIndex].values.map((cell) => [cell, `is ${cell}`]));
+    for (const cost of costs) cost.hidden = measure.value !== "money";
   }
 
   /** Its text, with a rule's `bound` such as ">=0.9". */
@@ -52,7 +49,7 @@ export function quantityFields(store, name, onchange) {
     return [
       measure.value,
       between() && `_${between()}`,
-      measure.value === "money" && `(${costs.map((it) => it.control.valueAsNumber || 0)})`,
+      measure.value === "money" && `(${costs.map((cost) => cost.control.valueAsNumber || 0)})`,
       bound,
       !sought.hidden && !usual && ` of ${quoted(sought.value)}`,
       !column.hidden && value.hidden && ` by ${quoted(column.value)}`,
@@ -74,22 +71,12 @@ export function quantityFields(store, name, onchange) {
     if (values) value.value = values[0];
   }
 
+  function about() {
+    const { key, percent, higher } = chosen();
+    const ratio = between() === "ratio";
+    return { key, between: between(), percent: percent || ratio, higher: between() ? ratio : higher };
+  }
+
   render();
-  return {
-    controls: [measure, sought, where, column, value, ...costs],
-    text,
-    show,
-    get key() {
-      return measure.value;
-    },
-    get between() {
-      return between();
-    },
-    get percent() {
-      return chosen().percent || between() === "ratio";
-    },
-    get higher() {
-      return between() ? between() === "ratio" : chosen().higher;
-    },
-  };
+  return { controls: [measure, sought, where, column, value, ...costs], text, show, about };
 }

@@ -1,7 +1,7 @@
 // The rules: each with its state for the chosen model, and the form that adds one.
 
-import { button, el, field, fill, select, set, whileBusy, write } from "../dom.js";
-import { capitalized, shown } from "../format.js";
+import { button, el, field, fill, hint, select, set, span, whileBusy, write } from "../dom.js";
+import { capitalized, interval, percent, shown } from "../format.js";
 import { quantityFields } from "./quantity.js";
 
 const SIDES = [
@@ -10,30 +10,27 @@ const SIDES = [
 ];
 const CONFIDENCES = [0.8, 0.9, 0.95, 0.99];
 
-const texts = (store) => store.front.rules.map((it) => it.text);
+const texts = (store) => store.front.rules.map((rule) => rule.text);
 export const stateOf = (rule, row) => rule.states[rule.stateOf[row]];
 
 function item(store, rule) {
   const sentence = capitalized(rule.sentence);
-  const [state, numbers] = [el("strong", { class: "ps-state" }), el("span", { class: "ps-hint" })];
-  const others = () => ({ rule: texts(store).filter((it) => it !== rule.text) });
+  const [state, numbers] = [el("strong", { class: "ps-state" }), span("ps-hint")];
+  const others = () => ({ rule: texts(store).filter((text) => text !== rule.text) });
   const label = { "aria-label": `Remove: ${sentence}` };
-  const remove = store.server && button("×", () => store.decide(others), label);
+  const remove = store.server && button("×", () => store.server.decide(others), label);
 
   function update() {
     const [{ row }, { quantity }] = [store, rule];
-    const [value, low, high] = ["measured", "low", "high"].map((series) =>
-      shown(quantity, quantity[series][row]),
-    );
     const group = rule.groups ? ` in ${rule.groups[rule.worst[row]]}` : "";
     write(set(state, { "data-state": stateOf(rule, row) }), capitalized(stateOf(rule, row)));
-    const interval = Number.isFinite(quantity.low[row]) ? ` (${low} to ${high})` : "";
-    write(numbers, value + group + interval);
+    const ends = Number.isFinite(quantity.low[row]) ? ` (${interval(quantity, row)})` : "";
+    write(numbers, shown(quantity, quantity.measured[row]) + group + ends);
   }
 
   const title = "The measured value of the worst group, and its 95% interval";
-  const node = el("li", {}, el("div", {}, sentence, state, set(numbers, { title })), remove);
-  return { node, update };
+  const lines = [sentence, state, set(numbers, { title }), rule.leftOut ? hint(rule.leftOut) : null];
+  return { node: el("li", {}, el("div", {}, lines), remove), update };
 }
 
 function refusal(store) {
@@ -52,7 +49,7 @@ function refusal(store) {
 /** After a change of rules, the best model is taken, unless the user has been steering. */
 async function settle(store, changes) {
   const steered = store.steered;
-  const done = await store.decide(changes);
+  const done = await store.server.decide(changes);
   if (done && store.isPair && !steered) store.chooseBest(1);
   return done;
 }
@@ -61,7 +58,8 @@ async function settle(store, changes) {
 function axesFor(store, fields) {
   const { classes } = store.front.vocabulary;
   if (classes.length === 0) return {};
-  const ofErrors = ["accuracy", "error_rate"].includes(fields.key) && !fields.between;
+  const { key, between } = fields.about();
+  const ofErrors = ["accuracy", "error_rate"].includes(key) && !between;
   const up = store.isPair ? store.front.axes[1].text : "accuracy";
   const same = up === fields.text() || (ofErrors && up === "accuracy");
   return { across: [fields.text()], up: [same ? "balanced_accuracy" : up], show: ["pair"] };
@@ -79,15 +77,15 @@ function ruleForm(store) {
   const node = el("details", { class: "ps-add-rule" }, el("summary", {}, "Add a rule"), form);
 
   function render() {
-    side.value = fields.higher ? ">=" : "<=";
-    side.disabled = Boolean(fields.between);
-    set(amount, { min: fields.percent && 0, max: fields.percent && 100 });
-    write(unit, fields.percent ? "%" : fields.key === "money" ? "per 1,000 cases" : "");
+    const { key, between, percent, higher } = fields.about();
+    Object.assign(side, { value: higher ? ">=" : "<=", disabled: Boolean(between) });
+    set(amount, { min: percent && 0, max: percent && 100 });
+    write(unit, percent ? "%" : key === "money" ? "per 1,000 cases" : "");
   }
 
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    const text = fields.text(side.value + amount.valueAsNumber + (fields.percent ? "%" : ""));
+    const text = fields.text(side.value + amount.valueAsNumber + (fields.about().percent ? "%" : ""));
     const axes = axesFor(store, fields);
     whileBusy(add, async () => {
       if (!(await settle(store, () => ({ rule: [...texts(store), text], ...axes })))) return;
@@ -102,7 +100,7 @@ function ruleForm(store) {
 
 function confidence(store) {
   const levels = new Set([...CONFIDENCES, store.front.confidence ?? CONFIDENCES[0]]);
-  const options = [...levels].sort().map((it) => [it, `${Number((100 * it).toPrecision(6))}%`]);
+  const options = [...levels].sort().map((level) => [level, percent(level, 6)]);
   const change = (level) => settle(store, () => ({ confidence: [level] }));
   const level = store.front.confidence ?? "none";
   const picker = select([...options, ["none", "none"]], level, change, { disabled: !store.server });
@@ -117,8 +115,8 @@ export function rulePanel(store) {
     items = store.front.rules.map((rule) => item(store, rule));
     list.hidden = items.length === 0;
     const more = items.length ? [store.front.refusal && refusal(store), confidence(store)] : [];
-    fill(list, el("ul", {}, items.map((it) => it.node)), ...more);
+    fill(list, el("ul", {}, items.map(({ node }) => node)), ...more);
   });
-  store.on("front choice", () => items.forEach((it) => it.update()));
+  store.on("front choice", () => items.forEach(({ update }) => update()));
   return [list, store.server && ruleForm(store)];
 }

@@ -1,7 +1,8 @@
 // Steering by weights: one slider per objective. The sliders always sum to 100%.
 
-import { el, field, named, select, set, write } from "../dom.js";
+import { div, el, field, hint, named, select, span } from "../dom.js";
 import { normalized } from "../state/picking.js";
+import { Slider } from "./slider.js";
 
 const RULES = [
   ["sum", "the weighted sum"],
@@ -28,44 +29,29 @@ export function weightSliders(store) {
   }
 
   const sliders = store.front.objectives.map((objective, k) => {
-    const value = el("span", { class: "ps-value" });
-    const input = el("input", {
-      type: "range",
-      min: 0,
+    // Of two classes, the name alone does not say which mistake is meant.
+    const { unit } = store.front.sheets[store.front.measure][k];
+    const mistake = store.front.positive !== null && !["error rate", "mistakes"].includes(unit);
+    const heading = div("ps-titled", named(objective), mistake && span("ps-unit", unit));
+    const slider = new Slider(store, heading, objective.color, {
       max: 1,
       step: "any",
       "aria-label": `Weight of ${objective.title}`,
-      oninput: () => drag(k, input.valueAsNumber),
-      onchange: () => store.emit("settle"),
+      oninput: () => drag(k, slider.position),
     });
-    // Of two classes, the name alone does not say which mistake is meant.
-    const { unit: kind } = store.sheets[store.front.measure][k];
-    const mistake = store.front.positive !== null && !["error rate", "mistakes"].includes(kind);
-    const unit = mistake && el("span", { class: "ps-unit" }, kind);
-    const title = el("div", { class: "ps-titled" }, named(objective), unit);
-    const head = el("div", { class: "ps-slider-head" }, title, value);
-    const style = `--color:${objective.color}`;
-    return { input, value, node: el("div", { class: "ps-slider ps-weight", style }, head, input) };
+    slider.node.classList.add("ps-weight");
+    return slider;
   });
 
   store.on("choice steering", () => {
     if (store.steering !== "weights") return;
     store.scalarizer.weights.forEach((weight, k) => {
-      const { input, value } = sliders[k];
       const percent = 100 * weight;
-      const text = `${percent.toFixed(percent > 0 && percent < 1 ? 1 : 0)}%`;
-      input.value = weight;
-      set(input, { "aria-valuetext": text, style: `--at:${percent}%` });
-      write(value, text);
+      sliders[k].show(weight, `${percent.toFixed(percent > 0 && percent < 1 ? 1 : 0)}%`, percent);
     });
   });
-
-  return el(
-    "div",
-    {},
-    el("p", { class: "ps-hint" }, "Drag to say how much each objective matters."),
-    sliders.map((slider) => slider.node),
-  );
+  const advice = hint("Drag to say how much each objective matters.");
+  return el("div", {}, advice, sliders.map(({ node }) => node));
 }
 
 export function weightOptions(store) {

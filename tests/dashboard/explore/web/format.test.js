@@ -17,7 +17,7 @@ test("shares, counts and undefined values", () => {
   assert.equal(format.shown(range(0, 1, "percent"), 0.0004), "0.04%");
   assert.equal(format.shown(range(0, 2000, "count"), 1234.4), "1,234");
   assert.equal(format.shown(range(0, 1), NaN), "n/a");
-  assert.deepEqual([1, 1200].map((it) => format.plural(it, "model")), ["1 model", "1,200 models"]);
+  assert.deepEqual([1, 1200].map((n) => format.plural(n, "model")), ["1 model", "1,200 models"]);
 });
 
 test("an estimate is marked, and a measurement is not", () => {
@@ -41,8 +41,8 @@ test("ticks have no trailing zeros", () => {
 
 test("long names keep the words that tell them apart", () => {
   const title = (wing) => `University Teaching Hospital, ${wing} wing, Intensive Care`;
-  const peers = format.amongPeers(["east", "west"].map((it) => ({ title: title(it) })));
+  const peers = format.amongPeers(["east", "west"].map((wing) => ({ title: title(wing) })));
   const expected = ["University … east … Care", "University … west … Care"];
-  assert.deepEqual(peers.map((it) => format.brief(it, 24)), expected);
+  assert.deepEqual(peers.map((peer) => format.brief(peer, 24)), expected);
   assert.equal(format.brief({ title: "abcdefghijklmnop" }, 8), "abc…mnop");
 });

@@ -5,7 +5,7 @@ import * as ranges from "../../../../mol_core/page/web/plots/ranges.js";
 import { Store } from "../../../../mol_core/page/web/state/store.js";
 import { front, quantity } from "./front.js";
 
-const rounded = (values) => values.map((it) => Number(it.toPrecision(9)));
+const rounded = (values) => values.map((value) => Number(value.toPrecision(9)));
 
 function storeOf(values, more) {
   const sheets = { risk: [quantity("north", values, more), front().sheets.risk[1]] };
@@ -13,7 +13,7 @@ function storeOf(values, more) {
 }
 
 test("a scale maps there and back, and its ends exactly", () => {
-  const [linear, log] = [false, true].map((it) => ranges.scaleOf([0.1, 1000], it));
+  const [linear, log] = [false, true].map((isLog) => ranges.scaleOf([0.1, 1000], isLog));
   assert.deepEqual(rounded([linear.share(500.05), log.share(10), log.value(0.75)]), [0.5, 0.5, 100]);
   assert.deepEqual([-1, 0, 1, 2].map(log.value), [0.1, 0.1, 1000, 1000]);
   assert.equal(ranges.scaleOf([0, 10], true).share(5), 0.5);
@@ -41,7 +41,7 @@ test("a far corner opens hidden, unless it is chosen or the user says otherwise"
 
 test("an axis holds what is drawn, with a margin", () => {
   const store = storeOf([1, 2, 3, 5, 9], { high: [2, 3, 4, 6, 11], baselines: [{ value: 101 }] });
-  const extent = () => ranges.extent(store, store.axes[0], store.models);
+  const extent = () => ranges.extent(store, store.axes[0], store.front.modelRows);
   assert.deepEqual(rounded(extent().range), [0.4, 11.6]);
   store.setDisplay({ measured: false });
   assert.deepEqual(rounded(extent().range), [0.52, 9.48]);
@@ -52,6 +52,6 @@ test("an axis holds what is drawn, with a margin", () => {
 test("a log axis skips zeros", () => {
   const store = storeOf([0, 1, 3, 5, 100]);
   store.setDisplay({ log: true, zoom: false });
-  const { log, range } = ranges.extent(store, store.axes[0], store.models);
+  const { log, range } = ranges.extent(store, store.axes[0], store.front.modelRows);
   assert.deepEqual([log, ...rounded(range.map(Math.log10))], [true, -0.12, 2.12]);
 });

@@ -35,7 +35,7 @@ test("weighing picks a model without settling, and choosing one moves the weight
 test("a lock moves the choice inside, and holds until it is removed", () => {
   const [{ store }, limit] = [opened(), atMost(2)];
   store.constrain(null, limit);
-  assert.deepEqual([store.id, store.allowed], ["m1", [0, 1]]);
+  assert.deepEqual([store.id, store.locks.allowed], ["m1", [0, 1]]);
   store.weigh({ weights: [0, 1] });
   assert.equal(store.id, "m1");
   store.constrain(limit);
@@ -46,7 +46,7 @@ test("a lock moves the choice inside, and holds until it is removed", () => {
 test("a lock that nothing meets leaves the choice where it is", () => {
   const { store } = opened();
   store.constrain(null, atMost(0.5));
-  assert.deepEqual([store.id, store.allowed, store.meets(store.row)], ["m2", [], false]);
+  assert.deepEqual([store.id, store.locks.allowed, store.meets(store.row)], ["m2", [], false]);
 });
 
 test("a cutoff opens at one half in a measure that depends on it, and obeys locks", () => {
@@ -62,10 +62,10 @@ test("a cutoff opens at one half in a measure that depends on it, and obeys lock
 test("the measure on the screen stays until the wanted one arrives, which is asked for once", async () => {
   const { store, asked, heard } = opened();
   store.show("recall");
-  store.need("recall");
-  assert.deepEqual([store.measure, store.busy, asked.length], ["risk", true, 1]);
+  store.server.need("recall");
+  assert.deepEqual([store.measure, store.server.busy, asked.length], ["risk", true, 1]);
   await replied();
-  assert.deepEqual([store.measure, store.busy, store.axes[0].sign], ["recall", false, -1]);
+  assert.deepEqual([store.measure, store.server.busy, store.axes[0].sign], ["recall", false, -1]);
   assert.ok(heard.includes("axes"));
 });
 
@@ -80,7 +80,7 @@ const ruled = (changes) =>
 
 test("a new rule moves the choice inside, and weights and presets stay there", async () => {
   const { store, asked } = opened({ front: JSON.stringify(ruled()) });
-  await store.decide(() => ({ rule: ["recall>=0.9 by a&b"] }));
+  await store.server.decide(() => ({ rule: ["recall>=0.9 by a&b"] }));
   assert.equal(new URLSearchParams(asked[0].view).get("rule"), "recall>=0.9 by a&b");
   assert.deepEqual([store.id, store.steering], ["m2-at-0.25", "weights"]);
   store.weigh({ weights: [1, 0] });
@@ -91,8 +91,8 @@ test("a new rule moves the choice inside, and weights and presets stay there", a
 
 test("a rule that is refused changes nothing", async () => {
   const { store } = opened({ error: "No." });
-  assert.equal(await store.decide(() => ({ rule: ["x"] })), false);
-  assert.deepEqual([store.view, store.message.text, store.busy], ["model=m2", "No.", false]);
+  assert.equal(await store.server.decide(() => ({ rule: ["x"] })), false);
+  assert.deepEqual([store.view, store.message.text, store.server.busy], ["model=m2", "No.", false]);
 });
 
 test("a view opens as it was left, also on a model that breaks its rule", () => {
@@ -103,7 +103,7 @@ test("a view opens as it was left, also on a model that breaks its rule", () => 
   store.choose(3);
   const again = new Store(ruled({ confidence: null, view: store.view }), null);
   assert.match(store.view, /confidence=none/);
-  assert.deepEqual([again.view, again.id, again.constraints], [store.view, "m3", store.constraints]);
+  assert.deepEqual([again.view, again.id, again.locks.list], [store.view, "m3", store.locks.list]);
 });
 
 test("what makes no sense in a link is left out", () => {
