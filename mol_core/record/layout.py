@@ -1,9 +1,8 @@
 """Where each of learning's records lies in an archive, and under which keys."""
 
 import hashlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
-from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -20,7 +19,6 @@ from mol_core.learning.solvers.quadratic import GramMoments
 from mol_core.problem.problem import Rows
 from mol_core.record.archive import Archive
 from mol_core.record.summary import Summary
-from mol_core.tables.cells.placeholders import as_numbers, declared_missing
 from mol_core.tables.columns import Column
 
 FIRST_BATCH = "cache"
@@ -31,7 +29,7 @@ KEYS: dict[type, str] = {
     Column: "name kind date_format unusable decimal code_suffix untidy clock placeholders renamed"
     " free_text",
     Scaled: "column fill scale shift clip gaps periods",
-    OneHot: "column categories",
+    OneHot: "column categories shared",
     Words: "projection shift start rows crossed",
     Rows: "stands_for unit fold test",
     Labeling: "rows mass label floor size",
@@ -59,39 +57,21 @@ def model_id(weights: np.ndarray, risks: np.ndarray) -> str:
     return "m" + hashlib.sha256(weights.tobytes() + risks.tobytes()).hexdigest()[:9]
 
 
-def _implied(kind: str, recipe: Mapping[str, Any]) -> dict[str, Any]:
-    """A column's optional keys, with the values that they have where they are absent."""
-    numbers = as_numbers(declared_missing(recipe))
-    placeholders = numbers if kind in ("number", "boolean") else ()
-    return {"clock": False, "renamed": False, "free_text": False, "placeholders": placeholders}
-
-
-def packed_column(column: Column, recipe: Mapping[str, Any]) -> dict[str, Any]:
-    implied = _implied(column.kind, recipe)
-    return {k: it for k, it in packed(column).items() if k not in implied or it != implied[k]}
-
-
 def get_columns(summary: Summary) -> dict[str, Column]:
-    entries = (_implied(entry["kind"], summary.recipe) | entry for entry in summary.columns)
-    return {entry["name"]: unpacked(Column, entry.__getitem__) for entry in entries}
+    return {entry["name"]: unpacked(Column, entry.__getitem__) for entry in summary.columns}
 
 
 def put_encoder(archive: Archive, split: str, encoder: Encoder) -> list[dict[str, Any]]:
     """Returns an entry per part. That of free text lists its analyzers; its arrays lie apart."""
-    entries, arrays = [], dict[str, np.ndarray]()
-    for at, part in enumerate(encoder.parts):
-        if isinstance(part, Words):
-            known = vars(part.vocabulary)
-            entry: dict[str, Any] = {"analyzers": list(known["terms"])}
-            if part.vocabulary.further:
-                entry["further"] = part.vocabulary.further
-            arrays |= packed(part, f"{at}.")
-            arrays |= {f"{at}.{n}.{k}": it for k in ("terms", "idf") for n, it in known[k].items()}
-        else:
-            entry = packed(part)
-            if isinstance(part, OneHot) and part.shared is not None:
-                entry["shared"] = part.shared
-        entries.append(entry | {"column": part.column.name})
+    plain = encoder.parts[: len(encoder.parts) - len(encoder.words)]
+    entries = [packed(part) | {"column": part.column.name} for part in plain]
+    arrays: dict[str, np.ndarray] = {}
+    for at, part in enumerate(encoder.words, len(plain)):
+        known, name = part.vocabulary, part.column.name
+        entries.append({"analyzers": list(known.terms), "further": known.further, "column": name})
+        arrays |= packed(part, f"{at}.")
+        arrays |= {f"{at}.{analyzer}.terms": terms for analyzer, terms in known.terms.items()}
+        arrays |= {f"{at}.{analyzer}.idf": idf for analyzer, idf in known.idf.items()}
     if arrays:
         archive.put(f"words-{split}.npz", arrays)
     return entries
@@ -101,32 +81,34 @@ def get_encoder(
     archive: Archive, summary: Summary, split: str, entries: list[dict[str, Any]]
 ) -> Encoder:
     columns, read = get_columns(summary), partial(archive.array, f"words-{split}.npz")
-
-    def part(at: int, entry: dict[str, Any]) -> Part:
+    parts: list[Part] = []
+    for at, entry in enumerate(entries):
         column = columns[entry["column"]]
-        if column.free_text:
-            names = entry["analyzers"]
-            terms, idf = ({n: read(f"{at}.{n}.{k}") for n in names} for k in ("terms", "idf"))
-            known = Vocabulary(terms, idf, entry.get("further", ""))
-            return unpacked(Words, read, f"{at}.", column=column, vocabulary=known)
-        values = {key: tuple(it) if isinstance(it, list) else it for key, it in entry.items()}
-        if "categories" in entry:
-            return unpacked(OneHot, values.__getitem__, column=column, shared=values.get("shared"))
-        return unpacked(Scaled, values.__getitem__, column=column)
-
-    return Encoder(tuple(starmap(part, enumerate(entries))))
+        if "analyzers" in entry:
+            terms = {analyzer: read(f"{at}.{analyzer}.terms") for analyzer in entry["analyzers"]}
+            idf = {analyzer: read(f"{at}.{analyzer}.idf") for analyzer in terms}
+            known = Vocabulary(terms, idf, entry["further"])
+            parts.append(unpacked(Words, read, f"{at}.", column=column, vocabulary=known))
+        else:
+            tuples = {key: tuple(value) for key, value in entry.items() if isinstance(value, list)}
+            kind = OneHot if "categories" in entry else Scaled
+            parts.append(unpacked(kind, {**entry, **tuples}.__getitem__, column=column))
+    return Encoder(tuple(parts))
 
 
 def put_features(archive: Archive, split: str, features: FeatureMap) -> list[str]:
     """Returns the blocks that it has."""
-    blocks = {name: packed(it, f"{name}.") for name in BLOCKS if (it := getattr(features, name))}
-    archive.put(f"features-{split}.npz", {k: v for it in blocks.values() for k, v in it.items()})
-    return list(blocks)
+    blocks = [name for name in BLOCKS if getattr(features, name)]
+    arrays: dict[str, np.ndarray] = {}
+    for name in blocks:
+        arrays |= packed(getattr(features, name), f"{name}.")
+    archive.put(f"features-{split}.npz", arrays)
+    return blocks
 
 
 def get_features(archive: Archive, split: str, blocks: list[str], encoder: Encoder) -> FeatureMap:
     read = partial(archive.array, f"features-{split}.npz")
-    stored = {it: unpacked(BLOCKS[it], read, f"{it}.") for it in blocks}
+    stored = {name: unpacked(BLOCKS[name], read, f"{name}.") for name in blocks}
     features = FeatureMap(encoder.width, start=encoder.start, **stored)
     if features.trees:
         features.trees.check(encoder.width)
@@ -143,10 +125,8 @@ def get_pool(archive: Archive, split: str, losses: Losses) -> Labeling:
     sides, read = None, partial(archive.array, f"sides-{split}.npz")
     if any(loss.side for loss in losses):
         sides = unpacked(Sides, read, distributions=unpacked(Distributions, read))
-    pool: Labeling = unpacked(
-        Labeling, partial(archive.array, f"pool-{split}.npz"), losses=losses, sides=sides
-    )
-    return pool
+    read = partial(archive.array, f"pool-{split}.npz")
+    return unpacked(Labeling, read, losses=losses, sides=sides)
 
 
 def put_moments(archive: Archive, moments: GramMoments) -> None:

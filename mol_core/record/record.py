@@ -9,7 +9,7 @@ from hashlib import sha256
 import numpy as np
 from pandas.util import hash_pandas_object
 
-from mol_core.errors import CAUTION, InputError, Message, from_json
+from mol_core.errors import InputError, Message
 from mol_core.front.bound import Bound
 from mol_core.front.presets import presets
 from mol_core.front.scalarizers import Scalarizer, Scales, undominated
@@ -25,9 +25,9 @@ from mol_core.problem.objectives import Objective
 from mol_core.problem.preparing.given_vectors import with_given_vectors
 from mol_core.problem.problem import Problem, Rows
 from mol_core.problem.service import ServiceLevels, service_levels
-from mol_core.record import layout
+from mol_core.record import layout, migrations
 from mol_core.record.archive import Archive
-from mol_core.record.summary import Summary, migrated
+from mol_core.record.summary import Summary
 
 #: Models, by their index in `Record.models`.
 Indices = Sequence[int] | np.ndarray
@@ -72,7 +72,7 @@ class Record:
 
     @cached_property
     def summary(self) -> Summary:
-        return migrated(self.archive.get("study.json"), self.archive.format)
+        return migrations.get_summary(self.archive)
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -92,10 +92,7 @@ class Record:
 
     @property
     def warnings(self) -> list[Message]:
-        """With their options and severities, if the study stored those."""
-        stored = self.archive.get("warnings.json") if "warnings.json" in self.archive.parts else {}
-        parts = stored.get("parts") or [[text] for text in self.summary.warnings]
-        return list(map(from_json, parts, stored.get("severities", [CAUTION] * len(parts))))
+        return migrations.get_warnings(self.archive)
 
     @cached_property
     def models(self) -> Models:

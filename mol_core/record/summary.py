@@ -14,7 +14,7 @@ class Summary:
     recipe: what was asked for, without DataFrames and estimators.
     objectives, columns, encoder: an `Objective`'s keywords, and the keys in `layout.KEYS`.
     fits: by "full" or a fold's number, its joint class, penalty and feature blocks, and its
-        encoder if it has its own. With sides, also the ends of its predictions.
+        encoder if it has its own. A built-in class also has the ends of its predictions.
     class_shares: per class, or per task and class.
     teachers: per objective, each candidate's share of the full fit's teacher.
     shares: of the rows. critical: the band's reach down and up, in standard errors.
@@ -51,9 +51,3 @@ class Summary:
     versions: dict[str, str]
     teacher_only: list[str]
     sentence_revision: str | None
-
-
-def migrated(stored: dict[str, Any], format: int) -> Summary:
-    """Format 1 had no teachers that see more than the model."""
-    added: dict[str, Any] = {"teacher_only": [], "sentence_revision": None} if format == 1 else {}
-    return Summary(**added | stored)

@@ -13,7 +13,7 @@ from mol_core.learning.setup import Setup
 from mol_core.learning.solvers.quadratic import QuadraticSolver
 from mol_core.problem.holding_out.splits import FULL
 from mol_core.problem.recipe_file import plain_data
-from mol_core.record import layout
+from mol_core.record import layout, migrations
 from mol_core.record.archive import Archive
 from mol_core.record.joint_classes.builtin import CoefficientStore
 from mol_core.record.joint_classes.estimator import EstimatorStore
@@ -78,13 +78,12 @@ def stored(
     )
 
     recipe, cover = setup.recipe, outcome.front.cover
-    asked = plain_data(recipe)
     teachers, settings = full.teachers, outcome.front.settings
     pooled = (problem.rows.sample_weight @ (problem.task_weights > 0))[problem.task_of]
     summary = Summary(
-        recipe=asked,
+        recipe=plain_data(recipe),
         objectives=[plain_data(objective) for objective in problem.objectives],
-        columns=[layout.packed_column(column, asked) for column in problem.columns.values()],
+        columns=[packed(column) for column in problem.columns.values()],
         features=[column.name for column in problem.features],
         encoder=fits[FULL].pop("encoder"),
         link=problem.link.name,
@@ -112,7 +111,7 @@ def stored(
         teacher_only=[column.name for column in problem.teacher_only],
         sentence_revision=revision,
     )
-    archive.put("study.json", vars(summary))
+    migrations.put_summary(archive, summary)
     measured = _arrays(outcome.measured) | store.measured_arrays(outcome.splits)
     archive.put(f"measured-{FIRST_BATCH}.npz", measured)
     return store

@@ -30,7 +30,7 @@ class CoefficientStore(ModelStore):
         if split not in self._loaded:
             entry, encoder = self.record.summary.fits[split], self.record.encoder_of(split)
             features = layout.get_features(self.archive, split, entry["blocks"], encoder)
-            support = entry.get("lowest", -np.inf), entry.get("highest", np.inf)
+            support = entry["lowest"], entry["highest"]
             self._loaded[split] = BuiltIn(
                 entry["model"], encoder, features, entry["penalty"], support
             )
@@ -76,12 +76,12 @@ class CoefficientStore(ModelStore):
     @property
     def rows_held(self) -> int:
         kernel = self.feature_map().kernel
-        means = "landmark_rows" in self.record.summary.fits[FULL]
+        means = self.record.summary.fits[FULL]["landmark_rows"]
         return len(kernel.landmarks) if kernel and not means else 0
 
     def training_data(self) -> str:
         features, rows = self.joint().features, "The file holds no training rows."
-        if each := self.record.summary.fits[FULL].get("landmark_rows"):
+        if each := self.record.summary.fits[FULL]["landmark_rows"]:
             rows += f" Its kernel's landmarks are means of {each} rows each, or random points."
         elif self.rows_held:
             rows = (
@@ -93,11 +93,10 @@ class CoefficientStore(ModelStore):
 
     def put_joint(self, split: str, joint: BuiltIn) -> dict[str, Any]:
         blocks = layout.put_features(self.archive, split, joint.features)
-        ends = zip(("lowest", "highest"), joint.support, strict=True)
-        finite = {key: end for key, end in ends if np.isfinite(end)}
-        # Without this key, a study's landmarks are rows.
-        means = {"landmark_rows": ROWS_PER_LANDMARK} if joint.features.kernel else {}
-        return {"model": joint.name, "penalty": joint.penalty, "blocks": blocks} | finite | means
+        entry = {"model": joint.name, "penalty": joint.penalty, "blocks": blocks}
+        lowest, highest = joint.support
+        means = ROWS_PER_LANDMARK if joint.features.kernel else None
+        return entry | {"lowest": lowest, "highest": highest, "landmark_rows": means}
 
     def _put_models(
         self, batch: str, ids: list[str], joint: BuiltIn, solved: Solutions

@@ -14,6 +14,7 @@ from mol_core.learning.solvers.solver import Solutions, Solver
 from mol_core.problem.holding_out.splits import FULL
 from mol_core.problem.preparing.pool import Mapper
 from mol_core.problem.support import UNBOUNDED, Support
+from mol_core.record import migrations
 from mol_core.record.record import Indices, Record
 from mol_core.tables.cells.clock import spell_hours
 
@@ -86,9 +87,8 @@ class ModelStore(ABC):
         probe = self.archive.get("probe.parquet").copy()
         for column in (part.column for part in self.record.encoder.parts if part.column.clock):
             probe[column.name] = probe[column.name].map(spell_hours, na_action="ignore")
-        if "probe-raw.parquet" in self.archive.parts:
-            raw = self.archive.get("probe-raw.parquet")
-            probe[raw.columns] = raw
+        raw = migrations.get_raw_probe(self.archive)
+        probe[raw.columns] = raw
         return probe
 
     def packages(self, model: int) -> list[str]:

@@ -1,0 +1,68 @@
+"""All that an older study may lack, and what stands in for it. Other code sees today's shape.
+
+A key that came after its format's first release is optional: a study holds it only where its
+value is not the implied one.
+"""
+
+from collections import ChainMap
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mol_core.errors import CAUTION, Message, from_json
+from mol_core.record.archive import Archive
+from mol_core.record.summary import Summary
+from mol_core.tables.cells.placeholders import as_numbers, declared_missing
+
+Entry = dict[str, Any]
+
+# Its teachers saw no more than the model.
+IMPLIED_IN_FORMAT_1: Entry = {"teacher_only": [], "sentence_revision": None}
+IMPLIED_IN_PART: Entry = {"shared": None, "further": ""}
+# Without `landmark_rows`, a kernel's landmarks are training rows, and not means of so many.
+IMPLIED_IN_FIT: Entry = {"lowest": -np.inf, "highest": np.inf, "landmark_rows": None}
+
+
+def get_summary(archive: Archive) -> Summary:
+    stored = _changed(archive.get("study.json"), ChainMap)
+    return Summary(**IMPLIED_IN_FORMAT_1 | stored if archive.format == 1 else stored)
+
+
+def put_summary(archive: Archive, summary: Summary) -> None:
+    archive.put("study.json", _changed(vars(summary), _without_implied))
+
+
+def _without_implied(entry: Entry, implied: Entry) -> Entry:
+    return {key: value for key, value in entry.items() if (key, value) not in implied.items()}
+
+
+def _changed(summary: Entry, change: Callable[[Entry, Entry], Mapping[str, Any]]) -> Entry:
+    """With `change(entry, implied)` for each entry that has optional keys."""
+    numbers = as_numbers(declared_missing(summary["recipe"]))
+
+    def column(entry: Entry) -> Mapping[str, Any]:
+        implied = {"clock": False, "renamed": False, "free_text": False}
+        placeholders = numbers if entry["kind"] in ("number", "boolean") else ()
+        return change(entry, implied | {"placeholders": placeholders})
+
+    def with_parts(owner: Entry) -> Entry:
+        parts = [change(part, IMPLIED_IN_PART) for part in owner.get("encoder", ())]
+        return owner | {"encoder": parts} if parts else owner
+
+    fits = {name: change(with_parts(fit), IMPLIED_IN_FIT) for name, fit in summary["fits"].items()}
+    return with_parts(summary) | {"columns": list(map(column, summary["columns"])), "fits": fits}
+
+
+def get_warnings(archive: Archive) -> list[Message]:
+    """The oldest studies have only the text, which names flags. Severities came later still."""
+    stored = archive.get("warnings.json") if "warnings.json" in archive.parts else {}
+    parts = stored.get("parts") or [[text] for text in archive.get("study.json")["warnings"]]
+    return list(map(from_json, parts, stored.get("severities", [CAUTION] * len(parts))))
+
+
+def get_raw_probe(archive: Archive) -> pd.DataFrame:
+    """No columns in an older study, as in one that has only plain numbers."""
+    name = "probe-raw.parquet"
+    return archive.get(name) if name in archive.parts else pd.DataFrame()
