@@ -44,7 +44,7 @@ def top_words(store: ModelStore, models: Indices, count: int) -> Iterator[TopWor
     chunks = model_chunks(np.asarray(models), CANDIDATES * record.problem.outputs)
     slopes = [np.tensordot(inverse, store.predict_rows(chunk, rows), 1) for chunk in chunks]
     sides = list(map(str, record.summary.classes or NUMBER_SIDES))
-    for part in (it for it in encoder.words if it.vocabulary.words):
+    for part in (text for text in encoder.words if text.vocabulary.words):
         words = part.vocabulary.words[:CANDIDATES]
         scores = part.vocabulary.transform(pd.Series(words, dtype="str")) @ part.projection
         own = encoder.source == encoder.parts.index(part)

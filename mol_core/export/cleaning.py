@@ -78,9 +78,9 @@ def text_array(strings: str, *, spaced: bool, has_gap: bool) -> Steps:
         *_objects(),
         ("cells", call(np.asarray, dtype="object")),
         ("text", call(pd.DataFrame, dtype=TEXT)),
-        *[("blanks", method("fillna", ""))] * has_gap,
+        *([("blanks", method("fillna", ""))] if has_gap else []),
         ("unicode", call(np.asarray, dtype=strings)),
-        *[("spaces", call(np.strings.replace, old=NO_BREAK_SPACE, new=" "))] * spaced,
+        *([("spaces", call(np.strings.replace, old=NO_BREAK_SPACE, new=" "))] if spaced else []),
         ("strip", call(np.strings.strip)),
         ("object", call(np.asarray, dtype="object")),
     ]
@@ -118,7 +118,7 @@ def tidy_numbers(column: Column, recipe: Mapping[str, Any]) -> Steps:
 
 
 def _hours() -> Steps:
-    steps = [step for name, it in clock.REWRITES.items() for step in _rewrite(name, it)]
+    steps = [step for name, rules in clock.REWRITES.items() for step in _rewrite(name, rules)]
     durations = ("durations", method("apply", pd.to_timedelta))
     return [*steps, durations, ("hours", method("div", np.array(clock.HOUR)))]
 

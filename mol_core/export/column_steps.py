@@ -1,6 +1,7 @@
 """An exported pipeline's first step: from the raw table to what the model was trained on."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise
 from typing import Any
@@ -25,7 +26,8 @@ from mol_core.export.steps import (
     pinned,
     product,
 )
-from mol_core.learning.features.encoding import Encoder, OneHot, Part, Scaled
+from mol_core.learning.features.encoding import Encoder, OneHot, Scaled
+from mol_core.learning.features.part import Part
 from mol_core.learning.features.words import COMPOSED, Words
 
 # What a missing date becomes when it is cast to a number.
@@ -37,32 +39,22 @@ def encoding(encoder: Encoder, recipe: Mapping[str, Any]) -> tuple[ColumnTransfo
 
     Columns that are read alike share their steps, since one row's time goes by the steps.
     """
-    alike: dict[Hashable, list[Any]] = {}
+    alike: dict[Hashable, list[Part]] = {}
     for part in encoder.parts:
-        alike.setdefault(_likeness(part, recipe), []).append(part)
+        alike.setdefault(_reader(part, recipe).likeness(), []).append(part)
     groups, ends = list(alike.values()), np.cumsum([0, *(part.width for part in encoder.parts)])
     spans = dict(zip(encoder.names, pairwise(ends.tolist()), strict=True))
-    order: list[int] = []
+    steps, order = [], []
     for group in groups:
-        each = [list(range(*spans[part.column.name])) for part in group]
-        if isinstance(group[0], Scaled):
-            order += [own.pop(0) for own in each]
-        order += [at for own in each for at in own]
-    kinds: dict[type, Callable[..., Steps]] = {OneHot: _one_hot, Scaled: _scaled, Words: _words}
-    steps = [kinds[type(group[0])](group, recipe) for group in groups]
+        reader = _reader(group[0], recipe)
+        steps.append(reader.encoded(group))
+        places = [range(*spans[part.column.name]) for part in group]
+        order += [at for own in places for at in own[: reader.leading]]
+        order += [at for own in places for at in own[reader.leading :]]
     widths = [sum(part.width for part in group) for group in groups]
     names = encoder.feature_names
     step = named(_side_by_side(groups, steps, widths, "default"), [names[at] for at in order])
     return step, np.array(order)
-
-
-def _likeness(part: Part, recipe: Mapping[str, Any]) -> Hashable:
-    column = part.column
-    if isinstance(part, OneHot):
-        return ("alone", column.name) if part.aliases else "text"
-    if isinstance(part, Words) or part.periods or column.kind == "date":
-        return "alone", column.name
-    return cleaning.needs_tidying(column, recipe) and replace(column, name=""), part.clip
 
 
 def ordered_encoding(encoder: Encoder, recipe: Mapping[str, Any]) -> Any:
@@ -76,11 +68,11 @@ def selection(encoder: Encoder, recipe: Mapping[str, Any]) -> Pipeline:
     """Gives the feature columns as a clean frame, for a user's estimator that takes them so."""
 
     def likeness(part: Part) -> Hashable:
-        plain = isinstance(part, Scaled) and part.column.kind != "date"
+        plain = part.column.kind in ("number", "boolean")
         return replace(part.column, name="") if plain else part.column.name
 
     runs = [list(run) for _, run in groupby(encoder.parts, likeness)]
-    steps = [_cleaned(run[0], recipe) for run in runs]
+    steps = [_reader(run[0], recipe).cleaned() for run in runs]
     cleaned = _side_by_side(runs, steps, list(map(len, runs)), "pandas")
     naming = keyword_method("names", "set_axis", labels=encoder.names, axis=1)
     return named(Pipeline([("clean", cleaned), *naming]), encoder.names)
@@ -104,67 +96,109 @@ def _side_by_side(
     return transformer
 
 
-def _cleaned(part: Part, recipe: Mapping[str, Any]) -> Steps:
-    column = part.column
-    if isinstance(part, OneHot):
-        return cleaning.tidy_text(part, recipe)
-    if column.free_text:
+class _Reader(ABC):
+    """The steps for one kind of part. They take a DataFrame, or the Series of a date."""
+
+    #: So many of each part's encoded columns come first in a group, and then all the others.
+    leading = 0
+
+    def __init__(self, part: Any, recipe: Mapping[str, Any]) -> None:
+        self.part, self.column, self.recipe = part, part.column, recipe
+
+    def likeness(self) -> Hashable:
+        """Equal for parts that can share their encoding steps."""
+        return "alone", self.column.name
+
+    @abstractmethod
+    def encoded(self, group: Sequence[Any]) -> Steps:
+        """For parts of this one's likeness."""
+
+    @abstractmethod
+    def cleaned(self) -> Steps: ...
+
+
+class _Categories(_Reader):
+    def likeness(self) -> Hashable:
+        return super().likeness() if self.part.aliases else "text"
+
+    def encoded(self, group: Sequence[OneHot]) -> Steps:
+        """Aliases get columns too, which are then folded in."""
+        aliases, known = self.part.aliases, self.part.categories
+        categories = [np.array([*part.categories, *aliases], dtype=object) for part in group]
+        one_hot = OneHotEncoder(categories=categories, handle_unknown="ignore", sparse_output=False)
+        one_hot.fit(np.array([[each[0] for each in categories]], dtype=object))
+        every = np.concatenate(categories).tolist()
+        spaced, has_gap = any(" " in cell for cell in every), cleaning.GAP in every
+        steps = [*cleaning.text_array("str", spaced=spaced, has_gap=has_gap), ("one_hot", one_hot)]
+        if aliases:
+            meant = [known.index(category) for category in (*known, *aliases.values())]
+            steps.append(("aliases", product(np.eye(len(known))[meant])))
+        return steps
+
+    def cleaned(self) -> Steps:
+        return cleaning.tidy_text(self.part, self.recipe)
+
+
+class _FreeText(_Reader):
+    def encoded(self, group: Sequence[Words]) -> Steps:
+        return [
+            *cleaning.free_text(self.column, self.recipe),
+            ("texts", call(np.ravel)),
+            ("tfidf", FeatureUnion(list(self.part.vocabulary.vectorizers().items()))),
+            ("scores", product(self.part.projection)),
+            ("center", affine(np.ones(self.part.width), self.part.shift)),
+        ]
+
+    def cleaned(self) -> Steps:
         steps = [("frame", call(pd.DataFrame, dtype="str")), ("accents", method("map", COMPOSED))]
-        return [*cleaning.free_text(column, recipe), *steps]
-    if column.kind != "date":
-        return cleaning.tidy_numbers(column, recipe)
-    return [*cleaning.tidy_dates(column, recipe), ("frame", method("to_frame"))]
+        return [*cleaning.free_text(self.column, self.recipe), *steps]
 
 
-def _one_hot(group: Sequence[OneHot], _: Mapping[str, Any]) -> Steps:
-    """A column with aliases is alone. They get columns too, which are then folded in."""
-    aliases, known = group[0].aliases, group[0].categories
-    categories = [np.array([*part.categories, *aliases], dtype=object) for part in group]
-    one_hot = OneHotEncoder(categories=categories, handle_unknown="ignore", sparse_output=False)
-    one_hot.fit(np.array([[each[0] for each in categories]], dtype=object))
-    every = np.concatenate(categories).tolist()
-    spaced, has_gap = any(" " in it for it in every), cleaning.GAP in every
-    steps = [*cleaning.text_array("str", spaced=spaced, has_gap=has_gap), ("one_hot", one_hot)]
-    if aliases:
-        meant = [known.index(category) for category in (*known, *aliases.values())]
-        steps.append(("aliases", product(np.eye(len(known))[meant])))
-    return steps
+class _Numbers(_Reader):
+    leading = 1
 
+    def likeness(self) -> Hashable:
+        if self.part.periods or self.column.kind == "date":
+            return super().likeness()
+        untidy = cleaning.needs_tidying(self.column, self.recipe)
+        return replace(self.column, name="") if untidy else None, self.part.clip
 
-def _words(group: Sequence[Words], recipe: Mapping[str, Any]) -> Steps:
-    (part,) = group
-    return [
-        *cleaning.free_text(part.column, recipe),
-        ("texts", call(np.ravel)),
-        ("tfidf", FeatureUnion(list(part.vocabulary.vectorizers().items()))),
-        ("scores", product(part.projection)),
-        ("center", affine(np.ones(part.width), part.shift)),
-    ]
+    def encoded(self, group: Sequence[Scaled]) -> Steps:
+        """Gives every value, then the gaps, and then the cycles of a column that is alone."""
+        gaps = [at for at, part in enumerate(group) if part.gaps]
+        steps = self._filled(np.array([part.fill for part in group]), gaps)
+        lines = [[part.scale, part.shift] for part in group] + [[1, 0]] * len(gaps)
+        scales, shifts = np.array(lines).T
+        scaled = affine(scales, shifts, self.part.clip)
+        if not self.part.periods:
+            return [*steps, ("scale", scaled)]
+        repeat = np.outer(np.eye(len(scales))[0], np.ones(2 * len(self.part.periods)))
+        angles = [("repeat", product(repeat)), ("angle", affine(*self.part.waves))]
+        cycles = chain([*angles, ("sine", call(np.sin))])
+        return [*steps, ("encode", FeatureUnion([("scale", pinned(scaled)), ("cycles", cycles)]))]
 
-
-def _scaled(group: Sequence[Scaled], recipe: Mapping[str, Any]) -> Steps:
-    """Gives every value, then the gaps, and then the cycles of a column that is alone."""
-    first, fills = group[0], np.array([part.fill for part in group])
-    column, untidy = first.column, cleaning.needs_tidying(first.column, recipe)
-    gaps = [at for at, part in enumerate(group) if part.gaps]
-    if column.kind == "date":
+    def _filled(self, fills: np.ndarray, gaps: list[int]) -> Steps:
+        untidy = cleaning.needs_tidying(self.column, self.recipe)
+        if self.column.kind != "date":
+            steps = self.cleaned() if untidy else []
+            steps += cleaning.number_array(len(fills))
+            return [*steps, ("fill", filling(np.nan, fills, gaps))]
         # pandas parses an array, and no Series of polars.
-        parsing = [("array", call(np.asarray)), *cleaning.parse_dates(column)]
-        steps = [
-            *(cleaning.tidy_dates(column, recipe) if untidy else parsing),
+        parsing = [("array", call(np.asarray)), *cleaning.parse_dates(self.column)]
+        return [
+            *(cleaning.tidy_dates(self.column, self.recipe) if untidy else parsing),
             ("seconds", call(np.asarray, dtype="datetime64[s]")),
             ("number", call(np.asarray, dtype="float64")),
             ("column", call(pd.DataFrame)),
             ("fill", filling(NOT_A_TIME, fills, gaps)),
         ]
-    else:
-        steps = cleaning.tidy_numbers(column, recipe) if untidy else []
-        steps += [*cleaning.number_array(len(group)), ("fill", filling(np.nan, fills, gaps))]
-    scales, shifts = np.array([[it.scale, it.shift] for it in group] + [[1, 0]] * len(gaps)).T
-    scaled = affine(scales, shifts, first.clip)
-    if not first.periods:
-        return [*steps, ("scale", scaled)]
-    repeat = np.outer(np.eye(len(scales))[0], np.ones(2 * len(first.periods)))
-    angles = [("repeat", product(repeat)), ("angle", affine(*first.waves))]
-    branches = [("scale", pinned(scaled)), ("cycles", chain([*angles, ("sine", call(np.sin))]))]
-    return [*steps, ("encode", FeatureUnion(branches))]
+
+    def cleaned(self) -> Steps:
+        if self.column.kind != "date":
+            return cleaning.tidy_numbers(self.column, self.recipe)
+        return [*cleaning.tidy_dates(self.column, self.recipe), ("frame", method("to_frame"))]
+
+
+def _reader(part: Part, recipe: Mapping[str, Any]) -> _Reader:
+    readers: dict[type, type[_Reader]] = {OneHot: _Categories, Words: _FreeText, Scaled: _Numbers}
+    return readers[type(part)](part, recipe)

@@ -14,16 +14,7 @@ from sklearn.preprocessing import FunctionTransformer, PolynomialFeatures
 from sklearn.tree import DecisionTreeRegressor
 from sklearn.tree._tree import NODE_DTYPE, Tree
 
-from mol_core.export.steps import (
-    Steps,
-    affine,
-    call,
-    chain,
-    kernel_sum,
-    named,
-    pinned,
-    product,
-)
+from mol_core.export.steps import Steps, affine, call, chain, kernel_sum, named, pinned, product
 from mol_core.learning.features.feature_map import (
     SPLINE_DEGREE,
     FeatureMap,
@@ -75,17 +66,18 @@ def features_of(features: FeatureMap, coefficients: np.ndarray, inputs: Inputs) 
         parts["kernel"] = _kernel(features.kernel, own["kernel"], inputs)
     if features.trees:
         parts["trees"] = _trees(features.trees, own["trees"], own["leaves"], inputs)
-    names = [name for it in parts.values() for name in it.names]
-    union = named(pinned(FeatureUnion([(key, it.step) for key, it in parts.items()])), names)
-    slopes = np.vstack([it.slopes for it in parts.values()])
-    intercept = sum(it.intercept for it in parts.values())
-    return Terms(union if len(parts) > 1 else None, names, slopes, intercept)
+    names = [name for part in parts.values() for name in part.names]
+    union = pinned(FeatureUnion([(key, part.step) for key, part in parts.items()]))
+    slopes = np.vstack([part.slopes for part in parts.values()])
+    intercept = sum(part.intercept for part in parts.values())
+    return Terms(named(union, names) if len(parts) > 1 else None, names, slopes, intercept)
 
 
 def _polynomial(block: Polynomial, slopes: np.ndarray, inputs: Inputs) -> Terms:
     terms = PolynomialFeatures((2, int(block.degree)), include_bias=False)
     terms.fit(np.zeros((1, len(block.columns))))
-    names = [" * ".join(inputs.names[at] for at in it) for each in block.factors for it in each]
+    products = (factors for degree in block.factors for factors in degree)
+    names = [" * ".join(inputs.names[at] for at in factors) for factors in products]
     step = chain([("columns", inputs.select(block.columns)), ("terms", terms)])
     return Terms(step, names, slopes * block.scale[:, None])
 
@@ -131,15 +123,15 @@ def _trees(trees: Trees, of_sums: np.ndarray, of_leaves: np.ndarray, inputs: Inp
         leaves = zip(inputs.outputs, trees.leaf_values(0 * of_sums, of_leaves).T, strict=True)
         sums |= {f"leaves{output}": (everyone[trees.free], values) for output, values in leaves}
         slopes = np.vstack([of_sums, np.eye(outputs)])
-    members = [_boosted(trees, *it, np.argsort(inputs.order)) for it in sums.values()]
-    step = VotingRegressor([(f"sum_{at}", it) for at, it in enumerate(members)])
+    members = [_boosted(trees, which, values, inputs.order) for which, values in sums.values()]
+    step = VotingRegressor([(f"sum_{at}", member) for at, member in enumerate(members)])
     step.estimators_ = members
     return Terms(pinned(step), list(sums), slopes)
 
 
-def _boosted(trees: Trees, which: np.ndarray, values: np.ndarray, places: np.ndarray) -> Any:
+def _boosted(trees: Trees, which: np.ndarray, values: np.ndarray, order: np.ndarray) -> Any:
     """It walks all its trees in one compiled call. No public interface builds one from nodes."""
-    nodes = np.zeros(len(trees.left), dtype=NODE_DTYPE)
+    nodes, places = np.zeros(len(trees.left), dtype=NODE_DTYPE), np.argsort(order)
     nodes["left_child"], nodes["right_child"] = trees.left, trees.right
     nodes["feature"] = np.where(trees.left < 0, trees.feature, places[trees.feature.clip(0)])
     nodes["threshold"] = trees.threshold

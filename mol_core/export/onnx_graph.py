@@ -3,13 +3,13 @@
 It computes in double. Only the trees compare in float32, as they do in the study.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
-from mol_core.learning.features import feature_map
 from mol_core.learning.features.encoding import OneHot, Scaled
 from mol_core.learning.features.feature_map import FeatureMap, Kernel, Polynomial, Splines
 from mol_core.learning.features.trees import Trees
@@ -27,7 +27,7 @@ OUTPUTS = ("prediction", "probabilities")
 
 def input_names(record: Record) -> list[str]:
     """The columns' own names. One that an output has gets `input.` in front."""
-    names = [part.column.name for part in record.encoder.parts]
+    names = record.encoder.names
     for at, name in enumerate(names):
         if name in OUTPUTS:
             while name in (*names, *OUTPUTS):
@@ -74,11 +74,8 @@ def build_graph(
     names, inputs, columns = input_names(record), [], []
     graph = _Graph(names)
     for name, part in zip(names, record.encoder.parts, strict=True):
-        if isinstance(part, OneHot):
-            columns.append(_one_hot(graph, name, part))
-        elif isinstance(part, Scaled):
-            columns += _scaled(graph, name, part)
-        kind = TensorProto.STRING if isinstance(part, OneHot) else TensorProto.DOUBLE
+        kind, encode = _PARTS[type(part)]
+        columns += encode(graph, name, part)
         inputs.append(helper.make_tensor_value_info(name, kind, ["rows"], part.column.kind))
 
     encoded = graph("Concat", *columns, axis=1)
@@ -98,12 +95,12 @@ def build_graph(
     )
 
 
-def _one_hot(graph: _Graph, cells: str, part: OneHot) -> str:
+def _one_hot(graph: _Graph, cells: str, part: OneHot) -> list[str]:
     codes = list(range(part.width))
     keys = [*part.categories, *part.aliases]
     meant = codes + [part.categories.index(category) for category in part.aliases.values()]
     code = graph("LabelEncoder", cells, domain=ML, keys_strings=keys, values_int64s=meant)
-    return graph.double(graph("Equal", graph("Unsqueeze", code, [1]), codes))
+    return [graph.double(graph("Equal", graph("Unsqueeze", code, [1]), codes))]
 
 
 def _scaled(graph: _Graph, cells: str, part: Scaled) -> list[str]:
@@ -120,6 +117,13 @@ def _scaled(graph: _Graph, cells: str, part: Scaled) -> list[str]:
         frequencies, phases = part.waves
         columns.append(graph("Sin", graph("Add", graph("Mul", filled, frequencies), phases)))
     return columns
+
+
+# The type of each part's input, and what encodes it. Free text has an `onnx_obstacle`.
+_PARTS: dict[type, tuple[int, Callable[..., list[str]]]] = {
+    OneHot: (TensorProto.STRING, _one_hot),
+    Scaled: (TensorProto.DOUBLE, _scaled),
+}
 
 
 def _raw(graph: _Graph, encoded: str, features: FeatureMap, coefficients: np.ndarray) -> str:
@@ -153,7 +157,7 @@ def _splines(graph: _Graph, encoded: str, block: Splines, slopes: np.ndarray) ->
     cells = graph.columns(encoded, np.tile(block.columns, len(starts)))
     passed = graph("Div", graph("Sub", cells, starts.ravel()), widths.ravel())
     powers = [graph("Clip", passed, 0.0, 1.0)]
-    while len(powers) < feature_map.SPLINE_DEGREE:
+    while len(powers) < len(cubics):
         powers.append(graph("Mul", powers[-1], powers[0]))
     rise = graph("MatMul", graph("Concat", *powers, axis=1), np.vstack(list(cubics)))
     return graph("Add", rise, first)

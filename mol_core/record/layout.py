@@ -9,7 +9,7 @@ import numpy as np
 
 from mol_core.front.bound import Bound
 from mol_core.learning.distributions import Distributions
-from mol_core.learning.features.encoding import Encoder, OneHot, Part, Scaled
+from mol_core.learning.features.encoding import Encoder, OneHot, Scaled
 from mol_core.learning.features.feature_map import BLOCKS, FeatureMap, Kernel, Polynomial, Splines
 from mol_core.learning.features.trees import Trees
 from mol_core.learning.features.words import Vocabulary, Words
@@ -63,10 +63,9 @@ def get_columns(summary: Summary) -> dict[str, Column]:
 
 def put_encoder(archive: Archive, split: str, encoder: Encoder) -> list[dict[str, Any]]:
     """Returns an entry per part. That of free text lists its analyzers; its arrays lie apart."""
-    plain = encoder.parts[: len(encoder.parts) - len(encoder.words)]
-    entries = [packed(part) | {"column": part.column.name} for part in plain]
+    entries = [packed(part) | {"column": part.column.name} for part in encoder.plain]
     arrays: dict[str, np.ndarray] = {}
-    for at, part in enumerate(encoder.words, len(plain)):
+    for at, part in enumerate(encoder.words, len(entries)):
         known, name = part.vocabulary, part.column.name
         entries.append({"analyzers": list(known.terms), "further": known.further, "column": name})
         arrays |= packed(part, f"{at}.")
@@ -81,7 +80,7 @@ def get_encoder(
     archive: Archive, summary: Summary, split: str, entries: list[dict[str, Any]]
 ) -> Encoder:
     columns, read = get_columns(summary), partial(archive.array, f"words-{split}.npz")
-    parts: list[Part] = []
+    parts = []
     for at, entry in enumerate(entries):
         column = columns[entry["column"]]
         if "analyzers" in entry:

@@ -8,7 +8,7 @@ from scipy import stats
 
 from mol_core.errors import Message, Option, caution, grave, listed
 from mol_core.learning.features.boosting import Growth, binned, boost
-from mol_core.learning.features.encoding import OneHot, Scaled
+from mol_core.learning.features.part import Part
 from mol_core.learning.labeling import Labeling
 from mol_core.learning.setup import Setup
 from mol_core.problem.divergences import divergence
@@ -50,12 +50,11 @@ def screen(setup: Setup) -> Iterator[str]:
 def _lost_in_encoding(setup: Setup) -> Iterator[str]:
     table = setup.problem.table[setup.problem.full.training]
     clipped = {}
-    for part in setup.encoder.parts:
-        name, cells = part.column.name, table[part.column.name]
-        if isinstance(part, Scaled):
-            if count := part.clipped(cells):
-                clipped[name] = count
-        elif isinstance(part, OneHot) and (count := int((part.codes(cells.dropna()) < 0).sum())):
+    for part in setup.encoder.plain:
+        cells = table[part.column.name]
+        if count := part.clipped(cells):
+            clipped[part.column.name] = count
+        if count := len(part.unknown(cells.dropna())):
             yield from _lost_categories(part, cells, count)
     if clipped:
         yield (
@@ -65,7 +64,7 @@ def _lost_in_encoding(setup: Setup) -> Iterator[str]:
         )
 
 
-def _lost_categories(part: OneHot, cells: pd.Series, count: int) -> Iterator[str]:
+def _lost_categories(part: Part, cells: pd.Series, count: int) -> Iterator[str]:
     """`count` of the cells are in no category of the model."""
     share, known = count / len(cells), f"{part.width} most frequent"
     if part.shared is not None and len(part.shared) <= MAX_CATEGORIES:
@@ -94,7 +93,7 @@ def _target_giveaways(setup: Setup, rng: np.random.Generator) -> Iterator[str]:
         label = labels[rows] - labels[rows].mean(axis=0)
         if len(rows) < FEWEST_ROWS or not label.any():
             continue
-        for column in (it for it in problem.features if not it.free_text):
+        for column in (part.column for part in setup.encoder.plain):
             share = _explained(problem.table[column.name].iloc[rows], label, column.kind)
             if share >= GIVEAWAY:
                 yield grave(

@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from mol_core.learning.features.encoding import Encoder
-from mol_core.learning.features.words import Words
+from mol_core.learning.features.part import Part
 from mol_core.measures.intervals import Cases
 
 BINS = 10
@@ -30,34 +29,26 @@ class Drift:
 
 def drift(old: pd.Series, new: pd.Series, cases: tuple[Cases, Cases]) -> Drift:
     """A G-test on bins of both tables' cells together. Empty cells are a bin of their own."""
-    sizes = np.array([_units(it) for it in cases])
+    sizes = np.array(list(map(_units, cases)))
     bins = int(np.clip(sizes.min() // UNITS_PER_BIN, 2, BINS))
-    code = np.split(_binned(pd.concat([old, new], ignore_index=True), bins), [len(old)])
-    pairs = zip(code, cases, strict=True)
-    shares = np.array(
-        [np.bincount(own, it.weight, bins + 2) / it.weight.sum() for own, it in pairs]
-    )
+    codes = np.split(_binned(pd.concat([old, new], ignore_index=True), bins), [len(old)])
+    pairs = zip(codes, (table.weight for table in cases), strict=True)
+    shares = np.array([np.bincount(code, mass, bins + 2) / mass.sum() for code, mass in pairs])
     shares = shares[:, shares.any(axis=0)]
     statistic = 2 * sizes @ special.rel_entr(shares, sizes @ shares / sizes.sum()).sum(axis=1)
     chance = special.chdtrc(max(shares.shape[1] - 1, 1), max(statistic, 0))
     return Drift(float(np.abs(shares[0] - shares[1]).sum() / 2), float(chance))
 
 
-def text_drift(part: Words, old: pd.Series, new: pd.Series, cases: tuple[Cases, Cases]) -> Drift:
-    """The larger of two drifts: in how many of the words are known, and in what they point to.
+def feature_drift(part: Part, old: pd.Series, new: pd.Series, cases: tuple[Cases, Cases]) -> Drift:
+    """The largest drift in any trait of the cells. `old` are those of the study's table."""
+    pairs = zip(part.on_pool.traits(old), part.traits(new), strict=True)
+    drifts = [drift(before, now, cases) for before, now in pairs]
+    largest = max(drifts, key=lambda found: found.moved)
+    return Drift(largest.moved, len(drifts) * largest.chance)
 
-    `old` are cells of the study's table.
-    """
-    seen = []
-    for encoder, cells in ((Encoder((part,)).on_pool, old), (Encoder((part,)), new)):
-        raw = encoder.transform(cells.to_frame()) @ part.start
-        said = raw[:, 0] if raw.shape[1] == 1 else raw.argmax(axis=1)
-        known = part.vocabulary.known_words(cells.fillna(""))
-        seen.append(
-            pd.DataFrame({"known": known, "said": said}, cells.index).mask(cells.isna(), axis=0)
-        )
-    found = max((drift(seen[0][it], seen[1][it], cases) for it in seen[0]), key=lambda it: it.moved)
-    return Drift(found.moved, 2 * found.chance)
+
+text_drift = feature_drift
 
 
 def _units(cases: Cases) -> float:

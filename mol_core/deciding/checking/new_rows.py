@@ -6,15 +6,14 @@ from dataclasses import replace
 import pandas as pd
 from scipy import special
 
-from mol_core.learning.features.encoding import OneHot, Scaled
-from mol_core.learning.features.words import Words
 from mol_core.measures.groups import spelled
+from mol_core.problem.problem import Problem
 from mol_core.record import layout
 from mol_core.record.record import Record
 from mol_core.tables import Source, Table, open_like
 from mol_core.tables.cells.arrow_types import shortened
 from mol_core.tables.cells.placeholders import as_categories, declared_missing
-from mol_core.tables.columns import ReadOptions, Target
+from mol_core.tables.columns import Column, ReadOptions, Target
 
 # Some new cells always set a record. They are worth a word if one lies this share of the range
 # beyond it, or if chance would give so many only this rarely.
@@ -29,14 +28,14 @@ def open_for(
 
     Placeholders and text columns are the study's, plus any given.
     """
-    given, recipe, parts = options or ReadOptions(), record.summary.recipe, record.encoder.parts
-    columns = {part.column.name: part.column for part in parts}
+    given, recipe = options or ReadOptions(), record.summary.recipe
+    columns = {part.column.name: part.column for part in record.encoder.parts}
     optional = [name for name in optional if name not in columns]
     columns |= {name: layout.get_columns(record.summary)[name] for name in optional}
     text = (*(name for name in recipe.get("text", ()) if name in columns), *given.text)
     dates, encoding = (getattr(given, key) or recipe.get(key) for key in ("dates", "encoding"))
     merged = replace(given, dates=dates, text=text, encoding=encoding)
-    known = {each for part in parts if isinstance(part, OneHot) for each in part.categories}
+    known = record.encoder.categories
     learned = [cell for cell in as_categories(declared_missing(recipe)) if cell not in known]
     unlabeled = Target(tuple(recipe.get("missing_target", ())))
     targets = {entry["target"]: unlabeled for entry in record.summary.objectives}
@@ -47,32 +46,20 @@ def open_for(
 
 def doubts(record: Record, frame: pd.DataFrame) -> Iterator[str]:
     """The rows of a clean frame that get a prediction without the model knowing their cells."""
-    parts = record.encoder.parts
-    for part in parts:
+    for part in record.encoder.parts:
         cells = frame[part.column.name].dropna()
-        if isinstance(part, Scaled):
-            yield from _out_of_range(record, part, cells, len(frame))
-        elif isinstance(part, Words):
-            yield from _unknown_words(part, cells, len(frame))
-        elif len(new := cells[part.codes(cells) < 0]):
+        if len(new := part.unknown(cells)):
             yield (
-                f"The model does not know the {part.column.name!r} of {len(new):,} of "
+                f"The model {part.ignorance} the {part.column.name!r} of {len(new):,} of "
                 f"{len(frame):,} rows, such as {shortened(new.iloc[0])!r}."
             )
-    if empty := int(frame[[part.column.name for part in parts]].isna().all(axis=1).sum()):
+        if part.extrapolates:
+            yield from _out_of_range(record.problem, part.column, cells, len(frame))
+    if empty := int(frame[record.encoder.names].isna().all(axis=1).sum()):
         yield f"Every feature is missing in {empty:,} of {len(frame):,} rows."
 
 
-def _unknown_words(part: Words, cells: pd.Series, rows: int) -> Iterator[str]:
-    if len(new := cells[part.vocabulary.known_words(cells) == 0]):
-        yield (
-            f"The model knows no word of the {part.column.name!r} of {len(new):,} of {rows:,} "
-            f"rows, such as {shortened(new.iloc[0])!r}."
-        )
-
-
-def _out_of_range(record: Record, part: Scaled, cells: pd.Series, rows: int) -> Iterator[str]:
-    problem, column = record.problem, part.column
+def _out_of_range(problem: Problem, column: Column, cells: pd.Series, rows: int) -> Iterator[str]:
     known = problem.table[column.name][problem.full.training].dropna()
     # That later rows have later times is what the study measured.
     if known.empty or column.name == problem.time:

@@ -1,7 +1,7 @@
 """From a clean frame to a numeric matrix. No label is used, but for the scores of free text."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 
@@ -10,7 +10,8 @@ import pandas as pd
 
 from mol_core.errors import InputError, Option
 from mol_core.learning.features.design import row_slices
-from mol_core.learning.features.words import PoolWords, Words
+from mol_core.learning.features.part import Part
+from mol_core.learning.features.words import Words
 from mol_core.problem.holding_out.cases import RARE
 from mol_core.problem.limits import MAX_CATEGORIES, MAX_FEATURES, MAX_LABELED_CELLS
 from mol_core.problem.preparing.pool import Mapper
@@ -33,7 +34,7 @@ BATCH = 16
 
 
 @dataclass(frozen=True)
-class Scaled:
+class Scaled(Part):
     """A number, a boolean or a date (as seconds since 1970).
 
     Its columns: clip(cell * scale + shift), with `fill` for a missing cell; if `gaps`, whether the
@@ -48,15 +49,31 @@ class Scaled:
     gaps: bool
     periods: tuple[float, ...]
 
+    extrapolates = True
+
     @property
     def width(self) -> int:
         return 1 + self.gaps + 2 * len(self.periods)
 
     @property
     def feature_names(self) -> list[str]:
-        name, cycles = self.column.name, [CYCLE_NAMES[it] for it in self.periods]
-        waves = [f"{name}: {wave} of the {it}" for it in cycles for wave in ("sine", "cosine")]
-        return [name, *[f"{name} is missing"] * self.gaps, *waves]
+        name, cycles = self.column.name, [CYCLE_NAMES[period] for period in self.periods]
+        waves = [
+            f"{name}: {wave} of the {cycle}" for cycle in cycles for wave in ("sine", "cosine")
+        ]
+        return [name, f"{name} is missing", *waves] if self.gaps else [name, *waves]
+
+    @property
+    def described(self) -> tuple[str, str]:
+        column = self.column
+        if column.kind == "date":
+            return "date", f"datetimes, or text in the format `{column.date_format or 'ISO8601'}`"
+        if column.clock:
+            return column.kind, "times such as 14:35, 14:35:07 or 2:35 PM"
+        if column.kind == "boolean":
+            return "boolean", "True and False, or 1 and 0"
+        commas = ", or text with decimal commas" if column.decimal else ""
+        return "number", f"finite numbers{commas}"
 
     @property
     def waves(self) -> tuple[np.ndarray, np.ndarray]:
@@ -67,6 +84,16 @@ class Scaled:
     def clipped(self, cells: pd.Series) -> int:
         scaled = _numbers(cells, self.column) * self.scale + self.shift
         return int((np.abs(scaled) > self.clip).sum())
+
+    def in_own_units(self, slopes: np.ndarray) -> tuple[np.ndarray, np.ndarray, str]:
+        step, unit = 1.0, ", in hours" if self.column.clock else ""
+        if self.column.kind == "date":
+            step, unit = DAY, ", in days since 1970"
+        return (
+            np.vstack([slopes[0] * (self.scale * step), slopes[1:]]),
+            slopes[0] * self.shift,
+            unit,
+        )
 
     def write(self, cells: pd.Series, out: np.ndarray) -> None:
         numbers = _numbers(cells, self.column)
@@ -81,11 +108,8 @@ class Scaled:
 
 
 @dataclass(frozen=True)
-class OneHot:
-    """Text: one column per category. A missing cell or an unseen category is all zeros.
-
-    shared: if some cells were too rare to learn from, all the others, however many.
-    """
+class OneHot(Part):
+    """Text: one column per category. A missing cell or an unseen category is all zeros."""
 
     column: Column
     categories: tuple[str, ...]
@@ -112,6 +136,12 @@ class OneHot:
         # A missing cell's -1 picks the last entry.
         return np.asarray(np.append(codes, -1)[seen])
 
+    def unknown(self, cells: pd.Series) -> pd.Series:
+        return cells[self.codes(cells) < 0]
+
+    def respelled(self, spelling: Callable[[str], str]) -> "OneHot":
+        return replace(self, categories=tuple(map(spelling, self.categories)))
+
     def without_rare(self, cells: pd.Series) -> pd.Series:
         """For a user's estimator, which encodes the cells itself and would keep what it sees."""
         if self.shared is None:
@@ -125,9 +155,6 @@ class OneHot:
         out[known, codes[known]] = 1
 
 
-Part = Scaled | OneHot | Words
-
-
 @dataclass(frozen=True)
 class Encoder:
     parts: tuple[Part, ...]
@@ -136,6 +163,15 @@ class Encoder:
     def words(self) -> list[Words]:
         """They are the last parts."""
         return [part for part in self.parts if isinstance(part, Words)]
+
+    @property
+    def plain(self) -> tuple[Part, ...]:
+        """The parts before them."""
+        return self.parts[: len(self.parts) - len(self.words)]
+
+    @property
+    def categories(self) -> set[str]:
+        return {category for part in self.parts for category in part.categories}
 
     @property
     def start(self) -> np.ndarray | None:
@@ -147,12 +183,7 @@ class Encoder:
 
     @property
     def on_pool(self) -> "Encoder":
-        """For the study's own rows, as its models learn from them and estimate on them."""
-
-        def recalling(part: Part) -> Part:
-            return PoolWords(**vars(part)) if isinstance(part, Words) else part
-
-        return Encoder(tuple(map(recalling, self.parts)))
+        return Encoder(tuple(part.on_pool for part in self.parts))
 
     @property
     def width(self) -> int:
@@ -200,19 +231,16 @@ def fit_encoder(
     """Of all but free text. Of a column in `shared`, only those cells can be categories."""
     pairs = [(frame[column.name], column) for column in features if not column.free_text]
 
-    def fit(batch: slice) -> list[Scaled | OneHot]:
-        return [
-            _one_hot(own, it, shared.get(it.name)) if it.kind == "text" else _scaled(own, it)
-            for own, it in pairs[batch]
-        ]
+    def fit(batch: slice) -> list[Part]:
+        return [_part(cells, column, shared.get(column.name)) for cells, column in pairs[batch]]
 
     parts = chain.from_iterable(mapper(fit, row_slices(len(pairs), BATCH)))
     encoder = Encoder(tuple(part for part in parts if part.width))
-    if encoder.width > min(MAX_FEATURES, MAX_LABELED_CELLS // len(frame)):
+    limit = min(MAX_FEATURES, MAX_LABELED_CELLS // len(frame))
+    if encoder.width > limit:
         raise InputError(
             f"The columns make {encoder.width:,} features, one per number and per category; the "
-            f"limit for {len(frame):,} rows is "
-            f"{min(MAX_FEATURES, MAX_LABELED_CELLS // len(frame)):,}. Leave out some columns with "
+            f"limit for {len(frame):,} rows is {limit:,}. Leave out some columns with "
             f"{Option('ignore')}, first any that have many categories."
         )
     return encoder
@@ -220,10 +248,13 @@ def fit_encoder(
 
 def _numbers(cells: pd.Series, column: Column) -> np.ndarray:
     if column.kind == "date":
-        return np.asarray(cells.to_numpy("datetime64[s]") - np.datetime64(0, "s")) / np.timedelta64(
-            1, "s"
-        )
+        since_1970 = cells.to_numpy("datetime64[s]") - np.datetime64(0, "s")
+        return np.asarray(since_1970 / np.timedelta64(1, "s"))
     return np.asarray(cells.to_numpy(dtype=float))
+
+
+def _part(cells: pd.Series, column: Column, shared: pd.Index | None) -> Part:
+    return _one_hot(cells, column, shared) if column.kind == "text" else _scaled(cells, column)
 
 
 def _one_hot(cells: pd.Series, column: Column, shared: pd.Index | None) -> OneHot:

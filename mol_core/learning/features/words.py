@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from mol_core.learning.features.part import Part
 from mol_core.tables.columns import Column
 from mol_core.tables.usability import UNSPACED
 
@@ -30,14 +31,14 @@ def further_characters(texts: Iterable[str]) -> str:
     """
     seen = set().union(*(text for text in texts if not text.isascii()))
     # The selectors of an emoji's style count as marks too.
-    marks = {it for it in seen if unicodedata.category(it)[0] == "M" and it < "\ufe00"}
+    marks = {char for char in seen if unicodedata.category(char)[0] == "M" and char < "\ufe00"}
     return re.sub(f"[{MARKS}{UNSPACED}]", "", "".join(sorted(marks | seen & set(OTHER_SIGNS))))
 
 
 def token_pattern(further: str) -> str:
     """In a script without spaces each character is a word, so that pairs make up the real ones."""
-    marks = MARKS + re.escape("".join(it for it in further if it not in OTHER_SIGNS))
-    signs = SIGNS + "".join(it for it in further if it in OTHER_SIGNS)
+    marks = MARKS + re.escape("".join(char for char in further if char not in OTHER_SIGNS))
+    signs = SIGNS + "".join(char for char in further if char in OTHER_SIGNS)
     return rf"(?:[^\W{UNSPACED}]|[{marks}])+(?:['\u2019]\w+)?|[{UNSPACED}{signs}]"
 
 
@@ -100,7 +101,7 @@ class Vocabulary:
 
 
 @dataclass(frozen=True, eq=False)
-class Words:
+class Words(Part):
     """Free text. Its columns are scores: tfidf @ `projection` + `shift`.
 
     The scores were fitted to the labels of the table's `rows`, so on those they are too good.
@@ -116,6 +117,11 @@ class Words:
     rows: np.ndarray
     crossed: np.ndarray
 
+    ignorance = "knows no word of"
+    onnx_obstacle = (
+        "ONNX cannot split free text into words as this model does; use .joblib or .skops."
+    )
+
     @property
     def width(self) -> int:
         return len(self.shift)
@@ -124,8 +130,28 @@ class Words:
     def feature_names(self) -> list[str]:
         return [f"{self.column.name}: score {at + 1}" for at in range(self.width)]
 
+    @property
+    def described(self) -> tuple[str, str]:
+        return "free text", "any text, of any length; or empty"
+
     def write(self, cells: pd.Series, out: np.ndarray) -> None:
         out[:] = self.vocabulary.transform(cells) @ self.projection + self.shift
+
+    @property
+    def on_pool(self) -> "PoolWords":
+        return PoolWords(**vars(self))
+
+    def unknown(self, cells: pd.Series) -> pd.Series:
+        return cells[self.vocabulary.known_words(cells) == 0]
+
+    def traits(self, cells: pd.Series) -> list[pd.Series]:
+        """How many of the words are known, and what they point to."""
+        scores = np.empty((len(cells), self.width))
+        self.write(cells, scores)
+        raw = scores @ self.start
+        said = raw[:, 0] if raw.shape[1] == 1 else raw.argmax(axis=1)
+        known = self.vocabulary.known_words(cells.fillna(""))
+        return [pd.Series(trait, cells.index).mask(cells.isna()) for trait in (known, said)]
 
 
 class PoolWords(Words):
