@@ -13,7 +13,6 @@ import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import reduce
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
@@ -33,10 +32,9 @@ MALFORMED = (LookupError, TypeError, ValueError, AttributeError, RuntimeError)
 
 @dataclass(frozen=True)
 class Stored:
-    """A file of a saved study, with what the manifest says about it."""
+    """A file of a saved study, with its checksum in the manifest."""
 
     path: Path
-    size: int
     crc: int
     _sound: set[tuple[int, int, int]] = field(default_factory=set, compare=False)
 
@@ -48,17 +46,21 @@ class Stored:
         self._check(zlib.crc32(data))
         return data
 
-    @contextmanager
-    def opened(self) -> Iterator[IO[bytes]]:
-        """Its checksum is taken once, and again whenever the file has been touched."""
+    def load(self, key: str | None) -> Any:
+        """A JSON or Parquet file, or one array of an `.npz` file."""
+        if key is None:
+            load = json.load if self.path.suffix == ".json" else pd.read_parquet
+            return load(io.BytesIO(self.read()))
         with self.path.open("rb") as file:
-            known = os.fstat(file.fileno())
+            known, crc = os.fstat(file.fileno()), 0
+            # Its checksum is taken once, and again whenever the file has been touched.
             if (stamp := (known.st_ino, known.st_mtime_ns, known.st_ctime_ns)) not in self._sound:
-                chunks = iter(lambda: file.read(CHUNK_BYTES), b"")
-                self._check(reduce(lambda crc, chunk: zlib.crc32(chunk, crc), chunks, 0))
+                while chunk := file.read(CHUNK_BYTES):
+                    crc = zlib.crc32(chunk, crc)
+                self._check(crc)
                 self._sound.add(stamp)
                 file.seek(0)
-            yield file
+            return np.load(file, allow_pickle=False)[key]
 
     def _check(self, crc: int) -> None:
         if crc != self.crc:
@@ -72,48 +74,32 @@ class Archive:
     id: str = field(default_factory=lambda: secrets.token_hex(6))
     parts: dict[str, Content | Stored] = field(default_factory=dict)
     format: int = FORMAT
-    _read: dict[tuple[str, str], Any] = field(default_factory=dict)
+    _read: dict[tuple[str, str | None], Any] = field(default_factory=dict)
 
     def put(self, name: str, part: Content) -> None:
         self.parts[name] = json.loads(_json(part)) if name.endswith(".json") else part
-
-    def _part(self, name: str) -> Any:
-        if name not in self.parts:
-            raise InputError(
-                f"The study is damaged: its manifest lacks {name}; restore it from a copy, or fit "
-                "it again."
-            )
-        return self.parts[name]
 
     def forget(self) -> None:
         """Free what can be read from the folder again."""
         self._read = {}
 
-    def get(self, name: str) -> Any:
-        """A JSON or Parquet part."""
-        part = self._part(name)
+    def get(self, name: str, key: str | None = None) -> Any:
+        """A JSON or Parquet part, or one array of an `.npz` part without reading the others."""
+        if name not in self.parts:
+            raise InputError(
+                f"The study is damaged: its manifest lacks {name}; restore it from a copy, or fit "
+                "it again."
+            )
+        part, read = self.parts[name], self._read
         if not isinstance(part, Stored):
-            return part
-        read, load = self._read, json.load if name.endswith(".json") else pd.read_parquet
-        if (name, "") not in read:
+            return part if key is None else part[key]
+        if (name, key) not in read:
             with reading(part.path):
-                read[name, ""] = load(io.BytesIO(part.read()))
-        return read[name, ""]
+                read[name, key] = part.load(key)
+        return read[name, key]
 
     def array(self, name: str, key: str) -> np.ndarray:
-        """One array of an `.npz` part, without reading the others."""
-        part = self._part(name)
-        if not isinstance(part, Stored):
-            return np.asarray(part[key])
-        read = self._read
-        if (name, key) not in read:
-            with (
-                reading(part.path),
-                part.opened() as file,
-                np.load(file, allow_pickle=False) as arrays,
-            ):
-                read[name, key] = arrays[key]
-        return np.asarray(read[name, key])
+        return np.asarray(self.get(name, key))
 
     def write(self, name: str, file: IO[bytes]) -> None:
         part = self.parts[name]

@@ -5,7 +5,7 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -46,13 +46,11 @@ def _inherit(earlier: Path, new: Path) -> None:
         shutil.copymode(earlier, new)
 
 
-@contextmanager
-def locked(path: Path) -> Iterator[None]:
+def locked(path: Path) -> AbstractContextManager[object]:
     from filelock import FileLock
 
-    lock = FileLock(path)
     try:
-        lock.acquire()
+        return FileLock(path).acquire()
     except (NotImplementedError, OSError) as error:
         if getattr(error, "errno", errno.ENOLCK) not in (errno.ENOLCK, errno.EOPNOTSUPP):
             raise
@@ -60,10 +58,6 @@ def locked(path: Path) -> Iterator[None]:
             f"The file system of {str(path.parent)!r} has no locks, which keep a study's writers "
             "apart. Save the study on a local disk, and copy its folder there afterward."
         ) from error
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 @contextmanager

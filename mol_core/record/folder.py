@@ -30,16 +30,14 @@ _PART = re.compile(r"[a-z0-9-]+\.(json|npz|parquet)")
 def check_destination(folder: Path) -> None:
     """Only a new folder, an empty one, or one that holds a study may be written to."""
     with writing(folder):
-        nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+        nearest = _nearest(folder)
         if not nearest.is_dir():
             raise InputError(f"{str(nearest)!r} is a file; name a new folder for the study.")
         if not os.access(nearest, os.W_OK):
             raise InputError(f"{str(nearest)!r} cannot be written to; name another folder.")
-        if not folder.exists():
-            return
-        if (manifest := _manifest(folder)) is not None:
+        if manifest := _manifest(folder):
             _check_format(folder, manifest)
-        elif not all(_is_ours(path.name) for path in folder.iterdir()):
+        elif folder.exists() and not all(_is_ours(path.name) for path in folder.iterdir()):
             raise InputError(
                 f"{str(folder)!r} holds something other than a readable study; name a new or empty "
                 "folder."
@@ -48,8 +46,7 @@ def check_destination(folder: Path) -> None:
 
 def check_locks(folder: Path) -> None:
     """So that a file system without them is found before a study is learned."""
-    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-    probe = nearest / f".{secrets.token_hex(4)}{PARTIAL}"
+    probe = _nearest(folder) / f".{secrets.token_hex(4)}{PARTIAL}"
     with writing(folder):
         try:
             with locked(probe):
@@ -58,29 +55,34 @@ def check_locks(folder: Path) -> None:
             probe.unlink(missing_ok=True)
 
 
+def _nearest(folder: Path) -> Path:
+    return next(path for path in (folder, *folder.absolute().parents) if path.exists())
+
+
 def _is_ours(name: str) -> bool:
     return name == LOCK or name.endswith(PARTIAL) or bool(_DATA.fullmatch(name))
 
 
-def _manifest(folder: Path) -> dict[str, Any] | None:
+def _manifest(folder: Path) -> dict[str, Any]:
+    """Empty if there is no readable one."""
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
     except (OSError, ValueError, RecursionError):
-        return None
-    return manifest if isinstance(manifest, dict) and manifest.get("kind") == KIND else None
+        return {}
+    return manifest if isinstance(manifest, dict) and manifest.get("kind") == KIND else {}
 
 
 def _check_format(folder: Path, manifest: dict[str, Any]) -> None:
-    if "format" in manifest and manifest["format"] not in range(1, FORMAT + 1):
+    if manifest.get("format", FORMAT) not in range(1, FORMAT + 1):
         raise InputError(
-            f"The study {str(folder)!r} has format {manifest.get('format')!r}, and this version "
+            f"The study {str(folder)!r} has format {manifest['format']!r}, and this version "
             f"reads formats 1 to {FORMAT}; upgrade Paretoscope."
         )
 
 
 def id_in(folder: Path) -> str | None:
     """Of the study that it holds, by the manifest alone."""
-    return (_manifest(folder) or {}).get("id")
+    return _manifest(folder).get("id")
 
 
 def save(archive: Archive, folder: Path) -> None:
@@ -90,21 +92,16 @@ def save(archive: Archive, folder: Path) -> None:
     with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
         with locked(folder / LOCK):
-            before = _manifest(folder) or {}
+            before = _manifest(folder)
             files = dict(before.get("files", {})) if before.get("id") == archive.id else {}
             data.mkdir(exist_ok=True)
             try:
                 for name in list(archive.parts):
                     if name not in files or not (data / name).is_file():
                         files[name] = _write_part(archive, data / name)
-                manifest = {
-                    "kind": KIND,
-                    "format": archive.format,
-                    "id": archive.id,
-                    "files": files,
-                }
+                about = {"kind": KIND, "format": archive.format, "id": archive.id}
                 with replacing(folder / MANIFEST) as file:
-                    file.write(json.dumps(manifest, indent=1).encode())
+                    file.write(json.dumps(about | {"files": files}, indent=1).encode())
             finally:
                 _sweep(folder)
 
@@ -119,9 +116,9 @@ def _write_part(archive: Archive, path: Path) -> dict[str, int]:
 def _sweep(folder: Path) -> None:
     """Remove a replaced study's data, and what failed or killed writers left."""
     manifest = _manifest(folder)
-    if manifest is None and (folder / MANIFEST).exists():
+    if not manifest and (folder / MANIFEST).exists():
         return
-    current = f"data-{(manifest or {}).get('id')}"
+    current = f"data-{manifest.get('id')}"
     for path in folder.iterdir():
         if _DATA.fullmatch(path.name) and path.name != current:
             shutil.rmtree(path, ignore_errors=True)
@@ -131,7 +128,7 @@ def _sweep(folder: Path) -> None:
 
 def load(folder: Path) -> Archive:
     manifest = _manifest(folder)
-    if manifest is None:
+    if not manifest:
         if any(folder.glob("data-*")) or (folder / MANIFEST).exists():
             raise InputError(
                 f"The study {str(folder)!r} is damaged: its {MANIFEST} is missing or unreadable; "
@@ -146,8 +143,8 @@ def load(folder: Path) -> Archive:
             named = _DATA.fullmatch(data) and _PART.fullmatch(name)
             if not named or not path.resolve().is_relative_to(folder.resolve()):
                 raise ValueError("it lists a file outside of itself")
-            parts[name] = Stored(path, entry["size"], entry["crc"])
-            if not path.is_file() or not _has_its_size(parts[name]):
+            parts[name] = Stored(path, entry["crc"])
+            if not path.is_file() or not _has_size(parts[name], entry["size"]):
                 raise ValueError(f"{name} is missing or has another size")
         for name in sorted(set(os.listdir(folder / data)) - parts.keys()):
             if _PART.fullmatch(name) and not _ADDED.fullmatch(name):
@@ -155,8 +152,8 @@ def load(folder: Path) -> Archive:
         return Archive(manifest["id"], dict(parts), manifest["format"])
 
 
-def _has_its_size(part: Stored) -> bool:
+def _has_size(part: Stored, size: int) -> bool:
     """Text may have other line ends than it was written with."""
-    if part.path.stat().st_size == part.size:
+    if part.path.stat().st_size == size:
         return True
-    return part.path.suffix == ".json" and len(part.read()) == part.size
+    return part.path.suffix == ".json" and len(part.read()) == size

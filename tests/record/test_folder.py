@@ -149,7 +149,7 @@ def test_a_manifest_that_lacks_any_entry_is_damaged(copy):
     whole = json.loads((copy / "manifest.json").read_text())
 
     def without(entries, key):
-        return {name: it for name, it in entries.items() if name != key}
+        return {name: entry for name, entry in entries.items() if name != key}
 
     damaged = [without(whole, key) for key in ("id", "format", "files")]
     damaged += [whole | {"files": without(whole["files"], name)} for name in whole["files"]]
@@ -276,7 +276,7 @@ def test_a_recipe_of_format_1_still_learns():
 def test_a_new_study_has_the_keys_of_format_2(tmp_path):
     def keys(folder):
         (data,) = folder.glob("data-*")
-        arrays = {it.name: set(np.load(it)) for it in data.glob("*.npz") if "-m" not in it.name}
+        arrays = {npz.name: set(np.load(npz)) for npz in data.glob("*.npz") if "-m" not in npz.name}
         summary = json.loads((data / "study.json").read_text())
         nested = {key: set().union(*summary[key]) for key in ("columns", "encoder", "objectives")}
         return arrays, set(summary), set(summary["bound"]), nested
