@@ -50,7 +50,7 @@ def advise(record: Record, report: Progress = lambda stage, done: None) -> Advic
     refits = refit(record, [*variants, richer], report)
 
     def doubling(kind: Kind, variants: list[Variant], names: tuple[str, ...] = ()) -> Remedy:
-        rises = tuple(refits.change({it: 1}, refits.weights) for it in variants)
+        rises = tuple(refits.change({variant: 1}, refits.weights) for variant in variants)
         # Each point alone, and the line through them all, must point the same way.
         mixes = [{variants[0]: DOUBLING}]
         mixes += [dict(zip(variants, FITTED, strict=True))] if len(variants) > 1 else []
@@ -64,9 +64,10 @@ def advise(record: Record, report: Progress = lambda stage, done: None) -> Advic
     if "pool" in curves and not problem.sampled:
         remedies.append(doubling("pool", curves["pool"][1::-1]))
     if richer != TODAY:
-        options = Option("model", richer.model), Option("teacher", richer.teacher)
+        changed = Option("model", richer.model), Option("teacher", richer.teacher)
+        options = tuple(option for option in changed if option.value)
         gain = refits.change({richer: -1}, refits.weights)
-        remedies.append(Remedy("class", gain, options=tuple(it for it in options if it.value)))
+        remedies.append(Remedy("class", gain, options=options))
     notes = tuple(_notes(record, recipe, richer))
     return Advice(_curves(refits, curves), tuple(remedies), verdict(remedies), notes)
 
@@ -83,10 +84,9 @@ def _richer(record: Record, recipe: Recipe) -> Variant:
 
 def _curves(refits: Refits, curves: dict[str, list[Variant]]) -> pd.DataFrame:
     names, rows = refits.held_out.problem.names, []
+    sums = [(WEIGHTED, refits.weights), *zip(names, np.eye(len(names)), strict=True)]
     for varied, variants in curves.items():
-        for name, weights in zip(
-            (WEIGHTED, *names), (refits.weights, *np.eye(len(names))), strict=True
-        ):
+        for name, weights in sums:
             for share, variant in zip(SHARES, variants, strict=True):
                 counts = np.mean([getattr(each, varied) for each in refits.rounds[variant]], axis=0)
                 count = None if name is WEIGHTED else round(counts @ weights)

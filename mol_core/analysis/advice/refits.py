@@ -12,12 +12,11 @@ from mol_core.analysis.advice.subsample import Subsampler
 from mol_core.front.presets import BALANCED
 from mol_core.learning.algorithm import ALGORITHMS
 from mol_core.learning.measuring.held_out import HeldOutRows, refit_and_score
-from mol_core.learning.models.joint import ParetoSet
 from mol_core.learning.progress import Progress
 from mol_core.learning.setup import set_up, term_counts
 from mol_core.learning.workers import open_workers
 from mol_core.measures.differences import Change
-from mol_core.problem.holding_out.splits import FOLDS, FULL, Split
+from mol_core.problem.holding_out.splits import FOLDS, FULL
 from mol_core.problem.problem import Problem
 from mol_core.problem.recipe import MODELS, Recipe
 from mol_core.record.record import Record
@@ -42,6 +41,20 @@ class Variant:
     def subsampled(self) -> bool:
         return min(self.labels, self.pool) < 1
 
+    def applied(
+        self, problem: Problem, recipe: Recipe, training: np.ndarray, number: int
+    ) -> tuple[Problem, Recipe]:
+        """In the round of this `number`."""
+        subsampler = Subsampler(problem, training, recipe.seed + number)
+        if self.labels < 1:
+            problem = subsampler.fewer_labels(self.labels, self.task)
+        elif self.pool < 1:
+            problem = subsampler.smaller_pool(self.pool)
+        if self.model:
+            recipe = replace(recipe, model=self.model, degree=None)
+        teacher = self.teacher or recipe.teacher
+        return problem, replace(recipe, seed=recipe.seed ^ (number % FOLDS), teacher=teacher)
+
 
 TODAY = Variant()
 
@@ -60,13 +73,13 @@ def todays_recipe(record: Record) -> Recipe:
     """The class is the one that the study chose. `auto` stands in for a user's own estimators."""
     asked, model = record.summary.recipe, record.summary.fits[FULL]["model"]
     kept = {key: asked[key] for key in ("degree", "teacher", "method", "seed") if key in asked}
-    objectives = tuple(replace(it, loss=None) if it.side else it for it in record.objectives)
+    objectives = tuple(replace(own, loss=None) if own.side else own for own in record.objectives)
     return Recipe(objectives=objectives, model=model if model in MODELS else "auto", **kept)
 
 
 def refit(record: Record, variants: Sequence[Variant], report: Progress) -> "Refits":
     """Every variant, and today's, on the same splits."""
-    models, held_out, splits = record.models, record.held_out, record.held_out.splits
+    models, held_out = record.models, record.held_out
     weights = models.weights[models.index[record.summary.presets[BALANCED]]]
     rounds = next(count for most, count in ROUNDS if len(held_out.rows) <= most)
     # Without a subsample, a second round on the same fold would only repeat the first.
@@ -74,51 +87,29 @@ def refit(record: Record, variants: Sequence[Variant], report: Progress) -> "Ref
         variant: [(variant, n if variant.subsampled else n % FOLDS) for n in range(rounds)]
         for variant in (TODAY, *variants)
     }
-    # Each round gets a split of its own, by which it is told from the others.
-    work = {
-        replace(splits[n % len(splits)]): (it, n) for it, n in dict.fromkeys(chain(*plan.values()))
-    }
-    counts, done, whole = {}, {}, record.with_vectors()
+    work, done = list(dict.fromkeys(chain(*plan.values()))), {}
+    whole, today = record.with_vectors(), todays_recipe(record)
     terms = term_counts(whole)
 
-    def learn(split: Split) -> ParetoSet:
-        problem, recipe = _varied(whole, todays_recipe(record), split, *work[split])
-        pool = (split.training & (problem.rows.sample_weight > 0)) @ (
-            1.0 * (problem.task_weights > 0)
-        )
-        counts[split] = (
-            (problem.label_matrix(split.training) > 0).sum(axis=0),
-            pool[problem.task_of],
-        )
-        algorithm, setup = (
-            ALGORITHMS[recipe.method],
-            set_up(problem, recipe, split=split, counts=terms),
-        )
-        return algorithm(setup, split.training, lambda fit: fit.at(weights[None]))
+    def one_round(task: tuple[Variant, int]) -> Refit:
+        variant, number = task
+        split = held_out.splits[number % len(held_out.splits)]
+        problem, recipe = variant.applied(whole, today, split.training, number)
+        setup = set_up(problem, recipe, split=split, counts=terms)
+        model = ALGORITHMS[recipe.method](setup, split.training, lambda fit: fit.at(weights[None]))
+        (scored,) = refit_and_score(held_out, [split], lambda _: model)
+        at, raw = map(np.concatenate, zip(*scored.predictions, strict=True))
+        losses = np.hstack([held_out.losses(k, at, raw) for k in range(len(weights))])
+        labels = (problem.label_matrix(split.training) > 0).sum(axis=0)
+        pool = (problem.task_weights[split.training & (problem.rows.sample_weight > 0)] > 0).sum(0)
+        return Refit(at, losses, labels, pool[problem.task_of])
 
     with open_workers(None) as workers:
-        for scored in refit_and_score(held_out, list(work), learn, workers.map):
-            at, raw = map(np.concatenate, zip(*scored.predictions, strict=True))
-            losses = np.hstack([held_out.losses(k, at, raw) for k in range(len(weights))])
-            done[work[scored.split]] = Refit(at, losses, *counts[scored.split])
+        for task, result in zip(work, workers.map(one_round, work), strict=True):
+            done[task] = result
             report("Refitting on parts of the data", len(done) / len(work))
-    return Refits(
-        held_out, weights, {it: [done[item] for item in items] for it, items in plan.items()}
-    )
-
-
-def _varied(
-    problem: Problem, recipe: Recipe, split: Split, variant: Variant, number: int
-) -> tuple[Problem, Recipe]:
-    subsampler = Subsampler(problem, split.training, recipe.seed + number)
-    if variant.labels < 1:
-        problem = subsampler.fewer_labels(variant.labels, variant.task)
-    elif variant.pool < 1:
-        problem = subsampler.smaller_pool(variant.pool)
-    if variant.model:
-        recipe = replace(recipe, model=variant.model, degree=None)
-    teacher = variant.teacher or recipe.teacher
-    return problem, replace(recipe, seed=recipe.seed ^ (number % FOLDS), teacher=teacher)
+    results = {variant: [done[task] for task in tasks] for variant, tasks in plan.items()}
+    return Refits(held_out, weights, results)
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,11 +137,11 @@ class Refits:
         Both the held-out rows and the subsamples are chance. Units show the first and rounds show
         both, but roughly, so the interval is the wider of the two.
         """
-        held_out = self.held_out
-        shift = np.sum([by * (self.risks(it) - self.risks(TODAY)) for it, by in mix.items()], 0)
+        held_out, risks = self.held_out, self.risks(TODAY)
+        shift = sum(by * (self.risks(variant) - risks) for variant, by in mix.items())
         by_row, by_round = np.zeros(len(held_out.rows)), []
         for n, today in enumerate(self.rounds[TODAY]):
-            rise = sum(by * (self.rounds[it][n].losses - today.losses) for it, by in mix.items())
+            rise = sum(by * (self.rounds[own][n].losses - today.losses) for own, by in mix.items())
             deviations = (self._mass[today.at] * (rise - shift)) @ weights
             by_row[today.at] += deviations
             by_round.append(deviations.sum())
@@ -160,5 +151,5 @@ class Refits:
             stats.norm.ppf(tail) * np.linalg.norm(by_unit),
             stats.t.ppf(tail, count - 1) * np.std(by_round, ddof=1) * np.sqrt(count),
         )
-        value, size = shift @ weights, self.risks(TODAY) @ weights or 1.0
+        value, size = shift @ weights, risks @ weights or 1.0
         return Change(*(float(end / size) for end in (value, value - reach, value + reach)))

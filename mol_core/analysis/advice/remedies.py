@@ -40,13 +40,10 @@ class Remedy:
     @property
     def action(self) -> str:
         if self.kind == "labels":
-            return (
-                f"Twice the labels for {_joined(self.names)}" if self.names else "Twice the labels"
-            )
-        options = [part for option in self.options for part in (" ", option)]
+            return "Twice the labels" + (f" for {_joined(self.names)}" if self.names else "")
         if self.kind == "pool":
-            return Message("Twice the rows, with ", Option("unlabeled"))
-        return Message("Fitting with", *options)
+            return Message(f"Twice the rows, with {Option('unlabeled')}")
+        return Message("Fitting with", *(f" {option}" for option in self.options))
 
     @property
     def outlook(self) -> str:
@@ -98,12 +95,14 @@ def verdict(remedies: Sequence[Remedy]) -> Verdict:
         "class": "try a richer kind of model",
     }[best.kind]
     headline = advice[0].upper() + advice[1:] if clear else f"Not certain, but probably {advice}"
-    reason = Message(_sentence(best), *(Message(" ", _sentence(it)) for it in others))
+    reason = Message(_sentence(best), *(Message(" ", _sentence(other)) for other in others))
     return Verdict(best.kind, names, bool(clear), f"{headline}.", reason)
 
 
 def remedy_table(remedies: Sequence[Remedy], spelling: Callable[[Option], str]) -> pd.DataFrame:
-    rows = [(spelled(it.action, spelling), it.outlook, it.evidence) for it in remedies]
+    rows = [
+        (spelled(remedy.action, spelling), remedy.outlook, remedy.evidence) for remedy in remedies
+    ]
     return pd.DataFrame(rows, columns=["Remedy", "Outlook", "Measured change in risk"])
 
 

@@ -44,17 +44,15 @@ class Subsampler:
             table[target] = table[target].mask(hidden)
             # Rows that were sampled by class must not tilt the pool once their class is hidden.
             sample_weight = sample_weight * np.where(hidden, balance, 1)
-        return replace(
-            problem, table=table, rows=replace(problem.rows, sample_weight=sample_weight)
-        )
+        weighted = replace(problem.rows, sample_weight=sample_weight)
+        return replace(problem, table=table, rows=weighted)
 
     def smaller_pool(self, share: float) -> Problem:
         """The model learns from a share of the pool, while the teachers keep all their labels."""
         rows, kept = self.problem.rows, ~self.training
+        pool = self.training & (rows.sample_weight > 0)
         for own in self.problem.task_weights.T > 0:
-            kept |= _first(
-                own & self.training & (rows.sample_weight > 0), self._random_keys[1], share
-            )
+            kept |= _first(own & pool, self._random_keys[1], share)
         return replace(self.problem, rows=replace(rows, sample_weight=rows.sample_weight * kept))
 
     def _labeled_by_class(self, task: int) -> list[np.ndarray]:

@@ -115,7 +115,7 @@ def test_a_curve_that_is_a_hump_promises_nothing(monkeypatch, two_rounds):
     rises = {0.25: -0.1, 0.5: 0.14, 1.0: 0.0}
 
     def change(_, mix, weights):
-        value = sum(by * rises[it.labels] for it, by in mix.items())
+        value = sum(by * rises[variant.labels] for variant, by in mix.items())
         return Change(value, value - 0.001, value + 0.001)
 
     monkeypatch.setattr(refits.Refits, "change", change)
