@@ -33,33 +33,89 @@ def learn(
 ) -> Study:
     """Learn the Pareto set of one model that serves several objectives.
 
-    table: a table of pandas, polars or Arrow; a table's path; or a recipe's (.toml), whose keys
-        the keywords override.
-    target, per, per_class: objectives per target, per group, per class, or per group and class.
-        Several columns in `per` give one objective per combination.
-    per_side: for a number, "too high" and "too low". Their weights are costs per unit.
-    objectives: instead of those, a list of `Objective`.
-    unlabeled: more rows for the pool, besides those with an empty target.
-    ignore: columns that are not features. use_group: the model sees the group column too.
-    free_text: columns whose words are features.
-    sentence_model: a Hugging Face name or a folder; the teachers read free text through it.
-    teacher_only: columns that the teachers see, and the model does not.
-    loss: "square", "log", "poisson", "gamma", "tweedie:POWER" or a `Loss`.
-    model: "auto", "linear", "polynomial" (of `degree`), "smooth", "trees", or an estimator.
-    teacher: "auto", "linear", or an estimator. method: "pseudo-label" or "supervised".
-    jobs: threads; by default one per core. scheduler: the address of a Dask scheduler.
-    min_weight: the raw weight that a corner leaves to each other objective.
-    max_models, tolerance: where refining the cache stops; the latter is a share of the range.
-    keep_together: a column whose equal values stay in one fold.
-    time: a column of dates or numbers; each measured period is foretold from earlier rows.
-    test: a held-out table to measure on, in place of cross-validation.
-    baseline: columns with the predictions of today's models.
-    class_shares: the true share of each class, if labels were sampled by class; or
-        {GROUP: {CLASS: SHARE}}, if each group sampled its own.
-    missing, decimal, dates, text, header, sheet, encoding: settle how an ambiguous file is read.
-    missing_target: a label that marks an unlabeled row, such as -1.
-    unlabeled_sheet, test_sheet: the sheets of those tables, if they are workbooks.
-    progress: True for a bar on standard error, or a function of the stage and the share done.
+    Parameters
+    ----------
+    table : DataFrame or path
+        A table of pandas, polars or Arrow; a table's path; or a recipe's (.toml), whose keys the
+        keywords override. Rows with an empty target are unlabeled.
+    target : str or list of str
+        The columns to predict. Each has objectives of its own.
+    per : str or list of str, optional
+        One objective per group, or per combination of several columns' groups.
+    per_class, per_side : bool, default=False
+        One objective per class; or, for a number, "too high" and "too low", whose weights are
+        costs per unit. Either combines with `per`.
+    objectives : list of Objective, optional
+        In place of `target`, `per`, `per_class` and `per_side`.
+    unlabeled, test : DataFrame or path, optional
+        More rows for the pool; a held-out table to measure on, in place of cross-validation.
+    ignore, free_text, teacher_only : str or list of str, optional
+        Columns that are not features; whose words are features; that only the teachers see.
+    use_group : bool, default=False
+        Whether the model sees the group column too.
+    sentence_model : str or path, optional
+        A Hugging Face name or a folder. The teachers read free text through it.
+    loss : {"square", "log", "poisson", "gamma", "tweedie:POWER"} or Loss, optional
+        By default "square" for numbers and "log" for classes.
+    model : {"auto", "linear", "polynomial", "smooth", "trees"} or estimator, default="auto"
+        The joint class.
+    degree : int, optional
+        Of "polynomial". By default the highest from 2 to 5 that stays within 400 terms.
+    teacher : {"auto", "linear"} or estimator, default="auto"
+        What pseudo-labels the pool.
+    method : {"pseudo-label", "supervised"}, default="pseudo-label"
+        The latter learns from the labeled rows alone.
+    class_shares : dict, optional
+        The true share of each class, if labels were sampled by class; or
+        ``{GROUP: {CLASS: SHARE}}``, if each group sampled its own.
+    min_weight : float, default=0.01
+        The raw weight that a corner leaves to each other objective.
+    max_models : int, optional
+        Refining the cache stops at so many models: by default 2,000, or 25 of your own estimator.
+    tolerance : float, optional
+        Or at this share of the risks' range: by default 0.001 for two objectives, and else 0.01.
+    keep_together : str, optional
+        A column whose equal values stay in one fold.
+    time : str, optional
+        A column of dates or numbers. Each measured period is foretold from earlier rows.
+    baseline : str or list of str, optional
+        Columns with the predictions of today's models.
+    missing, missing_target : str or list of str, optional
+        Placeholders for an empty cell; labels that mark an unlabeled row, such as -1.
+    text, header : str or list of str, optional
+        Columns to take as categories, cell for cell; the names for a file without a header row.
+    decimal, dates, encoding : str, optional
+        For an ambiguous file: "point" or "comma"; "day-first" or "month-first"; a codec's name.
+    sheet, unlabeled_sheet, test_sheet : str, optional
+        The sheets of those tables, if they are workbooks.
+    seed : int, default=0
+        Of every random draw.
+    jobs : int, optional
+        Threads; by default one per core. The result does not depend on it.
+    scheduler : str, optional
+        The address of a Dask scheduler.
+    progress : bool or callable, default=True
+        True for a bar on standard error, or a function of the stage and the share done.
+
+    Returns
+    -------
+    Study
+        The models and their risks. `Study.pick` chooses one.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> from mol_core import learn
+    >>> x, noise = np.random.default_rng(0).normal(size=(2, 400))
+    >>> table = pd.DataFrame({"x": x, "site": ["north", "south"] * 200})
+    >>> table["y"] = np.where(table["site"] == "north", x, 3 * x) + noise
+    >>> table.loc[100:, "y"] = np.nan
+    >>> study = learn(table, target="y", per="site", model="linear", progress=False)
+    >>> study.names
+    ('north', 'south')
+    >>> study.pick({"north": 0.7, "south": 0.3}).pipeline.predict(table).shape
+    (400,)
     """
     inspect.signature(learn).bind(table, **keys)
     recipe = recipe_from_keywords({**keys, "table": table})
@@ -69,9 +125,10 @@ def learn(
 # The keywords are a recipe's fields, and `help` lists them. Declared one by one, a keyword that
 # is given its default could not be told from one that is left to the recipe's file.
 _table, *_running, _ = inspect.signature(learn).parameters.values()
-_fields = [it.replace(kind=it.KEYWORD_ONLY) for it in inspect.signature(Recipe).parameters.values()]
+_, *_fields = inspect.signature(Recipe).parameters.values()
+_keywords = [field.replace(kind=field.KEYWORD_ONLY) for field in _fields]
 vars(learn)["__signature__"] = inspect.signature(learn).replace(
-    parameters=[_table, *_fields[1:], *_running]
+    parameters=[_table, *_keywords, *_running]
 )
 
 
@@ -92,8 +149,8 @@ def learn_recipe(
         prepared = prepare(recipe, workers.map_partitions)
         backend = "dask" if scheduler else None
         setup = set_up(prepared.problem, prepared.recipe, workers.jobs, backend, mapper=workers.map)
-        everything = prepared.problem.full.training
-        sketch = setup.with_words([it.topics(everything, SKETCH_TOPICS) for it in setup.texts])
+        training = prepared.problem.full.training
+        sketch = setup.with_words([text.topics(training, SKETCH_TOPICS) for text in setup.texts])
         signs = workers.meanwhile(lambda: list(screen(sketch)))
         probe = take_probe(prepared.table, sketch.encoder, plain_data(prepared.recipe))
         clock.lap("reading")
