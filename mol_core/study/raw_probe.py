@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -36,7 +37,7 @@ def take_probe(table: Table, encoder: Encoder, recipe: Mapping[str, Any]) -> Pro
     raw, clean = _rows(table, encoder, recipe)
     # Plain numbers need no trial, and a wide table has thousands of them.
     odd = [name for name, cells in raw.items() if not _is_plain(cells, clean[name])]
-    misread = _misread(odd, raw, clean, encoder, recipe)
+    misread = _misread(raw[odd], clean, encoder, recipe)
     if misread and table.typed:
         raise InputError(
             f"An exported model could not read the cells of the column {misread[0]!r} (of type "
@@ -51,19 +52,16 @@ def take_probe(table: Table, encoder: Encoder, recipe: Mapping[str, Any]) -> Pro
         for name in misread
     )
     rows = np.linspace(0, len(raw) - 1, STORED_ROWS).astype(int)
-    raw, clean = (it.iloc[rows].reset_index(drop=True) for it in (raw, clean))
-    stored = {name: it for name in odd if (it := _through_parquet(raw[[name]])) is not None}
-    raw = pd.DataFrame(stored, index=clean.index)
-    return Probe(
-        clean, raw.drop(columns=_misread([*stored], raw, clean, encoder, recipe)), warnings
-    )
+    raw, clean = (frame.iloc[rows].reset_index(drop=True) for frame in (raw, clean))
+    stored = _through_parquet(raw[odd])
+    return Probe(clean, stored.drop(columns=_misread(stored, clean, encoder, recipe)), warnings)
 
 
 def _rows(
     table: Table, encoder: Encoder, recipe: Mapping[str, Any]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Raw and clean. A text file's raw rows are those that the bundle's `predict.py` would have."""
-    names = [part.column.name for part in encoder.parts]
+    names = encoder.names
     partition = table.partitions[0].only(names)
     raw = next(partition.piece.read(names))[names]
     gaps = raw.isna().to_numpy().argmax(axis=0)
@@ -81,11 +79,7 @@ def _is_plain(raw: pd.Series, clean: pd.Series) -> bool:
 
 
 def _misread(
-    names: list[str],
-    raw: pd.DataFrame,
-    clean: pd.DataFrame,
-    encoder: Encoder,
-    recipe: Mapping[str, Any],
+    raw: pd.DataFrame, clean: pd.DataFrame, encoder: Encoder, recipe: Mapping[str, Any]
 ) -> list[str]:
     def agree(own: list[str]) -> bool:
         parts = Encoder(tuple(part for part in encoder.parts if part.column.name in own))
@@ -99,11 +93,15 @@ def _misread(
                 return False
         return bool(np.allclose(found, np.vstack([expected, expected[:1]]), atol=1e-6))
 
+    names = list(raw)
     return [] if not names or agree(names) else [name for name in names if not agree([name])]
 
 
-def _through_parquet(column: pd.DataFrame) -> pd.Series | None:
-    try:
-        return pd.read_parquet(io.BytesIO(column.to_parquet(index=False))).iloc[:, 0]
-    except FAILURES:
-        return None
+def _through_parquet(raw: pd.DataFrame) -> pd.DataFrame:
+    """The columns that Parquet can hold, as it gives them back."""
+    stored = {}
+    for name in raw:
+        with suppress(*FAILURES):
+            file = io.BytesIO(raw[[name]].to_parquet(index=False))
+            stored[name] = pd.read_parquet(file).iloc[:, 0]
+    return pd.DataFrame(stored, index=raw.index)

@@ -1,6 +1,7 @@
 """What a study must say about its own numbers, in plain words."""
 
 from collections.abc import Iterable, Iterator
+from itertools import compress
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from mol_core.measures.differences import against, risk_change
 from mol_core.problem.holding_out.twins import copied_test_rows
 from mol_core.problem.links import EDGE, per_class
 from mol_core.problem.preparing.shares import sampled_within_groups
+from mol_core.problem.problem import Problem
 from mol_core.tables.remarks import left_out_text
 from mol_core.tables.repeats import merged
 from mol_core.tables.usability import FREE_TEXT
@@ -47,21 +49,22 @@ def warnings_of(
     setup: Setup, outcome: Outcome, signs: Iterable[str], notices: Iterable[str]
 ) -> list[Message]:
     """With the screens' `signs` and the table's `notices`: the gravest first, repeats merged."""
-    held_out = HeldOutRows(setup.problem, setup.problem.splits)
+    problem = setup.problem
+    held_out = HeldOutRows(problem, problem.splits)
     found = [
         *_behind(setup, held_out, outcome),
         *signs,
-        *sampled_within_groups(setup.problem),
-        *_constant(setup, outcome),
-        *_disagreement(setup, outcome),
-        *_few_labels(setup),
+        *sampled_within_groups(problem),
+        *_constant(problem, outcome),
+        *_disagreement(problem, outcome),
+        *_few_labels(problem),
         *_few_rows_decide(held_out, outcome),
         *_caveats(setup, outcome),
         *_conflict(outcome),
-        *_without_text(setup, outcome, notices),
+        *_without_text(problem, outcome, notices),
     ]
-    found.sort(key=lambda it: SEVERITIES.index(severity_of(it)))
-    return merged(found, setup.problem.columns)
+    found.sort(key=lambda warning: SEVERITIES.index(severity_of(warning)))
+    return merged(found, problem.columns)
 
 
 def _behind(setup: Setup, held_out: HeldOutRows, outcome: Outcome) -> Iterator[str]:
@@ -72,14 +75,10 @@ def _behind(setup: Setup, held_out: HeldOutRows, outcome: Outcome) -> Iterator[s
     constant = outcome.baselines_measured.sums.risks[0] @ weights
     if change.value > BEHIND and outcome.measured.sums.risks[at] @ weights > NOTHING * constant:
         chance = "" if change.low > 0 else ", which may be chance"
+        also = "" if setup.recipe.model == "linear" else f", also with {Option('model', 'linear')}"
         yield grave(
             f"Balanced is behind training on the labels alone: its measured risk is "
-            f"{against(change.value)}{chance}. Try {Option('method', 'supervised')}"
-            + (
-                "."
-                if setup.recipe.model == "linear"
-                else f", also with {Option('model', 'linear')}."
-            )
+            f"{against(change.value)}{chance}. Try {Option('method', 'supervised')}{also}."
         )
 
 
@@ -107,22 +106,19 @@ def _conflict(outcome: Outcome) -> Iterator[str]:
     estimated = outcome.front.cover.solutions.risks
     corners = np.diag(sums.risks[: sums.risks.shape[1]])
     allowed = np.minimum(NOISE * sums.errors[at], SMALL)
-    if (sums.risks[at] <= corners * (1 + allowed)).all() and (
-        estimated[at] <= estimated.min(axis=0) * (1 + SMALL)
-    ).all():
+    measured_alike = (sums.risks[at] <= corners * (1 + allowed)).all()
+    if measured_alike and (estimated[at] <= estimated.min(axis=0) * (1 + SMALL)).all():
         yield "There is little to trade off: Balanced is within noise of each objective's best."
 
 
-def _disagreement(setup: Setup, outcome: Outcome) -> Iterator[str]:
-    at, measured = outcome.front.cover.presets[BALANCED], outcome.measured
-    low, high = (
-        end[at] for end in band(measured.sums.risks, measured.sums.errors, measured.critical)
-    )
-    estimated, risks = outcome.front.cover.solutions.risks[at], measured.sums.risks[at]
+def _disagreement(problem: Problem, outcome: Outcome) -> Iterator[str]:
+    at, sums = outcome.front.cover.presets[BALANCED], outcome.measured.sums
+    low, high = (end[at] for end in band(sums.risks, sums.errors, outcome.measured.critical))
+    estimated, risks = outcome.front.cover.solutions.risks[at], sums.risks[at]
     nothing = NOTHING * outcome.baselines_measured.sums.risks[0]
     off = (estimated < low * (1 - LEEWAY) - nothing) | (estimated > high * (1 + LEEWAY) + nothing)
     if off.any():
-        names, tiny = setup.problem.names, np.finfo(np.float32).tiny
+        names, tiny = problem.names, np.finfo(np.float32).tiny
         cases = ", ".join(
             f"{risks[k] / max(estimated[k], tiny):.3g} times the estimate on {names[k]!r}"
             for k in np.flatnonzero(off)
@@ -132,10 +128,10 @@ def _disagreement(setup: Setup, outcome: Outcome) -> Iterator[str]:
         )
 
 
-def _few_labels(setup: Setup) -> Iterator[str]:
-    problem, training, few = setup.problem, setup.problem.full.training, []
+def _few_labels(problem: Problem) -> Iterator[str]:
+    few = []
     for k, objective in enumerate(problem.objectives):
-        own = problem.label_weights(k, training) > 0
+        own = problem.label_weights(k, problem.full.training) > 0
         if own.sum() < FEW_LABELS:
             few.append(f"{objective.name!r} has {own.sum()}")
         if problem.classes and objective.of_class is None:
@@ -151,54 +147,47 @@ def _few_labels(setup: Setup) -> Iterator[str]:
         )
 
 
-def _losing(setup: Setup, outcome: Outcome, share: float = 1 + 1e-6) -> list[int]:
-    """The objectives on which Balanced measures more than this share of a constant's risk."""
-    problem, at = setup.problem, outcome.front.cover.presets[BALANCED]
-    risks, constant = outcome.measured.sums.risks[at], outcome.baselines_measured.sums.risks[0]
-    weights, losing = outcome.front.cover.solutions.weights[at], []
-    for task in range(len(problem.tasks)):
-        members = np.flatnonzero(problem.task_of == task)
-        classes = [k for k in members if problem.objectives[k].of_class is not None]
-        sides = [k for k in members if problem.sided[k]]
-        plain = (k for k in members if k not in (*classes, *sides))
-        losing += [k for k in plain if risks[k] > constant[k] * share]
-        if len(sides) > 1:
+def _losing(problem: Problem, outcome: Outcome, share: float) -> np.ndarray:
+    """(K,) whether Balanced measures more than this share of a constant's risk."""
+    at, constant = outcome.front.cover.presets[BALANCED], outcome.baselines_measured.sums.risks[0]
+    risks, weights = outcome.measured.sums.risks[at], outcome.front.cover.solutions.weights[at]
+    of_class = np.array([objective.of_class is not None for objective in problem.objectives])
+    losing = (risks > constant * share) & ~of_class & ~problem.sided
+    for members in problem.task_shares > 0:
+        sides, classes = members & problem.sided, members & of_class
+        if sides.sum() > 1:
             # Either side is served by going far the other way, so they are judged together.
-            losing += sides if risks[sides].sum() > constant[sides].sum() * share * TIE else []
-        if len(classes) > 1:
+            losing[sides] = risks[sides].sum() > constant[sides].sum() * share * TIE
+        if classes.sum() > 1:
             # Any one class is served by always naming it, so classes are judged together.
             shares = weights[classes] / weights[classes].sum()
-            losing += classes if shares @ risks[classes] > -shares @ np.log(shares) * share else []
-    return list(map(int, losing))
+            losing[classes] = shares @ risks[classes] > -shares @ np.log(shares) * share
+    return np.asarray(losing)
 
 
-def _without_text(setup: Setup, outcome: Outcome, notices: Iterable[str]) -> Iterable[str]:
+def _without_text(problem: Problem, outcome: Outcome, notices: Iterable[str]) -> Iterator[str]:
     """That free text was left out is grave if little else is there to learn from."""
-    problem = setup.problem
-    texts = [left_out_text(it.name) for it in problem.columns.values() if it.unusable == FREE_TEXT]
-    weak = len(_losing(setup, outcome, LEARNED)) == len(problem.names)
-    if problem.free_text or not (weak or len(problem.features) <= FEW_FEATURES):
-        return notices
-    return [
-        grave(it, " Little else is left to learn from.") if it in texts else it for it in notices
-    ]
+    columns = problem.columns.values()
+    texts = [left_out_text(column.name) for column in columns if column.unusable == FREE_TEXT]
+    little = len(problem.features) <= FEW_FEATURES or _losing(problem, outcome, LEARNED).all()
+    for notice in notices:
+        matters = little and notice in texts and not problem.free_text
+        yield grave(notice, " Little else is left to learn from.") if matters else notice
 
 
-def _constant(setup: Setup, outcome: Outcome) -> Iterator[str]:
-    problem = setup.problem
-    if losing := _losing(setup, outcome):
+def _constant(problem: Problem, outcome: Outcome) -> Iterator[str]:
+    if losing := list(compress(problem.names, _losing(problem, outcome, 1 + 1e-6))):
         yield grave(
-            f"Balanced loses to a constant on {listed(problem.names[k] for k in sorted(losing))}: "
-            "one fixed prediction for those rows measures better. The features may say little "
-            "about them, or the other objectives pull too hard."
+            f"Balanced loses to a constant on {listed(losing)}: one fixed prediction for those "
+            "rows measures better. The features may say little about them, or the other "
+            "objectives pull too hard."
         )
 
 
 def _caveats(setup: Setup, outcome: Outcome) -> Iterator[str]:
     problem, rows = setup.problem, setup.problem.rows
-    if given := [
-        o.name for o in problem.objectives if o.teacher is not None and is_fitted(o.teacher)
-    ]:
+    taught = (objective for objective in problem.objectives if objective.teacher is not None)
+    if given := [objective.name for objective in taught if is_fitted(objective.teacher)]:
         yield caution(
             f"The teacher of {listed(given)} came fitted, so no fold could refit it. If it has "
             "seen the labels that are measured on, the measured risks are too good."

@@ -8,7 +8,6 @@ import numpy as np
 
 from mol_core.errors import Message, as_flag, parts_of, spelled
 from mol_core.learning.execution import Measured, Outcome
-from mol_core.learning.models.joint import Fit, ParetoSet
 from mol_core.learning.setup import Setup
 from mol_core.learning.solvers.quadratic import QuadraticSolver
 from mol_core.problem.holding_out.splits import FULL
@@ -44,11 +43,13 @@ def stored(
 
     archive.put("rows.parquet", problem.table)
     archive.put("rows.npz", packed(problem.rows))
-    if any(it.name in problem.vectors for it in problem.free_text):
-        vectors = {str(at): problem.vectors[it.name] for at, it in enumerate(problem.free_text)}
-        archive.put("vectors.npz", vectors)
-    fits, learned = {}, dict[str, Fit | ParetoSet]({FULL: full})
-    for split, fit in (learned | {it.split.name: it.refit for it in outcome.splits}).items():
+    texts = [column.name for column in problem.free_text]
+    if problem.vectors.keys() & texts:
+        archive.put(
+            "vectors.npz", {str(at): problem.vectors[name] for at, name in enumerate(texts)}
+        )
+    fits, refits = {}, {scored.split.name: scored.refit for scored in outcome.splits}
+    for split, fit in ({FULL: full} | refits).items():
         layout.put_pool(archive, split, fit.labeling)
         fits[split] = store.put_joint(split, fit.joint)
         if split == FULL or fit.joint.encoder is not full.joint.encoder:
@@ -72,10 +73,8 @@ def stored(
     if probe.raw.shape[1]:
         archive.put("probe-raw.parquet", probe.raw)
     predictions = full.joint.predict(solved.models[: len(problem.names)], probe.clean)
-    archive.put(
-        "warnings.json",
-        {"parts": list(map(parts_of, warnings)), "severities": [it.severity for it in warnings]},
-    )
+    severities = [warning.severity for warning in warnings]
+    archive.put("warnings.json", {"parts": list(map(parts_of, warnings)), "severities": severities})
 
     recipe, cover = setup.recipe, outcome.front.cover
     teachers, settings = full.teachers, outcome.front.settings

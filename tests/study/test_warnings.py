@@ -30,11 +30,11 @@ def test_objectives_that_agree():
 @pytest.mark.parametrize("seed", range(3))
 def test_a_target_of_pure_noise_is_not_recommended(seed):
     table = plain(labels=20).assign(
-        y=lambda it: it["y"] * 0 + np.random.default_rng(seed).random(600)
+        y=lambda rows: rows["y"] * 0 + np.random.default_rng(seed).random(600)
     )
     warnings = quick(table, target="y", per="group", max_models=6).warnings
     assert "ship" not in " ".join(warnings)
-    order = [("grave", "caution", "note").index(it.severity) for it in warnings]
+    order = [("grave", "caution", "note").index(warning.severity) for warning in warnings]
     assert order == sorted(order) and len(set(order)) > 1
 
 
@@ -42,7 +42,7 @@ def test_repeats_are_merged_and_lose_no_column():
     table = plain(labels=300)
     leaks = {f"leak {n}": table["y"] * (n + 2) for n in range(18)}
     warnings = quick(table.assign(**leaks), target="y", per="group", max_models=4).warnings
-    (warning,) = [it for it in warnings if "gives away the target" in it]
+    (warning,) = [text for text in warnings if "gives away the target" in text]
     assert warning.severity == "grave" and all(repr(name) in warning for name in leaks)
 
 
@@ -55,7 +55,7 @@ def test_a_column_that_is_above_zero_only_for_rare_cases(share):
 
 
 def test_a_few_rows_decide_the_risk_of_a_skewed_target():
-    assert "A few rows decide the risk" in said(plain().assign(y=lambda it: np.exp(it["y"])))
+    assert "A few rows decide the risk" in said(plain().assign(y=lambda rows: np.exp(rows["y"])))
 
 
 def test_an_estimate_that_misses_the_measurement():
@@ -110,7 +110,7 @@ def test_categories_beyond_the_limit_are_counted():
 
 def test_a_long_tail_is_kept_and_a_wild_cell_is_clipped_with_a_word():
     size = 1000 * np.exp(2 * np.random.default_rng(1).normal(size=400))
-    table = groups(labels=200, rows=200).assign(size=size, y=lambda it: it["y"] + size / 1000)
+    table = groups(labels=200, rows=200).assign(size=size, y=lambda rows: rows["y"] + size / 1000)
     top = table.iloc[[size.argmax()]]
     for cells, warned in (
         (table, False),
