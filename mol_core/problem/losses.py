@@ -14,6 +14,7 @@ import numpy as np
 from scipy import special
 
 from mol_core.errors import InputError, Option
+from mol_core.problem.links import LINKS
 
 # Halfway between Poisson and gamma, and the usual first try for amounts with many zeros.
 DEFAULT_POWER = 1.5
@@ -42,6 +43,10 @@ class Loss:
     def __init_subclass__(cls) -> None:
         if cls.__module__ != __name__:
             Loss._custom[_registered_name(cls)] = cls
+
+    @property
+    def classifies(self) -> bool:
+        return LINKS[self.link].classifies
 
     def potential(self, mean: np.ndarray) -> np.ndarray:
         """phi, elementwise."""

@@ -70,6 +70,15 @@ class Objective:
     def by_class(self) -> bool:
         return self.of_class is not None or self.class_costs is not None
 
+    @property
+    def asked_loss(self) -> str | Loss | None:
+        """A side's is that of its teacher."""
+        return "square" if self.side else self.loss
+
+    @property
+    def asks_for_classes(self) -> bool:
+        return self.by_class or bool(self.loss and loss_named(self.loss).classifies)
+
 
 def name_of_column(name: Any) -> Any:
     """A column that is named by a number goes by that number's text."""

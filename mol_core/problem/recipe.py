@@ -10,7 +10,6 @@ import pandas as pd
 
 from mol_core.errors import InputError, Option, listed
 from mol_core.problem.limits import MAX_MODELS
-from mol_core.problem.links import LINKS
 from mol_core.problem.losses import Loss, loss_named
 from mol_core.problem.objectives import Objective, are_amounts, flat_shares, name_of_column
 from mol_core.problem.values import one_or_many
@@ -212,13 +211,11 @@ class Recipe:
     def target_options(self) -> dict[str, Target]:
         losses = dict.fromkeys(self.target, self.loss)
         losses |= {each.target: each.loss or self.loss for each in self.objectives}
-        losses |= dict.fromkeys(self.sided, "square")
-        return {
-            name: Target(
-                self.missing_target, bool(loss and not LINKS[loss_named(loss).link].classifies)
-            )
-            for name, loss in losses.items()
+        numeric = {
+            name for name, loss in losses.items() if loss and not loss_named(loss).classifies
         }
+        numeric.update(self.sided)
+        return {name: Target(self.missing_target, name in numeric) for name in losses}
 
     @property
     def targets(self) -> tuple[str, ...]:

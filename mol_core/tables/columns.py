@@ -42,6 +42,10 @@ class Column:
     def __post_init__(self) -> None:
         object.__setattr__(self, "placeholders", tuple(self.placeholders))
 
+    @property
+    def categorical(self) -> bool:
+        return self.kind == "text" and not self.free_text
+
 
 @dataclass(frozen=True)
 class Target:

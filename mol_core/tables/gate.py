@@ -130,6 +130,7 @@ def _table(
         likely_rows=raw.likely_rows,
         typed=not raw.typed_by_hand,
         sheet=raw.sheet,
+        title=title,
     )
 
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
+from operator import itemgetter
 
 import pandas as pd
 
@@ -24,9 +26,13 @@ class Partition:
 
     def chunks(self) -> Iterator[pd.DataFrame]:
         """Clean frames, each with its own RangeIndex, in the order of the source."""
+        return map(itemgetter(1), self.raw_and_clean())
+
+    def raw_and_clean(self) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
         names = [reading.name for reading in self.readings if reading.name is not None]
         with naming(self.title):
-            yield from map(self.cleaned, self.piece.read(names))
+            # Unlike a loop, `map` lets go of one chunk before it reads the next.
+            yield from map(lambda raw: (raw, self.cleaned(raw)), self.piece.read(names))  # noqa: C417
 
     def cleaned(self, chunk: pd.DataFrame) -> pd.DataFrame:
         values = {reading.column.name: reading.take(chunk) for reading in self.readings}
@@ -34,31 +40,32 @@ class Partition:
 
     def only(self, names: Collection[str]) -> "Partition":
         """A few columns. The others are not converted, and in Parquet not read."""
-        return replace(self, readings=tuple(it for it in self.readings if it.column.name in names))
+        readings = (reading for reading in self.readings if reading.column.name in names)
+        return replace(self, readings=tuple(readings))
 
 
 @dataclass(frozen=True)
 class Table:
     """`raw_names` are all the source's columns, as it names them. `typed` is true if the source
-    has types of its own, unlike a text file or a `sheet`.
+    has types of its own, unlike a text file or a `sheet`. A second table has a `title`.
     """
 
     columns: tuple[Column, ...]
     notices: tuple[str, ...]
     partitions: tuple[Partition, ...]
     raw_names: tuple[str, ...]
-    likely_rows: int = 0
-    typed: bool = False
-    sheet: str | None = None
+    likely_rows: int
+    typed: bool
+    sheet: str | None
+    title: str
+
+    @cached_property
+    def by_name(self) -> dict[str, Column]:
+        return {column.name: column for column in self.columns}
 
     def resolve(self, name: str) -> str:
         """The actual name of the column that a user means."""
-        return resolve(name, [column.name for column in self.columns])
-
-    def chunks_of(self, names: Collection[str]) -> Iterator[pd.DataFrame]:
-        """All rows of a few columns."""
-        for partition in self.partitions:
-            yield from partition.only(names).chunks()
+        return resolve(name, list(self.by_name))
 
     def frame(self) -> pd.DataFrame:
         """All rows, clean."""

@@ -61,6 +61,11 @@ def test_a_loss_for_numbers_overrules_a_categorical():
     assert problem.labels["y"][:3, 0].tolist() == [1, 2, 3]
 
 
+def test_dates_are_refused_as_classes():
+    with pytest.raises(InputError, match="holds dates"):
+        prepare(Recipe(table_of(pd.date_range("2024-01-01", periods=2)), "y", per_class=True))
+
+
 def test_classes_that_only_text_can_name_say_so():
     prepared = prepare(Recipe(table_of(pd.interval_range(0, 2), True), "y", "g"))
     assert prepared.problem.classes == ("(0, 1]", "(1, 2]")

@@ -35,7 +35,7 @@ def test_too_many_labeled_rows_are_refused_before_they_are_loaded(tmp_path, monk
     write = pd.DataFrame.to_parquet if name == "rows.parquet" else pd.DataFrame.to_csv
     table = small().assign(group=lambda it: it["group"].mask(it.index < 5))
     write(table, tmp_path / name, index=False)
-    monkeypatch.setattr("mol_core.problem.preparing.prepare.MAX_LABELED_CELLS", 35 * table.shape[1])
+    monkeypatch.setattr("mol_core.problem.preparing.pool.MAX_LABELED_CELLS", 35 * table.shape[1])
     assert quick(tmp_path / name, target="y", per="group", max_models=3).names
     write(small(), tmp_path / name, index=False)
     with pytest.raises(InputError, match=r"over 35 labeled rows.*unlabeled="):

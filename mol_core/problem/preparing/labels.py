@@ -1,70 +1,81 @@
-"""A target's labels as the user had them: their type, their loss, and a -1 that may mean none."""
+"""A target's labels as the user had them: their classes, their loss, and a -1 for no label."""
 
 from collections.abc import Iterator
 from contextlib import suppress
 
-import pandas as pd
-
 from mol_core.errors import InputError, Message, Option, listed
+from mol_core.problem.limits import MAX_CLASSES
 from mol_core.problem.losses import name_of
 from mol_core.problem.objectives import Value
+from mol_core.problem.preparing.pool import Pool
+from mol_core.problem.preparing.second_tables import check_classes, title_of
 from mol_core.problem.problem import Problem
 from mol_core.problem.recipe import Recipe
-from mol_core.problem.values import cell_of, one_or_many
-from mol_core.tables import Table
-from mol_core.tables.columns import Column
+from mol_core.problem.values import cell_of, distinct, one_or_many
 
 # A column of more whole numbers than this is rarely one of classes.
 MOST_NUMBERED_CLASSES = 10
-OWN_TYPES: dict[str, set[type]] = {"text": {bool, int, float}, "number": {str}, "boolean": {str}}
+# The types that a typed table may have a kind's classes in, as a categorical of numbers does.
+OWN_TYPES = {"text": ({bool}, {int}, {float}), "number": ({str},), "boolean": ({str},)}
 
 
-def as_given(
-    table: Table, column: Column, classes: tuple[Value, ...], notices: list[str]
-) -> tuple[Value, ...]:
-    """The classes in the type that a typed table has them in. `notices` is told where they cannot.
-
-    They differ for a categorical of numbers, and for strings that read as numbers or booleans.
-    """
-    cells = [cell_of(value, column) for value in classes]
-    given = _first_written(table, column, len(cells)) if table.typed else {}
-    own = one_or_many(given.get(cell) for cell in cells)
-    types = set(map(type, own))
-    if len(types) == 1 and types <= OWN_TYPES[column.kind]:
+def find_classes(recipe: Recipe, pool: Pool) -> tuple[Value, ...]:
+    """In the type that the main table has them in, if that names the same cells."""
+    targets = [pool.columns[name] for name in recipe.targets]
+    first = targets[0]
+    if pool.added and pool.main.frame[first.name].nunique() > 1:
+        check_classes(title_of(recipe, "unlabeled"), pool.added.frame, pool.main.frame, targets)
+    found = [distinct(pool.whole.frame[column.name], column) for column in targets]
+    for name, classes in zip(recipe.targets, found, strict=True):
+        if len(classes) < 2:
+            raise InputError(
+                f"Every label of {name!r} is {listed(classes)}, so there is nothing to learn; add "
+                "rows of another class."
+            )
+        if len(classes) > MAX_CLASSES:
+            raise InputError(
+                f"The target {name!r} has {len(classes):,} classes, and the limit is "
+                f"{MAX_CLASSES}; merge rare classes, or use {Option('loss', 'square')} if it is a "
+                "number."
+            )
+        if classes != found[0]:
+            raise InputError(
+                f"One model has one set of classes, but {first.name!r} has {listed(found[0])} and "
+                f"{name!r} has {listed(classes)}; spell them the same way."
+            )
+    cells = [cell_of(value, first) for value in found[0]]
+    own = one_or_many(map(pool.main.written.get, cells))
+    if set(map(type, own)) in OWN_TYPES.get(first.kind, ()):
         with suppress(InputError):
-            if [cell_of(value, column) for value in own] == cells:
+            if [cell_of(value, first) for value in own] == cells:
                 return tuple(sorted(own))
-    elif column.kind == "text" and not types <= {str, type(None)}:
-        notices.append(
-            f"The classes of {column.name!r} are predicted as text, such as {cells[0]!r}."
-        )
-    return classes
+    return tuple(found[0])
 
 
-def _first_written(table: Table, column: Column, count: int) -> dict[object, object]:
-    """Clean cell -> the cell as written, until there are `count` of them."""
-    given: dict[object, object] = {}
-    for partition in (it.only([column.name]) for it in table.partitions):
-        for chunk in partition.piece.read([column.name]):
-            cells = partition.cleaned(chunk)[column.name].dropna().drop_duplicates()
-            given = {cell: chunk[column.name].iloc[at] for at, cell in cells.items()} | given
-            if len(given) >= count:
-                return given
-    return given
-
-
-def unlabeled_marks(cells: pd.Series, column: Column) -> Iterator[str]:
-    """scikit-learn marks an unlabeled row with -1."""
-    if column.kind not in ("number", "text"):
+def on_class_types(recipe: Recipe, pool: Pool, classes: tuple[Value, ...]) -> Iterator[str]:
+    """Classes such as intervals have a type that no exported model can predict."""
+    column = pool.columns[recipe.targets[0]]
+    if not classes or column.kind != "text":
         return
-    marked = cells.isin([cell_of(-1, column), "-1.0"] if column.kind == "text" else [-1])
-    others = cells[~marked].dropna()
-    negative = others.str.match(r"-\d") if column.kind == "text" else others < 0
-    if marked.sum() > 1 and others.nunique() > 1 and not negative.any():
-        yield Message(
-            f"{marked.sum():,} rows have -1 in {column.name!r}, which was learned as a label. If "
-            f"it marks unlabeled rows, say so with {Option('missing_target', '-1')}."
-        )
+    types = set(map(type, one_or_many(map(pool.main.written.get, classes))))
+    if types not in OWN_TYPES["text"] and not types <= {str, type(None)}:
+        yield f"The classes of {column.name!r} are predicted as text, such as {classes[0]!r}."
+
+
+def on_minus_one(recipe: Recipe, pool: Pool) -> Iterator[str]:
+    """scikit-learn marks an unlabeled row with -1."""
+    for name in recipe.targets:
+        cells, column = pool.whole.frame[name], pool.columns[name]
+        if column.kind not in ("number", "text"):
+            continue
+        marked = cells.isin([cell_of(-1, column), "-1.0"] if column.kind == "text" else [-1])
+        others = cells[~marked].dropna()
+        negative = others.str.match(r"-\d") if column.kind == "text" else others < 0
+        if marked.sum() > 1 and others.nunique() > 1 and not negative.any():
+            yield Message(
+                f"{marked.sum():,} rows have -1 in {name!r}, which was learned as a label. If "
+                f"it marks unlabeled rows, say so with {Option('missing_target', '-1')}."
+            )
 
 
 def chosen_losses(problem: Problem, recipe: Recipe) -> Message:

@@ -1,44 +1,26 @@
-"""From a recipe to a checked problem."""
+"""From a recipe to a checked problem, in one pass over each table's rows."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mol_core.errors import InputError, Option, listed
+from mol_core.errors import InputError
 from mol_core.problem.holding_out import periods
 from mol_core.problem.holding_out.splits import assign_folds
 from mol_core.problem.holding_out.units import on_near_copies, units_of
-from mol_core.problem.limits import MAX_LABELED_CELLS
-from mol_core.problem.objectives import Value
-from mol_core.problem.preparing import second_tables, shorthands
+from mol_core.problem.preparing import labels, roles, second_tables, shorthands
 from mol_core.problem.preparing.checks import check_problem
 from mol_core.problem.preparing.given_vectors import with_given_vectors
-from mol_core.problem.preparing.labels import as_given, unlabeled_marks
-from mol_core.problem.preparing.pool import Mapper, Scan, Scanner, Strata
-from mol_core.problem.preparing.roles import features_of, teacher_only
-from mol_core.problem.preparing.shares import complete_shares
-from mol_core.problem.preparing.shorthands import check_count, classifies
+from mol_core.problem.preparing.pool import Mapper, Pool, scan_pool
+from mol_core.problem.preparing.shares import with_class_shares
 from mol_core.problem.problem import Problem, Rows
 from mol_core.problem.recipe import COLUMN_LISTS, Recipe
-from mol_core.problem.values import distinct, matching, one_or_many
-from mol_core.tables import Partition, Table, open_table
+from mol_core.problem.values import one_or_many
+from mol_core.tables import Table, open_table
 from mol_core.tables.columns import Column
-
-
-@dataclass(frozen=True, eq=False)
-class Pool:
-    """The scans of the `main` table, of what the unlabeled table `added`, and of the `whole`."""
-
-    partitions: tuple[Partition, ...]
-    scanner: Scanner
-    main: Scan
-    added: Scan | None
-    whole: Scan
-    notices: tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,104 +35,59 @@ class Prepared:
 
 
 def prepare(recipe: Recipe, mapper: Mapper = map) -> Prepared:
-    recipe, table = _open(recipe)
-    columns = {column.name: column for column in table.columns}
-    if recipe.time:
-        periods.check_time(columns[recipe.time], recipe.targets)
-    features, hidden = features_of(recipe, columns), teacher_only(recipe, columns)
-    needed = {*recipe.group_columns, *recipe.weight_columns, *(it.name for it in features)}
+    table = _open(recipe)
+    recipe = _respelled(recipe, table)
+    features, teacher_only = roles.assign(recipe, table.by_name)
 
-    pool = _scan(recipe, table, needed, mapper)
-    frame, scanner = pool.whole.frame, pool.scanner
-    notices = [it for name in recipe.targets for it in unlabeled_marks(frame[name], columns[name])]
-    notices += pool.notices
-    if pool.added:
-        notices += second_tables.on_unlabeled(recipe, pool.added, pool.main.frame, features)
+    unlabeled = second_tables.open_second(recipe, "unlabeled", table, features)
+    pool = scan_pool(recipe, table, unlabeled, mapper)
+    notices = [*labels.on_minus_one(recipe, pool), *pool.notices]
+    notices += second_tables.on_unlabeled(recipe, pool, features)
 
-    classes = _classes(recipe, table, pool, notices) if recipe.per_class else ()
-    objectives = shorthands.expand(recipe, frame, columns, classes)
-    losses = shorthands.check_losses(objectives, frame, columns)
-    if classifies(losses[0]) and not classes:
-        classes = _classes(recipe, table, pool, notices)
-    sample_weight = scanner.sample_weight(frame, pool.whole.random_key, pool.whole.counts)
-    if recipe.test is not None:
-        test = second_tables.open_second(recipe, "test", table, needed | set(recipe.targets))
-        rows, remarks = second_tables.test_rows(recipe, test, frame, objectives, features)
-        frame = pd.concat([frame, rows], ignore_index=True)
-        notices += remarks
+    objectives, losses = shorthands.expand(recipe, pool)
+    classes = labels.find_classes(recipe, pool) if losses[0].classifies else ()
+    notices += labels.on_class_types(recipe, pool, classes)
+
+    frame = pool.whole.frame
+    if test := second_tables.open_second(recipe, "test", table, features):
+        frame = second_tables.with_test_rows(recipe, test, frame, objectives, features, notices)
     problem = Problem(
         table=frame,
-        columns=columns,
+        columns=pool.columns,
         features=features,
         objectives=objectives,
         loss_of=losses,
         classes=classes,
         class_shares=None,
-        rows=_assign_rows(recipe, frame, features, scanner, sample_weight, notices),
+        rows=_assign_rows(recipe, pool, frame, features, notices),
         pool_size=int(pool.whole.counts.sum()),
         time=recipe.time,
-        teacher_only=hidden,
+        teacher_only=teacher_only,
         keep_together=recipe.keep_together,
     )
-    problem = replace(problem, class_shares=complete_shares(recipe.class_shares, problem))
+    if recipe.class_shares is not None:
+        problem = with_class_shares(problem, recipe.class_shares)
     if recipe.time:
         problem = periods.in_time_order(problem)
         notices += periods.on_times(problem)
-    check_problem(problem, second_tables.title_of(recipe, "test"))
+    check_problem(problem, test.title if test else "")
     return Prepared(recipe, with_given_vectors(problem), table, pool, tuple(notices))
 
 
-def _scan(recipe: Recipe, table: Table, needed: set[str], mapper: Mapper) -> Pool:
-    columns = {column.name: column for column in table.columns}
-    partitions, notices = table.partitions, table.notices
-    if recipe.unlabeled is not None:
-        unlabeled = second_tables.open_second(recipe, "unlabeled", table, needed)
-        partitions, notices = partitions + unlabeled.partitions, notices + unlabeled.notices
-    selections = sorted({repr(o.rows): o.rows for o in recipe.objectives}.items())
-    strata = Strata(recipe.per, tuple(rows for _, rows in selections) or (None,), columns)
-    scanner = Scanner(strata, recipe.targets, recipe.seed)
-    _check_labeled_cells(recipe, table, scanner)
-    scans = iter(mapper(scanner, list(enumerate(partitions))))
-    main, added = scanner.merge(islice(scans, len(table.partitions))), scanner.merge(scans)
-    whole = scanner.merge([main, added]) if added else main
-    frame = whole.frame if whole else table.frame()
-    _check_selections(recipe, frame, table, columns)
-    if not (main and whole and all(frame[name].notna().any() for name in recipe.targets)):
-        raise InputError(f"No usable row has a label in {listed(recipe.targets)}; label some rows.")
-    if whole.outside:
-        lacking = " or no ".join(map(repr, recipe.per))
-        reason = f"have no {lacking}" if recipe.per else "belong to no objective"
-        notices += (f"{whole.outside:,} rows {reason} and were left out.",)
-    return Pool(partitions, scanner, main, added, whole, notices)
-
-
-def _classes(recipe: Recipe, table: Table, pool: Pool, notices: list[str]) -> tuple[Value, ...]:
-    columns = {column.name: column for column in table.columns}
-    targets = [columns[name] for name in recipe.targets]
-    if pool.added and pool.main.frame[recipe.targets[0]].nunique() > 1:
-        title = second_tables.title_of(recipe, "unlabeled")
-        second_tables.check_classes(title, pool.added.frame, pool.main.frame, targets)
-    found = shorthands.find_classes(recipe.targets, pool.whole.frame, columns)
-    return as_given(table, targets[0], found, notices)
-
-
-def _open(recipe: Recipe) -> tuple[Recipe, Table]:
+def _open(recipe: Recipe) -> Table:
     if recipe.table is None:
         raise InputError("There is no table to learn from; give a path or a DataFrame.")
     if recipe.objectives:
-        check_count(len(recipe.objectives))
+        shorthands.check_count(len(recipe.objectives))
     named = (*recipe.targets, *recipe.group_columns, *recipe.weight_columns, *recipe.side_columns)
-    named += (recipe.time,) if recipe.time else ()
-    options, targets = recipe.read_options, recipe.target_options()
-    table = open_table(
+    return open_table(
         recipe.table,
-        options,
-        expect=named,
+        recipe.read_options,
+        expect=(*named, recipe.time) if recipe.time else named,
         ignore=recipe.ignore,
         free_text=recipe.free_text,
-        targets=targets,
+        targets=recipe.target_options(),
     )
-    return _respelled(recipe, table), table
 
 
 def _respelled(recipe: Recipe, table: Table) -> Recipe:
@@ -168,49 +105,14 @@ def _respelled(recipe: Recipe, table: Table) -> Recipe:
     return replace(recipe, objectives=tuple(objectives), **names)
 
 
-def _check_labeled_cells(recipe: Recipe, table: Table, scanner: Scanner) -> None:
-    """The scan would find out too, but only after it has taken gigabytes."""
-    most = MAX_LABELED_CELLS // len(table.columns)
-    if table.likely_rows <= most:
-        return
-    labeled = 0
-    for chunk in table.chunks_of({*recipe.targets, *recipe.group_columns}):
-        labeled += (scanner.labeled(chunk) & scanner.strata.of(chunk).notna()).sum()
-        if labeled > most:
-            raise InputError(
-                f"The table has over {most:,} labeled rows, the limit for {len(table.columns):,} "
-                f"columns; keep a sample of them, and pass the rest with {Option('unlabeled')} and "
-                "no target column."
-            )
-
-
-def _check_selections(
-    recipe: Recipe, frame: pd.DataFrame, table: Table, columns: Mapping[str, Column]
-) -> None:
-    for objective in recipe.objectives:
-        for name, values in (objective.rows or {}).items():
-            for value in values:
-                if not matching(frame, {name: value}, columns).any():
-                    seen = distinct(next(table.partitions[0].chunks())[name], columns[name])
-                    raise InputError(
-                        f"No row of {objective.name!r} has {value!r} in {name!r}; use one of "
-                        f"{listed(seen)}."
-                    )
-
-
 def _assign_rows(
-    recipe: Recipe,
-    frame: pd.DataFrame,
-    features: tuple[Column, ...],
-    scanner: Scanner,
-    weight: np.ndarray,
-    notices: list[str],
+    recipe: Recipe, pool: Pool, frame: pd.DataFrame, features: Sequence[Column], notices: list[str]
 ) -> Rows:
-    test = np.arange(len(frame)) >= len(weight)
-    labeled = scanner.labeled(frame)
+    """`frame` has the pool's rows, and then any test rows."""
+    scanner, whole = pool.scanner, pool.whole
+    test, labeled = np.arange(len(frame)) >= len(whole.frame), scanner.labeled(frame)
     key = frame[recipe.keep_together] if recipe.keep_together else None
     units = units_of(frame, features, recipe.time, frame[list(recipe.targets)], key)
-    unit = units.of
     notices += on_near_copies(units, labeled, test)
     if test.any():
         fold = np.where(test, 0, -1)
@@ -219,5 +121,5 @@ def _assign_rows(
         stratum = pd.factorize(scanner.strata.of(frame), sort=True)[0]
         for name in sorted(recipe.targets):
             stratum = 2 * stratum + frame[name].notna().to_numpy()
-        fold = assign_folds(unit, stratum, labeled, recipe.seed)
-    return Rows(np.pad(weight, (0, test.sum())), unit, fold, test)
+        fold = assign_folds(units.of, stratum, labeled, recipe.seed)
+    return Rows(np.pad(scanner.sample_weight(whole), (0, test.sum())), units.of, fold, test)

@@ -3,22 +3,22 @@
 from collections.abc import Mapping
 
 from mol_core.errors import InputError, Option, listed
+from mol_core.problem.holding_out.periods import check_time
 from mol_core.problem.recipe import Recipe
 from mol_core.tables.columns import Column
 from mol_core.tables.names import find
 from mol_core.tables.usability import FREE_TEXT, VECTORS
 
+Columns = tuple[Column, ...]
 
-def features_of(recipe: Recipe, columns: Mapping[str, Column]) -> tuple[Column, ...]:
-    if both := set(recipe.targets) & set(recipe.group_columns):
-        raise InputError(
-            f"{listed(both)} is a target, so it cannot also select rows; use "
-            f"{Option('per_class', True)}, or of_class in an objective."
-        )
-    for name in recipe.weight_columns:
-        if columns[name].kind not in ("number", "boolean"):
-            raise InputError(f"The row weights in {name!r} are not numbers; name another column.")
+
+def assign(recipe: Recipe, columns: Mapping[str, Column]) -> tuple[Columns, Columns]:
+    """The features, and the teacher-only columns."""
     _check_roles(recipe, columns)
+    return _features(recipe, columns), _teacher_only(recipe, columns)
+
+
+def _features(recipe: Recipe, columns: Mapping[str, Column]) -> Columns:
     left_out = {*recipe.targets, *recipe.ignore, *recipe.weight_columns, *recipe.teacher_only}
     left_out |= set(recipe.side_columns) - set(recipe.free_text)
     if not recipe.use_group:
@@ -26,10 +26,10 @@ def features_of(recipe: Recipe, columns: Mapping[str, Column]) -> tuple[Column, 
     features = tuple(c for c in columns.values() if c.name not in left_out and not c.unusable)
     if features:
         return features
-    for name in (column.name for column in columns.values() if column.unusable == FREE_TEXT):
+    if texts := [column.name for column in columns.values() if column.unusable == FREE_TEXT]:
         raise InputError(
-            f"No column is left to predict from, since {name!r} {FREE_TEXT}; to learn from its "
-            f"words, add {Option('free_text', name)}."
+            f"No column is left to predict from, since {texts[0]!r} {FREE_TEXT}; to learn from "
+            f"its words, add {Option('free_text', texts[0])}."
         )
     if recipe.teacher_only:
         raise InputError(
@@ -40,7 +40,7 @@ def features_of(recipe: Recipe, columns: Mapping[str, Column]) -> tuple[Column, 
     )
 
 
-def teacher_only(recipe: Recipe, columns: Mapping[str, Column]) -> tuple[Column, ...]:
+def _teacher_only(recipe: Recipe, columns: Mapping[str, Column]) -> Columns:
     for name in recipe.teacher_only:
         if (why := columns[name].unusable) == FREE_TEXT:
             raise InputError(
@@ -56,13 +56,25 @@ def teacher_only(recipe: Recipe, columns: Mapping[str, Column]) -> tuple[Column,
 
 
 def _check_roles(recipe: Recipe, columns: Mapping[str, Column]) -> None:
+    if recipe.time:
+        check_time(columns[recipe.time], recipe.targets)
+    if both := set(recipe.targets) & set(recipe.group_columns):
+        raise InputError(
+            f"{listed(both)} is a target, so it cannot also select rows; use "
+            f"{Option('per_class', True)}, or of_class in an objective."
+        )
+    for name in recipe.weight_columns:
+        if columns[name].kind not in ("number", "boolean"):
+            raise InputError(f"The row weights in {name!r} are not numbers; name another column.")
     taken = dict.fromkeys(recipe.targets, "a target")
     taken |= dict.fromkeys(recipe.ignore, f"left out by {Option('ignore')}")
     as_cells = dict.fromkeys((*recipe.group_columns, *recipe.baseline), "a group or a baseline")
-    as_cells |= {find(it, list(columns)) or it: f"read by {Option('text')}" for it in recipe.text}
+    for name in recipe.text:
+        as_cells[find(name, list(columns)) or name] = f"read by {Option('text')}"
     for key, roles in (("free_text", taken | as_cells), ("teacher_only", taken)):
-        for name in (name for name in getattr(recipe, key) if name in roles):
-            raise InputError(
-                f"The column {name!r} is {roles[name]}, so it cannot also be "
-                f"{Option(key, name)}; drop one of the two."
-            )
+        for name in getattr(recipe, key):
+            if name in roles:
+                raise InputError(
+                    f"The column {name!r} is {roles[name]}, so it cannot also be "
+                    f"{Option(key, name)}; drop one of the two."
+                )

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from mol_core.errors import InputError, Option, listed
+from mol_core.problem.losses import loss_named
 from mol_core.problem.objectives import Objective
-from mol_core.problem.preparing.pool import Scan
-from mol_core.problem.preparing.shorthands import classifies
+from mol_core.problem.preparing.pool import Pool
 from mol_core.problem.recipe import Recipe
 from mol_core.problem.values import distinct, matching
 from mol_core.tables import Source, Table, open_like
@@ -26,57 +26,61 @@ NEW_SHARE = 0.1
 
 def title_of(recipe: Recipe, role: str) -> str:
     source = getattr(recipe, role)
-    return f"the {role} table" + (
-        "" if source is None or _is_frame(source) else f" {Path(source).name!r}"
-    )
+    name = "" if isinstance(source, pd.DataFrame) else f" {Path(source).name!r}"
+    return f"the {role} table{name}"
 
 
-def open_second(recipe: Recipe, role: str, first: Table, needed: set[str]) -> Table:
-    """`role` is "unlabeled" or "test". Only the `needed` columns must be there."""
+def open_second(
+    recipe: Recipe, role: str, first: Table, features: Sequence[Column]
+) -> Table | None:
+    """`role` is "unlabeled" or "test". The table may lack the columns that its role can spare."""
     source, option = getattr(recipe, role), f"{role}_sheet"
+    if source is None:
+        return None
+    needed = {*recipe.group_columns, *recipe.weight_columns, *(column.name for column in features)}
+    if role == "test":
+        needed.update(recipe.targets)
     training = first.sheet and ("train" in fold(first.sheet) or _same_file(recipe.table, source))
     second = Second(title_of(recipe, role), option, first.sheet if training else None, recipe.sheet)
     return open_like(
         source,
         first.columns,
         replace(recipe.read_options, sheet=getattr(recipe, option)),
-        optional=[column.name for column in first.columns if column.name not in needed],
+        optional=[name for name in first.by_name if name not in needed],
         targets=recipe.target_options(),
         second=second,
     )
 
 
-def _is_frame(source: Source) -> bool:
-    return isinstance(source, pd.DataFrame)
-
-
 def _same_file(first: Source, second: Source) -> bool:
     """By content, because each upload is a copy."""
-    return not _is_frame(second) and Path(second).exists() and filecmp.cmp(first, second, False)
+    is_file = not isinstance(second, pd.DataFrame) and Path(second).exists()
+    return is_file and filecmp.cmp(first, second, shallow=False)
 
 
-def on_unlabeled(
-    recipe: Recipe, added: Scan, known: pd.DataFrame, features: Sequence[Column]
-) -> Iterator[str]:
-    title = title_of(recipe, "unlabeled")
+def on_unlabeled(recipe: Recipe, pool: Pool, features: Sequence[Column]) -> Iterator[str]:
+    if pool.added is None:
+        return
+    title, added = title_of(recipe, "unlabeled"), pool.added
     if added.labeled:
         yield (
             f"In {title}, {added.labeled:,} rows have a label in {listed(recipe.targets)}, and are "
             "learned from like any labeled row. If those are no true labels, remove the column."
         )
-    yield from _new_categories(title, added.frame, known, features)
+    yield from _new_categories(title, added.frame, pool.main.frame, features)
 
 
-def test_rows(
+def with_test_rows(
     recipe: Recipe,
     test: Table,
     known: pd.DataFrame,
     objectives: Sequence[Objective],
     features: Sequence[Column],
-) -> tuple[pd.DataFrame, list[str]]:
-    """The test table's labeled rows, and what there is to say about them."""
-    title, frame, notices = title_of(recipe, "test"), test.frame(), list(test.notices)
-    columns = {column.name: column for column in test.columns}
+    notices: list[str],
+) -> pd.DataFrame:
+    """The `known` rows, and below them the test table's labeled ones."""
+    title, frame, columns = test.title, test.frame(), test.by_name
+    notices += test.notices
     rows = frame.dropna(subset=list(recipe.targets), how="all")
     if rows.empty:
         raise InputError(f"No row of {title} has a label; label some, or drop {Option('test')}.")
@@ -94,10 +98,10 @@ def test_rows(
             f"In {title}, {count:,} of {len(frame):,} rows belong to no objective and were left "
             f"out: their {groups}."
         )
-    if classifies(objectives[0].loss or ""):
+    if loss_named(objectives[0].loss or "").classifies:
         check_classes(title, rows[inside], known, [columns[name] for name in recipe.targets])
     notices += _new_categories(title, rows[inside], known, features)
-    return rows, notices
+    return pd.concat([known, rows], ignore_index=True)
 
 
 def check_classes(
@@ -106,7 +110,7 @@ def check_classes(
     """A class that only a second table has is nearly always another spelling."""
     for column in targets:
         classes = distinct(known[column.name], column)
-        if new := [it for it in distinct(rows[column.name], column) if it not in classes]:
+        if new := [label for label in distinct(rows[column.name], column) if label not in classes]:
             raise InputError(
                 f"The labels in {title} include {listed(new)}, but the classes of {column.name!r} "
                 f"in training are {listed(classes)}. Spell them the same way, or move some rows "
@@ -117,9 +121,7 @@ def check_classes(
 def _new_categories(
     title: str, rows: pd.DataFrame, known: pd.DataFrame, features: Sequence[Column]
 ) -> Iterator[str]:
-    for name in (
-        column.name for column in features if column.kind == "text" and not column.free_text
-    ):
+    for name in (column.name for column in features if column.categorical):
         counts, cells = known[name].value_counts(), rows[name].dropna()
         new = cells[~cells.isin(counts.index)]
         if new.empty or counts.empty:

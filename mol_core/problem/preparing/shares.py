@@ -1,6 +1,7 @@
 """The true shares of the classes, where labels were sampled by class."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -23,18 +24,16 @@ def group_names(problem: Problem) -> list[str]:
     names = []
     for t, task in enumerate(problem.tasks):
         own = [problem.objectives[k] for k in np.flatnonzero(problem.task_of == t)]
-        values = [str(it) for each in (task.rows or {}).values() for it in one_or_many(each)]
+        values = [str(value) for each in (task.rows or {}).values() for value in one_or_many(each)]
         plain = len(own) == 1 and len(problem.targets) == 1 and own[0].of_class is None
         names.append(own[0].name if plain or not values else "/".join(values))
     return names
 
 
-def complete_shares(shares: Mapping[Any, Any] | None, problem: Problem) -> np.ndarray | None:
+def with_class_shares(problem: Problem, shares: Mapping[Any, Any]) -> Problem:
     """(classes,) or by group (tasks, classes). One class may be left out, and gets the rest."""
-    if shares is None:
-        return None
     try:
-        return _by_task(shares, problem)
+        return replace(problem, class_shares=_by_task(shares, problem))
     except InputError as error:
         raise InputError(f"In {Option('class_shares')}: ", error) from None
 
@@ -49,7 +48,7 @@ def _by_task(shares: Mapping[Any, Any], problem: Problem) -> np.ndarray:
         return _completed(given, problem, "")
     by_group: dict[str, dict[str, float]] = {group: {} for group in groups}
     for key, share in given.items():
-        owners = [it for it in groups if str(key).startswith(f"{it}/")]
+        owners = [group for group in groups if str(key).startswith(f"{group}/")]
         if not owners:
             raise InputError(
                 f"The class share {key!r} names no group; write GROUP/CLASS for each of "
@@ -57,7 +56,7 @@ def _by_task(shares: Mapping[Any, Any], problem: Problem) -> np.ndarray:
             )
         owner = max(owners, key=len)
         by_group[owner][key[len(owner) + 1 :]] = share
-    return np.array([_completed(by_group[it], problem, f" in {it!r}") for it in groups])
+    return np.array([_completed(by_group[group], problem, f" in {group!r}") for group in groups])
 
 
 def _completed(shares: Mapping[Any, float], problem: Problem, where: str) -> np.ndarray:

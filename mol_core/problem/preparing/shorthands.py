@@ -1,27 +1,24 @@
-"""From a recipe's words to explicit objectives, with their losses and classes."""
+"""From a recipe's words to explicit objectives, with their losses."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 
-import pandas as pd
-
 from mol_core.errors import InputError, Option, listed
-from mol_core.problem.limits import MAX_CLASSES, MAX_OBJECTIVES
-from mol_core.problem.links import LINKS
+from mol_core.problem.limits import MAX_OBJECTIVES
 from mol_core.problem.losses import Log, Loss, Square, loss_named
 from mol_core.problem.objectives import SIDES, Objective, Value
+from mol_core.problem.preparing.labels import find_classes
+from mol_core.problem.preparing.pool import Pool
 from mol_core.problem.recipe import Recipe
-from mol_core.problem.values import distinct, value_of
+from mol_core.problem.values import value_of
 from mol_core.tables.columns import Column
 
 
-def expand(
-    recipe: Recipe, table: pd.DataFrame, columns: Mapping[str, Column], classes: Sequence[Value]
-) -> tuple[Objective, ...]:
-    """The objectives, each with its loss and its teacher filled in. A side's is its teacher's."""
-    objectives = recipe.objectives or _from_shorthands(recipe, table, columns, classes)
+def expand(recipe: Recipe, pool: Pool) -> tuple[tuple[Objective, ...], tuple[Loss, ...]]:
+    """The objectives, each with its loss and its teacher filled in, and those losses."""
+    objectives = recipe.objectives or _from_shorthands(recipe, pool)
     check_count(len(objectives))
     if twice := [name for name, n in Counter(o.name for o in objectives).items() if n > 1]:
         raise InputError(f"Two objectives are named {twice[0]!r}; give each its own name.")
@@ -29,25 +26,20 @@ def expand(
         raise InputError(
             f"{Option('min_weight')} leaves no room; use less than {1 / len(objectives):.3g}."
         )
-    classified = {o.target for o in objectives if o.by_class or (o.loss and classifies(o.loss))}
-    classified |= {name for name in recipe.targets if _holds_classes(table[name], columns[name])}
+    classified = {o.target for o in objectives if o.asks_for_classes}
+    classified |= {name for name in recipe.targets if _holds_classes(name, pool)}
     classified -= set(recipe.sided)
     defaults = {name: Log() if name in classified else Square() for name in recipe.targets}
-    teacher = None if isinstance(recipe.teacher, str) else recipe.teacher
-    return tuple(
-        replace(
-            objective,
-            loss=Square()
-            if objective.side
-            else loss_named(objective.loss or recipe.loss or defaults[objective.target]),
-            teacher=teacher if objective.teacher is None else objective.teacher,
-        )
-        for objective in objectives
+    losses = tuple(
+        loss_named(o.asked_loss or recipe.loss or defaults[o.target]) for o in objectives
     )
-
-
-def classifies(loss: str | Loss) -> bool:
-    return LINKS[loss_named(loss).link].classifies
+    _check_losses(objectives, losses, pool.columns)
+    teacher = None if isinstance(recipe.teacher, str) else recipe.teacher
+    filled = (
+        replace(o, loss=loss, teacher=teacher if o.teacher is None else o.teacher)
+        for o, loss in zip(objectives, losses, strict=True)
+    )
+    return tuple(filled), losses
 
 
 def check_count(count: int) -> None:
@@ -58,27 +50,26 @@ def check_count(count: int) -> None:
         )
 
 
-def _holds_classes(cells: pd.Series, column: Column) -> bool:
-    return column.kind != "number" or bool(cells.dropna().isin([0, 1]).all())
+def _holds_classes(target: str, pool: Pool) -> bool:
+    cells = pool.whole.frame[target]
+    return pool.columns[target].kind != "number" or bool(cells.dropna().isin([0, 1]).all())
 
 
-def _from_shorthands(
-    recipe: Recipe, table: pd.DataFrame, columns: Mapping[str, Column], classes: Sequence[Value]
-) -> tuple[Objective, ...]:
+def _from_shorthands(recipe: Recipe, pool: Pool) -> tuple[Objective, ...]:
+    each_class = find_classes(recipe, pool) if recipe.per_class else (None,)
+    each_side = SIDES if recipe.per_side else (None,)
     per = recipe.per
     groups: list[tuple[Value, ...]] = [()]
     if per:
-        found = table[list(per)].drop_duplicates().sort_values(list(per))
-        named = [[value_of(cell, columns[name]) for cell in found[name]] for name in per]
+        found = pool.whole.frame[list(per)].drop_duplicates().sort_values(list(per))
+        named = [[value_of(cell, pool.columns[name]) for cell in found[name]] for name in per]
         groups = list(zip(*named, strict=True))
         if len(groups) < 2:
             raise InputError(
                 f"The column {listed(per)} has only one group, {listed(groups[0])}, which leaves "
                 f"nothing to trade off; give {Option('per')} a column with two or more values."
             )
-    each_class: Sequence[Value | None] = classes if recipe.per_class else [None]
     several, objectives = len(recipe.target) > 1, []
-    each_side: Sequence[str | None] = SIDES if recipe.per_side else [None]
     for group, target, cls, side in product(groups, recipe.target, each_class, each_side):
         parts = (*group, target if several else None, cls, side and f"too {side}")
         name = "/".join(str(part) for part in parts if part is not None)
@@ -87,34 +78,9 @@ def _from_shorthands(
     return tuple(objectives)
 
 
-def find_classes(
-    targets: Sequence[str], table: pd.DataFrame, columns: Mapping[str, Column]
-) -> tuple[Value, ...]:
-    found = [distinct(table[name], columns[name]) for name in targets]
-    for name, classes in zip(targets, found, strict=True):
-        if len(classes) < 2:
-            raise InputError(
-                f"Every label of {name!r} is {listed(classes)}, so there is nothing to learn; add "
-                "rows of another class."
-            )
-        if len(classes) > MAX_CLASSES:
-            raise InputError(
-                f"The target {name!r} has {len(classes):,} classes, and the limit is "
-                f"{MAX_CLASSES}; merge rare classes, or use {Option('loss', 'square')} if it is a "
-                "number."
-            )
-        if classes != found[0]:
-            raise InputError(
-                f"One model has one set of classes, but {targets[0]!r} has {listed(found[0])} and "
-                f"{name!r} has {listed(classes)}; spell them the same way."
-            )
-    return tuple(found[0])
-
-
-def check_losses(
-    objectives: Sequence[Objective], table: pd.DataFrame, columns: Mapping[str, Column]
-) -> tuple[Loss, ...]:
-    losses = tuple(loss_named(objective.loss or "") for objective in objectives)
+def _check_losses(
+    objectives: Sequence[Objective], losses: Sequence[Loss], columns: Mapping[str, Column]
+) -> None:
     for objective, loss in zip(objectives, losses, strict=True):
         target, kind = objective.target, columns[objective.target].kind
         if objective.side and kind == "text":
@@ -122,7 +88,7 @@ def check_losses(
                 f"{objective.name!r} needs a number, but {target!r} holds classes; use "
                 f"{Option('per_class', True)}, or {Option('missing')} if its text is a placeholder."
             )
-        if loss.link != "identity" and any(it.side for it in objectives):
+        if loss.link != "identity" and any(other.side for other in objectives):
             raise InputError(
                 f"One model has one link, but a side needs the identity link and "
                 f"{objective.name!r} ({loss.name} loss) the {loss.link} link; use the square loss."
@@ -138,9 +104,8 @@ def check_losses(
             raise InputError(
                 f"The target {target!r} holds dates; predict a number of days instead."
             )
-        if not classifies(loss) and (kind == "text" or objective.by_class):
+        if not loss.classifies and (kind == "text" or objective.by_class):
             raise InputError(
                 f"{objective.name!r} is about the classes of {target!r}, which the {loss.name} "
                 "loss cannot judge; use the log loss."
             )
-    return losses
