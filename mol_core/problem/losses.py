@@ -29,12 +29,34 @@ _OF_SIDES = "absolute absolute-error mae l1 quantile pinball"
 class Loss:
     """A Bregman loss. Subclass it with a `name`, a `link` and the potential's three methods.
 
-    `link` is "identity" or "log". The loss must be convex in that link's raw prediction.
+    Parameters
+    ----------
+    name : str
+        What a study calls the loss. Like the others, it is an attribute of the subclass.
+    link : {"identity", "log"}, default="identity"
+        The loss must be convex in this link's raw prediction.
+    lowest : float, default=-inf
+        Labels must be above this.
+    accepts_lowest : bool, default=True
+        Whether a label may also equal `lowest`.
+
+    Examples
+    --------
+    >>> from mol_core import Loss, Objective
+    >>> class Deviance(Loss):
+    ...     name, link, lowest = "my deviance", "log", 0.0
+    ...     def potential(self, mean):
+    ...         return -8 * mean**0.5
+    ...     def slope(self, mean):
+    ...         return -4 / mean**0.5
+    ...     def curvature(self, mean):
+    ...         return 2 / mean**1.5
+    >>> Objective("claims", "amount", loss=Deviance()).loss.name
+    'my deviance'
     """
 
     name: str
     link: str = "identity"
-    #: Labels must be above this, or equal to it if `accepts_lowest`.
     lowest: float = -np.inf
     accepts_lowest: bool = True
 
@@ -46,18 +68,55 @@ class Loss:
 
     @property
     def classifies(self) -> bool:
+        """Whether its means are probabilities of classes."""
         return LINKS[self.link].classifies
 
     def potential(self, mean: np.ndarray) -> np.ndarray:
-        """phi, elementwise."""
+        """The strictly convex potential phi, elementwise.
+
+        Parameters
+        ----------
+        mean : ndarray
+            Predicted means, or labels.
+
+        Examples
+        --------
+        >>> from mol_core.problem.losses import Square
+        >>> Square().potential(3.0)
+        9.0
+        """
         raise NotImplementedError
 
     def slope(self, mean: np.ndarray) -> np.ndarray:
-        """phi', elementwise."""
+        """The potential's first derivative, elementwise.
+
+        Parameters
+        ----------
+        mean : ndarray
+            Predicted means.
+
+        Examples
+        --------
+        >>> from mol_core.problem.losses import Square
+        >>> Square().slope(3.0)
+        6.0
+        """
         raise NotImplementedError
 
     def curvature(self, mean: np.ndarray) -> np.ndarray:
-        """phi'', elementwise."""
+        """The potential's second derivative, elementwise.
+
+        Parameters
+        ----------
+        mean : ndarray
+            Predicted means.
+
+        Examples
+        --------
+        >>> from mol_core.problem.losses import Square
+        >>> Square().curvature(3.0)
+        array(2.)
+        """
         raise NotImplementedError
 
 
@@ -130,9 +189,8 @@ def is_custom(loss: Loss) -> bool:
 def parameters_of(loss: Loss) -> str | None:
     """The instance's attributes as a Python literal, or None if they cannot be written as one."""
     values = {key: getattr(loss, key) for key in (*vars(loss), *getattr(loss, "__slots__", ()))}
-    text = repr(
-        {key: it.item() if isinstance(it, np.generic) else it for key, it in values.items()}
-    )
+    values |= {key: value.item() for key, value in values.items() if isinstance(value, np.generic)}
+    text = repr(values)
     with suppress(ValueError, SyntaxError):
         ast.literal_eval(text)
         return text

@@ -18,14 +18,33 @@ SIDES = ("high", "low")
 class Objective:
     """One thing that the model should be good at.
 
-    rows: column -> a value or a list of values; rows must match every column. Default: all rows.
-    loss: "square", "log", "poisson", "gamma", "tweedie:POWER" or a `Loss`.
-    of_class: judge only the rows whose true class is this one.
-    class_costs: class -> how much a row of that class counts; 1 for a class left out.
-    row_weights: a column that says how much each row counts.
-    teacher: a scikit-learn estimator, fitted or not, in place of the study's teacher.
-    side: in place of a loss, "high" for the mean excess of a predicted number over its label, or
-        "low" for its mean shortfall.
+    Parameters
+    ----------
+    name : str
+        What the study calls it.
+    target : str
+        The column of labels.
+    rows : mapping, default=None
+        Column to a value or a list of values. Rows must match every column. None means all rows.
+    loss : str or Loss, default=None
+        "square", "log", "poisson", "gamma", "tweedie:POWER" or a `Loss`, in place of the study's.
+    of_class : str, bool or number, default=None
+        Judge only the rows whose true class is this one.
+    class_costs : mapping, default=None
+        Class to how much a row of that class counts; 1 for a class left out.
+    row_weights : str, default=None
+        A column that says how much each row counts.
+    teacher : estimator, default=None
+        A scikit-learn estimator, fitted or not, in place of the study's teacher.
+    side : {"high", "low"}, default=None
+        In place of a loss, the mean excess of a prediction over its label, or its mean shortfall.
+
+    Examples
+    --------
+    >>> from mol_core import Objective
+    >>> missed = Objective("missed in the north", "sick", rows={"site": "north"}, of_class="yes")
+    >>> missed.by_class
+    True
     """
 
     name: str
@@ -49,7 +68,7 @@ class Objective:
         if not isinstance(self.rows, Mapping | None):
             self._refuse("give rows as column and value, such as {'site': 'north'}")
         if self.rows:
-            object.__setattr__(self, "rows", {str(name): it for name, it in self.rows.items()})
+            object.__setattr__(self, "rows", {str(name): self.rows[name] for name in self.rows})
         if self.of_class is not None and self.class_costs is not None:
             self._refuse("give of_class or class_costs, not both")
         if self.class_costs is not None and not are_amounts(self.class_costs):
@@ -68,16 +87,13 @@ class Objective:
 
     @property
     def by_class(self) -> bool:
+        """Whether a row's true class decides how much it counts."""
         return self.of_class is not None or self.class_costs is not None
 
     @property
     def asked_loss(self) -> str | Loss | None:
-        """A side's is that of its teacher."""
+        """Its own loss, if any. A side's is that of its teacher."""
         return "square" if self.side else self.loss
-
-    @property
-    def asks_for_classes(self) -> bool:
-        return self.by_class or bool(self.loss and loss_named(self.loss).classifies)
 
 
 def name_of_column(name: Any) -> Any:
@@ -89,8 +105,10 @@ def flat_shares(shares: Mapping[Any, Any]) -> dict[Any, Any]:
     """Shares by group as GROUP/CLASS, which is how a flag and a form give them."""
     flat: dict[Any, Any] = {}
     for key, given in shares.items():
-        by_class = isinstance(given, Mapping)
-        flat |= {f"{key}/{name}": it for name, it in given.items()} if by_class else {key: given}
+        if isinstance(given, Mapping):
+            flat |= {f"{key}/{name}": share for name, share in given.items()}
+        else:
+            flat[key] = given
     return flat
 
 

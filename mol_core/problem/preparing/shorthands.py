@@ -26,7 +26,8 @@ def expand(recipe: Recipe, pool: Pool) -> tuple[tuple[Objective, ...], tuple[Los
         raise InputError(
             f"{Option('min_weight')} leaves no room; use less than {1 / len(objectives):.3g}."
         )
-    classified = {o.target for o in objectives if o.asks_for_classes}
+    classified = {o.target for o in objectives if o.by_class}
+    classified |= {o.target for o in objectives if o.loss and loss_named(o.loss).classifies}
     classified |= {name for name in recipe.targets if _holds_classes(name, pool)}
     classified -= set(recipe.sided)
     defaults = {name: Log() if name in classified else Square() for name in recipe.targets}
