@@ -22,4 +22,6 @@ class Bound:
         text = f"Not proven: the worst gap at {self.samples} sampled weights is {share}."
         if self.proven:
             text = f"Proven: for every weighted sum, a cached model is within {share} of the best."
-        return text + " That is in the smoothed loss that the models are solved on." * self.smoothed
+        if self.smoothed:
+            text += " That is in the smoothed loss that the models are solved on."
+        return text

@@ -41,7 +41,9 @@ class Divergence:
 
     def value(self, label: np.ndarray, raw: np.ndarray) -> np.ndarray:
         """Each row's loss, without the output axis."""
-        label = label if raw.ndim == label.ndim else label[..., None]
+        return self._value(label if raw.ndim == label.ndim else label[..., None], raw)
+
+    def _value(self, label: np.ndarray, raw: np.ndarray) -> np.ndarray:
         a, b = self.parts(raw)
         return np.asarray(np.maximum(a - (label * b).sum(axis=1) + self.offset(label), 0))
 
@@ -79,9 +81,8 @@ class SquareDivergence(Divergence):
     quadratic = True
     title = described = "mean squared error"
 
-    def value(self, label: np.ndarray, raw: np.ndarray) -> np.ndarray:
+    def _value(self, label: np.ndarray, raw: np.ndarray) -> np.ndarray:
         # The general form would cancel digits when the labels are far from zero.
-        label = label if raw.ndim == label.ndim else label[..., None]
         return np.asarray(((raw - label) ** 2).sum(axis=1))
 
 
@@ -144,12 +145,14 @@ class Side(Divergence):
         super().__init__(Square(), LINKS["identity"])
         self.name, self.key, self.side = f"too {side}", (Side, side), side
 
-    def value(self, label: np.ndarray, raw: np.ndarray) -> np.ndarray:
-        error = (raw - (label if raw.ndim == label.ndim else label[..., None]))[:, 0]
+    def _value(self, label: np.ndarray, raw: np.ndarray) -> np.ndarray:
+        error = (raw - label)[:, 0]
         return np.asarray(np.maximum(error if self.side == "high" else -error, 0))
 
 
-def divergence(loss: Loss, class_count: int = 0) -> Divergence:
+def divergence(loss: Loss, class_count: int = 0, side: str | None = None) -> Divergence:
+    if side:
+        return Side(side)
     kinds = {Square: SquareDivergence, Log: LogDivergence, Tweedie: TweedieDivergence}
     kind: type = kinds.get(type(loss), Divergence)
     return kind(loss, LINKS["softmax" if class_count > 2 else loss.link])

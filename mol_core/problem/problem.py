@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mol_core.problem.divergences import Divergence, Side, divergence
+from mol_core.problem.divergences import Divergence, divergence
 from mol_core.problem.holding_out.cases import find_cases, shared_cells, telling_cells
 from mol_core.problem.holding_out.splits import FULL, Split
 from mol_core.problem.links import Link, per_class, per_output
@@ -93,10 +93,8 @@ class Problem:
 
     @cached_property
     def losses(self) -> tuple[Divergence, ...]:
-        return tuple(
-            Side(objective.side) if objective.side else divergence(loss, len(self.classes))
-            for objective, loss in zip(self.objectives, self.loss_of, strict=True)
-        )
+        pairs = zip(self.objectives, self.loss_of, strict=True)
+        return tuple(divergence(loss, len(self.classes), each.side) for each, loss in pairs)
 
     @property
     def sided(self) -> np.ndarray:
@@ -126,7 +124,7 @@ class Problem:
             return (self.full,)
         fold = self.rows.fold
         numbers = np.unique(fold[self.label_matrix(fold >= 0).any(axis=1)])
-        return tuple(Split(str(it), self._training(fold == it), fold == it) for it in numbers)
+        return tuple(Split(str(at), self._training(fold == at), fold == at) for at in numbers)
 
     def _training(self, held_out: np.ndarray) -> np.ndarray:
         return self.times < np.nanmin(self.times[held_out]) if self.time else ~held_out
@@ -172,11 +170,13 @@ class Problem:
 
     @cached_property
     def tasks(self) -> tuple[Task, ...]:
-        first, classes = {self.task_of[k]: k for k in self.order[::-1]}, len(self.classes)
-        return tuple(
-            Task(o.target, o.rows, o.row_weights, o.teacher, divergence(self.loss_of[k], classes))
-            for o, k in ((self.objectives[first[t]], first[t]) for t in range(len(first)))
-        )
+        tasks: dict[int, Task] = {}
+        for k in self.order:
+            o, loss = self.objectives[k], divergence(self.loss_of[k], len(self.classes))
+            tasks.setdefault(
+                self.task_of[k], Task(o.target, o.rows, o.row_weights, o.teacher, loss)
+            )
+        return tuple(tasks.values())
 
     @property
     def task_shares(self) -> np.ndarray:
@@ -192,9 +192,8 @@ class Problem:
     @cached_property
     def labels(self) -> dict[str, np.ndarray]:
         """Target -> (n, outputs) labels, NaN on unlabeled rows. Classes are indicators."""
-        return {
-            task.target: self.coded(self.table[task.target], task.target) for task in self.tasks
-        }
+        targets = dict.fromkeys(task.target for task in self.tasks)
+        return {target: self.coded(self.table[target], target) for target in targets}
 
     def coded(self, cells: pd.Series, target: str) -> np.ndarray:
         if not self.classes:
@@ -257,5 +256,6 @@ def task_weights(
     frame: pd.DataFrame, tasks: Sequence[Task], columns: Mapping[str, Column]
 ) -> np.ndarray:
     inside = [matching(frame, task.rows, columns) for task in tasks]
-    weights = [frame[it.row_weights] if it.row_weights else np.ones(len(frame)) for it in tasks]
+    ones = np.ones(len(frame))
+    weights = [frame[task.row_weights] if task.row_weights else ones for task in tasks]
     return np.where(np.column_stack(inside), np.column_stack(weights), 0.0)

@@ -38,6 +38,12 @@ _RANGES = {
     "min_weight": (Real, 1e-6, 0.25),
     "tolerance": (Real, 1e-6, 1.0),
 }
+_TABLE = "a path, or a table of pandas, polars or Arrow that is not lazy"
+_TYPES: list[tuple[tuple[str, ...], Any, str]] = [
+    (("keep_together", "time", *SHEETS, "encoding", "sentence_model"), str | None, "one name"),
+    (("per_class", "per_side", "use_group"), bool, "true or false"),
+    (TABLES, str | os.PathLike | pd.DataFrame | None, _TABLE),
+]
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,29 +117,16 @@ class Recipe:
             if isinstance(value, bool) or not isinstance(value, kind) or not low <= value <= high:  # type: ignore[operator]
                 whole = "whole " if kind is Integral else ""
                 # How many there are is known only later.
-                room = ", and below 1 over the number of objectives" * (key == "min_weight")
+                room = ", and below 1 over the number of objectives" if key == "min_weight" else ""
                 _refuse(Option(key), value, f"a {whole}number from {low} to {high}{room}")
             object.__setattr__(self, key, (int if kind is Integral else float)(value))
-        for keys, kinds, wanted in (
-            (
-                ("keep_together", "time", *SHEETS, "encoding", "sentence_model"),
-                (str, type(None)),
-                "one name",
-            ),
-            (("per_class", "per_side", "use_group"), (bool,), "true or false"),
-            (
-                TABLES,
-                (str, os.PathLike, pd.DataFrame, type(None)),
-                "a path, or a table of pandas, polars or Arrow that is not lazy",
-            ),
-        ):
+        for keys, kinds, wanted in _TYPES:
             for key in keys:
                 if not isinstance(getattr(self, key), kinds):
                     _refuse(key, type(getattr(self, key)).__name__, wanted)
         shares = self.class_shares
-        if shares is not None and not are_amounts(
-            isinstance(shares, Mapping) and flat_shares(shares)
-        ):
+        valid = isinstance(shares, Mapping) and are_amounts(flat_shares(shares))
+        if shares is not None and not valid:
             _refuse(Option("class_shares"), shares, "shares by class, as in yes=0.02")
 
     def _check_learners(self) -> None:
@@ -141,9 +134,7 @@ class Recipe:
             given = getattr(self, key)
             if not (given in names if isinstance(given, str) else hasattr(given, "predict")):
                 _refuse(Option(key), given, f"one of {listed(names)}, or a scikit-learn estimator")
-        if self.degree is not None and not (
-            isinstance(self.model, str) and self.model == "polynomial"
-        ):
+        if self.degree is not None and self.model != "polynomial":
             raise InputError(
                 f"A degree applies to one class only; add {Option('model', 'polynomial')}."
             )
@@ -182,8 +173,8 @@ class Recipe:
             raise InputError(
                 f"{Option('per_class', True)} is for classes, and {sides} for a number; keep one."
             )
-        plain = any(not it.side for it in self.objectives)
-        if (self.loss and not plain) or any(it.side and it.loss for it in self.objectives):
+        found = {each.side for each in self.objectives}
+        if (self.loss and None not in found) or any(o.side and o.loss for o in self.objectives):
             raise InputError(
                 f"{sides} has a loss of its own, in the target's units; drop {Option('loss')}."
             )
@@ -192,9 +183,9 @@ class Recipe:
                 f"{sides} needs a built-in model, since an estimator minimizes its own loss; pass "
                 f"the estimator as {Option('teacher')}, or drop it."
             )
-        if len(one := {it.side for it in self.objectives}) == 1:
+        if len(found) == 1:
             raise InputError(
-                f"Every objective is about being too {one.pop()}, which a model avoids by going "
+                f"Every objective is about being too {found.pop()}, which a model avoids by going "
                 "far the other way; add an objective of the other side."
             )
 

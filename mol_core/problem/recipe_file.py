@@ -84,8 +84,8 @@ def _check_keys(data: Mapping[str, Any], record: type, subject: str) -> None:
 
 def plain_data(record: Recipe | Objective) -> dict[str, Any]:
     """The fields that differ from their defaults, less DataFrames and estimators."""
-    values = {key: _plain(getattr(record, key.name)) for key in fields(record)}
-    data = {key.name: it for key, it in values.items() if it not in (None, [], key.default)}
+    values = ((key, _plain(getattr(record, key.name))) for key in fields(record))
+    data = {key.name: value for key, value in values if value not in (None, [], key.default)}
     return data | ({"per": data["per"][0]} if len(data.get("per", ())) == 1 else {})
 
 

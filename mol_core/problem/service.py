@@ -25,13 +25,13 @@ class ServiceLevels:
 
     def of(self, weights: np.ndarray) -> np.ndarray:
         """(K,) the level of each objective's pair, under (K,) raw weights."""
-        low, both = (np.bincount(self.group, it) for it in (weights * self.low, weights))
+        low, both = np.bincount(self.group, weights * self.low), np.bincount(self.group, weights)
         return np.asarray((low / both)[self.group])
 
 
 def service_levels(problem: Problem, shares: np.ndarray) -> ServiceLevels | None:
     """`shares` (K,) are those of the rows."""
-    sides, group = np.array([str(it.side) for it in problem.objectives]), problem.task_of
-    if any(sorted(sides[group == it]) != ["high", "low"] for it in group):
+    sides, group = np.array([str(each.side) for each in problem.objectives]), problem.task_of
+    if any(sorted(sides[group == task]) != ["high", "low"] for task in group):
         return None
     return ServiceLevels(sides == "low", group, np.bincount(group, shares)[group])

@@ -11,10 +11,9 @@ import pyarrow.compute as pc
 from mol_core.errors import InputError, Option
 from mol_core.tables.cells import placeholders
 from mol_core.tables.cells.arrow_types import (
-    PLACEHOLDERS,
-    as_text,
     as_written,
     example,
+    filled,
     is_categorical,
     is_text,
     matches,
@@ -55,15 +54,15 @@ def decide(
         _check_one_clock(name, cells)
     column = Column(name, "number", clock=True) if kind == "time" else Column(name, kind)
     reading = _spelled(replace(reading, column=column), sample, conventions)
-    values: np.ndarray = np.asarray(reading.convert(sample.written))
+    values = np.asarray(reading.convert(sample.written))
     column = replace(column, placeholders=reading.placeholders)
-    if kind == "date" and is_text(cells):
-        column = replace(column, date_format=reading.date_format)
-    if kind == "number" and reading.decimal == "comma" and is_text(cells):
-        column = replace(column, decimal="comma")
     if is_text(cells):
-        untidy = column.clock or _is_untidy(column.kind, sample, conventions.raw.typed_by_hand)
-        column = replace(column, untidy=untidy)
+        column = replace(
+            column,
+            date_format=reading.date_format if kind == "date" else None,
+            decimal="comma" if kind == "number" and reading.decimal == "comma" else None,
+            untidy=column.clock or _is_untidy(column.kind, sample, conventions.raw.typed_by_hand),
+        )
     if kind == "number" and not expected and (why := why_numbers_are_unusable(name, values)):
         # As text, so that no later id can be refused.
         column = Column(name, "text", unusable=why)
@@ -71,16 +70,13 @@ def decide(
 
 
 def _as_categories(reading: Reading, sample: Sample, *, expected: bool) -> Reading:
-    name, cells = reading.column.name, sample.cells
-    cells = cells if is_text(cells) else as_text(sample.written, ()).drop_null()
     if not expected:
-        return replace(
-            reading, column=Column(name, "text", None, why_text_is_unusable(name, cells))
-        )
-    spellings = pc.unique(cells)
+        unusable = why_text_is_unusable(sample.name, sample.text)
+        return replace(reading, column=replace(reading.column, unusable=unusable))
+    spellings = pc.unique(sample.text)
     if len(spellings) > MOST_SPELLINGS:
         return reading
-    check_spellings(name, spellings.to_pylist())
+    check_spellings(sample.name, spellings.to_pylist())
     return replace(reading, spellings=tuple(spellings.to_pylist()))
 
 
@@ -102,7 +98,7 @@ def _is_untidy(kind: Kind, sample: Sample, from_file: bool) -> bool:
     written = as_written(sample.written.astype("str"))
     if from_file:
         written = without(written, BLANK_TO_PANDAS)
-    bare = without(sample.cells, PLACEHOLDERS).drop_null()
+    bare = filled(sample.cells)
     if not written.drop_null().equals(bare):
         return True
     return bare_numbers(bare) is None if kind == "number" else kind == "boolean" and not from_file
@@ -110,8 +106,7 @@ def _is_untidy(kind: Kind, sample: Sample, from_file: bool) -> bool:
 
 def read_as(reading: Reading, sample: Sample, conventions: Conventions) -> Reading:
     """Find how a second table spells a known column, and check that it is of that kind."""
-    reading = replace(reading, code_suffix=reading.column.code_suffix, settled=True)
-    reading = _spelled(reading, sample, conventions)
+    reading = _spelled(replace(reading, settled=True), sample, conventions)
     reading.convert(sample.written)
     return reading
 
@@ -119,9 +114,9 @@ def read_as(reading: Reading, sample: Sample, conventions: Conventions) -> Readi
 def note_codes(reading: Reading, sample: Sample) -> Reading:
     """Record whether text that has whole numbers spells them 1 or 1.0."""
     column = reading.column
-    if column.kind != "text" or column.unusable or column.free_text:
+    if column.unusable or not column.categorical:
         return reading
-    distinct = pc.unique(sample.cells if is_text(sample.cells) else as_text(sample.written, ()))
+    distinct = pc.unique(sample.text)
     found = [end for end in ("", ".0") if matches(distinct, rf"-?\d+{re.escape(end)}").true_count]
     if len(found) != 1:
         return reading
@@ -144,9 +139,8 @@ def _placeholders(reading: Reading, sample: Sample, options: ReadOptions) -> tup
     if kind == "text" or not declared:
         return ()
     if kind == "date":
-        return placeholders.as_seconds(
-            declared, order_of(reading.date_format) or options.dates, dtype
-        )
+        order = order_of(reading.date_format) or options.dates
+        return placeholders.as_seconds(declared, order, dtype)
     if kind == "boolean":
         return placeholders.as_booleans(declared)
     if reading.column.clock:

@@ -15,7 +15,7 @@ from mol_core.tables.names import UNNAMED, find, resolve, unknown_columns
 from mol_core.tables.reading.failures import about, naming
 from mol_core.tables.reading.raw import RawTable, Second
 from mol_core.tables.reading.sources import Source, open_source
-from mol_core.tables.remarks import on_categories, remarks
+from mol_core.tables.remarks import on_categories, remark
 from mol_core.tables.sample import Sample, take_samples
 from mol_core.tables.table import Partition, Table
 from mol_core.tables.usability import IGNORED, INDEX
@@ -47,35 +47,33 @@ def open_table(
         raise InputError("The table has no columns. It needs a target and at least one feature.")
     _check_named_once(raw, expected | language)
     targets = {resolve(name, raw.names): target for name, target in (targets or {}).items()}
-    as_text = {
-        name: _reading(
-            Column(name, "text", free_text=name in language), name, options, targets, literal
-        )
-        for name in raw.names
-    }
-    samples = take_samples(raw, {name: it.missing for name, it in as_text.items()}, search=True)
-    conventions = Conventions(options, raw, [sample.strings for sample in samples.values()])
-    left_out = dict.fromkeys(raw.index - expected - literal - language, INDEX) | dict.fromkeys(
-        ignored, IGNORED
-    )
+    as_text = {}
+    for name in raw.names:
+        column = Column(name, "text", free_text=name in language)
+        as_text[name] = _reading(column, name, options, targets, literal)
+    samples = take_samples(raw, {name: as_text[name].missing for name in raw.names}, search=True)
+    conventions = Conventions(options, raw, samples)
+    left_out = dict.fromkeys(raw.index - expected - literal - language, INDEX)
+    left_out |= dict.fromkeys(ignored, IGNORED)
 
-    readings, notices = [], [*raw.notices, *_repeated_names(raw)]
+    readings, notices = [], [*raw.notices, _on_repeated_names(raw)]
     for name, sample in samples.items():
-        if name not in expected and _is_padding(raw, name, sample):
+        if name not in expected and _is_padding(raw, sample):
             continue
         reading, named = as_text[name], name in expected
         if name in literal:
-            notices += on_categories(sample)
+            notices.append(on_categories(sample))
         elif name not in language and (named or name not in left_out):
             numeric = name in targets and targets[name].numeric
             reading = decide(reading, sample, conventions, expected=named, numeric=numeric)
-            notices += remarks(reading, sample)
+            notices.append(remark(reading, sample))
         unusable = left_out.get(name, reading.column.unusable)
         column = replace(reading.column, unusable=unusable, renamed=raw.renamed)
         readings.append(note_codes(replace(reading, column=column), sample))
         if unusable == INDEX:
-            notices += remarks(readings[-1], sample)
-    return _table(raw, readings, notices, [reading.column.name for reading in readings])
+            notices.append(remark(readings[-1], sample))
+    names = [reading.column.name for reading in readings]
+    return _table(raw, readings, list(filter(None, notices)), names)
 
 
 def open_like(
@@ -95,10 +93,11 @@ def open_like(
     """
     second, known = second or Second(), [column.name for column in columns]
     with naming(second.title):
-        raw = open_source(source, options, [it for it in known if it not in optional], second)
+        needed = [name for name in known if name not in optional]
+        raw = open_source(source, options, needed, second)
         unclaimed = [name for name in raw.names if name not in known]
         found = {name: name if name in raw.names else find(name, unclaimed) for name in known}
-        if lacking := [name for name in known if found[name] is None and name not in optional]:
+        if lacking := [name for name in needed if found[name] is None]:
             raise unknown_columns(lacking, raw.names)
 
         literal = {find(name, known) for name in options.text}
@@ -107,14 +106,13 @@ def open_like(
             for column in columns
         ]
         missing = {name: MISSING_SPELLINGS for name in raw.names if name.startswith(UNNAMED)}
-        missing |= {it.name: it.missing for it in readings if it.name is not None}
+        missing |= {each.name: each.missing for each in readings if each.name is not None}
         samples = take_samples(raw, missing, search=False)
-        cells = [sample.strings for sample in samples.values()]
-        conventions = Conventions(options, raw, cells, second=True)
-        readings = [
-            it if it.name is None else read_as(it, samples[it.name], conventions) for it in readings
-        ]
-    padding = {name for name, sample in samples.items() if _is_padding(raw, name, sample)}
+        conventions = Conventions(options, raw, samples, second=True)
+        for place, reading in enumerate(readings):
+            if reading.name is not None:
+                readings[place] = read_as(reading, samples[reading.name], conventions)
+    padding = {name for name, sample in samples.items() if _is_padding(raw, sample)}
     names = [name for name in raw.names if name not in padding]
     return _table(raw, readings, raw.notices, names, second.title)
 
@@ -124,7 +122,7 @@ def _table(
 ) -> Table:
     return Table(
         columns=tuple(reading.column for reading in readings),
-        notices=tuple(about(title, it) if title else it for it in dict.fromkeys(notices)),
+        notices=tuple(about(title, said) if title else said for said in dict.fromkeys(notices)),
         partitions=tuple(Partition(piece, tuple(readings), title) for piece in raw.pieces),
         raw_names=tuple(raw_names),
         likely_rows=raw.likely_rows,
@@ -148,8 +146,8 @@ def _reading(
     return Reading(column, name, (*usual, *as_categories(declared), *learned), declared)
 
 
-def _is_padding(raw: RawTable, name: str, sample: Sample) -> bool:
-    return raw.typed_by_hand and name.startswith(UNNAMED) and not len(sample.cells)
+def _is_padding(raw: RawTable, sample: Sample) -> bool:
+    return raw.typed_by_hand and sample.name.startswith(UNNAMED) and not len(sample.cells)
 
 
 def _check_named_once(raw: RawTable, expected: set[str]) -> None:
@@ -158,8 +156,8 @@ def _check_named_once(raw: RawTable, expected: set[str]) -> None:
             raise InputError(f"The table has several columns named {name!r}. Rename all but one.")
 
 
-def _repeated_names(raw: RawTable) -> list[str]:
+def _on_repeated_names(raw: RawTable) -> str | None:
     counts = Counter(raw.written)
     pairs = zip(raw.names, raw.written, strict=True)
     renamed = [name for name, was in pairs if was.strip() and counts[was] > 1 and name != was]
-    return [f"Columns that repeat a name are called {listed(renamed)}."] if renamed else []
+    return f"Columns that repeat a name are called {listed(renamed)}." if renamed else None

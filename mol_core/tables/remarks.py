@@ -11,6 +11,7 @@ from mol_core.tables.cells.arrow_types import (
     PLACEHOLDERS,
     as_text,
     example,
+    filled,
     is_categorical,
     is_text,
     matches,
@@ -33,28 +34,26 @@ STAND_IN = re.compile(r"-?9{2,}(\.9+)?|-\d+00")
 FAR = 2
 
 
-def remarks(reading: Reading, sample: Sample) -> list[str]:
+def remark(reading: Reading, sample: Sample) -> str | None:
     column = reading.column
     if column.unusable == FREE_TEXT:
-        return [left_out_text(column.name)]
+        return left_out_text(column.name)
     if column.unusable == VECTORS:
         way_out = f"Teachers can learn from it, with {Option('teacher_only', column.name)}."
-        return [Message(f"Left out the column {column.name!r}, which {VECTORS}. {way_out}")]
+        return Message(f"Left out the column {column.name!r}, which {VECTORS}. {way_out}")
     if column.unusable:
-        return [f"Left out the column {column.name!r}, which {column.unusable}."]
+        return f"Left out the column {column.name!r}, which {column.unusable}."
     if column.name.startswith(UNNAMED):
-        return [f"A column has no name, and is called {column.name!r}."]
+        return f"A column has no name, and is called {column.name!r}."
     if column.clock:
-        cell = example(without(sample.cells, PLACEHOLDERS))
+        cell = example(filled(sample.cells))
         cause = f"Read times such as {cell!r} in the column {column.name!r} as hours."
-        return [Message(f"{cause} For categories, use {Option('text', column.name)}.")]
-    if column.kind == "number" and (remark := _on_numbers(reading, sample)):
-        return remark
+        return Message(f"{cause} For categories, use {Option('text', column.name)}.")
+    if column.kind == "number" and (said := _on_numbers(reading, sample)):
+        return said
     if not is_text(sample.cells) or not len(sample.cells):
-        return []
-    if column.kind == "text":
-        return _on_text(sample)
-    return _on_values(column.name, sample.cells)
+        return None
+    return _on_text(sample) if column.kind == "text" else _on_values(column.name, sample.cells)
 
 
 def left_out_text(name: str) -> Message:
@@ -62,37 +61,35 @@ def left_out_text(name: str) -> Message:
     return Message(f"Left out the column {name!r}, which {FREE_TEXT}. {way_out}")
 
 
-def on_categories(sample: Sample) -> list[str]:
+def on_categories(sample: Sample) -> str | None:
     """Of a column that the user asked to have as categories."""
     name, cells = sample.name, sample.cells
     if not (len(cells) and is_text(cells) and why_text_is_unusable(name, cells) == FREE_TEXT):
-        return []
-    return [
-        caution(
-            f"The column {name!r} holds sentences, and {Option('text', name)} makes each one a "
-            f"category. To learn from their words, use {Option('free_text', name)} instead."
-        )
-    ]
+        return None
+    return caution(
+        f"The column {name!r} holds sentences, and {Option('text', name)} makes each one a "
+        f"category. To learn from their words, use {Option('free_text', name)} instead."
+    )
 
 
-def _on_numbers(reading: Reading, sample: Sample) -> list[str]:
+def _on_numbers(reading: Reading, sample: Sample) -> str | None:
     numbers = np.asarray(reading.convert(sample.written))
     numbers = numbers[~np.isnan(numbers)]
     if not len(numbers):
-        return []
+        return None
     low, high = numbers.min(), numbers.max()
     if low < high and (meaning := _as_a_date(numbers, bool(DATE_WORD.search(sample.name)))):
-        return [
+        return (
             f"Read {low:.15g} in the column {sample.name!r} as a number. If it is {meaning}, "
             "format the column as dates, so that weekdays and seasons count."
-        ]
+        )
     for end in (low, high):
         if STAND_IN.fullmatch(spelled := f"{end:.15g}") and _stands_apart(end, numbers):
             # Without the column's name, so that it is said once for the table.
             cause = f"Read {spelled} as a number, though it lies far from the others in its column."
             way_out = f"If it stands for an empty cell, use {Option('missing', spelled)}."
-            return [Message(f"{cause} {way_out}")]
-    return []
+            return Message(f"{cause} {way_out}")
+    return None
 
 
 def _as_a_date(numbers: np.ndarray, named_so: bool) -> str | None:
@@ -115,34 +112,32 @@ def _stands_apart(end: float, numbers: np.ndarray) -> bool:
     return len(others) > 1 and bool(np.abs(others - end).min() > FAR * np.ptp(others) > 0)
 
 
-def _on_values(name: str, cells: pa.Array) -> list[str]:
+def _on_values(name: str, cells: pa.Array) -> str | None:
     blanked = without(cells, PLACEHOLDERS).is_null()
     if blanked.true_count:
-        return [f"Read {example(cells, blanked)!r} in the column {name!r} as empty."]
+        return f"Read {example(cells, blanked)!r} in the column {name!r} as empty."
     padded = matches(cells, r"0\d{2,}")
     if padded.true_count:
         cause = f"Read {example(cells, padded)!r} in the column {name!r} as a number."
-        return [Message(f"{cause} If it is a code, use {Option('text', name)}.")]
-    return []
+        return Message(f"{cause} If it is a code, use {Option('text', name)}.")
+    return None
 
 
-def _on_text(sample: Sample) -> list[str]:
+def _on_text(sample: Sample) -> str | None:
     name, distinct = sample.name, pc.unique(sample.cells)
     if clash := spelling_clash(distinct.to_pylist()):
-        return [f"{clash[0]!r} and {clash[1]!r} are two categories of the column {name!r}."]
+        return f"{clash[0]!r} and {clash[1]!r} are two categories of the column {name!r}."
     if matches(distinct, r".*\d.*").true_count and not is_categorical(sample.written.dtype):
         numeric = matches(distinct, f"{ANY_NUMBER}|{WITH_UNIT}")
         if numeric.true_count > len(distinct) / 2:
             cell = example(distinct, numeric)
-            return [
-                f"Read the column {name!r} as categories, though it has cells such as {cell!r}."
-            ]
+            return f"Read the column {name!r} as categories, though it has cells such as {cell!r}."
     # Among codes such as EU and APAC, NA may well be a place.
     if (
         len(sample.cells) < len(sample.written)
         and not matches(distinct, "[A-Z]{2,5}").false_count
-        and pc.equal(as_text(sample.written, ()), "NA").true_count
+        and pc.equal(as_text(sample.written), "NA").true_count
     ):
         cause = f"Read 'NA' in the column {name!r} as empty."
-        return [Message(f"{cause} To keep it, use {Option('text', name)}.")]
-    return []
+        return Message(f"{cause} To keep it, use {Option('text', name)}.")
+    return None

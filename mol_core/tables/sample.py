@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mol_core.errors import InputError
-from mol_core.tables.cells.arrow_types import as_text, plain, typed_among_text
+from mol_core.tables.cells.arrow_types import as_text, is_text, plain, typed_among_text
 from mol_core.tables.reading.raw import RawTable
 
 
@@ -21,13 +21,18 @@ class Sample:
     written: pd.Series
     cells: pa.Array
 
+    @property
+    def text(self) -> pa.Array:
+        """`cells` as they are spelled if the column is taken for categories."""
+        return self.cells if is_text(self.cells) else as_text(self.written).drop_null()
+
     @cached_property
     def strings(self) -> pa.Array:
         """`cells` without the typed ones among text, which say nothing of how text is written."""
         typed = typed_among_text(self.written)
         if typed is None:
             return self.cells
-        text = as_text(self.written[~typed], ())
+        text = as_text(self.written[~typed])
         return text.filter(pc.is_in(text, self.cells))
 
 
@@ -40,10 +45,8 @@ def take_samples(
     """
     samples: dict[str, Sample] = {}
     waiting = list(missing)
-    has_rows = False
     for piece in raw.pieces:
         for chunk in piece.read(waiting):
-            has_rows = True
             for name in waiting:
                 written = chunk[name]
                 cells = plain(written, missing[name])
@@ -53,6 +56,6 @@ def take_samples(
             waiting = [name for name in waiting if not len(samples[name].cells)]
             if not (search and waiting):
                 return samples
-    if not has_rows:
+    if not samples:
         raise InputError("The table has no rows. It needs at least one below its header.")
     return samples

@@ -26,17 +26,17 @@ def dated(rows=400, walk=0.0, **keywords):
 def test_every_split_learns_from_earlier_rows():
     problem = record_of(quick(dated(), **KEYS)).problem
     when = problem.table["when"]
-    assert all(when[it.training].max() < when[it.held_out].min() for it in problem.splits)
+    assert all(when[split.training].max() < when[split.held_out].min() for split in problem.splits)
     periods = periods_of(problem)
     assert len(periods) == 5 and periods[-1].last == "2021-02-03"
-    assert sum(it.rows for it in periods) == pytest.approx(400, abs=15)
+    assert sum(period.rows for period in periods) == pytest.approx(400, abs=15)
 
 
 @pytest.mark.parametrize(
     "options", [{"model": "auto", "teacher": "auto"}, {"model": Ridge()}], ids=["auto", "own"]
 )
 def test_later_rows_do_not_reach_an_earlier_period(options):
-    table = dated().assign(shop=lambda it: np.where(it["x0"] > 0, "a", "b"))
+    table = dated().assign(shop=lambda rows: np.where(rows["x0"] > 0, "a", "b"))
     late = table["when"] > "2020-12-01"
     changed = table.copy()
     changed.loc[late, ["x1", "y"]] *= 50
@@ -55,20 +55,20 @@ def test_later_rows_do_not_reach_an_earlier_period(options):
 
 def test_a_wandering_level_is_measured_truly_or_warned_of():
     table = dated(500, walk=0.4, noise=0.2)
-    past, later = (table[(table["when"] < "2021-03-01") == it] for it in (True, False))
+    past, later = (table[(table["when"] < "2021-03-01") == early] for early in (True, False))
     rich = {"model": "trees", "teacher": "auto"}
-    shuffled, forward = (quick(past, **KEYS | rich | it) for it in ({"time": None}, {}))
+    shuffled, forward = (quick(past, **KEYS | rich | change) for change in ({"time": None}, {}))
 
     def true_over_measured(choice):
         return ((choice.pipeline.predict(later) - later["y"]) ** 2).mean() / choice.measured.mean()
 
     assert true_over_measured(forward.pick()) < 1.5 and true_over_measured(shuffled.pick()) > 2.5
-    assert any("time='when'" in it and it.severity == "grave" for it in shuffled.warnings)
-    assert not any("neighbors" in it for it in forward.warnings)
+    assert any("time='when'" in said and said.severity == "grave" for said in shuffled.warnings)
+    assert not any("neighbors" in said for said in forward.warnings)
 
 
 def test_dates_without_dependence_get_no_warning():
-    assert not any("neighbors" in it for it in quick(dated(), **KEYS | {"time": None}).warnings)
+    assert not any("neighbors" in said for said in quick(dated(), **KEYS | {"time": None}).warnings)
 
 
 @pytest.mark.parametrize("classes", [0, 2])
@@ -76,7 +76,7 @@ def test_a_reloaded_study_measures_exact_solves_and_names_its_periods(classes, t
     study = quick(dated(classes=classes), **KEYS)
     study.save(tmp_path / "s")
     loaded, weights = Study.load(tmp_path / "s"), {"g0": 0.31, "g1": 0.69}
-    first, second = (it.pick(weights, exact=True) for it in (study, loaded))
+    first, second = (each.pick(weights, exact=True) for each in (study, loaded))
     pd.testing.assert_series_equal(first.measured, second.measured)
     assert (first.measured / study.pick(weights).measured).between(0.7, 1.4).all()
     card = paperwork(bundle(second))
@@ -89,7 +89,7 @@ def test_test_rows_from_the_past_are_no_forecast():
     early = table["when"] < "2020-09-01"
     for training, warned in ((early, False), (~early, True)):
         study = quick(table[training], test=table[~training], **KEYS)
-        assert any("not those of a forecast" in it for it in study.warnings) == warned
+        assert any("not those of a forecast" in said for said in study.warnings) == warned
 
 
 def test_rows_without_a_time_are_never_measured_or_measured_with():
@@ -98,8 +98,8 @@ def test_rows_without_a_time_are_never_measured_or_measured_with():
     study = quick(table, **KEYS)
     problem = record_of(study).problem
     timeless = problem.table["when"].isna()
-    assert not any((it.training | it.held_out)[timeless].any() for it in problem.splits)
-    assert any("30 rows have no 'when'" in it for it in study.warnings)
+    assert not any((split.training | split.held_out)[timeless].any() for split in problem.splits)
+    assert any("30 rows have no 'when'" in said for said in study.warnings)
 
 
 @pytest.mark.parametrize(

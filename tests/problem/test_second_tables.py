@@ -24,7 +24,7 @@ def rows(draw, count=2):
 @pytest.mark.parametrize("per_class", [False, True])
 @pytest.mark.parametrize("spelled", [{"c0": 0, "c1": 1}, {"c0": "c0", "c1": "C1"}])
 def test_labels_that_are_spelled_otherwise_are_refused(role, per_class, spelled):
-    second = rows(1).assign(y=lambda it: it["y"].map(spelled))
+    second = rows(1).assign(y=lambda table: table["y"].map(spelled))
     with pytest.raises(InputError, match=f"in the {role} table include .* are 'c0', 'c1'"):
         prepared(rows(0), per_class=per_class, **{role: second})
 
@@ -57,7 +57,8 @@ def test_labels_in_the_unlabeled_table_are_mentioned():
 def test_respelled_categories_are_mentioned_and_rare_ones_are_not():
     rng = np.random.default_rng(0)
     table, test = (
-        rows(it).assign(shop=rng.zipf(1.5, 100).astype(str).astype(object) + "#") for it in (0, 1)
+        rows(draw).assign(shop=rng.zipf(1.5, 100).astype(str).astype(object) + "#")
+        for draw in (0, 1)
     )
     assert prepared(table, test=test, text="shop").notices == ()
     (notice,) = prepared(table, test=test.assign(shop="no. " + test["shop"]), text="shop").notices
@@ -67,7 +68,10 @@ def test_respelled_categories_are_mentioned_and_rare_ones_are_not():
 def test_the_plan_counts_each_tables_rows_per_objective():
     second = {"unlabeled": rows(1).drop(columns="y")[20:], "test": rows(2)[:60]}
     planned = plan(Recipe(rows(0), "y", "group", **second)).objectives
-    assert [list(it.by_table.values()) for it in planned] == [[50, 30, 50], [50, 50, 10]]
+    assert [list(objective.by_table.values()) for objective in planned] == [
+        [50, 30, 50],
+        [50, 50, 10],
+    ]
 
 
 def workbook(path, **sheets):
@@ -105,7 +109,7 @@ def test_the_training_sheet_is_never_the_test_table_unasked(tmp_path):
 
 def test_another_workbook_is_read_from_the_sheet_of_the_same_name(tmp_path):
     first, second = (
-        workbook(tmp_path / f"{it}.xlsx", raw=rows(9), clean=rows(it)) for it in (0, 1)
+        workbook(tmp_path / f"{draw}.xlsx", raw=rows(9), clean=rows(draw)) for draw in (0, 1)
     )
     assert held_out(prepared(first, sheet="clean", test=second)) == pytest.approx([*rows(1)["x0"]])
 

@@ -15,7 +15,7 @@ KEYS = {"target": "sick", "per": "site", "use_group": True, "max_models": 6}
 
 def population(rows, seed):
     rng, site = np.random.default_rng(seed), np.repeat(list(TRUE), rows)
-    ill = rng.random(len(site)) < np.repeat([it["yes"] for it in TRUE.values()], rows)
+    ill = rng.random(len(site)) < np.repeat([shares["yes"] for shares in TRUE.values()], rows)
     sick = np.where(ill, "yes", "no")
     return pd.DataFrame({"x": rng.normal(ill), "z": rng.normal(size=len(site))}).assign(
         site=site, sick=sick
@@ -35,7 +35,7 @@ def test_shares_by_group_give_the_true_risks(sampled, tmp_path):
         chances = choice.pipeline.predict_proba(rows)
         assert choice.low[site] < log_loss(rows["sick"], chances) < choice.high[site]
         assert chances[:, 1].mean() == pytest.approx(TRUE[site]["yes"], rel=0.15)
-    assert not any("same mix" in it for it in study.warnings)
+    assert not any("same mix" in said for said in study.warnings)
     assert choice.check(population(8000, 2))["holds"].all()
 
 

@@ -27,7 +27,7 @@ def test_copies_do_not_flatter_the_measured_risk(cases, times, noise):
     choice, fresh = study.pick(), groups(2, 2000, 2000, noise=1.5, draw=1)
     true = ((choice.pipeline.predict(fresh) - fresh["y"]) ** 2).groupby(fresh["group"]).mean()
     assert (choice.low < true).all() and (true < choice.high).all()
-    assert any("keep_together" in it for it in study.warnings) == bool(noise)
+    assert any("keep_together" in said for said in study.warnings) == bool(noise)
 
 
 @pytest.mark.parametrize("times", [2, 9, 10, 17, 30])
@@ -61,4 +61,4 @@ def test_coarse_rows_that_repeat_by_chance_are_different_cases():
 def test_near_copies_in_a_test_table_are_a_grave_matter():
     table = groups(2, 100, 100)
     study = quick(table, target="y", per="group", test=repeated(table, 1, 0.005), max_models=4)
-    assert any("nearly copies" in it and it.severity == "grave" for it in study.warnings)
+    assert any("nearly copies" in said and said.severity == "grave" for said in study.warnings)

@@ -13,7 +13,7 @@ KEYS = {"target": "sick", "per": "site", "max_models": 4}
 FORMS = {
     "polars": pl.from_pandas,
     "arrow": pa.Table.from_pandas,
-    "stream": lambda it: pa.Table.from_pandas(it).to_reader(),
+    "stream": lambda frame: pa.Table.from_pandas(frame).to_reader(),
 }
 
 
@@ -29,7 +29,7 @@ def test_every_table_gives_what_its_pandas_frame_does(form):
         unlabeled = make(table(1).drop(columns="sick"))
         return quick(make(table(0)), unlabeled=unlabeled, test=make(table(2)), **KEYS)
 
-    study, expected = learned(form), learned(lambda it: it)
+    study, expected = learned(form), learned(lambda frame: frame)
     assert study.front.equals(expected.front)
     assert study.pick().check(form(table(3))).equals(expected.pick().check(table(3)))
 

@@ -55,7 +55,7 @@ def test_a_folder_that_keeps_deleted_rows_is_refused(read, tmp_path, log, name, 
 def test_the_index_is_no_feature_unless_it_is_named(read, cells, tmp_path):
     frame = pd.DataFrame({"site": ["a", "b"], "x": [1, 2]})
     frame.set_index("site").to_parquet(path := tmp_path / "table")
-    assert [it.name for it in read(path).columns if not it.unusable] == ["x"]
+    assert [column.name for column in read(path).columns if not column.unusable] == ["x"]
     assert "'site', which is the index" in read(path).notices[0]
     assert not any(column.unusable for column in read(path, ["site"]).columns)
     assert cells(open_like(path, read(frame).columns, ReadOptions())) == frame.to_dict("list")

@@ -144,7 +144,9 @@ def test_dates_as_numbers_get_a_notice(read, first, step, said):
     ],
 )
 def test_a_code_is_no_number_with_a_unit(read, endings, is_code):
-    frame = pd.DataFrame({"a": [f"{year}{it}" for year in range(2000, 2020) for it in endings] * 3})
+    frame = pd.DataFrame(
+        {"a": [f"{year}{end}" for year in range(2000, 2020) for end in endings] * 3}
+    )
     if is_code:
         assert read(frame).frame()["a"].nunique() == 40
     else:

@@ -17,12 +17,15 @@ RARE = "(rare)"
 FIRST_COLUMNS = 8
 
 
+def row_hashes(frame: pd.DataFrame) -> pd.Series:
+    return pd.util.hash_pandas_object(frame, index=False)
+
+
 def equal_rows(frame: pd.DataFrame) -> np.ndarray:
     """(n,) numbers from 0 that are equal where the rows are."""
-    for columns in (frame.iloc[:, :FIRST_COLUMNS], frame)[frame.shape[1] <= FIRST_COLUMNS :]:
-        codes = pd.factorize(pd.util.hash_pandas_object(columns, index=False))[0]
-        if codes.max() + 1 == len(codes):
-            break
+    codes = pd.factorize(row_hashes(frame.iloc[:, :FIRST_COLUMNS]))[0]
+    if frame.shape[1] > FIRST_COLUMNS and codes.max() + 1 < len(codes):
+        codes = pd.factorize(row_hashes(frame))[0]
     return np.asarray(codes)
 
 
@@ -30,7 +33,8 @@ def telling_cells(
     frame: pd.DataFrame, features: Sequence[Column], time: str | None
 ) -> pd.DataFrame:
     """Those that a row's copy repeats. Rows of different times are never copies."""
-    return frame[list(dict.fromkeys([*(it.name for it in features), *filter(None, [time])]))]
+    names = [column.name for column in features]
+    return frame[[*names, time] if time and time not in names else names]
 
 
 def find_cases(

@@ -45,10 +45,9 @@ def stretches(problem: Problem) -> np.ndarray:
     rows = problem.rows
     time = pd.Series(problem.times).groupby(rows.unit).transform("min").to_numpy()
     timed, levels = ~np.isnan(time), np.linspace(0, 1, STRETCHES, endpoint=False)
-    among = (timed & it for it in (problem.any_label & ~rows.test, ~rows.test, rows.test))
-    cuts = np.concatenate(
-        [np.quantile(time[it], levels, method="lower") for it in among if it.any()]
-    )
+    among = (problem.any_label & ~rows.test, ~rows.test, rows.test)
+    times = (time[timed & own] for own in among)
+    cuts = np.concatenate([np.quantile(own, levels, method="lower") for own in times if len(own)])
     return np.where(timed, len(time) + np.searchsorted(np.unique(cuts), time, "right"), rows.unit)
 
 
@@ -77,7 +76,7 @@ def _first_unit(problem: Problem, unit: np.ndarray, usable: np.ndarray) -> int:
                 f"learn from the earlier and measure on the later; give {Option('time')} a finer "
                 "column, or drop it. Rows that are kept together count at their earliest time."
             )
-    earliest, latest = [it[MIN_LABELS] for it in own], [it[-2] for it in own]
+    earliest, latest = [units[MIN_LABELS] for units in own], [units[-2] for units in own]
     if max(earliest) > min(latest):
         late, early = problem.names[np.argmax(earliest)], problem.names[np.argmin(latest)]
         raise InputError(
@@ -106,19 +105,10 @@ def periods_of(problem: Problem) -> list[Period]:
     """One per split, and none without a time column."""
     if problem.time is None:
         return []
-    cells, column, labeled = (
-        problem.table[problem.time],
-        problem.columns[problem.time],
-        problem.any_label,
-    )
-    held = ((it, cells[it.held_out & labeled].dropna()) for it in problem.splits)
-    return [
-        Period(
-            str(value_of(times.min(), column)),
-            str(value_of(times.max(), column)),
-            len(times),
-            int((split.training & labeled).sum()),
-        )
-        for split, times in held
-        if len(times)
-    ]
+    column, labeled, periods = problem.columns[problem.time], problem.any_label, []
+    for split in problem.splits:
+        times = problem.table[problem.time][split.held_out & labeled].dropna()
+        if len(times):
+            first, last = (str(value_of(time, column)) for time in (times.min(), times.max()))
+            periods.append(Period(first, last, len(times), int((split.training & labeled).sum())))
+    return periods

@@ -51,7 +51,7 @@ def units_of(
     """As `find_units`, and rows that repeat a free text. Rows of different times are never one."""
     units = find_units(telling_cells(frame, features, time), labels, key)
     unit, count = units.of, len(frame)
-    for cells in (frame[it.name] for it in features if it.free_text and not time):
+    for cells in (frame[column.name] for column in features if column.free_text and not time):
         text = pd.factorize(cells.str.lower().str.replace(r"\s+", " ", regex=True))[0]
         own = (text >= 0) & (np.bincount(text + 1)[text + 1] <= STOCK * count)
         joined = pd.factorize(_components(unit[own], count + text[own], 2 * count)[unit])[0]
@@ -183,6 +183,6 @@ def _tight(points: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, fl
     inner *= np.sqrt(np.minimum(jumps.max(axis=1), JUMP**3))
     # Among rows that are spread evenly in m dimensions, a jump of r has the chance r^-m.
     # The step out of a row's copies can spoil only one of two doublings of its neighbors.
-    doublings = np.diff(np.log2(distances[:, [NEIGHBORS // it - 1 for it in (4, 2, 1)]]))
+    doublings = np.diff(np.log2(distances[:, [NEIGHBORS // part - 1 for part in (4, 2, 1)]]))
     growth = np.median(doublings, axis=0).min()
     return np.where(jumps.max(axis=1) >= JUMP, inner, np.nan), JUMP ** (-1 / max(growth, 1e-3))

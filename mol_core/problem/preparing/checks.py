@@ -33,7 +33,8 @@ def _check_counts(problem: Problem, k: int, test_title: str) -> None:
             f"{objective.name!r} has no labels in {objective.target!r}; label at least "
             f"{MIN_LABELS} of its rows, or leave those rows out."
         )
-    if count < MIN_LABELS or _in_one_fold(problem, taught):
+    in_one_fold = not problem.tested and len(np.unique(rows.fold[taught])) < 2
+    if count < MIN_LABELS or in_one_fold:
         raise InputError(
             f"{objective.name!r} has too few labels to learn and measure: {count}, with duplicates "
             "and rows kept together counted once; label more of its rows, or merge it with another "
@@ -51,10 +52,6 @@ def _check_counts(problem: Problem, k: int, test_title: str) -> None:
             f"{objective.name!r} has fewer than 2 labeled rows in {test_title}; add some, or "
             f"drop {Option('test')} to measure by cross-validation."
         )
-
-
-def _in_one_fold(problem: Problem, taught: np.ndarray) -> bool:
-    return not problem.tested and len(np.unique(problem.rows.fold[taught])) < 2
 
 
 def _check_range(problem: Problem, k: int) -> None:

@@ -13,7 +13,7 @@ _PUNCTUATION = str.maketrans("[],", "   ")
 
 
 def with_given_vectors(problem: Problem) -> Problem:
-    given = {it.name: _parsed(problem.table[it.name]) for it in problem.given_vectors}
+    given = {column.name: _parsed(problem.table[column.name]) for column in problem.given_vectors}
     return replace(problem, vectors={**problem.vectors, **given}) if given else problem
 
 

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from mol_core.errors import InputError, Option, listed
+from mol_core.problem.holding_out.cases import row_hashes
 from mol_core.problem.limits import MAX_CLASSES, MAX_LABELED_CELLS, MAX_OBJECTIVES, POOL_SAMPLE
 from mol_core.problem.recipe import Recipe
 from mol_core.problem.values import distinct, matching
@@ -43,8 +44,7 @@ class Strata:
             return frame[self.per[0]]
         if self.per:
             cells = frame[list(self.per)]
-            keys = pd.util.hash_pandas_object(cells, index=False)
-            return keys.astype("str").where(cells.notna().all(axis=1))
+            return row_hashes(cells).astype("str").where(cells.notna().all(axis=1))
         bits = [matching(frame, rows, self.columns) << k for k, rows in enumerate(self.selections)]
         return pd.Series(np.sum(bits, axis=0), index=frame.index).replace(0, np.nan)
 

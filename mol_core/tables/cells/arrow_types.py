@@ -64,7 +64,7 @@ def is_categorical(dtype: object) -> bool:
 
 
 def _by_category(
-    read: Callable[[pd.Series, Sequence[str]], pa.Array], cells: pd.Series, missing: Sequence[str]
+    read: Callable[..., pa.Array], cells: pd.Series, missing: Sequence[str]
 ) -> pa.Array:
     """pandas would change the categories' type for the sake of one gap."""
     if isinstance(cells.dtype, pd.ArrowDtype):
@@ -82,7 +82,7 @@ def typed_among_text(cells: pd.Series) -> np.ndarray | None:
     return typed.to_numpy() if both else None
 
 
-def as_text(cells: pd.Series, missing: Sequence[str]) -> pa.Array:
+def as_text(cells: pd.Series, missing: Sequence[str] = ()) -> pa.Array:
     """Each cell as `str` spells it on its own, stripped."""
     if is_categorical(cells.dtype):
         return _by_category(as_text, cells, missing)
@@ -112,6 +112,11 @@ def as_written(strings: pd.Series) -> pa.Array:
 def without(text: pa.Array, spellings: Sequence[str]) -> pa.Array:
     found = pc.is_in(text, value_set=_value_set(tuple(spellings)))
     return pc.if_else(found, pa.scalar(None, text.type), text) if found.true_count else text
+
+
+def filled(text: pa.Array) -> pa.Array:
+    """The cells that are neither null nor one of the `PLACEHOLDERS`."""
+    return without(text, PLACEHOLDERS).drop_null()
 
 
 def is_text(cells: pa.Array) -> bool:

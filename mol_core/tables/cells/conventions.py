@@ -1,6 +1,6 @@
 """Settling a column's decimal mark and date format, or asking for the option that does."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,11 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mol_core.errors import InputError, Option
-from mol_core.tables.cells.arrow_types import PLACEHOLDERS, example, is_text, matches, without
+from mol_core.tables.cells.arrow_types import example, filled, is_text, matches
 from mol_core.tables.cells.dates import ISO, is_date, order_of, possible_formats, read_dates
 from mol_core.tables.cells.numbers import FIRST_CELLS, TWO_WAY, is_number, proven_marks
 from mol_core.tables.columns import DateOrder, Decimal, ReadOptions
 from mol_core.tables.reading.raw import RawTable
+from mol_core.tables.sample import Sample
 
 # Cells per column that are asked what the table's habits are.
 WITNESSES = 2_000
@@ -28,7 +29,7 @@ class Conventions:
 
     options: ReadOptions
     raw: RawTable
-    samples: Sequence[pa.Array]
+    samples: Mapping[str, Sample]
     second: bool = False
 
     def decimal(self, name: str, cells: pa.Array, known: Decimal | None = None) -> Decimal:
@@ -63,7 +64,7 @@ class Conventions:
         )
 
     def date_format(self, name: str, cells: pa.Array, known: str | None = None) -> str:
-        distinct = _distinct(cells)
+        distinct = filled(pc.unique(cells))
         formats = _best_formats(distinct)
         if not formats:
             return known or ISO
@@ -93,12 +94,9 @@ class Conventions:
         return orders.pop() if len(orders) == 1 else None
 
     def _columns_of(self, is_kind: Callable[[str], bool]) -> list[pa.Array]:
-        columns = [_distinct(cells[:WITNESSES]) for cells in self.samples if is_text(cells)]
+        texts = (sample.strings for sample in self.samples.values() if is_text(sample.strings))
+        columns = [filled(pc.unique(cells[:WITNESSES])) for cells in texts]
         return [cells for cells in columns if all(map(is_kind, cells[:FIRST_CELLS].to_pylist()))]
-
-
-def _distinct(cells: pa.Array) -> pa.Array:
-    return without(pc.unique(cells), PLACEHOLDERS).drop_null()
 
 
 def _best_formats(distinct: pa.Array) -> list[str]:

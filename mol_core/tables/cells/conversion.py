@@ -11,13 +11,12 @@ import pyarrow.compute as pc
 
 from mol_core.errors import InputError, Option
 from mol_core.tables.cells.arrow_types import (
-    PLACEHOLDERS,
     as_text,
     example,
+    filled,
     is_text,
     plain,
     typed_among_text,
-    without,
 )
 from mol_core.tables.cells.clock import read_hours
 from mol_core.tables.cells.dates import ISO, read_dates
@@ -49,9 +48,8 @@ class Reading:
     decimal: Decimal = "point"
     date_format: str = ISO
     spellings: tuple[str, ...] = ()
-    code_suffix: str | None = None
     placeholders: tuple[float, ...] = ()
-    #: Whether an earlier table has settled the column's kind.
+    #: Whether an earlier table has settled the column's kind, and how its codes are spelled.
     settled: bool = False
 
     def take(self, chunk: pd.DataFrame) -> Values:
@@ -77,12 +75,8 @@ class Reading:
 
     def _values(self, written: pd.Series) -> np.ndarray:
         kind, dtype = self.column.kind, written.dtype
-        if (
-            kind == "number"
-            and not self.column.clock
-            and isinstance(dtype, np.dtype)
-            and dtype.kind in "iuf"
-        ):
+        numeric = isinstance(dtype, np.dtype) and dtype.kind in "iuf"
+        if numeric and kind == "number" and not self.column.clock:
             return np.asarray(written.to_numpy(np.float64, copy=True))
         cells = plain(written, self.missing)
         if cells.null_count == len(cells):
@@ -96,8 +90,8 @@ class Reading:
         return self._numbers(cells) if kind == "number" else self._booleans(cells)
 
     def _text(self, cells: pa.Array) -> Values:
-        if self.code_suffix is not None:
-            cells = pc.replace_substring_regex(cells, WHOLE_CODE, rf"\1{self.code_suffix}")
+        if self.settled and self.column.code_suffix is not None:
+            cells = pc.replace_substring_regex(cells, WHOLE_CODE, rf"\1{self.column.code_suffix}")
         if self.spellings:
             seen = pc.unique(cells).drop_null().to_pylist()
             check_spellings(self.column.name, [*self.spellings, *seen])
@@ -137,8 +131,7 @@ class Reading:
         return dates
 
     def _check_all_read(self, holds: str, text: pa.Array, unread: pa.Array) -> None:
-        left = without(text.filter(unread), PLACEHOLDERS).drop_null()
-        if len(left):
+        if len(left := filled(text.filter(unread))):
             raise self._contradiction(holds, left)
 
     def _contradiction(self, holds: str, cells: pa.Array) -> InputError:

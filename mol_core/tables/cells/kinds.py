@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mol_core.errors import InputError, Option
-from mol_core.tables.cells.arrow_types import PLACEHOLDERS, example, is_text, matches, without
+from mol_core.tables.cells.arrow_types import example, filled, is_text, matches
 from mol_core.tables.cells.clock import ANY_TIME
 from mol_core.tables.cells.conversion import BOOLEAN_WORDS, stray_cell
 from mol_core.tables.cells.dates import ANY_DATE, possible_formats, read_dates
@@ -42,7 +42,7 @@ def decide_kind(name: str, cells: pa.Array, written: pd.Series) -> Kind | Litera
         return "date"
     if not is_text(cells):
         return "number"
-    cells = without(cells, PLACEHOLDERS).drop_null()
+    cells = filled(cells)
     if not len(cells):
         return "text"
     if bare_numbers(cells) is not None:
@@ -58,9 +58,8 @@ def decide_kind(name: str, cells: pa.Array, written: pd.Series) -> Kind | Litera
     if _holds(name, "dates", cells, ANY_DATE) and _any_real_date(distinct):
         return "date"
     # A few cells such as 1:10 and 1:80 are ratios, and not times with a stray word.
-    if (len(distinct) > FEW or not matches(distinct, ANY_TIME).false_count) and _holds(
-        name, "times", cells, ANY_TIME
-    ):
+    maybe_times = len(distinct) > FEW or not matches(distinct, ANY_TIME).false_count
+    if maybe_times and _holds(name, "times", cells, ANY_TIME):
         return "time"
     _check_no_unit(name, distinct)
     return "text"
@@ -81,8 +80,8 @@ def _holds(name: str, what: str, cells: pa.Array, pattern: str) -> bool:
 
 def _any_real_date(distinct: pa.Array) -> bool:
     """Codes and times such as 18.00.00 can have the shape of a date."""
-    formats = (it for cell in distinct[:3].to_pylist() for it in possible_formats(cell))
-    return any(pd.notna(read_dates(distinct[:FEW], it)).mean() >= 0.5 for it in formats)
+    formats = (form for cell in distinct[:3].to_pylist() for form in possible_formats(cell))
+    return any(pd.notna(read_dates(distinct[:FEW], form)).mean() >= 0.5 for form in formats)
 
 
 def _check_one_currency(name: str, distinct: pa.Array) -> None:

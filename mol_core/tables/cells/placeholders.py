@@ -25,11 +25,10 @@ def declared_missing(recipe: Mapping[str, Any]) -> tuple[str, ...]:
 
 def as_categories(spellings: Sequence[str]) -> tuple[str, ...]:
     """With the spellings that typed cells of the same value have: -1.0 for -1."""
-    endings = {r"-?\d+": ".0", r"\d{4}-\d\d-\d\d": MIDNIGHT}
-    longer = [
-        cell + end for cell in spellings for it, end in endings.items() if re.fullmatch(it, cell)
-    ]
-    return (*spellings, *longer, *(it[:-2] for it in spellings if re.fullmatch(r"-?\d+\.0", it)))
+    endings = {r"-?\d+": ".0", r"\d{4}-\d\d-\d\d": MIDNIGHT}.items()
+    longer = [cell + end for cell in spellings for form, end in endings if re.fullmatch(form, cell)]
+    shorter = [cell.removesuffix(".0") for cell in spellings if re.fullmatch(r"-?\d+\.0", cell)]
+    return (*spellings, *longer, *shorter)
 
 
 def as_numbers(
@@ -65,7 +64,7 @@ def as_seconds(
     """Dates since 1970: in UTC, and in the zone of `dtype` if it has one."""
     zone = getattr(getattr(dtype, "pyarrow_dtype", dtype), "tz", None)
     dates = [pd.Timestamp(date) for cell in spellings for date in _date(cell, order)]
-    local = [it.tz_localize(zone, ambiguous=True, nonexistent="shift_forward") for it in dates]
+    local = [day.tz_localize(zone, ambiguous=True, nonexistent="shift_forward") for day in dates]
     return tuple(date.timestamp() for date in (*dates, *local))
 
 

@@ -18,13 +18,13 @@ LOGS = {
 
 def parquet_files(folder: Path) -> tuple[list[Path], list[Path]]:
     """The files that `pyarrow.dataset` finds: those in Parquet, and the others."""
-    partitions = list(takewhile(lambda it: "=" in it.name, [folder, *folder.parents]))
+    partitions = list(takewhile(lambda above: "=" in above.name, [folder, *folder.parents]))
     root = partitions[-1].parent if partitions else folder
     _check_no_log(root.parent if root.name == "data" else root)
     found = {file: _is_parquet(file) for file in _walk(folder, frozenset())}
     if not any(found.values()):
         raise InputError(f"The folder {folder.name!r} has no .parquet files. Name a file in it.")
-    return [it for it in found if found[it]], [it for it in found if not found[it]]
+    return [file for file in found if found[file]], [file for file in found if not found[file]]
 
 
 def _walk(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
@@ -50,7 +50,7 @@ def _is_parquet(file: Path) -> bool:
 def _check_no_log(folder: Path) -> None:
     for log, table in LOGS.items():
         if any(folder.glob(log)):
-            example = ", as in deltalake.DeltaTable(path).to_pandas()" * ("Delta" in table)
+            example = ", as in deltalake.DeltaTable(path).to_pandas()" if "Delta" in table else ""
             raise InputError(
                 f"The folder {folder.name!r} is {table}, whose files also hold deleted rows. Read "
                 f"it with its own library{example}, and pass that or save it as plain Parquet."

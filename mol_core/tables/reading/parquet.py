@@ -1,9 +1,8 @@
 """Parquet files, and folders of them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 from urllib.parse import unquote
 
 import pandas as pd
@@ -33,18 +32,17 @@ class RowGroups:
 
     path: Path
     groups: tuple[int, ...]
-    keys: tuple[tuple[str, str], ...]
+    keys: Mapping[str, str]
     categorical: frozenset[str]
 
     def read(self, names: Sequence[str]) -> Iterator[pd.DataFrame]:
-        keys = dict(self.keys)
-        stored = [name for name in names if name not in keys]
+        stored = [name for name in names if name not in self.keys]
         # This teaches Arrow the periods and intervals of pandas.
         pd.io.parquet.get_engine("pyarrow")
         with reading(self.path), pa.OSFile(str(self.path)) as stream:
             for batch in self._batches(stream, stored):
                 frame = from_arrow(batch)
-                for name, value in self.keys:
+                for name, value in self.keys.items():
                     frame[name] = "" if value == HIVE_NULL else value
                 for name in self.categorical.intersection(frame.columns):
                     frame[name] = frame[name].astype("category")
@@ -53,7 +51,7 @@ class RowGroups:
     def _batches(self, stream: pa.NativeFile, names: Sequence[str]) -> Iterator[pa.RecordBatch]:
         """Text comes as a dictionary first, which tells its size before it is spelled out."""
         whole = pq.ParquetFile(stream)
-        text = {it.name: it.type for it in whole.schema_arrow if it.type in TEXT_TYPES}
+        text = {field.name: field.type for field in whole.schema_arrow if field.type in TEXT_TYPES}
         step = limits.chunk_rows(len(whole.schema_arrow))
         for group in map(whole.metadata.row_group, self.groups):
             for column in map(group.column, range(group.num_columns)):
@@ -88,7 +86,7 @@ class RowGroups:
 
 def open_parquet(path: Path) -> RawTable:
     files, others = parquet_files(path) if path.is_dir() else ([path], [])
-    names: list[str] = []
+    names: tuple[str, ...] = ()
     pieces: list[RowGroups] = []
     rows, index, renamed = 0, frozenset[str](), False
     for file in files:
@@ -101,44 +99,31 @@ def open_parquet(path: Path) -> RawTable:
         folders = (part.partition("=") for part in file.relative_to(path).parts[:-1])
         keys = {unquote(key): unquote(value) for key, sign, value in folders if sign}
         keys = {key: value for key, value in keys.items() if key not in stored}
-        names = names or [*stored, *keys]
+        names = names or (*stored, *keys)
         if odd := sorted(set(names) ^ {*stored, *keys}):
             raise InputError(
                 f"{files[0].name!r} and {file.name!r} differ in the columns {listed(odd)}. "
                 "Keep one table in a folder."
             )
-        noted = _pandas_notes(file, parquet.schema_arrow)
-        index, renamed = index | noted.index_columns, renamed or noted.renamed
+        own_index, categorical, own_renamed = _pandas_notes(file, parquet.schema_arrow)
+        index, renamed = index | own_index, renamed or own_renamed
         runs = _runs(parquet.metadata)
-        pieces += [RowGroups(file, run, tuple(keys.items()), noted.categorical) for run in runs]
+        pieces += [RowGroups(file, run, keys, categorical) for run in runs]
         rows += parquet.metadata.num_rows
-    skipped = f"Skipped the files that are not Parquet: {listed(it.name for it in others)}."
-    return RawTable(
-        tuple(names),
-        tuple(names),
-        tuple(pieces),
-        (skipped,) if others else (),
-        likely_rows=rows,
-        index=index,
-        renamed=renamed,
-    )
+    skipped = f"Skipped the files that are not Parquet: {listed(file.name for file in others)}."
+    notices = (skipped,) if others else ()
+    return RawTable(names, names, pieces, notices, likely_rows=rows, index=index, renamed=renamed)
 
 
-class _Notes(NamedTuple):
-    index_columns: frozenset[str]
-    categorical: frozenset[str]
-    renamed: bool
-
-
-def _pandas_notes(file: Path, schema: pa.Schema) -> _Notes:
-    """What pandas wrote down about the frame that it saved."""
+def _pandas_notes(file: Path, schema: pa.Schema) -> tuple[frozenset[str], frozenset[str], bool]:
+    """The saved frame's index columns and categoricals, and whether a name was no string."""
     try:
         notes = schema.pandas_metadata or {}
         columns, levels = notes.get("columns", ()), notes.get("column_indexes", ())
-        return _Notes(
-            frozenset(it for it in notes.get("index_columns", ()) if isinstance(it, str)),
-            frozenset(it["name"] for it in columns if it["pandas_type"] == "categorical"),
-            any(it["pandas_type"] not in ("unicode", "string", "object") for it in levels),
+        return (
+            frozenset(name for name in notes.get("index_columns", ()) if isinstance(name, str)),
+            frozenset(each["name"] for each in columns if each["pandas_type"] == "categorical"),
+            any(level["pandas_type"] not in ("unicode", "string", "object") for level in levels),
         )
     except (ValueError, LookupError, TypeError, AttributeError):
         raise InputError(f"{file.name!r} has damaged pandas metadata. Save it again.") from None
@@ -146,7 +131,7 @@ def _pandas_notes(file: Path, schema: pa.Schema) -> _Notes:
 
 def from_arrow(table: pa.Table | pa.RecordBatch) -> pd.DataFrame:
     """Without the row labels that pandas may have stored."""
-    kept = [at for at, it in enumerate(table.schema.names) if not it.startswith(PANDAS_INDEX)]
+    kept = [at for at, name in enumerate(table.schema.names) if not name.startswith(PANDAS_INDEX)]
     plain = table.select(kept).replace_schema_metadata()
     return plain.to_pandas(use_threads=False, date_as_object=False, types_mapper=_nullable)
 

@@ -31,8 +31,8 @@ class RawTable:
 
     written: tuple[str, ...]
     names: tuple[str, ...]
-    pieces: tuple[Piece, ...]
-    notices: tuple[str, ...] = ()
+    pieces: Sequence[Piece]
+    notices: Sequence[str] = ()
     typed_by_hand: bool = False
     semicolons: bool = False
     spelled_by_us: frozenset[str] = frozenset()

@@ -50,12 +50,12 @@ def open_workbook(
         if any(isinstance(cell, float) and cell % 1 for cell in cells)
     )
     notices = [*chosen, *header.notices]
-    pieces = tuple(FramePiece(chunk) for chunk in data_rows([frame], notices))
+    pieces = [FramePiece(chunk) for chunk in data_rows([frame], notices)]
     return RawTable(
         header.written,
         names,
         pieces,
-        tuple(notices),
+        notices,
         typed_by_hand=True,
         spelled_by_us=fractions,
         sheet=sheet,
@@ -127,7 +127,6 @@ def _spelled(cell: object) -> str:
 
 def _check_size(path: Path) -> None:
     size = path.stat().st_size
-    parts: list[zipfile.ZipInfo] = []
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
             parts = archive.infolist()
