@@ -230,7 +230,9 @@ def test_scores_predict_and_the_card_agree_with_python_under_rules(run, screenin
     written = written.assign(group=written["group"].str.removeprefix("sex="))
     written = written.set_index(["measure", "group"]).sort_index()
     for row in [("recall", "f"), ("false_negatives", "m"), ("baseline_accuracy", "constant")]:
-        assert list(written.loc[row]) == pytest.approx(list(scores.loc[row]), nan_ok=True)
+        assert list(written.loc[row]) == pytest.approx(
+            list(scores.astype(float).loc[row]), nan_ok=True
+        )
     assert f"| {scores.value['weight', 'south/yes']:.0%} |" in card
     assert "| `selection_rate<=0.8` | holds with confidence |" in card
     assert said.err.split()[-1] in card and card.count("80 of 100") == 1

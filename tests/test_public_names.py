@@ -24,7 +24,7 @@ def names():
     """As the example of `Study` makes them."""
     table = DEMOS["screening"].table()
     study = mol_core.learn(table, target="diagnosis", per="clinic", model="linear", progress=False)
-    return PUBLIC | {"pd": pd, "table": table, "study": study}
+    return PUBLIC | {"__name__": "example", "pd": pd, "table": table, "study": study}
 
 
 @pytest.mark.parametrize("name", PUBLIC | METHODS)
@@ -38,6 +38,7 @@ def test_its_docstring_has_each_parameter_and_an_example_that_runs(
         missing = [key for key in inspect.signature(thing).parameters if key not in described]
         assert missing in ([], ["self"])
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(mol_core.Loss, "_custom", {})
     names["table"].to_csv("screening.csv", index=False)
     example = doctest.DocTestParser().get_doctest(text, dict(names), name, None, 0)
     failed, attempted = doctest.DocTestRunner().run(example)

@@ -204,7 +204,8 @@ def test_what_was_said_about_reading_the_files_is_shared_without_their_cells(tmp
     assert said <= leaks({"": " ".join(study.warnings).encode()})[""]
     found = outputs(study, study.pick(), tmp_path)
     assert leaks(found) == {}
-    assert found["card"].count(b"\n- ") == len(study.warnings)
+    details = zipfile.ZipFile(tmp_path / "model.zip").read("DETAILS.md")
+    assert details.count(b"\n- ") == len(study.warnings)
 
 
 def test_the_dates_of_a_column_that_only_orders_the_rows_stay_in_the_study(tmp_path):

@@ -120,7 +120,9 @@ class Decision:
         """Each measure that names no class of its own is about this one."""
         problem = record.problem
         if not problem.classes:
-            raise InputError(f"A number has no class to seek; drop {Option('positive')}.")
+            raise InputError(
+                f"This study predicts a number, so it has no class {positive!r} to seek."
+            )
         class_index(positive, problem.classes, problem.columns[problem.targets[0]])
 
         def about(quantity: Quantity) -> Quantity:

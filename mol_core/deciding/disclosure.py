@@ -117,7 +117,7 @@ class ForSharing(Disclosure):
         found |= {name.rpartition("/")[0] for name in problem.names}
         found |= {PureWindowsPath(recipe[key]).name for key in (*TABLES, *SHEETS) if key in recipe}
         columns = (problem.columns[name] for name in self._columns)
-        each = (self._texts(c.name) for c in columns if c.kind == "text" and not c.free_text)
+        each = (self._texts(c.name) for c in columns if c.categorical)
         return found.union(MISSING_SPELLINGS, PLACEHOLDERS, *each)
 
     def warning(self, warning: Message) -> Message:

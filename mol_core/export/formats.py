@@ -15,8 +15,9 @@ def obstacle(store: ModelStore, suffix: str, *, allow_rows: bool = False) -> str
             f"There is no {suffix!r} format; end the file's name in .joblib, .skops or .onnx, in "
             ".zip for a bundle, or in .html for the page."
         )
-    if suffix == "onnx" and store.record.encoder.words:
-        return "ONNX cannot split free text into words as this model does; use .joblib or .skops."
+    for part in store.record.encoder.parts if suffix == "onnx" else ():
+        if part.onnx_obstacle:
+            return part.onnx_obstacle
     if store.rows_held and not allow_rows:
         return Message(
             f"This model holds {store.rows_held:,} training rows, which anyone with the file could "

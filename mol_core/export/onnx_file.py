@@ -10,7 +10,7 @@ import pandas as pd
 from mol_core.deciding.calibration import score_note
 from mol_core.errors import InputError
 from mol_core.export.onnx_graph import build_graph, input_names
-from mol_core.measures.policies import Candidate, threshold_of
+from mol_core.measures.policies import Candidate
 from mol_core.record.joint_classes.store import ModelStore, agree
 
 # Enough to reach most leaves, in a few milliseconds.
@@ -20,7 +20,7 @@ CHECKED_ROWS = 500
 def onnx_bytes(store: ModelStore, candidate: Candidate) -> bytes:
     record, (model, policy) = store.record, candidate
     features, coefficients = store.feature_map(), store.parameters([model])[0]
-    graph = build_graph(record, features, coefficients, threshold_of(policy), store.support)
+    graph = build_graph(record, features, coefficients, policy, store.support)
     notes = {"model": candidate.id(record), "classes": json.dumps(record.summary.classes)}
     onnx.helper.set_model_props(graph, notes)
     graph.doc_string = score_note(record, model) or ""

@@ -13,6 +13,7 @@ from onnx import TensorProto, helper, numpy_helper
 from mol_core.learning.features.encoding import OneHot, Scaled
 from mol_core.learning.features.feature_map import FeatureMap, Kernel, Polynomial, Splines
 from mol_core.learning.features.trees import Trees
+from mol_core.measures.policies import Cutoff, Policy
 from mol_core.problem.links import LARGEST_EXPONENT, Link
 from mol_core.problem.support import UNBOUNDED, Support
 from mol_core.record.record import Record
@@ -68,7 +69,7 @@ def build_graph(
     record: Record,
     features: FeatureMap,
     coefficients: np.ndarray,
-    cutoff: float | None,
+    policy: Policy,
     support: Support,
 ) -> onnx.ModelProto:
     names, inputs, columns = input_names(record), [], []
@@ -83,7 +84,7 @@ def build_graph(
     if support != UNBOUNDED:
         raw = graph("Clip", raw, *support)
     if record.summary.classes:
-        outputs = _classes(graph, raw, record.summary.classes, cutoff)
+        outputs = _classes(graph, raw, record.summary.classes, policy)
     else:
         outputs = _number(graph, raw, record.link)
     return helper.make_model(
@@ -206,16 +207,16 @@ def _number(graph: _Graph, raw: str, link: Link) -> list[onnx.ValueInfoProto]:
 
 
 def _classes(
-    graph: _Graph, raw: str, classes: list[Any], cutoff: float | None
+    graph: _Graph, raw: str, classes: list[Any], policy: Policy
 ) -> list[onnx.ValueInfoProto]:
     if len(classes) == 2:
         raw = graph("Mul", raw, [0.0, 1.0])
     chances = graph("Softmax", raw, axis=1, name="probabilities")
-    if cutoff is None:
-        index = graph("ArgMax", raw, axis=1, keepdims=0)
-    else:
-        reached = graph("GreaterOrEqual", graph.columns(chances, np.array(1)), cutoff)
+    if isinstance(policy, Cutoff):
+        reached = graph("GreaterOrEqual", graph.columns(chances, np.array(1)), policy.threshold)
         index = graph("Cast", reached, to=TensorProto.INT64)
+    else:
+        index = graph("ArgMax", raw, axis=1, keepdims=0)
     labels = np.array(classes, dtype=object if isinstance(classes[0], str) else None)
     name = graph("Gather", labels, index, name="prediction")
     kind, info = helper.np_dtype_to_tensor_dtype(labels.dtype), helper.make_tensor_value_info

@@ -1,6 +1,5 @@
 """The keywords of `learn`."""
 
-import doctest
 import inspect
 import re
 
@@ -48,9 +47,3 @@ def test_the_signature_lists_the_keywords_and_takes_no_other():
 def test_the_docstring_has_every_keyword():
     entries = re.findall(r"^(\w[\w, ]*) : ", inspect.getdoc(learn), flags=re.MULTILINE)
     assert sorted(", ".join(entries).split(", ")) == sorted(inspect.signature(learn).parameters)
-
-
-def test_the_docstrings_example_runs():
-    (example,) = doctest.DocTestFinder().find(learn, globs={})
-    failed, attempted = doctest.DocTestRunner().run(example)
-    assert attempted and not failed

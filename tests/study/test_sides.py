@@ -282,7 +282,8 @@ def test_the_command(tmp_path, monkeypatch, capsys):
     rows().to_csv("t.csv", index=False)
     fit = ["fit", "t.csv", "--target", "y", "--per-side", "--out", "s"]
     assert main([*fit, "--model", "linear", "--teacher", "linear"]) == 0
-    assert "smoothed loss" in capsys.readouterr().err
+    assert "smoothed loss" in str(Study.load("s").bound)
+    assert "of the range" not in capsys.readouterr().err
     assert main(["export", "s", "--weights", "too low=4,too high=1", "--out", "m.joblib"]) == 0
     new = fresh()
     assert (joblib.load("m.joblib").predict(new) >= new["y"]).mean() == pytest.approx(0.8, abs=0.04)

@@ -11,7 +11,7 @@ from mol_core.analysis.card.markdown import block, bullets, code, codes, documen
 from mol_core.analysis.verdict import verdict_of
 from mol_core.deciding.assessment import Assessment
 from mol_core.deciding.disclosure import Disclosure
-from mol_core.learning.features.encoding import OneHot, Part
+from mol_core.learning.features.part import Part
 from mol_core.problem.holding_out.cases import FEWEST_CASES
 from mol_core.problem.holding_out.periods import periods_of
 from mol_core.problem.objectives import Objective
@@ -87,28 +87,17 @@ def _periods(record: Record, disclosure: Disclosure) -> list[str]:
     ]
 
 
-def _named(part: OneHot, disclosure: Disclosure) -> list[str]:
+def _named(part: Part, disclosure: Disclosure) -> list[str]:
     """The categories that the card may name. An older study's model knows rarer ones too."""
     return [cell for cell in part.categories if disclosure.cell(part.column.name, cell) == cell]
 
 
 def _expected(part: Part, disclosure: Disclosure) -> list[str]:
-    column = part.column
-    if column.free_text:
-        return [code(column.name), "free text", "any text, of any length; or empty"]
-    if isinstance(part, OneHot):
-        shown = _named(part, disclosure)[:CATEGORIES_SHOWN]
+    kind, cells = part.described
+    if shown := _named(part, disclosure)[:CATEGORIES_SHOWN]:
         more = len(part.categories) - len(shown)
-        cells = codes(shown) + f" and {more} more" * bool(more) if shown else "any text"
-    elif column.kind == "date":
-        cells = f"datetimes, or text in the format {code(column.date_format or 'ISO8601')}"
-    elif column.clock:
-        cells = "times such as 14:35, 14:35:07 or 2:35 PM"
-    elif column.kind == "boolean":
-        cells = "True and False, or 1 and 0"
-    else:
-        cells = "finite numbers" + (", or text with decimal commas" if column.decimal else "")
-    return [code(column.name), column.kind, cells]
+        cells = codes(shown) + (f" and {more} more" if more else "")
+    return [code(part.column.name), kind, cells]
 
 
 def _columns(store: ModelStore, disclosure: Disclosure) -> list[str]:
@@ -123,8 +112,7 @@ def _columns(store: ModelStore, disclosure: Disclosure) -> list[str]:
     if placeholders := declared_missing(record.summary.recipe):
         text.append(f"These cells count as missing too: {codes(placeholders)}.")
     for part in parts:
-        named = _named(part, disclosure) if isinstance(part, OneHot) else []
-        if named and (lost := lost_categories(named)):
+        if (named := _named(part, disclosure)) and (lost := lost_categories(named)):
             text.append(
                 f"Read {code(part.column.name)} as `predict.py` does: left to itself, "
                 f"`pandas.read_csv` loses {codes(lost[:CATEGORIES_SHOWN])}."

@@ -50,9 +50,10 @@ def explorer(page: Frame) -> None:
 
 
 def _on_arrival(page: Frame) -> View:
-    """An address that names a model is a whole decision. Others add to what this tab showed."""
+    """An address that chooses a model is a whole decision. Others add to what this tab showed."""
     address = linked()
-    return address if address.model else page.view.but(**address.fields)
+    chooses = address.fields.keys() & {"model", "weights", "best"}
+    return address if chooses else page.view.but(**address.fields)
 
 
 def _replies(page: Frame, requests: list[Json]) -> dict[str, Json]:

@@ -17,11 +17,10 @@ from scipy import special
 
 from mol_core.deciding.assessment import Assessment
 from mol_core.deciding.checking import rescoring
-from mol_core.deciding.checking.drift import drift, text_drift
+from mol_core.deciding.checking.drift import feature_drift
 from mol_core.deciding.checking.new_rows import doubts, open_for
 from mol_core.deciding.learn_then_test import BROKEN, UNMEASURED
 from mol_core.errors import InputError, listed
-from mol_core.learning.features.words import Words
 from mol_core.measures.definitions import MEASURES, RISK, measures_for
 from mol_core.measures.groups import ALL, objective_column
 from mol_core.measures.held_out import NewRows
@@ -198,11 +197,9 @@ class Check:
         parts = [part for part in self.shipped.record.encoder.parts if part.column.kind != "date"]
         parts = [part for part in parts if part.column.name != self.study.time]
         for part in parts:
-            name, cases = part.column.name, (before, now)
+            name = part.column.name
             cells = self.study.table[name].iloc[rows], self.frame[name].iloc[inside]
-            found = (
-                text_drift(part, *cells, cases) if isinstance(part, Words) else drift(*cells, cases)
-            )
+            found = feature_drift(part, *cells, (before, now))
             drifted = found.found(FALSE_ALARMS / len(parts))
             # Labels tell whether the model suffers from it.
             holds, state = None if self.labels else not drifted, DRIFTED if drifted else HOLDS

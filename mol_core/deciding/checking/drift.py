@@ -48,9 +48,6 @@ def feature_drift(part: Part, old: pd.Series, new: pd.Series, cases: tuple[Cases
     return Drift(largest.moved, len(drifts) * largest.chance)
 
 
-text_drift = feature_drift
-
-
 def _units(cases: Cases) -> float:
     """How many equal and independent rows these are worth."""
     weight = cases.by_unit.sum(axis=1)

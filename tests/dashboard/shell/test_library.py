@@ -51,7 +51,7 @@ def test_only_the_last_studies_stay_in_memory_and_no_unsaved_model_is_lost(studi
     for entry in library.entries().values():
         study = library.open(entry)
         payload_of(evaluator_of(study)).arrays(View())
-        _reliance(comparison_of(study, tuple(study.presets.values())[:2]), False)
+        _reliance(comparison_of(evaluator_of(study), tuple(study.presets.values())[:2]), False)
         records.append(weakref.ref(record_of(study)))
     del study
     assert [record() is not None for record in records] == [False] * 2 + [True] * OPEN_STUDIES

@@ -6,8 +6,8 @@ import { solve } from "../state/solving.js";
 import { stateOf } from "../steering/rules.js";
 
 async function download(store, format) {
-  const { id, note, view, scalarizer, bestAxis: best } = store;
-  const file = await store.server.ask("download", { ...scalarizer, format: format.key, view, best });
+  const { id, note, view } = store;
+  const file = await store.server.ask("download", { format: format.key, view });
   if (!file) return;
   const words = [...file.warnings, store.id === id && note].filter(Boolean).join(" ");
   if (words && format.model) store.say(words, file.warnings.length ? "error" : "info");

@@ -11,7 +11,7 @@ const WHERE = [
   ["some", "only where"],
 ];
 
-/** A name as `deciding/rules.py` reads it, whatever it holds. */
+/** A name as `measures/quantity.py` reads it, whatever it holds. */
 export const quoted = (name) => JSON.stringify(name);
 
 /** Its controls are built once: the server's reply may arrive while they are in use. */
