@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import mol_core
-from mol_core.demos import DEMOS
+from mol_core.demos.catalog import DEMOS
 
 PUBLIC = {name: getattr(mol_core, name) for name in mol_core.__all__}
 METHODS = {

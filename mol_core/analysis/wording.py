@@ -1,5 +1,7 @@
 """A choice's numbers as text, and what is promised about them, for the card and other summaries."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from mol_core.deciding.assessment import Assessment
@@ -40,12 +42,12 @@ def risk_texts(chosen: Assessment) -> pd.DataFrame:
 
 
 def measure_texts(chosen: Assessment) -> pd.DataFrame:
-    """A row per target, and measure that is brief or that the decision names."""
+    """What the decision names, and then the brief measures. Of several groups, the worst."""
     rows = []
-    for quantity in chosen.quantities(brief=True):
-        table = chosen.table(quantity)
-        for at, group in enumerate(table.groups):
-            value, low, high = table.ends.at(at, 0)
-            numbers = quantity.shown(value), quantity.span(low, high), f"{table.cases[at, 0]:,}"
-            rows.append((str(quantity), group.name, *numbers))
+    for quantity in dict.fromkeys([*chosen.reported, *chosen.quantities(brief=True)]):
+        group, (value, low, high), cases = chosen.summary(quantity)
+        name = str(replace(chosen.disclosure.quantity(quantity), by=None))
+        if not quantity.between and len(chosen.table(quantity).groups) > 1:
+            group += f", the worst by {quantity.by or 'target'}"
+        rows.append((name, group, quantity.shown(value), quantity.span(low, high), f"{cases:,}"))
     return pd.DataFrame(rows, columns=["Measure", "Rows", "Measured", "95% interval", "Cases"])

@@ -18,6 +18,7 @@ from mol_core.errors import SEVERITIES, Message, caution
 from mol_core.measures.definitions import MEASURES, RISK, measures_for
 from mol_core.measures.evaluator import Evaluator
 from mol_core.measures.groups import ALL
+from mol_core.measures.intervals import Interval
 from mol_core.measures.measure_table import MeasureTable
 from mol_core.measures.policies import Candidate, Candidates
 from mol_core.measures.quantity import Quantity
@@ -89,12 +90,15 @@ class Assessment:
         return np.asarray(weights / weights.sum())
 
     @property
-    def _named(self) -> list[Quantity]:
+    def reported(self) -> list[Quantity]:
+        """What it names besides its rules."""
         decision = self.decision
-        named = [*(rule.quantity for rule in decision.rules), *filter(None, [decision.best])]
-        if decision.costs:
-            named.append(Quantity("money", costs=decision.costs, of_class=decision.positive))
-        return [*named, *self.watched]
+        money = Quantity("money", costs=decision.costs, of_class=decision.positive)
+        return [*filter(None, [decision.best, money if decision.costs else None]), *self.watched]
+
+    @property
+    def _named(self) -> list[Quantity]:
+        return [*(rule.quantity for rule in self.decision.rules), *self.reported]
 
     @property
     def named_columns(self) -> list[str]:
@@ -122,24 +126,27 @@ class Assessment:
             # Money needs costs, and a side's risk is its excess or its shortfall.
             if measure.prices is None and not (measure.key == RISK.key and problem.sided.all())
         ]
-        found += [each for each in named if brief or MEASURES[each.key].prices is not None]
+        found += [quantity for quantity in named if MEASURES[quantity.key].prices is not None]
         if count > 2:
             found = [q for q in found if q.of_class is not None or not MEASURES[q.key].of_a_class]
         return list({str(quantity): quantity for quantity in found}.values())
+
+    def summary(self, quantity: Quantity, side: int | None = None) -> tuple[str, Interval, int]:
+        """The column of a gap or a ratio, or else the worst group; its value, and its cases."""
+        table = self.table(quantity)
+        if quantity.between:
+            return str(quantity.by), table.interval().at(0), table.cases.sum()
+        worst = table.worst(table.ends.value, side)[0]
+        return self.disclosure.names(table)[worst], table.ends.at(worst, 0), table.cases[worst, 0]
 
     @cached_property
     def rules(self) -> list[RuleState]:
         rules, found = self.decision.rules, []
         test = LearnThenTest(self.evaluator, rules, self.decision.confidence)
         for rule, state in zip(rules, test.states(self.alone)[:, 0].tolist(), strict=True):
-            table = self.table(rule.quantity)
-            group, cases = str(rule.quantity.by), table.cases.sum()
-            if not rule.quantity.between:
-                worst = table.worst(table.measured.value, rule.side)[0]
-                group, cases = self.disclosure.names(table)[worst], table.cases[worst, 0]
-            (value,), (low,), (high,) = table.interval(rule.side)
-            shown = self.disclosure.rule(rule)
-            found.append(RuleState(shown, state, group, value, low, high, cases, table.left_out))
+            group, ends, cases = self.summary(rule.quantity, rule.side)
+            shown, left_out = self.disclosure.rule(rule), self.table(rule.quantity).left_out
+            found.append(RuleState(shown, state, group, *ends, cases, left_out))
         return found
 
     def standing(self) -> Iterator[str]:

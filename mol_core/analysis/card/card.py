@@ -87,10 +87,14 @@ def _measured(chosen: Assessment) -> list[str]:
     basis = f"of this very model, on the {labels} of the test table"
     if not record.summary.tested:
         basis = f"{wording.how_measured(record)} on {labels}, so of the procedure and not this file"
-    pool = " A selection rate needs no labels, and is of the whole pool." * record.link.classifies
+    text = f"These values are {basis}."
+    if len(classes := record.summary.classes) == 2:
+        text += f" Unless a measure names a class, it is of {code(classes[1])}."
+    if classes:
+        text += " A selection rate needs no labels, and is of the whole pool."
     estimated = "the teachers' pseudo-labels" if record.taught else "the training labels themselves"
     return [
-        f"These values are {basis}.{pool} {code(SCORES)} has all measures by group, and baselines. "
+        f"{text} {code(SCORES)} has all measures by group, and baselines. "
         f"There a group of fewer than {FEWEST_CASES} cases is numbered, so as to name nobody.",
         _table(wording.measure_texts(chosen).head(MOST_MEASURES)),
         "The objectives' risks judge the scores, whatever the cutoff. Only their intervals allow "

@@ -11,6 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 from mol_core import Study
+from tests.choices import paperwork
 from tests.dashboard.conftest import press
 from tests.dashboard.explore.browsing import (
     add_rule,
@@ -51,7 +52,7 @@ def test_the_page_decides_as_python_does(page, server, tables, tmp_path):
     )
     said = joblib.load(download(page, tmp_path)).predict(tables["four"])
     np.testing.assert_array_equal(said, choice.pipeline.predict(tables["four"]))
-    card = zipfile.ZipFile(download(page, tmp_path, "Bundle (.zip)")).read("MODEL_CARD.md").decode()
+    card = paperwork(zipfile.ZipFile(download(page, tmp_path, "Bundle (.zip)")))
     assert f"| `{RECALL}` | holds with confidence |" in card and "best `accuracy`" in card
     assert all(f"| {it:.0%} |" in card for it in weight_sliders(page, study).values())
 

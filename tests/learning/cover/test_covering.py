@@ -6,7 +6,7 @@ import pytest
 
 from mol_core import learn
 from mol_core.front.scalarizers import corners
-from mol_core.study.study import record_of
+from mol_core.study.study import evaluator_of, record_of
 from tests.simulations import groups, quick, risks
 
 
@@ -21,7 +21,7 @@ def true_gaps(study, draws=400):
     rng = np.random.default_rng(5)
     mixes = np.vstack([rng.dirichlet([alpha] * count, draws // 2) for alpha in (1, 0.2)])
     weights = mixes @ corners(count, 0.01)
-    with study._solver.solving() as solver:
+    with evaluator_of(study).solver.solving() as solver:
         optimal = (weights * solver.solve(weights).risks).sum(axis=1)
     return ((weights @ risks(study).T).min(axis=1) - optimal) / (weights @ record.scales.span)
 
@@ -106,7 +106,7 @@ def test_the_reduced_basis_is_near_the_exact_solves():
     study = quick(groups(3, rows=300), target="y", per="group", model="smooth", max_models=12)
     record = record_of(study)
     weights = np.random.default_rng(0).dirichlet([1, 1, 1], 80) @ corners(3, 0.01)
-    with study._solver.solving() as solver:
+    with evaluator_of(study).solver.solving() as solver:
         rough, exact = (solver.solve(weights, slack) for slack in (np.inf, 0.0))
     assert np.isinf(rough.slack).all()
     assert (weights * (rough.risks - exact.risks)).sum(
