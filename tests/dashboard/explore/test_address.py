@@ -75,6 +75,13 @@ def test_a_reload_and_a_pin_bring_the_whole_decision_back(page, server):
     press(page, "ours")
     is_back()
 
+    # Loading Compare's address starts a new session, which knows only what the address says.
+    page.get_by_role("link", name="Compare").first.click()
+    page.wait_for_function("location.search.includes('view=')")
+    page.reload()
+    page.get_by_role("button", name="Open model 1 in Explore").click()
+    is_back()
+
 
 def test_a_limit_in_a_link_holds_on_the_page_and_in_its_file(page, server, tmp_path):
     cap = Study.load(server.folder / "two").pick().estimated["north"]
