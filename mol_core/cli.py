@@ -176,7 +176,7 @@ def _reading(parser: argparse.ArgumentParser) -> None:
     add("--decimal", choices=["point", "comma"], help="the decimal mark")
     add("--dates", choices=["day-first", "month-first"], help="the order in 01/02/2024")
     add("--text", **COLUMNS, help="read this column as categories; repeatable")
-    add("--header", metavar="NAME,...", type=lambda it: it.split(","), help="if the file has none")
+    add("--header", metavar="NAME,...", type=lambda s: s.split(","), help="if the file has none")
     add("--sheet", metavar="NAME", help="a workbook's sheet")
     add("--encoding", metavar="NAME", help="if not UTF-8, UTF-16 or Windows-1252, such as cp1250")
 

@@ -98,12 +98,16 @@ def parts_of(message: object) -> list[str | Option]:
 
 def spelled(message: object, spelling: Callable[[Option], str]) -> str:
     """An error or any text, in one front end's words."""
-    return "".join(spelling(it) if isinstance(it, Option) else it for it in parts_of(message))
+    return "".join(
+        spelling(part) if isinstance(part, Option) else part for part in parts_of(message)
+    )
 
 
 def from_json(parts: Iterable[str | list[Any]], severity: str = NOTE) -> Message:
     """The message whose `parts_of` went through JSON."""
-    return Message(*(it if isinstance(it, str) else Option(*it) for it in parts), severity=severity)
+    return Message(
+        *(part if isinstance(part, str) else Option(*part) for part in parts), severity=severity
+    )
 
 
 def cause_of(error: Exception) -> str:

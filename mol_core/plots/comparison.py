@@ -33,7 +33,8 @@ def _series(at: int, name: str, **trace: object) -> go.Scatter:
 
 def _ticks(labels: Sequence[object], width: int = LONGEST_TICK) -> dict[str, object]:
     """Categories lie at 0, 1, 2, so that two names that are cut to the same stay apart."""
-    return {"tickvals": list(range(len(labels))), "ticktext": [_short(it, width) for it in labels]}
+    short = [_short(label, width) for label in labels]
+    return {"tickvals": list(range(len(labels))), "ticktext": short}
 
 
 def _dodge(at: int, count: int) -> float:

@@ -25,7 +25,7 @@ def front_figure(
     named = front.set_index("model").loc[[presets["Balanced"]]].reset_index()
 
     def trace(frame: pd.DataFrame, kind: str, name: str, role: str, **style: object) -> go.Scatter:
-        x, y = (frame[f"{kind}.{it}"] for it in names)
+        x, y = (frame[f"{kind}.{name}"] for name in names)
         line = {"color": ROLES[role]}
         return go.Scatter(x=x, y=y, name=name, line=line, hovertext=frame.get("model"), **style)
 
@@ -48,8 +48,8 @@ def _bars(frame: pd.DataFrame, name: str) -> dict[str, pd.Series]:
 
 def _parallel(front: pd.DataFrame, risks: Mapping[str, str]) -> go.Figure:
     axes = [
-        {"label": plotly_text(shortened(it, LONGEST_NAME)), "values": front[f"measured.{it}"]}
-        for it in risks
+        {"label": plotly_text(shortened(name, LONGEST_NAME)), "values": front[f"measured.{name}"]}
+        for name in risks
     ]
     lines = go.Parcoords(dimensions=axes, line={"color": ROLES["measured"]})
     title = f"Measured {' and '.join(dict.fromkeys(risks.values()))}; a line is a model"

@@ -105,7 +105,9 @@ class Record:
             for key in ("ids", "weights", "estimated", "exact")
         )
         sizes = [len(self.archive.array(name, "ids")) for name in names]
-        batch = np.repeat([it.removeprefix("models-").removesuffix(".npz") for it in names], sizes)
+        batch = np.repeat(
+            [name.removeprefix("models-").removesuffix(".npz") for name in names], sizes
+        )
         position = np.concatenate([np.arange(size) for size in sizes])
         return Models(ids.tolist(), weights, estimated, exact, batch, position)
 

@@ -21,10 +21,10 @@ def merged(warnings: Iterable[str], columns: Collection[str]) -> list[Message]:
 
 
 def _merged(group: list[str], columns: set[str]) -> list[Message]:
-    names = [[name for name in QUOTED.findall(it) if name in columns] for it in group]
+    names = [[name for name in QUOTED.findall(text) if name in columns] for text in group]
     others = [[name for name in own if name not in names[0]] for own in names[1:]]
     # One that names no other column has something of its own to say.
     apart = [it for it, own in zip(group[1:], others, strict=True) if not own]
     more = ", ".join(dict.fromkeys(name for own in others for name in own))
     first = Message(group[0], f" Likewise {more}." if more else "", severity=severity_of(group[0]))
-    return [first, *(Message(it, severity=severity_of(it)) for it in apart)]
+    return [first, *(Message(text, severity=severity_of(text)) for text in apart)]

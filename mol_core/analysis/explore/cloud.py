@@ -29,5 +29,5 @@ def cloud_of(store: ModelStore, models: np.ndarray) -> Cloud:
     drawn = rng.permutation(distinct)[:MOST_DOTS]
     rows, labels = rows[drawn], labels[drawn]
     chunks = model_chunks(models, len(held_out.rows))
-    covered = np.vstack([store.held_out(it)[rows, 0].T >= labels for it in chunks])
+    covered = np.vstack([store.held_out(chunk)[rows, 0].T >= labels for chunk in chunks])
     return Cloud(held_out.rows[rows], labels, covered)

@@ -50,13 +50,13 @@ class _Bins:
 
 def has_curves(problem: Problem) -> bool:
     """One curve needs one output, and a teacher's needs labels that are not a fixed class."""
-    plain = problem.outputs == 1 and not any(it.by_class for it in problem.objectives)
+    plain = problem.outputs == 1 and not any(objective.by_class for objective in problem.objectives)
     return plain and bool(curved_features(problem))
 
 
 def curved_features(problem: Problem) -> list[str]:
-    plain = (it for it in problem.features if not it.free_text)
-    return [it.name for it in plain if it.kind != "text" or len(problem.shared(it.name))]
+    plain = (each for each in problem.features if not each.free_text)
+    return [each.name for each in plain if each.kind != "text" or len(problem.shared(each.name))]
 
 
 def curves(store: ModelStore, pool: Labeling, feature: str, count: int) -> Curves:

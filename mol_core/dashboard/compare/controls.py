@@ -56,7 +56,7 @@ def pick_model(pinned: PinnedModels, key: str, label: str, but: int | None = Non
     """It goes by the id, so that it stays the same model under another name."""
     among = [at for at in range(len(pinned.names)) if at != but]
     names = [pinned.names[at] for at in among]
-    return among[pick(pinned, key, label, names, values=[pinned.models[it] for it in names])]
+    return among[pick(pinned, key, label, names, values=[pinned.models[name] for name in names])]
 
 
 def pick_class(pinned: PinnedModels, key: str) -> int:
@@ -70,7 +70,8 @@ def segments(pinned: PinnedModels, key: str, label: str, texts: Mapping[str, str
 
 
 def pick_measure(pinned: PinnedModels, key: str, measures: Sequence[Measure]) -> Measure:
-    return measures[segments(pinned, key, "Measure", {it.key: it.label for it in measures})]
+    labels = {measure.key: measure.label for measure in measures}
+    return measures[segments(pinned, key, "Measure", labels)]
 
 
 def download(pinned: PinnedModels, text: str, csv: Any, name: str, kind: Any = "secondary") -> None:

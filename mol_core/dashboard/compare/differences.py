@@ -53,7 +53,7 @@ def _behavior(pinned: PinnedModels) -> None:
         literal.caption("The average, with every row given the same value in that column.")
         with controls.toolbar():
             columns = comparison.record.problem.columns
-            curved = [it for it in found.features if not columns[it].free_text]
+            curved = [name for name in found.features if not columns[name].free_text]
             feature = curved[controls.pick(pinned, "feature", "Column", curved)]
             output = controls.pick_class(pinned, "output") if classes else 0
         unit = "Mean prediction"
@@ -75,7 +75,7 @@ def _words(pinned: PinnedModels, found: words.TopWords) -> None:
     cards = []
     for side, title in enumerate(found.sides):
         pairs = zip(found.top[:, side], found.pull[:, side], strict=True)
-        listed = [", ".join(found.words[it] for it in top[pull > 0]) for top, pull in pairs]
+        listed = [", ".join(found.words[at] for at in top[pull > 0]) for top, pull in pairs]
         rows = [
             [markup.named(at, name), escape(listed[at])] for at, name in enumerate(pinned.names)
         ]

@@ -55,7 +55,7 @@ class BarScale:
     @classmethod
     def around(cls, values: Iterable[float], *, centered: bool = False) -> "BarScale":
         """From 0, or with 0 in the middle."""
-        reach = max((abs(it) for it in values if np.isfinite(it)), default=0) or 1
+        reach = max((abs(value) for value in values if np.isfinite(value)), default=0) or 1
         return cls(-reach if centered else 0, reach)
 
     def place(self, value: float) -> float:
@@ -84,7 +84,7 @@ def card(title: str, aside: str, head: Sequence[str], rows: Iterable[Sequence[st
     """`title` and the cells of `rows` are HTML, and `aside` and `head` are text."""
     columns = "".join(f'<th scope="col">{escape(text)}</th>' for text in head)
     body = "".join(
-        f'<tr><th scope="row">{first}</th>{"".join(f"<td>{it}</td>" for it in cells)}</tr>'
+        f'<tr><th scope="row">{first}</th>{"".join(f"<td>{cell}</td>" for cell in cells)}</tr>'
         for first, *cells in rows
     )
     return (
@@ -94,4 +94,5 @@ def card(title: str, aside: str, head: Sequence[str], rows: Iterable[Sequence[st
 
 
 def grid(cards: Iterable[str], kind: str) -> str:
-    return f'<div class="cards {kind}">{"".join(f"<section>{it}</section>" for it in cards)}</div>'
+    sections = "".join(f"<section>{card}</section>" for card in cards)
+    return f'<div class="cards {kind}">{sections}</div>'

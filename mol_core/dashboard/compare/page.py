@@ -43,7 +43,7 @@ def compare(page: Frame) -> None:
     shown = {
         label: tab for label, tab in TABS.items() if pinned.comparison.classes or tab != mistakes
     }
-    tabs = st.tabs(list(shown), **controls.linked(pinned, "tab", {it: it for it in shown}))
+    tabs = st.tabs(list(shown), **controls.linked(pinned, "tab", {tab: tab for tab in shown}))
     for tab, show in zip(tabs, shown.values(), strict=True):
         if tab.open:
             with tab:

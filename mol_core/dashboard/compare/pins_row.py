@@ -91,7 +91,9 @@ def _adder(pinned: PinnedModels) -> None:
             return
         # Also those that are shown, or that share a model with another name.
         known = landmarks(pinned.comparison.record) | suggested | dict(pinned.models)
-        begun = (it for it in (*offered, *known) if it.casefold().startswith(typed.casefold()))
+        begun = (
+            name for name in (*offered, *known) if name.casefold().startswith(typed.casefold())
+        )
         typed = typed if typed in known else next(begun, typed)
         try:
             model = offered.get(typed) or known.get(typed) or pinned.page.study.choice(typed).id

@@ -41,10 +41,9 @@ def side_by_side(pinned: PinnedModels) -> None:
     lead = f"Against {markup.named(reference, names[reference])}"
     st.html(f'<div class="verdicts"><p>{lead}</p><ul>{"".join(lines)}</ul></div>')
     # Rates share one scale. Other measures may have another size in each objective.
-    scales = [_scale(found if measure.percent else [it], reference) for it in found]
-    cards = (
-        _card(it, scale, measure, names, reference) for it, scale in zip(found, scales, strict=True)
-    )
+    scales = [_scale(found if measure.percent else [contrast], reference) for contrast in found]
+    scaled = zip(found, scales, strict=True)
+    cards = (_card(contrast, scale, measure, names, reference) for contrast, scale in scaled)
     st.html(markup.grid(cards, "contrasts"))
     literal.caption(
         f"{_about(pinned, measure)}{wording.measurement(record, measure=measure)} A thick bar is "

@@ -70,8 +70,8 @@ class EstimatorStore(ModelStore):
 
     def packages(self, model: int) -> list[str]:
         estimator, homes = self.parameters([model])[0], packages_distributions()
-        modules = [type(it).__module__ for it in (estimator, *estimator.get_params().values())]
-        return [package for it in modules for package in homes.get(it.partition(".")[0], [])]
+        modules = [type(step).__module__ for step in (estimator, *estimator.get_params().values())]
+        return [package for name in modules for package in homes.get(name.partition(".")[0], [])]
 
     def training_data(self) -> str:
         return "Whether the file holds training rows depends on your estimator."
