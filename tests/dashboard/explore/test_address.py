@@ -55,6 +55,7 @@ def test_a_reload_and_a_pin_bring_the_whole_decision_back(page, server):
         expect(page.locator(".ps-constraints")).to_contain_text(lock)
         expect(page.locator(".ps-rules")).to_contain_text("Recall at least 70%")
         expect(missed).to_have_value("5")
+        expect(page.get_by_text(re.compile(r"having picked it\.$"))).to_be_visible()
         assert (shown_model(page), query(page), weight_values(page)) == (model, asked, positions)
 
     page.reload()
@@ -103,7 +104,7 @@ def test_rows_that_are_left_out_are_named_under_the_rule_and_the_numbers(page, s
     front = json.loads(sent)
     front["rules"][0]["leftOut"] = "12 rows with no site are left out"
     for axis in front["sheets"][front["measure"]]:
-        axis["leftOut"] = "3 rows with no age are left out"
+        axis["leftOut"] = "3 rows with no age are left out."
     file.write_text(text.replace(sent, json.dumps(front)), "utf-8")
 
     page.goto(file.as_uri())

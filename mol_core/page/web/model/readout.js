@@ -40,7 +40,7 @@ export function readout(store) {
     const caveat = store.axes.every((axis) => axis.power)
       ? "The intervals hold for all models at once."
       : "Each interval is for one model, and does not allow for having picked it.";
-    const leftOut = new Set(store.axes.map((axis) => axis.leftOut?.replace(/\.?$/, ".")));
+    const leftOut = new Set(store.axes.map((axis) => axis.leftOut));
     write(legend, [estimates && estimate, measurement, caveat, ...leftOut].filter(Boolean).join(" "));
   });
   store.on("axes choice", () => {
