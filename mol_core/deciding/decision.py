@@ -15,7 +15,7 @@ from mol_core.front.scalarizers import RULES, SCALES, Scale
 from mol_core.measures.definitions import RISK, measure_of
 from mol_core.measures.policies import PLAIN, Candidate, Policy
 from mol_core.measures.quantity import Quantity, exactly
-from mol_core.problem.values import class_index, one_or_many
+from mol_core.problem.values import one_or_many
 from mol_core.record.record import Record
 
 CONFIDENCE = 0.9
@@ -123,7 +123,7 @@ class Decision:
             raise InputError(
                 f"This study predicts a number, so it has no class {positive!r} to seek."
             )
-        class_index(positive, problem.classes, problem.columns[problem.targets[0]])
+        problem.class_index(positive)
 
         def about(quantity: Quantity) -> Quantity:
             open_ = quantity.of_class is None and measure_of(problem, quantity.key).of_a_class

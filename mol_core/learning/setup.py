@@ -136,7 +136,7 @@ def set_up(
     shared = {
         column.name: shared_cells(problem.table[column.name][seen], problem.cases[seen])
         for column in problem.features
-        if column.kind == "text" and not column.free_text
+        if column.categorical
     }
     encoder = fit_encoder(problem.table[seen], problem.features, shared, mapper)
     encoded = encoder.transform(problem.table, np.float32, mapper)

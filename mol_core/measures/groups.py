@@ -15,7 +15,7 @@ from mol_core.errors import InputError, listed
 from mol_core.measures.definitions import RISK, Measure
 from mol_core.measures.quantity import Quantity
 from mol_core.problem.problem import Problem
-from mol_core.problem.values import class_index, distinct, matching, value_of
+from mol_core.problem.values import distinct, matching, value_of
 from mol_core.tables.columns import Column
 
 # Each group needs labels of its own, and all pairs of them are compared. Further ones share one.
@@ -206,8 +206,7 @@ def _positive(
     if quantity.of_class is not None:
         if not measure.of_a_class:
             raise InputError(f"{quantity.key} is not about one class; drop it, or use recall.")
-        column = problem.columns[problem.objectives[k].target]
-        return class_index(quantity.of_class, problem.classes, column)
+        return problem.class_index(quantity.of_class, problem.objectives[k].target)
     if len(problem.classes) == 2:
         return 1
     own = only_class(problem, k) if apart else None

@@ -73,10 +73,8 @@ class MeasureTable:
         measure, pseudo = self.measure, self._study.pseudo
         if measure.label_free:
             return self.measured
-        subjects, (measured, variance, units) = (
-            list(map(pseudo.subject, self.groups)),
-            self.measured,
-        )
+        subjects = list(map(pseudo.subject, self.groups))
+        measured, variance, units = self.measured
         value = self._moments(pseudo, subjects)[0]
         if measure.noise and TEACHER in pseudo.record.summary.baselines:
             noise = np.nan_to_num(self.baseline(TEACHER).value)

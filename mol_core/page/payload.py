@@ -121,8 +121,8 @@ class Payload:
 
     def _curve_json(self, feature: str) -> Json:
         found = teacher_curves.curves(self.store, self._sample, feature, self.count)
-        classes, targets = self.record.summary.classes, {o.target for o in self.record.objectives}
-        output = targets.pop() if len(targets) == 1 else "prediction"
+        classes, targets = self.record.summary.classes, self.record.problem.targets
+        output = targets[0] if len(targets) == 1 else "prediction"
         return {
             "feature": found.feature.name,
             "dates": found.feature.kind == "date",
@@ -163,10 +163,8 @@ class Payload:
         """With its scalarizer, a preset can be picked again within rules and locks."""
         record, risks, offered = self.record, self.models.estimated, self.models.offered
         bend = offered[knee(risks[offered], risks[: len(record.names)])]
-        ids, known = (
-            record.presets | {wording.KNEE: self.models.ids[bend]},
-            record.preset_scalarizers,
-        )
+        ids = record.presets | {wording.KNEE: self.models.ids[bend]}
+        known = record.preset_scalarizers
         known[wording.KNEE] = replace(known["Average"], weights=self.models.weights[bend])
         return [
             {"name": name, "model": ids[name], "hint": wording.PRESET_HINTS[name]}

@@ -30,9 +30,8 @@ MODEL_NAMES = {"linear": "linear", "polynomial": "polynomial", "smooth": "smooth
 
 def description(record: Record) -> str:
     """One line under the title of a study that has no description of its own."""
-    objectives = record.objectives
-    targets = " and ".join(dict.fromkeys(f"“{objective.target}”" for objective in objectives))
-    return f"One model that predicts {targets} has to serve {len(objectives)} objectives."
+    targets = " and ".join(f"“{target}”" for target in record.problem.targets)
+    return f"One model that predicts {targets} has to serve {len(record.names)} objectives."
 
 
 def estimate(record: Record) -> str:

@@ -210,16 +210,20 @@ class Problem:
     def any_label(self) -> np.ndarray:
         return np.any([self.labeled(target) for target in self.labels], axis=0)
 
+    def class_index(self, value: Any, target: str | None = None) -> int:
+        """Of a class as a user names it, read as a cell of this target or else of the first."""
+        return class_index(value, self.classes, self.columns[target or self.targets[0]])
+
     def costs(self, k: int) -> np.ndarray | None:
         """How much each class counts in objective k, or None if the class does not matter."""
-        objective, column = self.objectives[k], self.columns[self.objectives[k].target]
+        objective = self.objectives[k]
         if not objective.by_class:
             return None
         if objective.class_costs is None:
-            return np.eye(len(self.classes))[class_index(objective.of_class, self.classes, column)]
+            return np.eye(len(self.classes))[self.class_index(objective.of_class, objective.target)]
         costs = np.ones(len(self.classes))
         for value, cost in objective.class_costs.items():
-            costs[class_index(value, self.classes, column)] = cost
+            costs[self.class_index(value, objective.target)] = cost
         return costs
 
     def class_factors(self, t: int, among: np.ndarray) -> np.ndarray | None:

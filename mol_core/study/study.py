@@ -25,7 +25,6 @@ from mol_core.learning.progress import Progress, reporting
 from mol_core.measures.evaluator import Evaluator
 from mol_core.measures.groups import columns_to_group_by
 from mol_core.measures.policies import Candidate, Cutoff
-from mol_core.problem.values import class_index
 from mol_core.record import folder as folders
 from mol_core.record.joint_classes.store import ModelStore
 from mol_core.record.opening import lost_by_replacing, opened
@@ -314,7 +313,7 @@ class Study:
         if of_class is not None:
             if not classes:
                 raise InputError("This study predicts a number, which has no class; drop of_class.")
-            sought = [classes[class_index(of_class, classes, problem.columns[problem.targets[0]])]]
+            sought = [classes[problem.class_index(of_class)]]
         each = (audits(comparison, t, own, column) for t, own in product(problem.targets, sought))
         return audit_table(chain(*each), names)
 

@@ -50,11 +50,8 @@ def auditing(pinned: PinnedModels) -> None:
 def _card(found: Audit, scale: markup.BarScale, model: int, name: str) -> str:
     table, rows, percent = found.table, [], found.table.measure.percent
     for at in found.groups:
-        ends, count, cases = (
-            table.ends.at(at, model),
-            len(table.subjects[at].rows),
-            table.cases[at, model],
-        )
+        ends = table.ends.at(at, model)
+        count, cases = len(table.subjects[at].rows), table.cases[at, model]
         size = f"{count:,} row{'s' * int(count != 1)}"
         size = size if cases == count else f"{cases:,} of {size} count"
         value = markup.stacked(markup.number(ends[0], percent), markup.span(ends, percent))

@@ -93,8 +93,8 @@ class Check:
         notes = [*table.notices, *doubts(record, self.frame)]
         if not inside.all():
             notes.append(f"{(~inside).sum():,} rows belong to no objective and were left out.")
-        ruled = filter(None, (self._table(rule.quantity) for rule in shipped.decision.rules))
-        notes += filter(None, (own.left_out_note for own in ruled))
+        self._ruled = {rule: self._table(rule.quantity) for rule in shipped.decision.rules}
+        notes += filter(None, (own.left_out_note for own in self._ruled.values() if own))
         self.notes = merged(notes, old.columns)
 
     @cached_property
@@ -107,6 +107,11 @@ class Check:
 
     def table(self) -> pd.DataFrame:
         return pd.DataFrame(self.lines).drop(columns="quantity").astype({"holds": "boolean"})
+
+    @cached_property
+    def _pools(self) -> list[tuple[np.ndarray, Cases]]:
+        """The study's, and the new table's."""
+        return [_pool(self.study), _pool(self.problem)]
 
     def _table(self, quantity: Quantity) -> MeasureTable | None:
         """None if the new table has none of its rows."""
@@ -154,9 +159,8 @@ class Check:
             yield line._replace(state=HOLDS if holds else WORSE, holds=holds)
 
     def _rules(self) -> Iterator[Line]:
-        tables = {rule: self._table(rule.quantity) for rule in self.shipped.decision.rules}
-        tests = sum(len(table.groups) for table in tables.values() if table)
-        for rule, table in tables.items():
+        tests = sum(len(table.groups) for table in self._ruled.values() if table)
+        for rule, table in self._ruled.items():
             quantity, by = rule.quantity, rule.quantity.by or ALL
             if table is None or np.isnan(table.measured.value).all():
                 yield Line(quantity, str(rule), by, promised=rule.bound, state=UNMEASURED)
@@ -181,18 +185,15 @@ class Check:
             if MEASURES[quantity.key].label_free or (self.labels and quantity.key != RISK.key):
                 yield from (line for line, *_ in self._beside(replace(quantity, by=by)).values())
         if not self.problem.classes:
-            (rows, old), (inside, new), link = (
-                _pool(self.study),
-                _pool(self.problem),
-                self.study.link,
-            )
+            (rows, old), (inside, new) = self._pools
+            link = self.study.link
             before = self.shipped.evaluator.store.predict_pool([self.shipped.candidate.model], rows)
             mean = np.average(link.mean(self._raw[inside]).ravel(), weights=new.weight)
             promised = np.average(link.mean(before).ravel(), weights=old.weight)
             yield Line(A_NUMBER, "mean_prediction", ALL, mean, cases=len(inside), promised=promised)
 
     def _drift(self) -> Iterator[Line]:
-        (rows, before), (inside, now) = _pool(self.study), _pool(self.problem)
+        (rows, before), (inside, now) = self._pools
         # Later rows have later dates, which is no news.
         parts = [part for part in self.shipped.record.encoder.parts if part.column.kind != "date"]
         parts = [part for part in parts if part.column.name != self.study.time]

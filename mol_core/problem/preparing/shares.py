@@ -11,7 +11,7 @@ from mol_core.errors import InputError, Option, grave, listed
 from mol_core.problem.links import per_class
 from mol_core.problem.objectives import flat_shares
 from mol_core.problem.problem import Problem
-from mol_core.problem.values import class_index, one_or_many
+from mol_core.problem.values import one_or_many
 
 # Labels look sampled within groups if chance would make their mixes less alike this often,
 TOO_ALIKE = 0.9
@@ -60,9 +60,9 @@ def _by_task(shares: Mapping[Any, Any], problem: Problem) -> np.ndarray:
 
 
 def _completed(shares: Mapping[Any, float], problem: Problem, where: str) -> np.ndarray:
-    full, column = np.full(len(problem.classes), np.nan), problem.columns[problem.targets[0]]
+    full = np.full(len(problem.classes), np.nan)
     for value, share in shares.items():
-        full[class_index(value, problem.classes, column)] = share
+        full[problem.class_index(value)] = share
     if np.isnan(full).sum() == 1:
         full[np.isnan(full)] = 1 - np.nansum(full)
     if not (full > 0).all() or not np.isclose(full.sum(), 1, atol=0.011):
