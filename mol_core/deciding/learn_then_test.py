@@ -194,7 +194,7 @@ class LearnThenTest:
         return np.asarray(risks.sum(axis=1)[self.everything.models])
 
     def confident(self, candidates: Candidates) -> np.ndarray:
-        if self.confidence is None or not self.rules:
+        if self.confidence is None or not self.rules or self.evaluator.record.doubts:
             return np.zeros((len(self.rules), len(candidates)), dtype=bool)
         passes, margins = self._tested if candidates is self.everything else self._test(candidates)
         in_order = margins >= self.last_passing_step[self._branch(candidates)] - ROUNDING

@@ -47,6 +47,9 @@ def refusal(
         text = [
             f"No model can be vouched for to keep {what} with {confidence * 100:g}% confidence."
         ]
+    if confidence is not None and (doubts := test.evaluator.record.doubts):
+        said = (part for doubt in doubts for part in (" ", disclosure.warning(doubt)))
+        return Refusal(Message(*text, *said), [], bool(measured.any()))
     text += (unmeasurable := list(_unmeasurable(test, disclosure)))
     if reach := _within_reach(test, allowed):
         text.append(f"Within reach: {quoted(reach)}.")

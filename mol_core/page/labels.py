@@ -6,6 +6,7 @@ LABELS = {
     "target": "Column to predict",
     "per": "Column with the groups",
     "per_class": "One objective per class",
+    "positive": "Class sought",
     "per_side": "Too high against too low",
     "unlabeled": "Unlabeled rows",
     "test": "Test table",

@@ -87,6 +87,7 @@ class Recipe:
     sentence_model: str | None = None
     teacher_only: tuple[str, ...] = ()
     per_side: bool = False
+    positive: Any = None
 
     def __post_init__(self) -> None:
         for key in _NAME_LISTS:

@@ -18,6 +18,7 @@ from mol_core.learning.labeling import Labeling
 from mol_core.learning.measuring.band import band
 from mol_core.learning.measuring.baselines import CONSTANT
 from mol_core.learning.measuring.held_out import HeldOutRows
+from mol_core.problem.holding_out.doubts import unit_doubts
 from mol_core.problem.holding_out.splits import FULL
 from mol_core.problem.links import LINKS, Link
 from mol_core.problem.losses import Loss, Undefined, is_custom, loss_named
@@ -93,6 +94,11 @@ class Record:
     @property
     def warnings(self) -> list[Message]:
         return migrations.get_warnings(self.archive)
+
+    @cached_property
+    def doubts(self) -> list[Message]:
+        """While there is any, no rule is vouched for. Each names what the user has to say."""
+        return unit_doubts(self.problem)
 
     @cached_property
     def models(self) -> Models:

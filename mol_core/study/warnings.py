@@ -14,6 +14,7 @@ from mol_core.learning.measuring.held_out import HeldOutRows
 from mol_core.learning.setup import Setup
 from mol_core.learning.teachers.custom import is_fitted
 from mol_core.measures.differences import against, risk_change
+from mol_core.problem.holding_out.doubts import unit_doubts
 from mol_core.problem.holding_out.twins import copied_test_rows
 from mol_core.problem.links import EDGE, per_class
 from mol_core.problem.preparing.shares import sampled_within_groups
@@ -52,6 +53,7 @@ def warnings_of(
     problem = setup.problem
     held_out = HeldOutRows(problem, problem.splits)
     found = [
+        *unit_doubts(problem),
         *_behind(setup, held_out, outcome),
         *signs,
         *sampled_within_groups(problem),
