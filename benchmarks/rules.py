@@ -2,11 +2,13 @@
 
 pip install mapie oxonfair
 python -m benchmarks.rules DATA_FOLDER [--draws N] [--model auto] [--no-peers] [--keep FOLDER]
+python -m benchmarks.rules DATA_FOLDER --settings [PATTERN]
 """
 
 import argparse
+import re
 import warnings
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
 
 import joblib
@@ -14,8 +16,9 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from benchmarks import rule_settings
 from benchmarks.draws import TABLES, Draw
-from mol_core import InputError, Rule
+from mol_core import InputError, Rule, Study, learn
 from mol_core.measures.policies import Candidates
 from mol_core.measures.quantity import Quantity
 from mol_core.study.study import evaluator_of, record_of
@@ -104,6 +107,55 @@ def trial(options, name, labels, seed):
     return results.assign(table=name, labels=labels)
 
 
+def learned(table, **options):
+    return learn(
+        table, **{"model": "linear", "teacher": "linear", "jobs": 1} | options, progress=False
+    )
+
+
+def trial_in(setting, seed, kept):
+    """Per rule: whether the study asked a question, gave a model, and gave one that broke it."""
+    seen, fresh = setting.draw(np.random.default_rng(seed))
+    path, results = kept and kept / f"{setting.way}-{setting.table}-{seed}", []
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+        study = Study.load(path) if path and path.exists() else learned(seen, **setting.options)
+        if path and not path.exists():
+            study.save(path)
+        for pick in setting.picks:
+            rule, model, broken = pick["rules"], True, False
+            try:
+                values = rule_settings.value_of(
+                    rule, study.pick(**pick).pipeline.predict(fresh), fresh
+                )
+                broken = values.min() < (rule.at_least or 0) or values.max() > (
+                    rule.at_most or np.inf
+                )
+            except InputError:
+                model = False
+            results.append({"rule": str(rule), "broken": broken, "model": model})
+    asked = bool(record_of(study).doubts)
+    return pd.DataFrame(results).assign(asked=asked)
+
+
+def in_every_setting(options):
+    print("Of all draws: vouched for and broken; gave a model; asked a question.")
+    for setting in chain(
+        rule_settings.of_classes(options.folder),
+        rule_settings.of_repeated_units(options.folder),
+        rule_settings.of_errors(options.folder, learned),
+    ):
+        if re.search(options.settings, name := f"{setting.way}; {setting.table}"):
+            trials = (
+                joblib.delayed(trial_in)(setting, seed, options.keep)
+                for seed in range(options.draws)
+            )
+            results = pd.concat(joblib.Parallel(options.jobs)(trials))
+            for rule, row in results.groupby("rule", sort=False).mean().iterrows():
+                print(
+                    f"{name}; {rule}: {row.broken:.0%} {row.model:.0%} {row.asked:.0%}", flush=True
+                )
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
@@ -112,13 +164,16 @@ def main():
     parser.add_argument("--no-peers", action="store_true")
     parser.add_argument("--keep", type=Path, help="a folder for the studies and the peers' results")
     parser.add_argument("--jobs", type=int, default=-1)
+    parser.add_argument("--settings", nargs="?", const=".", help="beyond random labels; no peers")
     options = parser.parse_args()
+    if options.settings:
+        return in_every_setting(options)
     settings = product(TABLES, LABELS, range(options.draws))
     trials = (joblib.delayed(trial)(options, *setting) for setting in settings)
     results = pd.concat(joblib.Parallel(options.jobs)(trials))
     results["none"] = results["held"].isna()
     means = results.groupby(["rule", "way", "table", "labels"]).mean()
-    cells = means.apply(lambda it: f"{it.held:.0%} {it.accuracy:.3f} {it.none:.0%}", axis=1)
+    cells = means.apply(lambda row: f"{row.held:.0%} {row.accuracy:.3f} {row.none:.0%}", axis=1)
     print("Held, accuracy (both of the draws that gave a model), and no model:")
     print(cells.unstack(["table", "labels"]).to_string())
 

@@ -12,7 +12,8 @@ is by the teachers' estimates, from safe to bold:
    failed.
 
 A gap closes both when nearly all cases are found and when nearly none are, and the teachers may be
-right about one end only. So each of these two branches has an order of its own.
+right about one end only. So under a gap or a ratio, each of these two branches has an order of its
+own, and half of the chance of a false pass.
 
 Estimates have seen the labels, and folds are not independent, so the confidence is approximate.
 """
@@ -22,11 +23,12 @@ from functools import cached_property
 
 import numpy as np
 
+from mol_core.deciding.constants import beats_constants
 from mol_core.deciding.rules import OneSided
+from mol_core.deciding.slack import ROUNDING, Ends, ends_of, slack
 from mol_core.errors import InputError
 from mol_core.measures.evaluator import Evaluator
 from mol_core.measures.groups import MOST_GROUPS
-from mol_core.measures.intervals import Moments
 from mol_core.measures.measure_table import MeasureTable
 from mol_core.measures.policies import Candidates
 from mol_core.measures.quantity import Quantity
@@ -40,48 +42,19 @@ FARTHEST = 1000.0
 LEADERS = 15
 # Alpha is the chance of a false pass. This share of it is spent on testing all candidates at once.
 # With many labels, that vouches where poor estimates would stop the order too early.
-UNORDERED = 0.1
+UNORDERED = 0.01
 # The pool also fitted the models and picks among them, so its tests get this share of alpha.
 POOL_SHARE = 0.5
 # A sample that lacks the rare large errors understates both their mean and their spread. So a test
 # of a mean loss gets this share of alpha.
 SKEWED_SHARE = 0.25
-# A bound that was copied from a measured value is met by that value.
-ROUNDING = 1e-9
-
-
-def slack(
-    table: MeasureTable, rule: OneSided, moments: Moments, level: float | None
-) -> tuple[np.ndarray, np.ndarray]:
-    """(G, N) how far within the rule each group is, and the same in standard errors.
-
-    That is at the cautious end of an interval, or without a `level` as it stands.
-    """
-    measure, side, bound = table.measure, rule.side, rule.bound
-    value = low = high = measure.value(moments.value)
-    if level is not None:
-        _, low, high = measure.ends(moments, level)
-    error = np.maximum(measure.error(moments), 1e-300)
-    with np.errstate(invalid="ignore", over="ignore"):
-        if not rule.quantity.between:
-            room = side * ((low if side > 0 else high) - bound) + ROUNDING * abs(bound)
-            return room, room / error
-        # No group may fall below any other's value, times the ratio or less the gap.
-        factor, offset = (bound, 0) if rule.quantity.between == "ratio" else (1, bound)
-        least, margin = np.empty((2, *value.shape))
-        for at in range(len(value)):
-            others = np.arange(len(value)) != at
-            reach = np.hypot(value[at] - low[at], factor * (high - value)[others])
-            room = value[at] - factor * value[others] + offset - reach + ROUNDING * value[at]
-            if rule.quantity.between == "ratio":
-                room[:, ~value.any(axis=0)] = np.nan
-            spread = np.hypot(error[at], factor * error[others])
-            least[at], margin[at] = room.min(axis=0), (room / spread).min(axis=0)
-    return least, margin
 
 
 class LearnThenTest:
-    """Some rules, put to `everything` that a search tries. Arrays are (rules, candidates)."""
+    """Some rules, put to `everything` that a search tries. Arrays are (rules, candidates).
+
+    `best` is what a pick goes by, if it does not go by weights.
+    """
 
     def __init__(
         self,
@@ -89,15 +62,19 @@ class LearnThenTest:
         rules: Sequence[OneSided],
         confidence: float | None,
         everything: Candidates | None = None,
+        best: Quantity | None = None,
     ) -> None:
         self.evaluator, self.rules, self.confidence = evaluator, rules, confidence
         self.everything = everything or evaluator.everything()
+        self.best, self._ends = best, dict[tuple[Quantity, float | None, bool], Ends]()
 
     def but(self, rules: Sequence[OneSided]) -> "LearnThenTest":
-        return LearnThenTest(self.evaluator, rules, self.confidence, self.everything)
+        other = LearnThenTest(self.evaluator, rules, self.confidence, self.everything, self.best)
+        other._ends = self._ends
+        return other
 
     def as_measured(self) -> "LearnThenTest":
-        return LearnThenTest(self.evaluator, self.rules, None, self.everything)
+        return LearnThenTest(self.evaluator, self.rules, None, self.everything, self.best)
 
     def table(self, rule: OneSided, candidates: Candidates | None = None) -> MeasureTable:
         table = self.evaluator.table(rule.quantity, candidates or self.everything)
@@ -117,22 +94,46 @@ class LearnThenTest:
         """(N,) those of the models that the study was learned with."""
         return np.asarray(self.evaluator.record.models.batch == FIRST_BATCH)[self.everything.models]
 
+    @cached_property
+    def _branches(self) -> int:
+        compared = np.array([bool(rule.quantity.between) for rule in self.rules], dtype=bool)
+        return 1 + int(
+            len(self.evaluator.problem.classes) == 2 and any(compared & ~self._label_free)
+        )
+
     def level(self, rule: OneSided) -> float | None:
         """The chance with which each of this rule's tests has to hold."""
         if self.confidence is None:
             return None
         alpha, measure = 1 - self.confidence, self.table(rule).measure
         if not measure.label_free:
-            return 1 - alpha * (SKEWED_SHARE if measure.skewed else 1)
+            return 1 - alpha * (SKEWED_SHARE if measure.skewed else 1 - UNORDERED) / self._branches
         tests = np.dot([len(self.table(each).groups) for each in self.rules], self._label_free)
         return 1 - alpha * POOL_SHARE / max(tests, 2)
+
+    def _slack_of(
+        self,
+        rule: OneSided,
+        candidates: Candidates,
+        level: float | None,
+        *,
+        estimated: bool = False,
+    ) -> tuple[np.ndarray, np.ndarray]:
+        kept, key = (
+            self._ends if candidates is self.everything else {},
+            (rule.quantity, level, estimated),
+        )
+        if key not in kept:
+            table, between = self.table(rule, candidates), bool(rule.quantity.between)
+            moments = table.estimated if estimated else table.measured
+            kept[key] = ends_of(table.measure, moments, level, between=between)
+        return slack(rule, kept[key])
 
     def _slack(self, candidates: Candidates, levels: Sequence[float | None]) -> np.ndarray:
         """The least of any group; NaN where one cannot be measured."""
         found = np.empty((len(self.rules), len(candidates)))
         for at, (rule, level) in enumerate(zip(self.rules, levels, strict=True)):
-            table = self.table(rule, candidates)
-            found[at] = slack(table, rule, table.measured, level)[0].min(axis=0)
+            found[at] = self._slack_of(rule, candidates, level)[0]
         return found
 
     def measured(self, candidates: Candidates) -> np.ndarray:
@@ -144,8 +145,7 @@ class LearnThenTest:
         margins = np.full((len(self.rules), len(candidates)), FARTHEST)
         # A rule that needs no labels has no place in the order.
         for at in np.flatnonzero(~self._label_free).tolist():
-            table = self.table(self.rules[at], candidates)
-            margins[at] = slack(table, self.rules[at], table.estimated, levels[at])[1].min(axis=0)
+            margins[at] = self._slack_of(self.rules[at], candidates, levels[at], estimated=True)[1]
         margins = np.clip(np.nan_to_num(margins, nan=-FARTHEST), -FARTHEST, FARTHEST)
         return self._slack(candidates, levels) >= 0, 2 * np.arcsinh(margins / 2) / STEP
 
@@ -154,20 +154,22 @@ class LearnThenTest:
         return self._test(self.everything)
 
     def _branch(self, candidates: Candidates) -> np.ndarray:
-        """(N,) 1 for two-class candidates that are expected to find most cases, and else 0."""
-        if len(self.evaluator.problem.classes) != 2:
+        """(N,) of two branches, 1 for candidates that are expected to find most cases."""
+        if self._branches == 1:
             return np.zeros(len(candidates), dtype=int)
-        recall = self.evaluator.table(Quantity("recall"), candidates).values(estimated=True)
-        return np.asarray(recall > 0.5, dtype=int)
+        recall = Quantity("recall", of_class=self.evaluator.problem.classes[1])
+        return np.asarray(
+            self.evaluator.table(recall, candidates).values(estimated=True) > 0.5, dtype=int
+        )
 
     @cached_property
     def last_passing_step(self) -> np.ndarray:
         """Per branch, the least margin that is vouched for. Later solves do not move it."""
         if self._label_free.all():
-            return np.full(2, np.inf)
+            return np.full(self._branches, np.inf)
         among = self._cached & self._tested[0][self._label_free].all(axis=0)
         branch = self._branch(self.everything)
-        return np.array([self._walk(among & (branch == each)) for each in range(2)])
+        return np.array([self._walk(among & (branch == each)) for each in range(self._branches)])
 
     def _walk(self, among: np.ndarray) -> float:
         if not among.any():
@@ -208,8 +210,16 @@ class LearnThenTest:
         return np.asarray(kept.all(axis=0))
 
     @cached_property
-    def kept(self) -> np.ndarray:
+    def keeping(self) -> np.ndarray:
         return self.keeps(self.everything)
+
+    @cached_property
+    def kept(self) -> np.ndarray:
+        """(N,) what may be picked: it keeps the rules, and beats the constants that keep them."""
+        if not (self.rules and self.keeping.any()):
+            return self.keeping
+        tests = [(self.table(rule), rule, self.level(rule)) for rule in self.rules]
+        return self.keeping & beats_constants(self.evaluator, self.everything, tests, self.best)
 
     def states(self, candidates: Candidates) -> np.ndarray:
         measured = self.measured(candidates)

@@ -9,8 +9,9 @@ import numpy as np
 from scipy import special
 
 from mol_core.deciding.disclosure import EVERYTHING, Disclosure
-from mol_core.deciding.learn_then_test import LearnThenTest, slack
+from mol_core.deciding.learn_then_test import LearnThenTest
 from mol_core.deciding.rules import OneSided
+from mol_core.deciding.slack import ends_of, slack
 from mol_core.errors import Message, Option
 from mol_core.measures.intervals import Moments
 from mol_core.measures.measure_table import MeasureTable
@@ -50,6 +51,11 @@ def refusal(
     if confidence is not None and (doubts := test.evaluator.record.doubts):
         said = (part for doubt in doubts for part in (" ", disclosure.warning(doubt)))
         return Refusal(Message(*text, *said), [], bool(measured.any()))
+    if only_constants := (test.keeping & allowed).any():
+        by = f"by {disclosure.quantity(test.best)}" if test.best else "as measured"
+        text = [
+            f"The models that keep {what} do no better, {by}, than one fixed answer for all rows."
+        ]
     text += (unmeasurable := list(_unmeasurable(test, disclosure)))
     if reach := _within_reach(test, allowed):
         text.append(f"Within reach: {quoted(reach)}.")
@@ -57,10 +63,12 @@ def refusal(
         none = Option("confidence", "none")
         text.append(f"As measured only, with no confidence, some models do keep it ({none}).")
         text.append(_more_labels(test, measured, disclosure))
+        if (weighting := test.evaluator.problem.weighting) and weighting.by_class:
+            text.append(f"The class shares are estimates; {Option('class_shares')} would help too.")
     elif confidence is not None:
         if (unsure := _within_reach(test.as_measured(), allowed)) != reach:
             text.append(f"As measured only: {quoted(unsure)}.")
-        if not unmeasurable:
+        if not (unmeasurable or only_constants):
             text.append("None keeps it as measured either, so more labels may not help.")
     return Refusal(Message(" ".join(text)), list(map(disclosure.rule, reach)), bool(measured.any()))
 
@@ -140,11 +148,9 @@ def _more_labels(test: LearnThenTest, measured: np.ndarray, disclosure: Disclosu
     for rule in test.rules:
         table = test.table(rule)
         moments = table.measured.at(slice(None), measured)
-        room, cautious = (
-            slack(table, rule, moments, level)[0] for level in (None, test.level(rule))
-        )
+        room, cautious = (_room(table, rule, moments, level) for level in (None, test.level(rule)))
         # Labels are needed in proportion to the square of an interval's reach over its room.
-        doubt += np.square(np.clip(1 - cautious / np.maximum(room, 1e-12), 1, 1e6)).sum(axis=0)
+        doubt += np.square(np.clip(1 - cautious / np.maximum(room, 1e-12), 1, 1e6))
     best = test.everything.take(np.flatnonzero(measured)[[doubt.argmin()]])
     needs: dict[str, float] = {}
     for rule in test.rules:
@@ -164,16 +170,26 @@ def _more_labels(test: LearnThenTest, measured: np.ndarray, disclosure: Disclosu
     return "The teachers expect otherwise; about twice the labels would settle it."
 
 
+def _room(table: MeasureTable, rule: OneSided, moments: Moments, level: float | None) -> np.ndarray:
+    return slack(rule, ends_of(table.measure, moments, level, between=bool(rule.quantity.between)))[
+        0
+    ]
+
+
 def _growth(table: MeasureTable, rule: OneSided, level: float) -> np.ndarray:
     """(G,) the factor by which each group's rows would have to grow."""
-    value, variance, units = table.measured
+    value, variance, units, freedom = table.measured
     grown = units * np.r_[1, GROWTH]
     if rule.quantity.between:
         # A comparison is as vague as its smaller group, so the smallest grow first.
         grown = np.maximum(grown.min(axis=0), units)
-    moments = Moments(np.broadcast_to(value, grown.shape), variance * units / grown, grown)
-    passes = slack(table, rule, moments, level)[0] >= 0
-    if rule.quantity.between:
-        passes[:] = passes.all(axis=0)
+    moments = Moments(
+        np.broadcast_to(value, grown.shape),
+        variance * units / grown,
+        grown,
+        (freedom + 1) * grown / units - 1,
+    )
+    together = (moments if rule.quantity.between else moments.at([at]) for at in range(len(grown)))
+    passes = np.array([_room(table, rule, each, level) >= 0 for each in together])
     first = grown[np.arange(len(grown)), passes.argmax(axis=1)]
     return np.where(passes.any(axis=1), first / units[:, 0], np.inf)

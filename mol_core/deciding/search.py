@@ -36,7 +36,7 @@ def decide(evaluator: Evaluator, decision: Decision, *, exact: bool = False) -> 
     if exact:
         with evaluator.solver.lock:
             _solve(evaluator, decision, scalarizer)
-    test = LearnThenTest(evaluator, decision.rules, decision.confidence)
+    test = LearnThenTest(evaluator, decision.rules, decision.confidence, best=decision.best)
     return decision.answered(evaluator.record, _best(test, decision.best, scalarizer))
 
 
@@ -87,7 +87,7 @@ def least_cut(evaluator: Evaluator, allowed: Candidates) -> tuple[Candidates, np
 
 def _solve(evaluator: Evaluator, decision: Decision, scalarizer: Scalarizer) -> None:
     optimum = None if decision.best else picking.pick(evaluator.solver, scalarizer, exact=True)
-    test = LearnThenTest(evaluator, decision.rules, decision.confidence)
+    test = LearnThenTest(evaluator, decision.rules, decision.confidence, best=decision.best)
     found, models = _best(test, decision.best, scalarizer), test.everything.models
     if optimum is not None and found == Candidate(optimum):
         return

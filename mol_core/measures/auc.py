@@ -14,12 +14,12 @@ class Area:
     """
 
     def __init__(self, subject: Subject, score: np.ndarray) -> None:
-        chance, by_unit = 1.0 * subject.is_positive, subject.cases.by_unit
+        chance, by_source = 1.0 * subject.is_positive, subject.cases.by_source
         member = np.array([1 - chance, chance])
         totals = member @ subject.cases.weight
         value, rarer = np.full((2, score.shape[1]), np.nan)
         self.counted = np.full(score.shape[1], len(score))
-        self.influence = np.full((by_unit.shape[0], score.shape[1]), np.nan)
+        self.influence = np.full((by_source.shape[0], score.shape[1]), np.nan)
         if totals.all():
             member /= totals[:, None]
             shares = member * subject.cases.weight
@@ -31,5 +31,5 @@ class Area:
                 below = np.cumsum(at, axis=1) - at / 2
                 value[model] = at[1] @ below[0]
                 wins = np.array([1 - below[1, rank], below[0, rank]]) - value[model]
-                self.influence[:, model] = by_unit @ (wins * member).sum(axis=0)
-        self.moments = Moments(value, np.square(self.influence).sum(axis=0), rarer)
+                self.influence[:, model] = by_source @ (wins * member).sum(axis=0)
+        self.moments = Moments(value, np.square(self.influence).sum(axis=0), rarer, rarer - 1)

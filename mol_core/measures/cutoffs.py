@@ -61,16 +61,25 @@ def detection_sums(subject: Subject, bins: np.ndarray) -> EventSums:
         own.sum(axis=1)[:, None, None],
         (whole @ whole.T)[..., None, None],
     )
+    moves = subject.cases.by_shift[subject.cases.by_shift.any(axis=1), None] * [truth, 1 - truth]
+    shifted = np.empty((len(moves), 4, *shape))
+    for each, amounts in zip(shifted, moves, strict=True):
+        each[:2], each[2:] = _from_the_top(bins, amounts), amounts.sum(axis=1)[:, None, None]
     if subject.label.ndim == 1:
         alone, shared = sizes[unit] == 1, sizes[unit] > 1
-        squares = totals[:2] if (weight == 1).all() and alone.all() else None
+        squares = totals[:2] * weight[:1] if len(set(weight)) == 1 and alone.all() else None
         squares = _from_the_top(bins, own**2 * alone) if squares is None else squares
         for event, square in enumerate(squares):
             products[event, event] = products[event, event + 2] = square
         if shared.any():
             products[:2] += _within_units(bins[:, shared], own[:, shared], unit[shared], whole)
         products[2:, :2] = products[:2, 2:].swapaxes(0, 1)
-    return EventSums(totals.reshape(4, -1), products.reshape(4, 4, -1))
+    return EventSums(
+        totals.reshape(4, -1),
+        products.reshape(4, 4, -1),
+        shifted.reshape(len(moves), 4, totals[0].size),
+        subject.cases.rows_per_unit,
+    )
 
 
 def _from_the_top(bins: np.ndarray, amounts: np.ndarray) -> np.ndarray:

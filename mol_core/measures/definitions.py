@@ -96,6 +96,8 @@ class Measure:
     brief: bool = True
     #: How a teacher's own error joins an estimate, which is taken against that teacher.
     noise: np.ufunc | None = None
+    #: A share varies at least this many times as much as the binomial one of the same rows.
+    binomial: float = 1.0
     #: The events that two costs are paid for.
     prices: np.ndarray | None = field(default=None, compare=False)
 
@@ -136,7 +138,9 @@ class Measure:
     def moments(self, sums: EventSums) -> Moments:
         """Before the root, and as a share of `most` if there is a most."""
         with np.errstate(invalid="ignore", divide="ignore"):
-            return sums.ratio(self.above / (self.most if self.most < np.inf else 1), self.below)
+            if self.most == np.inf:
+                return sums.ratio(self.above, self.below)
+            return sums.ratio(self.above / self.most, self.below, self.binomial)
 
     def value(self, mean: np.ndarray) -> np.ndarray:
         """From the moments' value."""
@@ -149,10 +153,12 @@ class Measure:
         slope = 0.5 / np.maximum(self.value(moments.value), 1e-150) if self.root else 1
         return np.asarray(np.sqrt(moments.variance) * (self.most if self.most < np.inf else slope))
 
-    def ends(self, moments: Moments, level: float = END_OF_95) -> Interval:
+    def ends(self, moments: Moments, level: float = END_OF_95, *, exact: bool = False) -> Interval:
+        """`exact` ones keep their level at every value of a share, and are wider on average."""
         with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
             interval = moments.signed if self.signed else moments.positive
-            ends = (moments.share if self.most < np.inf else interval)(level)
+            share = moments.exact_share if exact else moments.share
+            ends = (share if self.most < np.inf else interval)(level)
             return Interval(*map(self.value, ends))
 
 
@@ -176,7 +182,14 @@ class Ratio:
 
     @cached_property
     def moments(self) -> Moments:
-        return self.measure.moments(EventSums.of(self.events, self.cases))
+        found = self.measure.moments(EventSums.of(self.events, self.cases))
+        if self.measure.most < np.inf:
+            return found
+        # Where a few large errors make up the variance, it is hardly known (Satterthwaite).
+        squares = np.square(self.influence[: self.cases.by_unit.shape[0]])
+        with np.errstate(invalid="ignore", divide="ignore"):
+            freedom = 1 / np.square(squares / squares.sum(axis=0)).sum(axis=0)
+        return found._replace(freedom=np.fmin(freedom, found.freedom))
 
     def _by_row(self, factors: np.ndarray) -> np.ndarray:
         shape = np.broadcast_shapes(*(event.shape for event in self.events))
@@ -190,11 +203,12 @@ class Ratio:
 
     @cached_property
     def influence(self) -> np.ndarray:
-        """(units, M), in the order of the units' numbers. NaN where the measure is undefined."""
-        above = self.cases.by_unit @ self._by_row(self.measure.above)
-        below = self.cases.by_unit @ self._by_row(self.measure.below)
-        total = np.where(below.any(axis=0), below.sum(axis=0), np.nan)
-        value = above.sum(axis=0) / total
+        """(sources, M), in the order of `Cases.sources`. NaN where the measure is undefined."""
+        above = self.cases.by_source @ self._by_row(self.measure.above)
+        below = self.cases.by_source @ self._by_row(self.measure.below)
+        units = slice(self.cases.by_unit.shape[0])
+        total = np.where(below[units].any(axis=0), below[units].sum(axis=0), np.nan)
+        value = above[units].sum(axis=0) / total
         slope = 2 * np.sqrt(np.where(value > 0, value, 1)) if self.measure.root else 1
         return np.asarray((above - value * below) / total / slope)
 
@@ -214,7 +228,7 @@ OF_CLASSES = (
     Measure("precision", "Precision", "Of the rows predicted as {}, the share that truly is",
         detections, HIT, FLAGGED, higher=True),
     Measure("f1", "F1", "The harmonic mean of recall and precision of {}",
-        detections, 2 * HIT, FLAGGED + POSITIVE, higher=True, brief=False),
+        detections, 2 * HIT, FLAGGED + POSITIVE, higher=True, brief=False, binomial=0.5),
     Measure("false_alarm_rate", "False-alarm rate", "Of the rows not {}, the share predicted so",
         detections, ALARM, NEGATIVE),
     Measure("selection_rate", "Selection rate", "The share of all rows that are predicted as {}",
@@ -222,7 +236,8 @@ OF_CLASSES = (
     Ranking("auc", "AUC", "How often a row that is {} scores above one that is not",
         detections, HIT, CASE, higher=True, scored=True),
     Measure("money", "Money", "What missed cases of {} and false alarms cost",
-        detections, MISSED + ALARM, CASE, brief=False, prices=np.array([MISSED, ALARM])),
+        detections, MISSED + ALARM, CASE, brief=False, binomial=0,
+        prices=np.array([MISSED, ALARM])),
 )
 OF_NUMBERS = (
     Measure("coverage", "Coverage", "The share of rows whose prediction is at least the truth",

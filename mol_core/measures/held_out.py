@@ -7,7 +7,7 @@ Measured values are of `HeldOut` labels, or of the `WholePool` if they need none
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -30,6 +30,8 @@ MOST_ESTIMATED = 12_000
 # Predictions that are worked on at once, as float64, and those that are kept, as a byte each.
 CELLS = 16_000_000
 KEPT_CELLS = 100_000_000
+# The fixed numbers that a pick is held against.
+CONSTANTS = 41
 
 
 class RowSet(ABC):
@@ -86,6 +88,10 @@ class RowSet(ABC):
         weights = problem.task_weights[:, t] * problem.rows.sample_weight
         return np.asarray(weights * problem.balance(t, problem.full.training))[self.rows]
 
+    def shifts(self, k: int, rows: np.ndarray) -> np.ndarray | None:
+        """The `Cases.shifts` of those weights, at some of these rows."""
+        return None
+
     @abstractmethod
     def labels(self, k: int) -> np.ndarray:
         """(n, C)."""
@@ -115,7 +121,7 @@ class RowSet(ABC):
             label = self._classes(amounts[kept] / weight[:, None])
         else:
             label = label[:, 0]
-        cases = Cases(weight, problem.rows.unit[self.rows[rows]])
+        cases = Cases(weight, problem.rows.unit[self.rows[rows]], self.shifts(k, rows))
         return Subject(rows, label, cases, problem.losses[k], group.positive_class)
 
     def _classes(self, chances: np.ndarray) -> np.ndarray:
@@ -147,6 +153,9 @@ class HeldOut(RowSet):
     def weights(self, k: int) -> np.ndarray:
         return self.problem.label_weights(k, self.record.held_out.mask, by_class=False)[self.rows]
 
+    def shifts(self, k: int, rows: np.ndarray) -> np.ndarray | None:
+        return self.problem.label_shifts(k, self.rows[rows])
+
     def labels(self, k: int) -> np.ndarray:
         return self.record.held_out.labels[:, k]
 
@@ -167,6 +176,16 @@ class HeldOut(RowSet):
                 return k
         return None
 
+    @cached_property
+    def constants(self) -> np.ndarray:
+        """(C, constants) raw predictions: of each class, or of the labels' quantiles and mean."""
+        link, count = self.record.link, len(self.problem.classes)
+        if count:
+            return link.raw(per_output((np.eye(count) + 1) / (count + 1))).T
+        labels = self.record.held_out.labels[self.record.held_out.weights > 0]
+        numbers = np.r_[np.quantile(labels, np.linspace(0, 1, CONSTANTS)), labels.mean()]
+        return link.raw(numbers[:, None]).T
+
     def baseline(self, name: str, group: Group) -> np.ndarray:
         """(n, C, 1) each row's raw prediction by its own objective's baseline."""
         raw = self.record.baseline_predictions(name)
@@ -181,6 +200,14 @@ class WholePool(RowSet):
         super().__init__(solver)
         rows = self.problem.rows
         self.rows = np.flatnonzero((rows.sample_weight > 0) & ~rows.test)
+
+    def shifts(self, k: int, rows: np.ndarray) -> np.ndarray | None:
+        """Labels that were drawn by class may have come out of this pool, and belong as is."""
+        problem = self.problem
+        if not (problem.weighting and problem.weighting.by_class):
+            return None
+        balance = problem.balance(problem.task_of[k], problem.full.training)
+        return np.asarray(1 / balance[self.rows[rows]][None] - 1)
 
     def labels(self, k: int) -> np.ndarray:
         return np.full((len(self.rows), self.problem.outputs), 1 / len(self.problem.classes))

@@ -6,8 +6,9 @@ S = sum_u x_u x_u'. The ratio r = a.T / b.T then has the variance
 
     (a - r b)' S (a - r b) / (b.T)^2
 
-for any a and b, so one pass over the predictions serves all measures and all costs. An interval
-is for one model, chosen beforehand. Arrays of predictions are (rows, models).
+for any a and b, so one pass over the predictions serves all measures and all costs. Where the
+weights are estimates, each way in which they may be off adds to S as one more unit would. An
+interval is for one model, chosen beforehand. Arrays of predictions are (rows, models).
 """
 
 from collections.abc import Sequence
@@ -21,6 +22,8 @@ from scipy import sparse, special
 
 # Each end of a 95% interval holds with this chance.
 END_OF_95 = 0.975
+# Shifts are numbered from here, beyond any unit.
+FIRST_SHIFT = 2**40
 # An interval of a loss whose ends are this many times apart is not shown. These words are.
 VAGUE = 100.0
 TOO_FEW = "too few labels to say"
@@ -44,10 +47,14 @@ class Interval(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Cases:
-    """How much each labeled row counts, and the resampling unit that it belongs to; both (n,)."""
+    """How much each labeled row counts, and the resampling unit that it belongs to; both (n,).
+
+    shifts: (R, n) independent standard errors of estimated weights, as shares of them.
+    """
 
     weight: np.ndarray
     unit: np.ndarray
+    shifts: np.ndarray | None = None
 
     @cached_property
     def by_unit(self) -> sparse.csr_array:
@@ -56,13 +63,42 @@ class Cases:
         shape = (len(units), len(index))
         return sparse.csr_array((self.weight, (index, np.arange(len(index)))), shape)
 
+    @cached_property
+    def by_shift(self) -> np.ndarray:
+        """(R, n): multiplying by it gives what each shift adds to a weighted sum."""
+        return np.empty((0, len(self.unit))) if self.shifts is None else self.shifts * self.weight
+
+    @cached_property
+    def by_source(self) -> sparse.csr_array:
+        """Both of those: the independent sources of a measure's error."""
+        return sparse.vstack([self.by_unit, sparse.csr_array(self.by_shift)], format="csr")
+
+    @property
+    def sources(self) -> np.ndarray:
+        """A rising number for each of them, which is the same in every group."""
+        return np.r_[np.unique(self.unit), FIRST_SHIFT + np.arange(len(self.by_shift))]
+
+    @cached_property
+    def rows_per_unit(self) -> float:
+        """The effective number of rows, over that of units."""
+        squares = float(self.weight @ self.weight)
+        return float(np.square(self.by_unit.sum(axis=1)).sum()) / squares if squares else 1.0
+
+    def among(self, kept: np.ndarray) -> "Cases":
+        shifts = None if self.shifts is None else self.shifts[:, kept]
+        return Cases(self.weight[kept], self.unit[kept], shifts)
+
 
 @dataclass(frozen=True, eq=False)
 class EventSums:
-    """`totals` is (events, models) and `products` is (events, events, models)."""
+    """`totals` is (events, models), `products` (events, events, models), `shifted` (R, events,
+    models). `rows_per_unit` is that of their `Cases`.
+    """
 
     totals: np.ndarray
     products: np.ndarray
+    shifted: np.ndarray
+    rows_per_unit: float
 
     @classmethod
     def of(cls, events: Sequence[np.ndarray], cases: Cases) -> "EventSums":
@@ -71,25 +107,37 @@ class EventSums:
         models = max(event.shape[1] for event in events)
         totals = np.empty((len(sums), models))
         products = np.empty((len(sums), len(sums), models))
+        shifted = np.empty((len(cases.by_shift), len(sums), models))
         for i, first in enumerate(sums):
             totals[i] = first.sum(axis=0)
+            if len(shifted):
+                shifted[:, i] = cases.by_shift @ events[i]
             for j, second in enumerate(sums[: i + 1]):
                 products[i, j] = products[j, i] = np.einsum("u...,u...->...", first, second)
-        return cls(totals, products)
+        return cls(totals, products, shifted, cases.rows_per_unit)
 
-    def ratio(self, above: np.ndarray, below: np.ndarray) -> "Moments":
+    def ratio(self, above: np.ndarray, below: np.ndarray, binomial: float = 0.0) -> "Moments":
+        """A share varies at least `binomial` times as much as one of independent rows.
+
+        A few heavy rows that happen to agree would otherwise pass for certainty.
+        """
         total = below @ self.totals
         # Rounding can leave a trace where nothing was counted.
         total = np.where(total > 1e-12 * np.abs(below) @ self.totals.clip(0), total, np.nan)
         value = above @ self.totals / total
         slope = above[:, None] - value * below[:, None]
-        spread = np.einsum("im,ijm,jm->m", slope, self.products, slope)
+        variance = np.einsum("im,ijm,jm->m", slope, self.products, slope).clip(0) / total**2
         units = total**2 / np.einsum("i,ijm,j->m", below, self.products, below)
-        return Moments(value, np.maximum(spread, 0) / total**2, units)
+        if binomial:
+            least = binomial * value * (1 - value) / (units * self.rows_per_unit)
+            variance = np.maximum(variance, least)
+        variance += np.square(np.einsum("rim,im->rm", self.shifted, slope)).sum(axis=0) / total**2
+        return Moments(value, variance, units, units - 1)
 
 
 class Moments(NamedTuple):
-    """A ratio, its variance, and the effective number of units behind it; all of one shape.
+    """A ratio, its variance, the effective number of units behind it, and the variance's degrees
+    of freedom; all of one shape.
 
     Each end of an interval holds with the chance `level`.
     """
@@ -97,15 +145,29 @@ class Moments(NamedTuple):
     value: np.ndarray
     variance: np.ndarray
     units: np.ndarray
+    freedom: np.ndarray
 
     def at(self, *index: Any) -> "Moments":
-        return Moments(self.value[index], self.variance[index], self.units[index])
+        return Moments(*(each[index] for each in self))
 
-    def share(self, level: float) -> Interval:
-        """From 0 to 1: Wilson's at the sample size that gives this variance. It has width at 0."""
+    def _as_binomial(self) -> tuple[np.ndarray, np.ndarray]:
+        """A share, and the number of independent rows that would give it this variance."""
         value, variance = np.clip(self.value, 0, 1), self.variance
         inner = (variance > 0) & (value * (1 - value) > 1e-12)
         size = np.where(inner, value * (1 - value) / np.where(inner, variance, 1), self.units)
+        return value, size
+
+    def exact_share(self, level: float) -> Interval:
+        """Clopper and Pearson's at that size (Korn and Graubard). Wilson's is too bold near 1."""
+        value, size = self._as_binomial()
+        low, high = (
+            _least_share(each * size, (1 - each) * size, level) for each in (value, 1 - value)
+        )
+        return Interval(value, np.minimum(low, value), np.maximum(1 - high, value))
+
+    def share(self, level: float) -> Interval:
+        """From 0 to 1: Wilson's at that size. It has width at 0."""
+        value, size = self._as_binomial()
         shrink = special.ndtri(level) ** 2 / size
         half = np.sqrt(shrink * value * (1 - value) + shrink**2 / 4)
         low, high = ((value + shrink / 2 + side * half) / (1 + shrink) for side in (-1, 1))
@@ -123,7 +185,22 @@ class Moments(NamedTuple):
         return Interval(self.value, self.value / stretch, high)
 
     def _reach(self, level: float) -> np.ndarray:
-        freedom, each = np.unique(np.maximum(self.units - 1, 1), return_inverse=True)
+        freedom, each = np.unique(np.maximum(self.freedom, 1), return_inverse=True)
         reach = special.stdtrit(freedom, level)[each] * np.sqrt(self.variance)
         # One unit shows no spread at all, which is not the same as none.
         return np.where(self.units < 1 + 1e-9, np.inf, reach)
+
+
+def _least_share(hits: np.ndarray, misses: np.ndarray, level: float) -> np.ndarray:
+    """The low quantile of Beta(hits, misses + 1).
+
+    Its odds are a ratio of two gamma variables, whose cube roots are all but normal (Paulson).
+    That gives the chance of a false pass to two digits, a hundred times faster than the inverse.
+    """
+    shapes = np.maximum(hits, 1e-9), misses + 1
+    squared, (first, second) = special.ndtri(level) ** 2, (1 / (9 * shape) for shape in shapes)
+    ahead, middle = np.maximum(1 - first, 0) ** 2 - squared * first, (1 - first) * (1 - second)
+    room = middle**2 - ahead * ((1 - second) ** 2 - squared * second)
+    root = np.where(ahead > 0, ahead, 0) / np.maximum(middle + np.sqrt(np.maximum(room, 0)), 1e-9)
+    odds = root * root * root * shapes[0] / shapes[1]
+    return np.where(misses < 1e-9, np.exp(np.log(1 - level) / shapes[0]), odds / (1 + odds))

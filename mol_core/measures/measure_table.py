@@ -74,7 +74,7 @@ class MeasureTable:
         if measure.label_free:
             return self.measured
         subjects = list(map(pseudo.subject, self.groups))
-        measured, variance, units = self.measured
+        measured, variance, units, freedom = self.measured
         value = self._moments(pseudo, subjects)[0]
         if measure.noise and TEACHER in pseudo.record.summary.baselines:
             noise = np.nan_to_num(self.baseline(TEACHER).value)
@@ -85,10 +85,10 @@ class MeasureTable:
         if measure.most < np.inf:
             value = np.clip(value, 0, 1)
             variance = value * (1 - value) / units
-        return Moments(value, variance, units)
+        return Moments(value, variance, units, freedom)
 
     def _moments(self, rows: RowSet, subjects: list[Subject]) -> np.ndarray:
-        """(3, G, N). Many cutoffs of one model are summed in one pass."""
+        """(4, G, N). Many cutoffs of one model are summed in one pass."""
         measure, candidates = self.measure, self.candidates
         models, each = np.unique(candidates.models, return_inverse=True)
         if measure.scored:
@@ -96,7 +96,7 @@ class MeasureTable:
         places = np.array([cutoffs.PLACES.get(policy, -1) for policy in candidates.policies])
         place = places[candidates.policy_of]
         on = (place >= 0) & (len(rows.problem.classes) == 2)
-        found = np.empty((3, len(subjects), len(candidates)))
+        found = np.empty((4, len(subjects), len(candidates)))
         if on.any():
             grids = [
                 np.stack([cutoffs.on_the_grid(measure, subject, bins) for subject in subjects], 1)
@@ -125,6 +125,12 @@ class MeasureTable:
         """(G, 1) of one of the study's baselines, on held-out rows."""
         return self._rival(lambda group: self._study.held_out.baseline(name, group))
 
+    @cached_property
+    def constants(self) -> Moments:
+        """(G, constants) of giving every row one class, or one of many numbers."""
+        raw = self._study.held_out.constants
+        return self._rival(lambda group: np.broadcast_to(raw, (len(self.rows.rows), *raw.shape)))
+
     def supervised(self) -> np.ndarray:
         """(G, M) values of the front that was trained on the labels alone, on held-out rows."""
         raw = self.rows.record.supervised("predictions")
@@ -145,7 +151,9 @@ class MeasureTable:
             differences.append(paired_difference(self.measure, found, reference))
             parts = np.vstack([found.moments.value, found.influence])
             same.append(np.isclose(parts, parts[:, [reference]], rtol=1e-9, atol=0).all(axis=0))
-        return Interval(*self._defined(np.stack(differences, axis=1))), np.array(same)
+        return Interval(
+            *np.where(self.lacking[:, None], np.nan, np.stack(differences, axis=1))
+        ), np.array(same)
 
     @cached_property
     def cases(self) -> np.ndarray:
@@ -165,9 +173,10 @@ class MeasureTable:
     @cached_property
     def _correlation(self) -> np.ndarray:
         """(N, G, G)."""
-        units = [np.unique(subject.cases.unit) for subject in self.subjects]
-        groups_per_unit, count = np.bincount(np.concatenate(units)), len(units)
-        if all((groups_per_unit[own] > 1).sum() <= FEW_SHARED * len(own) for own in units):
+        units = [subject.cases.sources for subject in self.subjects]
+        every, groups = np.unique(np.concatenate(units), return_counts=True)
+        shared, count = every[groups > 1], len(units)
+        if all(np.isin(own, shared).sum() <= FEW_SHARED * len(own) for own in units):
             return np.broadcast_to(np.eye(count), (len(self.candidates), count, count))
         return np.concatenate([correlations(chunk, units) for chunk in self.by_row()])
 
@@ -196,7 +205,10 @@ class MeasureTable:
 
     def values(self, *, estimated: bool = False) -> np.ndarray:
         """(N,) the gap, the ratio, or the worst group; NaN if any group is undefined."""
-        values = self.measure.value((self.estimated if estimated else self.measured).value)
+        return self._summed_up(self.estimated if estimated else self.measured)
+
+    def _summed_up(self, moments: Moments) -> np.ndarray:
+        values = self.measure.value(moments.value)
         if self.quantity.between == "gap":
             return np.asarray(np.ptp(values, axis=0))
         if self.quantity.between == "ratio":
@@ -204,8 +216,11 @@ class MeasureTable:
         return np.take_along_axis(values, self.worst(values)[None], axis=0)[0]
 
     def badness(self, *, estimated: bool) -> np.ndarray:
+        return self.badness_of(self.estimated if estimated else self.measured)
+
+    def badness_of(self, moments: Moments) -> np.ndarray:
         """(N,) lower is better, and infinite where it is undefined."""
-        values = self.values(estimated=estimated)
+        values = self._summed_up(moments)
         return np.nan_to_num(-values if self.higher else np.abs(values), nan=np.inf, posinf=np.inf)
 
     def interval(self, side: int | None = None) -> Interval:

@@ -52,5 +52,5 @@ class Subject:
         return self.is_class(np.array([[self.positive_class]]))[:, 0]
 
     def among(self, kept: np.ndarray) -> "Subject":
-        cases = Cases(self.cases.weight[kept], self.cases.unit[kept])
+        cases = self.cases.among(kept)
         return replace(self, rows=self.rows[kept], label=self.label[kept], cases=cases)

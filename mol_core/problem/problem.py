@@ -15,6 +15,7 @@ from mol_core.problem.links import Link, per_class, per_output
 from mol_core.problem.losses import Loss
 from mol_core.problem.objectives import Objective, Value
 from mol_core.problem.values import cell_of, class_index, matching
+from mol_core.problem.weighting.weighting import Weighting
 from mol_core.tables.columns import Column
 from mol_core.tables.usability import VECTORS
 
@@ -53,7 +54,8 @@ class Problem:
     `objectives` have the table's own column names and no defaults left. `class_shares` is
     (classes,) or (tasks, classes). `pool_size` counts the whole pool. With a `time` column, units
     are numbered in its order and each fold is a period. `vectors` has a sentence model's (n, d) for
-    each column of free text, and those that a teacher-only column holds.
+    each column of free text, and those that a teacher-only column holds. Without a `weighting`,
+    labels count as they are.
     """
 
     table: pd.DataFrame
@@ -69,6 +71,7 @@ class Problem:
     teacher_only: tuple[Column, ...] = ()
     keep_together: str | None = None
     vectors: Mapping[str, np.ndarray] = field(default_factory=dict)
+    weighting: Weighting | None = None
 
     @property
     def free_text(self) -> tuple[Column, ...]:
@@ -226,27 +229,44 @@ class Problem:
             costs[self.class_index(value, objective.target)] = cost
         return costs
 
-    def class_factors(self, t: int, among: np.ndarray) -> np.ndarray | None:
+    def class_factors(
+        self, t: int, among: np.ndarray, weights: np.ndarray | float = 1.0
+    ) -> np.ndarray | None:
         """For task t, each class's true share over its share of the labels `among` these rows."""
         if (shares := self.class_shares) is None:
             return None
         if shares.ndim > 1:
             shares, among = shares[t], among & (self.task_weights[:, t] > 0)
         target = self.tasks[t].target
-        counts = per_class(self.labels[target][among & self.labeled(target)]).sum(axis=0)
-        return np.asarray(shares * max(counts.sum(), 1) / np.maximum(counts, 1))
+        counts = (weights * (among & self.labeled(target))) @ np.nan_to_num(
+            per_class(self.labels[target])
+        )
+        return np.asarray(shares * (counts.sum() or 1) / np.where(counts > 0, counts, 1))
 
-    def balance(self, t: int, among: np.ndarray) -> np.ndarray:
+    def balance(self, t: int, among: np.ndarray, weights: np.ndarray | float = 1.0) -> np.ndarray:
         """(n,) weights that undo task t's sampling by class; 1 on unlabeled rows."""
-        factors, labels = self.class_factors(t, among), self.labels[self.tasks[t].target]
+        factors, labels = self.class_factors(t, among, weights), self.labels[self.tasks[t].target]
         if factors is None:
             return np.ones(len(self.table))
         return np.asarray(np.nan_to_num(per_class(labels) @ factors, nan=1.0))
 
+    def stands_for(self, t: int, among: np.ndarray) -> np.ndarray:
+        """(n,) the weights with which task t's labels `among` these rows stand for the pool."""
+        if self.weighting is None:
+            return self.balance(t, among)
+        weights = self.weighting.weights(self.targets.index(self.tasks[t].target))
+        return weights if self.weighting.by_class else weights * self.balance(t, among, weights)
+
+    def label_shifts(self, k: int, rows: np.ndarray) -> np.ndarray | None:
+        """(R, len(rows)) the standard errors of those weights in objective k, if they have any."""
+        if self.weighting is None or not len(self.weighting.shifts):
+            return None
+        return self.weighting.shifts_at(self.targets.index(self.objectives[k].target), rows)
+
     def label_weights(self, k: int, among: np.ndarray, *, by_class: bool = True) -> np.ndarray:
         """(n,) how much the true label of each row `among` these counts in objective k."""
         target, costs, t = self.objectives[k].target, self.costs(k), self.task_of[k]
-        weights = self.task_weights[:, t] * self.balance(t, among)
+        weights = self.task_weights[:, t] * self.stands_for(t, among)
         if by_class and costs is not None:
             weights = weights * (per_class(self.labels[target]) @ costs)
         return np.where(among & self.labeled(target), weights, 0.0)

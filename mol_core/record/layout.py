@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from mol_core.errors import GRAVE, from_json, parts_of
 from mol_core.front.bound import Bound
 from mol_core.learning.distributions import Distributions
 from mol_core.learning.features.encoding import Encoder, OneHot, Scaled
@@ -17,6 +18,7 @@ from mol_core.learning.labeling import Labeling, Losses
 from mol_core.learning.sides import Sides
 from mol_core.learning.solvers.quadratic import GramMoments
 from mol_core.problem.problem import Rows
+from mol_core.problem.weighting.weighting import Weighting
 from mol_core.record.archive import Archive
 from mol_core.record.summary import Summary
 from mol_core.tables.columns import Column
@@ -32,6 +34,7 @@ KEYS: dict[type, str] = {
     OneHot: "column categories shared",
     Words: "projection shift start rows crossed",
     Rows: "stands_for unit fold test",
+    Weighting: "cell weight shifts",
     Labeling: "rows mass label floor size",
     Distributions: "mean offsets",
     Sides: "index low",
@@ -59,6 +62,18 @@ def model_id(weights: np.ndarray, risks: np.ndarray) -> str:
 
 def get_columns(summary: Summary) -> dict[str, Column]:
     return {entry["name"]: unpacked(Column, entry.__getitem__) for entry in summary.columns}
+
+
+def put_weighting(archive: Archive, weighting: Weighting) -> None:
+    doubts = list(map(parts_of, weighting.doubts))
+    archive.put("rows-weights.npz", packed(weighting))
+    archive.put("weights.json", {"by_class": weighting.by_class, "doubts": doubts})
+
+
+def get_weighting(archive: Archive) -> Weighting:
+    stored, read = archive.get("weights.json"), partial(archive.array, "rows-weights.npz")
+    doubts = tuple(from_json(parts, GRAVE) for parts in stored["doubts"])
+    return unpacked(Weighting, read, by_class=stored["by_class"], doubts=doubts)
 
 
 def put_encoder(archive: Archive, split: str, encoder: Encoder) -> list[dict[str, Any]]:

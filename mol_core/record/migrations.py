@@ -6,12 +6,17 @@ value is not the implied one.
 
 from collections import ChainMap
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mol_core.errors import CAUTION, Message, from_json
+from mol_core.errors import CAUTION, Message, from_json, grave
+from mol_core.problem.problem import Problem
+from mol_core.problem.weighting.estimation import by_groups, weighted
+from mol_core.problem.weighting.weighting import Weighting
+from mol_core.record import layout
 from mol_core.record.archive import Archive
 from mol_core.record.summary import Summary
 from mol_core.tables.cells.placeholders import as_numbers, declared_missing
@@ -66,3 +71,31 @@ def get_raw_probe(archive: Archive) -> pd.DataFrame:
     """No columns in an older study, as in one that has only plain numbers."""
     name = "probe-raw.parquet"
     return archive.get(name) if name in archive.parts else pd.DataFrame()
+
+
+def get_weighting(archive: Archive, problem: Problem) -> Weighting | None:
+    """An older study gets its groups' mix, unless that would change the risks that it stores."""
+    if "weights.json" in archive.parts:
+        return layout.get_weighting(archive)
+    one_set, weights = problem.class_shares is not None and problem.class_shares.ndim == 1, []
+    for target in problem.targets:
+        member = problem.task_weights[:, [task.target == target for task in problem.tasks]] > 0
+        if problem.tested or member.sum(axis=1).max() > 1 or one_set:
+            return None
+        weights.append(by_groups(problem, target, problem.labeled(target)).weight)
+    return Weighting.of(np.array(weights))
+
+
+def get_label_doubts(archive: Archive, problem: Problem) -> tuple[Message, ...]:
+    """An older study took its labels for a random draw, which its rows may refute."""
+    if "weights.json" in archive.parts:
+        return layout.get_weighting(archive).doubts
+    findings = weighted(replace(problem, weighting=None))[1]
+    if not any(f.notes or f.doubts or (f.uneven and not problem.weighting) for f in findings):
+        return ()
+    return (
+        grave(
+            "The labeled rows are no random draw from the pool, and this study is too old to "
+            "allow for that. Learn it again."
+        ),
+    )

@@ -98,7 +98,10 @@ class Record:
     @cached_property
     def doubts(self) -> list[Message]:
         """While there is any, no rule is vouched for. Each names what the user has to say."""
-        return unit_doubts(self.problem)
+        return [
+            *unit_doubts(self.problem),
+            *migrations.get_label_doubts(self.archive, self.problem),
+        ]
 
     @cached_property
     def models(self) -> Models:
@@ -177,6 +180,7 @@ class Record:
             teacher_only=tuple(columns[name] for name in summary.teacher_only),
             keep_together=summary.recipe.get("keep_together"),
         )
+        problem = replace(problem, weighting=migrations.get_weighting(self.archive, problem))
         return replace(
             problem, loss_of=tuple(self._checked(problem, k) for k in range(len(self.names)))
         )

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from mol_core.errors import Message, Option, caution, grave, listed
+from mol_core.errors import Message, Option, grave, listed
 from mol_core.learning.features.boosting import Growth, binned, boost
 from mol_core.learning.features.part import Part
 from mol_core.learning.labeling import Labeling
@@ -31,9 +31,8 @@ CUT_ROWS = 3
 # Labels depend on their neighbors in time from this correlation on, at so many standard errors.
 DEPENDENT = 0.1
 CLEAR = 3.5
-# The mean recall at which the groups count as known, and the AUC at which a pool looks different.
+# The mean recall at which the groups count as known.
 KNOWN_GROUPS = 0.9
-SHIFTED = 0.7
 # Rare categories in less than this share of the rows are not worth a word.
 FEW_LOST = 0.01
 
@@ -43,7 +42,6 @@ def screen(setup: Setup) -> Iterator[str]:
     yield from _target_giveaways(setup, rng)
     yield from _shuffled_dates(setup, rng)
     yield from _group_giveaway(setup, rng)
-    yield from _shift(setup, rng)
     yield from _lost_in_encoding(setup)
 
 
@@ -181,31 +179,6 @@ def _group_giveaway(setup: Setup, rng: np.random.Generator) -> Iterator[str]:
         yield (
             f"The features together give away the group, right {np.mean(recalls):.0%} of the time. "
             "A rich model can treat the groups differently without seeing the group's column."
-        )
-
-
-def _shift(setup: Setup, rng: np.random.Generator) -> Iterator[str]:
-    problem, pattern = setup.problem, _pattern(setup)
-    labeled = problem.any_label
-    groups, sides = np.unique(pattern), (list[int](), list[int]())
-    # Both sides get the same mix of groups, since groups may well be labeled at different rates.
-    for group in groups:
-        masks = [(pattern == group) & ~problem.rows.test & (labeled == side) for side in (0, 1)]
-        count = min(*(mask.sum() for mask in masks), MOST_ROWS // (2 * len(groups)))
-        for side, mask in zip(sides, masks, strict=True):
-            side.extend(_some(mask, count, rng))
-    if len(sides[0]) < FEWEST_ROWS or problem.class_shares is not None:
-        return
-    truth, scores = _told_apart(setup, [np.array(side) for side in sides], rng)
-    if len(np.unique(truth)) < 2:
-        return
-    ranked = stats.mannwhitneyu(scores[truth == 1, 1], scores[truth == 0, 1], alternative="greater")
-    auc = ranked.statistic / ((truth == 1).sum() * (truth == 0).sum())
-    if auc >= SHIFTED and ranked.pvalue < 1e-3:
-        yield caution(
-            "The unlabeled rows look like a different population from the labeled ones (told "
-            f"apart with an AUC of {auc:.2f}). Teachers extrapolate there, and the measured risks "
-            "speak only for rows like the labeled ones."
         )
 
 

@@ -54,6 +54,7 @@ def warnings_of(
     held_out = HeldOutRows(problem, problem.splits)
     found = [
         *unit_doubts(problem),
+        *(problem.weighting.doubts if problem.weighting else ()),
         *_behind(setup, held_out, outcome),
         *signs,
         *sampled_within_groups(problem),

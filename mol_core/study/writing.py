@@ -43,6 +43,8 @@ def stored(
 
     archive.put("rows.parquet", problem.table)
     archive.put("rows.npz", packed(problem.rows))
+    if problem.weighting:
+        layout.put_weighting(archive, problem.weighting)
     texts = [column.name for column in problem.free_text]
     if problem.vectors.keys() & texts:
         archive.put(

@@ -27,7 +27,9 @@ def new_problem(record: Record, frame: pd.DataFrame) -> Problem:
         check_classes(
             "the new table", frame, old.table, list(map(old.columns.__getitem__, old.targets))
         )
-    objectives, shares = old.objectives, old.class_shares
+    # Estimated shares tell how the study's labels were drawn, and nothing of these.
+    estimated = old.weighting is not None and old.weighting.by_class
+    objectives, shares = old.objectives, None if estimated else old.class_shares
     if lacking := [name for name in objective_columns(old) if frame[name].isna().all()]:
         if targets.notna().any(axis=None):
             raise InputError(
@@ -45,7 +47,13 @@ def new_problem(record: Record, frame: pd.DataFrame) -> Problem:
     unit = units_of(frame, features, time, labels, frame[key] if key else None).of
     rows = Rows(np.ones(count), unit, np.zeros(count, dtype=int), np.zeros(count, dtype=bool))
     problem = replace(
-        old, table=frame, objectives=objectives, class_shares=shares, rows=rows, time=time
+        old,
+        table=frame,
+        objectives=objectives,
+        class_shares=shares,
+        rows=rows,
+        time=time,
+        weighting=None,
     )
     if time:
         problem = replace(problem, rows=replace(rows, unit=periods.stretches(problem)))

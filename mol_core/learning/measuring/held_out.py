@@ -16,6 +16,8 @@ from mol_core.problem.problem import Problem
 
 # Units beyond this many are summed into blocks, which are as independent and far fewer.
 MAX_BLOCKS = 600
+# With so many, a resample of them is nearly normal.
+PAIRS_PER_SHIFT = 8
 
 #: Positions among the held-out rows, and their (n, C, M) raw predictions.
 Predictions = tuple[np.ndarray, np.ndarray]
@@ -41,11 +43,12 @@ class HeldOutRows:
     def blocks(self) -> list[sparse.csc_array]:
         """Per objective, (blocks, n) weights that sum the rows of independent blocks."""
         matrices = []
-        for weights in self.weights.T:
+        for k, weights in enumerate(self.weights.T):
             own = np.flatnonzero(weights)
             unit = np.unique(self.problem.rows.unit[self.rows[own]], return_inverse=True)[1]
             shape = (min(unit.max() + 1, MAX_BLOCKS), len(weights))
-            matrices.append(sparse.csc_array((weights[own], (unit % MAX_BLOCKS, own)), shape=shape))
+            blocks = sparse.csc_array((weights[own], (unit % MAX_BLOCKS, own)), shape=shape)
+            matrices.append(_with_shifts(blocks, self.problem.label_shifts(k, self.rows), weights))
         return matrices
 
     def of(self, split: Split) -> np.ndarray:
@@ -84,6 +87,17 @@ class HeldOutRows:
                     counts = np.count_nonzero(losses, axis=0), np.count_nonzero(self.weights[at, k])
                     misses[k] = misses.get(k, 0) + np.array(np.broadcast_arrays(*counts))
         return LossSums(sums, [block.sum(axis=1) for block in self.blocks], misses)
+
+
+def _with_shifts(
+    blocks: sparse.csc_array, shifts: np.ndarray | None, weights: np.ndarray
+) -> sparse.csc_array:
+    """Estimated weights add blocks that cancel in every total, and vary as much as they do."""
+    if shifts is None or not (moves := shifts * weights).any():
+        return blocks
+    moves = moves[moves.any(axis=1)] / np.sqrt(2 * PAIRS_PER_SHIFT)
+    pairs = sparse.csc_array(np.vstack([moves, -moves]))
+    return sparse.vstack([blocks, *[pairs] * PAIRS_PER_SHIFT], format="csc")
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,6 +19,7 @@ from mol_core.problem.preparing.shares import with_class_shares
 from mol_core.problem.problem import Problem, Rows
 from mol_core.problem.recipe import COLUMN_LISTS, Recipe
 from mol_core.problem.values import one_or_many
+from mol_core.problem.weighting.estimation import weighted
 from mol_core.tables import Table, open_table
 from mol_core.tables.columns import Column
 
@@ -71,6 +72,8 @@ def prepare(recipe: Recipe, mapper: Mapper = map) -> Prepared:
         problem = periods.in_time_order(problem)
         notices += periods.on_times(problem)
     check_problem(problem, test.title if test else "")
+    problem, findings = weighted(problem)
+    notices += [note for finding in findings for note in finding.notes]
     return Prepared(recipe, with_given_vectors(problem), table, pool, tuple(notices))
 
 

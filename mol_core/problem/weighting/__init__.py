@@ -1,0 +1,1 @@
+"""How the labels were drawn from the pool, and the weights that undo it."""

@@ -1,0 +1,106 @@
+"""Labels that were drawn by class: the classes' shares among the unlabeled rows, with their error.
+
+Drawing by class leaves each class's rows as they are. So the mean of any score over the unlabeled
+rows is a mix of its means in the classes, and the mix can be solved for (black box shift
+estimation, Lipton et al. 2018). The score here is a ridge regression on binned columns.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg, sparse
+
+from mol_core.problem.weighting.binning import BINS
+from mol_core.problem.weighting.comparison import Comparison
+
+FOLDS = 5
+# For the score, a column has this many bins, and no more columns than this are used.
+SCORE_BINS = 6
+MOST_COLUMNS = 160
+# Each bin counts as if it had this many more labels, of no class.
+PENALTY = 30.0
+# An estimated share is at least this part of the labels' share.
+LEAST = 0.005
+
+
+@dataclass(frozen=True, eq=False)
+class ByClass:
+    """`odds` (m,) are a `Comparison`'s, and `shifts` (R, m) their independent standard errors."""
+
+    odds: np.ndarray
+    shifts: np.ndarray
+
+
+def class_scores(comparison: Comparison, label: np.ndarray) -> np.ndarray:
+    """(m, C - 1) from (m, C) indicators. A labeled row's comes from a fit without its unit."""
+    labeled, design = comparison.labeled, _design(comparison)
+    known, center = design[labeled].toarray(), design[~labeled].mean(axis=0)
+    label, stratum = label[labeled, 1:], comparison.stratum[labeled]
+    centered = known.copy()
+    for each in np.unique(stratum):
+        for array in (centered, label):
+            array[stratum == each] -= array[stratum == each].mean(axis=0)
+    fold = np.unique(comparison.unit[labeled], return_inverse=True)[1] % FOLDS
+    gram = centered.T @ centered + PENALTY * np.eye(len(center))
+    scores, held_out = np.zeros((len(labeled), label.shape[1])), np.zeros(label.shape)
+    for held in (fold == each for each in range(FOLDS)):
+        own = gram - centered[held].T @ centered[held]
+        slopes = linalg.solve(own, centered[~held].T @ label[~held], assume_a="pos")
+        held_out[held] = (known[held] - center) @ slopes
+        scores += (design @ slopes - center @ slopes) * held.mean()
+    scores[labeled] = held_out
+    return scores
+
+
+def _design(comparison: Comparison) -> sparse.csr_array:
+    """(m, p) indicators of coarse bins. Of very many columns, those that differ most are used."""
+    binned, labeled, columns = comparison.binned, comparison.labeled, []
+    for codes, ordered in zip(binned.codes, binned.ordered, strict=True):
+        shares = np.bincount(codes, None, BINS) / len(codes)
+        coarse = ((np.cumsum(shares) - shares / 2) * SCORE_BINS).astype(int)
+        many = ordered and np.count_nonzero(shares) > SCORE_BINS
+        columns.append(np.unique(coarse[codes] if many else codes, return_inverse=True)[1])
+    columns.sort(key=lambda codes: -abs(codes[labeled].mean() - codes.mean()) / (codes.std() or 1))
+    blocks = [
+        sparse.eye_array(codes.max() + 1, format="csr")[codes] for codes in columns[:MOST_COLUMNS]
+    ]
+    return sparse.hstack(blocks, format="csr")
+
+
+def by_class(comparison: Comparison, label: np.ndarray, scores: np.ndarray) -> ByClass:
+    """Each stratum has shares of its own."""
+    labeled, shifts = comparison.labeled, [np.empty((0, len(label)))]
+    odds = np.where(labeled, 0.0, 1.0)
+    for stratum in comparison.strata:
+        own, others = stratum & labeled, scores[stratum & ~labeled]
+        if not own.any() or not len(others):
+            continue
+        indicators = label[own][:, label[own].any(axis=0)]
+        shares, covariance = _shares(indicators, scores[own], others, comparison.design_effect)
+        per_share = indicators * len(others) / indicators.sum(axis=0)
+        odds[own] = per_share @ shares
+        variances, directions = np.linalg.eigh(covariance)
+        errors = (directions * np.sqrt(variances.clip(0)))[:, variances > 1e-12]
+        shifts.append(np.zeros((errors.shape[1], len(label))))
+        shifts[-1][:, own] = (per_share @ errors).T
+    return ByClass(odds, np.vstack(shifts))
+
+
+def _shares(
+    label: np.ndarray, known: np.ndarray, others: np.ndarray, design_effect: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The posterior (C,) mean and (C, C) covariance. The prior lets a share be anywhere."""
+    counts = label.sum(axis=0)
+    drawn, means = counts / counts.sum(), label.T @ known / counts[:, None]
+    prior, residual = np.diag(drawn) - np.outer(drawn, drawn), known - label @ means
+    overall = np.atleast_2d(np.cov(np.vstack([known, others]).T))
+    # One more row with the overall spread, since a class with a single label shows none.
+    within = (residual.T @ residual + overall) / max(len(known) - len(counts) + 1, 1)
+    shares = drawn
+    # The noise depends on the shares, which the first round finds.
+    for _ in range(2):
+        noise = (within * (shares**2 / counts).sum() + overall / len(others)) * design_effect
+        gain = prior @ means @ np.linalg.pinv(means.T @ prior @ means + noise, hermitian=True)
+        shares = np.maximum(drawn + gain @ (others.mean(axis=0) - drawn @ means), LEAST * drawn)
+        shares /= shares.sum()
+    return shares, prior - gain @ means.T @ prior
