@@ -15,6 +15,8 @@ from mol_core.measures.quantity import Quantity
 
 # A model that gives nearly all rows one class has a balanced accuracy below this times chance.
 NEAR_CHANCE = 1.15
+# Of so many candidates, one gains less than this share on a constant by a lucky row or two.
+LEAST_GAIN = 0.02
 
 
 def beats_constants(
@@ -41,8 +43,11 @@ def beats_constants(
         return np.asarray(~np.any(np.all(own >= rivals, axis=0), axis=-1))
     table = evaluator.table(best or Quantity("accuracy"), candidates)
     rival = table.badness_of(table.constants)[keeps].min()
-    # Rounding must not put a model that is a constant ahead of itself.
-    better = (table.badness(estimated=False) < rival - 1e-9 * min(abs(rival), 1)) | np.isinf(rival)
+    if np.isinf(rival):
+        return np.ones(len(candidates), dtype=bool)
+    # What the constant lacks of a perfect score.
+    lack = 1 + rival if table.higher else rival
+    better = table.badness(estimated=False) < rival - LEAST_GAIN * lack
     if best is None:
         balanced = evaluator.table(Quantity("balanced_accuracy"), candidates).values()
         better |= balanced >= NEAR_CHANCE / len(problem.classes)

@@ -183,7 +183,7 @@ class Ratio:
     @cached_property
     def moments(self) -> Moments:
         found = self.measure.moments(EventSums.of(self.events, self.cases))
-        if self.measure.most < np.inf:
+        if not self.measure.skewed:
             return found
         # Where a few large errors make up the variance, it is hardly known (Satterthwaite).
         squares = np.square(self.influence[: self.cases.by_unit.shape[0]])

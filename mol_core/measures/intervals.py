@@ -27,6 +27,8 @@ FIRST_SHIFT = 2**40
 # An interval of a loss whose ends are this many times apart is not shown. These words are.
 VAGUE = 100.0
 TOO_FEW = "too few labels to say"
+# At this factor it has no end.
+ENDLESS = 1e30
 
 
 def is_vague(low: ArrayLike, high: ArrayLike, *, root: bool = False) -> np.ndarray:
@@ -181,6 +183,7 @@ class Moments(NamedTuple):
     def positive(self, level: float) -> Interval:
         """From 0 up. Losses are skewed, so the interval is even on the log scale."""
         stretch = np.exp(self._reach(level) / np.where(self.value > 0, self.value, 1))
+        stretch = np.where(stretch > ENDLESS, np.inf, stretch)
         high = np.where(np.isinf(stretch), np.inf, self.value * np.nan_to_num(stretch, posinf=1))
         return Interval(self.value, self.value / stretch, high)
 

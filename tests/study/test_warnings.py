@@ -92,7 +92,7 @@ def test_features_that_give_away_the_group_only_together():
 def test_unlabeled_rows_from_another_population():
     table = plain()
     table.loc[table["y"].isna(), "x2"] += 2
-    assert "different population" in said(table)
+    assert "For some values of 'x2', next to no row is labeled" in said(table)
 
 
 def test_test_rows_that_repeat_training_rows():

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mol_core.problem.problem import Problem
+from mol_core.tables.usability import IGNORED
 
 # Bin 0 has the empty cells, and the rare categories.
 BINS = 128
@@ -33,7 +34,7 @@ def binned(problem: Problem, rows: np.ndarray, labeled: np.ndarray) -> Binned:
     skipped = {*problem.targets, problem.time, problem.keep_together}
     names, ordered, codes = [], [], []
     for name, column in problem.columns.items():
-        if name in skipped or (column.unusable and not column.free_text and name not in seen):
+        if name in skipped or (column.unusable not in (None, IGNORED) and name not in seen):
             continue
         cells = problem.table[name].iloc[rows]
         if column.free_text:

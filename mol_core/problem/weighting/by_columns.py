@@ -26,12 +26,14 @@ class ByColumns:
     """`odds` are a `Comparison`'s. `enough`: under them, no column differs any more.
 
     names: of the columns that were cut. bare: of those with a side that has no labels.
+    several: more than one column or word was cut.
     """
 
     odds: np.ndarray
     sets: list[np.ndarray]
     names: list[str]
     bare: list[str]
+    several: bool
     enough: bool
 
 
@@ -69,7 +71,7 @@ def by_columns(comparison: Comparison, odds: np.ndarray) -> ByColumns:
     names = [
         list(dict.fromkeys(comparison.binned.names[at] for at in each)) for each in (used, bare)
     ]
-    return ByColumns(odds, sets, names[0], names[1], enough)
+    return ByColumns(odds, sets, names[0], names[1], len(set(used)) > 1, enough)
 
 
 def _sides(comparison: Comparison, cut: Cut) -> Sides:

@@ -11,7 +11,7 @@ from scipy import special
 from mol_core.problem.weighting.binning import BINS, Binned
 
 # All cuts of an ordered column are about as likely to mislead as so many independent ones.
-INDEPENDENT_CUTS = 12
+INDEPENDENT_CUTS = 40
 # A side with fewer rows than this is not compared.
 FEWEST_ROWS = 10
 

@@ -200,14 +200,15 @@ class _Explanations:
         columns = by_columns(comparison, self.even)
         left = comparison.chance_of(self.scores, columns.odds, columns.sets)
         tied = self._tied()
-        if not columns.names and left >= SUSPECT and not tied:
+        # For a number there are no shares to estimate, and a suspicion would end in a doubt.
+        if not (columns.names or tied) and left >= (SUSPECT if self.problem.classes else REFUTED):
             return found
         found = replace(found, uneven=True)
         classes = by_class(comparison, self.label, self.scores)
         cut = comparison.sharpest(classes.odds, comparison.regions)
         class_fits = (chance := cut.chance if cut else 1.0) >= REFUTED
         columns_fit = columns.enough and left >= REFUTED and bool(columns.names)
-        if len(columns.names) > 1 and chance >= SUSPECT:
+        if columns.several and chance >= SUSPECT:
             # Several columns can mimic the class, which is the simpler explanation.
             columns_fit = False
         if class_fits and given:
