@@ -1,7 +1,7 @@
 """What to learn: the keywords of `learn`, checked once."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields
 from numbers import Integral, Real
 from typing import Any
@@ -23,6 +23,8 @@ TABLES = ("table", "unlabeled", "test")
 SHEETS = ("sheet", "unlabeled_sheet", "test_sheet")
 
 COLUMN_LISTS = ("target", "per", "ignore", "baseline", "free_text", "teacher_only")
+# In any letter case, what says that rows are independent. A column of just that spelling wins.
+NONE = "none"
 
 _NAME_LISTS = (*COLUMN_LISTS, "missing", "missing_target", "text", "header")
 _CHOICES = {
@@ -226,6 +228,11 @@ class Recipe:
     def side_columns(self) -> tuple[str, ...]:
         """Columns that serve measuring only, and that unlabeled rows may lack."""
         return (*self.baseline, *filter(None, [self.keep_together]))
+
+
+def word_for_none(columns: Collection[str]) -> str:
+    """A spelling that names none of these columns."""
+    return next((word for word in (NONE, NONE.upper()) if word not in columns), NONE.title())
 
 
 def _refuse(key: str | Option, given: object, wanted: str) -> None:

@@ -21,6 +21,12 @@ COUNTER_WORDS = {
     *("row", "record", "sample", "case", "obs", "observation", "serial", "instant", "sl", "sr"),
     *("s", "index", "idx", "number", "num", "no", "nr", "#"),
 }
+# What tables commonly have several rows of. "Subject" can be math, so a name is only a hint.
+UNIT_WORDS = {
+    *("patient", "subject", "participant", "person", "individual", "respondent", "household"),
+    *("customer", "client", "user", "account", "member", "employee", "student", "pupil"),
+    *("device", "machine", "sensor", "unit", "vehicle", "animal", "speaker", "session"),
+}
 # With fewer rows, real categories are often all distinct too.
 ENOUGH_ROWS = 20
 SENTENCE_WORDS = 4
@@ -60,6 +66,13 @@ def why_text_is_unusable(name: str, cells: pa.Array) -> str | None:
     if _are_sentences(distinct):
         return FREE_TEXT
     return ID if share >= 0.9 or _names_an_id(_words(name)) else None
+
+
+def names_a_unit(name: str, *, any_id: bool = True) -> bool:
+    """As "patient" and "Customer no" do, but not "patient age". `any_id` admits "region_id"."""
+    words = _words(name)
+    rest = set(words) - COUNTER_WORDS - ID_WORDS - {"name", "code", "key"}
+    return (len(rest) == 1 and rest <= UNIT_WORDS) or (_names_an_id(words) and (any_id or not rest))
 
 
 def _are_sentences(distinct: pa.Array) -> bool:

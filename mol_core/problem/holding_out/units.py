@@ -130,9 +130,11 @@ def _near_copies(features: pd.DataFrame, copies: np.ndarray, labeled: np.ndarray
     first, known = np.unique(copies, return_index=True)[1], np.unique(copies[labeled])
     features = features.iloc[:, :: -(-features.shape[1] // COLUMNS)]
     # Ranking a large pool takes a while, so the labeled rows get a first look alone.
-    if len(known) <= 2 * COARSE_DISTINCT or not _closeness(_points(features.iloc[first[known]])):
+    if len(known) <= 2 * COARSE_DISTINCT or not _closeness(
+        rank_points(features.iloc[first[known]])
+    ):
         return copies
-    points = _points(features.iloc[first])
+    points = rank_points(features.iloc[first])
     if not (closeness := _closeness(points[known])):
         return copies
     points, radius = points @ closeness[0], closeness[1]
@@ -158,7 +160,7 @@ def _closeness(points: np.ndarray) -> tuple[np.ndarray, float] | None:
     return mixing, float(np.nanmedian(inner))
 
 
-def _points(features: pd.DataFrame) -> np.ndarray:
+def rank_points(features: pd.DataFrame) -> np.ndarray:
     """(n, d) standardized ranks, which no long tail distorts. A category gets a random number."""
     columns, rng = [], np.random.default_rng(0)
     for _, cells in features.items():
