@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -11,6 +11,7 @@ import pandas as pd
 
 from mol_core.errors import InputError
 from mol_core.measures.per_objective import title_of
+from mol_core.problem.holding_out.doubts import unit_doubts
 from mol_core.problem.limits import MAX_CLASSES, MAX_OBJECTIVES
 from mol_core.problem.objectives import Objective, Value
 from mol_core.problem.preparing.labels import MOST_NUMBERED_CLASSES, chosen_losses
@@ -158,9 +159,10 @@ def plan(recipe: Recipe) -> Plan:
         planned.append(Planned(objective, title_of(objective), *counts))
     labeled = int((problem.any_label & training).sum())
     features = tuple(column.name for column in problem.features)
-    roles, unlabeled = _roles(prepared.recipe, features), problem.pool_size - labeled
+    roles = _roles(replace(prepared.recipe, keep_together=problem.keep_together), features)
+    unlabeled, notices = problem.pool_size - labeled, (*unit_doubts(problem), *prepared.notices)
     losses = chosen_losses(problem, recipe)
-    return Plan(tuple(planned), features, roles, labeled, unlabeled, losses, prepared.notices)
+    return Plan(tuple(planned), features, roles, labeled, unlabeled, losses, notices)
 
 
 def _by_table(prepared: Prepared, objective: Objective) -> dict[str, int]:

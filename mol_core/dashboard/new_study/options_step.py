@@ -4,16 +4,17 @@ from itertools import islice, product
 
 import streamlit as st
 
-from mol_core.analysis.preview import Preview
+from mol_core.analysis.preview import Plan, Preview
 from mol_core.dashboard.new_study.answers import CLASSES, OWN, Answers, first_target, shares_key
 from mol_core.dashboard.new_study.form import Form
 from mol_core.dashboard.new_study.table_step import recipe_upload
 from mol_core.dashboard.new_study.trade_step import amounts, loss_field
 from mol_core.dashboard.shell import literal
 from mol_core.dashboard.shell.fields import Fields
-from mol_core.errors import InputError, Option, parts_of
+from mol_core.errors import GRAVE, InputError, Option, parts_of, severity_of
 from mol_core.page.labels import METHODS, MODELS, TEACHERS
 from mol_core.problem.limits import MAX_OBJECTIVES
+from mol_core.problem.recipe import word_for_none
 
 # Each section's title, and the keys of its fields.
 SECTIONS = {
@@ -26,9 +27,11 @@ SECTIONS = {
 def options_step(form: Form, preview: Preview) -> None:
     literal.heading("3. Fine-tune, if you like", 2)
     literal.caption("The defaults suit most tables.")
-    parts = parts_of(form.plan) if isinstance(form.plan, InputError) else []
-    blamed = {part.key for part in parts if isinstance(part, Option)}
-    # A section opens for an error that names its field, and does not close while that is mended.
+    said: list[object] = [form.plan] if isinstance(form.plan, InputError) else []
+    if isinstance(form.plan, Plan):
+        said += [notice for notice in form.plan.notices if severity_of(notice) == GRAVE]
+    blamed = {part.key for each in said for part in parts_of(each) if isinstance(part, Option)}
+    # A section opens for an error or a warning that names its field, and then stays open.
     opened = st.session_state.setdefault(f"opened-{form.draft.token}", set())
     for (title, keys), show in zip(SECTIONS.items(), (_model, _measuring, _search), strict=True):
         if keys & blamed:
@@ -67,8 +70,9 @@ def _measuring(fields: Fields, preview: Preview) -> None:
     left, right = fields.side_by_side()
     left.one(
         "keep_together",
-        list(preview.profiles),
-        placeholder="Rows are independent",
+        {word_for_none(preview.profiles): "None: rows are independent"}
+        | {name: name for name in preview.profiles},
+        placeholder="Automatic",
         help="Such as the patient: a model is then never measured on a patient it has seen.",
     )
     left.one(
