@@ -162,7 +162,7 @@ def _fitting(parser: argparse.ArgumentParser) -> None:
     add("--scheduler", metavar="ADDRESS", help="a Dask scheduler, for pools past one machine")
 
     add = parser.add_argument_group("measuring").add_argument
-    add("--keep-together", metavar="COLUMN", help="rows with the same value stay in one fold")
+    add("--keep-together", metavar="COLUMN", help="one fold per value, as for a patient; or none")
     add("--time", metavar="COLUMN", help="measure on later rows, learning only from earlier ones")
     add("--test", metavar="TABLE", help="measure on this held-out table")
     add("--test-sheet", metavar="NAME", help="its sheet, if it is a workbook")

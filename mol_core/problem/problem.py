@@ -54,8 +54,9 @@ class Problem:
     `objectives` have the table's own column names and no defaults left. `class_shares` is
     (classes,) or (tasks, classes). `pool_size` counts the whole pool. With a `time` column, units
     are numbered in its order and each fold is a period. `vectors` has a sentence model's (n, d) for
-    each column of free text, and those that a teacher-only column holds. Without a `weighting`,
-    labels count as they are.
+    each column of free text, and those that a teacher-only column holds. `keep_together` is a
+    column that the user named, if `units_told`, and else one that was found. Without a
+    `weighting`, labels count as they are.
     """
 
     table: pd.DataFrame
@@ -70,6 +71,7 @@ class Problem:
     time: str | None = None
     teacher_only: tuple[Column, ...] = ()
     keep_together: str | None = None
+    units_told: bool = False
     vectors: Mapping[str, np.ndarray] = field(default_factory=dict)
     weighting: Weighting | None = None
 
@@ -137,11 +139,16 @@ class Problem:
         """(n,) each row's rank in the time column, or NaN."""
         return np.asarray(self.table[self.time].rank(method="dense"), dtype=float)
 
+    @property
+    def independent(self) -> bool:
+        """Whether the user said that each row is a unit, whatever it looks like."""
+        return self.units_told and self.keep_together is None
+
     @cached_property
     def cases(self) -> np.ndarray:
         """(n,) equal on the rows of one person or thing. In time, a unit is no such case."""
         cells = telling_cells(self.table, self.features, self.time)
-        unit = None if self.time else self.rows.unit
+        unit = None if self.time or self.independent else self.rows.unit
         key = self.table[self.keep_together] if self.keep_together else None
         return find_cases(cells, self.table[self.targets], unit, key)
 

@@ -25,6 +25,7 @@ Entry = dict[str, Any]
 
 # Its teachers saw no more than the model.
 IMPLIED_IN_FORMAT_1: Entry = {"teacher_only": [], "sentence_revision": None}
+IMPLIED_IN_SUMMARY: Entry = {"found_units": None}
 IMPLIED_IN_PART: Entry = {"shared": None, "further": ""}
 # Without `landmark_rows`, a kernel's landmarks are training rows, and not means of so many.
 IMPLIED_IN_FIT: Entry = {"lowest": -np.inf, "highest": np.inf, "landmark_rows": None}
@@ -57,7 +58,8 @@ def _changed(summary: Entry, change: Callable[[Entry, Entry], Mapping[str, Any]]
         return owner | {"encoder": parts} if parts else owner
 
     fits = {name: change(with_parts(fit), IMPLIED_IN_FIT) for name, fit in summary["fits"].items()}
-    return with_parts(summary) | {"columns": list(map(column, summary["columns"])), "fits": fits}
+    own = dict(change(with_parts(summary), IMPLIED_IN_SUMMARY))
+    return own | {"columns": list(map(column, summary["columns"])), "fits": fits}
 
 
 def get_warnings(archive: Archive) -> list[Message]:

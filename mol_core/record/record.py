@@ -166,6 +166,7 @@ class Record:
     @cached_property
     def problem(self) -> Problem:
         summary, columns = self.summary, layout.get_columns(self.summary)
+        told = summary.recipe.get("keep_together")
         problem = Problem(
             table=self.archive.get("rows.parquet"),
             columns=columns,
@@ -178,7 +179,8 @@ class Record:
             pool_size=summary.pool_size,
             time=summary.recipe.get("time"),
             teacher_only=tuple(columns[name] for name in summary.teacher_only),
-            keep_together=summary.recipe.get("keep_together"),
+            keep_together=told if told in columns else summary.found_units,
+            units_told=told is not None,
         )
         problem = replace(problem, weighting=migrations.get_weighting(self.archive, problem))
         return replace(

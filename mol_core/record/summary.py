@@ -20,6 +20,7 @@ class Summary:
     shares: of the rows. critical: the band's reach down and up, in standard errors.
     probe: the corners' raw predictions on `probe.parquet`, to notice a changed library.
     sentence_revision: of the sentence model that the recipe names, if it was used.
+    found_units: the column that rows were kept together by, if the recipe names none.
     """
 
     recipe: dict[str, Any]
@@ -51,3 +52,4 @@ class Summary:
     versions: dict[str, str]
     teacher_only: list[str]
     sentence_revision: str | None
+    found_units: str | None

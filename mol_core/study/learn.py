@@ -75,7 +75,8 @@ def learn(
     tolerance : float, optional
         Or at this share of the risks' range: by default 0.001 for two objectives, and else 0.01.
     keep_together : str, optional
-        A column whose equal values stay in one fold.
+        A column whose equal values stay in one fold, or "none" if the rows are independent. By
+        default, a column of repeated units that the model does not see.
     time : str, optional
         A column of dates or numbers. Each measured period is foretold from earlier rows.
     baseline : str or list of str, optional

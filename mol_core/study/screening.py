@@ -14,6 +14,7 @@ from mol_core.learning.setup import Setup
 from mol_core.problem.divergences import divergence
 from mol_core.problem.holding_out.cases import FEWEST_CASES
 from mol_core.problem.holding_out.splits import split_units
+from mol_core.problem.holding_out.unit_columns import unit_columns
 from mol_core.problem.limits import MAX_CATEGORIES
 from mol_core.problem.links import per_class, per_output
 from mol_core.problem.losses import Log
@@ -86,7 +87,7 @@ def _target_giveaways(setup: Setup, rng: np.random.Generator) -> Iterator[str]:
         rarest = np.nanmean(per_class(labels), axis=0).min() if problem.classes else 1.0
         count = max(MOST_ROWS, int(CASES / max(rarest, CASES / len(labels))))
         rows = _some(problem.labeled(target), count, rng)
-        if setup.recipe.keep_together is None and problem.time is None:
+        if problem.keep_together is None and problem.time is None:
             rows = rows[np.unique(problem.rows.unit[rows], return_index=True)[1]]
         label = labels[rows] - labels[rows].mean(axis=0)
         if len(rows) < FEWEST_ROWS or not label.any():
@@ -94,10 +95,13 @@ def _target_giveaways(setup: Setup, rng: np.random.Generator) -> Iterator[str]:
         for column in (part.column for part in setup.encoder.plain):
             share = _explained(problem.table[column.name].iloc[rows], label, column.kind)
             if share >= GIVEAWAY:
+                # Hiding a unit's column is no cure, since other features tell its rows apart.
+                units = unit_columns(problem, np.arange(len(problem.table)))
+                key = "keep_together" if column.name in (each.name for each in units) else "ignore"
                 yield grave(
                     f"The feature {column.name!r} gives away the target {target!r}: alone it "
                     f"explains {share:.0%} of its variance. If it is not known when predicting, "
-                    f"leave it out with {Option('ignore', column.name)}."
+                    f"leave it out with {Option(key, column.name)}."
                 )
 
 

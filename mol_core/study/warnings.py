@@ -206,13 +206,6 @@ def _caveats(setup: Setup, outcome: Outcome) -> Iterator[str]:
             f"{twins:,} test rows repeat a labeled training row, which flatters the measured "
             "risks. Remove them from one of the tables."
         )
-    if problem.tested and (key := setup.recipe.keep_together):
-        trained = problem.table[key][~rows.test & problem.any_label].dropna()
-        if shared := int(problem.table[key][rows.test].isin(trained).sum()):
-            yield grave(
-                f"{shared:,} test rows have the {key!r} of a labeled training row, which flatters "
-                "the measured risks. Keep such rows together in one of the tables."
-            )
     for name, raw in outcome.baselines.items():
         hard = problem.classes and (problem.link.scores(raw[:, 0]).min(axis=1) < 2 * EDGE).all()
         if hard and name not in (CONSTANT, TEACHER):

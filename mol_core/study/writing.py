@@ -111,6 +111,7 @@ def stored(
         versions=_versions(),
         teacher_only=[column.name for column in problem.teacher_only],
         sentence_revision=revision,
+        found_units=None if problem.units_told else problem.keep_together,
     )
     migrations.put_summary(archive, summary)
     measured = _arrays(outcome.measured) | store.measured_arrays(outcome.splits)

@@ -44,7 +44,9 @@ def new_problem(record: Record, frame: pd.DataFrame) -> Problem:
     features = [part.column for part in record.encoder.parts]
     # Whether equal rows are copies shows in all of them, labeled or not.
     labels = targets if targets.notna().any(axis=None) else pd.DataFrame(np.arange(count))
-    unit = units_of(frame, features, time, labels, frame[key] if key else None).of
+    unit = np.arange(count)
+    if not old.independent:
+        unit = units_of(frame, features, time, labels, frame[key] if key else None).of
     rows = Rows(np.ones(count), unit, np.zeros(count, dtype=int), np.zeros(count, dtype=bool))
     problem = replace(
         old,

@@ -183,7 +183,7 @@ class BuiltInClass:
 
     def _cases(self) -> np.ndarray:
         """(n,) whom each row is about. In time a unit is a whole stretch, too wide to average."""
-        problem, key = self.problem, self.recipe.keep_together
+        problem, key = self.problem, self.problem.keep_together
         if problem.time is None:
             return problem.rows.unit
         rows = np.arange(len(problem.table))

@@ -92,7 +92,7 @@ def test_an_added_model_is_measured_like_a_cached_one():
 def test_duplicates_and_kept_rows_share_a_fold():
     table = groups(labels=120).assign(patient=np.arange(240) // 6)
     twins = pd.concat([table, table.iloc[::2], table.iloc[::3].assign(y=np.nan)], ignore_index=True)
-    problem = setup_of(twins, ignore="patient").problem
+    problem = setup_of(twins.drop(columns="patient")).problem
     assert (pd.Series(problem.rows.fold).groupby(twins["x0"]).nunique() == 1).all()
     assert pd.Series(problem.rows.fold).groupby(twins["patient"]).nunique().max() > 1
     problem = setup_of(twins, keep_together="patient").problem
