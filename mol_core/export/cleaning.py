@@ -6,7 +6,7 @@ skops has to trust `operator.methodcaller`, which can call anything.
 """
 
 import operator
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,7 @@ from mol_core.tables.cells.arrow_types import MISSING_SPELLINGS, NO_BREAK_SPACE,
 from mol_core.tables.cells.dates import ISO
 from mol_core.tables.cells.numbers import CURRENCIES, MARKS, MINUS, SPACES
 from mol_core.tables.cells.placeholders import as_categories, as_numbers, declared_missing
+from mol_core.tables.cells.spellings import key_of
 from mol_core.tables.columns import Column
 from mol_core.tables.names import fold
 
@@ -61,11 +62,40 @@ def number_array(width: int) -> Steps:
 
 def free_text(column: Column, recipe: Mapping[str, Any]) -> Steps:
     """From a DataFrame of this column to its texts. A placeholder has no words."""
-    missing = {*missing_spellings(column, recipe), *as_categories(declared_missing(recipe))} - {""}
-    empty = np.array([""], dtype=object)
-    steps = [(f"missing_{at}", filling(cell, empty)) for at, cell in enumerate(sorted(missing))]
+    missing = missing_text(column, recipe)
     # In strings of a fixed width, one long cell would make every cell as long.
-    return [*text_array("T", spaced=True, has_gap=GAP not in missing), *steps]
+    return [*text_array("T", spaced=True, has_gap=GAP not in missing), *_emptied(missing, 1)]
+
+
+def missing_text(column: Column, recipe: Mapping[str, Any]) -> list[str]:
+    spellings = {*missing_spellings(column, recipe), *as_categories(declared_missing(recipe))}
+    return sorted(spellings - {""})
+
+
+def lookalikes(part: OneHot, recipe: Mapping[str, Any]) -> list[str]:
+    """Spellings of a missing cell that have a category's key, as NA has that of Na."""
+    return [cell for cell in missing_text(part.column, recipe) if key_of(cell) in part.code_of]
+
+
+def _emptied(cells: Iterable[str], width: int) -> Steps:
+    empty = np.full(width, "", dtype=object)
+    return [(f"missing_{at}", filling(cell, empty)) for at, cell in enumerate(cells)]
+
+
+def key_array(parts: Sequence[OneHot], recipe: Mapping[str, Any]) -> Steps:
+    """From a DataFrame to each cell's `key_of`."""
+    # Strings of a fixed width have no room for ß as SS.
+    steps = text_array("T", spaced=True, has_gap=False)
+    if missing := sorted({cell for part in parts for cell in lookalikes(part, recipe)}):
+        steps += [*_emptied(missing, len(parts)), ("strings", call(np.asarray, dtype="T"))]
+    else:
+        steps.pop()
+    return [
+        *steps,
+        ("capitals", call(np.strings.upper)),
+        ("joined", call(np.strings.replace, old=" ", new="")),
+        ("keys", call(np.asarray, dtype="object")),
+    ]
 
 
 def text_array(strings: str, *, spaced: bool, has_gap: bool) -> Steps:
@@ -167,12 +197,20 @@ def tidy_text(part: OneHot, recipe: Mapping[str, Any]) -> Steps:
     steps = [*_objects(), ("text", method("astype", TEXT))]
     steps += _rewrite("strip", {SPACES_AROUND: ""})
     steps += _rewrite("spaces", {NO_BREAK_SPACE: " "})
+    missing = ["", *missing_text(part.column, recipe)]
+    blank = ("missing", _blank([cell for cell in missing if cell not in part.categories]))
+    gaps = method("mask", operator.methodcaller("isna"))
+    cells = [("cells", method("astype", "object")), ("nan", gaps)]
+    if part.column.any_case:
+        names = part.meanings(part.shared or part.categories) | {"": ""}
+        steps += [blank, ("blanks", method("fillna", ""))]
+        steps.append(("capitals", method("map", operator.methodcaller("upper"))))
+        steps += _rewrite("joined", {" ": ""})
+        steps.append(("names", method("apply", operator.methodcaller("map", names))))
+        return [*steps, ("rare", method("fillna", RARE)), ("empty", _blank([""])), *cells]
     if part.aliases:
         steps.append(("aliases", method("replace", part.aliases)))
-    missing = (*missing_spellings(part.column, recipe), *as_categories(declared_missing(recipe)))
-    blank = _blank([cell for cell in missing if cell not in part.categories])
-    gaps = method("mask", operator.methodcaller("isna"))
-    steps += [("missing", blank), ("cells", method("astype", "object")), ("nan", gaps)]
+    steps += [blank, *cells]
     if part.shared is not None:
         known = operator.methodcaller("isin", [*part.shared, np.nan])
         steps.append(("rare", method("where", known, RARE)))

@@ -119,20 +119,27 @@ class _Reader(ABC):
 
 class _Categories(_Reader):
     def likeness(self) -> Hashable:
-        return super().likeness() if self.part.aliases else "text"
+        return super().likeness() if self._has_aliases else ("text", self.column.any_case)
+
+    @property
+    def _has_aliases(self) -> bool:
+        return bool(len(self.part.code_of) > self.part.width)
 
     def encoded(self, group: Sequence[OneHot]) -> Steps:
         """Aliases get columns too, which are then folded in."""
-        aliases, known = self.part.aliases, self.part.categories
-        categories = [np.array([*part.categories, *aliases], dtype=object) for part in group]
+        categories = [np.array(list(part.code_of), dtype=object) for part in group]
         one_hot = OneHotEncoder(categories=categories, handle_unknown="ignore", sparse_output=False)
         one_hot.fit(np.array([[each[0] for each in categories]], dtype=object))
-        every = np.concatenate(categories).tolist()
-        spaced, has_gap = any(" " in cell for cell in every), cleaning.GAP in every
-        steps = [*cleaning.text_array("str", spaced=spaced, has_gap=has_gap), ("one_hot", one_hot)]
-        if aliases:
-            meant = [known.index(category) for category in (*known, *aliases.values())]
-            steps.append(("aliases", product(np.eye(len(known))[meant])))
+        if self.column.any_case:
+            steps = cleaning.key_array(group, self.recipe)
+        else:
+            every = np.concatenate(categories).tolist()
+            spaced, has_gap = any(" " in cell for cell in every), cleaning.GAP in every
+            steps = cleaning.text_array("str", spaced=spaced, has_gap=has_gap)
+        steps.append(("one_hot", one_hot))
+        if self._has_aliases:
+            meant = list(self.part.code_of.values())
+            steps.append(("aliases", product(np.eye(self.part.width)[meant])))
         return steps
 
     def cleaned(self) -> Steps:

@@ -3,13 +3,15 @@
 It computes in double. Only the trees compare in float32, as they do in the study.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
+from mol_core.export import patterns
+from mol_core.export.cleaning import lookalikes
 from mol_core.learning.features.encoding import OneHot, Scaled
 from mol_core.learning.features.feature_map import FeatureMap, Kernel, Polynomial, Splines
 from mol_core.learning.features.trees import Trees
@@ -22,7 +24,8 @@ from mol_core.version import __version__
 ML = "ai.onnx.ml"
 # Old enough for most runtimes in use.
 OPSETS = {"": 17, ML: 3}
-IR_VERSION = 8
+# The first that has regular expressions, for categories in any letter case.
+WITH_PATTERNS = {"": 20}
 OUTPUTS = ("prediction", "probabilities")
 
 
@@ -40,7 +43,8 @@ def input_names(record: Record) -> list[str]:
 class _Graph:
     """`graph("Add", a, b)` adds a node and returns its output's name. An array is a constant."""
 
-    def __init__(self, inputs: list[str]) -> None:
+    def __init__(self, inputs: list[str], recipe: Mapping[str, Any]) -> None:
+        self.recipe = recipe
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[TensorProto] = []
         self._prefix = "_"
@@ -73,7 +77,7 @@ def build_graph(
     support: Support,
 ) -> onnx.ModelProto:
     names, inputs, columns = input_names(record), [], []
-    graph = _Graph(names)
+    graph = _Graph(names, record.summary.recipe)
     for name, part in zip(names, record.encoder.parts, strict=True):
         kind, encode = _PARTS[type(part)]
         columns += encode(graph, name, part)
@@ -87,10 +91,13 @@ def build_graph(
         outputs = _classes(graph, raw, record.summary.classes, policy)
     else:
         outputs = _number(graph, raw, record.link)
+    any_case = any(part.column.any_case for part in record.encoder.parts)
+    versions = OPSETS | WITH_PATTERNS if any_case else OPSETS
+    opsets = [helper.make_opsetid(*opset) for opset in versions.items()]
     return helper.make_model(
         helper.make_graph(graph.nodes, "model", inputs, outputs, graph.constants),
-        opset_imports=[helper.make_opsetid(*opset) for opset in OPSETS.items()],
-        ir_version=IR_VERSION,
+        opset_imports=opsets,
+        ir_version=helper.find_min_ir_version_for(opsets),
         producer_name="paretoscope",
         producer_version=__version__,
     )
@@ -101,7 +108,25 @@ def _one_hot(graph: _Graph, cells: str, part: OneHot) -> list[str]:
     keys = [*part.categories, *part.aliases]
     meant = codes + [part.categories.index(category) for category in part.aliases.values()]
     code = graph("LabelEncoder", cells, domain=ML, keys_strings=keys, values_int64s=meant)
+    if part.column.any_case:
+        unknown = graph("Less", code, 0)
+        others = graph("Where", unknown, cells, np.array("", dtype=object))
+        code = graph("Where", unknown, _code_by_key(graph, others, part), code)
     return [graph.double(graph("Equal", graph("Unsqueeze", code, [1]), codes))]
+
+
+def _code_by_key(graph: _Graph, cells: str, part: OneHot) -> str:
+    """A pattern for each binary digit of the code plus 1, so that 200 categories take eight."""
+    code: Any = -1
+    for digit in (1 << place for place in range(part.width.bit_length())):
+        keys = [key for key, own in part.code_of.items() if (own + 1) & digit]
+        for pattern in patterns.with_keys(keys):
+            found = graph("RegexFullMatch", cells, pattern=pattern)
+            code = graph("Add", code, graph("Where", found, digit, 0))
+    if missing := lookalikes(part, graph.recipe):
+        found = graph("RegexFullMatch", cells, pattern=patterns.spelled_as(missing))
+        code = graph("Where", found, -1, code)
+    return str(code)
 
 
 def _scaled(graph: _Graph, cells: str, part: Scaled) -> list[str]:
@@ -168,7 +193,7 @@ def _kernel(graph: _Graph, encoded: str, block: Kernel, slopes: np.ndarray) -> s
     # ONNX Runtime has Asinh in float32 only.
     root = graph("Sqrt", graph("Add", graph("Mul", encoded, encoded), 1.0))
     points = graph("Mul", graph("Log", graph("Add", encoded, root)), block.stretch.astype(float))
-    lengths = graph("ReduceSumSquare", points, axes=[1])
+    lengths = graph("ReduceSum", graph("Mul", points, points), [1])
     lengths = graph("Add", lengths, (block.landmarks**2).sum(axis=1))
     exponent = graph("Sub", graph("MatMul", points, 2 * block.landmarks.T), lengths)
     return graph("MatMul", graph("Exp", exponent), block.whitening @ slopes)

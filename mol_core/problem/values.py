@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from mol_core.errors import InputError, listed
 from mol_core.problem.objectives import Value
 from mol_core.tables.cells.clock import spell_hours
 from mol_core.tables.cells.conversion import WHOLE_CODE
+from mol_core.tables.cells.spellings import key_of, keyed
 from mol_core.tables.columns import Column
 
 
@@ -27,7 +28,7 @@ def value_of(cell: Any, column: Column) -> Value:
 
 
 def cell_of(value: Any, column: Column) -> Any:
-    """A typed value as it stands in a clean frame."""
+    """A typed value as it stands in a clean frame, but for its letter case and inner spaces."""
     if column.kind == "text":
         cell = unicodedata.normalize("NFC", str(value)).replace("\N{NO-BREAK SPACE}", " ").strip()
         suffix = column.code_suffix
@@ -41,6 +42,19 @@ def cell_of(value: Any, column: Column) -> Any:
             f"The column {column.name!r} holds {column.kind}s, so it cannot equal {value!r}; give "
             "one of its values."
         ) from None
+
+
+def _key(value: Any, column: Column) -> Any:
+    cell = cell_of(value, column)
+    return key_of(cell) if column.any_case else cell
+
+
+def cell_among(value: Any, cells: Collection[Any], column: Column) -> Any:
+    """`cell_of`, spelled as the one of these clean cells that it means, if any."""
+    cell = cell_of(value, column)
+    if not column.any_case or cell in cells:
+        return cell
+    return next((known for known in cells if key_of(known) == key_of(cell)), cell)
 
 
 def distinct(cells: pd.Series, column: Column) -> list[Value]:
@@ -62,14 +76,14 @@ def matching(
     """(n,) true on the rows that an objective's `rows` selects."""
     match = np.ones(len(frame), dtype=bool)
     for name, values in (rows or {}).items():
-        cells = [cell_of(value, columns[name]) for value in one_or_many(values)]
-        match &= frame[name].isin(cells).to_numpy()
+        keys = [_key(value, columns[name]) for value in one_or_many(values)]
+        match &= keyed(frame[name], columns[name]).isin(keys).to_numpy()
     return match
 
 
 def class_index(value: Any, classes: Sequence[Value], column: Column) -> int:
-    cells = [cell_of(known, column) for known in classes]
-    if (cell := cell_of(value, column)) not in cells:
+    cells = [_key(known, column) for known in classes]
+    if (cell := _key(value, column)) not in cells:
         raise InputError(
             f"{value!r} is not a class of {column.name!r}; use one of {listed(classes)}."
         )

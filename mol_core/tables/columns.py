@@ -25,6 +25,7 @@ class Column:
     `clock` marks numbers that were written as times, and are hours. `placeholders` are the values
     that stand for an empty cell, with dates as seconds since 1970. `renamed` marks the columns of
     a source whose names were not all strings. `free_text` marks text that is read as language.
+    `any_case` marks categories in which letter case and spaces do not count.
     """
 
     name: str
@@ -38,6 +39,7 @@ class Column:
     placeholders: tuple[float, ...] = ()
     renamed: bool = False
     free_text: bool = False
+    any_case: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "placeholders", tuple(self.placeholders))

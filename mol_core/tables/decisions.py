@@ -24,9 +24,16 @@ from mol_core.tables.cells.conversion import Reading, check_spellings
 from mol_core.tables.cells.dates import order_of
 from mol_core.tables.cells.kinds import decide_kind
 from mol_core.tables.cells.numbers import bare_numbers
+from mol_core.tables.cells.spellings import are_codes
 from mol_core.tables.columns import Column, Kind, ReadOptions
 from mol_core.tables.sample import Sample
-from mol_core.tables.usability import EMPTY, why_numbers_are_unusable, why_text_is_unusable
+from mol_core.tables.usability import (
+    EMPTY,
+    FREE_TEXT,
+    VECTORS,
+    why_numbers_are_unusable,
+    why_text_is_unusable,
+)
 
 # An expected column with more distinct cells names rows, not groups or classes.
 MOST_SPELLINGS = 1_000
@@ -109,6 +116,16 @@ def read_as(reading: Reading, sample: Sample, conventions: Conventions) -> Readi
     reading = _spelled(replace(reading, settled=True), sample, conventions)
     reading.convert(sample.written)
     return reading
+
+
+def note_case(reading: Reading, sample: Sample) -> Reading:
+    """Record whether letter case counts. A column that is left out may yet be grouped by."""
+    column = reading.column
+    if not column.categorical or column.unusable in (FREE_TEXT, VECTORS):
+        return reading
+    # Spelling typed cells as text is slow, and they have one spelling.
+    any_case = is_text(sample.cells) and not are_codes(sample.cells)
+    return replace(reading, column=replace(column, any_case=any_case))
 
 
 def note_codes(reading: Reading, sample: Sample) -> Reading:

@@ -10,7 +10,7 @@ from mol_core.tables.cells.conventions import Conventions
 from mol_core.tables.cells.conversion import Reading
 from mol_core.tables.cells.placeholders import as_categories
 from mol_core.tables.columns import Column, ReadOptions, Target
-from mol_core.tables.decisions import decide, note_codes, read_as
+from mol_core.tables.decisions import decide, note_case, note_codes, read_as
 from mol_core.tables.names import UNNAMED, find, resolve, unknown_columns
 from mol_core.tables.reading.failures import about, naming
 from mol_core.tables.reading.raw import RawTable, Second
@@ -66,7 +66,10 @@ def open_table(
         elif name not in language and (named or name not in left_out):
             numeric = name in targets and targets[name].numeric
             reading = decide(reading, sample, conventions, expected=named, numeric=numeric)
+            reading = note_case(reading, sample)
             notices.append(remark(reading, sample))
+        else:
+            reading = note_case(reading, sample)
         unusable = left_out.get(name, reading.column.unusable)
         column = replace(reading.column, unusable=unusable, renamed=raw.renamed)
         readings.append(note_codes(replace(reading, column=column), sample))

@@ -10,6 +10,7 @@ import pandas as pd
 from mol_core.errors import InputError
 from mol_core.tables import limits
 from mol_core.tables.cells.conversion import Reading
+from mol_core.tables.cells.spellings import one_spelling
 from mol_core.tables.columns import Column
 from mol_core.tables.names import resolve
 from mol_core.tables.reading.failures import naming
@@ -25,7 +26,10 @@ class Partition:
     title: str = ""
 
     def chunks(self) -> Iterator[pd.DataFrame]:
-        """Clean frames, each with its own RangeIndex, in the order of the source."""
+        """Clean frames, each with its own RangeIndex, in the order of the source.
+
+        A category may still have several spellings: see `cells/spellings.py`.
+        """
         return map(itemgetter(1), self.raw_and_clean())
 
     def raw_and_clean(self) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
@@ -67,9 +71,10 @@ class Table:
         """The actual name of the column that a user means."""
         return resolve(name, list(self.by_name))
 
-    def frame(self) -> pd.DataFrame:
-        """All rows, clean."""
-        return _joined(chunk for partition in self.partitions for chunk in partition.chunks())
+    def frame(self, known: pd.DataFrame | None = None) -> pd.DataFrame:
+        """All rows, clean. A category is spelled as in the `known` rows, if they have it."""
+        chunks = (chunk for partition in self.partitions for chunk in partition.chunks())
+        return one_spelling(_joined(chunks), self.columns, known)
 
     def raw(self) -> pd.DataFrame:
         """The rows of `frame`, with all the source's columns and its cells as written."""

@@ -41,6 +41,7 @@ COLUMNS = {
     "codes": (["007", "12", "", "1.50"], {"text": ["cell"]}),
     "codes among words": (["1", "2", "many"], {"text": ["cell"]}),
     "accents": (["Zu\u0308rich", "Zürich", "St.\xa0Gallen", "St. Gallen", "Bern"], {}),
+    "letter case": (["Gießen", "GIESSEN", "Na", "NA", "New York", "newyork", ""], {}),
     "spaced text": ([" red", "blue ", "NA"], {}),
 }
 
@@ -64,7 +65,10 @@ def on_columns():
 @pytest.mark.parametrize(
     ("name", "model"),
     [(name, "linear") for name in COLUMNS]
-    + [(name, on_columns()) for name in ("placeholder", "day first", "codes", "accents")],
+    + [
+        (name, on_columns())
+        for name in ("placeholder", "day first", "codes", "accents", "letter case")
+    ],
 )
 def test_cells_are_read_as_the_study_reads_them(tmp_path, name, model):
     cells, options = COLUMNS[name]

@@ -118,7 +118,7 @@ def test_an_ambiguous_date_asks_for_the_option(read):
     assert read(text, dates="month-first").frame()["x"][1].month == 1
 
 
-@pytest.mark.parametrize("other", ["Red", "red."])
+@pytest.mark.parametrize("other", ["Red.", "red."])
 def test_groups_that_are_spelled_two_ways_are_refused(read, cells, other):
     text = column_of("red", other)
     with pytest.raises(InputError, match=f"'red' and '{other}'.*text="):

@@ -48,7 +48,7 @@ def test_a_late_fraction_is_not_rounded(read, cells):
     ("usual", "late"),
     [
         *(("1", "many"), ("1", "inf"), ("1.5", "1,5"), ("true", "maybe"), ("true", "2")),
-        *(("31/01/2024", "01/31/2024"), ("red", "Red")),
+        *(("31/01/2024", "01/31/2024"), ("red", "red.")),
     ],
 )
 def test_a_late_contradiction_is_refused_unless_ignored(read, usual, late):

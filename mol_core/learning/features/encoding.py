@@ -16,6 +16,7 @@ from mol_core.problem.holding_out.cases import RARE
 from mol_core.problem.limits import MAX_CATEGORIES, MAX_FEATURES, MAX_LABELED_CELLS
 from mol_core.problem.preparing.pool import Mapper
 from mol_core.tables.cells.aliases import aliases
+from mol_core.tables.cells.spellings import key_of, keyed
 from mol_core.tables.columns import Column
 
 # Numbers are clipped this many standard deviations out, so that one cell cannot dominate a risk.
@@ -127,14 +128,28 @@ class OneHot(Part):
     def aliases(self) -> dict[str, str]:
         return aliases(self.categories)
 
+    def meanings(self, names: Sequence[str]) -> dict[str, str]:
+        """The one of `names` that each cell means, or each key if letter case does not count."""
+        spellings = {name: name for name in names} | self.aliases
+        if not self.column.any_case:
+            return spellings
+        found: dict[str, str] = {}
+        for spelling, name in spellings.items():
+            found.setdefault(key_of(spelling), name)
+        return found
+
+    @cached_property
+    def code_of(self) -> dict[str, int]:
+        """The `meanings` of the categories, as places among them. Their own come first."""
+        places = {name: at for at, name in enumerate(self.categories)}
+        return {cell: places[name] for cell, name in self.meanings(self.categories).items()}
+
     def codes(self, cells: pd.Series) -> np.ndarray:
         """(n,) each cell's place among the categories, or -1."""
         seen, values = cells.factorize()
-        known = pd.Index(self.categories, dtype="str")
-        if ((codes := known.get_indexer(values)) < 0).any():
-            codes = known.get_indexer([self.aliases.get(value, value) for value in values])
+        keys = map(key_of, values.tolist()) if self.column.any_case else values.tolist()
         # A missing cell's -1 picks the last entry.
-        return np.asarray(np.append(codes, -1)[seen])
+        return np.asarray(np.array([*(self.code_of.get(key, -1) for key in keys), -1])[seen])
 
     def unknown(self, cells: pd.Series) -> pd.Series:
         return cells[self.codes(cells) < 0]
@@ -144,6 +159,9 @@ class OneHot(Part):
 
     def without_rare(self, cells: pd.Series) -> pd.Series:
         """For a user's estimator, which encodes the cells itself and would keep what it sees."""
+        if self.column.any_case:
+            names = keyed(cells, self.column).map(self.meanings(self.shared or self.categories))
+            return names.fillna(RARE).astype(cells.dtype).where(cells.notna())
         if self.shared is None:
             return cells
         cells = cells.replace(self.aliases)
@@ -261,7 +279,8 @@ def _one_hot(cells: pd.Series, column: Column, shared: pd.Index | None) -> OneHo
     counts = cells.value_counts().sort_index().sort_values(ascending=False, kind="stable")
     known = counts.index if shared is None else counts.index[counts.index.isin(shared)]
     categories = tuple(sorted(known[:MAX_CATEGORIES]))
-    if len(known) == len(counts):
+    # A user's estimator is told all names, however many, so that other spellings find them.
+    if len(known) == len(counts) and not (column.any_case and len(known) > MAX_CATEGORIES):
         return OneHot(column, categories)
     # The column stays an input in any case, since a user's estimator may ask for it by name.
     return OneHot(column, categories or (RARE,), tuple(sorted(known)))

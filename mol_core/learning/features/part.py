@@ -15,7 +15,7 @@ class Part(ABC):
     column: Column
     #: The cells that have an encoded column of their own.
     categories: tuple[str, ...] = ()
-    #: If some cells were too rare to learn from, all the others, however many.
+    #: All cells that are common enough to learn from, if some are not or are no `categories`.
     shared: tuple[str, ...] | None = None
     #: Whether a model goes on beyond the range of the cells that it learned from.
     extrapolates = False

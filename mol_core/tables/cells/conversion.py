@@ -21,6 +21,7 @@ from mol_core.tables.cells.arrow_types import (
 from mol_core.tables.cells.clock import read_hours
 from mol_core.tables.cells.dates import ISO, read_dates
 from mol_core.tables.cells.numbers import is_number, read_numbers
+from mol_core.tables.cells.spellings import key_of
 from mol_core.tables.columns import Column, Decimal
 from mol_core.tables.names import fold
 
@@ -36,7 +37,7 @@ class Reading:
     """How one source spells `column`. A second table may spell it differently from the first.
 
     `name` is the source's name for it, or None if the source lacks it. `spellings` are the groups
-    or classes seen so far, with which a later cell must not clash in letter case. `missing` are
+    or classes seen so far, with which a later cell must not clash. `missing` are
     all the spellings of an empty cell. Those that the user `declared` stand for the values in
     `placeholders` too.
     """
@@ -158,10 +159,11 @@ def stray_cell(name: str, holds: str, cell: str, *, settled: bool = False) -> In
 
 
 def spelling_clash(spellings: list[str]) -> tuple[str, str] | None:
+    """Two that look alike, and differ in more than letter case and spaces."""
     seen: dict[str, str] = {}
     for spelling in spellings:
         key = fold(spelling).removesuffix(".")
-        if seen.setdefault(key, spelling) != spelling:
+        if key_of(seen.setdefault(key, spelling)) != key_of(spelling):
             return seen[key], spelling
     return None
 
@@ -169,6 +171,6 @@ def spelling_clash(spellings: list[str]) -> tuple[str, str] | None:
 def check_spellings(name: str, spellings: list[str]) -> None:
     if clash := spelling_clash(spellings):
         raise InputError(
-            f"The column {name!r} has {clash[0]!r} and {clash[1]!r}, which differ only in letter "
-            f"case or the like. Spell them one way, or keep them apart with {Option('text', name)}."
+            f"The column {name!r} has {clash[0]!r} and {clash[1]!r}, which differ only in a period "
+            f"or the like. Spell them one way, or keep them apart with {Option('text', name)}."
         )
