@@ -4,7 +4,8 @@ import io
 import zipfile
 
 from mol_core.analysis import scoring
-from mol_core.study.choice import assessment_of, to_bytes
+from mol_core.analysis.card.bundle import bundle as bundle_of
+from mol_core.study.choice import assessment_of
 
 
 def model_of(choice):
@@ -20,7 +21,8 @@ def predictions(choice, frame):
 
 
 def bundle(choice, **options):
-    return zipfile.ZipFile(io.BytesIO(to_bytes(choice, "zip", **options)))
+    """Whether or not it keeps its rules."""
+    return zipfile.ZipFile(io.BytesIO(bundle_of(assessment_of(choice), **options)))
 
 
 def paperwork(archive):

@@ -11,15 +11,14 @@ from mol_core.analysis.scoring import appended, predictions
 from mol_core.commands.terminal import say, write_csv
 from mol_core.deciding.assessment import Assessment
 from mol_core.deciding.checking.check import Check
-from mol_core.deciding.checking.new_rows import doubts, open_for
+from mol_core.deciding.checking.new_rows import open_for, read_rows
 from mol_core.deciding.search import decide
 from mol_core.deciding.spellings import from_flags
 from mol_core.errors import InputError
 from mol_core.measures.policies import Cutoff
-from mol_core.study.choice import Choice, assessment_of
+from mol_core.study.choice import Choice, assessment_of, require_rules
 from mol_core.study.study import Study, evaluator_of
 from mol_core.tables.columns import ReadOptions
-from mol_core.tables.repeats import merged
 
 STEERING = ("weights", "scalarizer", "scale", "limit", "best", "exact")
 # Significant digits in what `check` writes.
@@ -44,7 +43,7 @@ def scores(arguments: Namespace) -> None:
 
 
 def export(arguments: Namespace) -> None:
-    chosen = _choose(arguments)
+    chosen = _choose(arguments, ships=not str(arguments.out).lower().endswith(".html"))
     Choice(chosen).export(arguments.out, allow_rows=arguments.allow_rows)
     say(f"Wrote model {chosen.id} to {arguments.out}")
 
@@ -52,9 +51,10 @@ def export(arguments: Namespace) -> None:
 def predict(arguments: Namespace) -> None:
     study = Study.load(arguments.study, trust=arguments.trust)
     table = open_for(evaluator_of(study).record, arguments.table, _read_options(arguments))
-    chosen, frame = _choose(arguments, study), table.frame()
+    frame, notices = read_rows(evaluator_of(study).record, table)
+    chosen = _choose(arguments, study, ships=True)
     write_csv(appended(table, predictions(chosen.evaluator.store, chosen.candidate, frame)))
-    for notice in merged((*table.notices, *doubts(chosen.record, frame)), list(frame)):
+    for notice in notices:
         say("Note: ", notice)
     say(f"Predicted with model {chosen.id}")
 
@@ -81,8 +81,8 @@ def _read_options(arguments: Namespace) -> ReadOptions:
     return ReadOptions(**options)  # type: ignore[arg-type]
 
 
-def _choose(arguments: Namespace, study: Study | None = None) -> Assessment:
-    """Rules steer a pick. A model or cutoff that is named outright is only held against them."""
+def _choose(arguments: Namespace, study: Study | None = None, *, ships: bool = False) -> Assessment:
+    """Rules steer a pick. What is named outright is held against them, and `ships` if it passes."""
     study = study or Study.load(arguments.study, trust=arguments.trust)
     evaluator, cutoff = evaluator_of(study), arguments.cutoff
     decision = from_flags(evaluator.record, vars(arguments))
@@ -97,12 +97,14 @@ def _choose(arguments: Namespace, study: Study | None = None) -> Assessment:
         decision = replace(decide(evaluator, asked, exact=arguments.exact), rules=decision.rules)
     if cutoff is not None:
         decision = replace(decision, policy=Cutoff.checked(evaluator.record, cutoff))
+    chosen = Assessment(evaluator, decision)
+    if ships:
+        require_rules(chosen)
     if arguments.exact:
         try:
             study.save(arguments.study)
         except InputError as error:
             say("Note: The solved model is not added to the study, so --id cannot name it. ", error)
-    chosen = Assessment(evaluator, decision)
     if arguments.run != "use.check":
         for line in chosen.standing():
             say(line)

@@ -1,6 +1,7 @@
 """One model picked from a study."""
 
 import os
+import warnings
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,7 +10,10 @@ import numpy as np
 import pandas as pd
 
 from mol_core.analysis.scores import scores_table
+from mol_core.analysis.scoring import predictions
 from mol_core.deciding.assessment import Assessment, RuleState
+from mol_core.deciding.learn_then_test import AS_MEASURED, CONFIDENT
+from mol_core.errors import InputError, Option
 from mol_core.export.formats import model_bytes
 from mol_core.measures.policies import threshold_of
 from mol_core.record.files import replacing
@@ -95,10 +99,39 @@ class Choice:
 
     @cached_property
     def pipeline(self) -> "Pipeline":
-        """Plain scikit-learn. It takes a DataFrame with the table's feature columns."""
+        """Plain scikit-learn. It takes a DataFrame with the table's feature columns.
+
+        Like `predict` and `export`, it is refused if the model does not keep its rules.
+        """
         from mol_core.export.pipeline import pipeline_of
 
+        require_rules(self._chosen)
         return pipeline_of(self._chosen.evaluator.store, self._chosen.candidate)
+
+    def predict(self, table: "Source") -> pd.DataFrame:
+        """`prediction`, and `probability.CLASS`, as `paretoscope predict` gives them.
+
+        Unlike `pipeline`, it warns of cells that the model does not know, and refuses a table in
+        which a feature is all empty.
+
+        Parameters
+        ----------
+        table : DataFrame or path
+
+        Examples
+        --------
+        >>> study.pick().predict(table).index.equals(table.index)
+        True
+        """
+        from mol_core.deciding.checking.new_rows import open_for, read_rows
+
+        chosen = self._chosen
+        require_rules(chosen)
+        frame, notices = read_rows(chosen.record, open_for(chosen.record, table))
+        for notice in notices:
+            warnings.warn(notice, stacklevel=2)
+        found = predictions(chosen.evaluator.store, chosen.candidate, frame)
+        return found.set_axis(table.index) if isinstance(table, pd.DataFrame) else found
 
     def scores(self, by: str | None = None) -> pd.DataFrame:
         """Measured values, with their 95% interval and the number of cases behind them.
@@ -156,16 +189,37 @@ class Choice:
 def to_bytes(choice: Choice, suffix: str, *, allow_rows: bool = False) -> bytes:
     """The bundle and the page are slow to import, and most exports need neither."""
     chosen = choice._chosen
-    if suffix == "zip":
-        from mol_core.analysis.card.bundle import bundle
-
-        return bundle(chosen, allow_rows=allow_rows)
     if suffix == "html":
         from mol_core.page.report import About, View, html_report
 
         about = About(", ".join(chosen.record.problem.targets))
         return html_report(chosen.evaluator, about, View.of(chosen)).encode()
+    require_rules(chosen)
+    if suffix == "zip":
+        from mol_core.analysis.card.bundle import bundle
+
+        return bundle(chosen, allow_rows=allow_rows)
     return model_bytes(chosen.evaluator.store, chosen.candidate, suffix, allow_rows=allow_rows)
+
+
+def require_rules(chosen: Assessment) -> None:
+    """Refuse to ship or use a model that does not keep its rules in the way that was asked for."""
+    kept = (CONFIDENT,) if chosen.decision.confidence else (CONFIDENT, AS_MEASURED)
+    found = zip(chosen.rules, chosen.standing(), strict=False)
+    if not (failed := [(rule.state, line) for rule, line in found if rule.state not in kept]):
+        return
+    cause = f"Model {chosen.id} does not keep its rules"
+    lines = " ".join(line for _, line in failed)
+    pick = "Let the rules pick a model, in place of naming a model or a cutoff"
+    if any(state != AS_MEASURED for state, _ in failed):
+        raise InputError(f"{cause}. {lines} {pick}, or drop the rule.")
+    # While the study doubts its rows, no other model is vouched for either.
+    doubts = chosen.record.doubts
+    raise InputError(
+        f"{cause} with confidence. {lines} ",
+        *((doubts[0], " Or") if doubts else (f"{pick}, or",)),
+        f" go by the measured values with {Option('confidence', 'none')}.",
+    )
 
 
 def assessment_of(choice: Choice) -> Assessment:

@@ -7,7 +7,8 @@ import pandas as pd
 
 from mol_core.analysis.compare.comparison import Comparison
 from mol_core.analysis.scoring import beside, predictions
-from mol_core.deciding.checking.new_rows import open_for
+from mol_core.deciding.checking.new_rows import open_for, read_rows
+from mol_core.errors import Message
 from mol_core.learning.features.design import row_slices
 from mol_core.problem.limits import MAX_CATEGORIES
 from mol_core.problem.objectives import Value
@@ -15,6 +16,9 @@ from mol_core.problem.problem import Problem
 from mol_core.problem.values import distinct, value_of
 from mol_core.tables import Table
 from mol_core.tables.columns import Column
+
+#: Predictions, and what to know about the rows.
+Scored = tuple[pd.DataFrame, list[Message]]
 
 
 def typical_row(problem: Problem) -> dict[str, Any]:
@@ -43,20 +47,20 @@ def categories(problem: Problem, column: Column) -> list[Value]:
     return distinct(common.to_series(), column)
 
 
-def score_row(comparison: Comparison, cells: Mapping[str, Any]) -> pd.DataFrame:
+def score_row(comparison: Comparison, cells: Mapping[str, Any]) -> Scored:
     """One row of `predictions` per choice. Typed cells pass the gate, and None is missing."""
     typed = {name: "" if cell is None else cell for name, cell in cells.items()}
-    row = open_for(comparison.record, pd.DataFrame([typed])).frame()
+    row, notices = read_rows(comparison.record, open_for(comparison.record, pd.DataFrame([typed])))
     each = [predictions(comparison.store, candidate, row) for candidate in comparison.candidates]
-    return pd.concat(each, ignore_index=True)
+    return pd.concat(each, ignore_index=True), notices
 
 
-def score_table(comparison: Comparison, names: Sequence[str], table: Table) -> pd.DataFrame:
+def score_table(comparison: Comparison, names: Sequence[str], table: Table) -> Scored:
     """Each choice's predictions under its name, then the table as written."""
-    frame = table.frame()
+    frame, notices = read_rows(comparison.record, table)
     parts, scored = [frame.iloc[rows] for rows in row_slices(max(len(frame), 1))], []
     for name, candidate in zip(names, comparison.candidates, strict=True):
         each = [predictions(comparison.store, candidate, part) for part in parts]
         scored.append(pd.concat(each, ignore_index=True).add_prefix(f"{name}: "))
     first, rest = [own.iloc[:, :1] for own in scored], [own.iloc[:, 1:] for own in scored]
-    return beside(pd.concat(first + rest, axis=1), table.raw())
+    return beside(pd.concat(first + rest, axis=1), table.raw()), notices

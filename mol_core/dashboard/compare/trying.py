@@ -1,5 +1,6 @@
 """Score a typed row or an uploaded table with each model."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -15,7 +16,7 @@ from mol_core.dashboard.compare.pinned_models import PinnedModels
 from mol_core.dashboard.shell import literal
 from mol_core.dashboard.shell.fields import Fields
 from mol_core.dashboard.shell.new_rows import new_rows
-from mol_core.deciding.checking.new_rows import doubts, open_for
+from mol_core.deciding.checking.new_rows import open_for
 from mol_core.errors import InputError
 from mol_core.page import wording
 from mol_core.page.labels import in_form_words
@@ -35,7 +36,7 @@ class ScoredTable:
     head: pd.DataFrame
     rows: int
     csv: bytes
-    notices: tuple[str, ...]
+    notices: Sequence[str]
 
 
 def trying(pinned: PinnedModels) -> None:
@@ -71,7 +72,7 @@ def _row(pinned: PinnedModels) -> None:
                 _cell(fields, column, trials.categories(record.problem, column))
     with right:
         try:
-            predicted = trials.score_row(pinned.comparison, fields.values)
+            predicted, notices = trials.score_row(pinned.comparison, fields.values)
         except InputError as error:
             literal.notice(error, "error")
             return
@@ -80,6 +81,7 @@ def _row(pinned: PinnedModels) -> None:
             for at, name in enumerate(pinned.names)
         ]
         st.html(markup.grid([markup.card("Predictions", "", ("Model", "Says"), rows)], "predicted"))
+        _notices(notices)
     score_notes(pinned)
 
 
@@ -115,15 +117,18 @@ def _table(pinned: PinnedModels) -> None:
 
 def _scored(pinned: PinnedModels, path: Path, options: ReadOptions) -> ScoredTable:
     table = open_for(pinned.comparison.record, path, options)
-    notices = (*table.notices, *doubts(pinned.comparison.record, table.frame()))
-    scored = trials.score_table(pinned.comparison, pinned.names, table)
+    scored, notices = trials.score_table(pinned.comparison, pinned.names, table)
     head = scored.head(ROWS_SHOWN).copy(deep=True)
     return ScoredTable(head, len(scored), to_csv(scored).encode(), notices)
 
 
+def _notices(notices: Sequence[str]) -> None:
+    if notices:
+        literal.notice("\n".join(map(in_form_words, notices)), "warning")
+
+
 def _result(pinned: PinnedModels, found: ScoredTable) -> None:
-    if found.notices:
-        literal.notice("\n".join(map(in_form_words, found.notices)), "warning")
+    _notices(found.notices)
     st.dataframe(found.head, hide_index=True, placeholder="")
     rows = "the row" if found.rows == 1 else f"all {found.rows:,} rows"
     controls.download(pinned, f"Download {rows}", found.csv, "scored", "primary")

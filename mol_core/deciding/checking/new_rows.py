@@ -6,19 +6,26 @@ from dataclasses import replace
 import pandas as pd
 from scipy import special
 
+from mol_core.errors import InputError, Message, Option, listed
+from mol_core.learning.features.part import Part
 from mol_core.measures.groups import spelled
 from mol_core.problem.problem import Problem
 from mol_core.record import layout
 from mol_core.record.record import Record
 from mol_core.tables import Source, Table, open_like
-from mol_core.tables.cells.arrow_types import shortened
+from mol_core.tables.cells.arrow_types import PLACEHOLDERS, SHEET_ERRORS, shortened
 from mol_core.tables.cells.placeholders import as_categories, declared_missing
 from mol_core.tables.columns import Column, ReadOptions, Target
+from mol_core.tables.repeats import merged
 
 # Some new cells always set a record. They are worth a word if one lies this share of the range
 # beyond it, or if chance would give so many only this rarely.
 FAR = 0.25
 RARELY = 1e-3
+# Even a column that was full may be empty in a few rows. At this share, it takes five to be rare.
+LEAST_EMPTY = 0.25
+# A model is used to doing without a column that was empty in this share of its rows.
+MOSTLY = 0.5
 
 
 def open_for(
@@ -34,29 +41,69 @@ def open_for(
     columns |= {name: layout.get_columns(record.summary)[name] for name in optional}
     text = (*(name for name in recipe.get("text", ()) if name in columns), *given.text)
     dates, encoding = (getattr(given, key) or recipe.get(key) for key in ("dates", "encoding"))
-    merged = replace(given, dates=dates, text=text, encoding=encoding)
+    both = replace(given, dates=dates, text=text, encoding=encoding)
     known = record.encoder.categories
     learned = [cell for cell in as_categories(declared_missing(recipe)) if cell not in known]
     unlabeled = Target(tuple(recipe.get("missing_target", ())))
     targets = {entry["target"]: unlabeled for entry in record.summary.objectives}
     return open_like(
-        source, [*columns.values()], merged, optional=optional, targets=targets, learned=learned
+        source, [*columns.values()], both, optional=optional, targets=targets, learned=learned
     )
 
 
-def doubts(record: Record, frame: pd.DataFrame) -> Iterator[str]:
+def read_rows(record: Record, table: Table) -> tuple[pd.DataFrame, list[Message]]:
+    """All clean rows of a table from `open_for`, and what to know about predicting them.
+
+    Refuses a table that has lost a feature.
+    """
+    frame = table.frame(record.problem.table)
+    return frame, merged((*table.notices, *_doubts(record, frame)), list(frame))
+
+
+def _doubts(record: Record, frame: pd.DataFrame) -> Iterator[str]:
     """The rows of a clean frame that get a prediction without the model knowing their cells."""
+    problem, rows, lost = record.problem, len(frame), []
     for part in record.encoder.parts:
-        cells = frame[part.column.name].dropna()
+        name = part.column.name
+        empty, cells = _empty(part, frame[name]), frame[name].dropna()
+        known = problem.table[name][problem.full.training] if empty.any() else cells[:0]
+        # No model goes by a column that never varied.
+        if known.nunique(dropna=False) > 1:
+            usual = _empty(part, known).mean()
+            by_chance = not empty.all() or max(usual, LEAST_EMPTY) ** rows >= RARELY
+            if usual < MOSTLY and not by_chance:
+                lost.append(name)
+            elif empty.mean() - usual > MOSTLY or not by_chance:
+                yield (
+                    f"The column {name!r} is empty in {_some(empty.sum(), rows)}, against "
+                    f"{usual:.0%} of the training rows."
+                )
         if len(new := part.unknown(cells)):
             yield (
-                f"The model {part.ignorance} the {part.column.name!r} of {len(new):,} of "
-                f"{len(frame):,} rows, such as {shortened(new.iloc[0])!r}."
+                f"The model {part.ignorance} the {name!r} of {_some(len(new), rows)}, such as "
+                f"{shortened(new.iloc[0])!r}."
             )
         if part.extrapolates:
-            yield from _out_of_range(record.problem, part.column, cells, len(frame))
-    if empty := int(frame[record.encoder.names].isna().all(axis=1).sum()):
-        yield f"Every feature is missing in {empty:,} of {len(frame):,} rows."
+            yield from _out_of_range(problem, part.column, cells, rows)
+    if lost:
+        raise InputError(
+            f"The model needs {listed(lost)}, but all {rows:,} rows have an empty cell there, or "
+            f"an error such as #REF!. Fill the cells in, or learn a study with "
+            f"{Option('ignore', lost[0])}."
+        )
+    if blank := int(frame[record.encoder.names].isna().all(axis=1).sum()):
+        yield f"Every feature is missing in {_some(blank, rows)}."
+
+
+def _empty(part: Part, cells: pd.Series) -> pd.Series:
+    """Among text, the gate keeps what it takes for empty among numbers."""
+    if part.column.kind != "text":
+        return cells.isna()
+    return cells.isna() | cells.isin({*PLACEHOLDERS} - {*part.categories} | {*SHEET_ERRORS})
+
+
+def _some(count: int, rows: int) -> str:
+    return "this row" if rows == 1 else f"{count:,} of {rows:,} rows"
 
 
 def _out_of_range(problem: Problem, column: Column, cells: pd.Series, rows: int) -> Iterator[str]:
@@ -73,7 +120,7 @@ def _out_of_range(problem: Problem, column: Column, cells: pd.Series, rows: int)
     chance = special.nbdtrc(len(outside) - 1, 2, len(known) / (len(known) + len(cells)))
     if beyond.max() > margin or chance < RARELY:
         yield (
-            f"In {len(outside):,} of {rows:,} rows, {column.name!r} lies outside the training "
+            f"In {_some(len(outside), rows)}, {column.name!r} lies outside the training "
             f"range of {spelled(low, column)} to {spelled(high, column)}, as far as "
             f"{spelled(outside[beyond.idxmax()], column)}. Predictions there are extrapolated"
             + ("." if column.kind == "date" else "; check its unit.")

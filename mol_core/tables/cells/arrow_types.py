@@ -16,11 +16,9 @@ MISSING_SPELLINGS: tuple[str, ...] = (
     *("", "?", "NA", "N/A", "n/a", "N/a", "n.a.", "N.A.", "#N/A", "#NA", "<NA>"),
     *("NaN", "nan", "NAN", "-nan", "-NaN", "NaT", "NULL", "null", "Null", "\\N"),
 )
+SHEET_ERRORS = ("#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!")
 # These may be categories, so they are missing only among numbers, dates and booleans.
-PLACEHOLDERS = (
-    *("-", "--", "\N{EN DASH}", "\N{EM DASH}", ".", "na", "Na"),
-    *("#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"),
-)
+PLACEHOLDERS = ("-", "--", "\N{EN DASH}", "\N{EM DASH}", ".", "na", "Na", *SHEET_ERRORS)
 NO_BREAK_SPACE = "\N{NO-BREAK SPACE}"
 # An array of so many numbers is spelled as a list.
 LONG_ARRAY = 32

@@ -45,7 +45,22 @@ def test_a_typed_row_gets_the_pipelines_predictions(every_kind, typed):
     expected = [
         pipeline_of(every_kind.store, each).predict(row)[0] for each in every_kind.candidates
     ]
-    assert list(score_row(every_kind, cells).prediction) == pytest.approx(expected)
+    assert list(score_row(every_kind, cells)[0].prediction) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("typed", "said"),
+    [
+        ({"dose": 520}, "In this row, 'dose' lies outside the training range of 0 to 15"),
+        ({"ward": "unseen"}, "does not know the 'ward' of this row"),
+        ({"dose": None}, "'dose' is empty in this row"),
+    ],
+)
+def test_a_typed_row_gets_the_notices_of_a_table(every_kind, typed, said):
+    typical = typical_row(every_kind.record.problem)
+    assert score_row(every_kind, typical)[1] == []
+    (notice,) = score_row(every_kind, typical | typed)[1]
+    assert said in notice
 
 
 def test_a_typed_date_that_is_none_is_refused(every_kind):
@@ -58,7 +73,7 @@ def test_a_table_gets_each_models_predictions_and_keeps_its_cells(binary_trial):
         binary_trial.comparison,
         binary_trial.test.assign(**{"p: prediction": "mine"}),
     )
-    scored = score_table(comparison, ["p", "q", "r"], open_for(comparison.record, rows))
+    scored, _ = score_table(comparison, ["p", "q", "r"], open_for(comparison.record, rows))
     for name, said in zip("pqr", binary_trial.said, strict=True):
         assert list(scored[f"{name}: prediction"]) == list(said)
     assert set(scored["input.p: prediction"]) == {"mine"}
