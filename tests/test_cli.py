@@ -243,8 +243,8 @@ def test_scores_predict_and_the_card_agree_with_python_under_rules(run, screenin
 
 def test_a_named_model_is_held_against_the_rules_and_a_refusal_names_the_flag(run, screening):
     named = ["--id", screening.pick().id, "--cutoff", 0.9, "--rule", "recall>=0.8"]
-    said = run("export", "s", *named, "--out", "m.joblib").err
-    assert "does not keep the rule 'recall>=0.8' (broken)" in said and "-at-0.9 to" in said
+    said = run("export", "s", *named, "--out", "m.joblib", status=2).err
+    assert "-at-0.9 does not keep its rules. recall>=0.8" in said and ": broken." in said
     assert "--confidence none" in run("scores", "s", "--rule", "recall>=1 by site", status=2).err
     run("scores", "s", "--rule", "recall>=1 by site", "--confidence", "none")
 

@@ -7,6 +7,7 @@ import re
 import zipfile
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import joblib
 import numpy as np
@@ -88,7 +89,9 @@ def outputs(study, choice, folder):
     found |= {"show": study.show(choice)._repr_html_(), "plot": study.plot().to_json()}
     found = {name: text.encode() for name, text in found.items()}
     for suffix in ("html", "zip", *(it for it in FORMATS if not obstacle(model_of(choice)[0], it))):
-        choice.export(path := folder / f"model.{suffix}")
+        # Few rules hold in rare groups, and the paperwork has to keep their names in any case.
+        with patch("mol_core.study.choice.require_rules"):
+            choice.export(path := folder / f"model.{suffix}")
         found[suffix] = opened(path.read_bytes())
     found["card"] = paperwork(zipfile.ZipFile(folder / "model.zip")).encode()
     return found
@@ -119,7 +122,7 @@ def test_no_file_holds_a_rare_cell_or_one_of_an_unused_column(model, tmp_path):
         assert leaks(found) == {}
     # The search does see into each file.
     assert all(b"town of five" in found[it] for it in ("card", "joblib", "skops", "zip"))
-    assert b"north" in found["html"] and b"are two categories of the column" in found["card"]
+    assert b"north" in found["html"] and b"To keep them apart" in found["card"]
     rows = pd.concat([table.head(70), table.head(1).assign(town="new", ward="plantednew")])
     expected = predictions(each.pick(), record_of(each).problem.table.head(70))["probability.yes"]
     chances = joblib.load(tmp_path / "model.joblib").predict_proba(rows)[:, 1]

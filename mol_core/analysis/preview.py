@@ -19,6 +19,7 @@ from mol_core.problem.preparing.prepare import Prepared, prepare
 from mol_core.problem.recipe import Recipe
 from mol_core.problem.values import matching, value_of
 from mol_core.tables import Source, Table, open_table
+from mol_core.tables.cells.spellings import one_spelling
 from mol_core.tables.columns import Column, ReadOptions
 from mol_core.tables.names import fold
 from mol_core.tables.reading.sources import open_source
@@ -130,6 +131,12 @@ def _preview(table: Table) -> Preview:
     empty = {column.name: 0 for column in table.columns}
     seen: dict[str, dict[Any, None]] = {name: {} for name in empty}
     for chunk in (chunk for partition in table.partitions for chunk in partition.chunks()):
+        known = {
+            name: pd.Series(list(cells), dtype=chunk[name].dtype)
+            for name, cells in seen.items()
+            if table.by_name[name].any_case
+        }
+        chunk = one_spelling(chunk, table.columns, known)
         head = head if rows else chunk.head(FIRST_ROWS).copy()
         rows += len(chunk)
         for name, cells in chunk.items():

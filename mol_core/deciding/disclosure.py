@@ -16,7 +16,7 @@ from mol_core.measures.groups import OTHERS, group_columns
 from mol_core.measures.measure_table import MeasureTable
 from mol_core.measures.quantity import Quantity
 from mol_core.problem.recipe import SHEETS, TABLES
-from mol_core.problem.values import cell_of, one_or_many
+from mol_core.problem.values import cell_among, one_or_many
 from mol_core.record.record import Record
 from mol_core.tables.cells.arrow_types import MISSING_SPELLINGS, PLACEHOLDERS
 from mol_core.tables.repeats import QUOTED
@@ -77,7 +77,8 @@ class ForSharing(Disclosure):
     def _listed_texts(self, name: str) -> set[str]:
         problem, column = self._problem, self._problem.columns[name]
         selections = ((objective.rows or {}).get(name, ()) for objective in problem.objectives)
-        selected = (cell_of(value, column) for each in selections for value in one_or_many(each))
+        cells = problem.table[name].dropna().unique()
+        selected = (cell_among(v, cells, column) for each in selections for v in one_or_many(each))
         return {*problem.shared(name), *selected, OTHERS}
 
     def _other_texts(self, name: str) -> pd.Index:
@@ -90,9 +91,10 @@ class ForSharing(Disclosure):
         known = self._problem.columns.get(column)
         if known is None or known.kind != "text":
             return 0
-        if (text := cell_of(value, known)) in self._texts(column):
+        if cell_among(value, self._texts(column), known) in self._texts(column):
             return 0
         others = self._others(column)
+        text = cell_among(value, others, known)
         return 1 + (others.get_loc(text) if text in others else len(others))
 
     def cell(self, column: str, value: object) -> str:

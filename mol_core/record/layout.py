@@ -29,7 +29,7 @@ FIRST_BATCH = "cache"
 KEYS: dict[type, str] = {
     Bound: "epsilon proven samples",
     Column: "name kind date_format unusable decimal code_suffix untidy clock placeholders renamed"
-    " free_text",
+    " free_text any_case",
     Scaled: "column fill scale shift clip gaps periods",
     OneHot: "column categories shared",
     Words: "projection shift start rows crossed",

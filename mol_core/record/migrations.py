@@ -49,7 +49,7 @@ def _changed(summary: Entry, change: Callable[[Entry, Entry], Mapping[str, Any]]
     numbers = as_numbers(declared_missing(summary["recipe"]))
 
     def column(entry: Entry) -> Mapping[str, Any]:
-        implied = {"clock": False, "renamed": False, "free_text": False}
+        implied = {"clock": False, "renamed": False, "free_text": False, "any_case": False}
         placeholders = numbers if entry["kind"] in ("number", "boolean") else ()
         return change(entry, implied | {"placeholders": placeholders})
 

@@ -1,6 +1,7 @@
 """What the user is told about a column that was read in a way that they may not expect."""
 
 import re
+from collections import Counter
 
 import numpy as np
 import pyarrow as pa
@@ -15,11 +16,13 @@ from mol_core.tables.cells.arrow_types import (
     is_categorical,
     is_text,
     matches,
+    shortened,
     without,
 )
 from mol_core.tables.cells.conversion import Reading, spelling_clash
 from mol_core.tables.cells.kinds import WITH_UNIT
 from mol_core.tables.cells.numbers import ANY_NUMBER
+from mol_core.tables.cells.spellings import variants
 from mol_core.tables.names import UNNAMED
 from mol_core.tables.sample import Sample
 from mol_core.tables.usability import FREE_TEXT, VECTORS, why_text_is_unusable
@@ -53,7 +56,9 @@ def remark(reading: Reading, sample: Sample) -> str | None:
         return said
     if not is_text(sample.cells) or not len(sample.cells):
         return None
-    return _on_text(sample) if column.kind == "text" else _on_values(column.name, sample.cells)
+    if column.kind != "text":
+        return _on_values(column.name, sample.cells)
+    return _on_text(sample) or _on_case(sample, merged=column.any_case)
 
 
 def left_out_text(name: str) -> Message:
@@ -121,6 +126,18 @@ def _on_values(name: str, cells: pa.Array) -> str | None:
         cause = f"Read {example(cells, padded)!r} in the column {name!r} as a number."
         return Message(f"{cause} If it is a code, use {Option('text', name)}.")
     return None
+
+
+def _on_case(sample: Sample, *, merged: bool) -> str | None:
+    if not (found := variants(sample.cells)):
+        return None
+    (usual, _), (other, _) = max(found, key=Counter.total).most_common(2)
+    both = f"{shortened(usual)!r} and {shortened(other)!r} in the column {sample.name!r}"
+    if merged:
+        return Message(
+            f"Read {both} as one. To keep them apart, use {Option('text', sample.name)}."
+        )
+    return f"Read {both} as two codes. If they mean the same, spell them one way."
 
 
 def _on_text(sample: Sample) -> str | None:

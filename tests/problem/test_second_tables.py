@@ -22,7 +22,7 @@ def rows(draw, count=2):
 
 @pytest.mark.parametrize("role", ["test", "unlabeled"])
 @pytest.mark.parametrize("per_class", [False, True])
-@pytest.mark.parametrize("spelled", [{"c0": 0, "c1": 1}, {"c0": "c0", "c1": "C1"}])
+@pytest.mark.parametrize("spelled", [{"c0": 0, "c1": 1}, {"c0": "c0", "c1": "c-1"}])
 def test_labels_that_are_spelled_otherwise_are_refused(role, per_class, spelled):
     second = rows(1).assign(y=lambda table: table["y"].map(spelled))
     with pytest.raises(InputError, match=f"in the {role} table include .* are 'c0', 'c1'"):

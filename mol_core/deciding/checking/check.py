@@ -18,7 +18,7 @@ from scipy import special
 from mol_core.deciding.assessment import Assessment
 from mol_core.deciding.checking import rescoring
 from mol_core.deciding.checking.drift import feature_drift
-from mol_core.deciding.checking.new_rows import doubts, open_for
+from mol_core.deciding.checking.new_rows import open_for, read_rows
 from mol_core.deciding.learn_then_test import BROKEN, UNMEASURED
 from mol_core.errors import InputError, listed
 from mol_core.measures.definitions import MEASURES, RISK, measures_for
@@ -83,14 +83,14 @@ class Check:
         wanted = [*old.targets, *rescoring.objective_columns(old), *shipped.named_columns]
         wanted += filter(None, [old.time, old.keep_together])
         table = open_for(record, source, options, [name for name in old.columns if name in wanted])
-        self.frame = table.frame()
+        self.frame, notices = read_rows(record, table)
         self.problem = rescoring.new_problem(record, self.frame)
         self._raw = evaluator.store.predict([shipped.candidate.model], self.frame)
         self._labeled = NewRows(evaluator.solver, self.problem, self._raw, labeled=True)
         self._all = NewRows(evaluator.solver, self.problem, self._raw, labeled=False)
         inside = self.problem.task_weights.any(axis=1)
         self.labels = int((self.problem.any_label & inside).sum())
-        notes = [*table.notices, *doubts(record, self.frame)]
+        notes = list[str](notices)
         if not inside.all():
             notes.append(f"{(~inside).sum():,} rows belong to no objective and were left out.")
         self._ruled = {rule: self._table(rule.quantity) for rule in shipped.decision.rules}

@@ -16,6 +16,7 @@ from mol_core.problem.limits import MAX_CLASSES, MAX_LABELED_CELLS, MAX_OBJECTIV
 from mol_core.problem.recipe import Recipe
 from mol_core.problem.values import distinct, matching
 from mol_core.tables import Partition, Table
+from mol_core.tables.cells.spellings import keyed, one_spelling
 from mol_core.tables.columns import Column
 
 # The scan would take gigabytes to find that a long table has too many labels. So it holds only
@@ -40,10 +41,10 @@ class Strata:
 
     def of(self, frame: pd.DataFrame) -> pd.Series:
         """Missing where no objective applies."""
+        cells = pd.DataFrame({name: keyed(frame[name], self.columns[name]) for name in self.per})
         if len(self.per) == 1:
-            return frame[self.per[0]]
+            return cells[self.per[0]]
         if self.per:
-            cells = frame[list(self.per)]
             return row_hashes(cells).astype("str").where(cells.notna().all(axis=1))
         bits = [matching(frame, rows, self.columns) << k for k, rows in enumerate(self.selections)]
         return pd.Series(np.sum(bits, axis=0), index=frame.index).replace(0, np.nan)
@@ -147,8 +148,8 @@ class Scanner:
     def sample_weight(self, scan: Scan) -> np.ndarray:
         if scan.counts.sum() <= POOL_SAMPLE:
             return np.ones(len(scan.frame))
-        stratum = self.strata.of(scan.frame).to_numpy()
-        size, quota = scan.counts.reindex(stratum).to_numpy(), _quota(scan.counts.to_numpy())
+        stratum, names = self.strata.of(scan.frame).factorize()
+        size, quota = scan.counts.reindex(names).to_numpy()[stratum], _quota(scan.counts.to_numpy())
         rank = pd.Series(scan.random_key).groupby(stratum).rank(method="first").to_numpy()
         return np.where(rank <= quota, np.maximum(size / quota, 1.0), 0.0)
 
@@ -189,7 +190,12 @@ def scan_pool(recipe: Recipe, table: Table, unlabeled: Table | None, mapper: Map
     main = scanner.merge(islice(scans, len(table.partitions)))
     # A text file has no types that its classes could be given back in.
     main = main if table.typed else replace(main, written={})
-    added = scanner.merge(scans) if unlabeled else None
+    # Several targets have one set of classes.
+    first, *others = recipe.targets
+    classes = dict.fromkeys(others if table.by_name[first].any_case else (), main.frame[first])
+    main = replace(main, frame=one_spelling(main.frame, table.columns, classes))
+    if added := scanner.merge(scans) if unlabeled else None:
+        added = replace(added, frame=one_spelling(added.frame, table.columns, main.frame))
     whole = scanner.merge([main, added]) if added else main
     _check_found(recipe, table, whole.frame)
     if whole.outside:

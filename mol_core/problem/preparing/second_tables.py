@@ -79,7 +79,7 @@ def with_test_rows(
     notices: list[str],
 ) -> pd.DataFrame:
     """The `known` rows, and below them the test table's labeled ones."""
-    title, frame, columns = test.title, test.frame(), test.by_name
+    title, frame, columns = test.title, test.frame(known), test.by_name
     notices += test.notices
     rows = frame.dropna(subset=list(recipe.targets), how="all")
     if rows.empty:

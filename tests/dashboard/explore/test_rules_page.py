@@ -113,13 +113,13 @@ def test_a_refusal_offers_what_is_within_reach(page, server):
     assert shown_model(page) == study.pick(rules=reach, best="accuracy").id
 
 
-def test_a_link_with_a_broken_or_bad_rule_says_so(page, server, tmp_path):
+def test_a_link_with_a_broken_or_bad_rule_says_so(page, server):
     study = Study.load(server.folder / "four")
     model = f"{study.presets['Balanced']}-at-0.8765"
     visit(page, server, "four", model=model, rule=RECALL)
     assert shown_model(page) == model and states(page) == ["Broken"]
-    download(page, tmp_path)
-    expect(page.locator(".ps-message")).to_contain_text(f"does not keep the rule '{RECALL}'")
+    press(page, "Download model")
+    expect(page.locator(".ps-message")).to_contain_text("does not keep its rules")
 
     visit(page, server, "four", model=model, rule="recall>=0.8 by <b>")
     expect(page.locator(".ps-message")).to_contain_text("no column '<b>'")
