@@ -67,7 +67,9 @@ def build_parser() -> argparse.ArgumentParser:
         "--measure", action="extend", nargs="+", default=[], help="such as 'recall by sex'"
     )
     scores = command("scores", "use.scores", "write one model's measures as CSV", study=True)
-    scores.add_argument("--by", metavar="COLUMN", help="default: the columns that the rules name")
+    scores.add_argument(
+        "--by", metavar="COLUMN", help="or as in 'age cut 25,60'; default: the rules'"
+    )
     _choosing(scores)
     export = command("export", "use.export", "write one model to a file", study=True)
     export.add_argument(
@@ -132,6 +134,7 @@ def _fitting(parser: argparse.ArgumentParser) -> None:
     add("--per", **COLUMNS, help="one objective per value; repeat it for the combinations")
     add("--per-class", **switch, help="one objective per class")
     add("--per-side", **switch, help="of a number: one objective for too high, and one for too low")
+    add("--positive", metavar="CLASS", help="the class that recall, precision and costs are about")
     add("--loss", help="square, log, poisson, gamma or tweedie:POWER; default: by the target")
     add(
         "--class-shares",
@@ -191,12 +194,18 @@ def _choosing(parser: argparse.ArgumentParser) -> None:
     add("--rule", **REPEATED, help="such as 'recall>=0.9 by sex'; repeatable")
     add("--best", metavar="MEASURE", help="optimize this measure, in place of the weights")
     add("--confidence", metavar="P|none", help="that the rules hold on new rows; default 0.9")
-    add("--positive", metavar="CLASS", help="the class that is sought; default: the second of two")
+    add("--positive", metavar="CLASS", help="the class that is sought; default: the study's")
     add("--costs", metavar="MISSED,ALARM", help="report money at these; or TOO_LOW,TOO_HIGH")
     add("--answer", metavar="ID", help="as a card writes it: these options picked this model")
     add("--lock", **REPEATED, help="as a card writes it: a lock of the Explore page")
     add("--exact", action="store_true", help="solve this choice, and add it to the study")
-    add("--cutoff", type=float, metavar="P", help="cut at P; alone, the calibrated model")
+    add(
+        "--cutoff",
+        type=float,
+        metavar="P",
+        help="cut the score of the study's --positive, or of the second class, at P; alone, of the "
+        "calibrated model",
+    )
     add("--trust", action="store_true", help="load the study's own estimators, which can run code")
 
 

@@ -217,7 +217,7 @@ def test_scores_predict_and_the_card_agree_with_python_under_rules(run, screenin
     flags = ["--rule", rules[0], "--rule", rules[1], "--best", "accuracy", "--confidence", "0.8"]
     said = run("scores", "s", *flags)
     pd.testing.assert_frame_equal(table_of(said), choice.scores("sex"), check_dtype=False)
-    assert "recall>=0.8 by sex: holds with confidence (80%)" in said.err
+    assert "recall>=0.8 of yes by sex: holds with confidence (80%)" in said.err
     scored = table_of(run("predict", "s", "t.csv", *flags))
     assert (scored["prediction"] == choice.pipeline.predict(pd.read_csv("t.csv"))).all()
 
@@ -234,7 +234,7 @@ def test_scores_predict_and_the_card_agree_with_python_under_rules(run, screenin
             list(scores.astype(float).loc[row]), nan_ok=True
         )
     assert f"| {scores.value['weight', 'south/yes']:.0%} |" in card
-    assert "| `selection_rate<=0.8` | holds with confidence |" in card
+    assert "| `selection_rate<=0.8 of yes` | holds with confidence |" in card
     assert said.err.split()[-1] in card and card.count("80 of 100") == 1
     solving = re.search(r"paretoscope export study ('?--weights.*) --out", card)[1]
     again = table_of(run("predict", "s", "t.csv", *shlex.split(solving)))

@@ -8,7 +8,7 @@ import pytest
 
 from mol_core import Objective
 from mol_core.measures.definitions import MEASURES, measures_for
-from mol_core.measures.groups import EMPTY, MOST_GROUPS, OTHERS
+from mol_core.measures.groups import EMPTY, MOST_GROUPS, OTHERS, needs_class
 from mol_core.page.payload import About, payload_of
 from mol_core.page.view import View
 from mol_core.study.study import evaluator_of, record_of
@@ -69,7 +69,7 @@ def drawn(study, rng):
         id += rng.choice(["", "-at-0.3", f"-at-{round(rng.uniform(0.2, 0.8), 4)}"])
     measures = [measure for measure in measures_for(problem, brief=True) if measure.key != "risk"]
     measure = measures[rng.integers(len(measures))]
-    sought = rng.choice(problem.classes) if measure.of_a_class else None
+    sought = rng.choice(problem.classes) if needs_class(problem, measure) else None
     return str(id), str(rng.choice(COLUMNS)), measure, sought
 
 
@@ -87,9 +87,12 @@ def test_every_surface_gives_the_same_number(kind, seed):
     each = f"{key}{'>=' if measure.higher else '<='}0.5{of} by {by}"
     choice = study.choice(id, rules=[each, f"{key}_gap<=0.5{of} by {by}"], confidence=None)
 
+    # A table's `measure` leaves the class that the study seeks to the column `class`.
+    named = "" if sought == "yes" else of
     scores = choice.scores(by).set_index(["measure", "group"]).sort_index()
-    groups = scores.loc[key + of].drop(["(all)", EMPTY], errors="ignore")
-    gap, left_out = scores.loc[f"{key}_gap{of}", by], scores.cases.get((key + of, EMPTY), 0)
+    groups = scores.loc[key + named].drop(["(all)", EMPTY], errors="ignore")
+    assert set(groups["class"]) == {sought}
+    gap, left_out = scores.loc[f"{key}_gap{named}", by], scores.cases.get((key + named, EMPTY), 0)
     badness = (-1 if measure.higher else 1) * groups.value
     worst = groups.loc[groups.index[badness.isna() | (badness == badness.max())]]
     counted = table[by] if measure.label_free else table[by].iloc[record_of(study).held_out.rows]
@@ -116,7 +119,7 @@ def test_every_surface_gives_the_same_number(kind, seed):
         same(shown, rules[ENDS].replace(np.inf, np.nan))
         assert all((f"{left_out} " in axis["leftOut"]) == bool(left_out) for axis in axes)
 
-    promised = choice.check(table).query("measure == @key + @of").set_index("group")
+    promised = choice.check(table).query("measure == @key + @named").set_index("group")
     promised = promised.loc[promised.index.intersection(groups.index)]
     same(promised[["promised", "promised_low", "promised_high"]], groups.loc[promised.index, ENDS])
     assert set(promised.index) >= set(groups.dropna().index)
@@ -124,7 +127,7 @@ def test_every_surface_gives_the_same_number(kind, seed):
     files = bundle(choice)
     written = pd.read_csv(files.open("scores.csv"))
     written["group"] = written.group.str.removeprefix(f"{by}=").str.removeprefix("'")
-    written = written.query("measure == @key + @of").drop_duplicates("group").set_index("group")
+    written = written.query("measure == @key + @named").drop_duplicates("group").set_index("group")
     same(written.loc[groups.index, ENDS], groups[ENDS])
     card = files.read("MODEL_CARD.md").decode()
     if measure.percent and pd.notna(gap.value):
@@ -142,7 +145,9 @@ def test_explore_and_compare_show_each_objective_as_scores_does(kind):
     scores = study.choice(ids[1]).scores("objective").query("group in @study.names")
     for key, own in compared.groupby("measure"):
         axes = payload.sheet(view, key)["sheet"]
-        axes = [axis for axis in axes if len(own) > 1 or axis["unit"] == MEASURES[key].unit]
+        axes = [
+            axis for axis in axes if len(own) > 1 or axis["unit"].startswith(MEASURES[key].unit)
+        ]
         same([axis["measured"][row] for axis in axes], own.measured)
         listed = scores[scores.measure.str.split().str[0] == key][ENDS].to_numpy(float)
         for axis in axes if len(listed) else ():

@@ -1,13 +1,14 @@
 """A study's front, its rivals and its advice as DataFrames."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from mol_core.learning.measuring.baselines import TEACHER
 from mol_core.measures.evaluator import Evaluator
+from mol_core.measures.groups import spelled_out
 from mol_core.measures.measure_table import MeasureTable
 from mol_core.measures.policies import Candidates
 from mol_core.measures.quantity import Quantity
@@ -40,12 +41,16 @@ def of_the_front(evaluator: Evaluator, measure: str) -> MeasureTable:
     return evaluator.table(Quantity.parse(measure), offered)
 
 
-def measured_columns(table: MeasureTable) -> dict[str, np.ndarray]:
-    """Each group is a column."""
-    if table.quantity.between or len(table.groups) == 1:
-        return {str(table.quantity): table.values()}
-    each = zip(table.groups, table.ends.value, strict=True)
-    return {f"{table.quantity}.{group.name}": values for group, values in each}
+def measured_columns(table: MeasureTable) -> dict[str, Any]:
+    """Each group is a column, named as it was asked for. `class` is the one that was left open."""
+    asked, columns = table.quantity, dict[str, Any]()
+    if asked.between or len(table.groups) == 1:
+        columns[str(asked)] = table.values()
+    else:
+        each = zip(table.groups, table.ends.value, strict=True)
+        columns |= {f"{asked}.{group.name}": values for group, values in each}
+    sought = spelled_out(table.rows.problem, asked).of_class
+    return columns | ({"class": sought} if asked.of_class is None and sought is not None else {})
 
 
 def teachers_frame(record: Record) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """One choice's numbers in everyday measures, as `scores` gives them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
 from typing import Any
@@ -9,55 +9,67 @@ import numpy as np
 import pandas as pd
 
 from mol_core.deciding.assessment import Assessment
-from mol_core.measures.groups import ALL, EMPTY
-from mol_core.measures.quantity import Quantity
+from mol_core.measures.groups import ALL, EMPTY, by_of, class_column
+from mol_core.measures.quantity import By, Quantity
 from mol_core.measures.reliability import confusion
+from mol_core.problem.sought import sought_class
 
 TWO_CLASSES = ("true_negatives", "false_positives", "false_negatives", "true_positives")
 NO_INTERVAL = np.nan, np.nan
 
-#: measure, group, value, low, high, cases
+# A class keeps its own type among empty cells.
+TYPES: dict[str, Any] = {"measure": str, "group": str, "value": float, "low": float, "high": float}
+TYPES |= {"cases": "Int64", "class": object}
+
+#: A cell for each of `TYPES`.
 Row = tuple[Any, ...]
 
 
-def scores_table(chosen: Assessment, columns: list[str]) -> pd.DataFrame:
+def scores_table(chosen: Assessment, columns: Sequence[By | str]) -> pd.DataFrame:
     """Overall and by the groups of these columns, then the counts, baselines and weights."""
     rows = [*_measures(chosen, None), *_counts(chosen, None)]
-    for column in columns:
-        # The same name can be a group of two columns.
-        prefix = f"{column}=" if len(columns) > 1 else ""
-        own = (*_measures(chosen, column), *_counts(chosen, column))
+    splits = [by_of(chosen.record.problem, column) for column in columns]
+    for by in splits:
+        # The same name can be a group of two columns, or of one that is cut in two ways.
+        twice = sum(other.column == by.column for other in splits) > 1
+        prefix = f"{by.title if twice else by.column}=" if len(splits) > 1 else ""
+        own = (*_measures(chosen, by), *_counts(chosen, by))
         rows += [(name, prefix + group, *numbers) for name, group, *numbers in own]
     rows += _baselines(chosen)
     weights = zip(chosen.record.names, chosen.slider_weights(), strict=True)
-    rows += [("weight", name, weight, *NO_INTERVAL, None) for name, weight in weights]
-    frame = pd.DataFrame(rows, columns=["measure", "group", "value", "low", "high", "cases"])
-    return frame.astype({"cases": "Int64"})
+    rows += [("weight", name, weight, *NO_INTERVAL, None, None) for name, weight in weights]
+    frame = pd.DataFrame(rows, columns=list(TYPES), dtype=object)
+    return frame.astype(TYPES)
 
 
-def _measures(chosen: Assessment, by: str | None) -> Iterator[Row]:
+def _measures(chosen: Assessment, by: By | None) -> Iterator[Row]:
+    problem = chosen.record.problem
     for quantity in chosen.quantities():
-        table = chosen.table(replace(quantity, by=by))
+        table, (key, of_class) = chosen.table(quantity.grouped(by)), class_column(problem, quantity)
         for at, name in enumerate(chosen.disclosure.names(table)):
-            yield str(quantity), name, *table.ends.at(at, 0), table.cases[at, 0]
+            yield key, name, *table.ends.at(at, 0), table.cases[at, 0], of_class
         if table.left_out:
-            yield str(quantity), EMPTY, np.nan, *NO_INTERVAL, table.left_out
-        for groups in (each for each in table.comparable if by and len(each) > 1):
-            column, cases = f"{table.groups[groups[0]].prefix}{by}", table.cases[groups].sum()
+            yield key, EMPTY, np.nan, *NO_INTERVAL, table.left_out, of_class
+        for groups in (each for each in table.comparable if len(each) > 1) if by else ():
+            column = table.groups[groups[0]].prefix + str(table.quantity.by)
             for between, interval in table.disparities(groups).items():
                 if between == "gap" or not table.measure.signed:
-                    yield str(replace(quantity, between=between)), column, *interval.at(0), cases
+                    name, _ = class_column(problem, replace(quantity, between=between))
+                    yield name, column, *interval.at(0), table.cases[groups].sum(), of_class
 
 
-def _counts(chosen: Assessment, by: str | None) -> Iterator[Row]:
+def _counts(chosen: Assessment, by: By | None) -> Iterator[Row]:
     if not (classes := chosen.record.summary.classes):
         return
     cells = [f"{truth} predicted as {guess}" for truth, guess in product(classes, repeat=2)]
-    table = chosen.table(Quantity("accuracy", by=by))
+    sought, of_class = sought_class(chosen.record.problem, chosen.decision.positive), None
+    if len(classes) == 2 and sought is not None:
+        cells, of_class = list(TWO_CLASSES if sought else TWO_CLASSES[::-1]), classes[sought]
+    table = chosen.table(Quantity("accuracy").grouped(by))
     found = confusion(chosen.evaluator.held_out, table.groups, chosen.alone)
     for group, counts in zip(chosen.disclosure.names(table), found, strict=False):
-        for name, count in zip(TWO_CLASSES if len(cells) == 4 else cells, counts.flat, strict=True):
-            yield name, group, count, *NO_INTERVAL, counts.sum()
+        for name, count in zip(cells, counts.flat, strict=True):
+            yield name, group, count, *NO_INTERVAL, counts.sum(), of_class
 
 
 def _baselines(chosen: Assessment) -> Iterator[Row]:
@@ -69,4 +81,4 @@ def _baselines(chosen: Assessment) -> Iterator[Row]:
         ends = table.measure.ends(table.baseline(name))
         for at, group in enumerate(table.groups):
             rows = name if group.name == ALL else f"{name}/{group.name}"
-            yield f"baseline_{key}", rows, *ends.at(at, 0), table.cases[at, 0]
+            yield f"baseline_{key}", rows, *ends.at(at, 0), table.cases[at, 0], None

@@ -1,7 +1,5 @@
 """A choice's numbers as text, and what is promised about them, for the card and other summaries."""
 
-from dataclasses import replace
-
 import pandas as pd
 
 from mol_core.deciding.assessment import Assessment
@@ -46,8 +44,8 @@ def measure_texts(chosen: Assessment) -> pd.DataFrame:
     rows = []
     for quantity in dict.fromkeys([*chosen.reported, *chosen.quantities(brief=True)]):
         group, (value, low, high), cases = chosen.summary(quantity)
-        name = str(replace(chosen.disclosure.quantity(quantity), by=None))
+        name = str(chosen.disclosure.quantity(quantity).grouped(None))
         if not quantity.between and len(chosen.table(quantity).groups) > 1:
-            group += f", the worst by {quantity.by or 'target'}"
+            group += f", the worst by {quantity.split.title if quantity.split else 'target'}"
         rows.append((name, group, quantity.shown(value), quantity.span(low, high), f"{cases:,}"))
     return pd.DataFrame(rows, columns=["Measure", "Rows", "Measured", "95% interval", "Cases"])

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -17,12 +18,13 @@ from mol_core.deciding.rules import OneSided
 from mol_core.errors import SEVERITIES, Message, caution
 from mol_core.measures.definitions import MEASURES, RISK, measures_for
 from mol_core.measures.evaluator import Evaluator
-from mol_core.measures.groups import ALL
+from mol_core.measures.groups import ALL, needs_class
 from mol_core.measures.intervals import Interval
 from mol_core.measures.measure_table import MeasureTable
 from mol_core.measures.policies import Candidate, Candidates
-from mol_core.measures.quantity import Quantity
+from mol_core.measures.quantity import QUARTERS, By, Quantity
 from mol_core.measures.reliability import MOST_CONFUSED
+from mol_core.problem.sought import classes_shown
 from mol_core.record.record import Record
 
 # Most rules can be kept by giving nearly all rows one class. That scores below this times chance.
@@ -40,6 +42,14 @@ class RuleState(NamedTuple):
     high: float
     cases: int
     left_out: int
+
+
+def groups_note(table: MeasureTable) -> str:
+    """What a rule's text does not say of its groups: where quarters lie, and who is in none."""
+    if table.quantity.bins != QUARTERS:
+        return table.left_out_note
+    ranges = "; ".join(dict.fromkeys(group.label for group in table.groups))
+    return f"The quarters of {table.quantity.by!r} are {ranges}. {table.left_out_note}".strip()
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,32 +114,42 @@ class Assessment:
     def named_columns(self) -> list[str]:
         return list(dict.fromkeys(name for quantity in self._named for name in quantity.columns))
 
-    def has_few_groups(self, column: str) -> bool:
-        return not self.table(Quantity(RISK.key, by=column)).lumped
+    @property
+    def splits(self) -> list[By]:
+        """Its columns, each with the bins that it is named with."""
+        named = ([quantity.split, *map(By, dict(quantity.rows))] for quantity in self._named)
+        return list(dict.fromkeys(filter(None, chain(*named))))
+
+    def has_few_groups(self, split: By) -> bool:
+        return not self.table(Quantity(RISK.key).grouped(split)).lumped
 
     @property
-    def columns(self) -> list[str]:
+    def columns(self) -> list[By]:
         """Those by which measures are listed unasked."""
-        return list(filter(self.has_few_groups, self.named_columns))
+        return list(filter(self.has_few_groups, self.splits))
 
     def quantities(self, *, brief: bool = False) -> list[Quantity]:
-        """The measures that suit the study, for the classes and costs that the decision names."""
+        """The measures that suit the study, for the classes and costs that the decision names.
+
+        If it names no class and none is sought, they are of both.
+        """
         problem, count = self.record.problem, len(self.record.summary.classes)
-        named = [replace(each, between=None, by=None, rows=()) for each in self._named]
-        sought = [self.decision.positive, *(quantity.of_class for quantity in named)]
+        named = [replace(each.grouped(None), between=None, rows=()) for each in self._named]
+        shown = [str(problem.classes[at]) for at in classes_shown(problem, self.decision.positive)]
+        own = [quantity.of_class for quantity in named if quantity.of_class is not None]
+        sought = [*shown, *own] if len(shown) == 1 else own or (shown if count == 2 else [])
         if 2 < count <= MOST_CONFUSED and not brief:
-            sought = list(problem.classes)
+            sought = list(map(str, problem.classes))
         found = [
-            Quantity(measure.key, of_class=of_class if measure.of_a_class else None)
+            Quantity(measure.key, of_class=of_class)
             for measure in measures_for(problem, brief=brief)
-            for of_class in sought
+            for of_class in (sought if needs_class(problem, measure) else [None])
             # Money needs costs, and a side's risk is its excess or its shortfall.
             if measure.prices is None and not (measure.key == RISK.key and problem.sided.all())
         ]
-        found += [quantity for quantity in named if MEASURES[quantity.key].prices is not None]
-        if count > 2:
-            found = [q for q in found if q.of_class is not None or not MEASURES[q.key].of_a_class]
-        return list({str(quantity): quantity for quantity in found}.values())
+        money = (each for each in named if MEASURES[each.key].prices is not None)
+        found += [each for each in money if each.of_class is not None or not count]
+        return list(dict.fromkeys(found))
 
     def summary(self, quantity: Quantity, side: int | None = None) -> tuple[str, Interval, int]:
         """The column of a gap or a ratio, or else the worst group; its value, and its cases."""
@@ -159,7 +179,7 @@ class Assessment:
             yield (
                 f"{found.rule}: {state}. It is {quantity.shown(found.value)}{where} (95% interval "
                 f"{quantity.span(found.low, found.high)}; {found.cases:,} cases). "
-                f"{self.table(quantity).left_out_note}"
+                f"{groups_note(self.table(quantity))}"
             ).strip()
 
     @property

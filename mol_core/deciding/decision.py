@@ -12,9 +12,11 @@ import pandas as pd
 from mol_core.deciding.rules import OneSided, one_sided
 from mol_core.errors import InputError, Option, listed
 from mol_core.front.scalarizers import RULES, SCALES, Scale
-from mol_core.measures.definitions import RISK, measure_of
+from mol_core.measures.definitions import MEASURES, RISK
+from mol_core.measures.groups import spelled_out
 from mol_core.measures.policies import PLAIN, Candidate, Policy
 from mol_core.measures.quantity import Quantity, exactly
+from mol_core.problem.sought import sought_class, which_class
 from mol_core.problem.values import one_or_many
 from mol_core.record.record import Record
 
@@ -113,24 +115,27 @@ class Decision:
             tuple(dict.fromkeys(tested)),
             _confidence(confidence),
         )
-        decision = decision if positive is None else decision._seeking(record, str(positive))
+        decision = decision._spelled_out(record, positive)
         return decision if id is None else decision.answered(record, Candidate.named(record, id))
 
-    def _seeking(self, record: Record, positive: str) -> "Decision":
-        """Each measure that names no class of its own is about this one."""
+    def _spelled_out(self, record: Record, positive: Any) -> "Decision":
+        """With each class and each automatic cut named, so that it means the same anywhere."""
+        locked = any(MEASURES.get(lock.measure, RISK).of_a_class for lock in self.locks)
+        if not (self.rules or self.best or self.costs or locked) and positive is None:
+            # It then needs none of the study's rows.
+            return self
         problem = record.problem
-        if not problem.classes:
-            raise InputError(
-                f"This study predicts a number, so it has no class {positive!r} to seek."
-            )
-        problem.class_index(positive)
-
-        def about(quantity: Quantity) -> Quantity:
-            open_ = quantity.of_class is None and measure_of(problem, quantity.key).of_a_class
-            return replace(quantity, of_class=positive) if open_ else quantity
-
-        rules = tuple(dict.fromkeys(rule.on(about(rule.quantity)) for rule in self.rules))
-        return replace(self, rules=rules, best=self.best and about(self.best), positive=positive)
+        sought = sought_class(problem, positive)
+        if self.costs and problem.classes and sought is None:
+            raise which_class(problem, None)
+        named = positive is not None or self.costs or locked
+        rules = (rule.on(spelled_out(problem, rule.quantity, positive)) for rule in self.rules)
+        return replace(
+            self,
+            rules=tuple(dict.fromkeys(rules)),
+            best=self.best and spelled_out(problem, self.best, positive),
+            positive=str(problem.classes[sought]) if named and sought is not None else None,
+        )
 
     def answered(self, record: Record, answer: Candidate) -> "Decision":
         return replace(self, model=record.models.ids[answer.model], policy=answer.policy)
@@ -173,9 +178,9 @@ def _best(given: Any, rules: list[OneSided]) -> Quantity:
     best = Quantity.parse(given)
     if not best.between or best.by is not None:
         return best
-    if len(columns := {rule.quantity.by for rule in rules} - {None}) != 1:
+    if len(columns := {rule.quantity.split for rule in rules} - {None}) != 1:
         raise InputError(f"{best} compares groups; say which, as in '{best} by sex'.")
-    return replace(best, by=columns.pop())
+    return best.grouped(columns.pop())
 
 
 def _costs(given: Any) -> tuple[float, float]:

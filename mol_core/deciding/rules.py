@@ -27,11 +27,12 @@ class Rule:
     at_least, at_most : float
         The bounds; give one or both. A share is from 0 to 1.
     by : str, optional
-        A column, in each of whose groups the rule must hold; or "objective".
+        A column, in each of whose groups the rule must hold; or "objective". Numbers and dates take
+        bins, as in "age in quarters" or "age cut 25,60".
     rows : dict, optional
         Column to a value or a list of values, as on an `Objective`; "objective" counts as one.
     of_class : optional
-        The class that is sought. Default: the second of two.
+        The class that is sought. Default: `positive`, of the decision or else of the study.
 
     Examples
     --------

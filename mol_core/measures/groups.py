@@ -1,27 +1,25 @@
 """The groups of rows that a quantity is taken on.
 
-A category is a group, and so is each value of a number or a date that has few. Otherwise those are
-cut into quarters, on all of the study's rows. A row with an empty cell is in no group.
+A category is a group, and so is each value of a number or a date that has few. Otherwise, or when
+asked, `bins.py` cuts those into ranges. A row with an empty cell is in no group.
 """
 
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
-from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from mol_core.errors import InputError, listed
-from mol_core.measures.definitions import RISK, Measure
-from mol_core.measures.quantity import Quantity
+from mol_core.measures.bins import MOST_GROUPS, binned, spelled, usual_bins
+from mol_core.measures.definitions import RISK, Measure, measure_of
+from mol_core.measures.quantity import CUT, QUARTERS, By, Quantity
+from mol_core.problem.objectives import Value
 from mol_core.problem.problem import Problem
-from mol_core.problem.values import distinct, matching, value_of
-from mol_core.tables.columns import Column
+from mol_core.problem.sought import sought_class, which_class
+from mol_core.problem.values import distinct, matching
 
-# Each group needs labels of its own, and all pairs of them are compared. Further ones share one.
-MOST_GROUPS = 60
-MOST_VALUES = 12
-RANGES = 4
 ALL, OTHERS, EMPTY = "(all)", "(all others)", "(empty, left out)"
 
 
@@ -75,19 +73,62 @@ def columns_to_group_by(problem: Problem) -> list[str]:
     return [column.name for column in columns]
 
 
-def grouping_of(study: Problem, problem: Problem, quantity: Quantity, measure: Measure) -> Grouping:
-    """Of the rows of `problem`. A new table keeps the quarters of the `study`."""
-    rows, objective = dict(quantity.rows), objective_column(study)
-    named, by = rows.pop(objective, None), None if quantity.by == objective else quantity.by
+def by_of(study: Problem, given: By | str) -> By:
+    """From text that may be a column's very name."""
+    if isinstance(given, str):
+        return By(given) if given in study.columns else by_of(study, By.read(given))
+    if not given.bins or given.column in study.columns:
+        return given
+    # A name such as "tax cut 2020" was taken for bins.
+    return next((By(name) for name in study.columns if By.read(name) == given), given)
+
+
+def needs_class(problem: Problem, measure: Measure) -> bool:
+    """Two classes have one AUC."""
+    return measure.of_a_class and not (measure.scored and len(problem.classes) == 2)
+
+
+def spelled_out(study: Problem, quantity: Quantity, positive: Any = None) -> Quantity:
+    """Checked, and with the class and the bins that it left open. `positive` is a decision's."""
+    quantity = quantity.grouped(quantity.split and by_of(study, quantity.split))
+    objective, measure = objective_column(study), measure_of(study, quantity.key)
+    rows = {name: values for name, values in quantity.rows if name != objective}
+    by = None if quantity.by == objective else quantity.by
     _check(study, rows, by)
+    if quantity.bins and not by:
+        raise InputError(f"The objectives have no ranges; drop {quantity.bins!r}.")
+    if by and not quantity.bins and by not in group_columns(study):
+        quantity = replace(quantity, bins=usual_bins(study, by, _selected(study, rows)))
+    if quantity.of_class is not None and not measure.of_a_class:
+        raise InputError(f"{quantity.key} is not about one class; drop it, or use recall.")
+    if quantity.of_class is None and not needs_class(study, measure):
+        return quantity
+    sought = sought_class(study, positive if quantity.of_class is None else quantity.of_class)
+    if sought is not None:
+        return replace(quantity, of_class=str(study.classes[sought]))
+    if len(study.classes) > 2 and objective in quantity.columns:
+        # Each objective may have a class of its own.
+        return quantity
+    raise which_class(study, quantity.key)
+
+
+def _selected(problem: Problem, rows: dict[str, tuple]) -> np.ndarray:
+    return matching(problem.table, rows, problem.columns) & problem.task_weights.any(axis=1)
+
+
+def grouping_of(study: Problem, problem: Problem, quantity: Quantity, measure: Measure) -> Grouping:
+    """Of the rows of `problem`. A new table keeps the class and the bins of the `study`."""
+    quantity = spelled_out(study, quantity)
+    rows, objective = dict(quantity.rows), objective_column(study)
+    named, by = rows.pop(objective, None), None if quantity.by == objective else quantity.split
     # Risks in different losses do not add up.
     unlike = measure.key == RISK.key and len({loss.key for loss in study.losses}) > 1
     apart = quantity.by == objective or named is not None or unlike
-    among, known = (
-        matching(each.table, rows, each.columns) & each.task_weights.any(axis=1)
-        for each in (problem, study)
-    )
-    labels, group_of = _split(study, by, problem.table[by].where(among), known) if by else ([], 0)
+    among, labels = _selected(problem, rows), list[str]()
+    if by and by.bins:
+        labels, group_of = binned(study, by, problem.table[by.column], _selected(study, rows))
+    elif by:
+        labels, group_of = _by_value(study, by.column, problem.table[by.column].where(among))
     groups, empty, sets = list[Group](), list[Group](), _objective_sets(study, named, apart=apart)
     for name, members in sets.items():
         tasks = problem.task_of[list(members)]
@@ -97,7 +138,7 @@ def grouping_of(study: Problem, problem: Problem, quantity: Quantity, measure: M
             among & problem.task_weights[:, tasks].any(axis=1),
             by_class=apart and not (measure.of_a_class or measure.balanced),
             balanced=measure.balanced,
-            positive_class=_positive(study, quantity, measure, members[0], apart=apart),
+            positive_class=_positive(study, quantity, measure, members[0]),
         )
         if not by:
             groups.append(whole)
@@ -130,6 +171,11 @@ def _check(problem: Problem, rows: dict[str, tuple], by: str | None) -> None:
             known.sort(
                 key=lambda other: -SequenceMatcher(None, name.lower(), other.lower()).ratio()
             )
+            if name == by and (start := name.split(" cut")[0].split(" in ")[0]) in known:
+                raise InputError(
+                    f"Cannot read 'by {name}'; for bins, write '{start} {QUARTERS}' or as in "
+                    f"'{start} {CUT}25,60'."
+                )
             raise InputError(f"This study has no column {name!r}; use {listed(known)}.")
         for value in rows.get(name, ()):
             if not matching(problem.table, {name: value}, problem.columns).any():
@@ -152,18 +198,9 @@ def _objective_sets(
     return sets
 
 
-def _split(
-    study: Problem, name: str, cells: pd.Series, known: np.ndarray
-) -> tuple[list[str], np.ndarray]:
-    """Labels, and each cell's index among them, or -1. `known` are the study's rows that count."""
-    column, before = study.columns[name], study.table[name][known].dropna()
-    if (
-        column.kind != "text"
-        and name not in group_columns(study)
-        and before.nunique() > MOST_VALUES
-    ):
-        labels, edges = _quarters(np.sort(before.to_numpy()), column)
-        return labels, np.where(cells.isna(), -1, np.searchsorted(edges, cells.to_numpy()))
+def _by_value(study: Problem, name: str, cells: pd.Series) -> tuple[list[str], np.ndarray]:
+    """Labels, and each cell's index among them, or -1."""
+    column = study.columns[name]
     counts, values = cells.value_counts(), pd.Index(cells.dropna().unique())
     values = values[values.isin(counts.index[:MOST_GROUPS])]
     # A shared file does not name a rare category, and its place in the alphabet would tell.
@@ -175,24 +212,6 @@ def _split(
     return labels, np.where(cells.isna(), -1, values.get_indexer(cells) % (len(values) + 1))
 
 
-def _quarters(ordered: np.ndarray, column: Column) -> tuple[list[str], np.ndarray]:
-    """Their labels, and the highest value of each but the last."""
-    edges = ordered[(len(ordered) - 1) * np.arange(1, RANGES) // RANGES]
-    # A column that is nearly all its highest value still splits in two.
-    edges = np.unique(np.minimum(edges, ordered[ordered < ordered[-1]][-1]))
-    starts = [0, *np.searchsorted(ordered, edges, side="right"), len(ordered)]
-    labels = [
-        " to ".join(dict.fromkeys(spelled(ordered[at], column) for at in (start, end - 1)))
-        for start, end in pairwise(starts)
-    ]
-    return labels, edges
-
-
-def spelled(cell: object, column: Column) -> str:
-    value = value_of(pd.Timestamp(cell) if column.kind == "date" else cell, column)
-    return f"{value:.6g}" if isinstance(value, float) else str(value)
-
-
 def only_class(problem: Problem, k: int) -> int | None:
     """The one class that objective k is about, if it is about only one."""
     if problem.objectives[k].of_class is None:
@@ -200,19 +219,28 @@ def only_class(problem: Problem, k: int) -> int | None:
     return int(np.argmax(np.asarray(problem.costs(k))))
 
 
-def _positive(
-    problem: Problem, quantity: Quantity, measure: Measure, k: int, *, apart: bool
-) -> int | None:
+def _positive(study: Problem, quantity: Quantity, measure: Measure, k: int) -> int | None:
+    """Of a quantity that is spelled out."""
     if quantity.of_class is not None:
-        if not measure.of_a_class:
-            raise InputError(f"{quantity.key} is not about one class; drop it, or use recall.")
-        return problem.class_index(quantity.of_class, problem.objectives[k].target)
-    if len(problem.classes) == 2:
+        return study.class_index(quantity.of_class)
+    if len(study.classes) == 2:
+        # The measure is the same for both.
         return 1
-    own = only_class(problem, k) if apart else None
-    if measure.of_a_class and own is None:
-        raise InputError(
-            f"Say which class {quantity.key} is about, as in 'of {problem.classes[-1]}'; the "
-            f"classes are {listed(problem.classes)}."
-        )
-    return own
+    if measure.of_a_class and only_class(study, k) is None:
+        raise which_class(study, quantity.key)
+    return only_class(study, k) if measure.of_a_class else None
+
+
+def class_of(study: Problem, measure: Measure, group: Group) -> Value | None:
+    """The class that a group's value is about, if the class matters."""
+    own = group.positive_class
+    return study.classes[own] if own is not None and needs_class(study, measure) else None
+
+
+def class_column(study: Problem, quantity: Quantity) -> tuple[str, Value | None]:
+    """A table's `measure` and `class`. The former leaves out the class that the study seeks."""
+    if quantity.of_class is None:
+        return str(quantity), None
+    own = study.class_index(quantity.of_class)
+    short = replace(quantity, of_class=None) if own == sought_class(study) else quantity
+    return str(short), study.classes[own]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from decimal import Decimal
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ from scipy import special
 
 from mol_core.errors import InputError
 from mol_core.problem.links import Link
+from mol_core.problem.sought import sought_class
 from mol_core.record.record import Record
 
 # Joins a model's id and a cutoff into a choice's id.
@@ -44,17 +46,14 @@ class Policy:
 
 @dataclass(frozen=True)
 class Cutoff(Policy):
-    """The second of two classes, from this score on."""
+    """The second of two classes, from this score of it on, whichever class is sought."""
 
     threshold: float
 
     @classmethod
-    def checked(cls, record: Record, threshold: object) -> "Cutoff":
-        if not isinstance(threshold, Real) or not 0 < float(threshold) < 1:
-            raise InputError(f"The cutoff is {threshold}; give a probability between 0 and 1.")
-        if len(record.summary.classes) != 2:
-            raise InputError("A cutoff needs a study of two classes; pick by weights instead.")
-        return cls(float(threshold))
+    def checked(cls, record: Record, cutoff: object) -> "Cutoff":
+        """From a cutoff as users give it: a score of the study's `positive`, if it has one."""
+        return cls(_turned(record, _probability(record, cutoff)))
 
     @property
     def suffix(self) -> str:
@@ -82,6 +81,27 @@ def threshold_of(policy: Policy) -> float | None:
     return policy.threshold if isinstance(policy, Cutoff) else None
 
 
+def cutoff_of(record: Record, policy: Policy) -> float | None:
+    """As `Cutoff.checked` takes it."""
+    return _turned(record, policy.threshold) if isinstance(policy, Cutoff) else None
+
+
+def _probability(record: Record, cutoff: object) -> float:
+    if not isinstance(cutoff, Real) or not 0 < float(cutoff) < 1:
+        raise InputError(f"The cutoff is {cutoff}; give a probability between 0 and 1.")
+    if len(record.summary.classes) != 2:
+        raise InputError("A cutoff needs a study of two classes; pick by weights instead.")
+    return float(cutoff)
+
+
+def _turned(record: Record, score: float) -> float:
+    """Between a score of the second class and one of the study's `positive`."""
+    if "positive" not in record.summary.recipe or sought_class(record.problem) == 1:
+        return score
+    # In decimals, so that 0.07 gives 0.93 and comes back whole.
+    return _probability(record, float(1 - Decimal(repr(score))))
+
+
 class Candidate(NamedTuple):
     """`model` is an index in `Record.models`."""
 
@@ -93,7 +113,7 @@ class Candidate(NamedTuple):
         model, cut, threshold = str(id).partition(AT)
         if model not in record.models.index:
             raise InputError(f"This study has no model {id!r}; take an id from its front.")
-        policy = Cutoff.checked(record, pd.to_numeric(threshold, "coerce")) if cut else PLAIN
+        policy = Cutoff(_probability(record, pd.to_numeric(threshold, "coerce"))) if cut else PLAIN
         return cls(record.models.index[model], policy)
 
     def id(self, record: Record) -> str:

@@ -1,6 +1,7 @@
 """A measure on some rows, as an object and as one line of text. With bounds, that line is a rule.
 
-    MEASURE[>=NUMBER][ and ][<=NUMBER] [of CLASS] [by COLUMN] [where COLUMN=VALUE|VALUE and ...]
+    MEASURE[>=NUMBER][ and ][<=NUMBER] [of CLASS] [by BY] [where COLUMN=VALUE|VALUE and ...]
+    BY: COLUMN [in quarters | cut EDGE,EDGE,...]
 
 A name that could be misread stands in double quotes, as in JSON.
 """
@@ -8,8 +9,8 @@ A name that could be misread stands in double quotes, as in JSON.
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,18 +25,49 @@ _NAME = rf"{_QUOTED}|.+?"
 _AMOUNT = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 BOUND = rf"\s*(>=|<=)\s*([-+]?{_AMOUNT})(?:\s*(%)|\s*/\s*({_AMOUNT}))?"
 _MEASURE = re.compile(rf"(\w+?)(?:_(gap|ratio))?(?:\(\s*({_AMOUNT})\s*,\s*({_AMOUNT})\s*\))?")
+QUARTERS, CUT = "in quarters", "cut "
+# A number, a date or a time of day.
+_EDGE = r"[-+.]*\d[-+.:/\dTeE]*(?: \d+:[\d:]+)?"
+_BINS = rf"in\s+quarters|cut\s+{_EDGE}(?:\s*,\s*{_EDGE})*"
+_BINNED = re.compile(rf"({_NAME})\s+({_BINS})")
 _LINE = re.compile(
     rf"(?P<measure>\w+(?:\([^)]*\))?)(?P<bounds>(?:{BOUND}(?:\s+and{BOUND})?)?)"
-    rf"(?:\s+of\s+(?P<of>{_NAME}))?(?:\s+by\s+(?P<by>{_NAME}))?(?:\s+where\s+(?P<where>.+))?"
+    rf"(?:\s+of\s+(?P<of>{_NAME}))?(?:\s+by\s+(?P<by>(?:{_NAME})(?:\s+(?:{_BINS}))?))?"
+    r"(?:\s+where\s+(?P<where>.+))?"
 )
 _NEXT_CONDITION = rf"\s+and\s+(?=(?:{_QUOTED}|(?:(?!\sand\s)[^|=])+)\s*=)"
 _CONDITION = re.compile(rf"({_NAME})\s*=\s*((?:{_QUOTED}|.)+?)(?:{_NEXT_CONDITION}|$)")
 _NEEDS_QUOTES = re.compile(r'["|=\x00-\x1f]|\s(by|where|and)(\s|$)|^\s|\s$|^$')
 
 
+class By(NamedTuple):
+    """A column to group by. `bins` is `QUARTERS`, or `CUT` and its edges, or empty."""
+
+    column: str
+    bins: str = ""
+
+    @classmethod
+    def read(cls, text: str) -> "By":
+        """A name needs quotes here only if it ends as bins do."""
+        if found := _BINNED.fullmatch(text):
+            return cls(_unquoted(found[1]), re.sub(" ?, ?", ",", " ".join(found[2].split())))
+        quoted = re.fullmatch(_QUOTED, text) and _BINNED.fullmatch(_unquoted(text))
+        return cls(_unquoted(text) if quoted else text)
+
+    def __str__(self) -> str:
+        misread = _BINNED.fullmatch(self.column)
+        name = json.dumps(self.column, ensure_ascii=False) if misread else _quoted(self.column)
+        return f"{name} {self.bins}" if self.bins else name
+
+    @property
+    def title(self) -> str:
+        """For people, with no quotes."""
+        return f"{self.column} {self.bins}" if self.bins else self.column
+
+
 @dataclass(frozen=True)
 class Quantity:
-    """One number, or one for each group of the column `by`.
+    """One number, or one for each group of the column `by`, or of its `bins`.
 
     key: one of `MEASURES`. between: "gap" or "ratio".
     costs: of a missed case and a false alarm, or of a unit too low and a unit too high.
@@ -47,6 +79,7 @@ class Quantity:
     by: str | None = None
     rows: tuple[tuple[str, tuple[Value, ...]], ...] = ()
     of_class: Value | None = None
+    bins: str = ""
 
     @classmethod
     def of(cls, measure: Any, by: Any = None, rows: Any = None, of_class: Any = None) -> "Quantity":
@@ -65,7 +98,8 @@ class Quantity:
             raise InputError(f"A {known.key} has a sign, so it has no ratio; use {known.key}_gap.")
         selected = ((str(name), tuple(one_or_many(each))) for name, each in (rows or {}).items())
         costs = (float(found[3]), float(found[4])) if found[3] else None
-        return cls(known.key, found[2], costs, by, tuple(selected), of_class)
+        whole = cls(known.key, found[2], costs, None, tuple(selected), of_class)
+        return whole.grouped(None if by is None else By.read(by))
 
     @classmethod
     def parse(cls, text: Any) -> "Quantity":
@@ -73,6 +107,14 @@ class Quantity:
         if bounds:
             raise InputError(f"{text!r} is a rule, where a measure is wanted; drop its bound.")
         return cls.of(**keywords)
+
+    @property
+    def split(self) -> By | None:
+        return None if self.by is None else By(self.by, self.bins)
+
+    def grouped(self, split: By | None) -> "Quantity":
+        """The same measure of other groups, or of none."""
+        return replace(self, by=split and split.column, bins=split.bins if split else "")
 
     @property
     def columns(self) -> list[str]:
@@ -85,8 +127,8 @@ class Quantity:
     def text(self, bounds: str = "") -> str:
         text = f"{self.key}_{self.between}" if self.between else self.key
         text += f"({','.join(map(exactly, self.costs))}){bounds}" if self.costs else bounds
-        for word, name in {"of": self.of_class, "by": self.by}.items():
-            text += "" if name is None else f" {word} {_quoted(name)}"
+        text += "" if self.of_class is None else f" of {_quoted(self.of_class)}"
+        text += f" by {self.split}" if self.split else ""
         rows = (f"{_quoted(name)}={'|'.join(map(_quoted, values))}" for name, values in self.rows)
         return f"{text} where {' and '.join(rows)}" if self.rows else text
 
@@ -120,7 +162,9 @@ def read_line(text: str, example: str) -> tuple[dict[str, Any], str]:
             raise InputError(f"Cannot read 'where {line['where']}'; write where COLUMN=VALUE.")
         values = re.findall(rf"\s*({_QUOTED}|[^|]+)", found[2])
         rows[_unquoted(found[1])], rest = list(map(_unquoted, values)), rest[found.end() :]
-    by, of_class = (name and _unquoted(name) for name in (line["by"], line["of"]))
+    by, of_class = line["by"], line["of"] and _unquoted(line["of"])
+    if by and By.read(by) == By(by):
+        by = _unquoted(by)
     keywords = {"measure": line["measure"], "by": by, "rows": rows or None, "of_class": of_class}
     return keywords, line["bounds"]
 

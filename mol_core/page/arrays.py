@@ -11,6 +11,7 @@ import numpy as np
 from mol_core.analysis.explore.outlook import Outlook
 from mol_core.analysis.explore.scorecard import Costs, Score, Scorecard
 from mol_core.analysis.wording import promise
+from mol_core.deciding.assessment import groups_note
 from mol_core.deciding.disclosure import EVERYTHING, ForSharing
 from mol_core.deciding.learn_then_test import LearnThenTest
 from mol_core.deciding.rules import OneSided
@@ -44,8 +45,8 @@ class Arrays:
     def __init__(
         self, evaluator: Evaluator, usual: list[Candidate], view: View, *, shared: bool = False
     ) -> None:
-        self.evaluator, self.record, self.axes = evaluator, evaluator.record, view.axes
-        decision = view.asked(self.record)
+        self.evaluator, self.record = evaluator, evaluator.record
+        decision, self.axes = view.asked(self.record), view.axes(self.record)
         asked = [*(rule.quantity for rule in decision.rules), *self.axes]
         self.disclosure = ForSharing(self.record, asked) if shared else EVERYTHING
         self.test = LearnThenTest(evaluator, decision.rules, decision.confidence)
@@ -56,7 +57,7 @@ class Arrays:
         self._row = {candidate: row for row, candidate in enumerate(dict.fromkeys(needed))}
         self.ids = [candidate.id(self.record) for candidate in self._row]
         self.candidates = Candidates.of(self._row)
-        self.scorecard = Scorecard(evaluator, self.candidates)
+        self.scorecard = Scorecard(evaluator, self.candidates, decision.positive)
         self.sheet = lru_cache(len(self.scorecard.measures) + 1)(self._sheet)
 
     def _rows(self, candidates: Candidates | list[Candidate]) -> list[int]:
@@ -108,7 +109,7 @@ class Arrays:
             "groups": self.disclosure.names(table) if grouped else None,
             "worst": grouped and table.worst(table.measured.value, rule.side).tolist(),
             "quantity": self._axis(score_of(table, shown.quantity, 0, rule.side)),
-            "leftOut": table.left_out_note,
+            "leftOut": groups_note(table),
         }
 
     @cached_property
@@ -117,11 +118,13 @@ class Arrays:
         choices, risks = self._rows(outlook.choices[0]), record.models.estimated[of_row]
         risks[choices] = outlook.choices[1]
         classes, groups = list(map(str, record.summary.classes)), populations(record.problem)
+        sought = self.scorecard.sought
         counted = confusion(self.evaluator.held_out, groups, self.candidates)
         refusal, axes = outlook.refusal, map(self.disclosure.quantity, self.axes)
         return {
             "key": crc32(" ".join(self.ids).encode()),
             "ids": self.ids,
+            "positive": None if sought is None else classes[sought],
             "modelOf": self._rows(Candidates.product(of_row)),
             "cutoffs": [threshold_of(candidate.policy) for candidate in self._row],
             # To all digits, so that the browser picks the model that `Study.pick` does.

@@ -36,6 +36,7 @@ from mol_core.page.labels import in_form_words
 from mol_core.page.view import PAIR, View
 from mol_core.page.vocabulary import Json, vocabulary
 from mol_core.plots import palette
+from mol_core.problem.sought import sought_class
 
 # The HTML report leaves out the measure that needs costs, and the one that is slow.
 ASKED_FOR = ("money", "auc")
@@ -48,7 +49,10 @@ SHARED = (
     *("rules", "confidence", "promise", "refusal", "axes", "choices", "keeps", "paths", "best"),
 )
 SHARED_CURVES = ("feature", "dates", "output", "at", "labels", "teachers", "models")
-SHARED_VIEW = ("model", "show", "costs", "lock", "steer", "weights", "scalarizer", "scale")
+SHARED_VIEW = (
+    *("model", "show", "costs", "positive", "lock"),
+    *("steer", "weights", "scalarizer", "scale"),
+)
 # The keys of a view that decide which candidates the page is sent, besides its model.
 QUESTION = ("rule", "confidence", "positive", "across", "up")
 # The page needs these sheets whatever it shows.
@@ -123,10 +127,13 @@ class Payload:
         found = teacher_curves.curves(self.store, self._sample, feature, self.count)
         classes, targets = self.record.summary.classes, self.record.problem.targets
         output = targets[0] if len(targets) == 1 else "prediction"
+        scored = 1
+        if len(classes) == 2 and sought_class(self.record.problem) == 0:
+            scored, found = 0, replace(found, teachers=1 - found.teachers, models=1 - found.models)
         return {
             "feature": found.feature.name,
             "dates": found.feature.kind == "date",
-            "output": f"chance of {classes[1]}" if classes else output,
+            "output": f"chance of {classes[scored]}" if classes else output,
             "at": found.at.tolist(),
             "labels": found.labels,
             "teachers": [
@@ -174,7 +181,7 @@ class Payload:
 
     @cached_property
     def _body(self) -> Json:
-        record, classes = self.record, self.record.summary.classes
+        record = self.record
         notes = [score_note(record, model) for model in self.order]
         distinct = list(dict.fromkeys(notes))
         curved = teacher_curves.has_curves(record.problem)
@@ -184,7 +191,6 @@ class Payload:
             "models": self.count,
             "offered": len(self.models.offered),
             "calibrated": len(self.usual) - self.count,
-            "positive": str(classes[1]) if len(classes) == 2 else None,
             "objectives": self._objectives,
             "ideal": record.scales.ideal.tolist(),
             "span": record.scales.span.tolist(),
@@ -236,7 +242,10 @@ class Payload:
         return {
             **self._body,
             **arrays.body,
-            "measures": [{"key": m.key, "label": m.label, "cut": not m.scored} for m in measures],
+            "measures": [
+                {"key": m.key, "label": m.label, "cut": not m.scored, "sought": m.of_a_class}
+                for m in measures
+            ],
             "measure": measures[0].key,
             "view": str(view),
             "sheets": {key: arrays.sheet(key, costs) for key in keys + [PAIR] * bool(arrays.axes)},

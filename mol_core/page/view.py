@@ -10,6 +10,7 @@ from mol_core.deciding.decision import Decision
 from mol_core.deciding.spellings import QUERY_KEYS, as_query, from_query
 from mol_core.front.presets import BALANCED
 from mol_core.measures.evaluator import Evaluator
+from mol_core.measures.groups import spelled_out
 from mol_core.measures.quantity import Quantity
 from mol_core.record.record import Record
 
@@ -46,10 +47,13 @@ class View:
         """Without its answer, which a link may have wrong."""
         return from_query(record, self.but(model=[]).fields)
 
-    @property
-    def axes(self) -> tuple[Quantity, ...]:
+    def axes(self, record: Record) -> tuple[Quantity, ...]:
         axes = self._last("across"), self._last("up")
-        return tuple(map(Quantity.parse, axes)) if all(axes) else ()
+        return self._spelled_out(record, *axes) if all(axes) else ()
+
+    def _spelled_out(self, record: Record, *texts: str | None) -> tuple[Quantity, ...]:
+        quantities, positive = map(Quantity.parse, texts), self._last("positive")
+        return tuple(spelled_out(record.problem, quantity, positive) for quantity in quantities)
 
     @property
     def measures(self) -> set[str]:
@@ -61,7 +65,7 @@ class View:
         """Its model, or else Balanced. What is on the screen is reported too."""
         record, shown = evaluator.record, self._last("show")
         answered = self.but(model=[self.model or record.presets[BALANCED]])
-        watched = self.axes if shown == PAIR else ()
+        watched = self.axes(record) if shown == PAIR else ()
         if shown == "money" and "costs" not in self.fields:
-            watched = (Quantity("money", costs=(1, 1)),)
+            watched = self._spelled_out(record, "money(1,1)")
         return Assessment(evaluator, from_query(record, answered.fields), watched)

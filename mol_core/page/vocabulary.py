@@ -2,13 +2,15 @@
 
 from typing import Any
 
-from mol_core.analysis.explore.scorecard import Score
+from mol_core.analysis.explore.scorecard import Score, unit_of
+from mol_core.deciding.assessment import groups_note
 from mol_core.deciding.rules import OneSided
+from mol_core.measures.bins import MOST_GROUPS, is_ordered
 from mol_core.measures.definitions import measures_for
 from mol_core.measures.groups import (
-    MOST_GROUPS,
     columns_to_group_by,
     group_columns,
+    needs_class,
     objective_column,
 )
 from mol_core.measures.measure_table import MeasureTable
@@ -23,7 +25,7 @@ def _unit(table: MeasureTable) -> str:
     quantity, unit = table.quantity, table.measure.unit
     if quantity.between:
         unit = f"{unit.replace('selection rate', 'selection')} {quantity.between}"
-    return unit + ("" if quantity.of_class is None else f" of “{quantity.of_class}”")
+    return unit_of(unit, quantity.of_class)
 
 
 def _rows(quantity: Quantity) -> str:
@@ -34,8 +36,8 @@ def score_of(table: MeasureTable, shown: Quantity, axis: int, side: int | None =
     """One number per candidate: of several groups, the worst. `shown` has the names to use."""
     rows = _rows(shown)
     title = rows or ("all rows" if len(table.groups) == 1 else "the worst target")
-    if shown.by is not None:
-        title = f"the {'groups' if shown.between else 'worst group'} of {shown.by}"
+    if shown.split:
+        title = f"the {'groups' if shown.between else 'worst group'} of {shown.split.title}"
         title += f", where {rows}" if rows else ""
     return Score(
         title,
@@ -45,7 +47,7 @@ def score_of(table: MeasureTable, shown: Quantity, axis: int, side: int | None =
         table.values(estimated=True) if side is None else None,
         style="percent" if shown.percent else "number",
         higher=table.higher,
-        left_out=table.left_out_note,
+        left_out=groups_note(table),
     )
 
 
@@ -53,8 +55,9 @@ def sentence(rule: OneSided, table: MeasureTable) -> str:
     quantity = rule.quantity
     amount = f"{100 * rule.bound:.4g}%" if quantity.percent else f"{rule.bound:,.6g}"
     words = [_unit(table), "at least" if rule.side > 0 else "at most", amount]
-    if quantity.by is not None:
-        words += ["between the groups of" if quantity.between else "in each group of", quantity.by]
+    if quantity.split:
+        words += ["between the groups of" if quantity.between else "in each group of"]
+        words.append(quantity.split.title)
     elif len(table.groups) > 1 and not quantity.rows:
         words.append("for each target")
     if quantity.rows:
@@ -66,16 +69,16 @@ def vocabulary(problem: Problem) -> Json:
     """The measures, columns and classes that a rule or an axis can be made of."""
     measures = [
         {key: getattr(measure, key) for key in ("key", "label", "higher", "percent")}
-        | {"sought": measure.of_a_class}
+        | {"sought": needs_class(problem, measure)}
         for measure in measures_for(problem)
     ]
     columns = []
     for name in columns_to_group_by(problem):
         cells, column = problem.table[name], problem.columns[name]
-        if 1 < (count := cells.nunique()) <= MOST_GROUPS:
-            columns.append({"name": name, "values": list(map(str, distinct(cells, column)))})
-        elif count > 1 and column.kind != "text":
-            columns.append({"name": name, "values": []})
+        count, ordered = cells.nunique(), is_ordered(problem, name)
+        values = list(map(str, distinct(cells, column))) if count <= MOST_GROUPS else []
+        if count > 1 and (values or ordered):
+            columns.append({"name": name, "values": values, "ordered": ordered})
     objectives = {"name": objective_column(problem), "values": problem.names}
     apart = len(problem.targets) > 1
     return {

@@ -47,6 +47,9 @@ def learn(
         costs per unit. Either combines with `per`.
     objectives : list of Objective, optional
         In place of `target`, `per`, `per_class` and `per_side`.
+    positive : optional
+        The class that recall, precision, costs and cutoffs are about. By default it is yes, true
+        or 1 of such a pair, or else the second of two classes if that is under 40% of the rows.
     unlabeled, test : DataFrame or path, optional
         More rows for the pool; a held-out table to measure on, in place of cross-validation.
     ignore, free_text, teacher_only : str or list of str, optional

@@ -23,8 +23,9 @@ from mol_core.errors import InputError
 from mol_core.front.bound import Bound
 from mol_core.learning.progress import Progress, reporting
 from mol_core.measures.evaluator import Evaluator
-from mol_core.measures.groups import columns_to_group_by
+from mol_core.measures.groups import by_of, columns_to_group_by
 from mol_core.measures.policies import Candidate, Cutoff
+from mol_core.problem.sought import classes_shown
 from mol_core.record import folder as folders
 from mol_core.record.joint_classes.store import ModelStore
 from mol_core.record.opening import lost_by_replacing, opened
@@ -185,7 +186,7 @@ class Study:
         confidence : float or None
             That the rules hold on new rows. None goes by the measured values alone.
         positive : optional
-            The class that is sought, wherever a measure names none. Default: the second of two.
+            The class that is sought, wherever a measure names none. Default: the study's.
         costs : pair of float, optional
             Of a missed case and a false alarm, or of a unit too low and a unit too high. They steer
             nothing: `scores` and the card report money at these costs.
@@ -234,7 +235,8 @@ class Study:
         Parameters
         ----------
         cutoff : float
-            It predicts the second class from this probability on.
+            It predicts the study's `positive` from this probability on, or without one the
+            second class.
 
         Examples
         --------
@@ -283,7 +285,7 @@ class Study:
         Examples
         --------
         >>> list(study.compare(["Balanced", study.at_cutoff(0.2)]))
-        ['measure', 'rows', 'model', 'measured', 'difference', 'low', 'high', 'finding']
+        ['measure', 'rows', 'model', 'measured', 'difference', 'low', 'high', 'finding', 'class']
         """
         comparison, names = self._comparison(models)
         if len(names) < 2:
@@ -298,9 +300,9 @@ class Study:
         models : Choice, str, list or dict
             As for `compare`.
         by : str
-            Any column but a target.
+            Any column but a target, with any bins, as in "age cut 25,60".
         of_class : optional
-            The class that is sought. Default: the second of two, and each of more.
+            The class that is sought. Default: the study's, or if it has none, each.
 
         Examples
         --------
@@ -308,13 +310,13 @@ class Study:
         ['value', 'gap', 'ratio']
         """
         (comparison, names), problem = self._comparison(models), self._record.problem
-        column, classes = resolve(str(by), columns_to_group_by(problem)), problem.classes
-        sought: Iterable[Any] = classes[1:] if len(classes) == 2 else classes or [None]
-        if of_class is not None:
-            if not classes:
-                raise InputError("This study predicts a number, which has no class; drop of_class.")
-            sought = [classes[problem.class_index(of_class)]]
-        each = (audits(comparison, t, own, column) for t, own in product(problem.targets, sought))
+        if of_class is not None and not problem.classes:
+            raise InputError("This study predicts a number, which has no class; drop of_class.")
+        split = by_of(problem, str(by))
+        split = split._replace(column=resolve(split.column, columns_to_group_by(problem)))
+        sought: list[Any] = [problem.classes[at] for at in classes_shown(problem, of_class)]
+        pairs = product(problem.targets, sought or [None])
+        each = (audits(comparison, target, own, split) for target, own in pairs)
         return audit_table(chain(*each), names)
 
     def _comparison(self, models: Models) -> tuple[Comparison, list[str]]:

@@ -168,7 +168,7 @@ def test_a_group_without_cases_is_named_and_left_out_of_what_is_within_reach():
     study = quick(table, target="sick", per="site", ignore="sex", max_models=8)
     text = refusal(study, rules="recall>=0.7 by sex")
     assert "No labeled case measures recall in 'unseen'" in text
-    assert within_reach(text) == ["recall>=0.7 by sex where sex=f|m|x"]
+    assert within_reach(text) == ["recall>=0.7 of yes by sex where sex=f|m|x"]
     study.pick(rules=within_reach(text))
 
 

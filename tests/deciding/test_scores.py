@@ -62,7 +62,7 @@ def test_groups_gaps_and_ratios_are_fairlearns(tested, cut):
     women = test.sex == "f"
     found, cases = (flags & truth & women).sum(), (truth & women).sum()
     wilson = stats.binomtest(found, cases).proportion_ci(method="wilson")
-    assert list(scores.loc["recall", "f"]) == pytest.approx([found / cases, *wilson, cases])
+    assert list(scores.loc["recall", "f"]) == pytest.approx([found / cases, *wilson, cases, "yes"])
     assert scores.value["true_positives", "f"] == found
     assert scores.cases["precision", "f"] == (flags & women).sum()
     assert scores.cases["selection_rate", "(all)"] == len(table)

@@ -32,7 +32,7 @@ def parsed(html):
 
 def test_a_study_and_a_choice_show_their_verdict_warnings_and_numbers_as_text(tested):
     study = tested[0]
-    choice = study.pick(rules="recall>=0.5 by group", confidence=None)
+    choice = study.pick(rules="recall>=0.5 of c1 by group", confidence=None)
     tags, text = parsed(study._repr_html_())
     assert "img" not in tags and MARKUP in text
     for said in (*study.verdict.splitlines(), *study.warnings, f"{study.pick().measured['b']:.4g}"):
@@ -105,7 +105,7 @@ def test_advice_recommends_a_richer_class_for_a_curved_truth():
 
 
 def test_export_writes_the_bundle_and_the_page_of_a_choice_with_its_rules(tested, tmp_path):
-    choice = tested[0].pick(rules="recall>=0.5", confidence=None)
+    choice = tested[0].pick(rules="recall>=0.5 of c1", confidence=None)
     choice.export(tmp_path / "model.zip")
     choice.export(tmp_path / "page.html")
     card = zipfile.ZipFile(tmp_path / "model.zip").read("MODEL_CARD.md").decode()

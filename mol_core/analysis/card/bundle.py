@@ -12,6 +12,7 @@ from mol_core.deciding.assessment import Assessment
 from mol_core.export.csv_reading import csv_keywords
 from mol_core.export.formats import model_bytes
 from mol_core.measures.groups import group_columns
+from mol_core.measures.quantity import By
 from mol_core.tables.safe_csv import to_csv
 
 LIBRARIES = ("scikit-learn", "numpy", "scipy", "pandas", "joblib")
@@ -36,12 +37,12 @@ def bundle(chosen: Assessment, *, allow_rows: bool = False) -> bytes:
     # What is installed now, since the pipeline is built now.
     pins = {name: version(name) for name in (*LIBRARIES, *store.packages(chosen.candidate.model))}
     model, read = f"model-{chosen.id}.joblib", csv_keywords(record.encoder)
-    columns = dict.fromkeys([*chosen.named_columns, *group_columns(record.problem)])
+    columns = dict.fromkeys([*chosen.splits, *map(By, group_columns(record.problem))])
     files: dict[str, bytes | str] = {
         model: model_bytes(store, chosen.candidate, "joblib", allow_rows=allow_rows),
         "MODEL_CARD.md": model_card(shared),
         DETAILS: details(shared, pins),
-        SCORES: to_csv(scores_table(shared, list(filter(chosen.has_few_groups, columns)))),
+        SCORES: to_csv(scores_table(shared, [by for by in columns if chosen.has_few_groups(by)])),
         "predict.py": LOADER.format(
             file=model, text=list(read["dtype"]), missing=read["na_values"]
         ),

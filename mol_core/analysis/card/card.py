@@ -7,12 +7,13 @@ import pandas as pd
 from mol_core.analysis import wording
 from mol_core.analysis.card.markdown import block, bullets, code, codes, document, sentence, table
 from mol_core.analysis.card.rebuilding import check_command
-from mol_core.deciding.assessment import Assessment
+from mol_core.deciding.assessment import Assessment, groups_note
 from mol_core.deciding.picking import scalarizer_of
 from mol_core.errors import GRAVE, HEADINGS, Message, as_flag, spelled
 from mol_core.measures.per_objective import populations
 from mol_core.measures.policies import threshold_of
 from mol_core.problem.holding_out.cases import FEWEST_CASES
+from mol_core.problem.sought import sought_class
 
 DETAILS, SCORES = "DETAILS.md", "scores.csv"
 # The files beside the card have the rest. Every grave warning is on the card.
@@ -58,7 +59,7 @@ def _decision(chosen: Assessment) -> Iterator[str]:
             for rule, state, group, value, *ends, _, _ in chosen.rules
         ]
         yield table(["Rule", "State", "Worst group", "Measured", "95% interval"], rows)
-        notes = (chosen.table(rule.quantity).left_out_note for rule in decision.rules)
+        notes = (groups_note(chosen.table(rule.quantity)) for rule in decision.rules)
         said = map(sentence, filter(None, dict.fromkeys(notes)))
         yield " ".join([*said, wording.promise(record, decision.confidence)])
 
@@ -68,7 +69,11 @@ def _behavior(chosen: Assessment) -> Iterator[str]:
     yield f"It is a {code(record.joint_class)} model of {codes(record.problem.targets)}."
     if (threshold := threshold_of(policy)) is not None:
         score = "score" if chosen.note else "probability"
-        yield f"It predicts {code(record.summary.classes[1])} from a {score} of {threshold:g}."
+        first, second = map(code, record.summary.classes)
+        if sought_class(record.problem, chosen.decision.positive) == 0:
+            yield f"It predicts {first} above a {score} of {1 - threshold:g}, and else {second}."
+        else:
+            yield f"It predicts {second} from a {score} of {threshold:g}."
     if record.levels:
         levels = 100 * record.levels.of(record.models.weights[model])
         aims = {g.label: f"{levels[g.objectives[0]]:.3g}%" for g in populations(record.problem)}
@@ -88,9 +93,7 @@ def _measured(chosen: Assessment) -> list[str]:
     if not record.summary.tested:
         basis = f"{wording.how_measured(record)} on {labels}, so of the procedure and not this file"
     text = f"These values are {basis}."
-    if len(classes := record.summary.classes) == 2:
-        text += f" Unless a measure names a class, it is of {code(classes[1])}."
-    if classes:
+    if record.summary.classes:
         text += " A selection rate needs no labels, and is of the whole pool."
     estimated = "the teachers' pseudo-labels" if record.taught else "the training labels themselves"
     return [

@@ -9,7 +9,7 @@ import tomli_w
 from mol_core.deciding.assessment import Assessment
 from mol_core.deciding.decision import Decision
 from mol_core.deciding.spellings import as_flags
-from mol_core.measures.policies import threshold_of
+from mol_core.measures.policies import cutoff_of
 from mol_core.problem.recipe import TABLES
 from mol_core.problem.sentence_names import pinned, public
 from mol_core.record.layout import FIRST_BATCH
@@ -49,8 +49,8 @@ def solving(chosen: Assessment) -> str:
     """The command for the same trade-off, in a study whose ids differ."""
     record, (model, policy) = chosen.record, chosen.candidate
     flags = as_flags(record, Decision(tuple(record.models.weights[model]), scale="raw"))
-    if (threshold := threshold_of(policy)) is not None:
-        flags += ["--cutoff", repr(threshold)]
+    if (cutoff := cutoff_of(record, policy)) is not None:
+        flags += ["--cutoff", repr(cutoff)]
     return f"paretoscope export study {shlex.join(flags)} --exact --out model.joblib"
 
 

@@ -10,10 +10,10 @@ import pandas as pd
 
 from mol_core.analysis.compare.comparison import Comparison
 from mol_core.measures.definitions import RISK, Measure, measures_for
-from mol_core.measures.groups import EMPTY
+from mol_core.measures.groups import EMPTY, by_of, spelled_out
 from mol_core.measures.intervals import Interval
 from mol_core.measures.measure_table import MeasureTable
-from mol_core.measures.quantity import Quantity
+from mol_core.measures.quantity import By, Quantity
 from mol_core.problem.objectives import Value
 from mol_core.problem.problem import Problem
 
@@ -43,13 +43,14 @@ def audit_measures(problem: Problem) -> list[Measure]:
     return [measure for measure in measures_for(problem, brief=True) if measure.key != RISK.key]
 
 
-def audits(comparison: Comparison, target: str, sought: Value | None, column: str) -> list[Audit]:
+def audits(comparison: Comparison, target: str, sought: Value | None, by: By | str) -> list[Audit]:
     """In every measure."""
-    quantities = (
-        Quantity(measure.key, by=column, of_class=sought if measure.of_a_class else None)
-        for measure in audit_measures(comparison.record.problem)
-    )
-    return [Audit(comparison.table(quantity), target, sought) for quantity in quantities]
+    problem, found = comparison.record.problem, []
+    for measure in audit_measures(problem):
+        quantity = Quantity(measure.key, of_class=sought if measure.of_a_class else None)
+        quantity = spelled_out(problem, quantity.grouped(by_of(problem, by)))
+        found.append(Audit(comparison.table(quantity), target, sought))
+    return found
 
 
 def audit_table(found: Iterable[Audit], names: Sequence[str]) -> pd.DataFrame:

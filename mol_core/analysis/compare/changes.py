@@ -8,7 +8,7 @@ import pandas as pd
 
 from mol_core.analysis.compare.comparison import Comparison
 from mol_core.analysis.scoring import beside
-from mol_core.measures.groups import MOST_VALUES, spelled
+from mol_core.measures.bins import MOST_VALUES, spelled
 from mol_core.problem.problem import Problem
 
 # Rows predicted for all features' shuffles together, which keeps a wide table to seconds.

@@ -1,6 +1,7 @@
 """A study's front in each measure that people use, with an axis per objective."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Literal
 
 import numpy as np
@@ -8,10 +9,14 @@ import numpy as np
 from mol_core.errors import InputError
 from mol_core.measures.definitions import MEASURES, MONEY_PER, RISK, Measure, measure_of
 from mol_core.measures.evaluator import Evaluator
-from mol_core.measures.groups import only_class
+from mol_core.measures.groups import class_of, only_class
 from mol_core.measures.intervals import Interval
+from mol_core.measures.measure_table import MeasureTable
 from mol_core.measures.per_objective import measures_per_objective, per_objective, populations
 from mol_core.measures.policies import Candidates
+from mol_core.measures.quantity import Quantity
+from mol_core.problem.objectives import Value
+from mol_core.problem.sought import sought_class
 
 Costs = tuple[float, float]
 
@@ -44,25 +49,42 @@ class Score:
     left_out: str = ""
 
 
-class Scorecard:
-    """The scores of some of a study's candidates."""
+def unit_of(unit: str, of_class: Value | None) -> str:
+    """With the class that it is about, if any."""
+    if of_class is None:
+        return unit
+    # Money is per so many cases of all classes.
+    return f"{unit}, seeking “{of_class}”" if " cases" in unit else f"{unit} of “{of_class}”"
 
-    def __init__(self, evaluator: Evaluator, candidates: Candidates) -> None:
+
+class Scorecard:
+    """The scores of some of a study's candidates. `positive` is a decision's class."""
+
+    def __init__(
+        self, evaluator: Evaluator, candidates: Candidates, positive: str | None = None
+    ) -> None:
         self.evaluator, self.record, self.candidates = evaluator, evaluator.record, candidates
-        self.problem = evaluator.problem
+        self.problem, self.positive = evaluator.problem, positive
+        self.sought = sought_class(self.problem, positive)
+
+    @property
+    def _two_sided(self) -> bool:
+        """Whether a mistake is either a missed case or a false alarm."""
+        return len(self.problem.classes) == 2 and self.sought is not None
 
     @property
     def measures(self) -> list[Measure]:
         """Those that the page offers. It opens on the first."""
         problem, weights = self.problem, self.record.held_out.weights
-        found = measures_per_objective(problem)
+        found = measures_per_objective(problem, self.positive)
         if RISK.key not in [measure.key for measure in found]:
             # Its values are stored, so a loss of the user's own needs no code here.
             found.insert(len(found) if problem.classes else 0, measure_of(problem, RISK.key))
-        if self.record.sided or any(measure.of_a_class for measure in found):
+        # Costs are those of one class, so there is no money until one is sought.
+        if self.record.sided or self.sought is not None:
             money = measure_of(problem, "money")
             found.append(replace(money, label=f"Money per {MONEY_PER:,} cases"))
-        if len(problem.classes) == 2 and all(o.of_class is not None for o in problem.objectives):
+        if self._two_sided and all(o.of_class is not None for o in problem.objectives):
             found[0] = replace(ERROR_RATE, label="Missed and false alarms")
         if problem.classes and all(np.ptp(own[own > 0]) == 0 for own in weights.T):
             few = len(weights) <= COUNTABLE and len(problem.tasks) == 1
@@ -85,27 +107,32 @@ class Scorecard:
 
     def _axes(self, key: str, costs: Costs | None = None) -> list[Score]:
         measure = measure_of(self.problem, key, costs)
-        quantity, titles = per_objective(self.problem, measure)
+        places = per_objective(self.problem, measure, self.positive)
         if key == RISK.key or all(measure.root and loss.quadratic for loss in self.problem.losses):
-            return [self._risk(measure, k, title) for k, title in titles.items()]
-        table = self.evaluator.table(replace(quantity, costs=costs), self.candidates)
-        others = {"estimated": table.estimated.value} if key == ERROR_RATE.key else {}
-        if not measure.label_free:
-            baselines = [table.baseline(name).value for name in self.record.summary.baselines]
-            others["baselines"] = measure.value(np.hstack(baselines))
-            others["supervised"] = table.supervised()
-        return [
-            Score(
+            return [self._risk(measure, place.objective, place.title) for place in places]
+        scores, tables = [], cache(self._with_rivals)
+        for title, k, quantity, at in places:
+            table, others = tables(replace(quantity, costs=costs))
+            score = Score(
                 title,
                 k,
-                measure.unit,
+                unit_of(measure.unit, class_of(self.problem, measure, table.groups[at])),
                 table.ends.at(at),
                 style="percent" if measure.percent and not measure.scored else "number",
                 higher=measure.higher,
                 **{name: values[at] for name, values in others.items()},
             )
-            for at, (k, title) in enumerate(titles.items())
-        ]
+            scores.append(score)
+        return scores
+
+    def _with_rivals(self, quantity: Quantity) -> tuple[MeasureTable, dict[str, np.ndarray]]:
+        table = self.evaluator.table(quantity, self.candidates)
+        others = {"estimated": table.estimated.value} if quantity.key == ERROR_RATE.key else {}
+        if not table.measure.label_free:
+            baselines = [table.baseline(name).value for name in self.record.summary.baselines]
+            others["baselines"] = table.measure.value(np.hstack(baselines))
+            others["supervised"] = table.supervised()
+        return table, others
 
     def _risk(self, measure: Measure, k: int, title: str) -> Score:
         """As the study stored it. Weights and limits go by these very estimates."""
@@ -130,7 +157,7 @@ class Scorecard:
         units, own = ("miss rate", "missed cases"), only_class(self.problem, rate.objective)
         if own is None:
             units = "error rate", "mistakes"
-        elif own == 0 and len(self.problem.classes) == 2:
+        elif self._two_sided and own != self.sought:
             units = "false-alarm rate", "false alarms"
         if not counted:
             return replace(rate, unit=units[0])

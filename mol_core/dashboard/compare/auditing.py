@@ -7,16 +7,21 @@ import streamlit as st
 
 from mol_core.analysis.compare import audit as audits
 from mol_core.analysis.compare.audit import Audit
+from mol_core.analysis.explore.scorecard import unit_of
 from mol_core.dashboard.compare import controls, markup
 from mol_core.dashboard.compare.pinned_models import PinnedModels
 from mol_core.dashboard.shell import literal
 from mol_core.dashboard.shell.memo import memoized
+from mol_core.errors import InputError
+from mol_core.measures.bins import is_ordered
 from mol_core.measures.groups import columns_to_group_by
+from mol_core.measures.quantity import CUT, QUARTERS, By
 from mol_core.page import wording
 from mol_core.tables.safe_csv import to_csv
 
 # So many letters each of the target, the class and the column fit into a file's name.
 NAME_PART = 16
+BINS = {"usual": "Automatic", "quarters": "Quarters", "cut": "Ranges of my own"}
 _audits = memoized(audits.audits)
 
 
@@ -27,15 +32,22 @@ def auditing(pinned: PinnedModels) -> None:
     measures = audits.audit_measures(record.problem)
     with controls.toolbar():
         column = columns[controls.pick(pinned, "audited", "Split by", columns)]
+        split = By(column, _bins(pinned, column))
         target = targets[controls.pick(pinned, "target", "Judged against", targets)]
         sought = classes[controls.pick_class(pinned, "positive")] if classes else None
         measure = controls.pick_measure(pinned, "audit-measure", measures)
-    everything = _audits(comparison, target, sought, column)
+    try:
+        everything = _audits(comparison, target, sought, split)
+    except InputError as error:
+        literal.notice(error, "error")
+        return
     found = everything[measures.index(measure)]
     # Made now and not at the click, which Streamlit drops if it falls into a redraw.
     csv, table = to_csv(audits.audit_table(everything, names)), found.table
     meaning = measure.meaning.format(f"{target} = {sought}")
-    literal.caption(f"{meaning}. Split by {column}. {table.left_out_note}")
+    literal.caption(
+        f"{meaning}. Split by {(table.quantity.split or split).title}. {table.left_out_note}"
+    )
     scale = markup.BarScale.around(np.ravel(table.ends.at(found.groups)))
     st.html(markup.grid((_card(found, scale, *each) for each in enumerate(names)), "audits"))
     literal.caption(
@@ -45,6 +57,16 @@ def auditing(pinned: PinnedModels) -> None:
     about = [target, column] if sought is None else [target, str(sought), column]
     name = "-".join(["audit", *(literal.file_stem(part)[:NAME_PART] for part in about)])
     controls.download(pinned, "Download this audit in every measure", csv, name)
+
+
+def _bins(pinned: PinnedModels, column: str) -> str:
+    if not is_ordered(pinned.comparison.record.problem, column):
+        return ""
+    bins = list(BINS)[controls.pick(pinned, "bins", "Groups", [*BINS.values()], values=[*BINS])]
+    if bins != "cut":
+        return QUARTERS if bins == "quarters" else ""
+    edges = controls.typed(pinned, "edges", "Cut at", placeholder="25,60").strip()
+    return edges and CUT + ",".join(edge.strip() for edge in edges.split(","))
 
 
 def _card(found: Audit, scale: markup.BarScale, model: int, name: str) -> str:
@@ -66,5 +88,5 @@ def _card(found: Audit, scale: markup.BarScale, model: int, name: str) -> str:
         f"<div><dt>{escape(label)}</dt><dd>{markup.stacked(value, reach)}</dd></div>"
         for label, value, reach in figures
     )
-    head = ("Group", "", table.measure.label)
+    head = ("Group", "", unit_of(table.measure.label, table.quantity.of_class))
     return markup.card(markup.named(model, name), "", head, rows) + f"<dl>{footer}</dl>"

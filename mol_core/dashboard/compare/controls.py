@@ -60,8 +60,18 @@ def pick_model(pinned: PinnedModels, key: str, label: str, but: int | None = Non
 
 
 def pick_class(pinned: PinnedModels, key: str) -> int:
-    classes = pinned.comparison.classes
-    return pick(pinned, key, "Class", classes, int(len(classes) == 2))
+    return pick(pinned, key, "Class", pinned.comparison.classes, pinned.sought or 0)
+
+
+def typed(pinned: PinnedModels, key: str, label: str, **options: Any) -> str:
+    """A line of text that the address keeps, under `key`."""
+    settings, name = address.settings(pinned.page.entry.key), pinned.page.key(key)
+    st.session_state[name] = settings.get(key, "")
+
+    def changed() -> None:
+        settings[key] = st.session_state[name]
+
+    return str(st.text_input(label, key=name, on_change=changed, width=SELECT_WIDTH, **options))
 
 
 def segments(pinned: PinnedModels, key: str, label: str, texts: Mapping[str, str]) -> int:

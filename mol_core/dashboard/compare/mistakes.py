@@ -47,9 +47,9 @@ def mistakes(pinned: PinnedModels) -> None:
     with right.container(border=True, height="stretch", key="card-calibration"):
         literal.heading("Can a score be read as a probability?", 3)
         literal.caption("Only if its curve lies on the dotted line. Bars are 95% intervals.")
-        positive_class = (
-            1 if len(comparison.classes) == 2 else controls.pick_class(pinned, "calibrated")
-        )
+        positive_class = pinned.sought
+        if positive_class is None or len(comparison.classes) > 2:
+            positive_class = controls.pick_class(pinned, "calibrated")
         curves = [
             calibration(held_out, group, model, positive_class) for model in comparison.models
         ]

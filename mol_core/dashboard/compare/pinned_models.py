@@ -1,6 +1,7 @@
 """The models under comparison: this tab's pins, which the address carries too."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, count
 
@@ -12,6 +13,7 @@ from mol_core.dashboard.shell.memo import memoized
 from mol_core.errors import InputError
 from mol_core.plots.comparison import SYMBOLS
 from mol_core.plots.literal import shortened
+from mol_core.problem.sought import sought_class
 
 # Each model has a color and a shape of its own.
 MOST_MODELS = len(SYMBOLS)
@@ -35,6 +37,16 @@ class PinnedModels:
     @property
     def comparison(self) -> Comparison:
         return comparison_of(self.page.evaluator, tuple(self.models[name] for name in self.names))
+
+    @property
+    def sought(self) -> int | None:
+        """The class that the pins' decisions seek, if they agree, and else the study's."""
+        record, named = self.comparison.record, set()
+        for view in pins.pins(self.page.entry.key).values():
+            with suppress(InputError):
+                named.add(view.only("positive").asked(record).positive)
+        named.discard(None)
+        return sought_class(record.problem, named.pop() if len(named) == 1 else None)
 
 
 def free_name(name: str, taken: Mapping[str, str]) -> str:

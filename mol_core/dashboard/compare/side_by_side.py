@@ -1,12 +1,14 @@
 """Is this model really better on that objective?"""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from html import escape
 
 import numpy as np
 import streamlit as st
 
 from mol_core.analysis.compare.contrasts import Contrast, Finding, contrasts
+from mol_core.analysis.explore.scorecard import unit_of
 from mol_core.dashboard.compare import controls, markup
 from mol_core.dashboard.compare.pinned_models import PinnedModels
 from mol_core.dashboard.shell import literal
@@ -31,8 +33,13 @@ def side_by_side(pinned: PinnedModels) -> None:
     comparison, names, record = pinned.comparison, pinned.names, pinned.comparison.record
     with controls.toolbar():
         reference = controls.pick_model(pinned, "reference", "Compared with")
-        measure = controls.pick_measure(pinned, "measure", measures_per_objective(record.problem))
-    found = contrasts(comparison, measure, reference)
+        positive = None if pinned.sought is None else comparison.classes[pinned.sought]
+        offered = measures_per_objective(record.problem, positive)
+        measure = controls.pick_measure(pinned, "measure", offered)
+    found = contrasts(comparison, measure, reference, positive)
+    if len({own.of_class for own in found}) == len(comparison.classes) == 2:
+        # The same rows stand there once for each class.
+        found = [replace(own, title=f"{own.title}: {own.of_class}") for own in found]
     lines = [
         f"<li>{markup.named(at, name)}<span>{_sentence(found, at)}</span></li>"
         for at, name in enumerate(names)
@@ -46,16 +53,10 @@ def side_by_side(pinned: PinnedModels) -> None:
     cards = (_card(contrast, scale, measure, names, reference) for contrast, scale in scaled)
     st.html(markup.grid(cards, "contrasts"))
     literal.caption(
-        f"{_about(pinned, measure)}{wording.measurement(record, measure=measure)} A thick bar is "
+        f"{wording.measurement(record, measure=measure)} A thick bar is "
         "the 95% interval of one difference, on the same rows for both models. If it crosses the "
         "line, the data cannot tell the two apart."
     )
-
-
-def _about(pinned: PinnedModels, measure: Measure) -> str:
-    if not measure.of_a_class or len(pinned.comparison.classes) != 2:
-        return ""
-    return f"{measure.label} is of the class {pinned.comparison.classes[1]}. "
 
 
 def _sentence(found: Sequence[Contrast], at: int) -> str:
@@ -96,6 +97,11 @@ def _card(
             detail = f"{change} ({reach})" if reach else change
             row += [scale.bar(at, ends[at]), markup.stacked(WORDS[finding][0], detail, finding)]
         rows.append(row)
-    head = ("Model", measure.label, "", "Difference, in points" if percent else "Difference")
+    head = (
+        "Model",
+        unit_of(measure.label, found.of_class),
+        "",
+        "Difference, in points" if percent else "Difference",
+    )
     aside = f"{found.rows:,} {'rows' if measure.label_free else 'labeled rows'}"
     return markup.card(escape(found.title), aside, head, rows)

@@ -50,7 +50,19 @@ def trade_step(fields: Fields, preview: Preview) -> None:
     kind = fields.kind("kind", KINDS, label="What is traded off", label_visibility="collapsed")
     if kind == answers.OWN:
         _own_list(fields, preview)
-        return
+    else:
+        _shorthand(fields, preview, kind)
+    classes = preview.classes(answers.first_target(fields.values))
+    if (classes and kind != answers.SIDES) or fields.values.get("positive") is not None:
+        fields.side_by_side()[0].one(
+            "positive",
+            classes,
+            placeholder="Automatic, where it is plain",
+            help="The class that recall, precision and costs are about, such as fraud.",
+        )
+
+
+def _shorthand(fields: Fields, preview: Preview, kind: str) -> None:
     columns = list(preview.profiles)
     left, right = fields.side_by_side()
     if kind == answers.TARGETS:

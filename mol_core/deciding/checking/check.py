@@ -6,7 +6,6 @@ chance explains. Without labels, a column that has drifted fails it too.
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from functools import cached_property
 from itertools import product
 from typing import Any, NamedTuple
@@ -15,14 +14,14 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from mol_core.deciding.assessment import Assessment
+from mol_core.deciding.assessment import Assessment, groups_note
 from mol_core.deciding.checking import rescoring
 from mol_core.deciding.checking.drift import feature_drift
 from mol_core.deciding.checking.new_rows import doubts, open_for
 from mol_core.deciding.learn_then_test import BROKEN, UNMEASURED
 from mol_core.errors import InputError, listed
 from mol_core.measures.definitions import MEASURES, RISK, measures_for
-from mol_core.measures.groups import ALL, objective_column
+from mol_core.measures.groups import ALL, class_column, objective_column
 from mol_core.measures.held_out import NewRows
 from mol_core.measures.intervals import END_OF_95, Cases, Moments
 from mol_core.measures.measure_table import MeasureTable
@@ -94,7 +93,7 @@ class Check:
         if not inside.all():
             notes.append(f"{(~inside).sum():,} rows belong to no objective and were left out.")
         self._ruled = {rule: self._table(rule.quantity) for rule in shipped.decision.rules}
-        notes += filter(None, (own.left_out_note for own in self._ruled.values() if own))
+        notes += filter(None, (groups_note(own) for own in self._ruled.values() if own))
         self.notes = merged(notes, old.columns)
 
     @cached_property
@@ -106,7 +105,14 @@ class Check:
         return all(line.holds is not False for line in self.lines)
 
     def table(self) -> pd.DataFrame:
-        return pd.DataFrame(self.lines).drop(columns="quantity").astype({"holds": "boolean"})
+        frame, classes = pd.DataFrame(self.lines).drop(columns="quantity"), []
+        for at, line in enumerate(self.lines):
+            short, of_class = class_column(self.study, whole := line.quantity.grouped(None))
+            classes.append(of_class)
+            if line.measure == str(whole):
+                frame.loc[at, "measure"] = short
+        frame["class"] = pd.Series(classes, dtype=object)
+        return frame.astype({"holds": "boolean"})
 
     @cached_property
     def _pools(self) -> list[tuple[np.ndarray, Cases]]:
@@ -124,7 +130,7 @@ class Check:
         """For each group that both tables have: its line, and the old and the new moments."""
         if (new := self._table(quantity)) is None:
             return {}
-        old, name, found = self.shipped.table(quantity), str(replace(quantity, by=None)), {}
+        old, name, found = self.shipped.table(quantity), str(quantity.grouped(None)), {}
         before = {group.name: at for at, group in enumerate(old.groups)}
         for at, group in enumerate(new.groups):
             if new.cases[at, 0] and (was := before.get(group.name)) is not None:
@@ -183,7 +189,7 @@ class Check:
         """For information: the tests on the risks speak for them."""
         for by, quantity in product((None, *self.shipped.columns), self.shipped.quantities()):
             if MEASURES[quantity.key].label_free or (self.labels and quantity.key != RISK.key):
-                yield from (line for line, *_ in self._beside(replace(quantity, by=by)).values())
+                yield from (line for line, *_ in self._beside(quantity.grouped(by)).values())
         if not self.problem.classes:
             (rows, old), (inside, new) = self._pools
             link = self.study.link

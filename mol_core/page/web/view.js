@@ -12,13 +12,17 @@ export function fieldsOf(store) {
   const unless = (value, usual) => (value === usual ? [] : [value]);
   const weighed = store.weighed && store.steering !== "cutoff";
   const best = store.givenBest ?? (weighed ? null : store.bestAxis);
+  // Rules and axes name their class. Costs, sheets and locks keep theirs through `positive`.
+  const priced = costs.missed !== 1 || costs.alarm !== 1;
+  const inUse = ({ key, sought }) => sought && store.measuresInUse.includes(key);
+  const ofAClass = priced || front.measures.some(inUse);
   return {
     model: [store.id],
     weights: weighed && !best ? [String(scalarizer.weights)] : [],
     scalarizer: unless(scalarizer.rule, "sum"),
     scale: unless(scalarizer.scale, front.scale),
     best: unless(best, null),
-    positive: unless(store.positive, null),
+    positive: unless(store.positive ?? (ofAClass ? front.positive : null), null),
     rule: front.rules.map((rule) => rule.text),
     confidence: unless(front.confidence ?? "none", CONFIDENCE),
     show: unless(store.wanted, front.measure),

@@ -11,6 +11,7 @@ from mol_core.problem.preparing.pool import Pool
 from mol_core.problem.preparing.second_tables import check_classes, title_of
 from mol_core.problem.problem import Problem
 from mol_core.problem.recipe import Recipe
+from mol_core.problem.sought import sought_class
 from mol_core.problem.values import cell_of, distinct, one_or_many
 
 # A column of more whole numbers than this is rarely one of classes.
@@ -88,6 +89,10 @@ def chosen_losses(problem: Problem, recipe: Recipe) -> Message:
     losses = " and ".join(dict.fromkeys(map(name_of, problem.loss_of)))
     what = f"the classes {listed(problem.classes)}" if problem.classes else "numbers"
     said = f"The labels in {listed(problem.targets)} are {what}, under the {losses} loss."
+    if (sought := sought_class(problem)) is not None:
+        said += f" The class sought is {listed([problem.classes[sought]])}."
+    elif len(problem.classes) == 2:
+        said += f" Recall, precision and costs will ask which is sought; {Option('positive')} says."
     if recipe.loss or any(each.loss for each in recipe.objectives) or problem.classes:
         return Message(said)
     if problem.table[problem.targets[0]].nunique() > MOST_NUMBERED_CLASSES:

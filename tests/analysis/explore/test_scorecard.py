@@ -46,7 +46,7 @@ def learned(target, rows=600, **keywords):
 
 @pytest.fixture(scope="module")
 def screening():
-    return learned("sick", per="site", per_class=True)
+    return learned("sick", per="site", per_class=True, positive="ill")
 
 
 @pytest.fixture(scope="module")

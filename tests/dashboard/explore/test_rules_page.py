@@ -27,7 +27,7 @@ from tests.dashboard.explore.browsing import (
     weights,
 )
 
-RECALL = "recall>=0.8 by site"
+RECALL = "recall>=0.8 of yes by site"
 
 
 def states(page):

@@ -1,8 +1,8 @@
 // What can be done with the chosen model: solve it exactly, pin it, download it.
 
 import { button, div, el, field, fill, menu, set, span, whileBusy, write } from "../dom.js";
-import { percent } from "../format.js";
 import { solve } from "../state/solving.js";
+import { told } from "../steering/cutoff.js";
 import { stateOf } from "../steering/rules.js";
 
 async function download(store, format) {
@@ -90,7 +90,7 @@ export function actions(store) {
   });
   store.on("choice pins steering", () => {
     const { cutoff, id } = store;
-    const cut = cutoff === null ? "" : `cutoff ${percent(cutoff, 4)}`;
+    const cut = cutoff === null ? "" : `cutoff ${told(store.front, cutoff).share}`;
     write(title, `Model ${store.front.ids[store.model]}`);
     write(alias, trouble(store) ?? knownAs(store) ?? cut);
     set(title, { "data-model": id });

@@ -1,6 +1,6 @@
 // The front's card: which measure, which view, and which overlays.
 
-import { div, el, field, fill, segments, select, set } from "../dom.js";
+import { div, el, field, fill, offer, segments, select, set } from "../dom.js";
 import { costFields } from "../steering/costs.js";
 import { axisFields, curveSlider, showPair, usualPairs } from "../steering/tradeoff.js";
 import { legend } from "./legend.js";
@@ -30,19 +30,30 @@ function moneyFields(store) {
 
 /** One measure for every objective, or two measures against each other. */
 function measurePicker(store) {
-  const { measures, vocabulary, sheets } = store.front;
+  const { vocabulary, sheets } = store.front;
   const pairs = store.server ? usualPairs(vocabulary) : sheets.pair ? [["Two measures"]] : [];
   const keys = pairs.map((_, i) => (i === pairs.length - 1 ? "pair" : `pair ${i}`));
-  const options = [
-    ...measures.map(({ key, label }) => [key, label]),
+  const options = () => [
+    ...store.front.measures.map(({ key, label }) => [key, label]),
     ...pairs.map(([label], i) => [keys[i], label]),
   ];
-  const node = select(options, store.wanted, (key) => {
+  const node = select(options(), store.wanted, (key) => {
     if (!keys.includes(key) || key in store.front.sheets) store.show(key);
     else showPair(store, ...pairs[keys.indexOf(key)].slice(1));
   });
-  store.on("axes view", () => (node.value = store.wanted));
+  store.on("axes view", () => (offer(node, options()).value = store.wanted));
   return node;
+}
+
+/** The class that sheets, costs and the cutoff are about. Rules and axes keep their own. */
+function classPicker(store) {
+  const { classes } = store.front.vocabulary;
+  if (!store.server || classes.length === 0) return null;
+  const seek = (label) => store.server.decide(() => ({ positive: [label] }));
+  const node = select([["", "Choose"], ...classes.map((label) => [label, label])], "", seek);
+  node.options[0].disabled = true;
+  store.on("axes", () => (node.value = store.front.positive ?? ""));
+  return field("Class sought", node);
 }
 
 export function frontCard(store, root) {
@@ -87,7 +98,7 @@ export function frontCard(store, root) {
   return el(
     "section",
     { class: "ps-card ps-front", "aria-label": "The front" },
-    div("ps-toolbar", field("Show", measures), direction, picker),
+    div("ps-toolbar", field("Show", measures), classPicker(store), direction, picker),
     moneyFields(store),
     store.server && axisFields(store),
     stage,

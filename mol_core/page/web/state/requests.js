@@ -56,6 +56,7 @@ export class Requests {
       return false;
     }
     if (asked.across) store.setLocks(store.locks.list.filter((lock) => lock.measure !== "pair"));
+    if (asked.positive) store.seek(asked.positive[0]);
     if (asked.show) Object.assign(store, { wanted: asked.show[0], focus: 1 });
     store.load(JSON.parse(reply.front));
     if (store.weighed && !asked.across) store.weigh();
@@ -82,7 +83,7 @@ export class Requests {
     this.#pending.add(measure);
     store.emit("busy");
     const view = new URLSearchParams(front.view);
-    view.set("costs", `${costs.missed},${costs.alarm}`);
+    if (measure === "money") view.set("costs", `${costs.missed},${costs.alarm}`);
     const reply = await this.ask("measure", { measure, view: String(view) });
     const shown = store.axes;
     this.#pending.delete(measure);

@@ -142,6 +142,15 @@ export class Store extends Events {
     this.server?.need(measure);
   }
 
+  /** A lock on another class's recall would come to mean something else, so it goes. */
+  seek(positive) {
+    const ofAClass = this.front.measures.filter(({ sought }) => sought).map(({ key }) => key);
+    this.positive = positive;
+    // Any question for the class has its answer.
+    this.say(null);
+    this.setLocks(this.locks.list.filter((lock) => !ofAClass.includes(lock.measure)));
+  }
+
   setDisplay(changes) {
     Object.assign(this.display, changes);
     this.emit("display");

@@ -11,20 +11,32 @@ const WHERE = [
   ["some", "only where"],
 ];
 
+const BINS = [
+  ["", "grouped as usual"],
+  ["in quarters", "in quarters"],
+  ["cut", "cut at"],
+];
+
 /** A name as `measures/quantity.py` reads it, whatever it holds. */
 export const quoted = (name) => JSON.stringify(name);
 
 /** Its controls are built once: the server's reply may arrive while they are in use. */
 export function quantityFields(store, name, onchange) {
   const { measures, columns, classes } = store.front.vocabulary;
-  const changed = () => (render(), onchange());
+  // A cut says nothing until it has its edges.
+  const changed = () => (render(), (edges.hidden || edges.value) && onchange());
   const pick = (label, options) =>
     select(options, options[0]?.[0], changed, { "aria-label": `${name}: ${label}` });
   const measure = pick("measure", measures.map(({ key, label }) => [key, label]));
-  const sought = pick("class", classes.toReversed().map((label) => [label, `of “${label}”`]));
+  const labels = classes.toReversed().map((label) => [label, `of “${label}”`]);
+  const sought = pick("class", [["", "of which class?"], ...labels]);
+  sought.options[0].disabled = true;
   const where = pick("rows", WHERE);
   const column = pick("column", columns.map(({ name }) => [name, name]));
   const value = pick("value", []);
+  const bins = pick("groups", BINS);
+  const edges = el("input", { type: "text", placeholder: "25,60", "aria-label": `${name}: edges` });
+  edges.addEventListener("change", changed);
   const costs = costLabels(store.front.vocabulary).map((label) => {
     const attributes = { type: "number", min: 0, step: "any", value: 1, onchange };
     return field(label.toLowerCase(), el("input", attributes));
@@ -40,29 +52,35 @@ export function quantityFields(store, name, onchange) {
     for (const option of column.options) option.disabled = !value.hidden && !listed[option.index];
     if (column.selectedOptions[0].disabled) column.selectedIndex = listed.indexOf(true);
     offer(value, columns[column.selectedIndex].values.map((cell) => [cell, `is ${cell}`]));
+    bins.hidden = column.hidden || !value.hidden || !columns[column.selectedIndex].ordered;
+    edges.hidden = bins.hidden || bins.value !== "cut";
+    edges.required = !edges.hidden;
     for (const cost of costs) cost.hidden = measure.value !== "money";
   }
 
   /** Its text, with a rule's `bound` such as ">=0.9". */
   function text(bound = "") {
-    const usual = classes.length === 2 && sought.selectedIndex === 0;
     return [
       measure.value,
       between() && `_${between()}`,
       measure.value === "money" && `(${costs.map((cost) => cost.control.valueAsNumber || 0)})`,
       bound,
-      !sought.hidden && !usual && ` of ${quoted(sought.value)}`,
+      !sought.hidden && sought.value && ` of ${quoted(sought.value)}`,
       !column.hidden && value.hidden && ` by ${quoted(column.value)}`,
+      !bins.hidden && bins.value && ` ${bins.value}`,
+      !edges.hidden && ` ${edges.value.trim()}`,
       !value.hidden && ` where ${quoted(column.value)}=${quoted(value.value)}`,
     ]
       .filter(Boolean)
       .join("");
   }
 
-  function show({ key, between, by, rows = [], of_class, costs: amounts }) {
+  function show({ key, between, by, rows = [], of_class, costs: amounts, bins: asked = "" }) {
     const [[selecting, values] = []] = rows;
     measure.value = key;
-    if (classes.length) sought.value = of_class ?? classes.at(-1);
+    sought.value = of_class ?? store.front.positive ?? "";
+    const [, cut] = asked.split("cut ");
+    [bins.value, edges.value] = cut ? ["cut", cut] : [asked, ""];
     where.value = between ?? (by ? "each" : selecting ? "some" : "all");
     column.value = by ?? selecting ?? column.value;
     if (column.selectedIndex < 0) column.selectedIndex = 0;
@@ -78,5 +96,6 @@ export function quantityFields(store, name, onchange) {
   }
 
   render();
-  return { controls: [measure, sought, where, column, value, ...costs], text, show, about };
+  const controls = [measure, sought, where, column, bins, edges, value, ...costs];
+  return { controls, sought, text, show, about };
 }

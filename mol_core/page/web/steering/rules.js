@@ -61,7 +61,7 @@ function axesFor(store, fields) {
   const { key, between } = fields.about();
   const ofErrors = ["accuracy", "error_rate"].includes(key) && !between;
   const up = store.isPair ? store.front.axes[1].text : "accuracy";
-  const same = up === fields.text() || (ofErrors && up === "accuracy");
+  const same = up === fields.text().replaceAll('"', "") || (ofErrors && up === "accuracy");
   return { across: [fields.text()], up: [same ? "balanced_accuracy" : up], show: ["pair"] };
 }
 
@@ -94,6 +94,11 @@ function ruleForm(store) {
     });
   });
   fields.show({ key: classes.length ? "recall" : measures[0].key, by: grouped && columns[0].name });
+  let { positive } = store.front;
+  store.on("front", () => {
+    if (positive !== store.front.positive) fields.sought.value = store.front.positive ?? "";
+    ({ positive } = store.front);
+  });
   render();
   return node;
 }

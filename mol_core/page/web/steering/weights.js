@@ -1,6 +1,6 @@
 // Steering by weights: one slider per objective. The sliders always sum to 100%.
 
-import { div, el, field, hint, named, select, span } from "../dom.js";
+import { div, el, field, hint, named, select, span, write } from "../dom.js";
 import { normalized } from "../state/picking.js";
 import { Slider } from "./slider.js";
 
@@ -29,10 +29,16 @@ export function weightSliders(store) {
   }
 
   const sliders = store.front.objectives.map((objective, k) => {
+    const mistake = span("ps-unit");
     // Of two classes, the name alone does not say which mistake is meant.
-    const { unit } = store.front.sheets[store.front.measure][k];
-    const mistake = store.front.positive !== null && !["error rate", "mistakes"].includes(unit);
-    const heading = div("ps-titled", named(objective), mistake && span("ps-unit", unit));
+    store.on("front", () => {
+      const { sheets, measure, positive, vocabulary } = store.front;
+      const { unit } = sheets[measure][k];
+      const two = positive !== null && vocabulary.classes.length === 2;
+      write(mistake, unit);
+      mistake.hidden = !two || ["error rate", "mistakes"].includes(unit);
+    });
+    const heading = div("ps-titled", named(objective), mistake);
     const slider = new Slider(store, heading, objective.color, {
       max: 1,
       step: "any",

@@ -33,6 +33,7 @@ export const front = (changes = {}) => ({
   opening: "m2",
   choices: [0, 1, 2, 3, 4],
   keeps: [1, 1, 1, 1, 1, 1, 1],
+  positive: null,
   rules: [],
   confidence: 0.9,
   axes: [],
