@@ -225,14 +225,15 @@ def test_scores_predict_and_the_card_agree_with_python_under_rules(run, screenin
     with zipfile.ZipFile("m.zip") as files:
         card, written = paperwork(files), pd.read_csv(files.open("scores.csv"))
     scores = choice.scores().set_index(["measure", "group"]).sort_index()
-    value, low, high, cases = scores.loc["recall", "(all)"]
-    assert f"| `recall` | `(all)` | {value:.1%} | {low:.1%} to {high:.1%} | {cases:.0f} |" in card
+    value, low, high, cases, sought = scores.loc["recall", "(all)"]
+    assert (
+        f"| `recall of {sought}` | `(all)` | {value:.1%} | {low:.1%} to {high:.1%} | {cases:.0f} |"
+        in card
+    )
     written = written.assign(group=written["group"].str.removeprefix("sex="))
     written = written.set_index(["measure", "group"]).sort_index()
     for row in [("recall", "f"), ("false_negatives", "m"), ("baseline_accuracy", "constant")]:
-        assert list(written.loc[row]) == pytest.approx(
-            list(scores.astype(float).loc[row]), nan_ok=True
-        )
+        assert list(written.loc[row]) == pytest.approx(list(scores.loc[row]), nan_ok=True)
     assert f"| {scores.value['weight', 'south/yes']:.0%} |" in card
     assert "| `selection_rate<=0.8 of yes` | holds with confidence |" in card
     assert said.err.split()[-1] in card and card.count("80 of 100") == 1
@@ -244,7 +245,7 @@ def test_scores_predict_and_the_card_agree_with_python_under_rules(run, screenin
 def test_a_named_model_is_held_against_the_rules_and_a_refusal_names_the_flag(run, screening):
     named = ["--id", screening.pick().id, "--cutoff", 0.9, "--rule", "recall>=0.8"]
     said = run("export", "s", *named, "--out", "m.joblib").err
-    assert "does not keep the rule 'recall>=0.8' (broken)" in said and "-at-0.9 to" in said
+    assert "does not keep the rule 'recall>=0.8 of yes' (broken)" in said and "-at-0.9 to" in said
     assert "--confidence none" in run("scores", "s", "--rule", "recall>=1 by site", status=2).err
     run("scores", "s", "--rule", "recall>=1 by site", "--confidence", "none")
 

@@ -91,7 +91,7 @@ def test_every_surface_gives_the_same_number(kind, seed):
     named = "" if sought == "yes" else of
     scores = choice.scores(by).set_index(["measure", "group"]).sort_index()
     groups = scores.loc[key + named].drop(["(all)", EMPTY], errors="ignore")
-    assert set(groups["class"]) == {sought}
+    assert set(groups["class"].dropna()) == {sought} - {None}
     gap, left_out = scores.loc[f"{key}_gap{named}", by], scores.cases.get((key + named, EMPTY), 0)
     badness = (-1 if measure.higher else 1) * groups.value
     worst = groups.loc[groups.index[badness.isna() | (badness == badness.max())]]

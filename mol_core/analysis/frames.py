@@ -43,14 +43,12 @@ def of_the_front(evaluator: Evaluator, measure: str) -> MeasureTable:
 
 def measured_columns(table: MeasureTable) -> dict[str, Any]:
     """Each group is a column, named as it was asked for. `class` is the one that was left open."""
-    asked, columns = table.quantity, dict[str, Any]()
+    asked, sought = table.quantity, spelled_out(table.rows.problem, table.quantity).of_class
+    named = {"class": sought} if asked.of_class is None and sought is not None else {}
     if asked.between or len(table.groups) == 1:
-        columns[str(asked)] = table.values()
-    else:
-        each = zip(table.groups, table.ends.value, strict=True)
-        columns |= {f"{asked}.{group.name}": values for group, values in each}
-    sought = spelled_out(table.rows.problem, asked).of_class
-    return columns | ({"class": sought} if asked.of_class is None and sought is not None else {})
+        return {**named, str(asked): table.values()}
+    each = zip(table.groups, table.ends.value, strict=True)
+    return {**named, **{f"{asked}.{group.name}": values for group, values in each}}
 
 
 def teachers_frame(record: Record) -> pd.DataFrame:

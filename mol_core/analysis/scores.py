@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mol_core.deciding.assessment import Assessment
-from mol_core.measures.groups import ALL, EMPTY, by_of, class_column
+from mol_core.measures.groups import ALL, EMPTY, by_of, class_cells, class_column
 from mol_core.measures.quantity import By, Quantity
 from mol_core.measures.reliability import confusion
 from mol_core.problem.sought import sought_class
@@ -17,11 +17,7 @@ from mol_core.problem.sought import sought_class
 TWO_CLASSES = ("true_negatives", "false_positives", "false_negatives", "true_positives")
 NO_INTERVAL = np.nan, np.nan
 
-# A class keeps its own type among empty cells.
-TYPES: dict[str, Any] = {"measure": str, "group": str, "value": float, "low": float, "high": float}
-TYPES |= {"cases": "Int64", "class": object}
-
-#: A cell for each of `TYPES`.
+#: measure, group, value, low, high, cases, class
 Row = tuple[Any, ...]
 
 
@@ -38,8 +34,9 @@ def scores_table(chosen: Assessment, columns: Sequence[By | str]) -> pd.DataFram
     rows += _baselines(chosen)
     weights = zip(chosen.record.names, chosen.slider_weights(), strict=True)
     rows += [("weight", name, weight, *NO_INTERVAL, None, None) for name, weight in weights]
-    frame = pd.DataFrame(rows, columns=list(TYPES), dtype=object)
-    return frame.astype(TYPES)
+    names = ["measure", "group", "value", "low", "high", "cases"]
+    frame = pd.DataFrame([row[:-1] for row in rows], columns=names).astype({"cases": "Int64"})
+    return frame.assign(**{"class": class_cells(row[-1] for row in rows)})
 
 
 def _measures(chosen: Assessment, by: By | None) -> Iterator[Row]:

@@ -4,6 +4,7 @@ A category is a group, and so is each value of a number or a date that has few. 
 asked, `bins.py` cuts those into ranges. A row with an empty cell is in no group.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from typing import Any
@@ -235,6 +236,11 @@ def class_of(study: Problem, measure: Measure, group: Group) -> Value | None:
     """The class that a group's value is about, if the class matters."""
     own = group.positive_class
     return study.classes[own] if own is not None and needs_class(study, measure) else None
+
+
+def class_cells(classes: Iterable[Value | None]) -> pd.Series:
+    """A table's column `class`. Each keeps its own type among the empty cells."""
+    return pd.Series([np.nan if own is None else own for own in classes], dtype=object)
 
 
 def class_column(study: Problem, quantity: Quantity) -> tuple[str, Value | None]:

@@ -6,7 +6,7 @@ from mol_core import Study
 from tests.dashboard.conftest import HOSTILE_STUDY, upload
 from tests.dashboard.explore.browsing import shown_model, visit
 
-RULE = "recall>=0.8 by site"
+RULE = "recall>=0.8 of yes by site"
 
 
 def check(page, table):

@@ -10,7 +10,7 @@ import pandas as pd
 
 from mol_core.analysis.compare.comparison import Comparison
 from mol_core.measures.definitions import Measure
-from mol_core.measures.groups import class_of
+from mol_core.measures.groups import class_cells, class_of
 from mol_core.measures.intervals import Interval
 from mol_core.measures.per_objective import measures_per_objective, per_objective
 from mol_core.problem.objectives import Value
@@ -66,4 +66,4 @@ def contrast_table(comparison: Comparison, names: Sequence[str]) -> pd.DataFrame
     columns = ["measure", "rows", "model", "measured", "difference", "low", "high", "finding"]
     frame = pd.DataFrame(rows, columns=columns)
     frame.loc[:: len(names), columns[-4:]] = np.nan, np.nan, np.nan, "reference"
-    return frame.assign(**{"class": pd.Series(classes, dtype=object)})
+    return frame.assign(**{"class": class_cells(classes)})

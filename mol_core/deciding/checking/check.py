@@ -21,7 +21,7 @@ from mol_core.deciding.checking.new_rows import doubts, open_for
 from mol_core.deciding.learn_then_test import BROKEN, UNMEASURED
 from mol_core.errors import InputError, listed
 from mol_core.measures.definitions import MEASURES, RISK, measures_for
-from mol_core.measures.groups import ALL, class_column, objective_column
+from mol_core.measures.groups import ALL, class_cells, class_column, objective_column
 from mol_core.measures.held_out import NewRows
 from mol_core.measures.intervals import END_OF_95, Cases, Moments
 from mol_core.measures.measure_table import MeasureTable
@@ -111,7 +111,7 @@ class Check:
             classes.append(of_class)
             if line.measure == str(whole):
                 frame.loc[at, "measure"] = short
-        frame["class"] = pd.Series(classes, dtype=object)
+        frame["class"] = class_cells(classes)
         return frame.astype({"holds": "boolean"})
 
     @cached_property

@@ -235,12 +235,12 @@ def test_a_link_shows_what_its_sender_sees_also_after_a_renaming(new_page, serve
     sent = page.locator(".verdicts, .contrasts").all_text_contents()
     open_tab(page, "Audit")
     choose(page, "Split by", "z")
-    expect(page.get_by_text("Split by z.")).to_be_visible()
+    expect(page.get_by_text("Split by z in quarters.")).to_be_visible()
 
     reader.goto(page.url)
     page.reload()
     for tab in (reader, page):
-        expect(tab.get_by_text("Split by z.")).to_be_visible()
+        expect(tab.get_by_text("Split by z in quarters.")).to_be_visible()
         open_tab(tab, "Side by side")
         expect(tab.locator(".verdicts, .contrasts")).to_have_text(sent)
     page.get_by_role("link", name="Explore").first.click()

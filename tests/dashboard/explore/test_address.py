@@ -53,7 +53,7 @@ def test_a_reload_and_a_pin_bring_the_whole_decision_back(page, server):
         expect(page.get_by_label("Minimize")).to_have_value("max")
         expect(page.get_by_label("Applied to")).to_have_value("excess")
         expect(page.locator(".ps-constraints")).to_contain_text(lock)
-        expect(page.locator(".ps-rules")).to_contain_text("Recall at least 70%")
+        expect(page.locator(".ps-rules")).to_contain_text("Recall of “yes” at least 70%")
         expect(missed).to_have_value("5")
         expect(page.get_by_text(re.compile(r"having picked it\.$"))).to_be_visible()
         assert (shown_model(page), query(page), weight_values(page)) == (model, asked, positions)

@@ -81,7 +81,9 @@ def test_the_page_decides_as_python_does(page, server, tables, tmp_path):
 def test_the_slider_along_two_measures_is_live_and_the_card_has_both(page, server, tmp_path):
     study = visit(page, server, "four")
     page.get_by_label("Show").select_option(label="Accuracy against selection ratio")
-    expect(page.locator(".ps-front .xtitle")).to_have_text("Selection ratio on the groups of site")
+    expect(page.locator(".ps-front .xtitle")).to_have_text(
+        "Selection ratio of “yes” on the groups of site"
+    )
     along, seen = page.get_by_label("Along the curve"), []
     for share in (0, 0.4, 1):
         with holding(page, along, share):
@@ -95,11 +97,13 @@ def test_the_slider_along_two_measures_is_live_and_the_card_has_both(page, serve
     expect(page.locator(".ps-price")).to_contain_text(re.compile(price))
 
     page.get_by_label("Up: measure").select_option("f1")
-    expect(page.locator(".ps-front .ytitle")).to_have_text("F1 on all rows")
+    expect(page.locator(".ps-front .ytitle")).to_have_text("F1 of “yes” on all rows")
     page.get_by_label("Across: column").select_option("x")
-    expect(page.locator(".ps-front .xtitle")).to_have_text("Selection ratio on the groups of x")
+    expect(page.locator(".ps-front .xtitle")).to_have_text(
+        "Selection ratio of “yes” on the groups of x in quarters"
+    )
     card = zipfile.ZipFile(download(page, tmp_path, "Bundle (.zip)")).read("MODEL_CARD.md").decode()
-    assert f"| `selection_rate_ratio` | `x` | {numbers(page, 'measured')[0]:.1f}% |" in card
+    assert f"| `selection_rate_ratio of yes` | `x` | {numbers(page, 'measured')[0]:.1f}% |" in card
 
 
 def test_a_refusal_offers_what_is_within_reach(page, server):

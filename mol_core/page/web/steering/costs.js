@@ -4,12 +4,13 @@ import { div, el, field, fill, hint, span, write } from "../dom.js";
 import { interval, shown } from "../format.js";
 import { Slider } from "./slider.js";
 
-export function costLabels({ classes }, positive = null) {
-  if (classes.length === 0) return ["A unit too low costs", "A unit too high costs"];
-  return [`A missed ${positive === null ? "case" : `“${positive}”`} costs`, "A false alarm costs"];
-}
+export const costLabels = ({ classes }) =>
+  classes.length
+    ? ["A missed case costs", "A false alarm costs"]
+    : ["A unit too low costs", "A unit too high costs"];
 
 export function costFields(store, onchange) {
+  const labels = costLabels(store.front.vocabulary);
   return ["missed", "alarm"].map((name, at) => {
     const input = el("input", { type: "number", min: 0, step: "any", required: true });
     store.on("front costs", () => (input.value = store.costs[name]));
@@ -18,10 +19,7 @@ export function costFields(store, onchange) {
       store.setCosts({ [name]: input.valueAsNumber });
       onchange?.();
     });
-    const node = field("", input);
-    const label = () => costLabels(store.front.vocabulary, store.front.positive)[at];
-    store.on("front", () => write(node.firstChild, label()));
-    return node;
+    return field(labels[at], input);
   });
 }
 
