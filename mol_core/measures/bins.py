@@ -31,12 +31,19 @@ _read: WeakKeyDictionary[Problem, dict[str, tuple[Column, pd.Series]]] = WeakKey
 
 def in_own_kind(study: Problem, name: str) -> tuple[Column, pd.Series]:
     """A study keeps an ignored column as text, so as to refuse no cell. This reads it after all."""
-    if study.columns[name].unusable != IGNORED:
+    if study.columns[name].unusable != IGNORED or study.columns[name].kind != "text":
         return study.columns[name], study.table[name]
     if name not in (known := _read.setdefault(study, {})):
         table = open_table(study.table[[name]], _options(study, name))
         known[name] = table.columns[0], table.frame()[name].set_axis(study.table.index)
     return known[name]
+
+
+def like_own(study: Problem, name: str, cells: pd.Series) -> pd.Series:
+    """Any table's cells of that column, read as `in_own_kind` reads the study's."""
+    if (column := in_own_kind(study, name)[0]) is study.columns[name]:
+        return cells
+    return open_like(cells.to_frame(), [column], _options(study, name)).frame()[name]
 
 
 def _options(study: Problem, name: str) -> ReadOptions:
@@ -73,8 +80,7 @@ def binned(
             f"{by.column!r} holds categories, and only numbers and dates have ranges; drop "
             f"{by.bins!r}."
         )
-    if column is not study.columns[by.column]:
-        cells = open_like(cells.to_frame(), [column], _options(study, by.column)).frame()[by.column]
+    cells = like_own(study, by.column, cells)
     if by.bins == QUARTERS:
         labels, edges = _quarters(np.sort(before[known].dropna().to_numpy()), column)
     else:

@@ -81,6 +81,12 @@ def test_an_edge_starts_a_group_in_scores_the_audit_and_a_check(study, by, colum
     assert sizes(choice.check(FRESH[:2000])) == expected(FRESH[:2000])
 
 
+def test_a_check_names_a_stray_cell_of_a_column_that_is_cut(study):
+    choice = study.choice(study.pick().id, rules="mae<=9 by age cut 40")
+    with pytest.raises(InputError, match="'age' holds numbers, but also 'old'"):
+        choice.check(FRESH[:50].assign(age=[*map(str, range(49)), "old"]))
+
+
 def test_times_of_day_are_cut_at_a_time(study):
     early = int((TABLE["opens"].str.partition(":")[0].astype(int) < 9).sum())
     found = sizes(study.pick().scores("opens cut 9:00"))

@@ -20,6 +20,7 @@ from mol_core.deciding.checking.drift import feature_drift
 from mol_core.deciding.checking.new_rows import doubts, open_for
 from mol_core.deciding.learn_then_test import BROKEN, UNMEASURED
 from mol_core.errors import InputError, listed
+from mol_core.measures.bins import like_own
 from mol_core.measures.definitions import MEASURES, RISK, measures_for
 from mol_core.measures.groups import ALL, class_cells, class_column, objective_column
 from mol_core.measures.held_out import NewRows
@@ -83,6 +84,9 @@ class Check:
         wanted += filter(None, [old.time, old.keep_together])
         table = open_for(record, source, options, [name for name in old.columns if name in wanted])
         self.frame = table.frame()
+        for split in (split for split in shipped.splits if split.bins):
+            # A stray cell in an ignored column stops the check, and does not void its rule.
+            like_own(old, split.column, self.frame[split.column])
         self.problem = rescoring.new_problem(record, self.frame)
         self._raw = evaluator.store.predict([shipped.candidate.model], self.frame)
         self._labeled = NewRows(evaluator.solver, self.problem, self._raw, labeled=True)
