@@ -92,7 +92,7 @@ def chosen_losses(problem: Problem, recipe: Recipe) -> Message:
     if (sought := sought_class(problem)) is not None:
         said += f" The class sought is {listed([problem.classes[sought]])}."
     elif len(problem.classes) == 2:
-        said += f" Recall, precision and costs will ask which is sought; {Option('positive')} says."
+        said += f" For recall, precision and costs, name one with {Option('positive')}."
     if recipe.loss or any(each.loss for each in recipe.objectives) or problem.classes:
         return Message(said)
     if problem.table[problem.targets[0]].nunique() > MOST_NUMBERED_CLASSES:
