@@ -157,10 +157,9 @@ class LearnThenTest:
         """(N,) of two branches, 1 for candidates that are expected to find most cases."""
         if self._branches == 1:
             return np.zeros(len(candidates), dtype=int)
-        recall = Quantity("recall", of_class=self.evaluator.problem.classes[1])
-        return np.asarray(
-            self.evaluator.table(recall, candidates).values(estimated=True) > 0.5, dtype=int
-        )
+        second = Quantity("recall", of_class=self.evaluator.problem.classes[1])
+        recall = self.evaluator.table(second, candidates).values(estimated=True)
+        return np.asarray(recall > 0.5, dtype=int)
 
     @cached_property
     def last_passing_step(self) -> np.ndarray:

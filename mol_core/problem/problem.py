@@ -56,7 +56,7 @@ class Problem:
     are numbered in its order and each fold is a period. `vectors` has a sentence model's (n, d) for
     each column of free text, and those that a teacher-only column holds. `keep_together` is a
     column that the user named, if `units_told`, and else one that was found. Without a
-    `weighting`, labels count as they are.
+    `weighting`, labels count as they are. `asked` is the recipe as plain data.
     """
 
     table: pd.DataFrame
@@ -74,6 +74,7 @@ class Problem:
     units_told: bool = False
     vectors: Mapping[str, np.ndarray] = field(default_factory=dict)
     weighting: Weighting | None = None
+    asked: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def free_text(self) -> tuple[Column, ...]:

@@ -177,6 +177,7 @@ class Record:
             class_shares=None if summary.class_shares is None else np.array(summary.class_shares),
             rows=layout.unpacked(Rows, partial(self.archive.array, "rows.npz")),
             pool_size=summary.pool_size,
+            asked=summary.recipe,
             time=summary.recipe.get("time"),
             teacher_only=tuple(columns[name] for name in summary.teacher_only),
             keep_together=told if told in columns else summary.found_units,

@@ -15,7 +15,7 @@ from mol_core.deciding.assessment import Assessment, RuleState
 from mol_core.deciding.learn_then_test import AS_MEASURED, CONFIDENT
 from mol_core.errors import InputError, Option
 from mol_core.export.formats import model_bytes
-from mol_core.measures.policies import threshold_of
+from mol_core.measures.policies import cutoff_of
 from mol_core.record.files import replacing
 from mol_core.study import notebook
 
@@ -33,7 +33,8 @@ class Choice:
     id : str
         It names this model and cutoff for good.
     cutoff : float or None
-        The score of the second class from which `predict` names it, if that is not 1/2.
+        The score from which `predict` names the study's `positive` class, or without one the
+        second class, if that score is not 1/2.
 
     Examples
     --------
@@ -45,7 +46,8 @@ class Choice:
     """
 
     def __init__(self, chosen: Assessment) -> None:
-        self._chosen, self.id, self.cutoff = chosen, chosen.id, threshold_of(chosen.decision.policy)
+        self._chosen, self.id = chosen, chosen.id
+        self.cutoff = cutoff_of(chosen.record, chosen.decision.policy)
 
     def __repr__(self) -> str:
         return f"Choice({self.id!r})"
@@ -139,12 +141,12 @@ class Choice:
         Parameters
         ----------
         by : str, optional
-            A column, or "objective". Default: the columns that the rules name.
+            As in a rule: a column, with any bins, or "objective". Default: what the rules name.
 
         Examples
         --------
         >>> list(study.pick().scores(by="clinic"))
-        ['measure', 'group', 'value', 'low', 'high', 'cases']
+        ['measure', 'group', 'value', 'low', 'high', 'cases', 'class']
         """
         return scores_table(self._chosen, self._chosen.columns if by is None else [str(by)])
 

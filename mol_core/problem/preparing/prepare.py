@@ -20,6 +20,8 @@ from mol_core.problem.preparing.pool import Mapper, Pool, scan_pool
 from mol_core.problem.preparing.shares import with_class_shares
 from mol_core.problem.problem import Problem, Rows
 from mol_core.problem.recipe import COLUMN_LISTS, NONE, Recipe, word_for_none
+from mol_core.problem.recipe_file import plain_data
+from mol_core.problem.sought import sought_class
 from mol_core.problem.values import one_or_many
 from mol_core.problem.weighting.estimation import weighted
 from mol_core.tables import Table, open_table
@@ -66,6 +68,7 @@ def prepare(recipe: Recipe, mapper: Mapper = map) -> Prepared:
         objectives=objectives,
         loss_of=losses,
         classes=classes,
+        asked=plain_data(recipe),
         class_shares=None,
         rows=rows,
         pool_size=int(pool.whole.counts.sum()),
@@ -80,6 +83,9 @@ def prepare(recipe: Recipe, mapper: Mapper = map) -> Prepared:
         problem = periods.in_time_order(problem)
         notices += periods.on_times(problem)
     check_problem(problem, test.title if test else "")
+    if recipe.positive is not None:
+        # It refuses a class that there is not, before anything is learned.
+        sought_class(problem, recipe.positive)
     if not (recipe.time or problem.units_told):
         problem = _with_unseen_units(recipe, pool, problem)
     notices += _on_units(problem) if problem.keep_together else near
