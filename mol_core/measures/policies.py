@@ -51,9 +51,9 @@ class Cutoff(Policy):
     threshold: float
 
     @classmethod
-    def checked(cls, record: Record, cutoff: object) -> "Cutoff":
-        """From a cutoff as users give it: a score of the study's `positive`, if it has one."""
-        return cls(_turned(record, _probability(record, cutoff)))
+    def checked(cls, record: Record, cutoff: object, positive: Any = None) -> "Cutoff":
+        """From a cutoff as users give it: a score of this `positive` or the study's, if any."""
+        return cls(_turned(record, _probability(record, cutoff), positive))
 
     @property
     def suffix(self) -> str:
@@ -94,9 +94,10 @@ def _probability(record: Record, cutoff: object) -> float:
     return float(cutoff)
 
 
-def _turned(record: Record, score: float) -> float:
-    """Between a score of the second class and one of the study's `positive`."""
-    if "positive" not in record.summary.recipe or sought_class(record.problem) == 1:
+def _turned(record: Record, score: float, positive: Any = None) -> float:
+    """Between a score of the second class and one of this `positive`, or else the study's."""
+    named = record.summary.recipe.get("positive") if positive is None else positive
+    if named is None or sought_class(record.problem, named) == 1:
         return score
     # In decimals, so that 0.07 gives 0.93 and comes back whole.
     return _probability(record, float(1 - Decimal(repr(score))))

@@ -1,7 +1,7 @@
 """The columns by which labels may have been drawn, as small whole numbers."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -37,6 +37,11 @@ def binned(problem: Problem, rows: np.ndarray, labeled: np.ndarray) -> Binned:
         if name in skipped or (column.unusable not in (None, IGNORED) and name not in seen):
             continue
         cells = problem.table[name].iloc[rows]
+        if column.unusable == IGNORED:
+            # It was kept as text, whatever it holds.
+            numbers = pd.to_numeric(cells, errors="coerce").astype(float)
+            if numbers.count() >= NEARLY_ALL * cells.count():
+                column, cells = replace(column, kind="number"), numbers
         if column.free_text:
             found = list(_of_free_text(cells))
         else:

@@ -8,6 +8,7 @@ estimation, Lipton et al. 2018). The score here is a ridge regression on binned 
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy import linalg, sparse
 
 from mol_core.problem.weighting.binning import BINS
@@ -25,10 +26,16 @@ LEAST = 0.005
 
 @dataclass(frozen=True, eq=False)
 class ByClass:
-    """`odds` (m,) are a `Comparison`'s, and `shifts` (R, m) their independent standard errors."""
+    """`odds` (m,) are a `Comparison`'s, and `shifts` (R, m) their independent standard errors.
+
+    parts: (R, m) the part of each row's unit in those errors, in standard errors. The same labels
+        give the shares and the measures, so luck moves both. A weight that shifts by its part too
+        carries that covariance into every interval.
+    """
 
     odds: np.ndarray
     shifts: np.ndarray
+    parts: np.ndarray
 
 
 def class_scores(comparison: Comparison, label: np.ndarray) -> np.ndarray:
@@ -69,27 +76,33 @@ def _design(comparison: Comparison) -> sparse.csr_array:
 
 def by_class(comparison: Comparison, label: np.ndarray, scores: np.ndarray) -> ByClass:
     """Each stratum has shares of its own."""
-    labeled, shifts = comparison.labeled, [np.empty((0, len(label)))]
+    labeled, found = comparison.labeled, [np.empty((2, 0, len(label)))]
     odds = np.where(labeled, 0.0, 1.0)
     for stratum in comparison.strata:
         own, others = stratum & labeled, scores[stratum & ~labeled]
         if not own.any() or not len(others):
             continue
         indicators = label[own][:, label[own].any(axis=0)]
-        shares, covariance = _shares(indicators, scores[own], others, comparison.design_effect)
+        shares, covariance, influence = _shares(
+            indicators, scores[own], others, comparison.design_effect
+        )
         per_share = indicators * len(others) / indicators.sum(axis=0)
         odds[own] = per_share @ shares
         variances, directions = np.linalg.eigh(covariance)
-        errors = (directions * np.sqrt(variances.clip(0)))[:, variances > 1e-12]
-        shifts.append(np.zeros((errors.shape[1], len(label))))
-        shifts[-1][:, own] = (per_share @ errors).T
-    return ByClass(odds, np.vstack(shifts))
+        directions, errors = directions[:, variances > 1e-12], np.sqrt(variances[variances > 1e-12])
+        by_unit = pd.DataFrame(influence).groupby(comparison.unit[own]).transform("sum").to_numpy()
+        found.append(np.zeros((2, len(errors), len(label))))
+        found[-1][..., own] = (per_share @ directions * errors).T, (by_unit @ directions / errors).T
+    return ByClass(odds, *np.concatenate(found, axis=1))
 
 
 def _shares(
     label: np.ndarray, known: np.ndarray, others: np.ndarray, design_effect: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """The posterior (C,) mean and (C, C) covariance. The prior lets a share be anywhere."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The posterior (C,) mean, its (C, C) covariance, and the (n, C) influence of each label.
+
+    The prior lets a share be anywhere.
+    """
     counts = label.sum(axis=0)
     drawn, means = counts / counts.sum(), label.T @ known / counts[:, None]
     prior, residual = np.diag(drawn) - np.outer(drawn, drawn), known - label @ means
@@ -103,4 +116,5 @@ def _shares(
         gain = prior @ means @ np.linalg.pinv(means.T @ prior @ means + noise, hermitian=True)
         shares = np.maximum(drawn + gain @ (others.mean(axis=0) - drawn @ means), LEAST * drawn)
         shares /= shares.sum()
-    return shares, prior - gain @ means.T @ prior
+    influence = -(label @ (shares / counts))[:, None] * residual @ gain.T
+    return shares, prior - gain @ means.T @ prior, influence

@@ -35,7 +35,7 @@ SUSPECT = 0.03
 REFUTED = 0.002
 # Where the truth is one of several weightings, its distance from their mean is no random error.
 # Counted as a standard error this many times as large, it keeps a test's level.
-AMBIGUITY = 2.0
+AMBIGUITY = 2.5
 # Classes with equally many labels were drawn by class, from this many labels on.
 TIED_LABELS = 100
 # No more cells than this are compared, unless that leaves a side under so many rows.
@@ -219,7 +219,7 @@ class _Explanations:
             if columns_fit and not tied:
                 readings += [self._factor(columns.odds, self.rest)] * 2
             errors = classes.shifts * (1 + self.rest) / 2 / np.maximum(self.even, 1e-300)
-            found = self._with(found, readings, errors * (self.even > 0))
+            found = self._with(found, readings, errors + classes.parts * np.mean(readings, axis=0))
             return self._noted(replace(found, by_class=bool(self.problem.classes)), columns)
         if doubt := self._doubt(columns, columns_fit, class_fits):
             return replace(found, doubts=[doubt])
