@@ -203,7 +203,7 @@ def _choosing(parser: argparse.ArgumentParser) -> None:
         "--cutoff",
         type=float,
         metavar="P",
-        help="cut the score of the study's --positive, or of the second class, at P; alone, of the "
+        help="cut the score of --positive, or of the second class, at P; alone, of the "
         "calibrated model",
     )
     add("--trust", action="store_true", help="load the study's own estimators, which can run code")

@@ -96,7 +96,9 @@ def _choose(arguments: Namespace, study: Study | None = None, *, ships: bool = F
         asked = decision if cutoff is None else replace(decision, rules=())
         decision = replace(decide(evaluator, asked, exact=arguments.exact), rules=decision.rules)
     if cutoff is not None:
-        decision = replace(decision, policy=Cutoff.checked(evaluator.record, cutoff, decision.positive))
+        decision = replace(
+            decision, policy=Cutoff.checked(evaluator.record, cutoff, decision.positive)
+        )
     chosen = Assessment(evaluator, decision)
     if ships:
         require_rules(chosen)

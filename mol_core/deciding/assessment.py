@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from mol_core.deciding.calibration import score_note
+from mol_core.deciding.constants import NEAR_CHANCE
 from mol_core.deciding.decision import Decision
 from mol_core.deciding.disclosure import EVERYTHING, Disclosure, ForSharing
 from mol_core.deciding.learn_then_test import AS_MEASURED, CONFIDENT, LearnThenTest
@@ -26,9 +27,6 @@ from mol_core.measures.quantity import QUARTERS, By, Quantity
 from mol_core.measures.reliability import MOST_CONFUSED
 from mol_core.problem.sought import classes_shown
 from mol_core.record.record import Record
-
-# Most rules can be kept by giving nearly all rows one class. That scores below this times chance.
-NEAR_CHANCE = 1.15
 
 
 class RuleState(NamedTuple):

@@ -19,6 +19,7 @@ Estimates have seen the labels, and folds are not independent, so the confidence
 """
 
 from collections.abc import Sequence
+from copy import copy
 from functools import cached_property
 
 import numpy as np
@@ -71,6 +72,12 @@ class LearnThenTest:
     def but(self, rules: Sequence[OneSided]) -> "LearnThenTest":
         other = LearnThenTest(self.evaluator, rules, self.confidence, self.everything, self.best)
         other._ends = self._ends
+        return other
+
+    def toward(self, best: Quantity) -> "LearnThenTest":
+        other = copy(self)
+        other.best = best
+        vars(other).pop("kept", None)
         return other
 
     def as_measured(self) -> "LearnThenTest":

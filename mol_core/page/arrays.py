@@ -49,7 +49,7 @@ class Arrays:
         decision, self.axes = view.asked(self.record), view.axes(self.record)
         asked = [*(rule.quantity for rule in decision.rules), *self.axes]
         self.disclosure = ForSharing(self.record, asked) if shared else EVERYTHING
-        self.test = LearnThenTest(evaluator, decision.rules, decision.confidence, best=decision.best)
+        self.test = LearnThenTest(evaluator, decision.rules, decision.confidence)
         self.outlook = outlook = Outlook(self.test, self.axes, self.disclosure)
         needed = list(chain(usual, outlook.choices[0], *outlook.curves, outlook.best))
         with suppress(InputError):

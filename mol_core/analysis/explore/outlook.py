@@ -27,14 +27,16 @@ class Outlook:
     ) -> None:
         self.test, self.axes, self.everything = test, axes, test.everything
         everywhere = np.ones(len(self.everything), dtype=bool)
-        self.refusal = None if test.kept.any() else refusal(test, everywhere, disclosure)
+        # Under a new rule, the page goes to the best on the second axis.
+        aimed = test.toward(axes[1]) if axes and test.kept.any() else test
+        self.refusal = None if aimed.kept.any() else refusal(aimed, everywhere, disclosure)
 
     @cached_property
     def in_force(self) -> LearnThenTest:
-        if self.refusal is None:
+        if self.test.kept.any():
             return self.test
-        if self.refusal.as_measured:
-            return self.test.as_measured()
+        if (measured := self.test.as_measured()).kept.any():
+            return measured
         kept = self.test.but([])
         for rule in self.test.rules:
             more = kept.but([*kept.rules, rule])
@@ -55,7 +57,8 @@ class Outlook:
         found = [self.choices[0][0]] * len(self.axes)
         for at, axis in enumerate(self.axes):
             with suppress(InputError):
-                found[at] = best_in(self.in_force, axis, self.in_force.kept)
+                kept = self.in_force.toward(axis).kept
+                found[at] = best_in(self.in_force, axis, kept if kept.any() else self.in_force.kept)
         return found
 
     @cached_property
