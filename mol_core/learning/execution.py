@@ -176,7 +176,8 @@ class Execution:
 
         def measured(sums: LossSums, models: np.ndarray | None = None) -> Measured:
             models = np.arange(len(sums.risks)) if models is None else models
-            return Measured(sums, sums.critical_values(models, self.setup.recipe.seed))
+            seed, light = self.setup.recipe.seed, bool(self.setup.problem.classes)
+            return Measured(sums, sums.critical_values(models, seed, light=light))
 
         if not rivals:
             # A supervised study is its own rival.

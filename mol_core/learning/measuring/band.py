@@ -2,6 +2,10 @@
 
 The band is a studentized bootstrap of the log risk. Its critical values are quantiles of the
 largest error over the models, so it holds for whichever model is picked after looking.
+
+A bootstrap cannot see the rows that a sample lacks, and a sample without the rare large losses
+understates both their mean and their spread. So the band reaches up at least as far as Student's
+would if any loss could have met any weight, and if the losses' tail went on as it begins.
 """
 
 from collections.abc import Mapping, Sequence
@@ -26,6 +30,12 @@ UNSURE_MISSES = 6
 # A far quantile rests on the few rows beyond it, so it differs between a fold and the full fit.
 # That adds this share to the other side's variance, times the odds of a miss there.
 REFIT = 0.3
+# The tail is this share of the losses, and at least so many.
+TAIL_SHARE = 0.1
+FEWEST_IN_TAIL = 5
+# The most that a tail may imply, as a standard deviation over the mean. A gap among the largest
+# losses would imply any. Squared errors have 1.4 under Gaussian noise.
+HEAVIEST = 9.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,8 +94,19 @@ class LossSums:
         enough = models[~self._few_misses(k)[models]]
         return enough if len(enough) else models[[self.risks[models, k].argmax()]]
 
-    def critical_values(self, models: np.ndarray, seed: int) -> np.ndarray:
-        """(2, K) how many standard errors the band reaches down and up, for these models."""
+    def _understated(self, k: int, models: np.ndarray, light: bool) -> float:
+        """By how much the rows that the sample lacks would multiply these models' errors."""
+        weights, errors = self.weights[k], self.errors[models, k]
+        spreads = [_spread(own, light) for own in self.losses[k][:, models].T / weights]
+        implied = np.multiply(spreads, np.linalg.norm(weights) / weights.sum())
+        # The largest of so many rough estimates would widen the band for light tails too.
+        return float(np.quantile(implied / np.where(errors > 1e-9, errors, np.inf), 0.75))
+
+    def critical_values(self, models: np.ndarray, seed: int, *, light: bool = False) -> np.ndarray:
+        """(2, K) how many standard errors the band reaches down and up, for these models.
+
+        `light` says that the losses have no long tail, as those of classes.
+        """
         count = len(self.losses)
         tail = (1 - LEVEL ** (1 / count)) / 2
         critical = np.empty((2, count))
@@ -107,7 +128,23 @@ class LossSums:
             extremes = np.array([studentized.max(axis=1), -studentized.min(axis=1)])
             student = -special.stdtrit(max(size - 1, 1), tail) * np.sqrt(size / max(size - 1, 1))
             critical[:, k] = np.maximum(np.quantile(extremes, 1 - tail, axis=1), student)
+            critical[1, k] = max(critical[1, k], student * self._understated(k, own, light))
         return critical
+
+
+def _spread(losses: np.ndarray, light: bool) -> float:
+    """Standard deviation over mean: their own, or that of a lognormal with their tail if larger."""
+    positive = np.sort(losses[losses > 0])[::-1]
+    if not (count := len(positive)):
+        return 0.0
+    own, size = float(losses.std() / losses.mean()), max(int(TAIL_SHARE * count), FEWEST_IN_TAIL)
+    if light or count < 2 * size:
+        return own
+    # Hill's mean excess of the logarithms, over that of a normal sample (Blom's scores).
+    scores = -special.ndtri((np.arange(size + 1) + 0.625) / (count + 0.25))
+    sigma = np.log(positive[:size] / positive[size]).mean() / (scores[:size] - scores[size]).mean()
+    mean_square = np.exp(min(sigma**2, np.log1p(HEAVIEST**2))) * len(losses) / count
+    return max(own, float(np.sqrt(mean_square - 1)))
 
 
 def band(
