@@ -4,8 +4,8 @@ The band is a studentized bootstrap of the log risk. Its critical values are qua
 largest error over the models, so it holds for whichever model is picked after looking.
 
 A bootstrap cannot see the rows that a sample lacks, and a sample without the rare large losses
-understates both their mean and their spread. So the band reaches up at least as far as Student's
-would if any loss could have met any weight, and if the losses' tail went on as it begins.
+understates both their mean and their spread. So the band reaches at least as far as Student's
+would if any loss could have met any weight, and upward, if the losses' tail went on as it begins.
 """
 
 from collections.abc import Mapping, Sequence
@@ -128,7 +128,9 @@ class LossSums:
             extremes = np.array([studentized.max(axis=1), -studentized.min(axis=1)])
             student = -special.stdtrit(max(size - 1, 1), tail) * np.sqrt(size / max(size - 1, 1))
             critical[:, k] = np.maximum(np.quantile(extremes, 1 - tail, axis=1), student)
-            critical[1, k] = max(critical[1, k], student * self._understated(k, own, light))
+            # An unseen tail can only raise a risk.
+            factors = [self._understated(k, own, light=each) for each in (True, light)]
+            critical[:, k] = np.maximum(critical[:, k], np.multiply(student, factors))
         return critical
 
 
