@@ -20,6 +20,8 @@ NARROWEST = 0.1
 # less than the second share of their means' spread: float32 must tell the quantiles apart.
 LEAST_DEVIATION = 0.05
 LEAST_NOISE = 0.03
+# A teacher's outermost quantiles are taken this far inside 0 and 1.
+EDGE = 5e-4
 # Predictions that are worked on at once, which stay in the cache.
 CELLS = 50_000
 

@@ -29,6 +29,12 @@ class ServiceLevels:
         return np.asarray((low / both)[self.group])
 
 
+def percent(share: float) -> str:
+    """With enough digits that 99.99% does not read as 100%."""
+    rest = 1 - share
+    return f"{100 * share:.{max(3, round(-np.log10(rest)) + 1) if rest > 1e-12 else 3}g}%"
+
+
 def service_levels(problem: Problem, shares: np.ndarray) -> ServiceLevels | None:
     """`shares` (K,) are those of the rows."""
     sides, group = np.array([str(each.side) for each in problem.objectives]), problem.task_of

@@ -16,14 +16,12 @@ from scipy import sparse, special
 from sklearn import config_context
 from sklearn.tree import ExtraTreeRegressor
 
-from mol_core.learning.distributions import levels, mean_of
+from mol_core.learning.distributions import EDGE, levels, mean_of
 from mol_core.learning.features.design import row_slices
 from mol_core.learning.teachers.data import TeacherData, with_tasks
 from mol_core.learning.teachers.trees import COLUMNS_TRIED, TREE_ROWS
 
 QUANTILES = 25
-# The outermost quantiles are taken this far inside 0 and 1.
-EDGE = 5e-4
 TREES = 24
 BAG = 0.7
 LEAF_ROWS = (10, 20)
