@@ -45,4 +45,5 @@ def supervised(setup: Setup, training: np.ndarray, solve: Callable[[Fit], Solved
     return solve(Fit(None, labeling, joint, solver))
 
 
-ALGORITHMS = {"pseudo-label": pseudo_labeling, "supervised": supervised}
+# What each method runs. "auto" may then fall back on the labels alone.
+ALGORITHMS = {"auto": pseudo_labeling, "pseudo-label": pseudo_labeling, "supervised": supervised}

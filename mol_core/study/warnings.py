@@ -10,15 +10,14 @@ from mol_core.front.presets import BALANCED
 from mol_core.learning.execution import Outcome
 from mol_core.learning.measuring.band import band
 from mol_core.learning.measuring.baselines import CONSTANT, TEACHER
-from mol_core.learning.measuring.held_out import HeldOutRows
 from mol_core.learning.setup import Setup
 from mol_core.learning.teachers.custom import is_fitted
-from mol_core.measures.differences import against, risk_change
 from mol_core.problem.holding_out.doubts import unit_doubts
 from mol_core.problem.holding_out.twins import copied_test_rows
 from mol_core.problem.links import EDGE, per_class
 from mol_core.problem.preparing.shares import sampled_within_groups
 from mol_core.problem.problem import Problem
+from mol_core.study.fallback import NOTHING
 from mol_core.tables.remarks import left_out_text
 from mol_core.tables.repeats import merged
 from mol_core.tables.usability import FREE_TEXT
@@ -31,14 +30,6 @@ NOISE = 2.0
 SMALL = 0.1
 # An estimate may miss the band by this share, since it counts the penalty and more labels.
 LEEWAY = 0.03
-# Below this share of a constant's, risks differ by large factors and by nothing that matters.
-NOTHING = 1e-4
-# The share by which the labels alone may measure better without a warning.
-BEHIND = 0.05
-# Under Gaussian noise, 3 rows' squared errors are worth one of equal size. A tail is long if it
-# takes this many, and then harmless only if the rows are still worth so many.
-LONG_TAIL = 5.0
-FIRM_ROWS = 200
 # Where most labels are 0, a constant is the best median, and this much above it is a tie.
 TIE = 1.01
 # Little is there to learn from with so few features, or above this share of a constant's risk.
@@ -51,56 +42,19 @@ def warnings_of(
 ) -> list[Message]:
     """With the screens' `signs` and the table's `notices`: the gravest first, repeats merged."""
     problem = setup.problem
-    held_out = HeldOutRows(problem, problem.splits)
     found = [
         *unit_doubts(problem),
-        *_behind(setup, held_out, outcome),
         *signs,
         *sampled_within_groups(problem),
         *_constant(problem, outcome),
         *_disagreement(problem, outcome),
         *_few_labels(problem),
-        *_few_rows_decide(held_out, outcome),
         *_caveats(setup, outcome),
         *_conflict(outcome),
         *_without_text(problem, outcome, notices),
     ]
     found.sort(key=lambda warning: SEVERITIES.index(severity_of(warning)))
     return merged(found, problem.columns)
-
-
-def _behind(setup: Setup, held_out: HeldOutRows, outcome: Outcome) -> Iterator[str]:
-    front, at = outcome.front, outcome.front.cover.presets[BALANCED]
-    rival = outcome.supervised_predictions[..., list(front.compared).index(at)]
-    weights = front.cover.solutions.weights[at]
-    change = risk_change(held_out, weights, outcome.balanced_predictions, rival)
-    constant = outcome.baselines_measured.sums.risks[0] @ weights
-    if change.value > BEHIND and outcome.measured.sums.risks[at] @ weights > NOTHING * constant:
-        chance = "" if change.low > 0 else ", which may be chance"
-        also = "" if setup.recipe.model == "linear" else f", also with {Option('model', 'linear')}"
-        yield grave(
-            f"Balanced is behind training on the labels alone: its measured risk is "
-            f"{against(change.value)}{chance}. Try {Option('method', 'supervised')}{also}."
-        )
-
-
-def _few_rows_decide(held_out: HeldOutRows, outcome: Outcome) -> Iterator[str]:
-    problem, raw, found = held_out.problem, outcome.balanced_predictions[..., None], []
-    for k, name in enumerate(() if problem.classes else problem.names):
-        own = np.flatnonzero(held_out.weights[:, k])
-        losses = np.sort(held_out.losses(k, own, raw[own])[:, 0] * held_out.weights[own, k])
-        if losses.any():
-            losses /= losses.sum()
-            worth = 1 / (losses @ losses)
-            if worth < min(len(own) / LONG_TAIL, FIRM_ROWS):
-                count = np.searchsorted(np.cumsum(losses[::-1]), 1 / 3) + 1
-                found.append(f"{count:,} of {len(own):,} on {name!r}")
-    if found:
-        yield caution(
-            f"A few rows decide the risk: a third of it comes from {', '.join(found)}. The band "
-            "may be too narrow, since new rows can hold worse ones. Label more rows, or predict "
-            "a capped target or its logarithm."
-        )
 
 
 def _conflict(outcome: Outcome) -> Iterator[str]:
@@ -189,12 +143,13 @@ def _constant(problem: Problem, outcome: Outcome) -> Iterator[str]:
 def _caveats(setup: Setup, outcome: Outcome) -> Iterator[str]:
     problem, rows = setup.problem, setup.problem.rows
     taught = (objective for objective in problem.objectives if objective.teacher is not None)
-    if given := [objective.name for objective in taught if is_fitted(objective.teacher)]:
+    given = [objective.name for objective in taught if is_fitted(objective.teacher)]
+    if given and outcome.front.fit.teachers:
         yield caution(
             f"The teacher of {listed(given)} came fitted, so no fold could refit it. If it has "
             "seen the labels that are measured on, the measured risks are too good."
         )
-    if not outcome.front.fit.teachers:
+    if setup.recipe.method == "supervised":
         for name in ("sentence_model", "teacher_only"):
             if getattr(setup.recipe, name):
                 yield Message(

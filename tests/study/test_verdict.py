@@ -34,11 +34,12 @@ def test_the_verdict_quotes_the_exported_model_and_its_rivals(tmp_path):
     assert re.search(r"^The unlabeled rows .* \(95% interval", study.verdict.splitlines()[1])
 
 
-def test_a_study_that_is_behind_the_labels_alone_says_so_first():
+def test_a_study_that_is_held_behind_the_labels_alone_says_so_first():
     table = groups(2, 25, 100)
     table["y"] += 5 * table["x0"]
-    study = quick(table, **KEYS | {"teacher": DummyRegressor()})
+    study = quick(table, method="pseudo-label", **KEYS | {"teacher": DummyRegressor()})
     assert "behind training on the labels alone" in study.warnings[0]
+    assert "Drop method='pseudo-label'" in study.warnings[0]
     assert "did harm" in study.verdict
 
 

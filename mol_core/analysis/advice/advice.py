@@ -12,7 +12,7 @@ from mol_core.errors import Message, Option
 from mol_core.learning.progress import Progress
 from mol_core.measures.differences import Change
 from mol_core.problem.holding_out.splits import FULL
-from mol_core.problem.recipe import METHODS, Recipe
+from mol_core.problem.recipe import Recipe
 from mol_core.record.record import Record
 
 SHARES = (0.25, 0.5, 1.0)
@@ -101,10 +101,12 @@ def _notes(record: Record, recipe: Recipe, richer: Variant) -> Iterator[str]:
     own = any(not name.islower() for shares in record.summary.teachers for name in shares)
     if own or record.summary.fits[FULL]["model"] != recipe.model:
         yield "Your own estimators were not refitted; built-in ones stand in for them."
-    if recipe.method == "supervised":
+    if record.summary.recipe.get("method") == "supervised":
         yield Message(
-            f"Supervised training ignores unlabeled rows; {Option('method', METHODS[0])} uses them."
+            f"Supervised training ignores unlabeled rows; drop {Option('method')} to use them."
         )
+    elif not record.taught:
+        yield "This study uses the labels alone, so more unlabeled rows are not on the list."
     elif record.problem.sampled:
         yield (
             "The pool is already larger than the sample that the study keeps. Its curve is that "
@@ -113,4 +115,5 @@ def _notes(record: Record, recipe: Recipe, richer: Variant) -> Iterator[str]:
     elif len(record.held_out.rows) >= len(record.problem.table):
         yield "Every row has a label, so newly labeled rows would bring the pool's gain as well."
     if richer == TODAY:
-        yield "No built-in class or teacher is richer than this study's, so none was tried."
+        kinds = "class or teacher" if record.taught else "class"
+        yield f"No built-in {kinds} is richer than this study's, so none was tried."

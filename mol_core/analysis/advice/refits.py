@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
+from typing import Any
 
 import numpy as np
 from scipy import stats
@@ -70,9 +71,12 @@ class Refit:
 
 
 def todays_recipe(record: Record) -> Recipe:
-    """The class is the one that the study chose. `auto` stands in for a user's own estimators."""
+    """With the class and the method that the study chose. `auto` stands in for own estimators."""
     asked, model = record.summary.recipe, record.summary.fits[FULL]["model"]
-    kept = {key: asked[key] for key in ("degree", "teacher", "method", "seed") if key in asked}
+    kept: dict[str, Any] = {
+        key: asked[key] for key in ("degree", "teacher", "seed") if key in asked
+    }
+    kept["method"] = "pseudo-label" if record.taught else "supervised"
     objectives = tuple(replace(own, loss=None) if own.side else own for own in record.objectives)
     return Recipe(objectives=objectives, model=model if model in MODELS else "auto", **kept)
 
