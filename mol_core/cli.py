@@ -156,7 +156,7 @@ def _fitting(parser: argparse.ArgumentParser) -> None:
     add("--degree", type=int, metavar="N", help="of the polynomial model")
     add("--teacher", help="auto (default) or linear")
     add("--sentence-model", metavar="NAME_OR_FOLDER", help="teachers read free text through it")
-    add("--method", help="pseudo-label (default) or supervised")
+    add("--method", help="auto (default), pseudo-label or supervised")
     add("--min-weight", type=float, metavar="W", help="the least weight; default 0.01")
     add("--max-models", type=int, metavar="N", help="the cache's budget; default 2000")
     add("--tolerance", type=float, metavar="SHARE", help="the cache's goal; default 0.001 or 0.01")

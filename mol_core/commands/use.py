@@ -85,7 +85,7 @@ def _choose(arguments: Namespace, study: Study | None = None, *, ships: bool = F
     """Rules steer a pick. What is named outright is held against them, and `ships` if it passes."""
     study = study or Study.load(arguments.study, trust=arguments.trust)
     evaluator, cutoff = evaluator_of(study), arguments.cutoff
-    decision = from_flags(evaluator.record, vars(arguments))
+    decision, known = from_flags(evaluator.record, vars(arguments)), evaluator.record.models
     steered = any(getattr(arguments, name) not in (None, False) for name in STEERING)
     by_id = arguments.id is not None and (steered or arguments.answer)
     if by_id or (arguments.answer and arguments.exact) or (decision.best and cutoff is not None):
@@ -102,7 +102,7 @@ def _choose(arguments: Namespace, study: Study | None = None, *, ships: bool = F
     chosen = Assessment(evaluator, decision)
     if ships:
         require_rules(chosen)
-    if arguments.exact:
+    if arguments.exact or evaluator.record.models is not known:
         try:
             study.save(arguments.study)
         except InputError as error:

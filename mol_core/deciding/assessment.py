@@ -14,7 +14,7 @@ from mol_core.deciding.constants import NEAR_CHANCE
 from mol_core.deciding.decision import Decision
 from mol_core.deciding.disclosure import EVERYTHING, Disclosure, ForSharing
 from mol_core.deciding.learn_then_test import AS_MEASURED, CONFIDENT, LearnThenTest
-from mol_core.deciding.picking import scalarizer_of
+from mol_core.deciding.picking import beyond_the_labels, scalarizer_of
 from mol_core.deciding.rules import OneSided
 from mol_core.errors import SEVERITIES, Message, caution
 from mol_core.measures.definitions import MEASURES, RISK, measures_for
@@ -192,6 +192,7 @@ class Assessment:
                 yield f"The rule '{rule}' holds as measured only, and may well fail on new rows."
             elif state not in (CONFIDENT, AS_MEASURED):
                 yield f"This model does not keep the rule '{rule}' ({state})."
+        yield from beyond_the_labels(self.record, decision)
         for k, name in enumerate(self.record.names):
             limit = decision.limits.get(k)
             if limit is not None and (risk := self.risks()["measured"][name]) > limit:

@@ -58,10 +58,14 @@ def risk_change(
     losses = np.array([held_out.losses(k, rows, both) for k in range(len(weights))])
     risks = np.einsum("nk,knm->km", mass, losses)
     sums = np.maximum(weights @ risks, np.finfo(np.float32).tiny)
-    influence = np.einsum("k,nk,knm->nm", weights, mass, losses - risks[:, None]) / sums
+    deviations = ((losses - risks[:, None]) / sums @ [1, -1]).T
+    # A few heavy rows can agree by chance, so any deviation counts as if it could meet any weight.
+    even = np.average(deviations**2, axis=0, weights=mass > 0) * (mass**2).sum(axis=0)
+    seen = np.maximum(((mass * deviations) ** 2).sum(axis=0), np.finfo(np.float32).tiny)
+    influence = (mass * deviations) @ (weights * np.sqrt(np.maximum(even / seen, 1)))
     unit = np.unique(held_out.problem.rows.unit[held_out.rows], return_inverse=True)[1]
     freedom = max(unit.max(), 1)
-    error = np.linalg.norm(np.bincount(unit, influence @ [1, -1])) * np.sqrt(1 + 1 / freedom)
+    error = np.linalg.norm(np.bincount(unit, influence)) * np.sqrt(1 + 1 / freedom)
     reach = special.stdtrit(freedom, END_OF_95) * error
     return Change(*(sums[0] / sums[1] * np.exp([0, -reach, reach]) - 1).tolist())
 

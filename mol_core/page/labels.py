@@ -49,7 +49,11 @@ MODELS = {
     "trees": "Boosted trees",
 }
 TEACHERS = {"auto": "A blend of several models", "linear": "Linear: quick"}
-METHODS = {"pseudo-label": "Use unlabeled rows too", "supervised": "Labeled rows only"}
+METHODS = {
+    "auto": "Whichever measures better",
+    "pseudo-label": "Use unlabeled rows too",
+    "supervised": "Labeled rows only",
+}
 CHOICES = {"model": MODELS, "teacher": TEACHERS, "method": METHODS}
 
 

@@ -48,7 +48,7 @@ SHARED = (
     *("measure", "measures", "sheets", "confusion", "words", "notes", "noteOf", "warnings"),
     *("rules", "confidence", "promise", "refusal", "axes", "choices", "keeps", "paths", "best"),
 )
-SHARED_CURVES = ("feature", "dates", "output", "at", "labels", "teachers", "models")
+SHARED_CURVES = ("feature", "dates", "output", "at", "labels", "taught", "teachers", "models")
 SHARED_VIEW = (
     *("model", "show", "costs", "positive", "lock"),
     *("steer", "weights", "scalarizer", "scale"),
@@ -136,6 +136,7 @@ class Payload:
             "output": f"chance of {classes[scored]}" if classes else output,
             "at": found.at.tolist(),
             "labels": found.labels,
+            "taught": self.record.taught,
             "teachers": [
                 objective | {"means": numbers(found.teachers[k])}
                 for k, objective in enumerate(self._objectives)

@@ -56,8 +56,9 @@ def facts(evaluator: Evaluator) -> list[str]:
     """The small print."""
     record = evaluator.record
     kind = f"{MODEL_NAMES.get(record.joint_class, '')} models".strip()
+    source = f"{record.summary.pool_size:,} rows" if record.taught else "the labels"
     counts = (
-        f"{len(record.models.offered):,} {kind} learned from {record.summary.pool_size:,} rows, "
+        f"{len(record.models.offered):,} {kind} learned from {source}, "
         f"and measured on {len(record.held_out.rows):,} labeled rows."
     )
     return [" ".join(verdict_of(evaluator)), f"{counts} {record.bound or NO_BOUND}"]

@@ -18,7 +18,7 @@ from mol_core.tables.reading.sources import as_source
 
 MODELS = ("auto", "linear", "polynomial", "smooth", "trees")
 TEACHERS = ("auto", "linear")
-METHODS = ("pseudo-label", "supervised")
+METHODS = ("auto", "pseudo-label", "supervised")
 TABLES = ("table", "unlabeled", "test")
 SHEETS = ("sheet", "unlabeled_sheet", "test_sheet")
 
@@ -64,7 +64,7 @@ class Recipe:
     model: Any = "auto"
     degree: int | None = None
     teacher: Any = "auto"
-    method: str = "pseudo-label"
+    method: str = "auto"
     seed: int = 0
     jobs: int | None = None
     min_weight: float = 0.01

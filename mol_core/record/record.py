@@ -16,7 +16,7 @@ from mol_core.front.scalarizers import Scalarizer, Scales, undominated
 from mol_core.learning.features.encoding import Encoder
 from mol_core.learning.labeling import Labeling
 from mol_core.learning.measuring.band import band
-from mol_core.learning.measuring.baselines import CONSTANT
+from mol_core.learning.measuring.baselines import CONSTANT, TEACHER
 from mol_core.learning.measuring.held_out import HeldOutRows
 from mol_core.problem.holding_out.doubts import unit_doubts
 from mol_core.problem.holding_out.splits import FULL
@@ -149,7 +149,7 @@ class Record:
     @property
     def taught(self) -> bool:
         """Whether teachers pseudo-labeled the pool, or the labels were used alone."""
-        return self.summary.recipe.get("method") != "supervised"
+        return TEACHER in self.summary.baselines
 
     @cached_property
     def objectives(self) -> tuple[Objective, ...]:

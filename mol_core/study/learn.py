@@ -17,6 +17,7 @@ from mol_core.learning.workers import open_workers
 from mol_core.problem.preparing.prepare import prepare
 from mol_core.problem.recipe import Recipe
 from mol_core.problem.recipe_file import plain_data, read_recipe
+from mol_core.study.fallback import better_outcome
 from mol_core.study.raw_probe import take_probe
 from mol_core.study.screening import screen
 from mol_core.study.study import Study
@@ -66,8 +67,9 @@ def learn(
         Of "polynomial". By default the highest from 2 to 5 that stays within 400 terms.
     teacher : {"auto", "linear"} or estimator, default="auto"
         What pseudo-labels the pool.
-    method : {"pseudo-label", "supervised"}, default="pseudo-label"
-        The latter learns from the labeled rows alone.
+    method : {"auto", "pseudo-label", "supervised"}, default="auto"
+        "supervised" learns from the labeled rows alone. "auto" does so where pseudo-labels
+        measure clearly worse.
     class_shares : dict, optional
         The true share of each class, if labels were sampled by class; or
         ``{GROUP: {CLASS: SHARE}}``, if each group sampled its own.
@@ -168,7 +170,8 @@ def learn_recipe(
             del model
             clock.lap("sentence model")
         try:
-            outcome = Execution(setup, prepared.pool.partitions, workers, clock, report).run()
+            execution = Execution(setup, prepared.pool.partitions, workers, clock, report)
+            outcome, notes = better_outcome(execution)
         except MemoryError:
             raise InputError(
                 f"Memory ran out; lower {Option('jobs')} or {Option('max_models')}, or use fewer "
@@ -176,7 +179,9 @@ def learn_recipe(
             ) from None
         clock.lap("bands")
         report("Checking the result", 0.96)
-        warnings = warnings_of(setup, outcome, signs(), [*prepared.notices, *probe.warnings])
+        warnings = warnings_of(
+            setup, outcome, [*notes, *signs()], [*prepared.notices, *probe.warnings]
+        )
         clock.lap("checks")
         study = Study(stored(setup, outcome, probe, warnings, clock.seconds, revision))
         report("Done", 1.0)

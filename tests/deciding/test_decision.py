@@ -164,7 +164,7 @@ def test_a_refusal_names_the_group_to_label_and_that_many_settle_it():
 
 def test_a_group_without_cases_is_named_and_left_out_of_what_is_within_reach():
     table = clinic(400, 600)
-    table.loc[500:, "sex"] = "unseen"
+    table.loc[592:, "sex"] = "unseen"
     study = quick(table, target="sick", per="site", ignore="sex", max_models=8)
     text = refusal(study, rules="recall>=0.7 by sex")
     assert "No labeled case measures recall in 'unseen'" in text

@@ -191,3 +191,6 @@ def test_the_commands_name_the_class(told, open_study, tmp_path, capsys):
     open_study.save(tmp_path / "open")
     assert main(["scores", str(tmp_path / "open"), "--rule", "recall>=0.9"]) == 2
     assert "--positive fraud or 'of fraud'" in capsys.readouterr().err
+    cut = ["--cutoff", "0.07", "--positive", "fraud", "--out", str(tmp_path / "m.joblib")]
+    assert main(["export", str(tmp_path / "open"), *cut]) == 0
+    assert "-at-0.93" in capsys.readouterr().err

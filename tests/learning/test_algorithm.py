@@ -150,10 +150,10 @@ def test_class_shares_undo_sampling_by_class():
         .at_cutoff(0.5)
         .pipeline.predict_proba(table)[:, 0]
         .mean()
-        for shares in (None, {"sick": 0.05})
+        for shares in ({"sick": 0.5}, {"sick": 0.05}, None)
     ]
     assert flagged[0] > 0.2
-    assert flagged[1] == pytest.approx(0.05, abs=0.012)
+    assert flagged[1:] == pytest.approx([0.05, 0.05], abs=0.012)
 
 
 def test_unlabeled_rows_may_come_in_a_second_table():

@@ -20,7 +20,7 @@ max_models = 8
 CHANGED = 'seed = 7\nmethod = "supervised"\nuse_group = true\nignore = "x2"\nkeep_together = "x1"\n'
 DEFAULTS = {
     "seed": 0,
-    "method": "pseudo-label",
+    "method": "auto",
     "use_group": False,
     "ignore": (),
     "keep_together": None,

@@ -8,6 +8,7 @@ import pytest
 from sklearn.dummy import DummyRegressor
 
 from mol_core import Study
+from mol_core.study.study import record_of
 from tests.simulations import groups, quick
 
 KEYS = {"target": "y", "per": "group", "max_models": 6}
@@ -29,16 +30,21 @@ def test_the_verdict_quotes_the_exported_model_and_its_rivals(tmp_path):
     assert low < ours < high
     assert ours == pytest.approx(rmse(study.pick().pipeline.predict(test)), rel=0.01)
     assert alone == pytest.approx(rmse(rival.pipeline.predict(test)), rel=0.01)
-    means = table.groupby("group")["y"].mean()
+    # These labels happen to thin out along `x0`, so they are weighted.
+    weight = record_of(study).problem.weighting.weights(0)[: len(table)] * table["y"].notna()
+    means = (weight * table["y"]).groupby(table["group"]).sum() / weight.groupby(
+        table["group"]
+    ).sum()
     assert constant == pytest.approx(rmse(test["group"].map(means)), rel=0.01)
     assert re.search(r"^The unlabeled rows .* \(95% interval", study.verdict.splitlines()[1])
 
 
-def test_a_study_that_is_behind_the_labels_alone_says_so_first():
+def test_a_study_that_is_held_behind_the_labels_alone_says_so_first():
     table = groups(2, 25, 100)
     table["y"] += 5 * table["x0"]
-    study = quick(table, **KEYS | {"teacher": DummyRegressor()})
+    study = quick(table, method="pseudo-label", **KEYS | {"teacher": DummyRegressor()})
     assert "behind training on the labels alone" in study.warnings[0]
+    assert "Drop method='pseudo-label'" in study.warnings[0]
     assert "did harm" in study.verdict
 
 

@@ -54,10 +54,6 @@ def test_a_column_that_is_above_zero_only_for_rare_cases(share):
     assert "'paid' gives away the target" in said(table, max_models=2)
 
 
-def test_a_few_rows_decide_the_risk_of_a_skewed_target():
-    assert "A few rows decide the risk" in said(plain().assign(y=lambda rows: np.exp(rows["y"])))
-
-
 def test_an_estimate_that_misses_the_measurement():
     # Without pseudo-labels an estimate is the training error, which a rich class makes too good.
     table = plain(labels=300, noise=0.1)

@@ -13,6 +13,7 @@ from mol_core.errors import GRAVE, HEADINGS, Message, as_flag, spelled
 from mol_core.measures.per_objective import populations
 from mol_core.measures.policies import threshold_of
 from mol_core.problem.holding_out.cases import FEWEST_CASES
+from mol_core.problem.service import percent
 from mol_core.problem.sought import sought_class
 
 DETAILS, SCORES = "DETAILS.md", "scores.csv"
@@ -44,7 +45,9 @@ def _decision(chosen: Assessment) -> Iterator[str]:
         given = scalarizer_of(record, decision)
         weights = zip(record.names, given.weights, strict=True)
         asked += f"by the {code(given.rule)} of the {code(given.scale)} risks, weighted "
-        asked += ", ".join(f"{weight:.0%} on {code(name)}" for name, weight in weights if weight)
+        asked += ", ".join(
+            f"{percent(weight)} on {code(name)}" for name, weight in weights if weight
+        )
     else:
         presets = [name for name, model in record.presets.items() if model == chosen.id]
         by = "by a function of the risks" if callable(decision.scalarizer) else "by its id"
@@ -75,8 +78,8 @@ def _behavior(chosen: Assessment) -> Iterator[str]:
         else:
             yield f"It predicts {second} from a {score} of {threshold:g}."
     if record.levels:
-        levels = 100 * record.levels.of(record.models.weights[model])
-        aims = {g.label: f"{levels[g.objectives[0]]:.3g}%" for g in populations(record.problem)}
+        levels = record.levels.of(record.models.weights[model])
+        aims = {g.label: percent(levels[g.objectives[0]]) for g in populations(record.problem)}
         aim = ", ".join(f"{share} of {code(title)}" for title, share in aims.items())
         if len(shares := set(aims.values())) == 1:
             aim = f"{shares.pop()} of the rows"

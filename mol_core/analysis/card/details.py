@@ -67,7 +67,7 @@ def _objectives(chosen: Assessment) -> list[str]:
     return [
         table(["Objective", "Target", "Rows", "Slider", "Weight", "Labeled rows", "Pool"], rows),
         "The sliders are those of the dashboard. The model minimizes the sum of the estimated "
-        f"risks with the weights beside them. It was learned from {summary.pool_size:,} rows, "
+        f"risks with the weights beside them. Its study has {summary.pool_size:,} rows, "
         f"labeled or not. The hash of the data is {code(record.data_hash)}.",
     ]
 
@@ -151,7 +151,7 @@ def _rebuild(chosen: Assessment) -> Iterator[str]:
         )
     if teachers and summary.teacher_only:
         yield f"They also saw {codes(summary.teacher_only)}, and the model does not."
-    if revision := summary.sentence_revision:
+    if teachers and (revision := summary.sentence_revision):
         name = rebuilding.sentence_model(record)["sentence_model"].partition("@")[0]
         yield f"They read text through {code(name)}, at revision {code(revision)}."
 

@@ -53,7 +53,7 @@ def _model(fields: Fields, preview: Preview) -> None:
         placeholder=TEACHERS["auto"],
         help="Helper models that guess the unknown answers. They are not shipped.",
     )
-    right.one("method", METHODS, placeholder=METHODS["pseudo-label"])
+    right.one("method", METHODS, placeholder=METHODS["auto"])
     fields.many(
         "teacher_only",
         list(preview.profiles),

@@ -219,7 +219,7 @@ def test_a_scored_table_with_respelled_categories_gets_a_warning(
     visit(page, start_server(tmp_path / "served"), "two")
     open_tab(page, "Try them")
     expect(page.get_by_role("textbox", name=" at ")).to_have_value("14:35")
-    upload(page, table.replace({"smoker": {"yes": "Yes"}}).to_csv(index=False))
+    upload(page, table.replace({"smoker": {"yes": "Y"}}).to_csv(index=False))
     expect(page.get_by_text("does not know the 'smoker' of 150 of 300 rows")).to_be_visible()
 
 

@@ -93,7 +93,8 @@ export function curveView(store) {
   store.on("choice", move);
   const sentences = [
     "Mean predictions.",
-    curves.teachers.length > 0 && "In color: each objective’s teacher, which serves it alone.",
+    curves.teachers.length > 0 &&
+      `In color: each objective’s ${curves.taught ? "teacher, which serves it alone" : "labels"}.`,
     cloud && "Dots are labeled rows, each colored by its own held-out prediction.",
   ];
   const controls = features.length > 1 && div("ps-controls", field("Along", picker));
