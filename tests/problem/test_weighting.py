@@ -5,10 +5,12 @@ import pandas as pd
 import pytest
 
 from mol_core import InputError, Objective, Study
+from mol_core.measures.policies import Candidates
+from mol_core.measures.quantity import Quantity
 from mol_core.problem.preparing.prepare import prepare
 from mol_core.problem.recipe import Recipe
 from mol_core.record.record import Record
-from mol_core.study.study import record_of
+from mol_core.study.study import evaluator_of, record_of
 from tests.simulations import quick, reviews
 
 KEYS = {"target": "sick", "per": "site", "per_class": True}
@@ -95,6 +97,25 @@ def test_precision_of_labels_by_class_is_that_of_fresh_rows(tmp_path):
     told = quick(by_class(), max_models=20, class_shares={"yes": 0.25}, **KEYS)
     spans = [np.ptp(measured(each.at_cutoff(0.3), "precision")[1:]) for each in (told, study)]
     assert spans[0] < spans[1]
+
+
+def test_the_band_allows_for_estimated_shares_as_a_measures_interval_does():
+    def widths(**keys):
+        study = quick(by_class(), target="sick", per="site", max_models=6, **keys)
+        choice, evaluator = study.pick(), evaluator_of(study)
+        model = evaluator.record.models.index[choice.id]
+        risk = evaluator.table(
+            Quantity("risk", by="objective"), Candidates.product(np.array([model]))
+        )
+        errors = evaluator.record.by_model("measured", "errors", [model])[0]
+        assert errors == pytest.approx(
+            (np.sqrt(risk.measured.variance) / risk.measured.value)[:, 0]
+        )
+        return np.log(choice.high / choice.low)
+
+    factors = widths() / widths(class_shares={"north/yes": 0.25, "south/yes": 0.25})
+    # The north has a weak sign, which says little about its shares.
+    assert 1.3 < factors["north"] < 4
 
 
 def test_given_shares_override_the_estimate_and_keep_the_mix_of_groups():

@@ -277,11 +277,12 @@ def test_a_new_study_has_the_keys_of_format_2(tmp_path):
     def keys(folder):
         (data,) = folder.glob("data-*")
         arrays = {npz.name: set(np.load(npz)) for npz in data.glob("*.npz") if "-m" not in npz.name}
-        # Optional, and `migrations.get_weighting` has what stands in for it.
+        # These weights and `any_case` are optional: `migrations` has what stands in for them.
         if weights := arrays.pop("rows-weights.npz", None):
             assert weights == {"cell", "weight", "shifts"}
         summary = json.loads((data / "study.json").read_text())
         nested = {key: set().union(*summary[key]) for key in ("columns", "encoder", "objectives")}
+        nested["columns"].discard("any_case")
         return arrays, set(summary), set(summary["bound"]), nested
 
     learn(FORMAT_2 / "recipe.toml", progress=False).save(tmp_path / "new")

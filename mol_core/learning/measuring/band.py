@@ -96,8 +96,10 @@ class LossSums:
 
     def _understated(self, k: int, models: np.ndarray, light: bool) -> float:
         """By how much the rows that the sample lacks would multiply these models' errors."""
-        weights, errors = self.weights[k], self.errors[models, k]
-        spreads = [_spread(own, light) for own in self.losses[k][:, models].T / weights]
+        # Blocks of no weight hold the error of estimated weights, and no rows.
+        of_rows = self.weights[k] > 1e-12 * self.weights[k].sum()
+        weights, errors = self.weights[k][of_rows], self.errors[models, k]
+        spreads = [_spread(own, light) for own in self.losses[k][of_rows][:, models].T / weights]
         implied = np.multiply(spreads, np.linalg.norm(weights) / weights.sum())
         # The largest of so many rough estimates would widen the band for light tails too.
         return float(np.quantile(implied / np.where(errors > 1e-9, errors, np.inf), 0.75))

@@ -92,11 +92,13 @@ class HeldOutRows:
 def _with_shifts(
     blocks: sparse.csc_array, shifts: np.ndarray | None, weights: np.ndarray
 ) -> sparse.csc_array:
-    """Estimated weights add blocks that cancel in every total, and vary as much as they do."""
-    if shifts is None or not (moves := shifts * weights).any():
+    """Estimated weights add blocks of no weight, which cancel in a risk and vary as it would."""
+    if shifts is None:
         return blocks
-    moves = moves[moves.any(axis=1)] / np.sqrt(2 * PAIRS_PER_SHIFT)
-    pairs = sparse.csc_array(np.vstack([moves, -moves]))
+    moves = (shifts - (shifts @ weights / weights.sum())[:, None]) * weights
+    if not (moves := moves[np.abs(moves).max(axis=1) > 1e-9 * weights.max()]).size:
+        return blocks
+    pairs = sparse.csc_array(np.vstack([moves, -moves]) / np.sqrt(2 * PAIRS_PER_SHIFT))
     return sparse.vstack([blocks, *[pairs] * PAIRS_PER_SHIFT], format="csc")
 
 
