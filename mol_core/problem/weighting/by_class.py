@@ -22,6 +22,9 @@ MOST_COLUMNS = 160
 PENALTY = 30.0
 # An estimated share is at least this part of the labels' share.
 LEAST = 0.005
+# A share that came out too high also has its error understated, and that is just when a precision
+# passes falsely. So errors count this many times.
+CAUTION = 1.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +95,10 @@ def by_class(comparison: Comparison, label: np.ndarray, scores: np.ndarray) -> B
         directions, errors = directions[:, variances > 1e-12], np.sqrt(variances[variances > 1e-12])
         by_unit = pd.DataFrame(influence).groupby(comparison.unit[own]).transform("sum").to_numpy()
         found.append(np.zeros((2, len(errors), len(label))))
-        found[-1][..., own] = (per_share @ directions * errors).T, (by_unit @ directions / errors).T
+        found[-1][..., own] = (
+            (CAUTION * per_share @ directions * errors).T,
+            (by_unit @ directions / errors).T,
+        )
     return ByClass(odds, *np.concatenate(found, axis=1))
 
 
