@@ -95,10 +95,8 @@ def by_class(comparison: Comparison, label: np.ndarray, scores: np.ndarray) -> B
         directions, errors = directions[:, variances > 1e-12], np.sqrt(variances[variances > 1e-12])
         by_unit = pd.DataFrame(influence).groupby(comparison.unit[own]).transform("sum").to_numpy()
         found.append(np.zeros((2, len(errors), len(label))))
-        found[-1][..., own] = (
-            (CAUTION * per_share @ directions * errors).T,
-            (by_unit @ directions / errors).T,
-        )
+        found[-1][0][:, own] = CAUTION * (per_share @ directions * errors).T
+        found[-1][1][:, own] = (by_unit @ directions / errors).T
     return ByClass(odds, *np.concatenate(found, axis=1))
 
 
