@@ -27,6 +27,8 @@ DRAWN_BY = {
 }
 # An error's bound lies this far from the error at the group's own corner to that at the other's.
 SHARE_OF_THE_RANGE = 0.6
+# That is often barely within reach. An easier bound is this many times the error at its own corner.
+WITH_ROOM = 1.4
 SIMULATED_ROWS = 40_000
 
 
@@ -173,10 +175,9 @@ def of_errors(folder, learn):
                     value_of(Rule(measure, at_most=0, rows=rows), each, fresh)[0]
                     for each in corners
                 )
-                bound = float(f"{own + SHARE_OF_THE_RANGE * (other - own):.4g}")
-                picks.append(
-                    {"weights": {"other": 1}, "rules": Rule(measure, at_most=bound, rows=rows)}
-                )
+                for bound in (own + SHARE_OF_THE_RANGE * (other - own), WITH_ROOM * own):
+                    rule = Rule(measure, at_most=float(f"{bound:.4g}"), rows=rows)
+                    picks.append({"weights": {"other": 1}, "rules": rule})
             yield Setting(f"errors, {labels} labels", name, draw, BY_GROUP, picks)
 
 

@@ -41,14 +41,18 @@ BROKEN, UNMEASURED = "broken", "cannot be measured"
 STEP = 0.25
 FARTHEST = 1000.0
 LEADERS = 15
+# The pick is among the leaders that passed. If only half had to, it would often be a lucky one.
+QUORUM = 0.75
 # Alpha is the chance of a false pass. This share of it is spent on testing all candidates at once.
 # With many labels, that vouches where poor estimates would stop the order too early.
 UNORDERED = 0.01
 # The pool also fitted the models and picks among them, so its tests get this share of alpha.
 POOL_SHARE = 0.5
 # A sample that lacks the rare large errors understates both their mean and their spread. So a test
-# of a mean loss gets this share of alpha.
-SKEWED_SHARE = 0.25
+# of a mean loss gets this share of alpha, and less if the errors are squared.
+SKEWED_SHARE, SQUARED_SHARE = 0.25, 0.1
+# The exact test is exact for independent rows of equal weight. Others get this share of alpha.
+UNEVEN_SHARE = 0.5
 
 
 class LearnThenTest:
@@ -113,8 +117,11 @@ class LearnThenTest:
         if self.confidence is None:
             return None
         alpha, measure = 1 - self.confidence, self.table(rule).measure
+        if measure.skewed:
+            return 1 - alpha * (SQUARED_SHARE if measure.root else SKEWED_SHARE) / self._branches
         if not measure.label_free:
-            return 1 - alpha * (SKEWED_SHARE if measure.skewed else 1 - UNORDERED) / self._branches
+            plain = all(subject.cases.plain for subject in self.table(rule).subjects)
+            return 1 - alpha * (1 - UNORDERED if plain else UNEVEN_SHARE) / self._branches
         tests = np.dot([len(self.table(each).groups) for each in self.rules], self._label_free)
         return 1 - alpha * POOL_SHARE / max(tests, 2)
 
@@ -186,7 +193,7 @@ class LearnThenTest:
         step = np.ceil(margin.max() - margin)
         order, last = np.lexsort((self._merit()[among], step)), np.inf
         for members in np.split(order, np.flatnonzero(np.diff(step[order])) + 1):
-            if np.take(passed, members[:LEADERS]).mean() < 0.5:
+            if np.take(passed, members[:LEADERS]).mean() < QUORUM:
                 break
             last = margin.max() - step[members[0]]
         return float(last)

@@ -22,6 +22,8 @@ from scipy import sparse, special
 
 # Each end of a 95% interval holds with this chance.
 END_OF_95 = 0.975
+# Weights and units that raise a variance by less than this factor are as good as none.
+PLAIN_EFFECT = 1.1
 # Shifts are numbered from here, beyond any unit.
 FIRST_SHIFT = 2**40
 # An interval of a loss whose ends are this many times apart is not shown. These words are.
@@ -85,6 +87,13 @@ class Cases:
         """The effective number of rows, over that of units."""
         squares = float(self.weight @ self.weight)
         return float(np.square(self.by_unit.sum(axis=1)).sum()) / squares if squares else 1.0
+
+    @cached_property
+    def plain(self) -> bool:
+        """Whether these are all but independent rows of equal, known weight."""
+        units = self.by_unit.sum(axis=1)
+        worth_less = len(self.weight) * (units @ units) > PLAIN_EFFECT * units.sum() ** 2
+        return not (worth_less or self.by_shift.any())
 
     def among(self, kept: np.ndarray) -> "Cases":
         shifts = None if self.shifts is None else self.shifts[:, kept]

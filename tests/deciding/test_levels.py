@@ -14,7 +14,7 @@ from mol_core.deciding.slack import ends_of, slack
 from mol_core.measures.definitions import MEASURES, Ratio
 from mol_core.measures.intervals import Cases, Moments
 from mol_core.study.study import evaluator_of
-from tests.simulations import groups, quick
+from tests.simulations import clinic, groups, quick
 
 ERROR_RATE, MAE = MEASURES["error_rate"], MEASURES["mae"]
 
@@ -53,6 +53,15 @@ def test_two_branches_share_the_chance_of_a_false_pass(tested):
     for text, branches in {"recall_gap<=0.1 by site": 2, "accuracy>=0.7": 1}.items():
         assert len(test(text).last_passing_step) == branches
         assert branches * (1 - test(text).level(one_sided(text)[0])) == pytest.approx(0.099)
+
+
+def test_rows_of_uneven_weight_get_half_the_chance_of_a_false_pass():
+    table = clinic(900, 900)
+    table["sick"] = table.sick.where((table.site == "south") | (table.index < 150))
+    evaluator = evaluator_of(quick(table, target="sick", per="site", ignore="sex", max_models=4))
+    for text, level in {"accuracy>=0.6": 0.95, "accuracy>=0.6 by site": 0.901}.items():
+        rules = one_sided(text)
+        assert LearnThenTest(evaluator, rules, 0.9).level(rules[0]) == pytest.approx(level)
 
 
 def test_uneven_weights_keep_the_level_of_a_share():
