@@ -41,8 +41,6 @@ BROKEN, UNMEASURED = "broken", "cannot be measured"
 STEP = 0.25
 FARTHEST = 1000.0
 LEADERS = 15
-# The pick is among the leaders that passed. If only half had to, it would often be a lucky one.
-QUORUM = 0.75
 # Alpha is the chance of a false pass. This share of it is spent on testing all candidates at once.
 # With many labels, that vouches where poor estimates would stop the order too early.
 UNORDERED = 0.01
@@ -120,7 +118,7 @@ class LearnThenTest:
         if measure.skewed:
             return 1 - alpha * (SQUARED_SHARE if measure.root else SKEWED_SHARE) / self._branches
         if not measure.label_free:
-            plain = all(subject.cases.plain for subject in self.table(rule).subjects)
+            plain = self.table(rule).plain
             return 1 - alpha * (1 - UNORDERED if plain else UNEVEN_SHARE) / self._branches
         tests = np.dot([len(self.table(each).groups) for each in self.rules], self._label_free)
         return 1 - alpha * POOL_SHARE / max(tests, 2)
@@ -193,7 +191,7 @@ class LearnThenTest:
         step = np.ceil(margin.max() - margin)
         order, last = np.lexsort((self._merit()[among], step)), np.inf
         for members in np.split(order, np.flatnonzero(np.diff(step[order])) + 1):
-            if np.take(passed, members[:LEADERS]).mean() < QUORUM:
+            if np.take(passed, members[:LEADERS]).mean() < 0.5:
                 break
             last = margin.max() - step[members[0]]
         return float(last)

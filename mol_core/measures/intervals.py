@@ -90,10 +90,9 @@ class Cases:
 
     @cached_property
     def plain(self) -> bool:
-        """Whether these are all but independent rows of equal, known weight."""
+        """Whether these are all but independent rows of equal weight."""
         units = self.by_unit.sum(axis=1)
-        worth_less = len(self.weight) * (units @ units) > PLAIN_EFFECT * units.sum() ** 2
-        return not (worth_less or self.by_shift.any())
+        return bool(len(self.weight) * (units @ units) <= PLAIN_EFFECT * units.sum() ** 2)
 
     def among(self, kept: np.ndarray) -> "Cases":
         shifts = None if self.shifts is None else self.shifts[:, kept]

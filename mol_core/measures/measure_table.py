@@ -59,6 +59,15 @@ class MeasureTable:
         """(G,) where it is undefined, since the rows lack a class that it depends on."""
         return np.array([self.rows.lacks(group, self.measure) for group in self.groups])
 
+    @cached_property
+    def plain(self) -> bool:
+        """Whether each group's value rests on independent rows of equal weight."""
+        measure = self.measure
+        return all(
+            own.cases.among(measure.needs(own.label == own.positive_class)).plain
+            for own in self.subjects
+        )
+
     def _defined(self, moments: np.ndarray) -> Moments:
         moments[:, self.lacking] = np.nan
         return Moments(*moments)
