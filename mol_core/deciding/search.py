@@ -28,7 +28,9 @@ def decide(evaluator: Evaluator, decision: Decision, *, exact: bool = False) -> 
     if not all(lock.is_limit for lock in decision.locks):
         raise InputError("Only the Explore page picks by such a lock; give a rule in its place.")
     scalarizer = picking.scalarizer_of(evaluator.record, decision)
-    picking.solve_beyond_corners(evaluator.solver, decision)
+    # Among classes, rules move the cutoff anyway, so the pick stays the one that the page makes.
+    if exact or not (decision.rules and evaluator.record.summary.classes):
+        picking.solve_beyond_corners(evaluator.solver, decision)
     if not (decision.best or decision.weights or callable(decision.scalarizer)):
         decision = replace(decision, weights=tuple(np.sign(scalarizer.weights).tolist()))
     if not (decision.rules or decision.best):

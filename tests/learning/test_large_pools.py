@@ -15,7 +15,8 @@ from mol_core.study.study import record_of
 from mol_core.tables import limits
 from tests.simulations import groups, quick, risks
 
-PER_GROUP = {"target": "y", "per": "group", "max_models": 12}
+# These are about the pool, which a study that fell back on the labels alone would not use.
+PER_GROUP = {"target": "y", "per": "group", "max_models": 12, "method": "pseudo-label"}
 
 
 def in_files(folder, rows, parts, **keywords):
