@@ -118,6 +118,13 @@ def test_the_band_allows_for_estimated_shares_as_a_measures_interval_does():
     assert 1.3 < factors["north"] < 4
 
 
+def test_a_tie_alone_widens_the_intervals_and_leaves_the_teachers_be():
+    table = people(8000).groupby("sick").head(1000)
+    found = prepared(only(table, table.groupby("sick").cumcount() < 100))
+    assert found.problem.class_shares is None and len(found.problem.weighting.shifts)
+    assert any("equally many labels" in notice for notice in found.notices)
+
+
 def test_given_shares_override_the_estimate_and_keep_the_mix_of_groups():
     table = by_class()
     table = only(table, (table.site == "south") | (table.index % 2 == 0))

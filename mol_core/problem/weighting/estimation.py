@@ -33,7 +33,8 @@ def weighted(problem: Problem) -> tuple[Problem, list[Finding]]:
         doubts=tuple(dict.fromkeys(doubt for each in found for doubt in each.doubts)),
     )
     problem = replace(problem, weighting=weighting)
-    if weighting.by_class:
+    # Teachers would follow the noise of an estimate that nothing called for.
+    if any(each.by_class and each.evident for each in found):
         problem = replace(problem, class_shares=_shares_by_task(problem))
     return problem, found
 
@@ -58,7 +59,9 @@ def _of_target(problem: Problem, target: str) -> Finding:
         return replace(found, weight=np.where(test, 1.0, found.weight))
     tested = _of_labels(problem, target, labeled & test)
     weight = np.where(test, tested.weight, found.weight)
-    return replace(tested, weight=weight, uneven=True, by_class=found.by_class)
+    return replace(
+        tested, weight=weight, uneven=True, by_class=found.by_class, evident=found.evident
+    )
 
 
 def strata_of(problem: Problem, target: str) -> np.ndarray:

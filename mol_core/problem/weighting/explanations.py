@@ -39,12 +39,14 @@ class Finding:
     """Of one target: (n,) `weight`, and (R, n) `shifts` as shares of it.
 
     uneven: the labels are no random draw from the pool. by_class: the weights depend on the class.
+    evident: the rows show that, and not only a tie among the labels, which may be luck.
     """
 
     weight: np.ndarray
     shifts: np.ndarray
     uneven: bool = False
     by_class: bool = False
+    evident: bool = False
     notes: list[Message] = field(default_factory=list)
     doubts: list[Message] = field(default_factory=list)
 
@@ -82,9 +84,10 @@ class Explanations:
         left = comparison.chance_of(self.scores, columns.odds, columns.sets)
         tied = self._tied()
         # For a number there are no shares to estimate, and a suspicion would end in a doubt.
-        if not (columns.names or tied) and left >= (SUSPECT if self.problem.classes else REFUTED):
+        evident = bool(columns.names) or left < (SUSPECT if self.problem.classes else REFUTED)
+        if not (evident or tied):
             return found
-        found = replace(found, uneven=True)
+        found = replace(found, uneven=True, evident=evident)
         classes = by_class(comparison, self.label, self.scores)
         cut = comparison.sharpest(classes.odds, comparison.regions)
         class_fits = (chance := cut.chance if cut else 1.0) >= REFUTED
@@ -148,6 +151,13 @@ class Explanations:
         label = self.label[self.comparison.labeled]
         drawn, true = label.mean(axis=0), np.average(label, axis=0, weights=found.weight[rows])
         at = int(np.argmax(drawn - true))
+        if not found.evident:
+            note = Message(
+                "The classes have equally many labels, as if drawn by class. So measured numbers "
+                f"use the pool's estimated shares, and their error; {Option('class_shares')} "
+                "replaces those."
+            )
+            return replace(found, notes=[note])
         note = caution(
             f"The labels look drawn by class: {str(self.problem.classes[at])!r} is {drawn[at]:.0%} "
             f"of them, and an estimated {true[at]:.0%} of the pool. Every measured number uses "
