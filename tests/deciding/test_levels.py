@@ -8,11 +8,14 @@ import pytest
 from scipy import stats
 
 from mol_core import InputError
+from mol_core.analysis.explore.outlook import Outlook
+from mol_core.deciding.disclosure import EVERYTHING
 from mol_core.deciding.learn_then_test import SKEWED_SHARE, LearnThenTest
 from mol_core.deciding.rules import one_sided
 from mol_core.deciding.slack import ends_of, slack
 from mol_core.measures.definitions import MEASURES, Ratio
 from mol_core.measures.intervals import Cases, Moments
+from mol_core.measures.quantity import Quantity
 from mol_core.study.study import evaluator_of
 from tests.simulations import clinic, groups, quick
 
@@ -135,6 +138,15 @@ def test_a_pick_that_a_constant_matches_is_refused_with_what_is_within_reach(bes
     assert study.pick(rules=eased, best=best).rules.state[0] == "holds with confidence"
     # Only flagging every row keeps this one, and that is easy to beat.
     assert study.pick(rules="recall>=0.8 by site", best=best)
+
+
+def test_the_page_refuses_what_a_constant_matches_as_python_does():
+    study = quick(rare_and_unlike(), target="y", per="site", per_class=True, max_models=30)
+    (rule,) = one_sided("recall_gap<=0.08 by site")
+    test = LearnThenTest(evaluator_of(study), [rule], 0.9)
+    outlook = Outlook(test, [rule.quantity, Quantity("accuracy")], EVERYTHING)
+    assert test.keeping.any() and "one fixed answer" in outlook.refusal.message
+    assert len(outlook.choices[0])
 
 
 def test_a_number_that_the_features_say_nothing_about_is_refused():
