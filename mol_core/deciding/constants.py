@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mol_core.deciding.rules import OneSided
-from mol_core.deciding.slack import ends_of, slack
+from mol_core.deciding.slack import room_of
 from mol_core.measures.definitions import RISK
 from mol_core.measures.evaluator import Evaluator
 from mol_core.measures.groups import objective_column
@@ -32,9 +32,8 @@ def beats_constants(
     problem, keeps = evaluator.problem, np.array(True)
     for table, rule, level in tests:
         # What one class for all does to a rule is known without labels.
-        level, between = None if problem.classes else level, bool(rule.quantity.between)
-        ends = ends_of(table.measure, table.constants, level, between=between)
-        keeps = keeps & (slack(rule, ends)[0] >= 0)
+        level = None if problem.classes else level
+        keeps = keeps & (room_of(rule, table.measure, table.constants, level) >= 0)
     if not keeps.any():
         return np.ones(len(candidates), dtype=bool)
     if best is None and not problem.classes:

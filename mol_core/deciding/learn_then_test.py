@@ -131,10 +131,8 @@ class LearnThenTest:
         *,
         estimated: bool = False,
     ) -> tuple[np.ndarray, np.ndarray]:
-        kept, key = (
-            self._ends if candidates is self.everything else {},
-            (rule.quantity, level, estimated),
-        )
+        kept = self._ends if candidates is self.everything else {}
+        key = rule.quantity, level, estimated
         if key not in kept:
             table, between = self.table(rule, candidates), bool(rule.quantity.between)
             moments = table.estimated if estimated else table.measured

@@ -11,7 +11,7 @@ from scipy import special
 from mol_core.deciding.disclosure import EVERYTHING, Disclosure
 from mol_core.deciding.learn_then_test import LearnThenTest
 from mol_core.deciding.rules import OneSided
-from mol_core.deciding.slack import ends_of, slack
+from mol_core.deciding.slack import room_of
 from mol_core.errors import Message, Option
 from mol_core.measures.intervals import Moments
 from mol_core.measures.measure_table import MeasureTable
@@ -148,7 +148,9 @@ def _more_labels(test: LearnThenTest, measured: np.ndarray, disclosure: Disclosu
     for rule in test.rules:
         table = test.table(rule)
         moments = table.measured.at(slice(None), measured)
-        room, cautious = (_room(table, rule, moments, level) for level in (None, test.level(rule)))
+        room, cautious = (
+            room_of(rule, table.measure, moments, level) for level in (None, test.level(rule))
+        )
         # Labels are needed in proportion to the square of an interval's reach over its room.
         doubt += np.square(np.clip(1 - cautious / np.maximum(room, 1e-12), 1, 1e6))
     best = test.everything.take(np.flatnonzero(measured)[[doubt.argmin()]])
@@ -170,12 +172,6 @@ def _more_labels(test: LearnThenTest, measured: np.ndarray, disclosure: Disclosu
     return "The teachers expect otherwise; about twice the labels would settle it."
 
 
-def _room(table: MeasureTable, rule: OneSided, moments: Moments, level: float | None) -> np.ndarray:
-    return slack(rule, ends_of(table.measure, moments, level, between=bool(rule.quantity.between)))[
-        0
-    ]
-
-
 def _growth(table: MeasureTable, rule: OneSided, level: float) -> np.ndarray:
     """(G,) the factor by which each group's rows would have to grow."""
     value, variance, units, freedom = table.measured
@@ -190,6 +186,6 @@ def _growth(table: MeasureTable, rule: OneSided, level: float) -> np.ndarray:
         (freedom + 1) * grown / units - 1,
     )
     together = (moments if rule.quantity.between else moments.at([at]) for at in range(len(grown)))
-    passes = np.array([_room(table, rule, each, level) >= 0 for each in together])
+    passes = np.array([room_of(rule, table.measure, each, level) >= 0 for each in together])
     first = grown[np.arange(len(grown)), passes.argmax(axis=1)]
     return np.where(passes.any(axis=1), first / units[:, 0], np.inf)

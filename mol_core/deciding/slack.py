@@ -86,3 +86,9 @@ def slack(rule: OneSided, ends: Ends) -> tuple[np.ndarray, np.ndarray]:
         if between == "ratio":
             least[:, ~high.value.any(axis=0)] = np.nan
     return least[0], least[1]
+
+
+def room_of(rule: OneSided, measure: Measure, moments: Moments, level: float | None) -> np.ndarray:
+    """(N,) the `slack` of moments that are put to one bound only, so that no ends are kept."""
+    ends = ends_of(measure, moments, level, between=bool(rule.quantity.between))
+    return slack(rule, ends)[0]
