@@ -1,6 +1,6 @@
-"""What a study measures on some months, against the risk of its model in the period after.
+"""What a study promises on four months, against what its model does in the month after.
 
-python -m benchmarks.next_period DATA_FOLDER [--windows N]
+python -m benchmarks.next_period DATA_FOLDER [--parts level order series trend] [--keep FOLDER]
 """
 
 import argparse
@@ -11,10 +11,77 @@ import joblib
 import numpy as np
 import pandas as pd
 
+from benchmarks import simulated_series
 from benchmarks.tables import IN_TIME
-from mol_core import learn
+from mol_core import InputError, Study, learn
 
+LEVEL = 0.9
+MONTH = 720
 LEARNED_SHARE = 0.8
+QUIET = {"jobs": 1, "progress": False}
+
+
+def costs(level):
+    return {"too low": level, "too high": 1 - level}
+
+
+def pinball(predicted, truth, level=LEVEL):
+    error = np.asarray(predicted) - np.asarray(truth)
+    return np.mean(error * ((error > 0) - level))
+
+
+def level(options, name, window):
+    """A service level with and without proof, Balanced's band, and levels that cross."""
+    case = IN_TIME[name]
+    table = case.whole(options.data)
+    step = (len(table) - 5 * MONTH) / options.windows
+    start = int(step * (window + np.random.default_rng(options.seed).random()))
+    past, later = table[start:][: 4 * MONTH], table[start:][4 * MONTH : 5 * MONTH]
+    kept, truth = options.keep and options.keep / f"{name}-{start}", later[case.target].to_numpy()
+    if kept and kept.exists():
+        study = Study.load(kept)
+    else:
+        study = learn(past, target=case.target, per_side=True, time="time", **QUIET)
+        if kept:
+            study.save(kept)
+    found = {"table": name}
+    for key, confidence in (("vouched", 0.9), ("unproven", None)):
+        try:
+            choice = study.pick(rules=f"coverage>={LEVEL}", best="excess", confidence=confidence)
+        except InputError:
+            continue
+        predicted = choice.pipeline.predict(later)
+        found[f"{key} coverage"] = np.mean(predicted >= truth)
+        found[f"{key} cost"] = pinball(predicted, truth)
+    error = (balanced := study.pick()).pipeline.predict(later) - truth
+    risks = np.array([error.clip(0).mean(), -error.clip(max=0).mean()])
+    found["band held"] = bool(((balanced.low <= risks) & (risks <= balanced.high)).all())
+    levels = np.arange(5, 100, 5) / 100
+    each = np.array([study.pick(costs(own)).pipeline.predict(later) for own in levels])
+    found["80% below 75%"] = np.mean(each[15] < each[14])
+    own = np.mean(list(map(pinball, each, [truth] * len(levels), levels)))
+    middle = each[len(levels) // 2]
+    # The first is no model of the class. The second is, and so could be shipped.
+    parallel = middle + (each - middle).mean(axis=1, keepdims=True)
+    for key, repaired in (("sorted", np.sort(each, axis=0)), ("parallel", parallel)):
+        cost = np.mean(list(map(pinball, repaired, [truth] * len(levels), levels)))
+        found[f"cost if {key}"] = cost / own
+    return found
+
+
+def on_levels(options, run):
+    names = [name for name in IN_TIME if not name.startswith("flights")]
+    found = pd.DataFrame(run(level, product([options], names, range(options.windows))))
+    found["offered"] = found["vouched coverage"].notna()
+    for key in ("vouched", "unproven"):
+        coverage = found[f"{key} coverage"]
+        found[f"{key} held"] = (coverage >= LEVEL).astype(float).where(coverage.notna())
+    found["cost ratio"] = found["vouched cost"] / found["unproven cost"]
+    both = pd.concat([found, found.assign(table="both")]).groupby("table")
+    summary = both.mean().drop(columns=["vouched cost", "unproven cost"])
+    summary["median ratio"] = both["cost ratio"].median()
+    summary["worst coverage"] = both["vouched coverage"].min()
+    return summary.T
 
 
 def ratios(folder, name, seed, forward):
@@ -22,28 +89,70 @@ def ratios(folder, name, seed, forward):
     case = IN_TIME[name]
     table = case.read(folder, seed)
     earlier = table[case.time] <= table[case.time].quantile(LEARNED_SHARE)
-    keywords = case.keywords | ({} if forward else {"time": None})
-    study = learn(table[earlier], **keywords, seed=seed, jobs=1, progress=False)
-    choice, later = study.pick(), table[~earlier]
+    keywords = case.keywords | ({} if forward else {"time": "none"})
+    choice, later = learn(table[earlier], **keywords, seed=seed, **QUIET).pick(), table[~earlier]
     errors = choice.pipeline.predict(later) - later[case.target]
     risks = (errors**2).groupby(later[case.per]).mean()[choice.measured.index]
-    return pd.DataFrame({"table": name, "forward": forward, "ratio": risks / choice.measured})
+    inside = risks.between(choice.low, choice.high)
+    ratio = risks / choice.measured
+    return pd.DataFrame({"table": name, "forward": forward, "ratio": ratio, "inside": inside})
+
+
+def on_order(options, run):
+    found = pd.concat(run(ratios, product([options.data], IN_TIME, range(8), (True, False))))
+    found["off"] = np.maximum(found["ratio"], 1 / found["ratio"])
+    return found.groupby(["table", "forward"]).agg({"off": ["median", "max"], "inside": "mean"})
+
+
+def series(folder, kind, seed):
+    """The median's error over that of each naive forecast. Nothing tells `learn` of the series."""
+    past, later, season = simulated_series.stores(kind, seed, folder)
+    choice = learn(past, target="sales", per_side=True, **QUIET).pick(costs(0.5))
+    own = past.groupby("store")["sales"]
+    repeat = past.set_index(["store", "date"])["sales"]
+    naive = {
+        "own median": later["store"].map(own.median()),
+        "last value": later["store"].map(own.last()),
+        "seasonal repeat": repeat[list(zip(later["store"], later["date"] - season, strict=True))],
+    }
+    error = pinball(choice.pipeline.predict(later), later["sales"], 0.5)
+    return {"kind": kind} | {k: error / pinball(v, later["sales"], 0.5) for k, v in naive.items()}
+
+
+def on_series(options, run):
+    runs = product([options.data], simulated_series.KINDS, range(options.seed, options.seed + 3))
+    return pd.DataFrame(run(series, runs)).groupby("kind", sort=False).agg(["mean", "max"])
+
+
+def trend(noise, seed):
+    past, later = simulated_series.trend(noise, seed)
+    choice = learn(past, target="sales", per_side=True, time="day", **QUIET).pick(costs(LEVEL))
+    return {"noise": noise, "coverage": np.mean(choice.pipeline.predict(later) >= later["sales"])}
+
+
+def on_trend(options, run):
+    found = run(trend, product((3, 8, 20), range(options.seed, options.seed + 8)))
+    return pd.DataFrame(found).groupby("noise").agg(["mean", "min"])
+
+
+PARTS = {"level": on_levels, "order": on_order, "series": on_series, "trend": on_trend}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--windows", type=int, default=8)
-    arguments = parser.parse_args()
-    runs = joblib.Parallel(-1)(
-        joblib.delayed(ratios)(arguments.data, *run)
-        for run in product(IN_TIME, range(arguments.windows), (True, False))
-    )
-    found = pd.concat(runs)
-    found["off"] = np.maximum(found["ratio"], 1 / found["ratio"])
-    summary = found.groupby(["table", "forward"]).agg({"ratio": "median", "off": ["median", "max"]})
-    print("Next period's risk over the measured, and the factor between them:")
-    print(summary.round(2).to_string())
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--windows", type=int, default=20, help="of each table")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--jobs", type=int, default=-1)
+    parser.add_argument("--keep", type=Path, help="a folder for the windows' studies, to use again")
+    options = parser.parse_args()
+
+    def run(function, arguments):
+        return joblib.Parallel(options.jobs)(joblib.delayed(function)(*own) for own in arguments)
+
+    for part in options.parts:
+        print(PARTS[part](options, run).round(3).to_string(), end="\n\n")
 
 
 if __name__ == "__main__":

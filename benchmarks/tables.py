@@ -25,9 +25,12 @@ class Case:
         keys = ("target", "per", "keep_together", "time", "use_group")
         return {key: getattr(self, key) for key in keys}
 
-    def read(self, folder: Path, seed: int = 0) -> pd.DataFrame:
+    def whole(self, folder: Path) -> pd.DataFrame:
         table = _dated(folder / self.file) if self.window else pd.read_csv(folder / self.file)
-        table = table.drop(columns=list(self.drop))
+        return table.drop(columns=list(self.drop))
+
+    def read(self, folder: Path, seed: int = 0) -> pd.DataFrame:
+        table = self.whole(folder)
         if self.window:
             start = np.random.default_rng(seed).integers(len(table) - self.window)
             table = table.iloc[start : start + self.window]

@@ -166,7 +166,7 @@ def _fitting(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("measuring").add_argument
     add("--keep-together", metavar="COLUMN", help="one fold per value, as for a patient; or none")
-    add("--time", metavar="COLUMN", help="measure on later rows, learning only from earlier ones")
+    add("--time", metavar="COLUMN", help="measure forward by this; default: the dates; or none")
     add("--test", metavar="TABLE", help="measure on this held-out table")
     add("--test-sheet", metavar="NAME", help="its sheet, if it is a workbook")
     add("--baseline", **COLUMNS, help="predictions of today's model, to show beside the front")

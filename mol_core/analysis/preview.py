@@ -11,7 +11,7 @@ import pandas as pd
 
 from mol_core.errors import InputError
 from mol_core.measures.per_objective import title_of
-from mol_core.problem.holding_out.doubts import unit_doubts
+from mol_core.problem.holding_out.doubts import fold_doubts
 from mol_core.problem.limits import MAX_CLASSES, MAX_OBJECTIVES
 from mol_core.problem.objectives import Objective, Value
 from mol_core.problem.preparing.labels import MOST_NUMBERED_CLASSES, chosen_losses
@@ -100,6 +100,7 @@ class Plan:
     unlabeled: int
     losses: str
     notices: tuple[str, ...]
+    time: str | None
 
 
 def open_preview(
@@ -166,10 +167,11 @@ def plan(recipe: Recipe) -> Plan:
         planned.append(Planned(objective, title_of(objective), *counts))
     labeled = int((problem.any_label & training).sum())
     features = tuple(column.name for column in problem.features)
-    roles = _roles(replace(prepared.recipe, keep_together=problem.keep_together), features)
-    unlabeled, notices = problem.pool_size - labeled, (*unit_doubts(problem), *prepared.notices)
+    found = replace(prepared.recipe, keep_together=problem.keep_together, time=problem.time)
+    roles = _roles(found, features)
+    unlabeled, notices = problem.pool_size - labeled, (*fold_doubts(problem), *prepared.notices)
     losses = chosen_losses(problem, recipe)
-    return Plan(tuple(planned), features, roles, labeled, unlabeled, losses, notices)
+    return Plan(tuple(planned), features, roles, labeled, unlabeled, losses, notices, problem.time)
 
 
 def _by_table(prepared: Prepared, objective: Objective) -> dict[str, int]:

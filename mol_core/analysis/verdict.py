@@ -6,6 +6,7 @@ import numpy as np
 
 from mol_core.front.presets import BALANCED
 from mol_core.learning.measuring.baselines import CONSTANT
+from mol_core.learning.measuring.naive import NAIVE
 from mol_core.measures.differences import against, risk_change
 from mol_core.measures.evaluator import Evaluator
 from mol_core.measures.groups import ALL, objective_column
@@ -24,15 +25,19 @@ def verdict_of(evaluator: Evaluator) -> Iterator[str]:
     quantity = _everyday(record)
     table, shown = evaluator.table(quantity, Candidates.of([Candidate(model)])), quantity.shown
     constant, alone = table.measure.value(table.baseline(CONSTANT).value), table.supervised()
+    names = (name for name in record.summary.baselines if name in NAIVE)
+    forecasts = {name: table.measure.value(table.baseline(name).value) for name in names}
     grouped = " per group" if any(objective.rows for objective in record.objectives) else ""
+    ahead = " for the next period" if record.time else ""
     for at, group in enumerate(table.groups):
         value, low, high = table.ends.at(at, 0)
         where = "" if group.name == ALL else f" on {group.name!r}"
         labels = f" and {shown(alone[at, rival])} from the labels alone" if record.taught else ""
+        naive = "".join(f", {shown(own[at, 0])} for the {name}" for name, own in forecasts.items())
         yield (
-            f"Balanced measures {table.measure.unit} {shown(value)}{where} (95% interval: "
-            f"{quantity.span(low, high)}), against {shown(constant[at, 0])} for a constant"
-            f"{grouped}{labels}."
+            f"Balanced measures {table.measure.unit} {shown(value)}{where} (95% interval{ahead}: "
+            f"{quantity.span(low, high, record.time)}), against {shown(constant[at, 0])} for a "
+            f"constant{grouped}{naive}{labels}."
         )
     if not record.taught:
         yield "It learned from the labels alone, so unlabeled rows bought nothing."

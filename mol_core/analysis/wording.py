@@ -11,7 +11,7 @@ from mol_core.record.record import Record
 def how_measured(record: Record) -> str:
     if record.summary.tested:
         return "taken on the test table"
-    return "taken forward in time" if record.summary.recipe.get("time") else "cross-validated"
+    return "taken forward in time" if record.time else "cross-validated"
 
 
 def promise(record: Record, confidence: float | None) -> str:
@@ -21,11 +21,14 @@ def promise(record: Record, confidence: float | None) -> str:
             "The rules go by measured values alone. A model that is picked to just meet one "
             "often breaks it on new rows."
         )
+    rows, change = "on new rows that are like these", "a change in the data"
+    if record.time:
+        rows, change = "over the next period", "a larger change than those between the periods"
     return (
         f"With confidence means: in about {confidence * 100:g} of 100 studies like this one, the "
-        "model keeps all its rules on new rows that are like these. The tests are "
+        f"model keeps all its rules {rows}. The tests are "
         f"{how_measured(record)}, and allow for the model having been picked. They are "
-        "approximate, do not cover a change in the data, and a small batch can miss by chance."
+        f"approximate, do not cover {change}, and a small batch can miss by chance."
     )
 
 
@@ -33,7 +36,8 @@ def risk_texts(chosen: Assessment) -> pd.DataFrame:
     """A row per objective."""
     risk, rows = Quantity(RISK.key), []
     for own, loss in zip(chosen.risks().itertuples(), chosen.record.problem.losses, strict=True):
-        numbers = risk.shown(own.estimated), risk.shown(own.measured), risk.span(own.low, own.high)
+        span = risk.span(own.low, own.high, chosen.record.time)
+        numbers = risk.shown(own.estimated), risk.shown(own.measured), span
         rows.append((own.Index, loss.described or loss.title, *numbers))
     columns = ["Objective", "Risk", "Estimated", "Measured", "95% interval"]
     return pd.DataFrame(rows, columns=columns)
@@ -47,5 +51,6 @@ def measure_texts(chosen: Assessment) -> pd.DataFrame:
         name = str(chosen.disclosure.quantity(quantity).grouped(None))
         if not quantity.between and len(chosen.table(quantity).groups) > 1:
             group += f", the worst by {quantity.split.title if quantity.split else 'target'}"
-        rows.append((name, group, quantity.shown(value), quantity.span(low, high), f"{cases:,}"))
+        span = quantity.span(low, high, chosen.record.time)
+        rows.append((name, group, quantity.shown(value), span, f"{cases:,}"))
     return pd.DataFrame(rows, columns=["Measure", "Rows", "Measured", "95% interval", "Cases"])

@@ -176,8 +176,8 @@ class Assessment:
             where = "" if quantity.between or found.group == ALL else f" in {found.group!r}"
             yield (
                 f"{found.rule}: {state}. It is {quantity.shown(found.value)}{where} (95% interval "
-                f"{quantity.span(found.low, found.high)}; {found.cases:,} cases). "
-                f"{groups_note(self.table(quantity))}"
+                f"{quantity.span(found.low, found.high, self.record.time)}; {found.cases:,} "
+                f"cases). {groups_note(self.table(quantity))}"
             ).strip()
 
     @property

@@ -33,7 +33,6 @@ from mol_core.measures.groups import MOST_GROUPS
 from mol_core.measures.measure_table import MeasureTable
 from mol_core.measures.policies import Candidates
 from mol_core.measures.quantity import Quantity
-from mol_core.record.layout import FIRST_BATCH
 
 CONFIDENT, AS_MEASURED = "holds with confidence", "holds as measured"
 BROKEN, UNMEASURED = "broken", "cannot be measured"
@@ -101,7 +100,7 @@ class LearnThenTest:
     @cached_property
     def _cached(self) -> np.ndarray:
         """(N,) those of the models that the study was learned with."""
-        return np.asarray(self.evaluator.record.models.batch == FIRST_BATCH)[self.everything.models]
+        return np.asarray(self.evaluator.record.models.cached[self.everything.models])
 
     @cached_property
     def _branches(self) -> int:

@@ -22,6 +22,10 @@ POWER = 0.8
 GROWTH = 1.1 ** np.arange(1, 73)
 HALVINGS = 14
 GROUPS_NAMED = 4
+IN_TIME = (
+    "It has to hold over the next period, and the measured periods leave that open. A longer "
+    "history helps, as do more labels or earlier labels as columns."
+)
 
 
 @dataclass(frozen=True)
@@ -62,7 +66,8 @@ def refusal(
     if confidence is not None and measured.any():
         none = Option("confidence", "none")
         text.append(f"As measured only, with no confidence, some models do keep it ({none}).")
-        text.append(_more_labels(test, measured, disclosure))
+        in_time = test.evaluator.record.time
+        text.append(IN_TIME if in_time else _more_labels(test, measured, disclosure))
         if (weighting := test.evaluator.problem.weighting) and weighting.by_class:
             text.append(f"The class shares are estimates; {Option('class_shares')} would help too.")
     elif confidence is not None:

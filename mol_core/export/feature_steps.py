@@ -1,7 +1,7 @@
 """An exported pipeline's second step: the encoded columns, and what the class adds to them.
 
-Splines, the kernel and the trees are each summed into what they add to the raw prediction. Their
-terms would fill hundreds of columns per row.
+Splines, the kernel, trees and a history are each summed into what they add to the raw prediction.
+Their terms would fill hundreds of columns per row.
 """
 
 from dataclasses import dataclass
@@ -14,7 +14,17 @@ from sklearn.preprocessing import FunctionTransformer, PolynomialFeatures
 from sklearn.tree import DecisionTreeRegressor
 from sklearn.tree._tree import NODE_DTYPE, Tree
 
-from mol_core.export.steps import Steps, affine, call, chain, kernel_sum, named, pinned, product
+from mol_core.export.steps import (
+    Steps,
+    affine,
+    call,
+    chain,
+    kernel_sum,
+    method,
+    named,
+    pinned,
+    product,
+)
 from mol_core.learning.features.feature_map import (
     SPLINE_DEGREE,
     FeatureMap,
@@ -22,6 +32,7 @@ from mol_core.learning.features.feature_map import (
     Polynomial,
     Splines,
 )
+from mol_core.learning.features.history import History
 from mol_core.learning.features.trees import Trees
 
 
@@ -66,6 +77,8 @@ def features_of(features: FeatureMap, coefficients: np.ndarray, inputs: Inputs) 
         parts["kernel"] = _kernel(features.kernel, own["kernel"], inputs)
     if features.trees:
         parts["trees"] = _trees(features.trees, own["trees"], own["leaves"], inputs)
+    if features.history:
+        parts |= _history(features.history, inputs)
     names = [name for part in parts.values() for name in part.names]
     union = pinned(FeatureUnion([(key, part.step) for key, part in parts.items()]))
     slopes = np.vstack([part.slopes for part in parts.values()])
@@ -107,6 +120,26 @@ def _kernel(block: Kernel, slopes: np.ndarray, inputs: Inputs) -> Terms:
     similarity = kernel_sum(block.landmarks[:, inputs.order], block.whitening @ slopes)
     steps = [("squash", call(np.arcsinh)), ("stretch", affine(block.stretch[inputs.order], 0.0))]
     return inputs.sums("kernel", [*steps, ("similarity", similarity)])
+
+
+def _history(history: History, inputs: Inputs) -> dict[str, Terms]:
+    """Its tables. A row's series and its time each give a part of the place to look up."""
+    parts, width = {}, len(inputs.order)
+    for name, table, (factor, shift) in history.tables:
+        last, series = table.shape[1] - 1, np.pad(history.series, (0, width - len(history.series)))
+        time: Steps = [
+            ("column", inputs.select(history.time[None])),
+            ("steps", affine(np.array([factor]), shift)),
+        ]
+        within = method("__mod__", last) if name == "season" else call(np.clip, a_min=0, a_max=last)
+        row = product(series[inputs.order, None] * (last + 1))
+        place = FeatureUnion(
+            [("series", pinned(row)), ("time", chain([*time, ("within", within)]))]
+        )
+        look_up = call(np.interp, xp=np.arange(table.size, dtype=float), fp=table.ravel())
+        steps = [("parts", place), ("place", product(np.ones((2, 1)))), ("entry", look_up)]
+        parts[name] = inputs.sums(name, steps)
+    return parts
 
 
 def _trees(trees: Trees, of_sums: np.ndarray, of_leaves: np.ndarray, inputs: Inputs) -> Terms:

@@ -14,6 +14,7 @@ from mol_core.export import patterns
 from mol_core.export.cleaning import lookalikes
 from mol_core.learning.features.encoding import OneHot, Scaled
 from mol_core.learning.features.feature_map import FeatureMap, Kernel, Polynomial, Splines
+from mol_core.learning.features.history import History
 from mol_core.learning.features.trees import Trees
 from mol_core.measures.policies import Cutoff, Policy
 from mol_core.problem.links import LARGEST_EXPONENT, Link
@@ -155,7 +156,9 @@ _PARTS: dict[type, tuple[int, Callable[..., list[str]]]] = {
 def _raw(graph: _Graph, encoded: str, features: FeatureMap, coefficients: np.ndarray) -> str:
     """(rows, C) the sum of what each block adds."""
     own = {name: coefficients[span].astype(np.float64) for name, span in features.spans.items()}
-    terms = [graph("MatMul", encoded, own["linear"])]
+    terms = [graph("MatMul", encoded, features.linear_slopes(coefficients).astype(np.float64))]
+    if features.history:
+        terms += _history(graph, encoded, features.history)
     if features.polynomial:
         terms.append(_polynomial(graph, encoded, features.polynomial, own["polynomial"]))
     if features.splines:
@@ -165,6 +168,23 @@ def _raw(graph: _Graph, encoded: str, features: FeatureMap, coefficients: np.nda
     if trees := features.trees:
         terms.append(_trees(graph, encoded, trees, trees.leaf_values(own["trees"], own["leaves"])))
     return graph("Sum", *terms, own["intercept"])
+
+
+def _history(graph: _Graph, encoded: str, history: History) -> list[str]:
+    terms, time = [], graph.columns(encoded, history.time[None])
+    for name, table, (factor, shift) in history.tables:
+        place, last = graph("Add", graph("Mul", time, factor), shift), table.shape[1] - 1.0
+        if name == "season":
+            whole = graph("Floor", graph("Div", place, last))
+            place = graph("Sub", place, graph("Mul", whole, last))
+        row = graph("MatMul", encoded, history.series[:, None] * (last + 1))
+        place = graph("Add", row, graph("Clip", place, 0.0, last))
+        before = graph("Floor", place)
+        at, entries = graph("Cast", before, to=TensorProto.INT64), table.ravel()
+        rise = graph("Gather", np.diff(entries, append=0), at)
+        passed = graph("Mul", rise, graph("Sub", place, before))
+        terms.append(graph("Add", graph("Gather", entries, at), passed))
+    return terms
 
 
 def _polynomial(graph: _Graph, encoded: str, block: Polynomial, slopes: np.ndarray) -> str:

@@ -105,7 +105,7 @@ class Execution:
                 scored.append(replace(each, refit=replace(each.refit, teachers=None)))
                 done = len(scored) / (len(splits) + len(wanted))
                 self.report("Measuring on held-out labels", 0.35 + 0.6 * done)
-        baselines = named(held_out.joined(own), columns)
+        baselines = named(held_out, held_out.joined(own), columns)
         return self._outcome(scored[: len(splits)], scored[len(splits) :], baselines)
 
     def _cover(self, fit: Fit) -> Front:

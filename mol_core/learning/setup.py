@@ -8,6 +8,8 @@ from scipy import sparse
 
 from mol_core.errors import InputError, Option
 from mol_core.learning.features.encoding import Encoder, fit_encoder
+from mol_core.learning.features.history import History
+from mol_core.learning.features.history_fit import fit_history
 from mol_core.learning.features.terms import Counts, Text, count_terms
 from mol_core.learning.features.word_scores import fit_words
 from mol_core.learning.features.words import Vocabulary, Words
@@ -43,6 +45,7 @@ class Setup:
     texts: tuple[Text, ...]
     jobs: int
     backend: str | None
+    history: History | None = None
 
     @property
     def joint_class(self) -> JointClass:
@@ -50,7 +53,7 @@ class Setup:
         if isinstance(recipe.model, str):
             # One text's scores are fitted already, and have nothing to interact with.
             finished = len(self.encoder.parts) == len(self.encoder.words) == 1
-            return BuiltInClass(problem, recipe, self.encoder, self.encoded, finished)
+            return BuiltInClass(problem, recipe, self.encoder, self.encoded, finished, self.history)
         return OwnEstimator(
             recipe.model, problem, self.encoder, recipe.seed, self.jobs, self.backend
         )
@@ -149,6 +152,10 @@ def set_up(
         )
     setup.joint_class.check()
     setup = replace(setup, texts=setup._texts(problem.features, training))
+    if isinstance(recipe.model, str):
+        linear = recipe.model in ("linear", "polynomial")
+        history = fit_history(problem, encoder, encoded, training, linear=linear)
+        setup = replace(setup, history=history)
     wordless = [text.column.name for text in setup.texts if not text.vocabulary]
     if wordless and split is None:
         name = wordless[0]

@@ -20,6 +20,7 @@ from mol_core.measures.groups import Group
 from mol_core.measures.intervals import Cases
 from mol_core.measures.policies import Candidates
 from mol_core.measures.subjects import Forecast, Subject
+from mol_core.problem.holding_out.next_period import period_numbers
 from mol_core.problem.links import per_class, per_output
 from mol_core.problem.problem import Problem
 from mol_core.record.record import Indices
@@ -45,6 +46,11 @@ class RowSet(ABC):
         # A few choices are read in many measures and groups.
         self._kept_raw = lru_cache(1)(self._raw)
         self._kept_rows = lru_cache(1)(self._weights_and_labels)
+
+    @cached_property
+    def periods(self) -> np.ndarray | None:
+        """(n,) if a measure of these rows is a promise about the next period."""
+        return period_numbers(self.problem, self.rows) if self.problem.time else None
 
     def raw(self, models: Indices) -> np.ndarray:
         """(n, C, M)."""
@@ -274,6 +280,8 @@ class PseudoLabeled(WholePool):
 
 class NewRows(RowSet):
     """All rows of a new table, or its `labeled` ones, with one model's (n, C, 1) predictions."""
+
+    periods = None
 
     def __init__(
         self, solver: ExactSolver, problem: Problem, raw: np.ndarray, labeled: bool

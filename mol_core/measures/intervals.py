@@ -20,6 +20,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse, special
 
+from mol_core.problem.holding_out.next_period import next_variance
+
 # Each end of a 95% interval holds with this chance.
 END_OF_95 = 0.975
 # Weights and units that raise a variance by less than this factor are as good as none.
@@ -33,8 +35,13 @@ TOO_FEW = "too few labels to say"
 ENDLESS = 1e30
 
 
-def is_vague(low: ArrayLike, high: ArrayLike, *, root: bool = False) -> np.ndarray:
-    """Of a measure that is positive and has no upper bound. `root`: it is the root of a loss."""
+def is_vague(low: ArrayLike, high: ArrayLike, root: bool, time: str | None) -> np.ndarray:
+    """Of a measure that is positive and has no upper bound. `root`: it is the root of a loss.
+
+    In `time`, periods can differ by any factor, and only an interval without an end says nothing.
+    """
+    if time:
+        return np.isinf(high)
     return np.asarray(high) > np.asarray(low) * (np.sqrt(VAGUE) if root else VAGUE)
 
 
@@ -160,24 +167,40 @@ class Moments(NamedTuple):
     def at(self, *index: Any) -> "Moments":
         return Moments(*(each[index] for each in self))
 
-    def _as_binomial(self) -> tuple[np.ndarray, np.ndarray]:
-        """A share, and the number of independent rows that would give it this variance."""
+    def ahead(self, by_period: "Moments", labeled: float) -> "Moments":
+        """For the next period, from these moments of rows and those of the measured periods."""
+        periods = by_period.units
+        variance = next_variance(by_period.variance, self.variance, periods, labeled)
+        return Moments(self.value, variance, self.units / (1 + periods * labeled), periods - 1)
+
+    @property
+    def _unsure(self) -> np.ndarray:
+        """Whether the variance rests on fewer cases than the value. Korn and Graubard allow so."""
+        return np.asarray(self.freedom < self.units - 1 - 1e-6)
+
+    def _as_binomial(self, level: float) -> tuple[np.ndarray, np.ndarray]:
+        """A share, and the number of independent rows that would leave it as unsure."""
         value, variance = np.clip(self.value, 0, 1), self.variance
         inner = (variance > 0) & (value * (1 - value) > 1e-12)
         size = np.where(inner, value * (1 - value) / np.where(inner, variance, 1), self.units)
-        return value, size
+        if (few := self._unsure).any():
+            usual, own = (_student(each, level) for each in (self.units - 1, self.freedom))
+            size = np.where(few, size * (usual / own) ** 2, size)
+        return value, np.maximum(np.where(self.freedom < 1e-9, np.minimum(size, 1), size), 1e-3)
 
     def exact_share(self, level: float) -> Interval:
         """Clopper and Pearson's at that size (Korn and Graubard). Wilson's is too bold near 1."""
-        value, size = self._as_binomial()
+        value, size = self._as_binomial(level)
+        # The one more miss that makes it exact is a row's, and not a whole period's.
+        more = np.where(self._unsure, np.minimum(size / self.units, 1), 1)
         low, high = (
-            _least_share(each * size, (1 - each) * size, level) for each in (value, 1 - value)
+            _least_share(each * size, (1 - each) * size, more, level) for each in (value, 1 - value)
         )
         return Interval(value, np.minimum(low, value), np.maximum(1 - high, value))
 
     def share(self, level: float) -> Interval:
         """From 0 to 1: Wilson's at that size. It has width at 0."""
-        value, size = self._as_binomial()
+        value, size = self._as_binomial(level)
         shrink = special.ndtri(level) ** 2 / size
         half = np.sqrt(shrink * value * (1 - value) + shrink**2 / 4)
         low, high = ((value + shrink / 2 + side * half) / (1 + shrink) for side in (-1, 1))
@@ -196,22 +219,32 @@ class Moments(NamedTuple):
         return Interval(self.value, self.value / stretch, high)
 
     def _reach(self, level: float) -> np.ndarray:
-        freedom, each = np.unique(np.maximum(self.freedom, 1), return_inverse=True)
-        reach = special.stdtrit(freedom, level)[each] * np.sqrt(self.variance)
+        reach = _student(self.freedom, level) * np.sqrt(self.variance)
         # One unit shows no spread at all, which is not the same as none.
         return np.where(self.units < 1 + 1e-9, np.inf, reach)
 
 
-def _least_share(hits: np.ndarray, misses: np.ndarray, level: float) -> np.ndarray:
-    """The low quantile of Beta(hits, misses + 1).
+def _student(freedom: np.ndarray, level: float) -> np.ndarray:
+    distinct, each = np.unique(np.maximum(freedom, 1), return_inverse=True)
+    return np.asarray(special.stdtrit(distinct, level)[each])
+
+
+def _least_share(
+    hits: np.ndarray, misses: np.ndarray, more: np.ndarray, level: float
+) -> np.ndarray:
+    """The low quantile of Beta(hits, misses + more).
 
     Its odds are a ratio of two gamma variables, whose cube roots are all but normal (Paulson).
     That gives the chance of a false pass to two digits, a hundred times faster than the inverse.
     """
-    shapes = np.maximum(hits, 1e-9), misses + 1
+    shapes = np.maximum(hits, 1e-9), misses + more
     squared, (first, second) = special.ndtri(level) ** 2, (1 / (9 * shape) for shape in shapes)
     ahead, middle = np.maximum(1 - first, 0) ** 2 - squared * first, (1 - first) * (1 - second)
     room = middle**2 - ahead * ((1 - second) ** 2 - squared * second)
     root = np.where(ahead > 0, ahead, 0) / np.maximum(middle + np.sqrt(np.maximum(room, 0)), 1e-9)
     odds = root * root * root * shapes[0] / shapes[1]
-    return np.where(misses < 1e-9, np.exp(np.log(1 - level) / shapes[0]), odds / (1 + odds))
+    least = np.where(misses < 1e-9, np.exp(np.log(1 - level) / shapes[0]), odds / (1 + odds))
+    # With under one miss, the cube root is far from normal.
+    few = shapes[1] < 1
+    least[few] = special.betaincinv(shapes[0][few], shapes[1][few], 1 - level)
+    return least

@@ -1,7 +1,7 @@
 """One quantity of some candidates, by group. Every page, command and card shows these numbers."""
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Protocol
 
 import numpy as np
@@ -17,6 +17,7 @@ from mol_core.measures.intervals import END_OF_95, Interval, Moments
 from mol_core.measures.policies import PLAIN, Candidates
 from mol_core.measures.quantity import Quantity
 from mol_core.measures.subjects import Subject
+from mol_core.problem.holding_out.next_period import labeled_share
 
 # Groups count as independent if under this share of each one's units has rows in another too.
 FEW_SHARED = 0.02
@@ -68,13 +69,22 @@ class MeasureTable:
             for own in self.subjects
         )
 
-    def _defined(self, moments: np.ndarray) -> Moments:
+    def _measuring(self, moments_of: Callable[[list[Subject]], np.ndarray]) -> Moments:
+        if (periods := self.rows.periods) is None:
+            moments = moments_of(self.subjects)
+        else:
+            by_row, by_period = (
+                Moments(*moments_of([subject.with_units(unit) for subject in self.subjects]))
+                for unit in (np.arange(len(periods)), periods)
+            )
+            labeled = labeled_share(self.rows.problem, self.rows.rows)
+            moments = np.array(by_row.ahead(by_period, labeled))
         moments[:, self.lacking] = np.nan
         return Moments(*moments)
 
     @cached_property
     def measured(self) -> Moments:
-        return self._defined(self._moments(self.rows, self.subjects))
+        return self._measuring(partial(self._moments, self.rows))
 
     @cached_property
     def estimated(self) -> Moments:
@@ -128,7 +138,7 @@ class MeasureTable:
         predictions = list(map(raw_of, self.groups))
         if not self.measure.scored:
             predictions = [PLAIN.actions(self.rows.record.link, raw) for raw in predictions]
-        return self._defined(self._stacked(self.subjects, predictions))
+        return self._measuring(partial(self._stacked, predictions=predictions))
 
     def baseline(self, name: str) -> Moments:
         """(G, 1) of one of the study's baselines, on held-out rows."""

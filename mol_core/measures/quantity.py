@@ -141,10 +141,10 @@ class Quantity:
             return "n/a"
         return f"{value:.1%}" if self.percent else f"{float(f'{value:.4g}'):,}".removesuffix(".0")
 
-    def span(self, low: float, high: float) -> str:
-        """An interval of it, for people."""
+    def span(self, low: float, high: float, time: str | None = None) -> str:
+        """An interval of it, for people. `time` is the study's."""
         measure = MEASURES[self.key]
-        if measure.skewed and not self.between and is_vague(low, high, root=measure.root):
+        if measure.skewed and not self.between and is_vague(low, high, measure.root, time):
             return TOO_FEW
         return f"{self.shown(low)} to {self.shown(high)}"
 

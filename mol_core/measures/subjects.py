@@ -54,3 +54,7 @@ class Subject:
     def among(self, kept: np.ndarray) -> "Subject":
         cases = self.cases.among(kept)
         return replace(self, rows=self.rows[kept], label=self.label[kept], cases=cases)
+
+    def with_units(self, unit: np.ndarray) -> "Subject":
+        """`unit` has an entry for each row of the `RowSet`."""
+        return replace(self, cases=replace(self.cases, unit=unit[self.rows]))

@@ -76,7 +76,7 @@ class Arrays:
 
     def _axis(self, score: Score) -> Json:
         (value, low, high), names = score.measured, self.record.summary.baselines
-        vague = is_vague(low, high, root=score.power == 2) & bool(score.power)
+        vague = is_vague(low, high, score.power == 2, self.record.time) & bool(score.power)
         along = np.argsort(self.record.supervised("weights")[:, 0])
         arrays = {
             "estimated": score.estimated,
@@ -130,6 +130,7 @@ class Arrays:
             # To all digits, so that the browser picks the model that `Study.pick` does.
             "risks": risks.T.tolist(),
             "weights": record.models.weights[of_row].T.tolist(),
+            "shifts": numbers(record.models.shifts[of_row]),
             "choices": choices,
             "keeps": outlook.in_force.keeps(self.candidates).astype(int).tolist(),
             "paths": list(map(self._rows, outlook.curves)),

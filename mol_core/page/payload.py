@@ -44,7 +44,7 @@ ASKED_FOR = ("money", "auc")
 SHARED = (
     *("version", "lineage", "key", "title", "description", "facts", "explained", "colors"),
     *("ids", "modelOf", "cutoffs", "models", "offered", "calibrated", "opening", "presets"),
-    *("objectives", "positive", "ideal", "span", "scale", "levels", "risks", "weights"),
+    *("objectives", "positive", "ideal", "span", "scale", "levels", "risks", "weights", "shifts"),
     *("measure", "measures", "sheets", "confusion", "words", "notes", "noteOf", "warnings"),
     *("rules", "confidence", "promise", "refusal", "axes", "choices", "keeps", "paths", "best"),
 )

@@ -2,6 +2,7 @@
 
 from mol_core.analysis.verdict import verdict_of
 from mol_core.learning.measuring.baselines import CONSTANT, TEACHER
+from mol_core.learning.measuring.naive import NAIVE
 from mol_core.measures.definitions import Measure
 from mol_core.measures.evaluator import Evaluator
 from mol_core.problem.holding_out.periods import periods_of
@@ -17,7 +18,9 @@ PRESET_HINTS = {
     KNEE: "Where the front bends most: past it, small gains cost a lot",
 }
 BASELINE_NAMES = {CONSTANT: "A constant for each", TEACHER: "A teacher for each"}
+BASELINE_NAMES |= {name: f"The {name}" for name in NAIVE}
 BASELINES = "measured. The constants and the teachers each serve one objective alone."
+NEXT_PERIOD = "Intervals are for the next period."
 NO_BOUND = "With your own estimator, there is no bound on how far these are from the best."
 NO_NEW_ROWS = (
     "This study's models are your own estimator, whose code the dashboard never loads, so it "
@@ -48,7 +51,7 @@ def measurement(record: Record, dated: bool = True, measure: Measure | None = No
         return "Measured: this very model, on your test table."
     if periods := periods_of(record.problem):
         start = f" from {periods[0].first} on" * dated
-        return f"Measured: on true labels{start}, each foretold from earlier rows."
+        return f"Measured: on true labels{start}, each foretold from earlier rows. {NEXT_PERIOD}"
     return "Measured: on true labels, by cross-validation."
 
 

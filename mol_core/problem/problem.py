@@ -10,7 +10,7 @@ import pandas as pd
 
 from mol_core.problem.divergences import Divergence, divergence
 from mol_core.problem.holding_out.cases import find_cases, shared_cells, telling_cells
-from mol_core.problem.holding_out.splits import FULL, Split
+from mol_core.problem.holding_out.splits import FOLDS, FULL, LEAD, Split
 from mol_core.problem.links import Link, per_class, per_output
 from mol_core.problem.losses import Loss
 from mol_core.problem.objectives import Objective, Value
@@ -133,7 +133,22 @@ class Problem:
         return tuple(Split(str(at), self._training(fold == at), fold == at) for at in numbers)
 
     def _training(self, held_out: np.ndarray) -> np.ndarray:
-        return self.times < np.nanmin(self.times[held_out]) if self.time else ~held_out
+        if not self.time:
+            return ~held_out
+        earlier = self.times < np.nanmin(self.times[held_out])
+        if self.keep_together and not self.returning:
+            cells = self.table[self.keep_together]
+            earlier &= ~cells.isin(cells[held_out].dropna()).to_numpy()
+        return np.asarray(earlier)
+
+    @cached_property
+    def returning(self) -> bool:
+        """Whether the units of `keep_together` outlast a period, so that time alone parts rows."""
+        if not (self.time and self.keep_together):
+            return False
+        times = pd.Series(self.times).groupby(self.table[self.keep_together].to_numpy())
+        lives = times.transform("max") - times.transform("min")
+        return bool(lives[self.any_label].median() > np.nanmax(self.times) * (1 - LEAD) / FOLDS)
 
     @cached_property
     def times(self) -> np.ndarray:

@@ -25,6 +25,7 @@ SHEETS = ("sheet", "unlabeled_sheet", "test_sheet")
 COLUMN_LISTS = ("target", "per", "ignore", "baseline", "free_text", "teacher_only")
 # In any letter case, what says that rows are independent. A column of just that spelling wins.
 NONE = "none"
+NONE_KEYS = ("keep_together", "time")
 
 _NAME_LISTS = (*COLUMN_LISTS, "missing", "missing_target", "text", "header")
 _CHOICES = {
@@ -96,7 +97,7 @@ class Recipe:
             given = getattr(self, key)
             names = () if given is None else tuple(str(name) for name in one_or_many(given))
             object.__setattr__(self, key, names if key == "header" else tuple(dict.fromkeys(names)))
-        for key in ("keep_together", "time"):
+        for key in NONE_KEYS:
             object.__setattr__(self, key, name_of_column(getattr(self, key)))
         object.__setattr__(self, "objectives", tuple(one_or_many(self.objectives or ())))
         if isinstance(self.sentence_model, os.PathLike):

@@ -12,6 +12,7 @@ from mol_core.front.bound import Bound
 from mol_core.learning.distributions import Distributions
 from mol_core.learning.features.encoding import Encoder, OneHot, Scaled
 from mol_core.learning.features.feature_map import BLOCKS, FeatureMap, Kernel, Polynomial, Splines
+from mol_core.learning.features.history import History
 from mol_core.learning.features.trees import Trees
 from mol_core.learning.features.words import Vocabulary, Words
 from mol_core.learning.labeling import Labeling, Losses
@@ -23,7 +24,7 @@ from mol_core.record.archive import Archive
 from mol_core.record.summary import Summary
 from mol_core.tables.columns import Column
 
-FIRST_BATCH = "cache"
+FIRST_BATCH, SHIFTED_BATCH = "cache", "shifted"
 
 # The stored keys never change. A field that has another name than its key is listed in FIELDS.
 KEYS: dict[type, str] = {
@@ -43,7 +44,9 @@ KEYS: dict[type, str] = {
     Splines: "columns knots",
     Kernel: "stretch landmarks whitening",
     Trees: "starts feature threshold left right value ensemble free leaf_size",
+    History: "slopes time series clock span levels seasons",
 }
+STORED_BLOCKS = BLOCKS | {"history": History}
 FIELDS = {"stands_for": "sample_weight"}
 
 
@@ -112,7 +115,7 @@ def get_encoder(
 
 def put_features(archive: Archive, split: str, features: FeatureMap) -> list[str]:
     """Returns the blocks that it has."""
-    blocks = [name for name in BLOCKS if getattr(features, name)]
+    blocks = [name for name in STORED_BLOCKS if getattr(features, name)]
     arrays: dict[str, np.ndarray] = {}
     for name in blocks:
         arrays |= packed(getattr(features, name), f"{name}.")
@@ -122,7 +125,7 @@ def put_features(archive: Archive, split: str, features: FeatureMap) -> list[str
 
 def get_features(archive: Archive, split: str, blocks: list[str], encoder: Encoder) -> FeatureMap:
     read = partial(archive.array, f"features-{split}.npz")
-    stored = {name: unpacked(BLOCKS[name], read, f"{name}.") for name in blocks}
+    stored = {name: unpacked(STORED_BLOCKS[name], read, f"{name}.") for name in blocks}
     features = FeatureMap(encoder.width, start=encoder.start, **stored)
     if features.trees:
         features.trees.check(encoder.width)

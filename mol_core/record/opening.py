@@ -10,7 +10,6 @@ from mol_core.record.archive import Archive, reading
 from mol_core.record.joint_classes.builtin import CoefficientStore
 from mol_core.record.joint_classes.estimator import EstimatorStore
 from mol_core.record.joint_classes.store import ModelStore
-from mol_core.record.layout import FIRST_BATCH
 from mol_core.record.record import Record
 
 
@@ -35,7 +34,7 @@ def lost_by_replacing(folder: Path, by: str | None = None) -> str | None:
             models = Record(archive).models
     except InputError:
         return None
-    solved = [models.ids[at] for at in np.flatnonzero(models.batch != FIRST_BATCH)]
+    solved = [models.ids[at] for at in np.flatnonzero(~models.cached)]
     if not solved:
         return None
     return (

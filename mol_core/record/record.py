@@ -18,7 +18,7 @@ from mol_core.learning.labeling import Labeling
 from mol_core.learning.measuring.band import band
 from mol_core.learning.measuring.baselines import CONSTANT, TEACHER
 from mol_core.learning.measuring.held_out import HeldOutRows
-from mol_core.problem.holding_out.doubts import unit_doubts
+from mol_core.problem.holding_out.doubts import fold_doubts
 from mol_core.problem.holding_out.splits import FULL
 from mol_core.problem.links import LINKS, Link
 from mol_core.problem.losses import Loss, Undefined, is_custom, loss_named
@@ -39,7 +39,7 @@ class Models:
     """Every model of a study, in the order of adding. The first K are the corners.
 
     weights, estimated: (M, K). exact: (M,) whether it was solved to all digits.
-    batch, position: (M,) where its arrays lie.
+    batch, position: (M,) where its arrays lie. shifts: (M,) what is added to its weights' optimum.
     offered: indices of the models that none dominates, in the order of the front.
     """
 
@@ -49,11 +49,18 @@ class Models:
     exact: np.ndarray
     batch: np.ndarray
     position: np.ndarray
+    shifts: np.ndarray
 
     @cached_property
     def offered(self) -> np.ndarray:
-        kept = np.flatnonzero(undominated(self.estimated))
+        solved = np.flatnonzero(self.shifts == 0)
+        kept = solved[undominated(self.estimated[solved])]
         return np.asarray(kept[np.lexsort(-self.weights[kept].T[::-1])])
+
+    @property
+    def cached(self) -> np.ndarray:
+        """(M,) whether the study was learned with it, and so learning again gives it again."""
+        return np.isin(self.batch, [layout.FIRST_BATCH, layout.SHIFTED_BATCH])
 
     @cached_property
     def index(self) -> dict[str, int]:
@@ -84,6 +91,12 @@ class Record:
         return LINKS[self.summary.link]
 
     @property
+    def time(self) -> str | None:
+        """The column by which it was measured forward."""
+        name = self.summary.recipe.get("time")
+        return name if any(entry["name"] == name for entry in self.summary.columns) else None
+
+    @property
     def sided(self) -> bool:
         return any("side" in entry for entry in self.summary.objectives)
 
@@ -99,7 +112,7 @@ class Record:
     def doubts(self) -> list[Message]:
         """While there is any, no rule is vouched for. Each names what the user has to say."""
         return [
-            *unit_doubts(self.problem),
+            *fold_doubts(self.problem),
             *migrations.get_label_doubts(self.archive, self.problem),
         ]
 
@@ -118,7 +131,10 @@ class Record:
             [name.removeprefix("models-").removesuffix(".npz") for name in names], sizes
         )
         position = np.concatenate([np.arange(size) for size in sizes])
-        return Models(ids.tolist(), weights, estimated, exact, batch, position)
+        shifts = np.zeros(len(ids))
+        if (shifted := batch == layout.SHIFTED_BATCH).any():
+            shifts[shifted] = self.archive.array(f"models-{layout.SHIFTED_BATCH}.npz", "shifts")
+        return Models(ids.tolist(), weights, estimated, exact, batch, position, shifts)
 
     @cached_property
     def scales(self) -> Scales:
@@ -178,7 +194,7 @@ class Record:
             rows=layout.unpacked(Rows, partial(self.archive.array, "rows.npz")),
             pool_size=summary.pool_size,
             asked=summary.recipe,
-            time=summary.recipe.get("time"),
+            time=self.time,
             teacher_only=tuple(columns[name] for name in summary.teacher_only),
             keep_together=told if told in columns else summary.found_units,
             units_told=told is not None,

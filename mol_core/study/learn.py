@@ -83,7 +83,9 @@ def learn(
         A column whose equal values stay in one fold, or "none" if the rows are independent. By
         default, a column of repeated units that the model does not see.
     time : str, optional
-        A column of dates or numbers. Each measured period is foretold from earlier rows.
+        A column of dates or numbers. Each measured period is foretold from earlier rows, and rules
+        and intervals are about the next one. By default, the column that dates the rows; "none" if
+        their order does not matter.
     baseline : str or list of str, optional
         Columns with the predictions of today's models.
     missing, missing_target : str or list of str, optional

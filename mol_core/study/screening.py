@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from mol_core.errors import Message, Option, grave, listed
 from mol_core.learning.features.boosting import Growth, binned, boost
@@ -12,13 +11,14 @@ from mol_core.learning.features.part import Part
 from mol_core.learning.labeling import Labeling
 from mol_core.learning.setup import Setup
 from mol_core.problem.divergences import divergence
-from mol_core.problem.holding_out.cases import FEWEST_CASES
+from mol_core.problem.holding_out.cases import FEWEST_CASES, equal_rows
 from mol_core.problem.holding_out.splits import split_units
 from mol_core.problem.holding_out.unit_columns import unit_columns
 from mol_core.problem.limits import MAX_CATEGORIES
 from mol_core.problem.links import per_class, per_output
 from mol_core.problem.losses import Log
 from mol_core.problem.problem import Problem
+from mol_core.problem.series import SEASONS, series_columns
 
 # Screens look at no more rows than this, and say nothing about fewer than that.
 MOST_ROWS = 3000
@@ -29,9 +29,6 @@ BINS = 40
 # The search for such a feature sees this many of the rarest class, and a cut leaves this many.
 CASES = 30
 CUT_ROWS = 3
-# Labels depend on their neighbors in time from this correlation on, at so many standard errors.
-DEPENDENT = 0.1
-CLEAR = 3.5
 # The mean recall at which the groups count as known.
 KNOWN_GROUPS = 0.9
 # Rare categories in less than this share of the rows are not worth a word.
@@ -41,7 +38,6 @@ FEW_LOST = 0.01
 def screen(setup: Setup) -> Iterator[str]:
     rng = np.random.default_rng(setup.recipe.seed)
     yield from _target_giveaways(setup, rng)
-    yield from _shuffled_dates(setup, rng)
     yield from _group_giveaway(setup, rng)
     yield from _lost_in_encoding(setup)
 
@@ -94,7 +90,7 @@ def _target_giveaways(setup: Setup, rng: np.random.Generator) -> Iterator[str]:
             continue
         for column in (part.column for part in setup.encoder.plain):
             share = _explained(problem.table[column.name].iloc[rows], label, column.kind)
-            if share >= GIVEAWAY:
+            if share >= GIVEAWAY and 1 - share <= (1 - GIVEAWAY) * _novelty(problem, column.name):
                 # Hiding a unit's column is no cure, since other features tell its rows apart.
                 units = unit_columns(problem, np.arange(len(problem.table)))
                 key = "keep_together" if column.name in (each.name for each in units) else "ignore"
@@ -129,40 +125,25 @@ def _explained(cells: pd.Series, label: np.ndarray, kind: str) -> float:
     return float(max(best, 1 - (residual**2).sum() / total))
 
 
-def _shuffled_dates(setup: Setup, rng: np.random.Generator) -> Iterator[str]:
-    problem = setup.problem
-    if problem.time or problem.tested:
-        return
-    for name in (column.name for column in problem.columns.values() if column.kind == "date"):
-        time = problem.table[name].rank(pct=True).to_numpy()
-        each = [_neighbors(problem, t, time, rng) for t in range(len(problem.tasks))]
-        pairs = np.hstack(each)
-        if pairs.shape[1] < FEWEST_ROWS or not pairs.any(axis=1).all():
-            continue
-        correlation = pairs[0] @ pairs[1] / np.prod(np.linalg.norm(pairs, axis=1))
-        if correlation > max(DEPENDENT, CLEAR / np.sqrt(pairs.shape[1])):
-            yield grave(
-                f"Rows that are neighbors in {name!r} have similar labels (a correlation of "
-                f"{correlation:.2f}), and the folds shuffle them. Risks on later rows can be far "
-                f"higher than those measured. Use {Option('time', name)}."
-            )
-            return
+def _novelty(problem: Problem, name: str) -> float:
+    """The share of a column's variance that its own earlier cells leave open, at the best lag.
 
-
-def _neighbors(problem: Problem, t: int, time: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """(2, pairs) the ranks of the labels of task t's rows that follow each other across units."""
-    target = problem.tasks[t].target
-    own = problem.labeled(target) & (problem.task_weights[:, t] > 0) & ~np.isnan(time)
-    rows = rng.permutation(np.flatnonzero(own))
-    if len(rows) < FEWEST_ROWS:
-        return np.empty((2, 0))
-    rows = rows[np.argsort(time[rows], kind="stable")]
-    # A smooth dependence, as on a date of birth, is one that any model carries forward.
-    curve = np.vander(time[rows], 4)
-    ranks = stats.rankdata(problem.labels[target][rows], axis=0) / len(rows)
-    left = (ranks - curve @ np.linalg.lstsq(curve, ranks)[0]).round(9)
-    apart = np.diff(problem.rows.unit[rows]) != 0
-    return np.array([left[:-1][apart].ravel(), left[1:][apart].ravel()])
+    A lag of the target explains about the rest, so only a column that does far better is a leak.
+    """
+    if problem.time is None:
+        return 1.0
+    key = list(series_columns(problem) or ())
+    if name in (problem.time, *key):
+        return -np.inf
+    frame = problem.table[list({name, problem.time, *key})].sort_values(problem.time, kind="stable")
+    cells, shares = frame[name], [1.0]
+    if problem.columns[name].kind != "number":
+        cells = pd.Series(cells.factorize(sort=True)[0], cells.index)
+    series = cells.groupby(equal_rows(frame[key]) if key else np.zeros(len(cells)))
+    for steps in (series.diff(lag).dropna() for lag in (1, *SEASONS)):
+        if len(steps) >= FEWEST_ROWS:
+            shares.append((steps**2).mean() / cells.var())
+    return float(min(shares))
 
 
 def _pattern(setup: Setup) -> np.ndarray:

@@ -9,14 +9,16 @@ from mol_core.errors import SEVERITIES, Message, Option, caution, grave, listed,
 from mol_core.front.presets import BALANCED
 from mol_core.learning.execution import Outcome
 from mol_core.learning.measuring.band import band
-from mol_core.learning.measuring.baselines import CONSTANT, TEACHER
+from mol_core.learning.measuring.baselines import BUILT_IN
+from mol_core.learning.measuring.naive import NAIVE
 from mol_core.learning.setup import Setup
 from mol_core.learning.teachers.custom import is_fitted
-from mol_core.problem.holding_out.doubts import unit_doubts
+from mol_core.problem.holding_out.doubts import fold_doubts
 from mol_core.problem.holding_out.twins import copied_test_rows
 from mol_core.problem.links import EDGE, per_class
 from mol_core.problem.preparing.shares import sampled_within_groups
 from mol_core.problem.problem import Problem
+from mol_core.problem.series import series_columns
 from mol_core.study.fallback import NOTHING
 from mol_core.tables.remarks import left_out_text
 from mol_core.tables.repeats import merged
@@ -43,11 +45,12 @@ def warnings_of(
     """With the screens' `signs` and the table's `notices`: the gravest first, repeats merged."""
     problem = setup.problem
     found = [
-        *unit_doubts(problem),
+        *fold_doubts(problem),
         *(problem.weighting.doubts if problem.weighting else ()),
         *signs,
         *sampled_within_groups(problem),
         *_constant(problem, outcome),
+        *_naive(problem, outcome),
         *_disagreement(problem, outcome),
         *_few_labels(problem),
         *_caveats(setup, outcome),
@@ -141,6 +144,23 @@ def _constant(problem: Problem, outcome: Outcome) -> Iterator[str]:
         )
 
 
+def _naive(problem: Problem, outcome: Outcome) -> Iterator[str]:
+    at, cover = outcome.front.cover.presets[BALANCED], outcome.front.cover
+    risks = outcome.baselines_measured.sums.risks @ cover.solutions.weights[at]
+    naive = {
+        name: risk for name, risk in zip(outcome.baselines, risks, strict=True) if name in NAIVE
+    }
+    own = outcome.measured.sums.risks[at] @ cover.solutions.weights[at]
+    if naive and own > (1 + SMALL) * min(naive.values()) + NOTHING * risks[0]:
+        seen = [column.name for column in problem.features]
+        unseen = [n for n in (str(problem.time), *(series_columns(problem) or ())) if n not in seen]
+        cure = f"let the model see {listed(unseen)}, or " if unseen else ""
+        yield caution(
+            f"Balanced loses to the {min(naive, key=naive.__getitem__)}, which needs no model. To "
+            f"do better, {cure}add earlier labels as columns."
+        )
+
+
 def _caveats(setup: Setup, outcome: Outcome) -> Iterator[str]:
     problem, rows = setup.problem, setup.problem.rows
     taught = (objective for objective in problem.objectives if objective.teacher is not None)
@@ -163,7 +183,7 @@ def _caveats(setup: Setup, outcome: Outcome) -> Iterator[str]:
         )
     for name, raw in outcome.baselines.items():
         hard = problem.classes and (problem.link.scores(raw[:, 0]).min(axis=1) < 2 * EDGE).all()
-        if hard and name not in (CONSTANT, TEACHER):
+        if hard and name not in BUILT_IN:
             yield (
                 f"The baseline {name!r} gives classes, not probabilities: compare its error rates, "
                 "not its log loss."

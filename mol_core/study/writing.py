@@ -19,6 +19,7 @@ from mol_core.record.joint_classes.estimator import EstimatorStore
 from mol_core.record.joint_classes.store import ModelStore
 from mol_core.record.layout import FIRST_BATCH, packed
 from mol_core.record.record import Record
+from mol_core.record.shifting import add_shifted
 from mol_core.record.summary import Summary
 from mol_core.study.raw_probe import Probe
 from mol_core.version import __version__
@@ -116,6 +117,8 @@ def stored(
     migrations.put_summary(archive, summary)
     measured = _arrays(outcome.measured) | store.measured_arrays(outcome.splits)
     archive.put(f"measured-{FIRST_BATCH}.npz", measured)
+    if isinstance(store, CoefficientStore):
+        add_shifted(store)
     return store
 
 

@@ -7,7 +7,7 @@ import pytest
 from mol_core import InputError, Study
 from mol_core.analysis.preview import plan
 from mol_core.errors import Option
-from mol_core.problem.holding_out.doubts import unit_doubts
+from mol_core.problem.holding_out.doubts import fold_doubts
 from mol_core.problem.preparing import prepare as preparing
 from mol_core.problem.preparing.prepare import prepare
 from mol_core.problem.recipe import Recipe
@@ -40,7 +40,7 @@ def parted(problem, name):
 
 def answers(problem):
     """What the doubts offer for `keep_together`."""
-    parts = (part for doubt in unit_doubts(problem) for part in doubt.parts)
+    parts = (part for doubt in fold_doubts(problem) for part in doubt.parts)
     return [part.value for part in parts if isinstance(part, Option)]
 
 

@@ -10,6 +10,7 @@ from mol_core.analysis.card.rebuilding import check_command
 from mol_core.deciding.assessment import Assessment, groups_note
 from mol_core.deciding.picking import scalarizer_of
 from mol_core.errors import GRAVE, HEADINGS, Message, as_flag, spelled
+from mol_core.learning.features.history import History
 from mol_core.measures.per_objective import populations
 from mol_core.measures.policies import threshold_of
 from mol_core.problem.holding_out.cases import FEWEST_CASES
@@ -58,8 +59,14 @@ def _decision(chosen: Assessment) -> Iterator[str]:
     yield asked + (f", within locks on {codes(sorted(locked))}." if locked else ".")
     if decision.rules:
         rows = [
-            [code(rule), state, code(group), rule.quantity.shown(value), rule.quantity.span(*ends)]
-            for rule, state, group, value, *ends, _, _ in chosen.rules
+            [
+                code(rule),
+                state,
+                code(group),
+                rule.quantity.shown(value),
+                rule.quantity.span(low, high, record.time),
+            ]
+            for rule, state, group, value, low, high, _, _ in chosen.rules
         ]
         yield table(["Rule", "State", "Worst group", "Measured", "95% interval"], rows)
         notes = (groups_note(chosen.table(rule.quantity)) for rule in decision.rules)
@@ -84,9 +91,21 @@ def _behavior(chosen: Assessment) -> Iterator[str]:
         if len(shares := set(aims.values())) == 1:
             aim = f"{shares.pop()} of the rows"
         yield f"It predicts a quantile, not a mean, and aims to cover {aim}."
+    if shift := record.models.shifts[model]:
+        yield f"Beyond that, every prediction is shifted by {shift:+.4g}."
+    if (history := _history(chosen)) and history.slopes[history.time]:
+        yield f"It follows a trend in {code(record.time)}, without end."
     for side, end in zip(("below", "above"), chosen.evaluator.store.support, strict=True):
         if abs(end) < float("inf"):
             yield f"It never predicts {side} {end:.10g}, where the labels end."
+
+
+def _history(chosen: Assessment) -> History | None:
+    return (
+        None
+        if chosen.record.summary.own_estimator
+        else chosen.evaluator.store.feature_map().history
+    )
 
 
 def _measured(chosen: Assessment) -> list[str]:

@@ -30,6 +30,8 @@ def coefficients(store: ModelStore, model: int, disclosure: Disclosure) -> list[
         "column's own units. A category, or that a cell is missing, counts as 1 or 0. They show "
         "what the model does, and not causes."
     )
+    if (history := store.feature_map().history) and history.tables:
+        text += " Each series' own level and season add to that sum."
     if encoder.words:
         text += " A score of free text is a weighted sum of its words."
     return [text, table(["Feature", *header], cells)]

@@ -81,8 +81,8 @@ def _periods(record: Record, disclosure: Disclosure) -> list[str]:
     if not rows:
         return []
     return [
-        f"These periods of {code(record.problem.time)} were measured. Risks can rise as a model "
-        "ages; `paretoscope check` tells.",
+        f"These periods of {code(record.problem.time)} were measured. Intervals and rules are for "
+        "one more such period. Risks can rise as a model ages; `paretoscope check` tells.",
         table(["From", "To", "Labeled rows", "Labels learned from"], rows),
     ]
 
@@ -135,7 +135,8 @@ def _rebuild(chosen: Assessment) -> Iterator[str]:
     files = codes(rebuilding.tables(record).values())
     yield f"Put {files} beside {code(rebuilding.RECIPE)}, and run:"
     yield block("\n".join(commands), "sh")
-    if solving not in commands:
+    decided = chosen.decision.rules or not record.models.shifts[chosen.candidate.model]
+    if decided and solving not in commands:
         yield "Other versions or hardware can change the ids. This gives the same trade-off then:"
         yield block(solving, "sh")
     if record.joint_class not in MODELS or "table" not in summary.recipe:

@@ -12,7 +12,6 @@ from mol_core.deciding.spellings import as_flags
 from mol_core.measures.policies import cutoff_of
 from mol_core.problem.recipe import TABLES
 from mol_core.problem.sentence_names import pinned, public
-from mol_core.record.layout import FIRST_BATCH
 from mol_core.record.record import Record
 
 RECIPE = "recipe.toml"
@@ -41,13 +40,17 @@ def recipe_text(record: Record) -> str:
 def commands(chosen: Assessment) -> list[str]:
     """A model that was solved later is not among those that `fit` caches."""
     export = f"paretoscope export study --id {chosen.id} --out model.joblib"
-    cached = chosen.record.models.batch[chosen.candidate.model] == FIRST_BATCH
+    cached = chosen.record.models.cached[chosen.candidate.model]
     return [f"paretoscope fit {RECIPE} --out study", export if cached else solving(chosen)]
 
 
 def solving(chosen: Assessment) -> str:
     """The command for the same trade-off, in a study whose ids differ."""
     record, (model, policy) = chosen.record, chosen.candidate
+    if record.models.shifts[model]:
+        # No weights give it.
+        asked = as_flags(record, replace(_shareable(chosen), model=None))
+        return f"paretoscope export study {shlex.join(asked)} --out model.joblib"
     flags = as_flags(record, Decision(tuple(record.models.weights[model]), scale="raw"))
     if (cutoff := cutoff_of(record, policy)) is not None:
         flags += ["--cutoff", repr(cutoff)]
@@ -55,8 +58,12 @@ def solving(chosen: Assessment) -> str:
 
 
 def check_command(chosen: Assessment) -> str:
-    """With the whole decision, in the names that may be shared."""
+    flags = as_flags(chosen.record, _shareable(chosen))
+    return f"paretoscope check STUDY new.csv {shlex.join(flags)}"
+
+
+def _shareable(chosen: Assessment) -> Decision:
+    """The whole decision, in the names that may be shared."""
     decision, disclosure = chosen.decision, chosen.disclosure
     best = decision.best and disclosure.quantity(decision.best)
-    shown = replace(decision, best=best, rules=tuple(map(disclosure.rule, decision.rules)))
-    return f"paretoscope check STUDY new.csv {shlex.join(as_flags(chosen.record, shown))}"
+    return replace(decision, best=best, rules=tuple(map(disclosure.rule, decision.rules)))

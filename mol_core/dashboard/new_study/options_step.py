@@ -19,7 +19,7 @@ from mol_core.problem.recipe import word_for_none
 # Each section's title, and the keys of its fields.
 SECTIONS = {
     "The model": {"model", "loss", "degree", "teacher", "method", "teacher_only", "use_group"},
-    "Measuring": {"keep_together", "time", "baseline", "class_shares"},
+    "Measuring": {"keep_together", "baseline", "class_shares"},
     "Search and effort": {"max_models", "min_weight", "jobs", "tolerance", "seed"},
 }
 
@@ -74,12 +74,6 @@ def _measuring(fields: Fields, preview: Preview) -> None:
         | {name: name for name in preview.profiles},
         placeholder="Automatic",
         help="Such as the patient: a model is then never measured on a patient it has seen.",
-    )
-    left.one(
-        "time",
-        [name for name, profile in preview.profiles.items() if profile.could_be_time],
-        placeholder="Rows have no order",
-        help="A date, or a number that grows with time. Later rows are foretold from earlier.",
     )
     right.many(
         "baseline",

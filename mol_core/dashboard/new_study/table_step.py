@@ -14,6 +14,7 @@ from mol_core.dashboard.shell.settings import Settings
 from mol_core.demos.catalog import DEMOS
 from mol_core.errors import InputError
 from mol_core.page.labels import LABELS, in_form_words
+from mol_core.problem.recipe import word_for_none
 from mol_core.problem.sentence_names import SUGGESTED, public
 from mol_core.tables.columns import ReadOptions
 
@@ -84,6 +85,8 @@ def table_step(form: Form) -> None:
         placeholder="Columns that the model must not use",
         help="Leave out whatever is not known at the time of a prediction.",
     )
+    if isinstance(preview, Preview):
+        _time(form, preview)
     _free_text(form)
     unsettled = isinstance(preview, InputError) or read_options(draft.answers) != ReadOptions()
     unsettled |= bool(draft.answers.get("missing_target"))
@@ -101,6 +104,20 @@ def table_step(form: Form) -> None:
         for role, purpose in EXTRA_TABLES.items():
             with st.container():
                 _extra_table(form, role, purpose)
+
+
+def _time(form: Form, preview: Preview) -> None:
+    names = [name for name, profile in preview.profiles.items() if profile.could_be_time]
+    unsettled = "Automatic: the column of dates, if there is one"
+    found = form.plan.time if isinstance(form.plan, Plan) else None
+    form.fields.one(
+        "time",
+        {word_for_none(preview.profiles): "None: the order does not matter"}
+        | {name: name for name in names},
+        placeholder=f"Automatic: {found}" if found else unsettled,
+        help="A date, or a number that grows with time. Later rows are foretold from earlier "
+        "ones, and rules and intervals are about the next period.",
+    )
 
 
 def _free_text(form: Form) -> None:

@@ -9,6 +9,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from mol_core.learning.features.design import Design, row_slices, stack
+from mol_core.learning.features.history import History
 from mol_core.learning.features.trees import Trees
 
 SPLINE_DEGREE = 3
@@ -119,6 +120,7 @@ class FeatureMap:
     """Its columns: 1, the `inputs` encoded columns, each block in turn, then the free leaves.
 
     A model's coefficients of the encoded columns add to `start` (inputs, C), if there is one.
+    Every model adds the `history`.
     """
 
     inputs: int
@@ -127,6 +129,7 @@ class FeatureMap:
     kernel: Kernel | None = None
     trees: Trees | None = None
     start: np.ndarray | None = None
+    history: History | None = None
 
     @property
     def spans(self) -> dict[str, np.ndarray]:
@@ -148,12 +151,21 @@ class FeatureMap:
     def linear_slopes(self, coefficients: np.ndarray) -> np.ndarray:
         """(inputs, C) from one model's (P, C) coefficients."""
         own = coefficients[self.spans["linear"]]
-        return np.asarray(own if self.start is None else own + self.start)
+        slopes = np.array(own if self.start is None else own + self.start, dtype=float)
+        if self.history:
+            slopes[: len(self.history.slopes), 0] += self.history.slopes
+        return slopes
+
+    def offset(self, encoded: np.ndarray) -> np.ndarray | None:
+        """(n, C) what every model adds, if anything."""
+        parts = [] if self.start is None else [encoded @ self.start]
+        parts += [self.history(encoded)] if self.history else []
+        return np.asarray(sum(parts)) if parts else None
 
     def only(self, names: tuple[str, ...]) -> tuple["FeatureMap", np.ndarray]:
         """The map with only these blocks, and where its columns are in this one."""
         kept = {name: getattr(self, name) for name in names}
-        smaller = FeatureMap(self.inputs, start=self.start, **kept)
+        smaller = FeatureMap(self.inputs, start=self.start, history=self.history, **kept)
         return smaller, np.concatenate([self.spans[name] for name in smaller.spans])
 
     def transform(self, encoded: np.ndarray, dtype: type = np.float64) -> Design:
@@ -165,7 +177,8 @@ class FeatureMap:
         if self.trees:
             sums, leaves = self.trees.transform(encoded)
             parts.append(sums)
-        offset = None if self.start is None else (encoded @ self.start).astype(dtype)
+        offset = self.offset(encoded)
+        offset = None if offset is None else offset.astype(dtype)
         return Design(np.hstack(parts, dtype=dtype), leaves, offset)
 
     def predict(self, coefficients: np.ndarray, encoded: np.ndarray) -> np.ndarray:

@@ -41,11 +41,11 @@ def grow_trees(
     tasks: np.ndarray,
     held: np.ndarray,
     seed: int,
-    slopes: np.ndarray | None = None,
+    offset: np.ndarray | None = None,
 ) -> tuple[Trees | None, np.ndarray]:
     """The trees, if any split helps, and each column's gain. `tasks` (T, K) are weights.
 
-    They learn what the (d, C) `slopes` leave.
+    They learn what the (n, C) `offset` leaves.
     """
     if len(labeling) > 2 * POOL_SAMPLE:
         # Only supervised training has this many rows. It grows trees on a sample drawn by mass.
@@ -53,6 +53,7 @@ def grow_trees(
         drawn = np.random.default_rng(seed).random(len(chance)) < chance
         labeling = replace(labeling, mass=labeling.mass / chance[:, None]).take(drawn)
         encoded, held = encoded[drawn], held[drawn]
+        offset = None if offset is None else offset[drawn]
     labeling, tails = labeling.guides()
     count, outputs = len(labeling), labeling.label.shape[2]
     rows_each = rows_per_tree(count, outputs)
@@ -65,7 +66,7 @@ def grow_trees(
 
     equal = np.full(tasks.shape[1], 1 / tasks.shape[1])
     constant = labeling.losses[0].link.raw(labeling.take(~held).mean_label(equal))
-    start = np.repeat(constant, count, axis=0) + (0 if slopes is None else encoded @ slopes)
+    start = np.repeat(constant, count, axis=0) + (0 if offset is None else offset)
     data = binned(encoded, bins_for(rows_each))
     grown = [boost(data, labeling, equal, start, [held], growth(*SHARED), seed)]
     for weights in tasks if len(tasks) > 1 else ():

@@ -6,15 +6,19 @@ largest error over the models, so it holds for whichever model is picked after l
 A bootstrap cannot see the rows that a sample lacks, and a sample without the rare large losses
 understates both their mean and their spread. So the band reaches at least as far as Student's
 would if any loss could have met any weight, and upward, if the losses' tail went on as it begins.
+
+In time there are too few cases to resample, and the band is Student's for the next period.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from operator import add
 
 import numpy as np
 from scipy import special
+
+from mol_core.problem.holding_out.next_period import next_variance
 
 LEVEL = 0.95
 DRAWS = 2000
@@ -43,21 +47,24 @@ class LossSums:
     """Per objective: (blocks, M) weighted sums of losses, and (blocks,) sums of weights.
 
     misses: of each objective that is a side, (2, M) the rows that miss on it, and all its rows.
+    periods: in time, per objective, each block's period. `labeled` is as for `next_variance`.
     """
 
     losses: list[np.ndarray]
     weights: list[np.ndarray]
     misses: Mapping[int, np.ndarray] = field(default_factory=dict)
+    periods: Sequence[np.ndarray] = ()
+    labeled: float = 1.0
 
     @classmethod
     def total(cls, parts: Sequence["LossSums"]) -> "LossSums":
         by_objective = zip(*(part.losses for part in parts), strict=True)
         misses = {k: reduce(add, (part.misses[k] for part in parts)) for k in parts[0].misses}
-        return cls([reduce(add, each) for each in by_objective], parts[0].weights, misses)
+        return replace(parts[0], losses=[reduce(add, own) for own in by_objective], misses=misses)
 
     def take(self, models: slice) -> "LossSums":
         misses = {k: counts[:, models] for k, counts in self.misses.items()}
-        return LossSums([sums[:, models] for sums in self.losses], self.weights, misses)
+        return replace(self, losses=[sums[:, models] for sums in self.losses], misses=misses)
 
     @cached_property
     def risks(self) -> np.ndarray:
@@ -82,7 +89,16 @@ class LossSums:
                 least = np.sqrt(2 / misses - 1 / rows) * self._few_misses(k)
                 factor = (1 + UNSURE_MISSES / misses) * (1 + REFIT * misses / (rows - misses + 1))
             errors[k] = np.maximum(errors[k], least) * np.sqrt(factor)
+        for k, period in enumerate(self.periods):
+            by_period = np.square(np.eye(period.max() + 1)[period].T @ self._deviations(k)).sum(0)
+            variance = next_variance(by_period, errors[k] ** 2, self._cases(k), self.labeled)
+            errors[k] = np.sqrt(np.nan_to_num(variance, nan=np.inf, posinf=np.inf))
         return np.column_stack(errors)
+
+    def _cases(self, k: int) -> float:
+        """The effective number of periods."""
+        weights = np.bincount(self.periods[k], self.weights[k])
+        return float(weights.sum() ** 2 / (weights @ weights))
 
     def _few_misses(self, k: int) -> np.ndarray:
         misses, rows = self.misses[k]
@@ -111,6 +127,9 @@ class LossSums:
         """
         count = len(self.losses)
         tail = (1 - LEVEL ** (1 / count)) / 2
+        if self.periods:
+            freedom = np.maximum([self._cases(k) - 1 for k in range(count)], 1)
+            return np.tile(-special.stdtrit(freedom, tail), (2, 1))
         critical = np.empty((2, count))
         for k, weights in enumerate(self.weights):
             size, own = len(weights), self._telling(k, models)

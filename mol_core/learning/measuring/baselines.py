@@ -1,4 +1,4 @@
-"""What the front is held against: a constant, each objective's own teacher, and today's model."""
+"""What the front is held against: a constant, the teachers, naive forecasts, and today's model."""
 
 from typing import TYPE_CHECKING
 
@@ -7,6 +7,7 @@ import numpy as np
 from mol_core.errors import InputError
 from mol_core.learning.labeling import best_constant
 from mol_core.learning.measuring.held_out import HeldOutRows, Scored
+from mol_core.learning.measuring.naive import NAIVE, naive_forecasts
 from mol_core.problem.links import tilted
 
 if TYPE_CHECKING:
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
 CONSTANT = "constant"
 TEACHER = "teacher"
+BUILT_IN = (CONSTANT, TEACHER, *NAIVE)
 
 
 def own_predictions(setup: "Setup", held_out: HeldOutRows, scored: Scored) -> np.ndarray:
@@ -42,10 +44,15 @@ def own_predictions(setup: "Setup", held_out: HeldOutRows, scored: Scored) -> np
     return np.stack(list(means.values()), axis=3)
 
 
-def named(own: np.ndarray, columns: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+def named(
+    held_out: HeldOutRows, own: np.ndarray, columns: dict[str, np.ndarray]
+) -> dict[str, np.ndarray]:
     """All baselines by name, from `own_predictions` and from the user's columns."""
-    renamed = {f"column {k}" if k in (CONSTANT, TEACHER) else k: v for k, v in columns.items()}
-    return dict(zip((CONSTANT, TEACHER), np.moveaxis(own, 3, 0), strict=False)) | renamed
+    renamed = {f"column {k}" if k in BUILT_IN else k: v for k, v in columns.items()}
+    found = dict(zip((CONSTANT, TEACHER), np.moveaxis(own, 3, 0), strict=False))
+    for name, raw in naive_forecasts(held_out).items():
+        found[name] = np.where(np.isnan(raw), found[CONSTANT], raw)
+    return found | renamed
 
 
 def column_predictions(held_out: HeldOutRows, name: str) -> np.ndarray:

@@ -10,7 +10,8 @@ from scipy import sparse
 from mol_core.learning.features.design import row_slices
 from mol_core.learning.measuring.band import LossSums
 from mol_core.learning.models.joint import Joint, ParetoSet
-from mol_core.problem.holding_out.splits import Split
+from mol_core.problem.holding_out.next_period import labeled_share, period_numbers
+from mol_core.problem.holding_out.splits import FOLDS, Split
 from mol_core.problem.preparing.pool import Mapper
 from mol_core.problem.problem import Problem
 
@@ -46,6 +47,10 @@ class HeldOutRows:
         for k, weights in enumerate(self.weights.T):
             own = np.flatnonzero(weights)
             unit = np.unique(self.problem.rows.unit[self.rows[own]], return_inverse=True)[1]
+            if self.problem.time:
+                # A period's rows are dealt out at random, to each block whose number ends so.
+                period = period_numbers(self.problem, self.rows)[own]
+                unit = np.random.default_rng(0).permutation(len(own)) * FOLDS + period
             shape = (min(unit.max() + 1, MAX_BLOCKS), len(weights))
             blocks = sparse.csc_array((weights[own], (unit % MAX_BLOCKS, own)), shape=shape)
             matrices.append(_with_shifts(blocks, self.problem.label_shifts(k, self.rows), weights))
@@ -86,7 +91,11 @@ class HeldOutRows:
                 if self.problem.objectives[k].side:
                     counts = np.count_nonzero(losses, axis=0), np.count_nonzero(self.weights[at, k])
                     misses[k] = misses.get(k, 0) + np.array(np.broadcast_arrays(*counts))
-        return LossSums(sums, [block.sum(axis=1) for block in self.blocks], misses)
+        weights = [block.sum(axis=1) for block in self.blocks]
+        if not self.problem.time:
+            return LossSums(sums, weights, misses)
+        periods = [np.arange(len(own)) % FOLDS for own in weights]
+        return LossSums(sums, weights, misses, periods, labeled_share(self.problem, self.rows))
 
 
 def _with_shifts(

@@ -1,7 +1,7 @@
 """The built-in joint classes: fit a feature map and a penalty to one labeling of the pool."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from mol_core.learning.features import blocks
 from mol_core.learning.features.encoding import Encoder
 from mol_core.learning.features.feature_map import FeatureMap
+from mol_core.learning.features.history import History
 from mol_core.learning.features.landmarks import centers
 from mol_core.learning.features.tree_features import grow_trees
 from mol_core.learning.labeling import Labeling
@@ -107,6 +108,7 @@ class BuiltInClass:
     encoder: Encoder
     encoded: np.ndarray
     finished: bool
+    history: History | None
     parallel: ClassVar[bool] = False
     models_are_arrays: ClassVar[bool] = True
 
@@ -195,15 +197,15 @@ class BuiltInClass:
     ) -> FeatureMap:
         """With the blocks of all these classes. Trees stop early on the `held` rows."""
         wanted = {block for name in names for block in CLASSES[name]}
-        start = self.encoder.start
+        plain = FeatureMap(self.encoded.shape[1], start=self.encoder.start, history=self.history)
         if not wanted:
-            return FeatureMap(self.encoded.shape[1], start=start)
+            return plain
         encoded = self.encoded[labeling.rows]
         trees, kernel, polynomial, gains = None, None, None, np.zeros(encoded.shape[1])
         if "trees" in wanted:
             seed = int(rng.integers(2**31))
             tasks = self.problem.task_shares
-            trees, gains = grow_trees(encoded, labeling, tasks, held, seed, start)
+            trees, gains = grow_trees(encoded, labeling, tasks, held, seed, plain.offset(encoded))
         relevance = blocks.relevance_from(gains)
         if "kernel" in wanted:
             unit = self._cases()[labeling.rows]
@@ -212,4 +214,4 @@ class BuiltInClass:
         if "polynomial" in wanted:
             polynomial = blocks.fit_polynomial(encoded, self.recipe.degree, rng)
         splines = blocks.fit_splines(encoded, relevance, rng) if "splines" in wanted else None
-        return FeatureMap(encoded.shape[1], polynomial, splines, kernel, trees, start)
+        return replace(plain, polynomial=polynomial, splines=splines, kernel=kernel, trees=trees)

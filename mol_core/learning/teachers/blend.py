@@ -1,6 +1,6 @@
 """The `auto` teacher: candidates stacked, and so calibrated, on held-out raw predictions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
@@ -9,6 +9,7 @@ from scipy import optimize
 
 from mol_core.learning.features.blocks import relevance_from
 from mol_core.learning.features.design import row_slices
+from mol_core.learning.features.history import History
 from mol_core.learning.teachers import smooth, trees
 from mol_core.learning.teachers.data import Candidate, Predict, TeacherData
 from mol_core.problem.links import Link
@@ -32,15 +33,20 @@ OPTIMISM = 1.0
 
 @dataclass(frozen=True, eq=False)
 class Blend:
-    """intercept + sum of share * candidate, on the raw scale and clipped to `reach`."""
+    """intercept + sum of share * candidate, on the raw scale and clipped to `reach`.
+
+    The candidates learned what a `history` leaves, if there is one.
+    """
 
     shares: dict[str, float]
     candidates: tuple[Predict, ...]
     intercept: np.ndarray
     reach: tuple[float, float]
+    history: History | None = None
 
     def __call__(self, encoded: np.ndarray, task: np.ndarray) -> np.ndarray:
-        return self.combine([predict(encoded, task) for predict in self.candidates])
+        raw = self.combine([predict(encoded, task) for predict in self.candidates])
+        return raw + self.history(encoded) if self.history else raw
 
     def combine(self, raws: list[np.ndarray]) -> np.ndarray:
         mixed = np.tensordot(list(self.shares.values()), raws, 1)
@@ -67,7 +73,16 @@ class FittedBlend:
     reference: np.ndarray
 
 
-def fit_blend(data: TeacherData, teacher: str, rng: np.random.Generator) -> FittedBlend:
+def fit_blend(
+    data: TeacherData, teacher: str, rng: np.random.Generator, history: History | None = None
+) -> FittedBlend:
+    if history:
+        # Under a log link, what it leaves is a ratio.
+        start, link = history(data.encoded), data.loss.link
+        left = data.label / link.mean(start) if link.bounded else data.label - start
+        fitted = fit_blend(replace(data, label=left), teacher, rng)
+        blend = replace(fitted.blend, history=history)
+        return FittedBlend(blend, fitted.held_out + start, fitted.unseen, fitted.reference + start)
     if not data.encoded.shape[1]:
         return _alone(smooth.constant(data), data)
     if teacher == "linear":

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from mol_core.errors import GRAVE, Message, Option, caution, grave
+from mol_core.problem.holding_out.dating import time_doubts
 from mol_core.problem.holding_out.unit_columns import UnitColumn, unit_columns
 from mol_core.problem.problem import Problem
 from mol_core.problem.recipe import word_for_none
@@ -13,8 +14,12 @@ from mol_core.problem.recipe import word_for_none
 SHARED = 0.05
 
 
-def unit_doubts(problem: Problem) -> list[Message]:
+def fold_doubts(problem: Problem) -> list[Message]:
     """Why rows may not be the independent cases that the folds take them for, and what to say."""
+    return [*time_doubts(problem), *_unit_doubts(problem)]
+
+
+def _unit_doubts(problem: Problem) -> list[Message]:
     found = [said for said in on_test_units(problem) if said.severity == GRAVE]
     # Later rows are of old units and of new ones, just as the measured periods are.
     if found or problem.time or problem.units_told:
@@ -49,7 +54,7 @@ def _widest(problem: Problem, column: UnitColumn) -> UnitColumn:
 
 def on_test_units(problem: Problem) -> Iterator[Message]:
     """A test table speaks for new units only if its units are new."""
-    if not (problem.tested and (key := problem.keep_together)):
+    if not (problem.tested and (key := problem.keep_together)) or problem.returning:
         return
     cells, test = problem.table[key], problem.rows.test
     old = Option("keep_together", word_for_none(problem.columns))

@@ -4,19 +4,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
 from mol_core.errors import InputError, Option, caution, grave
-from mol_core.problem.holding_out.splits import FOLDS
+from mol_core.problem.holding_out.splits import FOLDS, LEAD
 from mol_core.problem.limits import MIN_LABELS
 from mol_core.problem.problem import Problem
+from mol_core.problem.recipe import word_for_none
 from mol_core.problem.values import value_of
 from mol_core.tables.columns import Column
 
 # Neighbors in time are alike, so a unit is a stretch of time. The labels are cut into this many.
 STRETCHES = 60
-# The share of the labels that comes before the first period, and is only learned from.
-LEAD = 0.5
 
 
 @dataclass(frozen=True)
@@ -38,12 +36,8 @@ def check_time(column: Column, targets: tuple[str, ...]) -> None:
 
 
 def stretches(problem: Problem) -> np.ndarray:
-    """(n,) units that are stretches of time, numbered in order from n on.
-
-    Rows that belong together go by the earliest of them. Rows without a time keep their unit.
-    """
-    rows = problem.rows
-    time = pd.Series(problem.times).groupby(rows.unit).transform("min").to_numpy()
+    """(n,) units that are stretches of time, numbered in order from n on. Others keep theirs."""
+    rows, time = problem.rows, problem.times
     timed, levels = ~np.isnan(time), np.linspace(0, 1, STRETCHES, endpoint=False)
     among = (problem.any_label & ~rows.test, ~rows.test, rows.test)
     times = (time[timed & own] for own in among)
@@ -68,20 +62,21 @@ def in_time_order(problem: Problem) -> Problem:
 
 def _first_unit(problem: Problem, unit: np.ndarray, usable: np.ndarray) -> int:
     """As near the middle as leaves each objective labels to learn from and to measure on."""
+    none = Option("time", word_for_none(problem.columns))
     own = [np.unique(unit[weights > 0]) for weights in problem.label_matrix(usable).T]
     for name, units in zip(problem.names, own, strict=True):
         if len(units) < MIN_LABELS + 2:
             raise InputError(
                 f"{name!r} has labels at only {len(units)} points in {problem.time!r}, too few to "
                 f"learn from the earlier and measure on the later; give {Option('time')} a finer "
-                "column, or drop it. Rows that are kept together count at their earliest time."
+                f"column, or use {none}."
             )
     earliest, latest = [units[MIN_LABELS] for units in own], [units[-2] for units in own]
     if max(earliest) > min(latest):
         late, early = problem.names[np.argmax(earliest)], problem.names[np.argmin(latest)]
         raise InputError(
             f"The labels of {early!r} end before those of {late!r} get going, so no period of "
-            f"{problem.time!r} can measure both; label other rows, or drop {Option('time')}."
+            f"{problem.time!r} can measure both; label other rows, or use {none}."
         )
     middle = np.quantile(unit[usable], LEAD, method="higher")
     return int(np.clip(middle, max(earliest), min(latest)))

@@ -6,6 +6,8 @@ import numpy as np
 
 FOLDS = 5
 FULL = "full"
+# The share of the labels that comes before the first period, and is only learned from.
+LEAD = 0.5
 # In time order, a fit tunes itself on this share of its rows, the last. With fewer rows than that,
 # those are too few to tell, and each stretch of time is held out in turn.
 LATEST = 0.2

@@ -1,6 +1,7 @@
 """From a recipe to a checked problem, in one pass over each table's rows."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,8 +10,9 @@ import pandas as pd
 
 from mol_core.errors import GRAVE, InputError, Message, Option
 from mol_core.problem.holding_out import periods
+from mol_core.problem.holding_out.dating import dating_columns, tested_later
 from mol_core.problem.holding_out.doubts import on_test_units
-from mol_core.problem.holding_out.splits import assign_folds
+from mol_core.problem.holding_out.splits import FOLDS, assign_folds
 from mol_core.problem.holding_out.unit_columns import unit_columns
 from mol_core.problem.holding_out.units import Units, on_near_copies, units_of
 from mol_core.problem.preparing import labels, roles, second_tables, shorthands
@@ -19,8 +21,9 @@ from mol_core.problem.preparing.given_vectors import with_given_vectors
 from mol_core.problem.preparing.pool import Mapper, Pool, scan_pool
 from mol_core.problem.preparing.shares import with_class_shares
 from mol_core.problem.problem import Problem, Rows
-from mol_core.problem.recipe import COLUMN_LISTS, NONE, Recipe, word_for_none
+from mol_core.problem.recipe import COLUMN_LISTS, NONE, NONE_KEYS, Recipe, word_for_none
 from mol_core.problem.recipe_file import plain_data
+from mol_core.problem.series import numbered_series, series_columns
 from mol_core.problem.sought import sought_class
 from mol_core.problem.values import one_or_many
 from mol_core.problem.weighting.estimation import weighted
@@ -40,9 +43,72 @@ class Prepared:
     table: Table
     pool: Pool
     notices: tuple[str, ...]
+    on_copies: tuple[str, ...]
+    test_title: str
 
 
 def prepare(recipe: Recipe, mapper: Mapper = map) -> Prepared:
+    read = _read(recipe, mapper)
+    if read.problem.time:
+        return _finished(_in_time(read, read.problem.time, mapper))
+    shuffled = _shuffled(read)
+    for name in dating_columns(read.problem) if recipe.time is None else ():
+        with suppress(InputError):
+            if _serves(shuffled.problem, (forward := _in_time(read, name, mapper)).problem):
+                none = Option("time", word_for_none(read.pool.columns))
+                said = Message(
+                    f"{name!r} dates the rows, so they were measured forward in time. If their "
+                    f"order does not matter, use {none}."
+                )
+                return _finished(replace(forward, notices=(said, *forward.notices)))
+    return _finished(shuffled)
+
+
+def _serves(shuffled: Problem, forward: Problem) -> bool:
+    """Whether a time that nobody named leaves all else as it was asked or found."""
+    if forward.tested:
+        return tested_later(forward, str(forward.time))
+    key = shuffled.keep_together
+    # Units that come back cannot be new ones, unless all that was found is a series.
+    returning = replace(forward, keep_together=key).returning
+    series = not shuffled.units_told and key in (series_columns(forward) or ())
+    return len(forward.splits) == FOLDS and (series or not returning)
+
+
+def _in_time(read: Prepared, name: str, mapper: Mapper) -> Prepared:
+    """The recipe then says what was found, so that every later table is read the same way."""
+    recipe = replace(read.recipe, time=name)
+    if read.problem.columns[name].kind == "text":
+        read = _read(recipe, mapper)
+    if codes := numbered_series(replace(read.problem, time=name)):
+        recipe = replace(recipe, text=(*recipe.text, *codes))
+        read = _read(recipe, mapper)
+    problem = periods.in_time_order(replace(read.problem, time=name, asked=plain_data(recipe)))
+    check_problem(problem, read.test_title)
+    notices = [*read.notices, *periods.on_times(problem), *_on_units(problem)]
+    notices += (f"{code!r} names a series, so it was read as a category." for code in codes)
+    return replace(read, recipe=recipe, problem=problem, notices=tuple(notices))
+
+
+def _shuffled(read: Prepared) -> Prepared:
+    check_problem(problem := read.problem, read.test_title)
+    if not problem.units_told:
+        problem = _with_unseen_units(read.recipe, read.pool, problem)
+    notices = _on_units(problem) if problem.keep_together else read.on_copies
+    return replace(read, problem=problem, notices=(*read.notices, *notices))
+
+
+def _finished(prepared: Prepared) -> Prepared:
+    if prepared.recipe.positive is not None:
+        # It refuses a class that there is not, before anything is learned.
+        sought_class(prepared.problem, prepared.recipe.positive)
+    problem, findings = weighted(prepared.problem)
+    notices = (*prepared.notices, *(note for finding in findings for note in finding.notes))
+    return replace(prepared, problem=with_given_vectors(problem), notices=notices)
+
+
+def _read(recipe: Recipe, mapper: Mapper) -> Prepared:
+    """With shuffled folds, and unchecked."""
     table = _open(recipe)
     recipe = _respelled(recipe, table)
     features, teacher_only = roles.assign(recipe, table.by_name)
@@ -72,26 +138,15 @@ def prepare(recipe: Recipe, mapper: Mapper = map) -> Prepared:
         class_shares=None,
         rows=rows,
         pool_size=int(pool.whole.counts.sum()),
-        time=recipe.time,
+        time=recipe.time if recipe.time in table.by_name else None,
         teacher_only=teacher_only,
         keep_together=key,
         units_told=recipe.keep_together is not None,
     )
     if recipe.class_shares is not None:
         problem = with_class_shares(problem, recipe.class_shares)
-    if recipe.time:
-        problem = periods.in_time_order(problem)
-        notices += periods.on_times(problem)
-    check_problem(problem, test.title if test else "")
-    if recipe.positive is not None:
-        # It refuses a class that there is not, before anything is learned.
-        sought_class(problem, recipe.positive)
-    if not (recipe.time or problem.units_told):
-        problem = _with_unseen_units(recipe, pool, problem)
-    notices += _on_units(problem) if problem.keep_together else near
-    problem, findings = weighted(problem)
-    notices += [note for finding in findings for note in finding.notes]
-    return Prepared(recipe, with_given_vectors(problem), table, pool, tuple(notices))
+    title = test.title if test else ""
+    return Prepared(recipe, problem, table, pool, tuple(notices), tuple(near), title)
 
 
 def _open(recipe: Recipe) -> Table:
@@ -99,10 +154,11 @@ def _open(recipe: Recipe) -> Table:
         raise InputError("There is no table to learn from; give a path or a DataFrame.")
     if recipe.objectives:
         shorthands.check_count(len(recipe.objectives))
-    if (word := recipe.keep_together or "").lower() == NONE:
-        table = _open(replace(recipe, keep_together=None))
-        if word not in table.by_name:
-            return table
+    for key in NONE_KEYS:
+        if (word := getattr(recipe, key) or "").lower() == NONE:
+            table = _open(replace(recipe, **{key: None}))  # type: ignore[arg-type]
+            if word not in table.by_name:
+                return table
     named = (*recipe.targets, *recipe.group_columns, *recipe.weight_columns, *recipe.side_columns)
     return open_table(
         recipe.table,
@@ -123,9 +179,8 @@ def _respelled(recipe: Recipe, table: Table) -> Recipe:
         target, weights = table.resolve(each.target), actual(each.row_weights)
         rows = {table.resolve(c): one_or_many(v) for c, v in (each.rows or {}).items()}
         objectives.append(replace(each, target=target, rows=rows or None, row_weights=weights))
-    names: dict[str, Any] = {"time": actual(recipe.time)}
-    if (recipe.keep_together or "").lower() != NONE:
-        names["keep_together"] = actual(recipe.keep_together)
+    told = {key: getattr(recipe, key) or "" for key in NONE_KEYS}
+    names: dict[str, Any] = {k: actual(v or None) for k, v in told.items() if v.lower() != NONE}
     for key in COLUMN_LISTS:
         names[key] = tuple(map(table.resolve, getattr(recipe, key)))
     return replace(recipe, objectives=tuple(objectives), **names)
@@ -140,8 +195,8 @@ def _assign_rows(
     if recipe.keep_together and not key:
         units = Units(np.arange(len(frame)), np.zeros(len(frame), dtype=bool))
     else:
-        cells = frame[key] if key else None
-        units = units_of(frame, features, recipe.time, frame[list(recipe.targets)], cells)
+        cells, time = frame[key] if key else None, recipe.time if recipe.time in frame else None
+        units = units_of(frame, features, time, frame[list(recipe.targets)], cells)
     if test.any():
         fold = np.where(test, 0, -1)
     else:
@@ -157,7 +212,7 @@ def _assign_rows(
 def _with_unseen_units(recipe: Recipe, pool: Pool, problem: Problem) -> Problem:
     """Kept together by a column that the model does not see: patients, and then their hospitals.
 
-    What this cannot settle is left for `unit_doubts` to ask.
+    What this cannot settle is left for `fold_doubts` to ask.
     """
     labeled, key = problem.any_label, problem.keep_together
     for column in unit_columns(problem, problem.rows.unit):
@@ -179,7 +234,13 @@ def _with_unseen_units(recipe: Recipe, pool: Pool, problem: Problem) -> Problem:
 
 def _on_units(problem: Problem) -> Iterator[str]:
     key, none = problem.keep_together or "", Option("keep_together", word_for_none(problem.columns))
-    if not problem.units_told:
+    if problem.returning:
+        yield Message(
+            f"The same values of {key!r} come back, so the measured numbers are for their later "
+            f"rows. For new values, use {Option('time', word_for_none(problem.columns))}. To let "
+            f"the model learn each value's own level, drop {Option('keep_together')}."
+        )
+    elif key and not problem.units_told:
         yield Message(
             f"Rows with the same {key!r} were kept together, so the measured numbers are for new "
             f"values of it. If the rows are independent, use {none}."

@@ -56,7 +56,7 @@ def _teacher_only(recipe: Recipe, columns: Mapping[str, Column]) -> Columns:
 
 
 def _check_roles(recipe: Recipe, columns: Mapping[str, Column]) -> None:
-    if recipe.time:
+    if recipe.time and recipe.time in columns:
         check_time(columns[recipe.time], recipe.targets)
     if both := set(recipe.targets) & set(recipe.group_columns):
         raise InputError(

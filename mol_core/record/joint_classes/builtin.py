@@ -88,6 +88,8 @@ class CoefficientStore(ModelStore):
                 f"The file holds **{self.rows_held:,} training rows** as kernel "
                 "landmarks, without their targets. Their cells are rescaled, and can be recovered."
             )
+        if features.history and features.history.tables:
+            rows += " It holds each series' level and season, from which its labels can be guessed."
         cuts = " Knots and split points lie at or between training values."
         return rows + cuts * bool(features.trees or features.splines)
 

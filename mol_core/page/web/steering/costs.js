@@ -1,7 +1,7 @@
 // The two costs that money is made of. With sides, they and the service level also steer.
 
 import { div, el, field, fill, hint, span, write } from "../dom.js";
-import { interval, shown } from "../format.js";
+import { interval, shown, significant } from "../format.js";
 import { Slider } from "./slider.js";
 
 export const costLabels = ({ classes }) =>
@@ -72,7 +72,10 @@ export function serviceLevel(store) {
     slider.show(position, percent(level), position);
     const [dear, times] = level < 0.5 ? ["high", 1 / level - 1] : ["low", level / (1 - level)];
     const ratio = `too ${dear} costs ${Number(times.toPrecision(3))} times as much`;
-    write(odds, `Best if ${percent(level) === "50%" ? "both sides cost the same" : ratio}.`);
+    const best = `Best if ${percent(level) === "50%" ? "both sides cost the same" : ratio}.`;
+    const shift = store.front.shifts[row];
+    const moved = `${shift > 0 ? "raised" : "lowered"} by ${significant(Math.abs(shift), 3)}`;
+    write(odds, shift ? `Beyond the last level: every prediction is ${moved}.` : best);
     for (const [axis, measured, ends] of lines) {
       write(measured, shown(axis, axis.measured[row]));
       write(ends, interval(axis, row));

@@ -1,0 +1,50 @@
+"""Models beyond the last service levels, for rules in time.
+
+The next period can lie above all that the teachers know of, so that no level covers it. A shift
+always does. Shifted models are cached and measured like the others, and are not on the front.
+"""
+
+import numpy as np
+
+from mol_core.learning.measuring.band import LossSums
+from mol_core.learning.measuring.held_out import refit_and_score
+from mol_core.learning.models.joint import ParetoSet
+from mol_core.problem.holding_out.splits import Split
+from mol_core.record.joint_classes.builtin import CoefficientStore
+from mol_core.record.layout import SHIFTED_BATCH, model_id
+
+# In mean absolute errors of the median's model.
+SHIFTS = np.geomspace(0.1, 10, 22)
+ESTIMATED_ROWS = 12_000
+
+
+def add_shifted(store: CoefficientStore) -> None:
+    record = store.record
+    if not (record.time and record.levels):
+        return
+    levels = np.array([record.levels.of(weights) for weights in record.models.weights])
+    middle, ends = np.ptp(np.c_[levels, 1 - levels], axis=1).argmin(), (1 - levels, levels)
+    error = 2 * record.by_model("measured", "risks", [int(middle)]).mean()
+    parents = np.repeat([end.min(axis=1).argmax() for end in ends], len(SHIFTS))
+    shifts = np.r_[-SHIFTS, SHIFTS] * error
+    if not error:
+        return
+
+    def shifted(split: Split) -> ParetoSet:
+        models = store.parameters(parents, split.name).astype(float)
+        models[:, 0, 0] += shifts
+        return ParetoSet(None, record.pool(split.name), store.joint(split.name), models)
+
+    pool = record.pool().sample(ESTIMATED_ROWS)[0]
+    raw, weights = store.predict_pool(parents, pool.rows), record.models.weights[parents]
+    risks = record.models.estimated[parents] + pool.distances(raw + shifts) - pool.distances(raw)
+    risks = risks.clip(0)
+    arrays = {"ids": np.array(list(map(model_id, weights, risks + shifts[:, None])))}
+    arrays |= {"weights": weights, "estimated": risks, "exact": shifts == 0, "shifts": shifts}
+    arrays["coefficients"] = shifted(record.problem.full).models
+    record.archive.put(f"models-{SHIFTED_BATCH}.npz", arrays)
+    splits = list(refit_and_score(record.held_out, record.held_out.splits, shifted))
+    sums = LossSums.total([each.sums for each in splits])
+    measured = {"risks": sums.risks, "errors": sums.errors} | store.measured_arrays(splits)
+    record.archive.put(f"measured-{SHIFTED_BATCH}.npz", measured)
+    record.models = record.read_models()
