@@ -16,7 +16,7 @@ from sklearn.preprocessing import FunctionTransformer
 from mol_core.export.steps import Steps, call, filling, keyword_method, method
 from mol_core.learning.features.encoding import OneHot
 from mol_core.problem.holding_out.cases import RARE
-from mol_core.tables.cells import clock, numbers
+from mol_core.tables.cells import clock, numbers, periods
 from mol_core.tables.cells.arrow_types import MISSING_SPELLINGS, NO_BREAK_SPACE, PLACEHOLDERS
 from mol_core.tables.cells.dates import ISO
 from mol_core.tables.cells.numbers import CURRENCIES, MARKS, MINUS, SPACES
@@ -117,8 +117,13 @@ def text_array(strings: str, *, spaced: bool, has_gap: bool) -> Steps:
 
 
 def parse_dates(column: Column) -> Steps:
-    # Without a format, pandas would guess the order of day and month from the first cell.
-    return [("parse", call(pd.to_datetime, format=column.date_format or ISO, utc=True))]
+    """Without a format, pandas would guess the order of day and month from the first cell."""
+    rules, spelled = periods.rewrites(column.date_format or ISO)
+    text: Steps = [("text", method("map", str, "ignore"))] if rules else []
+    steps = _rewrite("period", rules)
+    # Where 2015.1 is not 2015.10, a number misses the rewrites, and so raises.
+    steps = [*steps, *text] if periods.needs_text(column.date_format) else [*text, *steps]
+    return [*steps, ("parse", call(pd.to_datetime, format=spelled, utc=True))]
 
 
 def _rewrite(name: str, patterns: Mapping[str, str]) -> Steps:

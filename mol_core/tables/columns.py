@@ -18,7 +18,7 @@ class Column:
     date is datetime64[s]. A missing cell is NaN or NaT, and no cell is infinite.
 
     `date_format` is the `format` with which `pandas.to_datetime` reads the raw cells, if they
-    were text. `unusable` says why the column is no feature, such as "looks like an id".
+    were text, or one of `cells/periods.py`. `unusable` says why the column is no feature.
     `decimal` is "comma" for numbers that were written with decimal commas. `code_suffix` is "" or
     ".0" for text that has whole numbers, spelled 1 or 1.0: a second table is respelled to match.
     `untidy` marks numbers, booleans or dates that pandas would not read unaided, as among "?".

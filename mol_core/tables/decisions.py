@@ -17,13 +17,15 @@ from mol_core.tables.cells.arrow_types import (
     is_categorical,
     is_text,
     matches,
+    typed_among_text,
     without,
 )
 from mol_core.tables.cells.conventions import Conventions
 from mol_core.tables.cells.conversion import Reading, check_spellings
-from mol_core.tables.cells.dates import order_of
+from mol_core.tables.cells.dates import ISO, order_of
 from mol_core.tables.cells.kinds import decide_kind
 from mol_core.tables.cells.numbers import bare_numbers
+from mol_core.tables.cells.periods import needs_text, rewrites, unit_of
 from mol_core.tables.cells.spellings import are_codes
 from mol_core.tables.columns import Column, Kind, ReadOptions
 from mol_core.tables.sample import Sample
@@ -74,6 +76,15 @@ def decide(
         # As text, so that no later id can be refused.
         column = Column(name, "text", unusable=why)
     return replace(reading, column=column)
+
+
+def as_periods(reading: Reading, sample: Sample, conventions: Conventions, form: str) -> Reading:
+    """Replace the reading of a column as text with that of periods in this format."""
+    untidy = bool(rewrites(form)[0]) or _is_untidy("date", sample, conventions.raw.typed_by_hand)
+    column = Column(sample.name, "date", date_format=form, untidy=untidy)
+    reading = _spelled(replace(reading, column=column), sample, conventions)
+    reading.convert(sample.written)
+    return replace(reading, column=replace(column, placeholders=reading.placeholders))
 
 
 def _as_categories(reading: Reading, sample: Sample, *, expected: bool) -> Reading:
@@ -144,11 +155,24 @@ def _spelled(reading: Reading, sample: Sample, conventions: Conventions) -> Read
     name, column, cells = sample.name, reading.column, sample.strings
     if column.kind == "number" and is_text(cells):
         reading = replace(reading, decimal=conventions.decimal(name, cells, column.decimal))
-    if column.kind == "date" and is_text(cells):
-        date_format = conventions.date_format(name, cells, column.date_format)
-        reading = replace(reading, date_format=date_format)
+    if column.kind == "date":
+        date_format = column.date_format if unit_of(column.date_format) else None
+        if is_text(cells):
+            date_format = conventions.date_format(name, cells, column.date_format)
+        if needs_text(date_format):
+            _check_text(sample, conventions)
+        reading = replace(reading, date_format=date_format or ISO)
     values = (*column.placeholders, *_placeholders(reading, sample, conventions.options))
     return replace(reading, placeholders=tuple(dict.fromkeys(values)))
+
+
+def _check_text(sample: Sample, conventions: Conventions) -> None:
+    stored = sample.name in conventions.raw.spelled_by_us or pa.types.is_floating(sample.cells.type)
+    if stored or typed_among_text(sample.written) is not None:
+        raise InputError(
+            f"The column {sample.name!r} has periods that are stored as numbers, among which "
+            "2015.1 and 2015.10 are the same. Store them as text."
+        )
 
 
 def _placeholders(reading: Reading, sample: Sample, options: ReadOptions) -> tuple[float, ...]:

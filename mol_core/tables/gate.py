@@ -8,9 +8,10 @@ from mol_core.errors import InputError, listed
 from mol_core.tables.cells.arrow_types import MISSING_SPELLINGS
 from mol_core.tables.cells.conventions import Conventions
 from mol_core.tables.cells.conversion import Reading
+from mol_core.tables.cells.period_columns import Verdict, find_periods
 from mol_core.tables.cells.placeholders import as_categories
 from mol_core.tables.columns import Column, ReadOptions, Target
-from mol_core.tables.decisions import decide, note_case, note_codes, read_as
+from mol_core.tables.decisions import as_periods, decide, note_case, note_codes, read_as
 from mol_core.tables.names import UNNAMED, find, resolve, unknown_columns
 from mol_core.tables.reading.failures import about, naming
 from mol_core.tables.reading.raw import RawTable, Second
@@ -31,12 +32,14 @@ def open_table(
     ignore: Names = (),
     free_text: Names = (),
     targets: Mapping[str, Target] | None = None,
+    time: str | None = None,
 ) -> Table:
     """Open a table and decide what each column is.
 
     `expect` are columns that the user named, `targets` among them. They help to find the sheet and
     the header, and are never left out. Those in `ignore` are marked unusable, and no cell of theirs
     is refused unless they are expected too. Those in `free_text` are text, whatever they look like.
+    `time` is the one that the user says orders the rows.
     """
     raw = open_source(source, options, [*expect, *ignore, *options.text, *free_text])
     expected, ignored, literal, language = (
@@ -47,6 +50,7 @@ def open_table(
         raise InputError("The table has no columns. It needs a target and at least one feature.")
     _check_named_once(raw, expected | language)
     targets = {resolve(name, raw.names): target for name, target in (targets or {}).items()}
+    time = time and resolve(time, raw.names)
     as_text = {}
     for name in raw.names:
         column = Column(name, "text", free_text=name in language)
@@ -65,9 +69,20 @@ def open_table(
             notices.append(on_categories(sample))
         elif name not in language and (named or name not in left_out):
             numeric = name in targets and targets[name].numeric
-            reading = decide(reading, sample, conventions, expected=named, numeric=numeric)
+            periods = Verdict()
+            if name not in targets:
+                periods = find_periods(sample, reading.missing, time=name == time)
+            if periods.doubt and name == time:
+                raise InputError(periods.doubt)
+            if periods.date_format:
+                reading = as_periods(reading, sample, conventions, periods.date_format)
+            else:
+                reading = decide(reading, sample, conventions, expected=named, numeric=numeric)
             reading = note_case(reading, sample)
-            notices.append(remark(reading, sample))
+            notices += [
+                remark(reading, sample),
+                periods.doubt if reading.column.kind != "date" else None,
+            ]
         else:
             reading = note_case(reading, sample)
         unusable = left_out.get(name, reading.column.unusable)

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -22,6 +23,7 @@ from mol_core.tables.cells.arrow_types import (
 from mol_core.tables.cells.conversion import Reading, spelling_clash
 from mol_core.tables.cells.kinds import WITH_UNIT
 from mol_core.tables.cells.numbers import ANY_NUMBER
+from mol_core.tables.cells.periods import like_a_number, spell_period, unit_of
 from mol_core.tables.cells.spellings import variants
 from mol_core.tables.names import UNNAMED
 from mol_core.tables.sample import Sample
@@ -35,6 +37,7 @@ ANY_SECONDS, RECENT_SECONDS = (1e8, 3e9), (1e9, 2.1e9)
 # What people write for no value, and how many times the other cells' range it lies from them.
 STAND_IN = re.compile(r"-?9{2,}(\.9+)?|-\d+00")
 FAR = 2
+IN_FULL = {"month": "%B %Y", "quarter": "Q%q %Y", "week": "%Y-W%V"}
 
 
 def remark(reading: Reading, sample: Sample) -> str | None:
@@ -54,6 +57,9 @@ def remark(reading: Reading, sample: Sample) -> str | None:
         return Message(f"{cause} For categories, use {Option('text', column.name)}.")
     if column.kind == "number" and (said := _on_numbers(reading, sample)):
         return said
+    form = reading.date_format
+    if (unit := unit_of(form)) and (like_a_number(form) or "%y" in form):
+        return _on_periods(reading, sample, unit)
     if not is_text(sample.cells) or not len(sample.cells):
         return None
     if column.kind != "text":
@@ -75,6 +81,13 @@ def on_categories(sample: Sample) -> str | None:
         f"The column {name!r} holds sentences, and {Option('text', name)} makes each one a "
         f"category. To learn from their words, use {Option('free_text', name)} instead."
     )
+
+
+def _on_periods(reading: Reading, sample: Sample, unit: str) -> Message:
+    day = pd.Series(reading.convert(sample.written)).dropna().iloc[0]
+    cell, meant = (spell_period(day, form) for form in (reading.date_format, IN_FULL[unit]))
+    cause = f"Read cells such as {cell!r} in the column {sample.name!r} as {unit}s: {meant!r}."
+    return Message(f"{cause} For categories, use {Option('text', sample.name)}.")
 
 
 def _on_numbers(reading: Reading, sample: Sample) -> str | None:

@@ -36,8 +36,8 @@ UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 
 def why_numbers_are_unusable(name: str, numbers: np.ndarray) -> str | None:
     """Values never suffice: a grid, a year or a measurement can be sorted and distinct as well."""
-    words = _words(name)
-    named_id = _names_an_id(words)
+    words = words_of(name)
+    named_id = names_an_id(words)
     if not (named_id or name.startswith(UNNAMED) or set(words) <= COUNTER_WORDS):
         return None
     numbers = numbers[~np.isnan(numbers)]
@@ -58,21 +58,21 @@ def why_text_is_unusable(name: str, cells: pa.Array) -> str | None:
     distinct = pc.unique(cells)
     share = len(distinct) / len(cells)
     if len(cells) < ENOUGH_ROWS:
-        return ID if share == 1 and len(cells) > 2 and _names_an_id(_words(name)) else None
+        return ID if share == 1 and len(cells) > 2 and names_an_id(words_of(name)) else None
     if share < 0.5:
         return None
     if not pc.match_substring_regex(distinct, r"^\[[-+.,\deE\s]+\]$").false_count:
         return VECTORS
     if _are_sentences(distinct):
         return FREE_TEXT
-    return ID if share >= 0.9 or _names_an_id(_words(name)) else None
+    return ID if share >= 0.9 or names_an_id(words_of(name)) else None
 
 
 def names_a_unit(name: str, *, any_id: bool = True) -> bool:
     """As "patient" and "Customer no" do, but not "patient age". `any_id` admits "region_id"."""
-    words = _words(name)
+    words = words_of(name)
     rest = set(words) - COUNTER_WORDS - ID_WORDS - {"name", "code", "key"}
-    return (len(rest) == 1 and rest <= UNIT_WORDS) or (_names_an_id(words) and (any_id or not rest))
+    return (len(rest) == 1 and rest <= UNIT_WORDS) or (names_an_id(words) and (any_id or not rest))
 
 
 def _are_sentences(distinct: pa.Array) -> bool:
@@ -81,10 +81,10 @@ def _are_sentences(distinct: pa.Array) -> bool:
     return bool(pc.mean(breaks).as_py() + 1 >= SENTENCE_WORDS)
 
 
-def _words(name: str) -> list[str]:
+def words_of(name: str) -> list[str]:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
     return re.findall(r"[^\W_]+|#", spaced.lower()) or [name]
 
 
-def _names_an_id(words: list[str]) -> bool:
+def names_an_id(words: list[str]) -> bool:
     return words[0] in ID_WORDS or words[-1] in ID_WORDS

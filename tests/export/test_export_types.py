@@ -93,6 +93,7 @@ DATES = {
     ),
     "objects, dates and text": typed([*MOMENTS[:2], "31/01/2023", "02/03/2024"], object),
     "months": typed(pd.period_range("2024-01", periods=4, freq="M")),
+    "quarters": typed(pd.period_range("2024Q1", periods=4, freq="Q")),
 }
 CATEGORIES = {
     **{str(it): typed(WORDS, it) for it in ("str", "string[python]", "string[pyarrow]", "object")},
@@ -116,7 +117,6 @@ CATEGORIES = {
     "cut, fractions": categorical(pd.interval_range(0.5, 2.5, 4)),
     "cut, days": categorical(pd.interval_range(pd.Timestamp("2024-01-01"), periods=4)),
     "intervals": typed(INTERVALS),
-    "quarters": typed(pd.period_range("2024Q1", periods=4, freq="Q")),
     "fractions": typed([Fraction(1, it) for it in WHOLE], object),
     "uuids": typed([uuid.UUID(int=7**40 * it) for it in WHOLE], object),
     "tuples": typed([(1, 2), (3,), ("a",), (1, 3)], object),

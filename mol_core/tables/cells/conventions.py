@@ -1,5 +1,6 @@
 """Settling a column's decimal mark and date format, or asking for the option that does."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,6 +13,8 @@ from mol_core.errors import InputError, Option
 from mol_core.tables.cells.arrow_types import example, filled, is_text, matches
 from mol_core.tables.cells.dates import ISO, is_date, order_of, possible_formats, read_dates
 from mol_core.tables.cells.numbers import FIRST_CELLS, TWO_WAY, is_number, proven_marks
+from mol_core.tables.cells.period_columns import find_periods
+from mol_core.tables.cells.periods import unit_of
 from mol_core.tables.columns import DateOrder, Decimal, ReadOptions
 from mol_core.tables.reading.raw import RawTable
 from mol_core.tables.sample import Sample
@@ -65,7 +68,9 @@ class Conventions:
 
     def date_format(self, name: str, cells: pa.Array, known: str | None = None) -> str:
         distinct = filled(pc.unique(cells))
-        formats = _best_formats(distinct)
+        # A period keeps the meaning that it has in the first table, whatever stands beside it.
+        own = (known, re.sub("%[bB]", "%h", known)) if known and unit_of(known) else ()
+        formats = _best_formats(distinct, own)
         if not formats:
             return known or ISO
         if len(formats) == 1 or order_of(formats[0]) is None:
@@ -94,16 +99,17 @@ class Conventions:
         return orders.pop() if len(orders) == 1 else None
 
     def _columns_of(self, is_kind: Callable[[str], bool]) -> list[pa.Array]:
-        texts = (sample.strings for sample in self.samples.values() if is_text(sample.strings))
+        samples = (sample for sample in self.samples.values() if is_text(sample.strings))
+        # The point in 01.2015 is no decimal mark.
+        texts = (sample.strings for sample in samples if not find_periods(sample).date_format)
         columns = [filled(pc.unique(cells[:WITNESSES])) for cells in texts]
         return [cells for cells in columns if all(map(is_kind, cells[:FIRST_CELLS].to_pylist()))]
 
 
-def _best_formats(distinct: pa.Array) -> list[str]:
+def _best_formats(distinct: pa.Array, first: tuple[str, ...] = ()) -> list[str]:
     """The formats that read the most cells."""
-    candidates = dict.fromkeys(
-        date_format for cell in distinct[:5].to_pylist() for date_format in possible_formats(cell)
-    )
+    possible = (form for cell in distinct[:5].to_pylist() for form in possible_formats(cell))
+    candidates = dict.fromkeys([*first, *possible])
     read = {}
     for date_format in candidates:
         read[date_format] = int((~np.isnat(read_dates(distinct, date_format))).sum())

@@ -21,6 +21,7 @@ from mol_core.tables.cells.arrow_types import (
 from mol_core.tables.cells.clock import read_hours
 from mol_core.tables.cells.dates import ISO, read_dates
 from mol_core.tables.cells.numbers import is_number, read_numbers
+from mol_core.tables.cells.periods import like_a_number, unit_of
 from mol_core.tables.cells.spellings import key_of
 from mol_core.tables.columns import Column, Decimal
 from mol_core.tables.names import fold
@@ -87,7 +88,7 @@ class Reading:
             own, text = written.where(typed & ~blank), written.mask(typed)
             return np.where(typed, self._values(own), self._values(text))
         if kind == "date":
-            return self._dates(cells)
+            return self._dates(cells, written)
         return self._numbers(cells) if kind == "number" else self._booleans(cells)
 
     def _text(self, cells: pa.Array) -> Values:
@@ -122,13 +123,16 @@ class Reading:
             raise self._contradiction("true and false", cells.filter(other))
         return numbers
 
-    def _dates(self, cells: pa.Array) -> np.ndarray:
+    def _dates(self, cells: pa.Array, written: pd.Series) -> np.ndarray:
         if pa.types.is_timestamp(cells.type):
             return cells.to_numpy(zero_copy_only=False).astype("datetime64[s]")
         if not is_text(cells):
-            raise self._contradiction("dates", cells)
+            if not like_a_number(self.date_format):
+                raise self._contradiction("dates", cells)
+            cells = as_text(written, self.missing)
         dates = read_dates(cells, self.date_format)
-        self._check_all_read(f"dates ({self.date_format})", cells, pa.array(np.isnat(dates)))
+        holds = f"{unit_of(self.date_format) or 'date'}s ({self.date_format})"
+        self._check_all_read(holds, cells, pa.array(np.isnat(dates)))
         return dates
 
     def _check_all_read(self, holds: str, text: pa.Array, unread: pa.Array) -> None:
@@ -141,7 +145,8 @@ class Reading:
                 f"The column {self.name!r} has numbers with a decimal {self.decimal}, but also "
                 f"{example(cells)!r}. Write them all one way, and name it with {Option('decimal')}."
             )
-        if holds.startswith("dates") and re.fullmatch(r"\d{5}(\.\d+)?", example(cells)):
+        dated = self.column.kind == "date" and not like_a_number(self.date_format)
+        if dated and re.fullmatch(r"\d{5}(\.\d+)?", example(cells)):
             return InputError(
                 f"The column {self.name!r} holds dates, but also {example(cells)!r}, which may be "
                 "a spreadsheet's number for a day. Format the column as dates, and save it again."

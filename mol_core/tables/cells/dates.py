@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from mol_core.tables.cells.periods import is_evident, period_formats, rewrites, unit_of
 from mol_core.tables.columns import DateOrder
 
 ISO = "ISO8601"
@@ -37,7 +38,7 @@ def possible_formats(cell: str) -> list[str]:
     """Every format that a cell of this shape may be in."""
     parts = _ANY_DATE.fullmatch(cell)
     if parts is None:
-        return []
+        return list(filter(is_evident, period_formats(cell)))
     weekday, day, time = parts.groups()
     iso = [ISO] if re.match(r"\d{4}-", cell) else []
     short = len(weekday.strip(", ")) == 3
@@ -47,7 +48,7 @@ def possible_formats(cell: str) -> list[str]:
 
 def order_of(date_format: str) -> DateOrder | None:
     """Which of day and month comes first, for the formats in which that can be mistaken."""
-    if "%m" not in date_format or re.search("%Y.%m", date_format):
+    if "%m" not in date_format or "%d" not in date_format or re.search("%Y.%m", date_format):
         return None
     return "day-first" if date_format.index("%d") < date_format.index("%m") else "month-first"
 
@@ -55,11 +56,20 @@ def order_of(date_format: str) -> DateOrder | None:
 def read_dates(text: pa.Array, date_format: str) -> np.ndarray:
     """datetime64[s] in UTC, with NaT for a cell that is not in this format."""
     encoded = text.dictionary_encode()
-    dates = pd.to_datetime(
-        encoded.dictionary.to_pylist(), format=date_format, errors="coerce", utc=True
-    )
+    cells, (rules, spelled) = encoded.dictionary.to_pylist(), rewrites(date_format)
+    for old, new in rules.items():
+        cells = [re.sub(old, new, cell) for cell in cells]
+    dates = pd.to_datetime(cells, format=spelled, errors="coerce", utc=True)
     distinct = np.append(dates.tz_localize(None).as_unit("s").to_numpy(), np.datetime64("NaT"))
     return distinct[encoded.indices.fill_null(-1).to_numpy()]
+
+
+def read_period(value: object, date_format: str | None) -> pd.Timestamp | None:
+    """A value that the user has typed, if it is written as the column's periods are."""
+    if date_format is None or unit_of(date_format) is None:
+        return None
+    day = read_dates(pa.array([str(value).strip()]), date_format)[0]
+    return None if np.isnat(day) else pd.Timestamp(day)
 
 
 def _day_formats(day: str) -> list[str]:
