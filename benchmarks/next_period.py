@@ -1,6 +1,6 @@
 """What a study promises on four months, against what its model does in the month after.
 
-python -m benchmarks.next_period DATA_FOLDER [--parts level order series trend] [--keep FOLDER]
+python -m benchmarks.next_period DATA_FOLDER [--parts PART ...] [--keep FOLDER]
 """
 
 import argparse
@@ -12,10 +12,11 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import simulated_series
-from benchmarks.tables import IN_TIME
+from benchmarks.tables import CASES, IN_TIME
 from mol_core import InputError, Study, learn
 
 LEVEL = 0.9
+LEVELS = (0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.75, 0.8, 0.9, 0.95, 0.98)
 MONTH = 720
 LEARNED_SHARE = 0.8
 QUIET = {"jobs": 1, "progress": False}
@@ -56,16 +57,8 @@ def level(options, name, window):
     error = (balanced := study.pick()).pipeline.predict(later) - truth
     risks = np.array([error.clip(0).mean(), -error.clip(max=0).mean()])
     found["band held"] = bool(((balanced.low <= risks) & (risks <= balanced.high)).all())
-    levels = np.arange(5, 100, 5) / 100
-    each = np.array([study.pick(costs(own)).pipeline.predict(later) for own in levels])
-    found["80% below 75%"] = np.mean(each[15] < each[14])
-    own = np.mean(list(map(pinball, each, [truth] * len(levels), levels)))
-    middle = each[len(levels) // 2]
-    # The first is no model of the class. The second is, and so could be shipped.
-    parallel = middle + (each - middle).mean(axis=1, keepdims=True)
-    for key, repaired in (("sorted", np.sort(each, axis=0)), ("parallel", parallel)):
-        cost = np.mean(list(map(pinball, repaired, [truth] * len(levels), levels)))
-        found[f"cost if {key}"] = cost / own
+    lower, higher = (study.pick(costs(own)).pipeline.predict(later) for own in (0.75, 0.8))
+    found["80% below 75%"] = np.mean(higher < lower)
     return found
 
 
@@ -135,7 +128,35 @@ def on_trend(options, run):
     return pd.DataFrame(found).groupby("noise").agg(["mean", "min"])
 
 
+def crossing(folder, name, labels):
+    """How often levels cross, and what it costs to make them multiples of one spread per side."""
+    case = CASES[name]
+    table = case.read(folder).sample(frac=1, random_state=0, ignore_index=True)
+    past, fresh = table[:2500].astype({case.target: float}), table[2500:6000]
+    past.loc[labels:, case.target] = np.nan
+    study = learn(past, target=case.target, per_side=True, **QUIET)
+    each = np.array([study.pick(costs(own)).pipeline.predict(fresh) for own in LEVELS])
+    apart = each - each[LEVELS.index(0.5)]
+    reach, tied = apart.mean(axis=1), each.copy()
+    for side in (reach < 0, reach > 0):
+        spread = reach[side] @ apart[side] / (reach[side] @ reach[side])
+        tied[side] += np.outer(reach[side], spread.clip(0)) - apart[side]
+    own, repaired = (
+        np.array([pinball(one, fresh[case.target], at) for one, at in zip(of, LEVELS, strict=True)])
+        for of in (each, tied)
+    )
+    crossed, ratio = each[LEVELS.index(0.8)] < each[LEVELS.index(0.75)], repaired / own
+    found = {"80% below 75%": crossed.mean(), "mean cost": ratio.mean(), "worst": ratio.max()}
+    return {"table": name, "labels": labels} | found
+
+
+def on_crossing(options, run):
+    runs = product([options.data], ("housing", "bike", "abalone", "wine"), (200, 2500))
+    return pd.DataFrame(run(crossing, runs)).set_index(["table", "labels"])
+
+
 PARTS = {"level": on_levels, "order": on_order, "series": on_series, "trend": on_trend}
+PARTS["crossing"] = on_crossing
 
 
 def main():

@@ -109,3 +109,15 @@ def sentence_model(folder, *, framed=False, **files):
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text(json.dumps(content))
     return words, states
+
+
+def stores(count=12, weeks=130, *, walk=0.0, peaks=0.0, seed=0):
+    """Weekly sales of numbered stores. Levels take steps of the size `walk`, and Decembers peak."""
+    rng, dates = np.random.default_rng(seed), pd.date_range("2021-07-02", periods=weeks, freq="7D")
+    level = rng.lognormal(7, 0.6, (count, 1)) * np.exp(
+        rng.normal(0, walk, (count, weeks)).cumsum(1)
+    )
+    promo = rng.random((count, weeks)) < 0.2
+    sales = level * (1 + peaks * (np.arange(weeks) % 52 == 24)) * rng.normal(1, 0.03, level.shape)
+    cells = {"store": np.repeat(np.arange(1, count + 1), weeks), "date": np.tile(dates, count)}
+    return pd.DataFrame(cells | {"promo": 1 * promo.ravel(), "sales": (sales + 40 * promo).ravel()})

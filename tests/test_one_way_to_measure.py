@@ -183,7 +183,8 @@ def test_numbers_and_dates_are_cut_into_quarters_of_all_rows_labeled_or_not():
     table = pd.DataFrame({"age": [*range(1, 81), np.nan], "site": np.resize(["a", "b"], 81)})
     table["day"] = pd.date_range("2024-01-01", periods=81)
     table["y"] = pd.Series(np.random.default_rng(0).normal(size=81)).where(table.index % 3 > 0)
-    choice = quick(table.assign(x=np.sin(table.index)), target="y", per="site", max_models=4).pick()
+    table["x"] = np.sin(table.index)
+    choice = quick(table, target="y", per="site", max_models=4, time="none").pick()
     by_age, by_day = (choice.scores(by).query("measure == 'mae'") for by in ("age", "day"))
     assert list(by_age.group) == ["(all)", "1 to 20", "21 to 40", "41 to 60", "61 to 80", EMPTY]
     assert list(by_age.cases[1:-1]) == list(table.y.groupby(pd.qcut(table.age, 4)).count())

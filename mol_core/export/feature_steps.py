@@ -20,7 +20,6 @@ from mol_core.export.steps import (
     call,
     chain,
     kernel_sum,
-    method,
     named,
     pinned,
     product,
@@ -123,21 +122,26 @@ def _kernel(block: Kernel, slopes: np.ndarray, inputs: Inputs) -> Terms:
 
 
 def _history(history: History, inputs: Inputs) -> dict[str, Terms]:
-    """Its tables. A row's series and its time each give a part of the place to look up."""
-    parts, width = {}, len(inputs.order)
+    """Its tables. The place to look up is the start of a series' row, plus the time within it."""
+    parts, series = {}, np.pad(history.series, (0, len(inputs.order) - len(history.series)))
     for name, table, (factor, shift) in history.tables:
-        last, series = table.shape[1] - 1, np.pad(history.series, (0, width - len(history.series)))
-        time: Steps = [
+        last = table.shape[1] - 1
+        # As a share of the table's span.
+        time = [
             ("column", inputs.select(history.time[None])),
-            ("steps", affine(np.array([factor]), shift)),
+            ("share", affine(np.array([factor / last]), shift / last)),
         ]
-        within = method("__mod__", last) if name == "season" else call(np.clip, a_min=0, a_max=last)
-        row = product(series[inputs.order, None] * (last + 1))
-        place = FeatureUnion(
-            [("series", pinned(row)), ("time", chain([*time, ("within", within)]))]
-        )
-        look_up = call(np.interp, xp=np.arange(table.size, dtype=float), fp=table.ravel())
-        steps = [("parts", place), ("place", product(np.ones((2, 1)))), ("entry", look_up)]
+        terms = {"series": (pinned(product(series[inputs.order, None])), last + 1)}
+        if name == "season":
+            terms["time"] = chain(time), last
+            terms["seasons"] = chain([*time, ("whole", call(np.floor))]), -last
+        else:
+            terms["time"] = chain([*time, ("within", call(np.clip, a_min=0, a_max=1))]), last
+        steps = [
+            ("terms", FeatureUnion([(key, step) for key, (step, _) in terms.items()])),
+            ("place", product(np.array([[times] for _, times in terms.values()]))),
+            ("entry", call(np.interp, xp=np.arange(table.size, dtype=float), fp=table.ravel())),
+        ]
         parts[name] = inputs.sums(name, steps)
     return parts
 

@@ -16,6 +16,7 @@ from mol_core.problem.problem import Problem
 from mol_core.problem.values import value_of
 from mol_core.tables import open_like, open_table
 from mol_core.tables.cells.clock import ANY_TIME, read_hours
+from mol_core.tables.cells.dates import read_period
 from mol_core.tables.columns import Column, ReadOptions
 from mol_core.tables.usability import IGNORED
 
@@ -124,7 +125,8 @@ def _cut(by: By, values: np.ndarray, column: Column) -> tuple[list[str], np.ndar
 def _edge(text: str, column: Column) -> float | datetime:
     with suppress(ValueError):
         if column.kind == "date":
-            return datetime.fromisoformat(text).replace(tzinfo=None)
+            period = read_period(text, column.date_format)
+            return period or datetime.fromisoformat(text).replace(tzinfo=None)
         if column.clock and re.fullmatch(ANY_TIME, text):
             return float(read_hours(pa.array([text]))[0].as_py())
         if np.isfinite(float(text)):

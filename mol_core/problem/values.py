@@ -12,6 +12,8 @@ from mol_core.errors import InputError, listed
 from mol_core.problem.objectives import Value
 from mol_core.tables.cells.clock import spell_hours
 from mol_core.tables.cells.conversion import WHOLE_CODE
+from mol_core.tables.cells.dates import read_period
+from mol_core.tables.cells.periods import spell_period
 from mol_core.tables.cells.spellings import key_of, keyed
 from mol_core.tables.columns import Column
 
@@ -24,7 +26,9 @@ def value_of(cell: Any, column: Column) -> Value:
         return spell_hours(cell)
     if column.kind == "number":
         return int(cell) if float(cell).is_integer() else float(cell)
-    return str(cell).removesuffix(" 00:00:00") if column.kind == "date" else str(cell)
+    if column.kind == "date":
+        return spell_period(cell, column.date_format) or str(cell).removesuffix(" 00:00:00")
+    return str(cell)
 
 
 def cell_of(value: Any, column: Column) -> Any:
@@ -35,7 +39,7 @@ def cell_of(value: Any, column: Column) -> Any:
         return cell if suffix is None else re.sub(WHOLE_CODE, rf"\g<1>{suffix}", cell)
     try:
         if column.kind == "date":
-            return pd.Timestamp(value)
+            return read_period(value, column.date_format) or pd.Timestamp(value)
         return float({"true": 1, "false": 0}.get(str(value).lower(), value))
     except (TypeError, ValueError):
         raise InputError(

@@ -40,7 +40,7 @@ TABLE, FRESH = stores(3000), stores(40_000, 1)
 
 @pytest.fixture(scope="module", params=[(), ("age", "day", "opens", "store")], ids=str)
 def study(request):
-    return quick(TABLE, target="sold", per_side=True, ignore=request.param)
+    return quick(TABLE, target="sold", per_side=True, ignore=request.param, time="none")
 
 
 def sizes(table):

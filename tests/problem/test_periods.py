@@ -53,22 +53,16 @@ def test_later_rows_do_not_reach_an_earlier_period(options):
     assert early_predictions(changed) == pytest.approx(early_predictions(table), abs=1e-6)
 
 
-def test_a_wandering_level_is_measured_truly_or_warned_of():
+def test_a_wandering_level_is_measured_truly_unless_order_is_said_not_to_matter():
     table = dated(500, walk=0.4, noise=0.2)
     past, later = (table[(table["when"] < "2021-03-01") == early] for early in (True, False))
     rich = {"model": "trees", "teacher": "auto"}
-    shuffled, forward = (quick(past, **KEYS | rich | change) for change in ({"time": None}, {}))
+    shuffled, forward = (quick(past, **KEYS | rich | change) for change in ({"time": "none"}, {}))
 
     def true_over_measured(choice):
         return ((choice.pipeline.predict(later) - later["y"]) ** 2).mean() / choice.measured.mean()
 
     assert true_over_measured(forward.pick()) < 1.5 and true_over_measured(shuffled.pick()) > 2.5
-    assert any("time='when'" in said and said.severity == "grave" for said in shuffled.warnings)
-    assert not any("neighbors" in said for said in forward.warnings)
-
-
-def test_dates_without_dependence_get_no_warning():
-    assert not any("neighbors" in said for said in quick(dated(), **KEYS | {"time": None}).warnings)
 
 
 @pytest.mark.parametrize("classes", [0, 2])

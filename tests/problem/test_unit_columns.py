@@ -81,7 +81,7 @@ def test_labels_that_the_features_explain_raise_no_question():
 def test_an_ignored_date_is_a_unit_only_if_a_day_has_an_effect(effect, kept):
     table = panel(effect=effect)
     table["k"] = pd.to_datetime(table["k"], unit="D")
-    assert problem_of(table, ignore="k").keep_together == kept
+    assert problem_of(table, ignore="k", time="none").keep_together == kept
 
 
 def test_a_study_in_time_is_left_alone():

@@ -72,7 +72,10 @@ def test_the_spread_follows_the_row(baked):
     assert np.corrcoef(high - low, true)[0, 1] > 0.85
 
 
-def test_weights_are_costs_and_the_band_is_of_use(baked):
+def test_weights_are_costs_and_the_band_is_of_use():
+    baked = learn(
+        bakery(), target="loaves", per_side=True, ignore="date", time="none", progress=False
+    )
     choice = baked.pick({"too low": 4, "too high": 1})
     assert baked.names == ("too high", "too low")
     assert choice.weights.tolist() == pytest.approx([0.2, 0.8])

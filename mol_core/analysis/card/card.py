@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from mol_core.analysis import wording
@@ -21,6 +22,8 @@ DETAILS, SCORES = "DETAILS.md", "scores.csv"
 # The files beside the card have the rest. Every grave warning is on the card.
 MOST_MEASURES = 12
 MOST_NOTICES = 4
+# A service level is held against the one that is so much less far out.
+NEIGHBOR = 0.05
 
 
 def model_card(chosen: Assessment) -> str:
@@ -91,6 +94,11 @@ def _behavior(chosen: Assessment) -> Iterator[str]:
         if len(shares := set(aims.values())) == 1:
             aim = f"{shares.pop()} of the rows"
         yield f"It predicts a quantile, not a mean, and aims to cover {aim}."
+        if not record.models.shifts[model] and (crossed := _crossed(chosen)):
+            yield (
+                f"Each level is a model of its own: on {crossed:.1%} of the measured rows, this "
+                f"one is on the wrong side of the model {100 * NEIGHBOR:g} points less far out."
+            )
     if shift := record.models.shifts[model]:
         yield f"Beyond that, every prediction is shifted by {shift:+.4g}."
     if (history := _history(chosen)) and history.slopes[history.time]:
@@ -98,6 +106,18 @@ def _behavior(chosen: Assessment) -> Iterator[str]:
     for side, end in zip(("below", "above"), chosen.evaluator.store.support, strict=True):
         if abs(end) < float("inf"):
             yield f"It never predicts {side} {end:.10g}, where the labels end."
+
+
+def _crossed(chosen: Assessment) -> float:
+    """The share of rows on which a level and its neighbor are out of order."""
+    record, model = chosen.record, chosen.candidate.model
+    assert record.levels
+    own = record.levels.of(record.models.weights[model])
+    way = 1 if own.mean() >= 0.5 else -1
+    weights, offered = record.levels.weights(own - way * NEIGHBOR), record.models.offered
+    neighbor = offered[np.abs(record.models.weights[offered] - weights).sum(axis=1).argmin()]
+    raw = chosen.evaluator.held_out.raw([model, neighbor])[:, 0]
+    return round(float(np.mean(way * (raw[:, 0] - raw[:, 1]) < 0)), 3)
 
 
 def _history(chosen: Assessment) -> History | None:

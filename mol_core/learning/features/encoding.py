@@ -16,6 +16,7 @@ from mol_core.problem.holding_out.cases import RARE
 from mol_core.problem.limits import MAX_CATEGORIES, MAX_FEATURES, MAX_LABELED_CELLS
 from mol_core.problem.preparing.pool import Mapper
 from mol_core.tables.cells.aliases import aliases
+from mol_core.tables.cells.periods import A_MONDAY, spell_period, unit_of
 from mol_core.tables.cells.spellings import key_of, keyed
 from mol_core.tables.columns import Column
 
@@ -67,6 +68,8 @@ class Scaled(Part):
     @property
     def described(self) -> tuple[str, str]:
         column = self.column
+        if unit := unit_of(column.date_format):
+            return "date", f"{unit}s written as `{spell_period(A_MONDAY, column.date_format)}`"
         if column.kind == "date":
             return "date", f"datetimes, or text in the format `{column.date_format or 'ISO8601'}`"
         if column.clock:

@@ -161,4 +161,7 @@ def _stack(
     bounds = [(0, None)] * count + [(None, None)] * outputs
     options = {"ftol": 1e-13, "gtol": 1e-8}
     point = optimize.minimize(deviance, start, jac=True, bounds=bounds, options=options).x
+    if validation.latest is not None and point[:count].any():
+        # One period tells the candidates apart. Its own level and range say nothing of the others.
+        return point[:count] / point[:count].sum(), np.zeros(outputs)
     return point[:count], center * (1 - point[:count].sum()) + unit * point[count:]

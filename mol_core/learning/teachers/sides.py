@@ -124,6 +124,9 @@ def _residuals(
     alike = judged if data.latest is None or judged.all() else ~judged
     mean = np.where(judged, mean, reference)
     ratio = np.abs(label - mean)[judged].mean() / (np.abs(label - reference)[alike].mean() or 1)
+    if data.latest is not None:
+        # Smaller errors of late are those of a quiet season, and say nothing of the others.
+        ratio = max(ratio, 1)
     return mean, (label - mean) * np.where(judged, 1, ratio), judged
 
 

@@ -11,6 +11,7 @@ from mol_core.errors import Message, Option, grave
 from mol_core.problem.problem import Problem
 from mol_core.problem.recipe import word_for_none
 from mol_core.tables.cells.dates import is_date
+from mol_core.tables.cells.periods import is_evident, period_formats
 from mol_core.tables.usability import IGNORED
 
 # Such a date describes a person. So does one that spans a lifetime, in no order that matters.
@@ -40,9 +41,13 @@ def dating_columns(problem: Problem) -> list[str]:
             matters = _correlation(problem, name) > 0, cells.is_monotonic_increasing
             if any(matters) or cells.max() - cells.min() < LIFETIME:
                 ranks[name] = (*matters, True)
-        elif cells.head(FEWEST_PAIRS).str.strip().map(is_date).mean() >= DATED:
+        elif cells.head(FEWEST_PAIRS).str.strip().map(_is_dated).mean() >= DATED:
             ranks[name] = (False, False, False)
     return sorted(ranks, key=ranks.__getitem__, reverse=True)
+
+
+def _is_dated(cell: str) -> bool:
+    return is_date(cell) or any(is_evident(own) or "%b" in own for own in period_formats(cell))
 
 
 def tested_later(problem: Problem, name: str) -> bool:

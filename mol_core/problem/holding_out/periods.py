@@ -31,7 +31,7 @@ def check_time(column: Column, targets: tuple[str, ...]) -> None:
     if column.name in targets or column.kind not in ("date", "number"):
         raise InputError(
             f"{Option('time', column.name)} needs dates, or numbers that grow with time, and no "
-            "target; name such a column, with dates written as in 2024-03-31."
+            "target; name such a column, written as in 2024-03-31, 2024-03, 2024-Q1 or 2024-W13."
         )
 
 

@@ -66,6 +66,8 @@ def prepare(recipe: Recipe, mapper: Mapper = map) -> Prepared:
 
 def _serves(shuffled: Problem, forward: Problem) -> bool:
     """Whether a time that nobody named leaves all else as it was asked or found."""
+    if forward.time not in dating_columns(forward):
+        return False
     if forward.tested:
         return tested_later(forward, str(forward.time))
     key = shuffled.keep_together
@@ -167,6 +169,7 @@ def _open(recipe: Recipe) -> Table:
         ignore=recipe.ignore,
         free_text=recipe.free_text,
         targets=recipe.target_options(),
+        time=recipe.time,
     )
 
 

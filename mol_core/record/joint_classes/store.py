@@ -1,6 +1,7 @@
 """The interface through which a study uses its joint class: predict, solve and save."""
 
 from abc import ABC, abstractmethod
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,10 @@ from mol_core.learning.solvers.solver import Solutions, Solver
 from mol_core.problem.holding_out.splits import FULL
 from mol_core.problem.preparing.pool import Mapper
 from mol_core.problem.support import UNBOUNDED, Support
+from mol_core.problem.values import value_of
 from mol_core.record import migrations
 from mol_core.record.record import Indices, Record
-from mol_core.tables.cells.clock import spell_hours
+from mol_core.tables.cells.periods import unit_of
 
 
 class ModelStore(ABC):
@@ -85,8 +87,10 @@ class ModelStore(ABC):
     def _raw_probe(self) -> pd.DataFrame:
         """The probe's rows as the user had them, as far as the study could store that."""
         probe = self.archive.get("probe.parquet").copy()
-        for column in (part.column for part in self.record.encoder.parts if part.column.clock):
-            probe[column.name] = probe[column.name].map(spell_hours, na_action="ignore")
+        for column in (part.column for part in self.record.encoder.parts):
+            if column.clock or unit_of(column.date_format):
+                spell = partial(value_of, column=column)
+                probe[column.name] = probe[column.name].map(spell, na_action="ignore")
         raw = migrations.get_raw_probe(self.archive)
         probe[raw.columns] = raw
         return probe
