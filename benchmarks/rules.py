@@ -147,7 +147,7 @@ def in_every_setting(options):
         if re.search(options.settings, name := f"{setting.way}; {setting.table}"):
             trials = (
                 joblib.delayed(trial_in)(setting, seed, options.keep)
-                for seed in range(options.draws)
+                for seed in range(options.seed, options.seed + options.draws)
             )
             results = pd.concat(joblib.Parallel(options.jobs)(trials))
             for rule, row in results.groupby("rule", sort=False).mean().iterrows():
@@ -160,6 +160,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--draws", type=int, default=100)
+    parser.add_argument("--seed", type=int, default=0, help="of the first draw")
     parser.add_argument("--model", choices=["linear", "auto"], default="linear")
     parser.add_argument("--no-peers", action="store_true")
     parser.add_argument("--keep", type=Path, help="a folder for the studies and the peers' results")
@@ -168,7 +169,7 @@ def main():
     options = parser.parse_args()
     if options.settings:
         return in_every_setting(options)
-    settings = product(TABLES, LABELS, range(options.draws))
+    settings = product(TABLES, LABELS, range(options.seed, options.seed + options.draws))
     trials = (joblib.delayed(trial)(options, *setting) for setting in settings)
     results = pd.concat(joblib.Parallel(options.jobs)(trials))
     results["none"] = results["held"].isna()

@@ -20,15 +20,16 @@ Estimates have seen the labels, and folds are not independent, so the confidence
 
 from collections.abc import Sequence
 from copy import copy
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
 from mol_core.deciding.constants import beats_constants
+from mol_core.deciding.powered import powered
 from mol_core.deciding.rules import OneSided
 from mol_core.deciding.slack import ROUNDING, Ends, ends_of, slack
 from mol_core.errors import InputError
-from mol_core.measures.evaluator import Evaluator
+from mol_core.measures.evaluator import KEPT_TABLES, Evaluator
 from mol_core.measures.groups import MOST_GROUPS
 from mol_core.measures.measure_table import MeasureTable
 from mol_core.measures.policies import Candidates
@@ -68,11 +69,12 @@ class LearnThenTest:
     ) -> None:
         self.evaluator, self.rules, self.confidence = evaluator, rules, confidence
         self.everything = everything or evaluator.everything()
+        self._powered = lru_cache(KEPT_TABLES)(partial(powered, evaluator))
         self.best, self._ends = best, dict[tuple[Quantity, float | None, bool], Ends]()
 
     def but(self, rules: Sequence[OneSided]) -> "LearnThenTest":
         other = LearnThenTest(self.evaluator, rules, self.confidence, self.everything, self.best)
-        other._ends = self._ends
+        other._ends, other._powered = self._ends, self._powered
         return other
 
     def toward(self, best: Quantity) -> "LearnThenTest":
@@ -135,6 +137,8 @@ class LearnThenTest:
         if key not in kept:
             table, between = self.table(rule, candidates), bool(rule.quantity.between)
             moments = table.estimated if estimated else table.measured
+            if level and not estimated:
+                moments = self._powered(table)
             kept[key] = ends_of(table.measure, moments, level, between=between)
         return slack(rule, kept[key])
 
@@ -210,6 +214,8 @@ class LearnThenTest:
         in_order = margins >= self.last_passing_step[self._branch(candidates)] - ROUNDING
         strictest = 1 - (1 - self.confidence) * UNORDERED / self._cached.sum()
         at_once = self._slack(candidates, [strictest] * len(self.rules)) >= 0
+        # The pool can move a value, but nothing that is shown as broken is vouched for.
+        passes = passes & (self.measured(candidates) >= 0)
         return np.asarray(passes & (in_order | at_once | self._label_free[:, None]))
 
     def keeps(self, candidates: Candidates) -> np.ndarray:

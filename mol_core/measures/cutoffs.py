@@ -56,7 +56,7 @@ def detection_sums(subject: Subject, bins: np.ndarray) -> EventSums:
     whole = np.array([np.bincount(unit, each, len(sizes)) for each in own])
     bins, shape = bins[:, subject.rows], (len(bins), len(GRID))
     totals, products = np.zeros((4, *shape)), np.zeros((4, 4, *shape))
-    totals[:2] = _from_the_top(bins, own)
+    totals[:2] = from_the_top(bins, own)
     totals[2:], products[2:, 2:] = (
         own.sum(axis=1)[:, None, None],
         (whole @ whole.T)[..., None, None],
@@ -64,11 +64,11 @@ def detection_sums(subject: Subject, bins: np.ndarray) -> EventSums:
     moves = subject.cases.by_shift[subject.cases.by_shift.any(axis=1), None] * [truth, 1 - truth]
     shifted = np.empty((len(moves), 4, *shape))
     for each, amounts in zip(shifted, moves, strict=True):
-        each[:2], each[2:] = _from_the_top(bins, amounts), amounts.sum(axis=1)[:, None, None]
+        each[:2], each[2:] = from_the_top(bins, amounts), amounts.sum(axis=1)[:, None, None]
     if subject.label.ndim == 1:
         alone, shared = sizes[unit] == 1, sizes[unit] > 1
         squares = totals[:2] * weight[:1] if len(set(weight)) == 1 and alone.all() else None
-        squares = _from_the_top(bins, own**2 * alone) if squares is None else squares
+        squares = from_the_top(bins, own**2 * alone) if squares is None else squares
         for event, square in enumerate(squares):
             products[event, event] = products[event, event + 2] = square
         if shared.any():
@@ -82,7 +82,7 @@ def detection_sums(subject: Subject, bins: np.ndarray) -> EventSums:
     )
 
 
-def _from_the_top(bins: np.ndarray, amounts: np.ndarray) -> np.ndarray:
+def from_the_top(bins: np.ndarray, amounts: np.ndarray) -> np.ndarray:
     """(A, M, cutoffs) the sums of (A, n) amounts over the flagged rows."""
     sums = [
         [np.bincount(index, each, len(GRID) + 1) for each in amounts]
@@ -104,5 +104,5 @@ def _within_units(
         before = after - added
         flagged = after[:, None] * after - before[:, None] * before
         growth = np.concatenate([flagged, added[:, None] * whole[:, units]], axis=1)
-        products.append(_from_the_top(of_model[None, order], growth.reshape(8, -1)))
+        products.append(from_the_top(of_model[None, order], growth.reshape(8, -1)))
     return np.concatenate(products, axis=1).reshape(2, 4, len(bins), -1)

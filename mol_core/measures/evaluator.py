@@ -6,7 +6,7 @@ import numpy as np
 
 from mol_core.measures import cutoffs
 from mol_core.measures.definitions import MEASURES
-from mol_core.measures.held_out import HeldOut, PseudoLabeled, WholePool
+from mol_core.measures.held_out import FoldPool, HeldOut, PseudoLabeled, WholePool
 from mol_core.measures.measure_table import MeasureTable
 from mol_core.measures.policies import PLAIN, Candidates
 from mol_core.measures.quantity import Quantity
@@ -18,6 +18,8 @@ from mol_core.record.solving import ExactSolver
 KEPT_TABLES = 12
 # Tables of so few candidates are cheap, and must not push out those of a search.
 FEW = 10
+# Fewer unlabeled rows tell a test nothing.
+FEWEST_UNLABELED = 200
 
 
 class Evaluator:
@@ -43,6 +45,21 @@ class Evaluator:
     @cached_property
     def pseudo(self) -> PseudoLabeled:
         return PseudoLabeled(self.solver)
+
+    @cached_property
+    def fold_pools(self) -> list[FoldPool]:
+        """None unless a teacher of two classes meets labeled and unlabeled rows alike."""
+        problem, record = self.problem, self.record
+        weighted = problem.class_shares is not None or (
+            problem.weighting and len(problem.weighting.shifts)
+        )
+        unlike = problem.time or problem.tested or problem.informed or weighted
+        tilted = any(objective.class_costs for objective in problem.objectives)
+        if unlike or tilted or len(problem.classes) != 2 or record.summary.own_estimator:
+            return []
+        unlabeled = np.count_nonzero((problem.rows.fold < 0) & ~problem.any_label)
+        enough = record.taught and unlabeled >= FEWEST_UNLABELED
+        return [FoldPool(self.solver, at) for at in range(len(problem.splits)) if enough]
 
     def table(self, quantity: Quantity, candidates: Candidates) -> MeasureTable:
         return self._tables[len(candidates) <= FEW](quantity, candidates)

@@ -23,6 +23,7 @@ from mol_core.measures.subjects import Forecast, Subject
 from mol_core.problem.holding_out.next_period import period_numbers
 from mol_core.problem.links import per_class, per_output
 from mol_core.problem.problem import Problem
+from mol_core.record.joint_classes.builtin import CoefficientStore
 from mol_core.record.record import Indices
 from mol_core.record.solving import ExactSolver
 
@@ -276,6 +277,32 @@ class PseudoLabeled(WholePool):
         taught = record.link.mean(record.baseline_predictions(TEACHER))
         errors = np.abs(taught - record.held_out.labels)[:, objectives, 0]
         return 2 * float(errors[record.held_out.weights[:, objectives] > 0].mean())
+
+
+class FoldPool(PseudoLabeled):
+    """One fold's share of the unlabeled rows, with that fold's own teachers and models."""
+
+    def __init__(self, solver: ExactSolver, at: int) -> None:
+        WholePool.__init__(self, solver)
+        splits, rows = self.problem.splits, self.problem.rows
+        self._split, self._pool = splits[at].name, self.record.pool(splits[at].name)
+        free = np.flatnonzero(
+            (rows.fold < 0)[self._pool.rows] & ~self.problem.any_label[self._pool.rows]
+        )
+        drawn = np.random.default_rng(0).permutation(free)[:MOST_ESTIMATED]
+        self._drawn = np.sort(drawn[at :: len(splits)])
+        self.labeling, self._chance = self._pool.take(self._drawn), np.ones(len(self._drawn))
+        self.rows = self.labeling.rows
+
+    def _binned(self, models: list[int]) -> np.ndarray:
+        return RowSet._binned(self, models)
+
+    def _raw(self, models: Indices) -> np.ndarray:
+        store = self.solver.store
+        assert isinstance(store, CoefficientStore)
+        self.solver.measure(list(models))
+        frame = self.problem.table.iloc[self.rows]
+        return store.joint(self._split).predict(store.parameters(models, self._split), frame)
 
 
 class NewRows(RowSet):
