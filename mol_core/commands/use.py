@@ -2,6 +2,7 @@
 
 import sys
 from argparse import Namespace
+from contextlib import suppress
 from dataclasses import fields, replace
 
 import pandas as pd
@@ -11,6 +12,7 @@ from mol_core.analysis.scoring import appended, predictions
 from mol_core.commands.terminal import say, write_csv
 from mol_core.deciding.assessment import Assessment
 from mol_core.deciding.checking.check import Check
+from mol_core.deciding.checking.lines import FAILS, HOLDS, UNJUDGED
 from mol_core.deciding.checking.new_rows import open_for, read_rows
 from mol_core.deciding.search import decide
 from mol_core.deciding.spellings import from_flags
@@ -23,6 +25,8 @@ from mol_core.tables.columns import ReadOptions
 STEERING = ("weights", "scalarizer", "scale", "limit", "best", "exact")
 # Significant digits in what `check` writes.
 DIGITS = 4
+# What `check` exits with. Bad input has 2.
+STATUS = {HOLDS: 0, FAILS: 1, UNJUDGED: 3}
 
 
 def front(arguments: Namespace) -> None:
@@ -60,19 +64,22 @@ def predict(arguments: Namespace) -> None:
 
 
 def check(arguments: Namespace) -> int:
-    """A terminal gets the lines that were judged, and a file or a pipe all of them."""
+    """A terminal gets the promises and what drifted, and a file or a pipe all lines."""
     found = Check(_choose(arguments), arguments.table, _read_options(arguments))
-    if not sys.stdout.isatty():
-        table = found.table()
-        numbers = table.select_dtypes(float).map(lambda value: float(f"{value:.{DIGITS}g}"))
-        write_csv(table.assign(**numbers))
-    elif judged := [line.shown() for line in found.lines if line.holds is not None]:
-        print(pd.DataFrame(judged).to_string(index=False))
+    # A reader that has had enough, such as `head`, does not change the verdict.
+    with suppress(BrokenPipeError):
+        if sys.stdout.isatty():
+            lines = [*found.promised, *(line for line in found.drifts if line.state != HOLDS)]
+            print(pd.DataFrame([line.shown() for line in lines]).to_string(index=False))
+        else:
+            table = found.table()
+            numbers = table.select_dtypes(float).map(lambda value: float(f"{value:.{DIGITS}g}"))
+            write_csv(table.assign(**numbers))
     for note in found.notes:
         say("Note: ", note)
     for line in (f"Checked model {found.shipped.id}.", found.headline, *found.findings()):
         say(line)
-    return 0 if found.holds else 1
+    return STATUS[found.verdict]
 
 
 def _read_options(arguments: Namespace) -> ReadOptions:

@@ -11,12 +11,16 @@ from mol_core.dashboard.shell import literal
 from mol_core.dashboard.shell.frame import Frame, linked
 from mol_core.dashboard.shell.new_rows import new_rows
 from mol_core.deciding.assessment import Assessment
-from mol_core.deciding.checking.check import DRIFT, Check
+from mol_core.deciding.checking.check import Check
+from mol_core.deciding.checking.drift import MATTERS
+from mol_core.deciding.checking.lines import FAILS, HOLDS, UNJUDGED
 from mol_core.errors import InputError, listed
 from mol_core.page import wording
 from mol_core.page.view import View
 from mol_core.tables.columns import ReadOptions
 from mol_core.tables.safe_csv import to_csv
+
+TONES: dict[str, literal.Tone] = {HOLDS: "success", FAILS: "error", UNJUDGED: "warning"}
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,7 @@ class Checked:
     verdict: str
     tone: literal.Tone
     notes: list[str]
+    promises: pd.DataFrame
     measures: pd.DataFrame
     drift: pd.DataFrame
     csv: str
@@ -56,14 +61,15 @@ def checking(page: Frame) -> None:
 
 def _checked(chosen: Assessment, path: Path, options: ReadOptions) -> Checked:
     check = Check(chosen, path, options)
-    findings = list(check.findings())
     moves = [(line.group, f"{line.value:.0%}", line.state) for line in check.drifts]
+    measures = pd.DataFrame([line.shown() for line in check.measures])
     return Checked(
-        "\n".join([check.headline, *findings]),
-        "error" if not check.holds else "warning" if findings else "success",
+        "\n".join([check.headline, *check.findings()]),
+        TONES[check.verdict],
         list(check.notes),
-        pd.DataFrame([line.shown() for line in check.lines if line.measure != DRIFT]),
-        pd.DataFrame(moves, columns=["Column", "Moved", "State"]),
+        pd.DataFrame([line.shown() for line in check.promised]),
+        measures.drop(columns="State", errors="ignore").rename(columns={"Promised": "Study"}),
+        pd.DataFrame(moves, columns=["Column", "Effect", "State"]),
         to_csv(check.table()),
     )
 
@@ -72,15 +78,18 @@ def _result(found: Checked, name: str) -> None:
     literal.notice(found.verdict, found.tone)
     for note in found.notes:
         literal.notice(note)
-    left, right = st.columns([2, 1], gap="medium")
+    literal.heading("Against what the study promised", 3)
+    literal.table(found.promises)
+    literal.caption("A promise that the labels do not settle holds as long as nothing has drifted.")
+    left, right = st.columns([3, 2], gap="medium")
     with left:
-        literal.heading("Against what the study promised", 3)
+        literal.heading("Other measures", 3)
         literal.table(found.measures)
     with right:
         literal.heading("Drift", 3)
         st.dataframe(found.drift, hide_index=True)
-    literal.caption(
-        "Risks and rules are judged, allowing for chance. “Moved” is the share of the rows that "
-        "would need other values for the column to look as it did."
-    )
+        literal.caption(
+            "“Effect” is how far the change in a column moves the predictions, as a share of the "
+            f"model's usual error. It matters from {MATTERS:.0%} on."
+        )
     st.download_button("Download", found.csv, name, "text/csv", on_click="ignore")

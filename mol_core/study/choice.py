@@ -153,7 +153,9 @@ class Choice:
     def check(self, table: "Source") -> pd.DataFrame:
         """Whether it still holds on new rows: a row per risk, rule, measure and feature's drift.
 
-        To the columns of `scores` it adds what the study `promised`, a `state`, and `holds`.
+        To the columns of `scores` it adds what the study `promised`, a `state`, `holds`, and in
+        every row the `verdict` on the whole table: "holds", "fails" or "cannot be judged". `holds`
+        is False in each row that keeps the verdict from being "holds".
 
         Parameters
         ----------
@@ -162,8 +164,8 @@ class Choice:
 
         Examples
         --------
-        >>> bool(study.pick().check(table)["holds"].all())
-        True
+        >>> study.pick().check(table)["verdict"][0]
+        'holds'
         """
         from mol_core.deciding.checking.check import Check
 

@@ -20,6 +20,14 @@ def test_the_model_and_rules_of_explore_are_checked_also_after_a_reload(page, se
     model = shown_model(page)
     page.get_by_role("link", name="Check").click()
     expect(check(page, table)).to_contain_text("The model still holds on these 500 rows")
+    promises = page.locator(".literal-table").first
+    for site in ("north", "south"):
+        expect(promises.get_by_role("row").filter(has_text="Recall of “yes”")).to_contain_text(
+            [site]
+        )
+    expect(promises).to_contain_text("at least 80.0%")
+    expect(promises).to_contain_text("Log loss")
+    expect(check(page, table[:5])).to_contain_text("The model cannot be judged on these 5 rows")
     page.reload()
     main = check(page, table.assign(x=-table["x"]))
     expect(main).to_contain_text(f"Model {model}")

@@ -1,84 +1,68 @@
 """Whether a shipped model still holds on a new table, without refitting.
 
-It fails if an objective's risk is worse than the study measured or a rule is broken, by more than
-chance explains. Without labels, a column that has drifted fails it too.
+Labels settle a promise where they can. What they leave open holds if the rows are like the study's
+in all that moves the predictions. Of the study, it is held against `Promises` and a `Profile`.
 """
 
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
-from itertools import product
-from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from mol_core.deciding.assessment import Assessment, groups_note
 from mol_core.deciding.checking import rescoring
-from mol_core.deciding.checking.drift import feature_drift
+from mol_core.deciding.checking.drift import PREDICTIONS, Drift, Drifts
+from mol_core.deciding.checking.labels import NewLabels
+from mol_core.deciding.checking.lines import (
+    A_NUMBER,
+    A_SHARE,
+    ABSENT,
+    DRIFT,
+    DRIFTED,
+    FAILS,
+    HARMLESS,
+    HOLDS,
+    MAY_FAIL,
+    OPEN,
+    UNJUDGED,
+    WORSE,
+    Line,
+    title_of,
+)
 from mol_core.deciding.checking.new_rows import open_for, read_rows
+from mol_core.deciding.checking.profile import Sample, outputs_of, profile_of
+from mol_core.deciding.checking.promises import promises_of, share_left_out
+from mol_core.deciding.checking.states import FEWEST_LABELS, risk_states, rule_state
 from mol_core.deciding.learn_then_test import BROKEN, UNMEASURED
+from mol_core.deciding.rules import OneSided
 from mol_core.errors import InputError, listed
 from mol_core.measures.bins import like_own
-from mol_core.measures.definitions import MEASURES, RISK, measures_for
-from mol_core.measures.groups import ALL, class_cells, class_column, objective_column
+from mol_core.measures.definitions import MEASURES, RISK, measure_of
+from mol_core.measures.groups import ALL, class_cells, class_column, group_columns
 from mol_core.measures.held_out import NewRows
-from mol_core.measures.intervals import END_OF_95, Cases, Moments
 from mol_core.measures.measure_table import MeasureTable
 from mol_core.measures.quantity import Quantity
-from mol_core.problem.problem import Problem
 from mol_core.tables import Source
 from mol_core.tables.columns import ReadOptions
 from mol_core.tables.repeats import merged
 
-# The chance of a false alarm, for each of three families of tests: risks, rules and drift.
-FALSE_ALARMS = 0.03
-# No spread can be told from fewer units.
-FEWEST_UNITS = 3
-DRIFT = "drift"
-HOLDS, WORSE, DRIFTED, UNCLEAR = "holds", "worse", "drifted", "misses within noise"
-
-
-class Line(NamedTuple):
-    """`promised` is what the study measured, or a rule's bound. `holds` is None if not judged."""
-
-    quantity: Quantity
-    measure: str
-    group: str
-    value: float = np.nan
-    low: float = np.nan
-    high: float = np.nan
-    cases: int = 0
-    promised: float = np.nan
-    promised_low: float = np.nan
-    promised_high: float = np.nan
-    state: str = ""
-    holds: bool | None = None
-
-    def shown(self) -> dict[str, str]:
-        """For people."""
-        shown, span = self.quantity.shown, self.quantity.span
-        return {
-            "Measure": self.measure,
-            "Rows": self.group,
-            "State": self.state,
-            "Now": shown(self.value),
-            "95% interval": "" if np.isnan(self.low) else span(self.low, self.high),
-            "Promised": shown(self.promised),
-            "Cases": f"{self.cases:,}",
-        }
-
-
-# Lines that are no measure are shown as a share, or as a number.
-A_SHARE, A_NUMBER = Quantity("error_rate"), Quantity("bias")
+# Fewer rows show no drift.
+FEWEST_ROWS = 20
+# Nothing is known of rows that are in no group. Up to this share, the others speak for the table.
+LEFT_OUT = 0.05
+# A column is said to have drifted if this share of its cells had to change.
+CHANGED = 0.1
+#: The `measure` of a line on whether the table can be judged at all.
+EVIDENCE = "evidence"
 
 
 class Check:
     def __init__(
         self, shipped: Assessment, source: Source, options: ReadOptions | None = None
     ) -> None:
-        self.shipped, record, evaluator = shipped, shipped.record, shipped.evaluator
+        self.shipped, record, solver = shipped, shipped.record, shipped.evaluator.solver
         self.study = old = record.problem
         wanted = [*old.targets, *rescoring.objective_columns(old), *shipped.named_columns]
         wanted += filter(None, [old.time, old.keep_together])
@@ -87,41 +71,49 @@ class Check:
         for split in (split for split in shipped.splits if split.bins):
             # A stray cell in an ignored column stops the check, and does not void its rule.
             like_own(old, split.column, self.frame[split.column])
+        self.promises, self.profile = promises_of(shipped), profile_of(shipped)
         self.problem = rescoring.new_problem(record, self.frame)
-        self._raw = evaluator.store.predict([shipped.candidate.model], self.frame)
-        self._labeled = NewRows(evaluator.solver, self.problem, self._raw, labeled=True)
-        self._all = NewRows(evaluator.solver, self.problem, self._raw, labeled=False)
-        inside = self.problem.task_weights.any(axis=1)
-        self.labels = int((self.problem.any_label & inside).sum())
+        self._raw = shipped.evaluator.store.predict([shipped.candidate.model], self.frame)
+        self._labeled = NewLabels(solver, self.problem, self._raw, self.promises.classes)
+        self._all = NewRows(solver, self.problem, self._raw, labeled=False)
+        self._sample, self._inside = Sample.of(self.problem), self.problem.task_weights.any(axis=1)
+        self.labels = int((self.problem.any_label & self._inside).sum())
         notes = list[str](notices)
-        if not inside.all():
-            notes.append(f"{(~inside).sum():,} rows belong to no objective and were left out.")
-        self._ruled = {rule: self._table(rule.quantity) for rule in shipped.decision.rules}
-        notes += filter(None, (groups_note(own) for own in self._ruled.values() if own))
+        if outside := (~self._inside).sum():
+            notes.append(f"{outside:,} rows belong to no objective and were left out.")
+        self._ruled = [self._table(rule.quantity) for rule in shipped.decision.rules]
+        notes += filter(None, (groups_note(own) for own in self._ruled if own))
         self.notes = merged(notes, old.columns)
 
     @cached_property
-    def lines(self) -> list[Line]:
-        return [*self._risks(), *self._rules(), *self._measures(), *self._drift()]
+    def promised(self) -> list[Line]:
+        """Each risk and each rule, for every group."""
+        rules = enumerate(self.shipped.decision.rules)
+        return [*self._risks(), *(line for at, rule in rules for line in self._rule(at, rule))]
 
-    @property
-    def holds(self) -> bool:
-        return all(line.holds is not False for line in self.lines)
+    @cached_property
+    def lines(self) -> list[Line]:
+        gaps = (
+            Line(A_SHARE, EVIDENCE, key, state=UNJUDGED, verdict=UNJUDGED) for key in self._gaps
+        )
+        promised = (line for line in self.promised if self.labels or line.side)
+        return [*promised, *self.measures, *self.drifts, *gaps]
+
+    @cached_property
+    def verdict(self) -> str:
+        found = {line.verdict for line in self.lines}
+        return FAILS if FAILS in found else UNJUDGED if UNJUDGED in found else HOLDS
 
     def table(self) -> pd.DataFrame:
-        frame, classes = pd.DataFrame(self.lines).drop(columns="quantity"), []
+        frame, classes = pd.DataFrame(self.lines).loc[:, "measure":"state"], []
         for at, line in enumerate(self.lines):
             short, of_class = class_column(self.study, whole := line.quantity.grouped(None))
             classes.append(of_class)
             if line.measure == str(whole):
                 frame.loc[at, "measure"] = short
-        frame["class"] = class_cells(classes)
-        return frame.astype({"holds": "boolean"})
-
-    @cached_property
-    def _pools(self) -> list[tuple[np.ndarray, Cases]]:
-        """The study's, and the new table's."""
-        return [_pool(self.study), _pool(self.problem)]
+        holds = [line.verdict and line.verdict == HOLDS for line in self.lines]
+        frame["holds"], frame["class"] = pd.Series(holds, dtype="boolean"), class_cells(classes)
+        return frame.assign(verdict=self.verdict)
 
     def _table(self, quantity: Quantity) -> MeasureTable | None:
         """None if the new table has none of its rows."""
@@ -130,158 +122,181 @@ class Check:
             return MeasureTable(self.shipped.evaluator, rows, quantity, self.shipped.alone)
         return None
 
-    def _beside(self, quantity: Quantity) -> dict[str, tuple[Line, Moments, Moments]]:
-        """For each group that both tables have: its line, and the old and the new moments."""
-        if (new := self._table(quantity)) is None:
-            return {}
-        old, name, found = self.shipped.table(quantity), str(quantity.grouped(None)), {}
-        before = {group.name: at for at, group in enumerate(old.groups)}
-        for at, group in enumerate(new.groups):
-            if new.cases[at, 0] and (was := before.get(group.name)) is not None:
-                numbers: list[Any] = [*new.ends.at(at, 0), new.cases[at, 0], *old.ends.at(was, 0)]
-                line = Line(quantity, name, group.name, *numbers)
-                found[group.name] = line, old.measured.at(was, 0), new.measured.at(at, 0)
-        return found
+    def _line(self, quantity: Quantity, measure: str, group: str) -> Line:
+        unit = measure_of(self.study, quantity.key, quantity.costs).unit
+        return Line(quantity, measure, group, title=title_of(quantity, unit))
+
+    def _beside(self, quantity: Quantity, new: MeasureTable | None) -> Iterator[tuple[Line, int]]:
+        """Each of the study's groups, and its place among the new ones, or -1."""
+        places = {group.name: at for at, group in enumerate(new.groups if new else ())}
+        for name, (value, low, high) in self.promises.measured[quantity].items():
+            line, at = self._line(quantity, str(quantity.grouped(None)), name), places.get(name, -1)
+            line = line._replace(promised=value, promised_low=low, promised_high=high)
+            yield (_measured(line, new, at) if new and at >= 0 else line), at
 
     def _risks(self) -> Iterator[Line]:
-        if not self.labels:
+        quantity, risks = self.promises.risk, self.promises.risks
+        table = self._table(quantity) if self.labels else None
+        lines = list(self._beside(quantity, table))
+        pairs = {
+            at: (old, table.measured.at(at, 0))
+            for line, at in lines
+            if table and line.cases and (old := risks[line.group])
+        }
+        states = dict(zip(pairs, risk_states(list(pairs.values())), strict=True))
+        for (line, at), loss in zip(lines, self.study.losses, strict=True):
+            if quantity.key == RISK.key:
+                title = "RMSE" if loss.quadratic else title_of(quantity, loss.title)
+                line = line._replace(title=title, root=loss.quadratic)
+            if table and at in states:
+                yield self._judged(line, states[at], table, [at])
+            else:
+                yield line._replace(state=ABSENT if table and at < 0 else UNMEASURED)
+
+    def _judged(self, line: Line, state: str, table: MeasureTable, groups: list[int]) -> Line:
+        """Labels that cannot stand for the line's rows settle nothing."""
+        stand = (self._labeled.stand_for(table.groups[at], table.measure) for at in groups)
+        state = state if table.measure.label_free or all(stand) else OPEN
+        verdicts = {HOLDS: HOLDS, WORSE: FAILS, BROKEN: FAILS, MAY_FAIL: UNJUDGED}
+        return line._replace(state=state, verdict=verdicts.get(state))
+
+    def _rule(self, at: int, rule: OneSided) -> Iterator[Line]:
+        quantity, table = rule.quantity, self._ruled[at]
+        blank = self._line(quantity, str(rule), quantity.by or ALL)
+        blank = blank._replace(promised=rule.bound, side=rule.side, state=UNMEASURED)
+        names = [blank.group] if quantity.between else self.promises.groups[at]
+        # A rule that the study did not keep cannot rest on the study.
+        unproven = None if self.promises.kept[at] else UNJUDGED
+        if table is None:
+            wanted = self.labels or MEASURES[quantity.key].label_free
+            verdict = UNJUDGED if wanted else unproven
+            yield from (blank._replace(group=name, verdict=verdict) for name in names)
             return
-        # A loaded study does not hold the code of a user's own loss.
-        keys = [measure.key for measure in measures_for(self.study, brief=True)]
-        quantity = Quantity(
-            RISK.key if RISK.key in keys else keys[0], by=objective_column(self.study)
-        )
-        found, model = self._beside(quantity), self.shipped.candidate.model
-        # A side's band allows for more than its rows' spread.
-        errors = self.shipped.record.by_model("measured", "errors", [model])[0]
-        for name, error in zip(
-            self.study.names, np.where(self.study.sided, errors, 0), strict=True
-        ):
-            if name not in found:
-                yield Line(quantity, quantity.key, name, state=UNMEASURED)
-                continue
-            line, old, new = found[name]
-            if new.units < FEWEST_UNITS - 1e-9 or np.isinf(error):
-                yield line._replace(state=UNMEASURED)
-                continue
-            old = old._replace(variance=np.maximum(old.variance, (error * old.value) ** 2))
-            holds = bool(_chance_of_rise(old, new) >= FALSE_ALARMS / len(found))
-            yield line._replace(state=HOLDS if holds else WORSE, holds=holds)
+        if quantity.between:
+            line = blank._replace(**table.interval().at(0)._asdict(), cases=table.cases.sum())
+            found = [(line, list(range(len(table.groups))))]
+        else:
+            new = enumerate(self.shipped.disclosure.names(table))
+            found = [(_measured(blank._replace(group=name), table, g), [g]) for g, name in new]
+        for line, groups in found:
+            if not np.isnan(line.value):
+                line = self._judged(line, rule_state(line), table, groups)
+            yield line._replace(verdict=line.verdict or unproven)
+        here = {line.group for line, _ in found}
+        yield from (blank._replace(group=name, state=ABSENT) for name in names if name not in here)
 
-    def _rules(self) -> Iterator[Line]:
-        tests = sum(len(table.groups) for table in self._ruled.values() if table)
-        for rule, table in self._ruled.items():
-            quantity, by = rule.quantity, rule.quantity.by or ALL
-            if table is None or np.isnan(table.measured.value).all():
-                yield Line(quantity, str(rule), by, promised=rule.bound, state=UNMEASURED)
-                continue
-            usual, strict = _ends(table, END_OF_95), _ends(table, 1 - FALSE_ALARMS / tests)
-            counts = dict(zip(self.shipped.disclosure.names(table), table.cases[:, 0], strict=True))
-            if quantity.between:
-                counts = {by: table.cases.sum()}
-            for at, (group, cases) in enumerate(counts.items()):
-                value, low, high = usual[:, at]
-                line = Line(quantity, str(rule), group, value, low, high, cases, rule.bound)
-                holds = not (rule.side * (strict[1:, at] - rule.bound) < 0).all()
-                state = HOLDS if rule.side * (value - rule.bound) >= 0 else UNCLEAR
-                if np.isnan(value):
-                    yield line._replace(state=UNMEASURED)
-                else:
-                    yield line._replace(state=state if holds else BROKEN, holds=holds)
-
-    def _measures(self) -> Iterator[Line]:
-        """For information: the tests on the risks speak for them."""
-        for by, quantity in product((None, *self.shipped.columns), self.shipped.quantities()):
-            if MEASURES[quantity.key].label_free or (self.labels and quantity.key != RISK.key):
-                yield from (line for line, *_ in self._beside(quantity.grouped(by)).values())
+    @cached_property
+    def measures(self) -> list[Line]:
+        """For information: the risks speak for them."""
+        found = [
+            line
+            for quantity in self.promises.listed
+            if self.labels or MEASURES[quantity.key].label_free
+            for line, _ in self._beside(quantity, self._table(quantity))
+            if line.cases
+        ]
         if not self.problem.classes:
-            (rows, old), (inside, new) = self._pools
-            link = self.study.link
-            before = self.shipped.evaluator.store.predict_pool([self.shipped.candidate.model], rows)
-            mean = np.average(link.mean(self._raw[inside]).ravel(), weights=new.weight)
-            promised = np.average(link.mean(before).ravel(), weights=old.weight)
-            yield Line(A_NUMBER, "mean_prediction", ALL, mean, cases=len(inside), promised=promised)
+            rows, before = self._sample.rows, self.profile.mean_prediction
+            mean = np.average(self._outputs(self._raw[rows])[:, 0], weights=self._sample.weight)
+            line = Line(A_NUMBER, "mean_prediction", ALL, mean, promised=before)
+            found.append(line._replace(cases=self._inside.sum(), title="Mean prediction"))
+        return found
 
-    def _drift(self) -> Iterator[Line]:
-        (rows, before), (inside, now) = self._pools
-        # Later rows have later dates, which is no news.
-        parts = [part for part in self.shipped.record.encoder.parts if part.column.kind != "date"]
-        parts = [part for part in parts if part.column.name != self.study.time]
-        for part in parts:
-            name = part.column.name
-            cells = self.study.table[name].iloc[rows], self.frame[name].iloc[inside]
-            found = feature_drift(part, *cells, (before, now))
-            drifted = found.found(FALSE_ALARMS / len(parts))
-            # Labels tell whether the model suffers from it.
-            holds, state = None if self.labels else not drifted, DRIFTED if drifted else HOLDS
-            yield Line(
-                A_SHARE, DRIFT, name, found.moved, cases=len(inside), state=state, holds=holds
+    def _outputs(self, raw: np.ndarray) -> np.ndarray:
+        return outputs_of(self.study.link, self.shipped.candidate.policy, raw)
+
+    @cached_property
+    def _settled(self) -> bool:
+        """Whether the labels leave no promise to rest on the rows' likeness to the study's."""
+        return all(line.state in (HOLDS, ABSENT) for line in self.promised)
+
+    @cached_property
+    def drifts(self) -> list[Line]:
+        """The largest first."""
+        store, model, time = (
+            self.shipped.evaluator.store,
+            self.shipped.candidate.model,
+            self.problem.time,
+        )
+        found = Drifts(
+            self.profile,
+            self.frame,
+            self._sample,
+            self.frame[time].nunique() if time else 0,
+            lambda frame: self._outputs(store.predict([model], frame)),
+        ).of(self.shipped.record.encoder)
+        return sorted(map(self._drift, found), key=lambda line: -line.value)
+
+    def _drift(self, drift: Drift) -> Line:
+        line = Line(A_SHARE, DRIFT, drift.name, drift.size, cases=self._inside.sum(), title="Drift")
+        if not drift.matters:
+            state = HARMLESS if drift.changed >= CHANGED else HOLDS
+            return line._replace(state=state, verdict=None if self.labels else HOLDS)
+        if not self.labels:
+            return line._replace(state=DRIFTED, verdict=FAILS if drift.grave else UNJUDGED)
+        # Labels tell whether the model suffers from it, if the rows that moved have their part.
+        labeled = self.problem.any_label[self._sample.rows]
+        own, share = drift.squares[labeled], drift.squares[labeled].sum() / drift.squares.sum()
+        enough = share >= labeled.mean() / 2 and own.sum() ** 2 >= FEWEST_LABELS * (own @ own)
+        told = self._settled and (enough or share > 1 - LEFT_OUT)
+        return line._replace(state=DRIFTED, verdict=None if told else UNJUDGED)
+
+    @cached_property
+    def _gaps(self) -> dict[str, str]:
+        """What keeps the table from being judged, whatever it shows; each with the way out."""
+        found, inside, groups = {}, self._inside, group_columns(self.study)
+        if inside.sum() < FEWEST_ROWS:
+            found["rows"] = f"Fewer than {FEWEST_ROWS} rows show too little; check more at once."
+        # Objectives that were written out may be meant to leave rows out.
+        meant = not self.study.asked.get("per") and self.problem.task_weights.any(axis=0).all()
+        if 1 - inside.mean() > LEFT_OUT and not meant:
+            found["groups"] = (
+                f"Nothing is known of the {1 - inside.mean():.0%} of the rows that belong to no "
+                f"objective. Spell {listed(groups)} as the study's table does, or leave them out."
             )
+        for table, usual in zip(self._ruled, self.promises.left_out, strict=True):
+            if (
+                table
+                and table.left_out >= FEWEST_LABELS
+                and share_left_out(table) > 2 * usual + LEFT_OUT
+            ):
+                found[str(table.quantity.by)] = (
+                    f"{share_left_out(table):.0%} of the rows have no {table.quantity.by!r}, which "
+                    "a rule goes by; fill it in."
+                )
+        if self._labeled.doubts:
+            found["labels"] = " ".join([*self._labeled.doubts, "Label rows at random, or none."])
+        return found
 
     @property
     def headline(self) -> str:
-        rows = f"{len(self.frame):,} rows"
+        rows = f"these {len(self.frame):,} rows" if len(self.frame) > 1 else "this row"
+        said = {HOLDS: "still holds", FAILS: "no longer holds", UNJUDGED: UNJUDGED}[self.verdict]
         if self.labels:
-            verdict = "still holds" if self.holds else "no longer holds"
-            judged = any(line.holds is not None for line in self.lines)
-            verdict = verdict if judged else "cannot be judged"
-            return f"The model {verdict} on these {rows}, of which {self.labels:,} have a label."
-        verdict = "Nothing speaks against the model" if self.holds else "The model may not hold"
-        return f"{verdict} on these {rows}. They have no labels, so its risks are not measured."
+            have = "has" if self.labels == 1 else "have"
+            return f"The model {said} on {rows}, of which {self.labels:,} {have} a label."
+        return f"The model {said} on {rows}. They have no labels, so this goes by drift alone."
 
     def findings(self) -> Iterator[str]:
-        """A sentence for all that does not simply hold, and what to do if it fails."""
-        rules = set(map(str, self.shipped.decision.rules))
-        for line in (line for line in self.lines if line.state not in ("", HOLDS, DRIFTED)):
-            subject = (
-                f"The rule '{line.measure}'" if line.measure in rules else f"The {line.measure}"
-            )
-            subject += "" if line.group == ALL else f" on {line.group!r}"
-            value, promised = line.quantity.shown(line.value), line.quantity.shown(line.promised)
-            yield {
-                WORSE: f"{subject} is {value}, where the study measured {promised}.",
-                BROKEN: f"{subject} is broken: it is {value}.",
-                UNCLEAR: f"{subject} misses at {value}, which may be chance.",
-                UNMEASURED: f"{subject} cannot be measured on these rows.",
-            }[line.state]
-        if drifted := [line.group for line in self.drifts if line.state == DRIFTED]:
-            yield f"Drifted, the most first: {listed(drifted)}."
-        if not self.holds and self.labels:
+        """A sentence for all that stands in the way, and what to do about it."""
+        against = [line for line in self.promised if line.verdict in (FAILS, UNJUDGED)]
+        yield from (line.sentence() for line in against)
+        if not all(self.promises.kept):
+            yield "The study itself did not find that this model keeps its rules."
+        drifted = [line for line in self.drifts if line.state == DRIFTED]
+        if names := [line.group for line in drifted if line.group != PREDICTIONS]:
+            yield f"Drifted, the most first: {listed(names)}."
+        elif drifted:
+            yield "The predictions have drifted, though no column has on its own."
+        yield from self._gaps.values()
+        if self.verdict == HOLDS and self.labels and not self._settled:
+            yield "The labels do not settle every promise, but no drift speaks against one."
+        elif self.verdict == FAILS and self.labels:
             yield "Learn the study again, with these rows among its own."
-        elif not self.holds:
-            yield "Label some of these rows, and check again."
-
-    @property
-    def drifts(self) -> list[Line]:
-        """The most first."""
-        lines = (line for line in self.lines if line.measure == DRIFT)
-        return sorted(lines, key=lambda line: -line.value)
+        elif self.verdict != HOLDS and (against or drifted):
+            mend = "Mend what drifted if it is a mistake, or label" if names else "Label"
+            yield f"{mend} {'more' if self.labels else 'some'} of these rows, and check again."
 
 
-def _ends(table: MeasureTable, level: float) -> np.ndarray:
-    """(3, G), or (3, 1) of a gap or a ratio."""
-    if between := table.quantity.between:
-        return np.array(table.disparities(table.comparable[0], level)[between])
-    return np.array(table.measure.ends(table.measured, level))[..., 0]
-
-
-def _chance_of_rise(old: Moments, new: Moments) -> float:
-    """That two means of losses from one source are in this ratio, or a greater.
-
-    Sums of losses are nearly gamma, so their ratio is nearly F. A sample that has missed the tail
-    looks too even, so both take the larger spread.
-    """
-    if not new.value > old.value:
-        return 1.0
-    spread = max(own.variance * own.units / own.value**2 for own in (old, new) if own.value > 0)
-    freedom = 2 * np.array([new.units, old.units]) / max(float(spread), 1e-9)
-    return float(special.fdtrc(*freedom, new.value / max(float(old.value), 1e-300)))
-
-
-def _pool(problem: Problem) -> tuple[np.ndarray, Cases]:
-    """Its rows, weighted so that labels that were sampled by class do not tilt it."""
-    everyone, member = problem.full.training, problem.task_weights > 0
-    balance = np.column_stack([problem.balance(t, everyone) for t in range(member.shape[1])])
-    weight = (balance * member).max(axis=1) * problem.rows.sample_weight
-    rows = np.flatnonzero(weight)
-    return rows, Cases(weight[rows], problem.rows.unit[rows])
+def _measured(line: Line, table: MeasureTable, at: int) -> Line:
+    return line._replace(**table.ends.at(at, 0)._asdict(), cases=table.cases[at, 0])

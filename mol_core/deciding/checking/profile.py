@@ -1,0 +1,217 @@
+"""What a study's rows and one model's predictions on them were like, in counts and bins."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from mol_core.deciding.assessment import Assessment
+from mol_core.deciding.checking.histograms import (
+    EMPTY,
+    FIRST,
+    UNKNOWN,
+    Histogram,
+    bins_of,
+    codes_of,
+)
+from mol_core.learning.features.encoding import OneHot
+from mol_core.learning.features.words import Vocabulary, Words
+from mol_core.measures.policies import Policy
+from mol_core.problem.holding_out.cases import FEWEST_CASES
+from mol_core.problem.links import Link
+from mol_core.problem.problem import Problem
+
+# The rows are cut into so many stretches, in time or else in the table's order, if each then has
+# enough rows.
+STRETCHES, ROWS_PER_STRETCH = 24, 30
+# More rows than this change no finding, and only take longer.
+MOST_ROWS = 10_000
+# A column that varies almost only between the stretches counts time, as a week's number does.
+CLOCK = 0.9
+# Of so many numbers, those are held against the others that these explain to this share.
+MOST_RELATED, EXPLAINED = 50, 0.4
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """(m,) `rows` of a table, with their `weight` and `unit`. `member` is (m, tasks)."""
+
+    rows: np.ndarray
+    weight: np.ndarray
+    unit: np.ndarray
+    member: np.ndarray
+
+    @classmethod
+    def of(cls, problem: Problem) -> "Sample":
+        """Weighted so that labels that were sampled by class do not tilt it."""
+        everyone, member = problem.full.training, problem.task_weights > 0
+        balance = np.column_stack([problem.balance(t, everyone) for t in range(member.shape[1])])
+        weight = (balance * member).max(axis=1) * problem.rows.sample_weight
+        rows = np.flatnonzero(weight)
+        if len(rows) > MOST_ROWS:
+            rows = np.sort(np.random.default_rng(0).choice(rows, MOST_ROWS, replace=False))
+        # In time a unit is a stretch, and what sets those apart is allowed for on its own.
+        unit = rows if problem.time else problem.rows.unit[rows]
+        return cls(rows, weight[rows], unit, member[rows])
+
+    def units(self, among: np.ndarray) -> float:
+        """How many equal and independent rows some of these are worth."""
+        weight = np.bincount(np.unique(self.unit, return_inverse=True)[1], self.weight * among)
+        return float(weight.sum() ** 2 / max(weight @ weight, 1e-300))
+
+
+@dataclass(frozen=True, eq=False)
+class Relations:
+    """For some of the `names`, what is left of a number that the others do not explain.
+
+    slopes: (names,) for each, with 1 for the number itself. An empty cell leaves nothing.
+    """
+
+    names: list[str]
+    slopes: dict[str, np.ndarray]
+    rests: dict[str, Histogram]
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """It holds no row.
+
+    columns: of each feature but dates and names of periods; of free text, its known words.
+    relations: how the numbers go together.
+    outputs: of the predicted number, or of each probability.
+    mass, units: (tasks,) the weight of each task's rows, and how many cases they are worth.
+    error: (tasks,) how widely the model's errors were spread on held-out labels.
+    pull: of each column of free text, how far it moves a prediction, squared.
+    times: how many different times a stretch has, or 0 without a time column.
+    """
+
+    columns: dict[str, Histogram]
+    relations: Relations
+    outputs: list[Histogram]
+    mass: np.ndarray
+    units: np.ndarray
+    error: np.ndarray
+    pull: dict[str, float]
+    times: float
+    mean_prediction: float
+
+
+def outputs_of(link: Link, policy: Policy, raw: np.ndarray) -> np.ndarray:
+    """(n, C) probabilities or the predicted number, from one model's (n, C, 1) raw predictions."""
+    return link.mean(raw)[..., 0] if link.classifies else policy.actions(link, raw)
+
+
+def category_codes(part: OneHot, cells: pd.Series) -> np.ndarray:
+    codes = part.codes(cells)
+    return np.where(cells.isna(), EMPTY, np.where(codes < 0, UNKNOWN, FIRST + codes))
+
+
+def profile_of(shipped: Assessment) -> Profile:
+    study, store, (model, policy) = (
+        shipped.record.problem,
+        shipped.evaluator.store,
+        shipped.candidate,
+    )
+    sample = Sample.of(study)
+    order = study.times[sample.rows] if study.time else sample.rows
+    table, stretch = study.table.iloc[sample.rows], _stretches(order)
+    of_numbers, of_codes = partial(_of_numbers, sample, stretch), partial(_counted, sample, stretch)
+    outputs = outputs_of(study.link, policy, store.predict_pool([model], sample.rows))
+    columns, pull = {}, {}
+    for part in shipped.record.encoder.parts:
+        cells = table[name := part.column.name]
+        if isinstance(part, Words):
+            columns[name] = of_numbers(
+                _without_rarest(part.vocabulary).known_words(cells.fillna(""))
+            )
+            blank = store.predict([model], table.assign(**{name: cells.mask(cells.notna(), "")}))
+            squares = np.square(outputs - outputs_of(study.link, policy, blank)).sum(axis=1)
+            pull[name] = float(np.average(squares, weights=sample.weight))
+        elif isinstance(part, OneHot):
+            codes = category_codes(part, cells)
+            # The rarest were known by luck. In new rows, as many are just too rare.
+            codes[(codes >= FIRST) & (np.bincount(codes)[codes] <= FEWEST_CASES)] = UNKNOWN
+            found = of_codes(codes, FIRST + part.width)
+            # A table may well be sorted by a category, so only time can show that one is a month.
+            if not study.time or found.wandering < CLOCK:
+                columns[name] = found
+        elif part.column.kind != "date" and name != study.time:
+            found = of_numbers(cells.to_numpy(dtype=float))
+            later = cells.iloc[np.argsort(order, kind="stable")].dropna().astype(float)
+            rises = later.is_monotonic_increasing and later.nunique() > 1
+            clock = (rises or found.wandering >= CLOCK) and not (later % 1).any()
+            columns[name] = replace(found, clock=clock)
+    numbers = [
+        name
+        for name, seen in columns.items()
+        if not (seen.lows is None or seen.clock or name in pull)
+    ]
+    return Profile(
+        columns,
+        _relations(table[numbers[:MOST_RELATED]], of_numbers),
+        list(map(of_numbers, outputs.T)),
+        sample.weight @ sample.member,
+        np.array(list(map(sample.units, sample.member.T))),
+        _errors(shipped),
+        pull,
+        table[study.time].nunique() / (stretch.max() + 1) if study.time else 0.0,
+        float(np.average(outputs[:, 0], weights=sample.weight)),
+    )
+
+
+def _stretches(order: np.ndarray) -> np.ndarray:
+    count = np.clip(len(order) // ROWS_PER_STRETCH, 1, STRETCHES)
+    rank = pd.Series(order).rank(method="min", na_option="top").to_numpy(dtype=int) - 1
+    return np.asarray(np.unique(rank * count // len(order), return_inverse=True)[1])
+
+
+def _counted(sample: Sample, stretch: np.ndarray, codes: np.ndarray, size: int) -> Histogram:
+    shape, cell = (stretch.max() + 1, size), stretch * size + codes
+    counts = [np.bincount(cell, sample.weight * own, np.prod(shape)) for own in sample.member.T]
+    rows = sample.weight.sum() ** 2 / (sample.weight @ sample.weight)
+    return Histogram(np.reshape(counts, (-1, *shape)), float(rows))
+
+
+def _of_numbers(sample: Sample, stretch: np.ndarray, numbers: np.ndarray) -> Histogram:
+    lows, highs = bins_of(numbers)
+    found = _counted(sample, stretch, codes_of(numbers, highs), FIRST + len(highs))
+    return replace(found, lows=lows, highs=highs)
+
+
+def _relations(numbers: pd.DataFrame, of_numbers: Callable[[np.ndarray], Histogram]) -> Relations:
+    numbers = numbers.astype(float)
+    numbers = numbers.loc[:, (numbers.std() > 0) & (numbers.isna().mean() < 1 / MOST_RELATED)]
+    names, full, slopes = list(numbers), numbers.dropna(), {}
+    # With few rows to a column, the others explain it by luck.
+    if len(full) >= ROWS_PER_STRETCH * len(names) > 0:
+        spread = numbers.std().to_numpy()
+        inverse = np.linalg.inv(full.corr().fillna(0) + 1e-3 * np.eye(len(names)))
+        for at in np.flatnonzero(1 - 1 / np.diag(inverse) >= EXPLAINED):
+            slopes[names[at]] = inverse[at] / inverse[at, at] * spread[at] / spread
+    rests = {name: of_numbers(numbers.to_numpy() @ own) for name, own in slopes.items()}
+    return Relations(names, slopes, rests)
+
+
+def _without_rarest(vocabulary: Vocabulary) -> Vocabulary:
+    """What it would know of each of the study's texts, had it not seen that one."""
+    kept = {name: idf < idf.max(initial=0) for name, idf in vocabulary.idf.items()}
+    terms, idf = ({k: own[k][kept[k]] for k in kept} for own in (vocabulary.terms, vocabulary.idf))
+    return replace(vocabulary, terms=terms, idf=idf)
+
+
+def _errors(shipped: Assessment) -> np.ndarray:
+    """About their mean: a service level is too high on purpose."""
+    study, rows, (model, policy) = (
+        shipped.record.problem,
+        shipped.evaluator.held_out,
+        shipped.candidate,
+    )
+    outputs, spreads = outputs_of(study.link, policy, rows.raw([model])), []
+    for k in np.unique(study.task_of, return_index=True)[1]:
+        weight = rows.weights(k)
+        errors, weight = (outputs - rows.labels(k))[weight > 0], weight[weight > 0]
+        spreads.append(np.trace(np.atleast_2d(np.cov(errors.T, aweights=weight, ddof=0))))
+    # Labels of one class alone can leave next to no error to go by.
+    return np.asarray(np.sqrt(np.maximum(spreads, max(np.mean(spreads) / 10, 1e-300))))
