@@ -49,7 +49,7 @@ def test_drift_and_refusals_keep_names_literal(page, server, tables):
     expect(main).to_contain_text(f"Drifted, the most first: '{name}'")
     expect(main).to_contain_text("They have no labels")
     assert main.evaluate("main => main.scrollWidth <= main.clientWidth")
-    check(page, tables[HOSTILE_STUDY])
+    expect(check(page, tables[HOSTILE_STUDY])).to_contain_text("have a label")
     expect(page.locator(".literal-table td", has_text="<b>x</b>").first).to_be_visible()
     assert main.evaluate("main => main.scrollWidth <= main.clientWidth")
     expect(check(page, table.drop(columns=name))).to_contain_text(f"no column '{name}'")

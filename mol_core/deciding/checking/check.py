@@ -33,7 +33,7 @@ from mol_core.deciding.checking.lines import (
 )
 from mol_core.deciding.checking.new_rows import open_for, read_rows
 from mol_core.deciding.checking.profile import Sample, outputs_of, profile_of
-from mol_core.deciding.checking.promises import promises_of, share_left_out
+from mol_core.deciding.checking.promises import FEWEST_UNITS, promises_of, share_left_out
 from mol_core.deciding.checking.states import FEWEST_LABELS, risk_states, rule_state
 from mol_core.deciding.learn_then_test import BROKEN, UNMEASURED
 from mol_core.deciding.rules import OneSided
@@ -155,7 +155,7 @@ class Check:
 
     def _judged(self, line: Line, state: str, table: MeasureTable, groups: list[int]) -> Line:
         """Labels that cannot stand for the line's rows settle nothing."""
-        stand = (self._labeled.stand_for(table.groups[at], table.measure) for at in groups)
+        stand = (self._labeled.stand_for(table.groups[at]) for at in groups)
         state = state if table.measure.label_free or all(stand) else OPEN
         verdicts = {HOLDS: HOLDS, WORSE: FAILS, BROKEN: FAILS, MAY_FAIL: UNJUDGED}
         return line._replace(state=state, verdict=verdicts.get(state))
@@ -245,8 +245,11 @@ class Check:
     def _gaps(self) -> dict[str, str]:
         """What keeps the table from being judged, whatever it shows; each with the way out."""
         found, inside, groups = {}, self._inside, group_columns(self.study)
-        if inside.sum() < FEWEST_ROWS:
-            found["rows"] = f"Fewer than {FEWEST_ROWS} rows show too little; check more at once."
+        if inside.sum() < FEWEST_ROWS or self._sample.units(True) < FEWEST_UNITS:
+            found["rows"] = (
+                f"Under {FEWEST_ROWS} rows, or rows of only one or two cases, show too little; "
+                "check more at once."
+            )
         # Objectives that were written out may be meant to leave rows out.
         meant = not self.study.asked.get("per") and self.problem.task_weights.any(axis=0).all()
         if 1 - inside.mean() > LEFT_OUT and not meant:

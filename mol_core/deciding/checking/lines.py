@@ -58,8 +58,7 @@ class Line(NamedTuple):
     def sentence(self) -> str:
         """Of a risk or a rule that stands in the way."""
         shown = self.shown()
-        name = self.title if self.title[:2].isupper() else self.title[0].lower() + self.title[1:]
-        subject = f"The rule '{self.measure}'" if self.side else f"The {name}"
+        subject = f"The rule '{self.measure}'" if self.side else self.title
         subject += "" if self.group == ALL else f" on {self.group!r}"
         if np.isnan(self.value):
             return f"{subject} cannot be measured on these rows."

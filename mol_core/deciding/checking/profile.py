@@ -26,8 +26,8 @@ from mol_core.problem.problem import Problem
 # The rows are cut into so many stretches, in time or else in the table's order, if each then has
 # enough rows.
 STRETCHES, ROWS_PER_STRETCH = 24, 30
-# More rows than this change no finding, and only take longer.
-MOST_ROWS = 10_000
+# More rows of a group than this change no finding, and only take longer.
+MOST_ROWS = 5000
 # A column that varies almost only between the stretches counts time, as a week's number does.
 CLOCK = 0.9
 # Of so many numbers, those are held against the others that these explain to this share.
@@ -49,14 +49,16 @@ class Sample:
         everyone, member = problem.full.training, problem.task_weights > 0
         balance = np.column_stack([problem.balance(t, everyone) for t in range(member.shape[1])])
         weight = (balance * member).max(axis=1) * problem.rows.sample_weight
+        # A small group keeps all its rows.
+        sizes = np.where(member, member.sum(axis=0), np.inf).min(axis=1)
+        chance = np.clip(MOST_ROWS / sizes, 1e-300, 1)
+        weight = weight / chance * (np.random.default_rng(0).random(len(weight)) < chance)
         rows = np.flatnonzero(weight)
-        if len(rows) > MOST_ROWS:
-            rows = np.sort(np.random.default_rng(0).choice(rows, MOST_ROWS, replace=False))
         # In time a unit is a stretch, and what sets those apart is allowed for on its own.
         unit = rows if problem.time else problem.rows.unit[rows]
         return cls(rows, weight[rows], unit, member[rows])
 
-    def units(self, among: np.ndarray) -> float:
+    def units(self, among: np.ndarray | bool) -> float:
         """How many equal and independent rows some of these are worth."""
         weight = np.bincount(np.unique(self.unit, return_inverse=True)[1], self.weight * among)
         return float(weight.sum() ** 2 / max(weight @ weight, 1e-300))

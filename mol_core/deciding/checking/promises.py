@@ -42,7 +42,7 @@ class Promises:
     measured: of that and of the `listed` quantities, each group's value with its interval.
     groups: for each rule, the names of its groups. kept: whether the study found that it holds.
     left_out: for each rule, the share of its rows that were in no group.
-    classes: (tasks, classes) their shares.
+    classes: (tasks, classes) how many labels of equal weight each was worth.
     """
 
     risk: Quantity
@@ -71,7 +71,7 @@ def promises_of(shipped: Assessment) -> Promises:
         list(map(shipped.disclosure.names, ruled)),
         [rule.state in (CONFIDENT, AS_MEASURED) for rule in shipped.rules],
         list(map(share_left_out, ruled)),
-        _class_shares(study),
+        _class_counts(study),
     )
 
 
@@ -83,12 +83,13 @@ def _by_group(table: MeasureTable) -> dict[str, Interval]:
     return {group.name: table.ends.at(at, 0) for at, group in enumerate(table.groups)}
 
 
-def _class_shares(study: Problem) -> np.ndarray:
-    shares = np.ones((len(study.tasks), len(study.classes)))
+def _class_counts(study: Problem) -> np.ndarray:
+    counts = np.ones((len(study.tasks), len(study.classes)))
     for k, t in enumerate(study.task_of if study.classes else ()):
         weight = study.label_weights(k, study.full.training, by_class=False)
-        shares[t] = weight @ np.nan_to_num(per_class(study.labels[study.tasks[t].target])) + 0.5
-    return np.asarray(shares / np.maximum(shares.sum(axis=1, keepdims=True), 1))
+        labels = np.nan_to_num(per_class(study.labels[study.tasks[t].target]))
+        counts[t] = weight @ labels * weight.sum() / (weight @ weight) + 0.5
+    return counts
 
 
 def _risks(shipped: Assessment, table: MeasureTable) -> dict[str, Risk | None]:

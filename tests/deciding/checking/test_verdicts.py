@@ -116,7 +116,12 @@ def test_labels_that_miss_the_rows_that_drifted_do_not_clear_them(choice):
 
 def test_too_few_rows_and_rows_in_no_group_cannot_be_judged(choice):
     respelled = NEW.assign(site=NEW["site"].mask(NEW.index < 686, NEW["site"] + "ern"))
-    for table in (NEW[:3].drop(columns="y"), respelled, respelled.drop(columns="y")):
+    for table in (
+        NEW[:3].drop(columns="y"),
+        NEW.iloc[[0] * 99].drop(columns="y"),
+        respelled,
+        respelled.drop(columns="y"),
+    ):
         assert verdict(choice, table) == UNJUDGED
     assert verdict(choice, NEW.query("site == 'north'")) == HOLDS
 
@@ -177,9 +182,11 @@ def test_labels_of_one_class_neither_pass_nor_fail(screened, sick, count):
     assert verdict(choice, table.assign(sick=kept)) == UNJUDGED
 
 
-def test_labels_of_one_class_still_show_a_broken_recall(screened):
-    choice, table = screened.pick(rules="recall>=0.7"), clinic(3000, 3000, 1).eval("x = x - 2")
-    assert verdict(choice, table.assign(sick=table.query("sick == 'yes'")["sick"])) == FAILS
+def test_nor_do_labels_of_only_the_rows_that_the_model_flagged(screened):
+    choice, table = screened.pick(rules="recall>=0.7"), clinic(3000, 3000, 1)
+    flagged = choice.pipeline.predict(table) == "yes"
+    for kept in (flagged, ~flagged, ~flagged & (table["sick"] == "yes")):
+        assert verdict(choice, table.assign(sick=table["sick"].where(kept))) == UNJUDGED
 
 
 def test_labels_of_one_group_speak_for_that_group_alone(choice):
