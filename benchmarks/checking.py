@@ -73,7 +73,7 @@ def setting_of(folder, name, seed):
         table = type(case)(**vars(case) | {"window": PAST + MONTH}).read(folder, seed)
         if name == "electricity":
             dates = table["time"].dt
-            table = table.assign(week=dates.isocalendar().week.astype(int), date=dates.dayofyear)
+            table = table.assign(week=dates.isocalendar().week.astype(int), date=dates.day_of_year)
         past, fresh, target, per = table[:PAST], table[PAST:], case.target, case.per
         options = {"time": "time", "ignore": "time", "use_group": True}
     else:
