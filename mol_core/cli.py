@@ -3,6 +3,7 @@
 import argparse
 import os
 import sys
+import traceback
 from collections.abc import Sequence
 from importlib import import_module
 from typing import Any, NoReturn
@@ -11,6 +12,8 @@ from mol_core import __version__
 from mol_core.errors import InputError, as_flag, spelled
 
 BAD_INPUT = 2
+# Python's own 1 would read as a failed check.
+CRASHED = 4
 INTERRUPTED = 130
 REPEATED: dict[str, Any] = {"action": "append"}
 COLUMNS: dict[str, Any] = REPEATED | {"metavar": "COLUMN"}
@@ -86,7 +89,8 @@ def build_parser() -> argparse.ArgumentParser:
     predict.add_argument("table", metavar="TABLE")
     _choosing(predict)
     _reading(predict)
-    check = command("check", "use.check", "exit with 1 if a model fails on new rows", study=True)
+    verdicts = "exit with 0 if a model holds on new rows, 1 if it fails, 3 if it cannot be judged"
+    check = command("check", "use.check", verdicts, study=True)
     check.add_argument("table", metavar="TABLE", help="with labels or without")
     _choosing(check)
     _reading(check)
@@ -210,8 +214,11 @@ def _choosing(parser: argparse.ArgumentParser) -> None:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    status = 0
     try:
         arguments = build_parser().parse_args(argv)
+        # A check that is cut short has not passed.
+        status = CRASHED if arguments.run == "use.check" else 0
         module, function = arguments.run.split(".")
         status = getattr(import_module(f"mol_core.commands.{module}"), function)(arguments)
         sys.stdout.flush()
@@ -226,7 +233,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         # The reader, such as `head`, has enough. Python would flush once more on exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
+    except Exception:
+        traceback.print_exc()
+        return CRASHED
     return int(status or 0)
 
 

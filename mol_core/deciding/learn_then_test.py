@@ -51,6 +51,8 @@ POOL_SHARE = 0.5
 SKEWED_SHARE, SQUARED_SHARE = 0.25, 0.1
 # The exact test is exact for independent rows of equal weight. Others get this share of alpha.
 UNEVEN_SHARE = 0.5
+# Periods get more, since Student's bound on so few is cautious already.
+PERIODS_SHARE = 0.75
 
 
 class LearnThenTest:
@@ -119,8 +121,9 @@ class LearnThenTest:
         if measure.skewed:
             return 1 - alpha * (SQUARED_SHARE if measure.root else SKEWED_SHARE) / self._branches
         if not measure.label_free:
-            plain = self.table(rule).plain
-            return 1 - alpha * (1 - UNORDERED if plain else UNEVEN_SHARE) / self._branches
+            share = 1 - UNORDERED if self.table(rule).plain else UNEVEN_SHARE
+            share = PERIODS_SHARE if self.evaluator.record.time else share
+            return 1 - alpha * share / self._branches
         tests = np.dot([len(self.table(each).groups) for each in self.rules], self._label_free)
         return 1 - alpha * POOL_SHARE / max(tests, 2)
 

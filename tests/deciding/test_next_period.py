@@ -7,6 +7,7 @@ import pytest
 from scipy import stats
 
 from mol_core import InputError, Study
+from mol_core.deciding.learn_then_test import PERIODS_SHARE
 from mol_core.measures.intervals import Cases, EventSums
 from mol_core.study.study import evaluator_of, record_of
 from tests.choices import bundle, paperwork
@@ -50,7 +51,7 @@ def test_a_bound_on_a_share_holds_in_the_next_period_nine_times_in_ten(spread, l
         EventSums.of([hits, one], Cases(one[:, 0], unit)).ratio(*np.eye(2), binomial=1)
         for unit in (rows, rows // labels)
     )
-    low = by_row.ahead(by_period, share).exact_share(0.95).low
+    low = by_row.ahead(by_period, share).exact_share(1 - 0.1 * PERIODS_SHARE).low
     size = round(labels / share)
     assert np.mean(rng.binomial(size, chance[5]) / size >= low) >= 0.9
     assert np.median(low) > 0.55

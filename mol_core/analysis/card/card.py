@@ -174,6 +174,6 @@ def _use(chosen: Assessment) -> list[str]:
         "The model is a scikit-learn pipeline, and does not need Paretoscope. Loading a joblib "
         f"file runs code, so load only one that you trust. {store.training_data()} {code(DETAILS)} "
         "has the columns that it expects, and how to learn it again. To see whether this decision "
-        "still holds on new rows:",
+        "still holds on new rows (status 0), fails (1) or cannot be judged (3):",
         block(check_command(chosen), "sh"),
     ]

@@ -53,10 +53,6 @@ class Part(ABC):
     def clipped(self, cells: pd.Series) -> int:
         return 0
 
-    def traits(self, cells: pd.Series) -> list[pd.Series]:
-        """What two tables' cells are compared by."""
-        return [cells]
-
     def respelled(self, spelling: Callable[[str], str]) -> "Part":
         """With other names for its categories."""
         return self

@@ -144,15 +144,6 @@ class Words(Part):
     def unknown(self, cells: pd.Series) -> pd.Series:
         return cells[self.vocabulary.known_words(cells) == 0]
 
-    def traits(self, cells: pd.Series) -> list[pd.Series]:
-        """How many of the words are known, and what they point to."""
-        scores = np.empty((len(cells), self.width))
-        self.write(cells, scores)
-        raw = scores @ self.start
-        said = raw[:, 0] if raw.shape[1] == 1 else raw.argmax(axis=1)
-        known = self.vocabulary.known_words(cells.fillna(""))
-        return [pd.Series(trait, cells.index).mask(cells.isna()) for trait in (known, said)]
-
 
 class PoolWords(Words):
     """For rows of the study's own table, which a frame's index names."""
