@@ -91,7 +91,7 @@ def ours(folder, name, size, seed, method):
     _, tested, labeled = split(table, target, size, seed)
     train = table.assign(**{target: table[target].where(labeled)})[~tested]
     recipe = Recipe(
-        train, target, per_side=True, time="hours" if name in IN_TIME else None, seed=seed
+        train, target, per_side=True, time="hours" if name in IN_TIME else "none", seed=seed
     )
     setup = set_up(problem := prepare(recipe).problem, recipe)
     weights = np.column_stack([1 - LEVELS, LEVELS])

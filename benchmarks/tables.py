@@ -22,8 +22,8 @@ class Case:
 
     @property
     def keywords(self) -> dict:
-        keys = ("target", "per", "keep_together", "time", "use_group")
-        return {key: getattr(self, key) for key in keys}
+        keys = ("target", "per", "keep_together", "use_group")
+        return {key: getattr(self, key) for key in keys} | {"time": self.time or "none"}
 
     def whole(self, folder: Path) -> pd.DataFrame:
         table = _dated(folder / self.file) if self.window else pd.read_csv(folder / self.file)

@@ -49,10 +49,10 @@ POOL_SHARE = 0.5
 # A sample that lacks the rare large errors understates both their mean and their spread. So a test
 # of a mean loss gets this share of alpha, and less if the errors are squared.
 SKEWED_SHARE, SQUARED_SHARE = 0.25, 0.1
-# The exact test is exact for independent rows of equal weight. Others get this share of alpha.
+# The exact test is exact for given, independent rows of equal weight. Others get this share.
 UNEVEN_SHARE = 0.5
 # Periods get more, since Student's bound on so few is cautious already.
-PERIODS_SHARE = 0.75
+PERIODS_SHARE = 0.6
 
 
 class LearnThenTest:
@@ -121,7 +121,8 @@ class LearnThenTest:
         if measure.skewed:
             return 1 - alpha * (SQUARED_SHARE if measure.root else SKEWED_SHARE) / self._branches
         if not measure.label_free:
-            share = 1 - UNORDERED if self.table(rule).plain else UNEVEN_SHARE
+            exact = self.table(rule).plain and not measure.picks_its_cases
+            share = 1 - UNORDERED if exact else UNEVEN_SHARE
             share = PERIODS_SHARE if self.evaluator.record.time else share
             return 1 - alpha * share / self._branches
         tests = np.dot([len(self.table(each).groups) for each in self.rules], self._label_free)

@@ -46,7 +46,7 @@ def powered(evaluator: Evaluator, table: MeasureTable) -> Moments:
         shift, left = _corrected(
             measure, labeled, own / labeled.cases.weight.sum(), pool / weight.sum(), share
         )
-        used = on_grid & (measured.units[at] >= FEWEST_CASES) & np.isfinite(shift) & (left > 0)
+        used = on_grid & (measured.units[at] >= FEWEST_CASES) & (left > 0) & (left < 1)
         found[0, at, used] += shift[used]
         found[1, at, used] *= left[used]
     return Moments(*found)

@@ -15,6 +15,7 @@ from mol_core.deciding.slack import room_of
 from mol_core.errors import Message, Option
 from mol_core.measures.intervals import Moments
 from mol_core.measures.measure_table import MeasureTable
+from mol_core.problem.recipe import word_for_none
 from mol_core.problem.values import distinct
 
 # The labels that are advised pass their test with this chance, if the measured values are true.
@@ -22,10 +23,6 @@ POWER = 0.8
 GROWTH = 1.1 ** np.arange(1, 73)
 HALVINGS = 14
 GROUPS_NAMED = 4
-IN_TIME = (
-    "It has to hold over the next period, and the measured periods leave that open. A longer "
-    "history helps, as do more labels or earlier labels as columns."
-)
 
 
 @dataclass(frozen=True)
@@ -66,8 +63,7 @@ def refusal(
     if confidence is not None and measured.any():
         none = Option("confidence", "none")
         text.append(f"As measured only, with no confidence, some models do keep it ({none}).")
-        in_time = test.evaluator.record.time
-        text.append(IN_TIME if in_time else _more_labels(test, measured, disclosure))
+        text.append(_more_labels(test, measured, disclosure))
         if (weighting := test.evaluator.problem.weighting) and weighting.by_class:
             text.append(f"The class shares are estimates; {Option('class_shares')} would help too.")
     elif confidence is not None:
@@ -149,6 +145,12 @@ def _short(bound: float, share: bool) -> float:
 
 def _more_labels(test: LearnThenTest, measured: np.ndarray, disclosure: Disclosure) -> str:
     """For the candidate that is most clearly within the rules, if its values stay as they are."""
+    if (problem := test.evaluator.problem).time:
+        return (
+            "It has to hold over the next period, and the measured periods leave that open. A "
+            "longer history helps, as do more labels, or lags as columns. If the order of the rows "
+            f"does not matter, learn with {Option('time', word_for_none(problem.columns))}."
+        )
     doubt = np.zeros(measured.sum())
     for rule in test.rules:
         table = test.table(rule)

@@ -115,6 +115,11 @@ class Measure:
         return self.events is detections
 
     @property
+    def picks_its_cases(self) -> bool:
+        """Whether it is of the flagged rows, which differ between a fold's model and the last."""
+        return self.of_a_class and bool(self.below @ FLAGGED)
+
+    @property
     def unit(self) -> str:
         """Its name within a sentence."""
         if self.prices is not None:

@@ -46,6 +46,7 @@ SHARED = (
     *("ids", "modelOf", "cutoffs", "models", "offered", "calibrated", "opening", "presets"),
     *("objectives", "positive", "ideal", "span", "scale", "levels", "risks", "weights", "shifts"),
     *("measure", "measures", "sheets", "confusion", "words", "notes", "noteOf", "warnings"),
+    "banded",
     *("rules", "confidence", "promise", "refusal", "axes", "choices", "keeps", "paths", "best"),
 )
 SHARED_CURVES = ("feature", "dates", "output", "at", "labels", "taught", "teachers", "models")
@@ -195,6 +196,7 @@ class Payload:
             "objectives": self._objectives,
             "ideal": record.scales.ideal.tolist(),
             "span": record.scales.span.tolist(),
+            "banded": not record.time,
             "levels": record.levels
             and {"low": record.levels.low.tolist(), "share": record.levels.share.tolist()},
             "scale": record.summary.scale,

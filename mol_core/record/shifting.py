@@ -13,8 +13,9 @@ from mol_core.problem.holding_out.splits import Split
 from mol_core.record.joint_classes.builtin import CoefficientStore
 from mol_core.record.layout import SHIFTED_BATCH, model_id
 
-# In mean absolute errors of the median's model.
-SHIFTS = np.geomspace(0.1, 10, 22)
+# So many shifts each way, in even ratios from and to these multiples of the median's mean absolute
+# error. They reach its largest error in any case.
+SHIFTS, LEAST, MOST = 24, 0.1, 10
 ESTIMATED_ROWS = 12_000
 
 
@@ -24,11 +25,12 @@ def add_shifted(store: CoefficientStore) -> None:
         return
     levels = np.array([record.levels.of(weights) for weights in record.models.weights])
     middle, ends = np.ptp(np.c_[levels, 1 - levels], axis=1).argmin(), (1 - levels, levels)
-    error = 2 * record.by_model("measured", "risks", [int(middle)]).mean()
-    parents = np.repeat([end.min(axis=1).argmax() for end in ends], len(SHIFTS))
-    shifts = np.r_[-SHIFTS, SHIFTS] * error
-    if not error:
+    errors = np.abs(store.held_out([int(middle)]) - record.held_out.labels[:, None, :, 0])
+    if not (error := np.nanmean(errors)):
         return
+    amounts = np.geomspace(LEAST * error, max(MOST * error, np.nanmax(errors)), SHIFTS)
+    parents = np.repeat([end.min(axis=1).argmax() for end in ends], SHIFTS)
+    shifts = np.r_[-amounts, amounts]
 
     def shifted(split: Split) -> ParetoSet:
         models = store.parameters(parents, split.name).astype(float)

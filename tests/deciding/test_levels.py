@@ -58,6 +58,12 @@ def test_two_branches_share_the_chance_of_a_false_pass(tested):
         assert branches * (1 - test(text).level(one_sided(text)[0])) == pytest.approx(0.099)
 
 
+def test_a_measure_of_the_flagged_rows_gets_half_the_chance_of_a_false_pass(tested):
+    rules = one_sided("precision>=0.5") + one_sided("recall>=0.5")
+    test = LearnThenTest(evaluator_of(tested[0]), rules, 0.9)
+    assert list(map(test.level, rules)) == pytest.approx([0.95, 0.9], abs=0.002)
+
+
 def test_rows_of_uneven_weight_get_half_the_chance_of_a_false_pass():
     table = clinic(900, 900)
     table["sick"] = table.sick.where((table.site == "south") | (table.index < 150))

@@ -45,8 +45,14 @@ def coverage(choice, table):
 
 
 @pytest.fixture(scope="module")
-def baked():
+def foretold():
     return learn(bakery(), target="loaves", per_side=True, ignore="date", progress=False)
+
+
+@pytest.fixture(scope="module")
+def baked():
+    table = bakery()
+    return learn(table, target="loaves", per_side=True, ignore="date", time="none", progress=False)
 
 
 @pytest.fixture(scope="module")
@@ -57,8 +63,9 @@ def tested():
 
 
 @pytest.mark.parametrize("level", [0.05, 0.5, 0.8, 0.95])
-def test_costs_give_the_true_conditional_quantile(baked, level):
-    days = bakery(10_000, 10_000, seed=1)
+@pytest.mark.parametrize("study", ["baked", "foretold"])
+def test_costs_give_the_true_conditional_quantile(study, level, request):
+    baked, days = request.getfixturevalue(study), bakery(10_000, 10_000, seed=1)
     predicted, truth = baked.pick(at(level)).pipeline.predict(days), bakery_quantile(days, level)
     ours, best = (mean_pinball_loss(days["loaves"], it, alpha=level) for it in (predicted, truth))
     assert ours < 1.12 * best
@@ -72,10 +79,7 @@ def test_the_spread_follows_the_row(baked):
     assert np.corrcoef(high - low, true)[0, 1] > 0.85
 
 
-def test_weights_are_costs_and_the_band_is_of_use():
-    baked = learn(
-        bakery(), target="loaves", per_side=True, ignore="date", time="none", progress=False
-    )
+def test_weights_are_costs_and_the_band_is_of_use(baked):
     choice = baked.pick({"too low": 4, "too high": 1})
     assert baked.names == ("too high", "too low")
     assert choice.weights.tolist() == pytest.approx([0.2, 0.8])

@@ -137,13 +137,16 @@ def _measured(chosen: Assessment) -> list[str]:
     text = f"These values are {basis}."
     if record.summary.classes:
         text += " A selection rate needs no labels, and is of the whole pool."
+    picked = "Only their intervals allow"
+    if record.time:
+        picked = "All intervals are for the next period, and none allows"
     estimated = "the teachers' pseudo-labels" if record.taught else "the training labels themselves"
     return [
         f"{text} {code(SCORES)} has all measures by group, and baselines. "
         f"There a group of fewer than {FEWEST_CASES} cases is numbered, so as to name nobody.",
         _table(wording.measure_texts(chosen).head(MOST_MEASURES)),
-        "The objectives' risks judge the scores, whatever the cutoff. Only their intervals allow "
-        f"for this model having been picked. Quote no estimate: those are from {estimated}.",
+        f"The objectives' risks judge the scores, whatever the cutoff. {picked} for this model "
+        f"having been picked. Quote no estimate: those are from {estimated}.",
         _table(wording.risk_texts(chosen)),
     ]
 

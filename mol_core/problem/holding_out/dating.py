@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from mol_core.errors import Message, Option, grave
 from mol_core.problem.problem import Problem
@@ -95,7 +94,7 @@ def _neighbors(problem: Problem, t: int, time: np.ndarray, rng: np.random.Genera
     rows = rows[np.argsort(time[rows], kind="stable")]
     # A smooth dependence, as on a date of birth, is one that any model carries forward.
     curve = np.vander(time[rows], 4)
-    ranks = stats.rankdata(problem.labels[target][rows], axis=0) / len(rows)
+    ranks = pd.DataFrame(problem.labels[target][rows]).rank(pct=True).to_numpy()
     left = (ranks - curve @ np.linalg.lstsq(curve, ranks)[0]).round(9)
     apart = np.diff(problem.rows.unit[rows]) != 0
     return np.array([left[:-1][apart].ravel(), left[1:][apart].ravel()])

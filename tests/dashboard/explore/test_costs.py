@@ -4,6 +4,7 @@ import zipfile
 
 import joblib
 import numpy as np
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
@@ -13,6 +14,7 @@ from tests.dashboard.conftest import choose, press
 from tests.dashboard.explore import browsing
 from tests.dashboard.explore.browsing import download, holding, settled, shown_model
 from tests.dashboard.new_study.test_page import begin, objectives
+from tests.deciding.test_next_period import months
 
 LINEAR = {"model": "linear", "teacher": "linear"}
 
@@ -31,7 +33,8 @@ def type_cost(page, amount):
 def test_from_an_upload_to_the_model_for_two_costs(page, start_server, tmp_path):
     (folder := tmp_path / "studies").mkdir()
     server, table = start_server(folder), bakery(300, 600)
-    begin(page, server, table, "bread.csv", {"target": "loaves", "per": "offer", **LINEAR})
+    recipe = {"target": "loaves", "per": "offer", "time": "none", **LINEAR}
+    begin(page, server, table, "bread.csv", recipe)
     page.get_by_text("Too high against too low").click()
     expect(objectives(page)).to_have_count(4)
     page.get_by_role("button", name="Clear all").first.click()
@@ -86,3 +89,30 @@ def test_an_own_list_takes_a_side(page, server):
     begin(page, server, bakery(100, 200), recipe={"objectives": sides})
     choose(page.locator("[class*=st-key-objective-]").first, "Only the side", "Too low")
     expect(page.get_by_text("Every objective is about being too low")).to_be_visible()
+
+
+def test_dates_are_the_time_up_front_and_a_shifted_model_is_the_download(
+    page, start_server, tmp_path
+):
+    (folder := tmp_path / "studies").mkdir()
+    server, table = start_server(folder), months(1, spread=0)[0]
+    table["y"] += 6 * (table["t"] // 150 == 8)
+    table["t"] = pd.date_range("2024-01-01", periods=len(table), freq="h")
+    begin(page, server, table, "load.csv", {"target": "y", "per_side": True, **LINEAR})
+    expect(
+        page.get_by_text("Automatic: t", exact=True).or_(page.get_by_placeholder("Automatic: t"))
+    ).to_be_visible()
+    page.get_by_label("Name of the study").fill("load")
+    press(page, "Learn the trade-offs")
+    press(page, "Explore this study")
+    expect(page.locator(".ps-model")).to_be_visible()
+    expect(
+        page.get_by_text("Intervals are for the next period. Each interval is for one")
+    ).to_be_visible()
+
+    page.goto(f"{page.url.partition('?')[0]}?study=load&rule=coverage>%3D0.95")
+    expect(page.get_by_text("Beyond the last level: every prediction is raised by")).to_be_visible()
+    choice = Study.load(folder / "load").pick(rules="coverage>=0.95")
+    assert shown_model(page) == choice.id
+    model = joblib.load(download(page, tmp_path))
+    assert np.allclose(model.predict(table), choice.pipeline.predict(table))

@@ -37,7 +37,7 @@ export function readout(store) {
     ];
     fill(table, el("thead", {}, el("tr", {}, head)), el("tbody", {}, lines.map(({ node }) => node)));
     const { estimate, measurement } = store.front.explained;
-    const caveat = store.axes.every((axis) => axis.power)
+    const caveat = store.front.banded && store.axes.every((axis) => axis.power)
       ? "The intervals hold for all models at once."
       : "Each interval is for one model, and does not allow for having picked it.";
     const leftOut = new Set(store.axes.map((axis) => axis.leftOut));

@@ -6,7 +6,7 @@ import { zoomed } from "./ranges.js";
 /** The switches, by their flag in `store.display`. A `state` stands in the legend without a key. */
 function options(store, view) {
   const { axes, display, front, estimated } = store;
-  const banded = view === "pair" && front.objectives.length === 2 && axes[0].power;
+  const banded = front.banded && view === "pair" && front.objectives.length === 2 && axes[0].power;
   return {
     measured: {
       label: `Measured, with 95% ${banded ? "band" : "interval"}`,

@@ -72,7 +72,7 @@ function traces(store, { across, up, estimated, measured }) {
   const supervised = display.supervised && across.supervised && up.supervised;
 
   return [
-    measured && curve && band(across, up, rows, colors.measured),
+    measured && curve && front.banded && band(across, up, rows, colors.measured),
     measured && estimated && points("measured", "measured", isPair ? reach : rows, measuredStyle),
     supervised && {
       name: "supervised",

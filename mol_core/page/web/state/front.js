@@ -52,7 +52,8 @@ export class Front {
   /** The rows that a measure's axes have to hold. */
   plotted(measure) {
     if (measure === "pair") return this.paths.flat();
-    return [...new Set([...this.modelRows, ...this.choices])];
+    // The farthest shifts would flatten the front.
+    return [...new Set([...this.modelRows, ...this.choices.filter((row) => !this.shifts[row])])];
   }
 
   /** Whether nothing but the cutoff's slider reaches this row. */

@@ -32,6 +32,7 @@ export const front = (changes = {}) => ({
   scale: "range",
   opening: "m2",
   choices: [0, 1, 2, 3, 4],
+  shifts: [0, 0, 0, 0, 0],
   keeps: [1, 1, 1, 1, 1, 1, 1],
   positive: null,
   rules: [],
