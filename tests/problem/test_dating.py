@@ -60,11 +60,12 @@ def test_of_two_dates_the_one_whose_neighbors_are_alike_is_the_time():
     assert problem_of(table).time == "when"
 
 
-def test_a_test_table_is_the_next_period_only_if_it_is_later():
+@pytest.mark.parametrize("ignore", [(), "when"])
+def test_a_test_table_is_the_next_period_only_if_it_is_later(ignore):
     table = dated(walk=0.4)
     early = table["when"] < "2020-11-01"
-    assert problem_of(table[early], test=table[~early]).time == "when"
-    mixed = quick(table[:600], test=table[600:], **KEYS)
+    assert problem_of(table[early], test=table[~early], ignore=ignore).time == "when"
+    mixed = quick(table[:600], test=table[600:], **KEYS, ignore=ignore)
     with pytest.raises(InputError, match=r"test rows are not later.*time='none'"):
         mixed.pick(rules="rmse<=50")
     assert quick(table[:600], test=table[600:], **KEYS, time="none").pick(rules="rmse<=50")

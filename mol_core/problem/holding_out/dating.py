@@ -49,9 +49,17 @@ def _is_dated(cell: str) -> bool:
     return is_date(cell) or any(is_evident(own) or "%b" in own for own in period_formats(cell))
 
 
+def _dates(problem: Problem, name: str) -> pd.Series:
+    """Text is read leniently, since only its rough order counts."""
+    cells = problem.table[name]
+    if problem.columns[name].kind == "date":
+        return cells
+    return pd.to_datetime(cells, errors="coerce", format="mixed", utc=True)
+
+
 def tested_later(problem: Problem, name: str) -> bool:
     """Whether all test rows come after the labels that are learned from."""
-    cells, test = problem.table[name], problem.rows.test
+    cells, test = _dates(problem, name), problem.rows.test
     return bool((cells[test] >= cells[~test & problem.any_label].max()).all())
 
 
@@ -59,7 +67,8 @@ def time_doubts(problem: Problem) -> Iterator[Message]:
     """Order matters, and yet the rows are not measured forward."""
     if problem.time or problem.asked.get("time"):
         return
-    for name in (column.name for column in problem.columns.values() if column.kind == "date"):
+    dates = (name for name, column in problem.columns.items() if column.kind == "date")
+    for name in dict.fromkeys([*dating_columns(problem), *dates]):
         if problem.tested and tested_later(problem, name):
             return
         if correlation := _correlation(problem, name):
@@ -76,7 +85,7 @@ def time_doubts(problem: Problem) -> Iterator[Message]:
 
 def _correlation(problem: Problem, name: str) -> float:
     """Of the labels of neighbors in this column, if it is clear; and else 0."""
-    time, rng = problem.table[name].rank(pct=True).to_numpy(), np.random.default_rng(0)
+    time, rng = _dates(problem, name).rank(pct=True).to_numpy(), np.random.default_rng(0)
     pairs = np.hstack([_neighbors(problem, t, time, rng) for t in range(len(problem.tasks))])
     if pairs.shape[1] < FEWEST_PAIRS or not pairs.any(axis=1).all():
         return 0.0
