@@ -28,8 +28,7 @@ def powered(evaluator: Evaluator, table: MeasureTable) -> Moments:
     whole = not any(group.by_class or group.balanced for group in table.groups)
     if measure.scored or measure.label_free or not (whole and evaluator.fold_pools and table.plain):
         return measured
-    place = np.array([cutoffs.PLACES.get(policy, -1) for policy in candidates.policies])
-    on_grid, found = place[candidates.policy_of] >= 0, np.array(measured)
+    on_grid, found = cutoffs.places_of(candidates) >= 0, np.array(measured)
     for at, (group, labeled) in enumerate(zip(table.groups, table.subjects, strict=True)):
         pools = [(pool, pool.subject(group)) for pool in evaluator.fold_pools]
         weight = np.concatenate([own.cases.weight for _, own in pools])
@@ -63,9 +62,8 @@ def _sums(
     models, each = np.unique(candidates.models, return_inverse=True)
     amounts = np.array(terms) * subject.cases.weight
     bins = (rows.bins(models[chunk])[:, subject.rows] for chunk in rows.chunks(len(models), 2))
-    place = np.array([cutoffs.PLACES.get(policy, 0) for policy in candidates.policies])
     flagged = np.hstack([cutoffs.from_the_top(own, amounts) for own in bins])
-    flagged = flagged[:, each, place[candidates.policy_of]]
+    flagged = flagged[:, each, cutoffs.places_of(candidates)]
     return np.stack([amounts.sum(axis=1)[:, None] - flagged, flagged], axis=1)
 
 

@@ -13,7 +13,7 @@ from scipy import special
 from mol_core.measures import definitions
 from mol_core.measures.definitions import ALARM, CASE, MISSED, NEGATIVE, POSITIVE, Measure
 from mol_core.measures.intervals import EventSums, Moments
-from mol_core.measures.policies import PLAIN, Cutoff
+from mol_core.measures.policies import PLAIN, Candidates, Cutoff
 from mol_core.measures.subjects import Subject
 
 # Cutoffs are whole multiples of one part in this many, finer toward both ends.
@@ -28,6 +28,12 @@ PLACES = {policy: at for at, policy in enumerate(GRID)}
 # The events of `mistakes`, and of `detections` of the first class, from those of the second.
 AS_MISTAKES = np.array([MISSED + ALARM, CASE])
 AS_FIRST_CLASS = np.array([NEGATIVE - ALARM, MISSED, NEGATIVE, POSITIVE])
+
+
+def places_of(candidates: Candidates) -> np.ndarray:
+    """(N,) each one's place in the grid, or -1."""
+    places = np.array([PLACES.get(policy, -1) for policy in candidates.policies])
+    return np.asarray(places[candidates.policy_of])
 
 
 def on_the_grid(measure: Measure, subject: Subject, bins: np.ndarray) -> Moments:

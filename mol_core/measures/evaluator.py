@@ -48,7 +48,7 @@ class Evaluator:
 
     @cached_property
     def fold_pools(self) -> list[FoldPool]:
-        """None unless a teacher of two classes meets labeled and unlabeled rows alike."""
+        """Empty unless a teacher of two classes meets labeled and unlabeled rows alike."""
         problem, record = self.problem, self.record
         weighted = problem.class_shares is not None or (
             problem.weighting and len(problem.weighting.shifts)

@@ -112,8 +112,7 @@ class MeasureTable:
         models, each = np.unique(candidates.models, return_inverse=True)
         if measure.scored:
             return self._one_by_one(rows, subjects, Candidates.product(models))[..., each]
-        places = np.array([cutoffs.PLACES.get(policy, -1) for policy in candidates.policies])
-        place = places[candidates.policy_of]
+        place = cutoffs.places_of(candidates)
         on = (place >= 0) & (len(rows.problem.classes) == 2)
         found = np.empty((4, len(subjects), len(candidates)))
         if on.any():

@@ -10,6 +10,7 @@ import pandas as pd
 
 from mol_core.problem.divergences import Divergence, divergence
 from mol_core.problem.holding_out.cases import find_cases, shared_cells, telling_cells
+from mol_core.problem.holding_out.series_keys import series_key
 from mol_core.problem.holding_out.splits import FOLDS, FULL, LEAD, Split
 from mol_core.problem.links import Link, per_class, per_output
 from mol_core.problem.losses import Loss
@@ -154,6 +155,16 @@ class Problem:
     def times(self) -> np.ndarray:
         """(n,) each row's rank in the time column, or NaN."""
         return np.asarray(self.table[self.time].rank(method="dense"), dtype=float)
+
+    @cached_property
+    def series(self) -> tuple[str, ...] | None:
+        """In time, the columns that name a series: none for a single one, and None if none do."""
+        dated = ~np.isnan(self.times) & ~self.rows.test
+        others = (c for c in self.columns.values() if c.name not in (*self.targets, self.time))
+        # The model's own come first, and names before numbers.
+        columns = sorted(others, key=lambda c: (c not in self.features, not c.categorical))
+        rows = self.rows.sample_weight[dated].sum()
+        return series_key(self.table[dated], self.times[dated], rows, columns)
 
     @property
     def independent(self) -> bool:

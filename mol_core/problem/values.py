@@ -92,3 +92,11 @@ def class_index(value: Any, classes: Sequence[Value], column: Column) -> int:
             f"{value!r} is not a class of {column.name!r}; use one of {listed(classes)}."
         )
     return cells.index(cell)
+
+
+def numbers_of(cells: pd.Series, column: Column) -> np.ndarray:
+    """(n,) with dates as seconds since 1970, and NaN for an empty cell."""
+    if column.kind == "date":
+        since_1970 = cells.to_numpy("datetime64[s]") - np.datetime64(0, "s")
+        return np.asarray(since_1970 / np.timedelta64(1, "s"))
+    return np.asarray(cells.to_numpy(dtype=float))

@@ -6,12 +6,11 @@ always does. Shifted models are cached and measured like the others, and are not
 
 import numpy as np
 
-from mol_core.learning.measuring.band import LossSums
-from mol_core.learning.measuring.held_out import refit_and_score
 from mol_core.learning.models.joint import ParetoSet
 from mol_core.problem.holding_out.splits import Split
 from mol_core.record.joint_classes.builtin import CoefficientStore
 from mol_core.record.layout import SHIFTED_BATCH, model_id
+from mol_core.record.solving import put_measured
 
 # So many shifts each way, in even ratios from and to these multiples of the median's mean absolute
 # error. They reach its largest error in any case.
@@ -45,8 +44,5 @@ def add_shifted(store: CoefficientStore) -> None:
     arrays |= {"weights": weights, "estimated": risks, "exact": shifts == 0, "shifts": shifts}
     arrays["coefficients"] = shifted(record.problem.full).models
     record.archive.put(f"models-{SHIFTED_BATCH}.npz", arrays)
-    splits = list(refit_and_score(record.held_out, record.held_out.splits, shifted))
-    sums = LossSums.total([each.sums for each in splits])
-    measured = {"risks": sums.risks, "errors": sums.errors} | store.measured_arrays(splits)
-    record.archive.put(f"measured-{SHIFTED_BATCH}.npz", measured)
+    put_measured(store, SHIFTED_BATCH, shifted)
     record.models = record.read_models()

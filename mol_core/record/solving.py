@@ -1,7 +1,7 @@
 """Solve more models for a study and measure them. Callers take turns behind one lock."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 
 import numpy as np
@@ -67,7 +67,13 @@ class ExactSolver:
             return ParetoSet(None, record.pool(split.name), store.joint(split.name), models)
 
         with self._turn() as mapper:
-            splits = list(refit_and_score(record.held_out, record.held_out.splits, refit))
-            sums = LossSums.total([each.sums for each in splits])
-            arrays = {"risks": sums.risks, "errors": sums.errors} | store.measured_arrays(splits)
-            record.archive.put(f"measured-{batch}.npz", arrays)
+            put_measured(store, batch, refit)
+
+
+def put_measured(store: ModelStore, batch: str, refit: Callable[[Split], ParetoSet]) -> None:
+    """Score the models that `refit` gives for each split, as those of this batch."""
+    held_out = store.record.held_out
+    splits = list(refit_and_score(held_out, held_out.splits, refit))
+    sums = LossSums.total([each.sums for each in splits])
+    arrays = {"risks": sums.risks, "errors": sums.errors} | store.measured_arrays(splits)
+    store.archive.put(f"measured-{batch}.npz", arrays)

@@ -11,14 +11,15 @@ from mol_core.learning.features.part import Part
 from mol_core.learning.labeling import Labeling
 from mol_core.learning.setup import Setup
 from mol_core.problem.divergences import divergence
-from mol_core.problem.holding_out.cases import FEWEST_CASES, equal_rows
+from mol_core.problem.holding_out.cases import FEWEST_CASES
+from mol_core.problem.holding_out.series_keys import series_numbers
 from mol_core.problem.holding_out.splits import split_units
 from mol_core.problem.holding_out.unit_columns import unit_columns
 from mol_core.problem.limits import MAX_CATEGORIES
 from mol_core.problem.links import per_class, per_output
 from mol_core.problem.losses import Log
 from mol_core.problem.problem import Problem
-from mol_core.problem.series import SEASONS, series_columns
+from mol_core.problem.series import SEASONS
 
 # Screens look at no more rows than this, and say nothing about fewer than that.
 MOST_ROWS = 3000
@@ -132,14 +133,14 @@ def _novelty(problem: Problem, name: str) -> float:
     """
     if problem.time is None:
         return 1.0
-    key = list(series_columns(problem) or ())
+    key = list(problem.series or ())
     if name in (problem.time, *key):
         return -np.inf
     frame = problem.table[list({name, problem.time, *key})].sort_values(problem.time, kind="stable")
     cells, shares = frame[name], [1.0]
     if problem.columns[name].kind != "number":
         cells = pd.Series(cells.factorize(sort=True)[0], cells.index)
-    series = cells.groupby(equal_rows(frame[key]) if key else np.zeros(len(cells)))
+    series = cells.groupby(series_numbers(frame, key))
     for steps in (series.diff(lag).dropna() for lag in (1, *SEASONS)):
         if len(steps) >= FEWEST_ROWS:
             shares.append((steps**2).mean() / cells.var())

@@ -18,7 +18,6 @@ from mol_core.problem.holding_out.twins import copied_test_rows
 from mol_core.problem.links import EDGE, per_class
 from mol_core.problem.preparing.shares import sampled_within_groups
 from mol_core.problem.problem import Problem
-from mol_core.problem.series import series_columns
 from mol_core.study.fallback import NOTHING
 from mol_core.tables.remarks import left_out_text
 from mol_core.tables.repeats import merged
@@ -153,7 +152,7 @@ def _naive(problem: Problem, outcome: Outcome) -> Iterator[str]:
     own = outcome.measured.sums.risks[at] @ cover.solutions.weights[at]
     if naive and own > (1 + SMALL) * min(naive.values()) + NOTHING * risks[0]:
         seen = [column.name for column in problem.features]
-        unseen = [n for n in (str(problem.time), *(series_columns(problem) or ())) if n not in seen]
+        unseen = [n for n in (str(problem.time), *(problem.series or ())) if n not in seen]
         cure = f"let the model see {listed(unseen)}, or " if unseen else ""
         yield caution(
             f"Balanced loses to the {min(naive, key=naive.__getitem__)}, which needs no model. To "

@@ -15,6 +15,7 @@ from mol_core.learning.features.words import Words
 from mol_core.problem.holding_out.cases import RARE
 from mol_core.problem.limits import MAX_CATEGORIES, MAX_FEATURES, MAX_LABELED_CELLS
 from mol_core.problem.preparing.pool import Mapper
+from mol_core.problem.values import numbers_of
 from mol_core.tables.cells.aliases import aliases
 from mol_core.tables.cells.periods import A_MONDAY, spell_period, unit_of
 from mol_core.tables.cells.spellings import key_of, keyed
@@ -86,7 +87,7 @@ class Scaled(Part):
         return frequencies, np.tile([0, np.pi / 2], len(self.periods))
 
     def clipped(self, cells: pd.Series) -> int:
-        scaled = _numbers(cells, self.column) * self.scale + self.shift
+        scaled = numbers_of(cells, self.column) * self.scale + self.shift
         return int((np.abs(scaled) > self.clip).sum())
 
     def in_own_units(self, slopes: np.ndarray) -> tuple[np.ndarray, np.ndarray, str]:
@@ -100,7 +101,7 @@ class Scaled(Part):
         )
 
     def write(self, cells: pd.Series, out: np.ndarray) -> None:
-        numbers = _numbers(cells, self.column)
+        numbers = numbers_of(cells, self.column)
         missing = np.isnan(numbers)
         numbers = np.where(missing, self.fill, numbers)
         out[:, 0] = np.clip(numbers * self.scale + self.shift, -self.clip, self.clip)
@@ -267,13 +268,6 @@ def fit_encoder(
     return encoder
 
 
-def _numbers(cells: pd.Series, column: Column) -> np.ndarray:
-    if column.kind == "date":
-        since_1970 = cells.to_numpy("datetime64[s]") - np.datetime64(0, "s")
-        return np.asarray(since_1970 / np.timedelta64(1, "s"))
-    return np.asarray(cells.to_numpy(dtype=float))
-
-
 def _part(cells: pd.Series, column: Column, shared: pd.Index | None) -> Part:
     return _one_hot(cells, column, shared) if column.kind == "text" else _scaled(cells, column)
 
@@ -290,7 +284,7 @@ def _one_hot(cells: pd.Series, column: Column, shared: pd.Index | None) -> OneHo
 
 
 def _scaled(cells: pd.Series, column: Column) -> Scaled:
-    numbers = _numbers(cells, column)
+    numbers = numbers_of(cells, column)
     seen = np.sort(numbers[~np.isnan(numbers)])
     if not len(seen):
         return Scaled(column, 0.0, 0.0, 0.0, CLIP, False, ())

@@ -12,7 +12,7 @@ from sklearn.utils.extmath import randomized_svd
 from mol_core.learning.features.encoding import Encoder, OneHot, Scaled
 from mol_core.learning.features.history import History
 from mol_core.problem.problem import Problem
-from mol_core.problem.series import Grid, by_season, series_columns
+from mol_core.problem.series import Grid, by_season
 
 # The labels are cut into so many spans of time, each about as long as a measured period.
 SPANS = 10
@@ -90,7 +90,7 @@ def _is_steady(time: np.ndarray, values: np.ndarray) -> bool:
 
 def _series_codes(problem: Problem, encoder: Encoder) -> tuple[np.ndarray, int]:
     """(d,) what takes an encoded row to its series, and their count with those of no category."""
-    names, codes, count = series_columns(problem) or (), np.zeros(encoder.width), 1
+    names, codes, count = problem.series or (), np.zeros(encoder.width), 1
     for at, part in enumerate(encoder.parts):
         if part.column.name in names and isinstance(part, OneHot):
             codes[encoder.source == at] = count * np.arange(1, part.width + 1)

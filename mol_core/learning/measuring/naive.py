@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from mol_core.learning.measuring.held_out import HeldOutRows
-from mol_core.problem.holding_out.cases import equal_rows
-from mol_core.problem.series import Grid, by_season, series_columns
+from mol_core.problem.holding_out.series_keys import series_numbers
+from mol_core.problem.series import Grid, by_season
 
 NAIVE = ("last value", "seasonal repeat")
 
@@ -13,9 +13,9 @@ NAIVE = ("last value", "seasonal repeat")
 def naive_forecasts(held_out: HeldOutRows) -> dict[str, np.ndarray]:
     """(n, K, 1) raw predictions, of numbers in series. NaN for a series with no earlier label."""
     problem = held_out.problem
-    if not problem.time or problem.classes or (key := series_columns(problem)) is None:
+    if not problem.time or problem.classes or (key := problem.series) is None:
         return {}
-    series = equal_rows(problem.table[list(key)]) if key else np.zeros(len(problem.table), int)
+    series = series_numbers(problem.table, key)
     if not (grid := Grid.of(problem, series, series.max() + 1)):
         return {}
     found = np.full((len(NAIVE), len(held_out.rows), len(problem.objectives), 1), np.nan)

@@ -23,7 +23,7 @@ from mol_core.problem.preparing.shares import with_class_shares
 from mol_core.problem.problem import Problem, Rows
 from mol_core.problem.recipe import COLUMN_LISTS, NONE, NONE_KEYS, Recipe, word_for_none
 from mol_core.problem.recipe_file import plain_data
-from mol_core.problem.series import numbered_series, series_columns
+from mol_core.problem.series import numbered_series
 from mol_core.problem.sought import sought_class
 from mol_core.problem.values import one_or_many
 from mol_core.problem.weighting.estimation import weighted
@@ -73,7 +73,7 @@ def _serves(shuffled: Problem, forward: Problem) -> bool:
     key = shuffled.keep_together
     # Units that come back cannot be new ones, unless all that was found is a series.
     returning = replace(forward, keep_together=key).returning
-    series = not shuffled.units_told and key in (series_columns(forward) or ())
+    series = not shuffled.units_told and key in (forward.series or ())
     return len(forward.splits) == FOLDS and (series or not returning)
 
 
