@@ -13,6 +13,7 @@ import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
@@ -20,14 +21,37 @@ import numpy as np
 import pandas as pd
 
 from mol_core.errors import InputError
+from mol_core.record.ledger import Ledger
 
 #: Of new studies. One that was loaded keeps its own, since its parts never change.
-FORMAT = 2
+FORMAT = 3
 CHUNK_BYTES = 2**20
 
 Content: TypeAlias = Mapping[str, Any] | pd.DataFrame
 # What reading data of the wrong shape raises.
 MALFORMED = (LookupError, TypeError, ValueError, AttributeError, RuntimeError)
+
+
+@dataclass(frozen=True)
+class Held:
+    """A file's bytes in memory."""
+
+    name: str
+    data: bytes
+
+    @property
+    def path(self) -> Path:
+        return Path(self.name)
+
+    def read(self) -> bytes:
+        return self.data
+
+    def load(self, key: str | None) -> Any:
+        """A JSON or Parquet file, or one array of an `.npz` file."""
+        file = io.BytesIO(self.data)
+        if key is not None:
+            return np.load(file, allow_pickle=False)[key]
+        return json.load(file) if self.name.endswith(".json") else pd.read_parquet(file)
 
 
 @dataclass(frozen=True)
@@ -47,10 +71,8 @@ class Stored:
         return data
 
     def load(self, key: str | None) -> Any:
-        """A JSON or Parquet file, or one array of an `.npz` file."""
         if key is None:
-            load = json.load if self.path.suffix == ".json" else pd.read_parquet
-            return load(io.BytesIO(self.read()))
+            return Held(self.path.name, self.read()).load(key)
         with self.path.open("rb") as file:
             known, crc = os.fstat(file.fileno()), 0
             # Its checksum is taken once, and again whenever the file has been touched.
@@ -69,11 +91,19 @@ class Stored:
 
 @dataclass(eq=False)
 class Archive:
-    """Parts are added and never changed: `.json` data, `.npz` arrays, or a `.parquet` frame."""
+    """Parts are added and never changed: `.json` data, `.npz` arrays, or a `.parquet` frame.
+
+    date: when it was learned. parents: the ids of the studies that it updates, the latest last.
+    home: the folder in which an export or a sheet is noted at once.
+    """
 
     id: str = field(default_factory=lambda: secrets.token_hex(6))
-    parts: dict[str, Content | Stored] = field(default_factory=dict)
+    parts: dict[str, Content | Stored | Held] = field(default_factory=dict)
     format: int = FORMAT
+    date: datetime = field(default_factory=lambda: datetime.now(UTC))
+    parents: tuple[str, ...] = ()
+    ledger: Ledger = field(default_factory=Ledger)
+    home: Path | None = None
     _read: dict[tuple[str, str | None], Any] = field(default_factory=dict)
 
     def put(self, name: str, part: Content) -> None:
@@ -91,7 +121,7 @@ class Archive:
                 "it again."
             )
         part, read = self.parts[name], self._read
-        if not isinstance(part, Stored):
+        if not isinstance(part, Stored | Held):
             return part if key is None else part[key]
         if (name, key) not in read:
             with reading(part.path):
@@ -101,9 +131,18 @@ class Archive:
     def array(self, name: str, key: str) -> np.ndarray:
         return np.asarray(self.get(name, key))
 
+    def held(self, name: str) -> Held:
+        """A part as its file."""
+        self.write(name, file := io.BytesIO())
+        return Held(name, file.getvalue())
+
+    def detach(self) -> None:
+        """Read all files, so that it outlasts its folder."""
+        self.parts |= {k: self.held(k) for k, part in self.parts.items() if isinstance(part, Stored)}
+
     def write(self, name: str, file: IO[bytes]) -> None:
         part = self.parts[name]
-        if isinstance(part, Stored):
+        if isinstance(part, Stored | Held):
             with reading(part.path):
                 data = part.read()
             file.write(data)

@@ -10,12 +10,15 @@ import re
 import secrets
 import shutil
 import zlib
+from collections.abc import Callable, Collection
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from mol_core.errors import InputError
 from mol_core.record.archive import FORMAT, Archive, Stored, reading
 from mol_core.record.files import PARTIAL, locked, replacing, writing
+from mol_core.record.ledger import SECTIONS, SHIPPED, Entries, Ledger
 
 MANIFEST = "manifest.json"
 LOCK = ".lock"
@@ -24,7 +27,7 @@ KIND = "paretoscope study"
 _DATA = re.compile(r"data-[0-9a-f]{12}")
 # A writer that is adding models has their files there before it lists them.
 _ADDED = re.compile(r"(models|measured|estimators)-m[0-9a-f]+\.npz")
-_PART = re.compile(r"[a-z0-9-]+\.(json|npz|parquet)")
+_PART = re.compile(r"[a-z0-9-]+\.(json|npz|parquet|zip)")
 
 
 def check_destination(folder: Path) -> None:
@@ -85,25 +88,72 @@ def id_in(folder: Path) -> str | None:
     return _manifest(folder).get("id")
 
 
-def save(archive: Archive, folder: Path) -> None:
-    """Add to the same study, or replace another."""
+def has_shipped(folder: Path) -> bool:
+    """Whether it is known to hold a model that was kept or exported, by the manifest alone."""
+    manifest = _manifest(folder)
+    packed = any(name.endswith(".zip") for name in manifest.get("files", ()))
+    return packed or SHIPPED in manifest.get("ledger", ())
+
+
+def save(archive: Archive, folder: Path, inherit: Callable[[Path], None] | None = None) -> None:
+    """Add to the same study, or replace another. `inherit` is called first with that one."""
     check_destination(folder)
-    data = folder / f"data-{archive.id}"
     with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
         with locked(folder / LOCK):
             before = _manifest(folder)
-            files = dict(before.get("files", {})) if before.get("id") == archive.id else {}
-            data.mkdir(exist_ok=True)
-            try:
-                for name in list(archive.parts):
-                    if name not in files or not (data / name).is_file():
-                        files[name] = _write_part(archive, data / name)
-                about = {"kind": KIND, "format": archive.format, "id": archive.id}
-                with replacing(folder / MANIFEST) as file:
-                    file.write(json.dumps(about | {"files": files}, indent=1).encode())
-            finally:
-                _sweep(folder)
+            if before and before.get("id") != archive.id:
+                _check_no_update_is_lost(archive, folder, before)
+                if inherit:
+                    inherit(folder)
+            _write(archive, folder, before if before.get("id") == archive.id else {}, SECTIONS)
+
+
+def add(archive: Archive, folder: Path, sections: Collection[str] = SECTIONS) -> None:
+    """New models and these sections of the ledger, if the folder still holds this study."""
+    check_destination(folder)
+    with writing(folder):
+        if id_in(folder) == archive.id:
+            with locked(folder / LOCK):
+                if (before := _manifest(folder)).get("id") == archive.id:
+                    return _write(archive, folder, before, sections)
+    raise InputError(f"The study in {str(folder)!r} was replaced meanwhile; open it again.")
+
+
+def _check_no_update_is_lost(archive: Archive, folder: Path, before: dict[str, Any]) -> None:
+    shared = {archive.id, *archive.parents} & set(before.get("parents", ()))
+    if shared and before["id"] not in archive.parents:
+        raise InputError(
+            f"The study in {str(folder)!r} has an update that this one lacks, whose rows would be "
+            "lost; open it again and go on from there, or save into another folder."
+        )
+
+
+def _write(
+    archive: Archive, folder: Path, before: dict[str, Any], sections: Collection[str]
+) -> None:
+    """`before` is the manifest of the same study, if the folder has it."""
+    data, files = folder / f"data-{archive.id}", dict(before.get("files", {}))
+    data.mkdir(exist_ok=True)
+    try:
+        for name in list(archive.parts):
+            if name not in files or not (data / name).is_file():
+                files[name] = _write_part(archive, data / name)
+        ledger = archive.ledger.merged(before.get("ledger", {}), folder if before else None, sections)
+        with replacing(folder / MANIFEST) as file:
+            file.write(json.dumps(_about(archive, ledger) | {"files": files}, indent=1).encode())
+        archive.ledger.saved_in(folder, sections)
+    finally:
+        _sweep(folder)
+
+
+def _about(archive: Archive, ledger: dict[str, Entries]) -> dict[str, Any]:
+    """An older study keeps its number until it holds what its own release would drop."""
+    about = {"kind": KIND, "format": archive.format, "id": archive.id}
+    if archive.format < FORMAT and not (ledger or any(n.endswith(".zip") for n in archive.parts)):
+        return about
+    about |= {"format": FORMAT, "parts_format": archive.format, "date": archive.date.isoformat()}
+    return about | {"parents": list(archive.parents), "ledger": ledger}
 
 
 def _write_part(archive: Archive, path: Path) -> dict[str, int]:
@@ -149,7 +199,17 @@ def load(folder: Path) -> Archive:
         for name in sorted(set(os.listdir(folder / data)) - parts.keys()):
             if _PART.fullmatch(name) and not _ADDED.fullmatch(name):
                 raise ValueError(f"its {MANIFEST} lacks {name}")
-        return Archive(manifest["id"], dict(parts), manifest["format"])
+        written = datetime.fromtimestamp((folder / data).stat().st_mtime, UTC).isoformat()
+        archive = Archive(
+            manifest["id"],
+            dict(parts),
+            manifest.get("parts_format", manifest["format"]),
+            datetime.fromisoformat(manifest.get("date", written)),
+            tuple(manifest.get("parents", ())),
+            Ledger(manifest.get("ledger")),
+        )
+    archive.ledger.saved_in(folder)
+    return archive
 
 
 def _has_size(part: Stored, size: int) -> bool:
