@@ -22,6 +22,10 @@ Row = tuple[Any, ...]
 
 
 def scores_table(chosen: Assessment, columns: Sequence[By | str]) -> pd.DataFrame:
+    return scores_frame(score_rows(chosen, columns))
+
+
+def score_rows(chosen: Assessment, columns: Sequence[By | str]) -> list[Row]:
     """Overall and by the groups of these columns, then the counts, baselines and weights."""
     rows = [*_measures(chosen, None), *_counts(chosen, None)]
     splits = [by_of(chosen.record.problem, column) for column in columns]
@@ -33,7 +37,10 @@ def scores_table(chosen: Assessment, columns: Sequence[By | str]) -> pd.DataFram
         rows += [(name, prefix + group, *numbers) for name, group, *numbers in own]
     rows += _baselines(chosen)
     weights = zip(chosen.record.names, chosen.slider_weights(), strict=True)
-    rows += [("weight", name, weight, *NO_INTERVAL, None, None) for name, weight in weights]
+    return rows + [("weight", name, weight, *NO_INTERVAL, None, None) for name, weight in weights]
+
+
+def scores_frame(rows: Sequence[Row]) -> pd.DataFrame:
     names = ["measure", "group", "value", "low", "high", "cases"]
     frame = pd.DataFrame([row[:-1] for row in rows], columns=names).astype({"cases": "Int64"})
     return frame.assign(**{"class": class_cells(row[-1] for row in rows)})

@@ -11,12 +11,12 @@ from mol_core.dashboard.shell import literal
 from mol_core.dashboard.shell.frame import Frame, linked
 from mol_core.dashboard.shell.new_rows import new_rows
 from mol_core.deciding.assessment import Assessment
-from mol_core.deciding.checking.check import Check
 from mol_core.deciding.checking.drift import MATTERS
 from mol_core.deciding.checking.lines import FAILS, HOLDS, UNJUDGED
 from mol_core.errors import InputError, listed
 from mol_core.page import wording
 from mol_core.page.view import View
+from mol_core.study.choice import Choice, Use
 from mol_core.tables.columns import ReadOptions
 from mol_core.tables.safe_csv import to_csv
 
@@ -60,7 +60,7 @@ def checking(page: Frame) -> None:
 
 
 def _checked(chosen: Assessment, path: Path, options: ReadOptions) -> Checked:
-    check = Check(chosen, path, options)
+    check = Use(Choice(chosen)).check(path, options)
     moves = [(line.group, f"{line.value:.0%}", line.state) for line in check.drifts]
     measures = pd.DataFrame([line.shown() for line in check.measures])
     return Checked(

@@ -61,7 +61,7 @@ class Assessment:
 
     def for_sharing(self) -> "Assessment":
         """The same numbers, under names that may leave the study."""
-        return replace(self, disclosure=ForSharing(self.record, self._named))
+        return replace(self, disclosure=ForSharing(self.record, self.named))
 
     @property
     def record(self) -> Record:
@@ -105,17 +105,17 @@ class Assessment:
         return [*filter(None, [decision.best, money if decision.costs else None]), *self.watched]
 
     @property
-    def _named(self) -> list[Quantity]:
+    def named(self) -> list[Quantity]:
         return [*(rule.quantity for rule in self.decision.rules), *self.reported]
 
     @property
     def named_columns(self) -> list[str]:
-        return list(dict.fromkeys(name for quantity in self._named for name in quantity.columns))
+        return list(dict.fromkeys(name for quantity in self.named for name in quantity.columns))
 
     @property
     def splits(self) -> list[By]:
         """Its columns, each with the bins that it is named with."""
-        named = ([quantity.split, *map(By, dict(quantity.rows))] for quantity in self._named)
+        named = ([quantity.split, *map(By, dict(quantity.rows))] for quantity in self.named)
         return list(dict.fromkeys(filter(None, chain(*named))))
 
     def has_few_groups(self, split: By) -> bool:
@@ -132,7 +132,7 @@ class Assessment:
         If it names no class and none is sought, they are of both.
         """
         problem, count = self.record.problem, len(self.record.summary.classes)
-        named = [replace(each.grouped(None), between=None, rows=()) for each in self._named]
+        named = [replace(each.grouped(None), between=None, rows=()) for each in self.named]
         shown = [str(problem.classes[at]) for at in classes_shown(problem, self.decision.positive)]
         own = [quantity.of_class for quantity in named if quantity.of_class is not None]
         sought = [*shown, *own] if len(shown) == 1 else own or (shown if count == 2 else [])
@@ -184,14 +184,23 @@ class Assessment:
     def note(self) -> str | None:
         return score_note(self.record, self.candidate.model)
 
-    def warnings(self) -> Iterator[str]:
-        """Every export asks for them. Without rules, they need none of the study's rows."""
-        decision = self.decision
+    @property
+    def doubts(self) -> list[Message]:
+        """Why no rule is vouched for, if none is."""
+        return list(map(self.disclosure.warning, self.record.doubts))
+
+    def unkept(self) -> Iterator[str]:
+        """A warning for each rule that is not kept as it was asked for."""
         for rule, state, *_ in self.rules:
-            if state == AS_MEASURED and decision.confidence is not None:
+            if state == AS_MEASURED and self.decision.confidence is not None:
                 yield f"The rule '{rule}' holds as measured only, and may well fail on new rows."
             elif state not in (CONFIDENT, AS_MEASURED):
                 yield f"This model does not keep the rule '{rule}' ({state})."
+
+    def warnings(self) -> Iterator[str]:
+        """Every export asks for them. Without rules, they need none of the study's rows."""
+        decision = self.decision
+        yield from self.unkept()
         yield from beyond_the_labels(self.record, decision)
         for k, name in enumerate(self.record.names):
             limit = decision.limits.get(k)

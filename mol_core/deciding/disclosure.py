@@ -10,6 +10,7 @@ from pathlib import PureWindowsPath
 
 import pandas as pd
 
+from mol_core.deciding.decision import Decision
 from mol_core.deciding.rules import OneSided
 from mol_core.errors import Message, parts_of
 from mol_core.measures.groups import OTHERS, group_columns
@@ -24,6 +25,7 @@ from mol_core.tables.repeats import QUOTED
 # A warning quotes any cell that it names, but for a number that may be a date.
 NAMED = re.compile(rf"{QUOTED.pattern}|(?<=Read )\d[\d.e+]*(?= in the column )")
 OMITTED = "[…]"
+NUMBERED = re.compile(r"\(rare \d+\)$")
 
 
 class Disclosure:
@@ -47,9 +49,20 @@ class Disclosure:
     def rule(self, rule: OneSided) -> OneSided:
         return rule.on(self.quantity(rule.quantity))
 
+    def decision(self, decision: Decision) -> Decision:
+        best = decision.best and self.quantity(decision.best)
+        return replace(decision, best=best, rules=tuple(map(self.rule, decision.rules)))
+
+    def hides(self, quantity: Quantity) -> bool:
+        """Whether it selects rows by a cell that is not named."""
+        return any(self.cell(name, v) != str(v) for name, values in quantity.rows for v in values)
+
     def names(self, table: MeasureTable) -> list[str]:
         """Of its groups."""
         by = table.quantity.by or ""
+        if table.plan.ranges and self.covers(by):
+            # They are numbers or dates, even where an ignored column keeps them as text.
+            return [group.name for group in table.groups]
         return [group.prefix + self.cell(by, group.label) for group in table.groups]
 
 
@@ -73,6 +86,10 @@ class ForSharing(Disclosure):
 
     def covers(self, column: str) -> bool:
         return column in self._columns
+
+    def texts(self, column: str) -> set[str]:
+        """All that it may name in a column of text."""
+        return self._texts(column) if self.covers(column) else set()
 
     def _listed_texts(self, name: str) -> set[str]:
         problem, column = self._problem, self._problem.columns[name]

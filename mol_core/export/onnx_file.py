@@ -31,7 +31,8 @@ def onnx_bytes(store: ModelStore, candidate: Candidate) -> bytes:
 
 def _check(data: bytes, store: ModelStore, model: int) -> None:
     record = store.record
-    table = record.problem.table.reset_index(drop=True)
+    table = record.problem.table if len(record.problem.table) else record.probe
+    table = table.reset_index(drop=True)
     rows = np.unique(np.linspace(0, len(table) - 1, CHECKED_ROWS).astype(int))
     # The table has no row -1, so that one has only missing cells.
     frame = table.reindex([*rows, -1])

@@ -2,8 +2,10 @@
 
 import re
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import datetime
 from itertools import pairwise
+from typing import Literal
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -40,11 +42,23 @@ def in_own_kind(study: Problem, name: str) -> tuple[Column, pd.Series]:
     return known[name]
 
 
-def like_own(study: Problem, name: str, cells: pd.Series) -> pd.Series:
-    """Any table's cells of that column, read as `in_own_kind` reads the study's."""
-    if (column := in_own_kind(study, name)[0]) is study.columns[name]:
-        return cells
-    return open_like(cells.to_frame(), [column], _options(study, name)).frame()[name]
+@dataclass(frozen=True, eq=False)
+class Ranges:
+    """A `column` in its own kind, cut at `edges`. One belongs to the range on its `side`."""
+
+    column: Column
+    labels: list[str]
+    edges: np.ndarray
+    side: Literal["left", "right"]
+
+    def places(self, problem: Problem) -> np.ndarray:
+        """(n,) each row's index among the labels, or -1. The table may be a new one."""
+        cells = problem.table[name := self.column.name]
+        if self.column != problem.columns[name]:
+            cells = open_like(cells.to_frame(), [self.column], _options(problem, name)).frame()[
+                name
+            ]
+        return np.where(cells.isna(), -1, np.searchsorted(self.edges, cells.to_numpy(), self.side))
 
 
 def _options(study: Problem, name: str) -> ReadOptions:
@@ -71,23 +85,19 @@ def usual_bins(study: Problem, name: str, known: np.ndarray) -> str:
     return QUARTERS if len(values) > (MOST_GROUPS if whole else MOST_VALUES) else ""
 
 
-def binned(
-    study: Problem, by: By, cells: pd.Series, known: np.ndarray
-) -> tuple[list[str], np.ndarray]:
-    """Labels, and each cell's index among them, or -1. The study's `known` rows give the edges."""
+def ranges_of(study: Problem, by: By, known: np.ndarray) -> Ranges:
+    """The study's `known` rows give the edges."""
     column, before = in_own_kind(study, by.column)
     if not is_ordered(study, by.column):
         raise InputError(
             f"{by.column!r} holds categories, and only numbers and dates have ranges; drop "
             f"{by.bins!r}."
         )
-    cells = like_own(study, by.column, cells)
     if by.bins == QUARTERS:
-        labels, edges = _quarters(np.sort(before[known].dropna().to_numpy()), column)
-    else:
-        labels, edges = _cut(by, before.dropna().to_numpy(), column)
-    place = np.searchsorted(edges, cells.to_numpy(), "left" if by.bins == QUARTERS else "right")
-    return labels, np.where(cells.isna(), -1, place)
+        return Ranges(
+            column, *_quarters(np.sort(before[known].dropna().to_numpy()), column), "left"
+        )
+    return Ranges(column, *_cut(by, before.dropna().to_numpy(), column), "right")
 
 
 def _quarters(ordered: np.ndarray, column: Column) -> tuple[list[str], np.ndarray]:

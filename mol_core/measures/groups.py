@@ -4,7 +4,7 @@ A category is a group, and so is each value of a number or a date that has few. 
 asked, `bins.py` cuts those into ranges. A row with an empty cell is in no group.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from typing import Any
@@ -13,13 +13,14 @@ import numpy as np
 import pandas as pd
 
 from mol_core.errors import InputError, listed
-from mol_core.measures.bins import MOST_GROUPS, binned, spelled, usual_bins
+from mol_core.measures.bins import MOST_GROUPS, Ranges, ranges_of, spelled, usual_bins
 from mol_core.measures.definitions import RISK, Measure, measure_of
 from mol_core.measures.quantity import CUT, QUARTERS, By, Quantity
 from mol_core.problem.objectives import Value
 from mol_core.problem.problem import Problem
 from mol_core.problem.sought import sought_class, which_class
 from mol_core.problem.values import distinct, matching
+from mol_core.tables.columns import Column
 
 ALL, OTHERS, EMPTY = "(all)", "(all others)", "(empty, left out)"
 
@@ -53,6 +54,18 @@ class Grouping:
     groups: list[Group]
     empty: list[Group]
     lumped: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """All that a study's rows settle about a quantity's groups, so that any table gets the same.
+
+    The `quantity` is spelled out. `common` are the cells of its `by` that enough cases share.
+    """
+
+    quantity: Quantity
+    ranges: Ranges | None = None
+    common: Collection[str] = ()
 
 
 def objective_column(problem: Problem) -> str:
@@ -117,20 +130,32 @@ def _selected(problem: Problem, rows: dict[str, tuple]) -> np.ndarray:
     return matching(problem.table, rows, problem.columns) & problem.task_weights.any(axis=1)
 
 
-def grouping_of(study: Problem, problem: Problem, quantity: Quantity, measure: Measure) -> Grouping:
-    """Of the rows of `problem`. A new table keeps the class and the bins of the `study`."""
+def plan_of(study: Problem, quantity: Quantity) -> Plan:
     quantity = spelled_out(study, quantity)
-    rows, objective = dict(quantity.rows), objective_column(study)
+    rows = {name: values for name, values in quantity.rows if name != objective_column(study)}
+    if not (by := quantity.split) or by.column not in study.columns:
+        return Plan(quantity)
+    if by.bins:
+        return Plan(quantity, ranges_of(study, by, _selected(study, rows)))
+    text = study.columns[by.column].kind == "text"
+    return Plan(quantity, common=study.shared(by.column) if text else ())
+
+
+def grouping_of(problem: Problem, plan: Plan, measure: Measure) -> Grouping:
+    quantity = plan.quantity
+    rows, objective = dict(quantity.rows), objective_column(problem)
     named, by = rows.pop(objective, None), None if quantity.by == objective else quantity.split
     # Risks in different losses do not add up.
-    unlike = measure.key == RISK.key and len({loss.key for loss in study.losses}) > 1
+    unlike = measure.key == RISK.key and len({loss.key for loss in problem.losses}) > 1
     apart = quantity.by == objective or named is not None or unlike
     among, labels = _selected(problem, rows), list[str]()
-    if by and by.bins:
-        labels, group_of = binned(study, by, problem.table[by.column], _selected(study, rows))
+    if plan.ranges:
+        labels, group_of = plan.ranges.labels, plan.ranges.places(problem)
     elif by:
-        labels, group_of = _by_value(study, by.column, problem.table[by.column].where(among))
-    groups, empty, sets = list[Group](), list[Group](), _objective_sets(study, named, apart=apart)
+        cells = problem.table[by.column].where(among)
+        labels, group_of = _by_value(problem.columns[by.column], cells, plan.common)
+    groups, empty = list[Group](), list[Group]()
+    sets = _objective_sets(problem, named, apart=apart)
     for name, members in sets.items():
         tasks = problem.task_of[list(members)]
         whole = Group(
@@ -139,7 +164,7 @@ def grouping_of(study: Problem, problem: Problem, quantity: Quantity, measure: M
             among & problem.task_weights[:, tasks].any(axis=1),
             by_class=apart and not (measure.of_a_class or measure.balanced),
             balanced=measure.balanced,
-            positive_class=_positive(study, quantity, measure, members[0]),
+            positive_class=_positive(problem, quantity, measure, members[0]),
         )
         if not by:
             groups.append(whole)
@@ -155,7 +180,7 @@ def grouping_of(study: Problem, problem: Problem, quantity: Quantity, measure: M
     if quantity.between and groups[0].prefix:
         raise InputError(
             f"{str(quantity)!r} would compare unlike things; select one with 'where "
-            f"{objective}={study.names[0]}'."
+            f"{objective}={problem.names[0]}'."
         )
     return Grouping(groups, empty, len(labels) > MOST_GROUPS)
 
@@ -179,7 +204,11 @@ def _check(problem: Problem, rows: dict[str, tuple], by: str | None) -> None:
                 )
             raise InputError(f"This study has no column {name!r}; use {listed(known)}.")
         for value in rows.get(name, ()):
-            if not matching(problem.table, {name: value}, problem.columns).any():
+            # Without its rows, a study cannot tell.
+            if (
+                len(problem.table)
+                and not matching(problem.table, {name: value}, problem.columns).any()
+            ):
                 values = distinct(problem.table[name], problem.columns[name])
                 raise InputError(f"No row has {value!r} in {name!r}; use {listed(values)}.")
 
@@ -199,13 +228,14 @@ def _objective_sets(
     return sets
 
 
-def _by_value(study: Problem, name: str, cells: pd.Series) -> tuple[list[str], np.ndarray]:
+def _by_value(
+    column: Column, cells: pd.Series, shared: Collection[str]
+) -> tuple[list[str], np.ndarray]:
     """Labels, and each cell's index among them, or -1."""
-    column = study.columns[name]
     counts, values = cells.value_counts(), pd.Index(cells.dropna().unique())
     values = values[values.isin(counts.index[:MOST_GROUPS])]
     # A shared file does not name a rare category, and its place in the alphabet would tell.
-    common = values.isin(study.shared(name) if column.kind == "text" else values)
+    common = values.isin(shared if column.kind == "text" else values)
     values = values[common].sort_values().append(values[~common])
     labels = [spelled(value, column) for value in values]
     if len(counts) > MOST_GROUPS:

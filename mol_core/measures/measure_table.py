@@ -11,7 +11,7 @@ from mol_core.measures import cutoffs
 from mol_core.measures.auc import Area
 from mol_core.measures.definitions import Ratio, measure_of
 from mol_core.measures.differences import correlations, gap_and_ratio, paired_difference
-from mol_core.measures.groups import Group, grouping_of
+from mol_core.measures.groups import Group, Plan, grouping_of, plan_of
 from mol_core.measures.held_out import HeldOut, PseudoLabeled, RowSet
 from mol_core.measures.intervals import END_OF_95, Interval, Moments
 from mol_core.measures.policies import PLAIN, Candidates
@@ -36,14 +36,23 @@ class StudyRows(Protocol):
 
 
 class MeasureTable:
-    """On the rows of `rows`. Arrays are (G groups, N candidates) unless they say otherwise."""
+    """On the rows of `rows`. Arrays are (G groups, N candidates) unless they say otherwise.
+
+    The rows of a new table are grouped by the study's `plan`.
+    """
 
     def __init__(
-        self, study: StudyRows, rows: RowSet, quantity: Quantity, candidates: Candidates
+        self,
+        study: StudyRows,
+        rows: RowSet,
+        quantity: Quantity,
+        candidates: Candidates,
+        plan: Plan | None = None,
     ) -> None:
         self._study, self.rows, self.quantity, self.candidates = study, rows, quantity, candidates
         self.measure = measure_of(rows.problem, quantity.key, quantity.costs)
-        self._grouping = grouping_of(rows.record.problem, rows.problem, quantity, self.measure)
+        self.plan = plan or plan_of(rows.problem, quantity)
+        self._grouping = grouping_of(rows.problem, self.plan, self.measure)
         self.groups, self.lumped = self._grouping.groups, self._grouping.lumped
 
     @cached_property

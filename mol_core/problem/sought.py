@@ -46,6 +46,9 @@ def sought_class(problem: Problem, named: Any = None) -> int | None:
 
 def _second_share(problem: Problem) -> float:
     """Of the pool, as far as the labels and any true shares tell."""
+    if not len(problem.table):
+        # Where its rows settled a class, a problem without them is told which.
+        return RARE
     by_target: dict[str, np.ndarray] = {}
     for k, objective in enumerate(problem.objectives):
         own = problem.label_weights(k, problem.full.training, by_class=False)

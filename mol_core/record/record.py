@@ -7,6 +7,7 @@ from functools import cached_property, partial
 from hashlib import sha256
 
 import numpy as np
+import pandas as pd
 from pandas.util import hash_pandas_object
 
 from mol_core.errors import InputError, Message
@@ -28,10 +29,13 @@ from mol_core.problem.problem import Problem, Rows
 from mol_core.problem.service import ServiceLevels, service_levels
 from mol_core.record import layout, migrations
 from mol_core.record.archive import Archive
+from mol_core.record.outline import Outline, mark_of
 from mol_core.record.summary import Summary
 
 #: Models, by their index in `Record.models`.
 Indices = Sequence[int] | np.ndarray
+# Of a clean frame's columns, by kind. Numbers and booleans are floats.
+DTYPES = {"text": "str", "date": "datetime64[s]"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -181,27 +185,61 @@ class Record:
 
     @cached_property
     def problem(self) -> Problem:
+        rows = layout.unpacked(Rows, partial(self.archive.array, "rows.npz"))
+        problem = self._problem(self.archive.get("rows.parquet"), rows)
+        problem = replace(problem, weighting=migrations.get_weighting(self.archive, problem))
+        return replace(
+            problem, loss_of=tuple(self._checked(problem, k) for k in range(len(self.names)))
+        )
+
+    @cached_property
+    def outline(self) -> Outline:
+        return Outline.of(self.problem, self.encoder)
+
+    @cached_property
+    def blank(self) -> Problem:
+        """The problem with no row, for those of a new table. It needs only the `outline`."""
+        outline, kinds = self.outline, {c["name"]: c["kind"] for c in self.summary.columns}
+        table = pd.DataFrame({n: pd.Series(dtype=DTYPES.get(kinds[n], float)) for n in kinds})
+        problem = self._problem(table, Rows(*(np.empty(0, t) for t in (float, int, int, bool))))
+        losses = [
+            Undefined(entry["loss"], self.link.name)
+            if is_custom(loss) and not (mark and np.allclose(mark_of(loss) or np.nan, mark))
+            else loss
+            for loss, mark, entry in zip(
+                problem.loss_of, outline.marks, self.summary.objectives, strict=True
+            )
+        ]
+        return replace(
+            problem,
+            loss_of=tuple(losses),
+            class_shares=None if outline.class_shares is None else np.array(outline.class_shares),
+            asked={**problem.asked, "positive": outline.sought},
+        )
+
+    @cached_property
+    def probe(self) -> pd.DataFrame:
+        """A few clean rows, on which an export has to predict as its model does."""
+        return self.archive.get("probe.parquet")
+
+    def _problem(self, table: pd.DataFrame, rows: Rows) -> Problem:
         summary, columns = self.summary, layout.get_columns(self.summary)
         told = summary.recipe.get("keep_together")
-        problem = Problem(
-            table=self.archive.get("rows.parquet"),
+        return Problem(
+            table=table,
             columns=columns,
             features=tuple(columns[name] for name in summary.features),
             objectives=self.objectives,
             loss_of=tuple(loss_named(objective.loss or "") for objective in self.objectives),
             classes=tuple(summary.classes),
             class_shares=None if summary.class_shares is None else np.array(summary.class_shares),
-            rows=layout.unpacked(Rows, partial(self.archive.array, "rows.npz")),
+            rows=rows,
             pool_size=summary.pool_size,
             asked=summary.recipe,
             time=self.time,
             teacher_only=tuple(columns[name] for name in summary.teacher_only),
             keep_together=told if told in columns else summary.found_units,
             units_told=told is not None,
-        )
-        problem = replace(problem, weighting=migrations.get_weighting(self.archive, problem))
-        return replace(
-            problem, loss_of=tuple(self._checked(problem, k) for k in range(len(self.names)))
         )
 
     def with_vectors(self) -> Problem:

@@ -9,24 +9,28 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from mol_core.analysis.scores import scores_table
+from mol_core.analysis.scores import scores_frame, scores_table
 from mol_core.analysis.scoring import predictions
+from mol_core.analysis.shipping.findings import Shipped
 from mol_core.deciding.assessment import Assessment, RuleState
 from mol_core.deciding.learn_then_test import AS_MEASURED, CONFIDENT
-from mol_core.errors import InputError, Option
+from mol_core.errors import InputError, Message, Option
 from mol_core.export.formats import model_bytes
 from mol_core.measures.policies import cutoff_of
 from mol_core.record.files import replacing
+from mol_core.record.row_free import needs_rows
 from mol_core.study import notebook
 
 if TYPE_CHECKING:
     from sklearn.pipeline import Pipeline
 
-    from mol_core.tables import Source
+    from mol_core.deciding.checking.check import Check
+    from mol_core.tables import Source, Table
+    from mol_core.tables.columns import ReadOptions
 
 
 class Choice:
-    """A model, its numbers and its file. Get one from `Study.pick` or `Study.choice`.
+    """A model, its numbers and its file. Get one from `Study.pick`, `Study.choice` or `load`.
 
     Attributes
     ----------
@@ -48,6 +52,33 @@ class Choice:
     def __init__(self, chosen: Assessment) -> None:
         self._chosen, self.id = chosen, chosen.id
         self.cutoff = cutoff_of(chosen.record, chosen.decision.policy)
+
+    @classmethod
+    def load(cls, bundle: str | os.PathLike[str], *, trust: bool = False) -> "Choice":
+        """The choice that a bundle carries, with no study. That runs no code from the bundle.
+
+        Parameters
+        ----------
+        bundle : str or path
+            A .zip file that `export` wrote.
+        trust : bool
+            Let it load its author's own estimator, which can run code.
+
+        Examples
+        --------
+        >>> study.pick().export("bundle.zip")
+        >>> Choice.load("bundle.zip").check(table)["verdict"][0]
+        'holds'
+        """
+        from mol_core.analysis.shipping.package import unbundled
+
+        try:
+            data = Path(bundle).read_bytes()
+        except OSError as error:
+            raise InputError(
+                f"Cannot read {str(bundle)!r} ({error.strerror}); give the path of a bundle."
+            ) from None
+        return cls(unbundled(data, str(bundle), trust=trust))
 
     def __repr__(self) -> str:
         return f"Choice({self.id!r})"
@@ -125,14 +156,11 @@ class Choice:
         >>> study.pick().predict(table).index.equals(table.index)
         True
         """
-        from mol_core.deciding.checking.new_rows import open_for, read_rows
-
-        chosen = self._chosen
-        require_rules(chosen)
-        frame, notices = read_rows(chosen.record, open_for(chosen.record, table))
+        require_rules(self._chosen)
+        use = Use(self)
+        found, notices = use.predict(use.open(table))
         for notice in notices:
             warnings.warn(notice, stacklevel=2)
-        found = predictions(chosen.evaluator.store, chosen.candidate, frame)
         return found.set_axis(table.index) if isinstance(table, pd.DataFrame) else found
 
     def scores(self, by: str | None = None) -> pd.DataFrame:
@@ -148,7 +176,11 @@ class Choice:
         >>> list(study.pick().scores(by="clinic"))
         ['measure', 'group', 'value', 'low', 'high', 'cases', 'class']
         """
-        return scores_table(self._chosen, self._chosen.columns if by is None else [str(by)])
+        if not isinstance(chosen := self._chosen, Shipped):
+            return scores_table(chosen, chosen.columns if by is None else [str(by)])
+        if by is not None or chosen.findings.scores is None:
+            raise needs_rows("A table of scores that was not kept")
+        return scores_frame(chosen.findings.scores)
 
     def check(self, table: "Source") -> pd.DataFrame:
         """Whether it still holds on new rows: a row per risk, rule, measure and feature's drift.
@@ -167,9 +199,7 @@ class Choice:
         >>> study.pick().check(table)["verdict"][0]
         'holds'
         """
-        from mol_core.deciding.checking.check import Check
-
-        return Check(self._chosen, table).table()
+        return Use(self).check(table).table()
 
     def export(self, path: str | os.PathLike[str], *, allow_rows: bool = False) -> None:
         """Write a file. An earlier one keeps its permissions, and a symbolic link is followed.
@@ -190,10 +220,49 @@ class Choice:
             file.write(data)
 
 
+class Use:
+    """What commands and pages need of a choice, whether or not its study's rows are there."""
+
+    def __init__(self, choice: Choice) -> None:
+        self._chosen = chosen = choice._chosen
+        self.record, self.decision, self.standing = chosen.record, chosen.decision, chosen.standing
+
+    def require_rules(self) -> None:
+        require_rules(self._chosen)
+
+    def open(self, source: "Source", options: "ReadOptions | None" = None) -> "Table":
+        """A table to predict."""
+        from mol_core.deciding.checking.new_rows import open_for
+
+        return open_for(self.record, source, options)
+
+    def predict(self, table: "Table") -> tuple[pd.DataFrame, list[Message]]:
+        """Also what to know about the table. It does not ask for the rules."""
+        from mol_core.deciding.checking.new_rows import read_rows
+
+        frame, notices = read_rows(self.record, table)
+        return predictions(self._chosen.evaluator.store, self._chosen.candidate, frame), notices
+
+    def check(self, source: "Source", options: "ReadOptions | None" = None) -> "Check":
+        from mol_core.deciding.checking.check import Check, Terms
+
+        if not isinstance(chosen := self._chosen, Shipped):
+            return Check(chosen, Terms.of(chosen), source, options)
+        promises, response = chosen.findings.promises, chosen.findings.response
+        if not (promises and response and chosen.profile):
+            raise InputError(
+                "Nothing that a check goes by could be kept with this model. Predict the table, "
+                "and compare with its labels yourself."
+            )
+        return Check(chosen, Terms(promises, chosen.profile, response), source, options)
+
+
 def to_bytes(choice: Choice, suffix: str, *, allow_rows: bool = False) -> bytes:
     """The bundle and the page are slow to import, and most exports need neither."""
     chosen = choice._chosen
     if suffix == "html":
+        if isinstance(chosen, Shipped):
+            raise needs_rows("The Explore page")
         from mol_core.page.report import About, View, html_report
 
         about = About(", ".join(chosen.record.problem.targets))
@@ -218,7 +287,7 @@ def require_rules(chosen: Assessment) -> None:
     if any(state != AS_MEASURED for state, _ in failed):
         raise InputError(f"{cause}. {lines} {pick}, or drop the rule.")
     # While the study doubts its rows, no other model is vouched for either.
-    doubts = chosen.record.doubts
+    doubts = chosen.doubts
     raise InputError(
         f"{cause} with confidence. {lines} ",
         *((doubts[0], " Or") if doubts else (f"{pick}, or",)),

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from html import escape
 
 from mol_core.analysis import wording
+from mol_core.analysis.shipping.findings import Shipped
 from mol_core.analysis.verdict import verdict_of
 from mol_core.deciding.assessment import Assessment
 from mol_core.errors import HEADINGS, Message
@@ -41,8 +42,9 @@ def of_study(balanced: Assessment) -> str:
 
 def of_choice(chosen: Assessment) -> str:
     shared = chosen.for_sharing()
-    measures = wording.measure_texts(shared).to_html(index=False, border=0)
-    body = _text(shared.standing(), shared.notices()) + measures
+    body = _text(shared.standing(), shared.notices())
+    if not isinstance(shared, Shipped):
+        body += wording.measure_texts(shared).to_html(index=False, border=0)
     return _card(f"Model {chosen.id}", body + _risks(chosen, "Risks"))
 
 

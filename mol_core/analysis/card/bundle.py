@@ -1,18 +1,23 @@
 """A model with its paperwork, as a zip file."""
 
-import io
-import zipfile
+import tomllib
 from importlib.metadata import version
 
 from mol_core.analysis.card.card import DETAILS, SCORES, model_card
-from mol_core.analysis.card.details import details
+from mol_core.analysis.card.details import details, versions
 from mol_core.analysis.card.rebuilding import RECIPE, recipe_text
 from mol_core.analysis.scores import scores_table
+from mol_core.analysis.shipping.findings import Findings, Paperwork, Shipped
+from mol_core.analysis.shipping.package import PACKAGE, package, zipped
 from mol_core.deciding.assessment import Assessment
+from mol_core.deciding.checking.profile import Profiler
+from mol_core.deciding.disclosure import ForSharing
+from mol_core.errors import InputError
 from mol_core.export.csv_reading import csv_keywords
 from mol_core.export.formats import model_bytes
 from mol_core.measures.groups import group_columns
 from mol_core.measures.quantity import By
+from mol_core.record.row_free import without_rows
 from mol_core.tables.safe_csv import to_csv
 
 LIBRARIES = ("scikit-learn", "numpy", "scipy", "pandas", "joblib")
@@ -32,25 +37,47 @@ print(*model.predict(table), sep="\\n")
 """
 
 
-def bundle(chosen: Assessment, *, allow_rows: bool = False) -> bytes:
-    shared, store, record = chosen.for_sharing(), chosen.evaluator.store, chosen.record
-    # What is installed now, since the pipeline is built now.
-    pins = {name: version(name) for name in (*LIBRARIES, *store.packages(chosen.candidate.model))}
-    model, read = f"model-{chosen.id}.joblib", csv_keywords(record.encoder)
+def paperwork_of(chosen: Assessment, profiler: Profiler) -> Paperwork:
+    """All that needs the study's rows. It never needs trust."""
+    shared, record = chosen.for_sharing(), chosen.record
     columns = dict.fromkeys([*chosen.splits, *map(By, group_columns(record.problem))])
-    files: dict[str, bytes | str] = {
-        model: model_bytes(store, chosen.candidate, "joblib", allow_rows=allow_rows),
+    texts = {
         "MODEL_CARD.md": model_card(shared),
-        DETAILS: details(shared, pins),
+        DETAILS: details(shared),
         SCORES: to_csv(scores_table(shared, [by for by in columns if chosen.has_few_groups(by)])),
-        "predict.py": LOADER.format(
-            file=model, text=list(read["dtype"]), missing=read["na_values"]
-        ),
-        "requirements.txt": "".join(f"{package}=={pin}\n" for package, pin in pins.items()),
         RECIPE: recipe_text(record),
     }
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        for path, content in files.items():
-            archive.writestr(path, content)
-    return file.getvalue()
+    outline = record.outline.naming(ForSharing(record, chosen.named).texts)
+    return Paperwork(Findings.of(shared, profiler), outline.rounded(record.problem), texts)
+
+
+def bundle(chosen: Assessment, *, allow_rows: bool = False) -> bytes:
+    store, record, index = chosen.evaluator.store, chosen.record, chosen.candidate.model
+    pipeline = model_bytes(store, chosen.candidate, "joblib", allow_rows=allow_rows)
+    if not isinstance(chosen, Shipped):
+        profiler = Profiler(chosen.evaluator)
+        papers, profile = paperwork_of(chosen, profiler), profiler.profile
+    elif chosen.paperwork and chosen.profile:
+        papers, profile = chosen.paperwork, chosen.profile
+    else:
+        raise InputError(
+            "This model is kept without its study's rows, and without a card for this decision. "
+            "Export it as .joblib, .skops or .onnx."
+        )
+    # What is installed now, since the pipeline is built now.
+    pins = {name: version(name) for name in (*LIBRARIES, *store.packages(index))}
+    model, read = f"model-{chosen.id}.joblib", csv_keywords(record.encoder)
+    # The recipe that is shared has no paths.
+    archive = without_rows(store, [index], papers.outline, tomllib.loads(papers.texts[RECIPE]))
+    return zipped(
+        {
+            model: pipeline,
+            **papers.texts,
+            DETAILS: papers.texts[DETAILS] + versions(record, pins),
+            "predict.py": LOADER.format(
+                file=model, text=list(read["dtype"]), missing=read["na_values"]
+            ),
+            "requirements.txt": "".join(f"{name}=={pin}\n" for name, pin in pins.items()),
+            PACKAGE: package(archive, profile, [(papers.findings, None)]),
+        }
+    )

@@ -172,11 +172,13 @@ def notice_text(notice: Message) -> str:
 
 def _use(chosen: Assessment) -> list[str]:
     store = chosen.evaluator.store
+    own = "paretoscope check BUNDLE.zip new.csv" + " --trust" * store.needs_trust
     return [
         block("pip install -r requirements.txt\npython predict.py table.csv", "sh"),
         "The model is a scikit-learn pipeline, and does not need Paretoscope. Loading a joblib "
         f"file runs code, so load only one that you trust. {store.training_data()} {code(DETAILS)} "
         "has the columns that it expects, and how to learn it again. To see whether this decision "
-        "still holds on new rows (status 0), fails (1) or cannot be judged (3):",
-        block(check_command(chosen), "sh"),
+        "still holds on new rows (status 0), fails (1) or cannot be judged (3), check this "
+        "bundle, or else the study:",
+        block(f"{own}\n{check_command(chosen)}", "sh"),
     ]

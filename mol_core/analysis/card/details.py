@@ -26,8 +26,8 @@ CATEGORIES_SHOWN = 8
 HELD = "It holds the columns' names, categories, medians and scales."
 
 
-def details(chosen: Assessment, pins: Mapping[str, str]) -> str:
-    """`chosen` is for sharing, and `pins` are the versions that the model needs."""
+def details(chosen: Assessment) -> str:
+    """`chosen` is for sharing. The `versions` follow when the model is exported."""
     record, store, disclosure = chosen.record, chosen.evaluator.store, chosen.disclosure
     return document(
         f"Details of model {chosen.id}",
@@ -39,7 +39,6 @@ def details(chosen: Assessment, pins: Mapping[str, str]) -> str:
             "Objectives": _objectives(chosen) + _periods(record, disclosure),
             "Warnings": [bullets(map(notice_text, chosen.notices()))],
             "Rebuild": _rebuild(chosen),
-            "Versions": _versions(record, pins),
         },
     )
 
@@ -157,10 +156,9 @@ def _rebuild(chosen: Assessment) -> Iterator[str]:
         yield f"They read text through {code(name)}, at revision {code(revision)}."
 
 
-def _versions(record: Record, pins: Mapping[str, str]) -> list[str]:
+def versions(record: Record, pins: Mapping[str, str]) -> str:
+    """The last section. `pins` are the versions that the model needs."""
     learned = record.summary.versions
     rows = [[name, learned.get(name, ""), pins.get(name, "")] for name in {**learned, **pins}]
-    return [
-        table(["Package", "Learned with", "Needed to load"], rows),
-        f"Exported under Python {platform.python_version()}.",
-    ]
+    listed = table(["Package", "Learned with", "Needed to load"], rows)
+    return f"\n## Versions\n\n{listed}\n\nExported under Python {platform.python_version()}.\n"

@@ -1,12 +1,13 @@
 """Whether a shipped model still holds on a new table, without refitting.
 
 Labels settle a promise where they can. What they leave open holds if the rows are like the study's
-in all that moves the predictions. Of the study, it is held against `Promises` and a `Profile`.
+in all that moves the predictions. It reads none of the study's rows, only its `Terms`.
 """
 
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -32,14 +33,14 @@ from mol_core.deciding.checking.lines import (
     title_of,
 )
 from mol_core.deciding.checking.new_rows import open_for, read_rows
-from mol_core.deciding.checking.profile import Sample, outputs_of, profile_of
-from mol_core.deciding.checking.promises import FEWEST_UNITS, promises_of, share_left_out
+from mol_core.deciding.checking.profile import Profile, Profiler, Response, Sample, outputs_of
+from mol_core.deciding.checking.promises import FEWEST_UNITS, Promises, promises_of, share_left_out
 from mol_core.deciding.checking.states import FEWEST_LABELS, risk_states, rule_state
+from mol_core.deciding.disclosure import NUMBERED
 from mol_core.deciding.learn_then_test import BROKEN, UNMEASURED
 from mol_core.deciding.rules import OneSided
 from mol_core.errors import InputError, listed
-from mol_core.measures.bins import like_own
-from mol_core.measures.definitions import MEASURES, RISK, measure_of
+from mol_core.measures.definitions import MEASURES, RISK, measure_of, measures_for
 from mol_core.measures.groups import ALL, class_cells, class_column, group_columns
 from mol_core.measures.held_out import NewRows
 from mol_core.measures.measure_table import MeasureTable
@@ -58,27 +59,44 @@ CHANGED = 0.1
 EVIDENCE = "evidence"
 
 
+class Terms(NamedTuple):
+    """What a new table is held against."""
+
+    promises: Promises
+    profile: Profile
+    response: Response
+
+    @classmethod
+    def of(cls, shipped: Assessment) -> "Terms":
+        profiler = Profiler(shipped.evaluator)
+        return cls(promises_of(shipped), profiler.profile, profiler.response(shipped.candidate))
+
+
 class Check:
+    """Of the model that was `shipped`, it takes the decision, the predictions and the outline."""
+
     def __init__(
-        self, shipped: Assessment, source: Source, options: ReadOptions | None = None
+        self, shipped: Assessment, terms: Terms, source: Source, options: ReadOptions | None = None
     ) -> None:
         self.shipped, record, solver = shipped, shipped.record, shipped.evaluator.solver
-        self.study = old = record.problem
+        self.promises, self.profile, self.response = terms
+        self.study = old = record.blank
         wanted = [*old.targets, *rescoring.objective_columns(old), *shipped.named_columns]
         wanted += filter(None, [old.time, old.keep_together])
         table = open_for(record, source, options, [name for name in old.columns if name in wanted])
         self.frame, notices = read_rows(record, table)
-        for split in (split for split in shipped.splits if split.bins):
-            # A stray cell in an ignored column stops the check, and does not void its rule.
-            like_own(old, split.column, self.frame[split.column])
-        self.promises, self.profile = promises_of(shipped), profile_of(shipped)
         self.problem = rescoring.new_problem(record, self.frame)
+        for ranges in {
+            p.ranges.column: p.ranges for p in terms[0].plans.values() if p.ranges
+        }.values():
+            # A stray cell in an ignored column stops the check, and does not void its rule.
+            ranges.places(self.problem)
         self._raw = shipped.evaluator.store.predict([shipped.candidate.model], self.frame)
         self._labeled = NewLabels(solver, self.problem, self._raw, self.promises.classes)
         self._all = NewRows(solver, self.problem, self._raw, labeled=False)
         self._sample, self._inside = Sample.of(self.problem), self.problem.task_weights.any(axis=1)
         self.labels = int((self.problem.any_label & self._inside).sum())
-        notes = list[str](notices)
+        notes = [*notices, *self.promises.notes]
         if outside := (~self._inside).sum():
             notes.append(f"{outside:,} rows belong to no objective and were left out.")
         self._ruled = [self._table(rule.quantity) for rule in shipped.decision.rules]
@@ -118,8 +136,9 @@ class Check:
     def _table(self, quantity: Quantity) -> MeasureTable | None:
         """None if the new table has none of its rows."""
         rows = self._all if MEASURES[quantity.key].label_free else self._labeled
+        shipped, plan = self.shipped, self.promises.plans.get(quantity)
         with suppress(InputError):
-            return MeasureTable(self.shipped.evaluator, rows, quantity, self.shipped.alone)
+            return MeasureTable(shipped.evaluator, rows, quantity, shipped.alone, plan)
         return None
 
     def _line(self, quantity: Quantity, measure: str, group: str) -> Line:
@@ -135,7 +154,9 @@ class Check:
             yield (_measured(line, new, at) if new and at >= 0 else line), at
 
     def _risks(self) -> Iterator[Line]:
-        quantity, risks = self.promises.risk, self.promises.risks
+        known, promised = {own.key for own in measures_for(self.study)}, self.promises.risks
+        quantity = min(promised, key=lambda own: own.key not in known)
+        risks = promised[quantity]
         table = self._table(quantity) if self.labels else None
         lines = list(self._beside(quantity, table))
         pairs = {
@@ -170,20 +191,24 @@ class Check:
         if table is None:
             wanted = self.labels or MEASURES[quantity.key].label_free
             verdict = UNJUDGED if wanted else unproven
-            yield from (blank._replace(group=name, verdict=verdict) for name in names)
+            yield from (
+                blank._replace(group=name, verdict=verdict) for name in names or [blank.group]
+            )
             return
         if quantity.between:
             line = blank._replace(**table.interval().at(0)._asdict(), cases=table.cases.sum())
             found = [(line, list(range(len(table.groups))))]
         else:
-            new = enumerate(self.shipped.disclosure.names(table))
+            new = enumerate(group.name for group in table.groups)
             found = [(_measured(blank._replace(group=name), table, g), [g]) for g, name in new]
         for line, groups in found:
             if not np.isnan(line.value):
                 line = self._judged(line, rule_state(line), table, groups)
             yield line._replace(verdict=line.verdict or unproven)
         here = {line.group for line, _ in found}
-        yield from (blank._replace(group=name, state=ABSENT) for name in names if name not in here)
+        # A group that has only a number may well be among them.
+        absent = (name for name in names if name not in here and not NUMBERED.search(name))
+        yield from (blank._replace(group=name, state=ABSENT) for name in absent)
 
     @cached_property
     def measures(self) -> list[Line]:
@@ -196,7 +221,7 @@ class Check:
             if line.cases
         ]
         if not self.problem.classes:
-            rows, before = self._sample.rows, self.profile.mean_prediction
+            rows, before = self._sample.rows, self.response.mean
             mean = np.average(self._outputs(self._raw[rows])[:, 0], weights=self._sample.weight)
             line = Line(A_NUMBER, "mean_prediction", ALL, mean, promised=before)
             found.append(line._replace(cases=self._inside.sum(), title="Mean prediction"))
@@ -220,6 +245,7 @@ class Check:
         )
         found = Drifts(
             self.profile,
+            self.response,
             self.frame,
             self._sample,
             self.frame[time].nunique() if time else 0,

@@ -12,7 +12,7 @@ import pandas as pd
 from scipy import special
 
 from mol_core.deciding.checking.histograms import FIRST, Batch
-from mol_core.deciding.checking.profile import Profile, Sample, category_codes
+from mol_core.deciding.checking.profile import Profile, Response, Sample, category_codes
 from mol_core.learning.features.encoding import Encoder, OneHot
 from mol_core.learning.features.part import Part
 from mol_core.learning.features.words import Words
@@ -61,9 +61,16 @@ class Drifts:
     """Of a `sample` of a new `frame`, which spans so many different `times`."""
 
     def __init__(
-        self, profile: Profile, frame: pd.DataFrame, sample: Sample, times: int, predict: Predict
+        self,
+        profile: Profile,
+        response: Response,
+        frame: pd.DataFrame,
+        sample: Sample,
+        times: int,
+        predict: Predict,
     ) -> None:
         self.profile, self.sample, self._predict = profile, sample, predict
+        self.response = response
         self._frame, self._times = frame.iloc[sample.rows], times
         self._outputs = predict(self._frame)
         tasks, everyone = len(profile.mass), np.ones(len(sample.rows), dtype=bool)
@@ -71,11 +78,11 @@ class Drifts:
         known = sample.member.shape[1] == tasks
         mix = sample.weight @ sample.member / profile.mass.clip(1e-300) if known else np.ones(tasks)
         self._batches = [(everyone, self._batch(everyone, mix))]
-        self._errors = [np.sqrt(np.average(profile.error**2, weights=mix * profile.mass))]
+        self._errors = [np.sqrt(np.average(response.error**2, weights=mix * profile.mass))]
         for t in np.flatnonzero(mix) if known and tasks > 1 else ():
             rows = sample.member[:, t]
             self._batches.append((rows, self._batch(rows, np.eye(tasks)[t])))
-            self._errors.append(profile.error[t])
+            self._errors.append(response.error[t])
 
     def _batch(self, rows: np.ndarray, mix: np.ndarray) -> Batch:
         profile, new = self.profile, self.sample.units(rows)
@@ -97,7 +104,7 @@ class Drifts:
             return list(found.values())
         odd = (self._at_odds(name) for name in self.profile.relations.slopes)
         found |= {drift.name: drift for drift in odd if drift.matters}
-        return [*found.values(), self._together()]
+        return [*found.values(), *([self._together()] if self.response.outputs else [])]
 
     def _at_odds(self, name: str) -> Drift:
         relations = self.profile.relations
@@ -107,7 +114,7 @@ class Drifts:
         return self._with(name, fitted, move != 0, np.zeros(len(move), dtype=bool))
 
     def _together(self) -> Drift:
-        pairs = zip(self._outputs.T, self.profile.outputs, strict=True)
+        pairs = zip(self._outputs.T, self.response.outputs, strict=True)
         fitted = np.column_stack([self._fitted(own, seen.clipped) for own, seen in pairs])
         squares = np.square(fitted - self._outputs).sum(axis=1)
         return self._drift(PREDICTIONS, squares, squares > 0, np.zeros(len(squares), dtype=bool))
@@ -126,7 +133,7 @@ class Drifts:
             known = part.vocabulary.known_words(cells.fillna(""))
             fitted = np.maximum(self._fitted(known, seen.clipped), known)
             lost = (fitted - known) / np.maximum(fitted, 1e-9)
-            return self._drift(name, lost**2 * self.profile.pull[name], lost > 0, lost > 0.5)
+            return self._drift(name, lost**2 * self.response.pull[name], lost > 0, lost > 0.5)
         if isinstance(part, OneHot):
             codes = category_codes(part, cells)
             fitted = self._fitted(codes, seen.redrawn)

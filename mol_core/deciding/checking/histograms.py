@@ -11,6 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
+from mol_core.record.outline import rounded_out
+
 # The codes of a cell that is empty, of one that the model does not know, and of the first bin.
 EMPTY, UNKNOWN, FIRST = 0, 1, 2
 # A number is cut at these shares of the rows, which lie closer in the tails.
@@ -133,13 +135,17 @@ class Histogram:
         return np.asarray(~((numbers >= self.lows[0]) & (numbers <= self.highs[-1])))
 
 
-def bins_of(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The `lows` and the `highs`."""
+def bins_of(numbers: np.ndarray, cases: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The `lows` and the `highs`. They go into bundles, so none gives a case's cell away."""
     known = np.sort(numbers[~np.isnan(numbers)])
     if not len(known):
         return np.zeros(1), np.zeros(1)
-    highs = np.unique(np.quantile(known, LEVELS, method="lower"))
-    return known[np.r_[0, np.searchsorted(known, highs[:-1], "right")]], highs
+    cuts = np.unique(np.quantile(known, LEVELS, method="lower"))
+    edges = np.unique(rounded_out(cuts, cuts, numbers, cases)[1])
+    # Rounding can leave a bin without a cell.
+    bins, firsts = np.unique(np.searchsorted(edges, known), return_index=True)
+    lows, highs = rounded_out(known[firsts], cuts, numbers, cases)[0], edges[bins]
+    return np.maximum(lows, np.r_[-np.inf, highs[:-1]]), highs
 
 
 def codes_of(numbers: np.ndarray, highs: np.ndarray) -> np.ndarray:

@@ -3,17 +3,18 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 from scipy import special
 
 from mol_core.errors import InputError, Message, Option, listed
-from mol_core.learning.features.part import Part
 from mol_core.measures.groups import spelled
-from mol_core.problem.problem import Problem
+from mol_core.problem.values import numbers_of
 from mol_core.record import layout
+from mol_core.record.outline import Extent, empty_cells
 from mol_core.record.record import Record
 from mol_core.tables import Source, Table, open_like
-from mol_core.tables.cells.arrow_types import PLACEHOLDERS, SHEET_ERRORS, shortened
+from mol_core.tables.cells.arrow_types import shortened
 from mol_core.tables.cells.placeholders import as_categories, declared_missing
 from mol_core.tables.columns import Column, ReadOptions, Target
 from mol_core.tables.repeats import merged
@@ -56,20 +57,20 @@ def read_rows(record: Record, table: Table) -> tuple[pd.DataFrame, list[Message]
 
     Refuses a table that has lost a feature.
     """
-    frame = table.frame(record.problem.table)
+    spellings = record.outline.spellings
+    frame = table.frame({name: pd.Series(own, dtype="str") for name, own in spellings.items()})
     return frame, merged((*table.notices, *_doubts(record, frame)), list(frame))
 
 
 def _doubts(record: Record, frame: pd.DataFrame) -> Iterator[str]:
     """The rows of a clean frame that get a prediction without the model knowing their cells."""
-    problem, rows, lost = record.problem, len(frame), []
+    rows, lost = len(frame), []
     for part in record.encoder.parts:
         name = part.column.name
-        empty, cells = _empty(part, frame[name]), frame[name].dropna()
-        known = problem.table[name][problem.full.training] if empty.any() else cells[:0]
+        empty, cells = empty_cells(part, frame[name]), frame[name].dropna()
+        extent = record.outline.extents[name]
         # No model goes by a column that never varied.
-        if known.nunique(dropna=False) > 1:
-            usual = _empty(part, known).mean()
+        if empty.any() and (usual := extent.empty) is not None:
             by_chance = not empty.all() or max(usual, LEAST_EMPTY) ** rows >= RARELY
             if usual < MOSTLY and not by_chance:
                 lost.append(name)
@@ -83,8 +84,9 @@ def _doubts(record: Record, frame: pd.DataFrame) -> Iterator[str]:
                 f"The model {part.ignorance} the {name!r} of {_some(len(new), rows)}, such as "
                 f"{shortened(new.iloc[0])!r}."
             )
-        if part.extrapolates:
-            yield from _out_of_range(problem, part.column, cells, rows)
+        # That later rows have later times is what the study measured.
+        if extent.filled and name != record.time:
+            yield from _out_of_range(extent, part.column, cells, rows)
     if lost:
         raise InputError(
             f"The model needs {listed(lost)}, but all {rows:,} rows have an empty cell there, or "
@@ -95,33 +97,24 @@ def _doubts(record: Record, frame: pd.DataFrame) -> Iterator[str]:
         yield f"Every feature is missing in {_some(blank, rows)}."
 
 
-def _empty(part: Part, cells: pd.Series) -> pd.Series:
-    """Among text, the gate keeps what it takes for empty among numbers."""
-    if part.column.kind != "text":
-        return cells.isna()
-    return cells.isna() | cells.isin({*PLACEHOLDERS} - {*part.categories} | {*SHEET_ERRORS})
-
-
 def _some(count: int, rows: int) -> str:
     return "this row" if rows == 1 else f"{count:,} of {rows:,} rows"
 
 
-def _out_of_range(problem: Problem, column: Column, cells: pd.Series, rows: int) -> Iterator[str]:
-    known = problem.table[column.name][problem.full.training].dropna()
-    # That later rows have later times is what the study measured.
-    if known.empty or column.name == problem.time:
+def _out_of_range(known: Extent, column: Column, cells: pd.Series, rows: int) -> Iterator[str]:
+    numbers, low, high = numbers_of(cells, column), known.low, known.high
+    if not len(outside := numbers[(numbers < low) | (numbers > high)]):
         return
-    low, high = known.min(), known.max()
-    outside, margin = cells[(cells < low) | (cells > high)], FAR * (high - low)
-    if outside.empty:
-        return
-    beyond = (outside - outside.clip(low, high)).abs()
+    beyond = np.abs(outside - outside.clip(low, high))
     # Both samples are chance: each record is a new row's with the new rows' share of all.
-    chance = special.nbdtrc(len(outside) - 1, 2, len(known) / (len(known) + len(cells)))
-    if beyond.max() > margin or chance < RARELY:
+    chance = special.nbdtrc(len(outside) - 1, 2, known.filled / (known.filled + len(cells)))
+    if beyond.max() > FAR * (high - low) or chance < RARELY:
+        dated, ends = column.kind == "date", np.array([low, high, outside[beyond.argmax()]])
+        first, last, far = (
+            spelled(end, column) for end in ends.astype("M8[s]" if dated else float)
+        )
         yield (
-            f"In {_some(len(outside), rows)}, {column.name!r} lies outside the training "
-            f"range of {spelled(low, column)} to {spelled(high, column)}, as far as "
-            f"{spelled(outside[beyond.idxmax()], column)}. Predictions there are extrapolated"
-            + ("." if column.kind == "date" else "; check its unit.")
+            f"In {_some(len(outside), rows)}, {column.name!r} lies outside the training range of "
+            f"{first} to {last}, as far as {far}. Predictions there are extrapolated"
+            + ("." if dated else "; check its unit.")
         )

@@ -1,13 +1,13 @@
 """What a study's rows and one model's predictions on them were like, in counts and bins."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from mol_core.deciding.assessment import Assessment
 from mol_core.deciding.checking.histograms import (
     EMPTY,
     FIRST,
@@ -16,9 +16,11 @@ from mol_core.deciding.checking.histograms import (
     bins_of,
     codes_of,
 )
+from mol_core.errors import InputError
 from mol_core.learning.features.encoding import OneHot
 from mol_core.learning.features.words import Vocabulary, Words
-from mol_core.measures.policies import Policy
+from mol_core.measures.evaluator import Evaluator
+from mol_core.measures.policies import Candidate, Policy
 from mol_core.problem.holding_out.cases import FEWEST_CASES
 from mol_core.problem.links import Link
 from mol_core.problem.problem import Problem
@@ -32,6 +34,8 @@ MOST_ROWS = 5000
 CLOCK = 0.9
 # Of so many numbers, those are held against the others that these explain to this share.
 MOST_RELATED, EXPLAINED = 50, 0.4
+# Of a weighted count. More would only take room.
+DECIMALS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,22 +86,30 @@ class Profile:
 
     columns: of each feature but dates and names of periods; of free text, its known words.
     relations: how the numbers go together.
-    outputs: of the predicted number, or of each probability.
     mass, units: (tasks,) the weight of each task's rows, and how many cases they are worth.
-    error: (tasks,) how widely the model's errors were spread on held-out labels.
-    pull: of each column of free text, how far it moves a prediction, squared.
     times: how many different times a stretch has, or 0 without a time column.
     """
 
     columns: dict[str, Histogram]
     relations: Relations
-    outputs: list[Histogram]
     mass: np.ndarray
     units: np.ndarray
+    times: float
+
+
+@dataclass(frozen=True, eq=False)
+class Response:
+    """One model's predictions on the study's rows.
+
+    error: (tasks,) how widely its errors were spread on held-out labels.
+    pull: of each column of free text, how far it moves a prediction, squared.
+    outputs: of the predicted number, or of each probability. There are none if it is not known.
+    """
+
     error: np.ndarray
     pull: dict[str, float]
-    times: float
-    mean_prediction: float
+    outputs: Sequence[Histogram] = ()
+    mean: float = np.nan
 
 
 def outputs_of(link: Link, policy: Policy, raw: np.ndarray) -> np.ndarray:
@@ -110,76 +122,98 @@ def category_codes(part: OneHot, cells: pd.Series) -> np.ndarray:
     return np.where(cells.isna(), EMPTY, np.where(codes < 0, UNKNOWN, FIRST + codes))
 
 
-def profile_of(shipped: Assessment) -> Profile:
-    study, store, (model, policy) = (
-        shipped.record.problem,
-        shipped.evaluator.store,
-        shipped.candidate,
-    )
-    sample = Sample.of(study)
-    order = study.times[sample.rows] if study.time else sample.rows
-    table, stretch = study.table.iloc[sample.rows], _stretches(order)
-    of_numbers, of_codes = partial(_of_numbers, sample, stretch), partial(_counted, sample, stretch)
-    outputs = outputs_of(study.link, policy, store.predict_pool([model], sample.rows))
-    columns, pull = {}, {}
-    for part in shipped.record.encoder.parts:
-        cells = table[name := part.column.name]
-        if isinstance(part, Words):
-            columns[name] = of_numbers(
-                _without_rarest(part.vocabulary).known_words(cells.fillna(""))
-            )
-            blank = store.predict([model], table.assign(**{name: cells.mask(cells.notna(), "")}))
-            squares = np.square(outputs - outputs_of(study.link, policy, blank)).sum(axis=1)
-            pull[name] = float(np.average(squares, weights=sample.weight))
-        elif isinstance(part, OneHot):
-            codes = category_codes(part, cells)
-            # The rarest were known by luck. In new rows, as many are just too rare.
-            codes[(codes >= FIRST) & (np.bincount(codes)[codes] <= FEWEST_CASES)] = UNKNOWN
-            found = of_codes(codes, FIRST + part.width)
-            # A table may well be sorted by a category, so only time can show that one is a month.
-            if not study.time or found.wandering < CLOCK:
-                columns[name] = found
-        elif part.column.kind != "date" and name != study.time:
-            found = of_numbers(cells.to_numpy(dtype=float))
-            later = cells.iloc[np.argsort(order, kind="stable")].dropna().astype(float)
-            rises = later.is_monotonic_increasing and later.nunique() > 1
-            clock = (rises or found.wandering >= CLOCK) and not (later % 1).any()
-            columns[name] = replace(found, clock=clock)
-    numbers = [
-        name
-        for name, seen in columns.items()
-        if not (seen.lows is None or seen.clock or name in pull)
-    ]
-    return Profile(
-        columns,
-        _relations(table[numbers[:MOST_RELATED]], of_numbers),
-        list(map(of_numbers, outputs.T)),
-        sample.weight @ sample.member,
-        np.array(list(map(sample.units, sample.member.T))),
-        _errors(shipped),
-        pull,
-        table[study.time].nunique() / (stretch.max() + 1) if study.time else 0.0,
-        float(np.average(outputs[:, 0], weights=sample.weight)),
-    )
+class Profiler:
+    """Sums up a study's rows."""
+
+    def __init__(self, evaluator: Evaluator) -> None:
+        self._evaluator, self._study = evaluator, evaluator.problem
+        self._sample = Sample.of(study := self._study)
+        rows = self._sample.rows
+        self._order = study.times[rows] if study.time else rows
+        self._table, self._stretch = study.table.iloc[rows], _stretches(self._order)
+
+    @cached_property
+    def profile(self) -> Profile:
+        study, sample, table, columns = self._study, self._sample, self._table, {}
+        for part in self._evaluator.record.encoder.parts:
+            cells = table[name := part.column.name]
+            if isinstance(part, Words):
+                known = _without_rarest(part.vocabulary).known_words(cells.fillna(""))
+                columns[name] = self._of_numbers(known)
+            elif isinstance(part, OneHot):
+                codes = category_codes(part, cells)
+                # The rarest were known by luck. In new rows, as many are just too rare.
+                codes[(codes >= FIRST) & (np.bincount(codes)[codes] <= FEWEST_CASES)] = UNKNOWN
+                found = self._counted(codes, FIRST + part.width)
+                # A table may well be sorted by a category, so only time shows that one is a month.
+                if not study.time or found.wandering < CLOCK:
+                    columns[name] = found
+            elif part.column.kind != "date" and name != study.time:
+                found = self._of_numbers(cells.to_numpy(dtype=float))
+                later = cells.iloc[np.argsort(self._order, kind="stable")].dropna().astype(float)
+                rises = later.is_monotonic_increasing and later.nunique() > 1
+                clock = (rises or found.wandering >= CLOCK) and not (later % 1).any()
+                columns[name] = replace(found, clock=clock)
+        numbers = [
+            name
+            for name, seen in columns.items()
+            if not (seen.lows is None or seen.clock or study.columns[name].free_text)
+        ]
+        return Profile(
+            columns,
+            _relations(table[numbers[:MOST_RELATED]], self._of_numbers),
+            sample.weight @ sample.member,
+            np.array(list(map(sample.units, sample.member.T))),
+            table[study.time].nunique() / (self._stretch.max() + 1) if study.time else 0.0,
+        )
+
+    def response(self, candidate: Candidate) -> Response:
+        store, (model, policy), weight = self._evaluator.store, candidate, self._sample.weight
+        link, table, pull = self._study.link, self._table, {}
+        outputs = outputs_of(link, policy, store.predict_pool([model], self._sample.rows))
+        for name in (part.column.name for part in store.record.encoder.words):
+            # Where the model may not run, all that it does is put down to the text.
+            blank = np.average(outputs, axis=0, weights=weight)
+            with suppress(InputError):
+                cells = table[name].mask(table[name].notna(), "")
+                blank = outputs_of(
+                    link, policy, store.predict([model], table.assign(**{name: cells}))
+                )
+            pull[name] = float(np.average(np.square(outputs - blank).sum(axis=1), weights=weight))
+        return Response(
+            _errors(self._evaluator, candidate),
+            pull,
+            list(map(self._of_numbers, outputs.T)),
+            float(np.average(outputs[:, 0], weights=weight)),
+        )
+
+    def _counted(
+        self,
+        codes: np.ndarray,
+        size: int,
+        lows: np.ndarray | None = None,
+        highs: np.ndarray | None = None,
+    ) -> Histogram:
+        sample, stretch = self._sample, self._stretch
+        shape, cell = (stretch.max() + 1, size), stretch * size + codes
+        each = [np.bincount(cell, sample.weight * own, np.prod(shape)) for own in sample.member.T]
+        counts, rows = np.reshape(each, (-1, *shape)), sample.weight.sum() ** 2
+        found = Histogram(
+            counts.round(DECIMALS), rows / (sample.weight @ sample.weight), lows, highs
+        )
+        # Stretches that are alike need no counts of their own.
+        whole = counts.sum(axis=1, keepdims=True).round(DECIMALS)
+        return found if found.wandering else replace(found, counts=whole)
+
+    def _of_numbers(self, numbers: np.ndarray) -> Histogram:
+        lows, highs = bins_of(numbers, self._study.cases[self._sample.rows])
+        return self._counted(codes_of(numbers, highs), FIRST + len(highs), lows, highs)
 
 
 def _stretches(order: np.ndarray) -> np.ndarray:
     count = np.clip(len(order) // ROWS_PER_STRETCH, 1, STRETCHES)
     rank = pd.Series(order).rank(method="min", na_option="top").to_numpy(dtype=int) - 1
     return np.asarray(np.unique(rank * count // len(order), return_inverse=True)[1])
-
-
-def _counted(sample: Sample, stretch: np.ndarray, codes: np.ndarray, size: int) -> Histogram:
-    shape, cell = (stretch.max() + 1, size), stretch * size + codes
-    counts = [np.bincount(cell, sample.weight * own, np.prod(shape)) for own in sample.member.T]
-    rows = sample.weight.sum() ** 2 / (sample.weight @ sample.weight)
-    return Histogram(np.reshape(counts, (-1, *shape)), float(rows))
-
-
-def _of_numbers(sample: Sample, stretch: np.ndarray, numbers: np.ndarray) -> Histogram:
-    lows, highs = bins_of(numbers)
-    found = _counted(sample, stretch, codes_of(numbers, highs), FIRST + len(highs))
-    return replace(found, lows=lows, highs=highs)
 
 
 def _relations(numbers: pd.DataFrame, of_numbers: Callable[[np.ndarray], Histogram]) -> Relations:
@@ -203,13 +237,9 @@ def _without_rarest(vocabulary: Vocabulary) -> Vocabulary:
     return replace(vocabulary, terms=terms, idf=idf)
 
 
-def _errors(shipped: Assessment) -> np.ndarray:
+def _errors(evaluator: Evaluator, candidate: Candidate) -> np.ndarray:
     """About their mean: a service level is too high on purpose."""
-    study, rows, (model, policy) = (
-        shipped.record.problem,
-        shipped.evaluator.held_out,
-        shipped.candidate,
-    )
+    study, rows, (model, policy) = evaluator.problem, evaluator.held_out, candidate
     outputs, spreads = outputs_of(study.link, policy, rows.raw([model])), []
     for k in np.unique(study.task_of, return_index=True)[1]:
         weight = rows.weights(k)

@@ -1,19 +1,21 @@
 """What a study measured of one model, as plain numbers for a new table to be held against."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
 from scipy import special
 
 from mol_core.deciding.assessment import Assessment
+from mol_core.deciding.disclosure import Disclosure
 from mol_core.deciding.learn_then_test import AS_MEASURED, CONFIDENT
 from mol_core.measures.definitions import RISK, measures_for
-from mol_core.measures.groups import objective_column
+from mol_core.measures.groups import Plan, objective_column
 from mol_core.measures.intervals import Interval, Moments
 from mol_core.measures.measure_table import MeasureTable
 from mol_core.measures.quantity import Quantity
 from mol_core.problem.links import per_class
+from mol_core.problem.losses import is_custom
 from mol_core.problem.problem import Problem
 
 # No spread can be told from fewer units or periods.
@@ -38,49 +40,70 @@ class Risk:
 class Promises:
     """They hold no row.
 
-    risk: the quantity that `risks` are of, by objective. One that has no band is None.
-    measured: of that and of the `listed` quantities, each group's value with its interval.
+    risks: by objective, in the first of these quantities that can be measured. One that has no band
+        is None.
+    measured: of those and of the `listed` quantities, each group's value with its interval.
+    plans: how those and the rules form their groups. A rule that has none goes by the new table.
     groups: for each rule, the names of its groups. kept: whether the study found that it holds.
     left_out: for each rule, the share of its rows that were in no group.
     classes: (tasks, classes) how many labels of equal weight each was worth.
+    notes: what a check cannot do for want of the study.
     """
 
-    risk: Quantity
-    risks: dict[str, Risk | None]
+    risks: dict[Quantity, dict[str, Risk | None]]
     listed: list[Quantity]
     measured: dict[Quantity, dict[str, Interval]]
+    plans: dict[Quantity, Plan]
     groups: list[list[str]]
     kept: list[bool]
     left_out: list[float]
     classes: np.ndarray
+    notes: tuple[str, ...] = ()
 
 
 def promises_of(shipped: Assessment) -> Promises:
-    study = shipped.record.problem
-    # A loaded study does not hold the code of a user's own loss.
+    """Under the names of its disclosure."""
+    study, disclosure, rules = shipped.record.problem, shipped.disclosure, shipped.decision.rules
     keys = [measure.key for measure in measures_for(study, brief=True)]
-    risk = Quantity(RISK.key if RISK.key in keys else keys[0], by=objective_column(study))
+    # Whoever checks may lack the code of a user's own loss, and then goes by a plain measure.
+    plain = next(key for key in keys if key != RISK.key)
+    keys = [RISK.key] * (RISK.key in keys) + [plain] * any(map(is_custom, study.loss_of))
+    risks = [Quantity(key, by=objective_column(study)) for key in keys]
     pairs = product((None, *shipped.columns), shipped.quantities())
     listed = [quantity.grouped(by) for by, quantity in pairs if quantity.key != RISK.key]
-    ruled = [shipped.table(rule.quantity) for rule in shipped.decision.rules]
+    ruled = [shipped.table(rule.quantity) for rule in rules]
+    tables = {quantity: shipped.table(quantity) for quantity in (*risks, *listed)}
+    hidden = [rule for rule in rules if disclosure.hides(rule.quantity)]
+    planned = (own for own in (*tables.values(), *ruled) if not disclosure.hides(own.quantity))
     return Promises(
-        risk,
-        _risks(shipped, shipped.table(risk)),
+        {quantity: _risks(shipped, tables[quantity]) for quantity in risks},
         listed,
-        {quantity: _by_group(shipped.table(quantity)) for quantity in (risk, *listed)},
-        list(map(shipped.disclosure.names, ruled)),
+        {quantity: _by_group(table, disclosure) for quantity, table in tables.items()},
+        {disclosure.quantity(table.quantity): _plan(table) for table in planned},
+        list(map(disclosure.names, ruled)),
         [rule.state in (CONFIDENT, AS_MEASURED) for rule in shipped.rules],
         list(map(share_left_out, ruled)),
         _class_counts(study),
+        tuple(
+            f"The rule '{disclosure.rule(rule)}' selects rows by a rare cell, which a bundle does "
+            "not name. To measure it, check with the study."
+            for rule in hidden
+        ),
     )
+
+
+def _plan(table: MeasureTable) -> Plan:
+    """With no cell but those of its groups."""
+    common = [group.label for group in table.groups if group.label in table.plan.common]
+    return replace(table.plan, common=list(dict.fromkeys(common)))
 
 
 def share_left_out(table: MeasureTable) -> float:
     return table.left_out / max(table.left_out + sum(len(own.rows) for own in table.subjects), 1)
 
 
-def _by_group(table: MeasureTable) -> dict[str, Interval]:
-    return {group.name: table.ends.at(at, 0) for at, group in enumerate(table.groups)}
+def _by_group(table: MeasureTable, disclosure: Disclosure) -> dict[str, Interval]:
+    return {name: table.ends.at(at, 0) for at, name in enumerate(disclosure.names(table))}
 
 
 def _class_counts(study: Problem) -> np.ndarray:

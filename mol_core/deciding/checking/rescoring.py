@@ -11,6 +11,7 @@ from mol_core.problem.holding_out import periods
 from mol_core.problem.holding_out.units import units_of
 from mol_core.problem.preparing.second_tables import check_classes
 from mol_core.problem.problem import Problem, Rows
+from mol_core.problem.values import cell_of
 from mol_core.record.record import Record
 
 
@@ -21,15 +22,12 @@ def objective_columns(problem: Problem) -> list[str]:
 
 def new_problem(record: Record, frame: pd.DataFrame) -> Problem:
     """The study's objectives on a clean frame."""
-    old, count = record.problem, len(frame)
+    old, count = record.blank, len(frame)
     targets = frame[old.targets]
-    if old.classes:
-        check_classes(
-            "the new table", frame, old.table, list(map(old.columns.__getitem__, old.targets))
-        )
-    # Estimated shares tell how the study's labels were drawn, and nothing of these.
-    estimated = old.weighting is not None and old.weighting.by_class
-    objectives, shares = old.objectives, None if estimated else old.class_shares
+    for name, classes in record.outline.classes.items():
+        known = pd.DataFrame({name: [cell_of(value, old.columns[name]) for value in classes]})
+        check_classes("the new table", frame, known, [old.columns[name]])
+    objectives, shares = old.objectives, old.class_shares
     if lacking := [name for name in objective_columns(old) if frame[name].isna().all()]:
         if targets.notna().any(axis=None):
             raise InputError(
@@ -49,13 +47,7 @@ def new_problem(record: Record, frame: pd.DataFrame) -> Problem:
         unit = units_of(frame, features, time, labels, frame[key] if key else None).of
     rows = Rows(np.ones(count), unit, np.zeros(count, dtype=int), np.zeros(count, dtype=bool))
     problem = replace(
-        old,
-        table=frame,
-        objectives=objectives,
-        class_shares=shares,
-        rows=rows,
-        time=time,
-        weighting=None,
+        old, table=frame, objectives=objectives, class_shares=shares, rows=rows, time=time
     )
     if time:
         problem = replace(problem, rows=replace(rows, unit=periods.stretches(problem)))

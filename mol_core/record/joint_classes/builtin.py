@@ -15,6 +15,7 @@ from mol_core.problem.holding_out.splits import FULL
 from mol_core.problem.preparing.pool import Mapper
 from mol_core.problem.support import Support
 from mol_core.record import layout
+from mol_core.record.archive import Archive
 from mol_core.record.joint_classes.store import ModelStore, agree
 from mol_core.record.record import Indices
 
@@ -109,9 +110,13 @@ class CoefficientStore(ModelStore):
         folds = [each for each in splits if each.split.name != FULL]
         return {f"coefficients.{each.split.name}": each.refit.models for each in folds}
 
+    def copy_models(self, to: Archive, batch: str, models: Indices) -> dict[str, Any]:
+        layout.put_features(to, FULL, self.feature_map())
+        return {"coefficients": self.parameters(models)}
+
     def check(self) -> None:
         summary = self.record.summary
-        now = self.predict(range(len(self.record.names)), self.archive.get("probe.parquet"))
+        now = self.predict(range(len(self.record.names)), self.record.probe)
         if not agree(now, np.array(summary.probe)):
             versions = ", ".join(f"{name} {v}" for name, v in summary.versions.items())
             raise InputError(

@@ -3,6 +3,7 @@
 Their predictions are stored beside them, so that browsing the study loads no code.
 """
 
+from contextlib import suppress
 from importlib.metadata import packages_distributions
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,7 @@ from mol_core.learning.measuring.held_out import Scored
 from mol_core.learning.solvers.solver import Solutions, Solver
 from mol_core.problem.holding_out.splits import FULL
 from mol_core.problem.preparing.pool import Mapper
+from mol_core.record.archive import Archive
 from mol_core.record.joint_classes.store import ModelStore
 from mol_core.record.pickling import dumped, loaded
 from mol_core.record.record import Indices
@@ -32,9 +34,14 @@ class EstimatorStore(ModelStore):
 
     def _estimator(self, batch: str, key: str) -> Any:
         if key not in self._loaded.get(batch, {}):
+            if f"estimators-{batch}.npz" not in self.archive.parts:
+                raise InputError(
+                    "skops could not store this estimator, so only its .joblib file holds it. Use "
+                    "that file, or the study in the process that learned it."
+                )
             if not self.trust:
                 raise InputError(
-                    "This study holds its author's own estimators, and loading them can run code. "
+                    "This study or bundle holds its author's own estimators, which can run code. "
                     f"If you trust it, open it with {Option('trust', True)}."
                 )
             data = self.archive.array(f"estimators-{batch}.npz", key).tobytes()
@@ -89,6 +96,17 @@ class EstimatorStore(ModelStore):
     def measured_arrays(self, splits: list[Scored]) -> dict[str, np.ndarray]:
         raw = self.record.held_out.joined(part for each in splits for part in each.predictions)
         return {"predictions": np.moveaxis(raw, 2, 0)}
+
+    def copy_models(self, to: Archive, batch: str, models: Indices) -> dict[str, Any]:
+        ids = [self.record.models.ids[model] for model in models]
+        for name, keys in {TEMPLATE: [TEMPLATE], batch: ids}.items():
+            if (part := f"estimators-{name}.npz") in self.archive.parts:
+                to.put(part, {key: self.archive.array(part, key) for key in keys})
+                continue
+            # joblib can still export what skops cannot store.
+            with suppress(InputError):
+                to.put(part, {key: _dumped(self._estimator(name, key)) for key in keys})
+        return {}
 
     def flush(self) -> None:
         for batch, estimators in self._loaded.items():

@@ -17,6 +17,7 @@ from mol_core.problem.preparing.pool import Mapper
 from mol_core.problem.support import UNBOUNDED, Support
 from mol_core.problem.values import value_of
 from mol_core.record import migrations
+from mol_core.record.archive import Archive
 from mol_core.record.record import Indices, Record
 from mol_core.tables.cells.periods import unit_of
 
@@ -75,7 +76,7 @@ class ModelStore(ABC):
 
     def predicts_alike(self, pipeline: Any, model: int) -> bool:
         """Whether it gives this model's scores on the probe's rows."""
-        link, probe = self.record.link, self.archive.get("probe.parquet")
+        link, probe = self.record.link, self.record.probe
         scores = (pipeline.predict_proba if link.classifies else pipeline.predict)(
             self._raw_probe()
         )
@@ -86,7 +87,7 @@ class ModelStore(ABC):
 
     def _raw_probe(self) -> pd.DataFrame:
         """The probe's rows as the user had them, as far as the study could store that."""
-        probe = self.archive.get("probe.parquet").copy()
+        probe = self.record.probe.copy()
         for column in (part.column for part in self.record.encoder.parts):
             if column.clock or unit_of(column.date_format):
                 spell = partial(value_of, column=column)
@@ -128,6 +129,13 @@ class ModelStore(ABC):
     @abstractmethod
     def measured_arrays(self, splits: list[Scored]) -> dict[str, np.ndarray]:
         """What `held_out` needs in the batch's "measured" file."""
+
+    @abstractmethod
+    def copy_models(self, to: Archive, batch: str, models: Indices) -> dict[str, Any]:
+        """Copy what `predict` needs for some models of one batch. This never needs trust.
+
+        Returns what belongs in the batch's "models" file.
+        """
 
     def flush(self) -> None:  # noqa: B027
         """Put into the archive what is only in memory."""

@@ -13,7 +13,7 @@ import pytest
 from mol_core import Objective, Study
 from mol_core.cli import main
 from mol_core.deciding.checking.check import Check
-from mol_core.study.choice import assessment_of
+from mol_core.study.choice import Use
 from tests.simulations import clinic, groups, quick, reviews
 
 HOLDS, FAILS, UNJUDGED = "holds", "fails", "cannot be judged"
@@ -267,8 +267,8 @@ def test_what_is_kept_of_the_study_does_not_grow_with_its_rows():
         return sum(map(size, held)) if isinstance(held, list | tuple) else np.size(held)
 
     studies = (quick(groups(2, 200, rows), target="y", per="group") for rows in (2000, 4000))
-    checks = [Check(assessment_of(study.pick()), groups(draw=1)) for study in studies]
-    small, large = (size([check.profile, check.promises]) for check in checks)
+    checks = [Use(study.pick()).check(groups(draw=1)) for study in studies]
+    small, large = (size([check.profile, check.response, check.promises]) for check in checks)
     assert large < 1.05 * small
 
 
