@@ -162,7 +162,7 @@ def test_a_link_and_a_cards_command_keep_their_class_in_a_study_that_seeks_anoth
     view = View.of(assessment_of(choice))
     assert view.asked(evaluator_of(other).record) == view.asked(evaluator_of(told[0]).record)
     card = bundle(choice).read("MODEL_CARD.md").decode()
-    flags = shlex.split(re.search("paretoscope check .*", card)[0])
+    flags = shlex.split(re.search("paretoscope check STUDY .*", card)[0])
     assert {"--rule=recall>=0.5 of fraud", "--positive=fraud"} <= set(flags)
     assert "`money(20,1) of fraud`" in card
 

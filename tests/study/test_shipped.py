@@ -189,7 +189,7 @@ def test_any_other_model_keeps_its_risks_its_predictions_and_a_check(kind):
         columns = ["group", "value", "promised", "promised_high"]
         pd.testing.assert_frame_equal(now[columns], before[columns])
         # In time, less is known of it, and so less may be settled.
-        unsettled = now["state"].isin(["not settled", "may not hold"]) & (kind == "time")
+        unsettled = ~now["state"].isin(["holds", "worse"]) & (kind == "time")
         assert (unsettled | (now["state"] == before["state"])).all()
 
 
@@ -218,7 +218,7 @@ def test_what_was_not_vouched_for_is_not_and_new_labels_can_still_judge_it():
     ):
         old = kept.choice(id, **asked)
         assert set(old.rules["state"]) == {"cannot be measured"} and old.warnings
-        with pytest.raises(InputError, match="does not keep its rules.*check on new labels"):
+        with pytest.raises(InputError, match=r"does not keep its rules.*check on new labels"):
             old.predict(table)
         assert old.check(table)["verdict"][0] == "holds"
         assert old.check(table.drop(columns="sick"))["verdict"][0] == "cannot be judged"

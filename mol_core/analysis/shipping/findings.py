@@ -84,17 +84,15 @@ class Findings:
 
 
 def _with_risks_of(record: Record, model: int, promises: Promises) -> Promises:
-    """The stored risks. Another model's promises tell how many cases and periods they rest on."""
+    """The stored risks. Another model's promises tell how many cases they rest on."""
     quantity = Quantity(RISK.key, by=objective_column(record.blank))
     band, risks = np.array(record.measured([model]))[:, 0].T, dict[str, Risk | None]()
     errors = record.by_model("measured", "errors", [model])[0]
     for name, (value, _, high), error in zip(record.names, band, errors, strict=True):
         other, risks[name] = promises.risks.get(quantity, {}).get(name), None
-        if other and value and other.moments.value and (record.time or np.isfinite(error)):
+        if other and value and np.isfinite(error):
+            own = other.moments._replace(value=value, variance=(error * value) ** 2)
             # In time the stored band is the next period's, and the worst period is not known.
-            old = other.moments
-            spread = old.variance / old.value**2 if record.time else error**2
-            own = old._replace(value=value, variance=spread * value**2)
             risks[name] = Risk(own, utmost=high / value if record.time else 1.0)
     measured = {name: Interval(*ends) for name, ends in zip(record.names, band, strict=True)}
     return replace(
