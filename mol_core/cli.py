@@ -94,6 +94,16 @@ def build_parser() -> argparse.ArgumentParser:
     check.add_argument("table", metavar="TABLE", help="with labels or without")
     _choosing(check)
     _reading(check)
+    keep = command("keep", "loop.keep", "give a decision a name in its study", study=True)
+    keep.add_argument("name", metavar="NAME", help="what --decision then takes")
+    keep.add_argument("--remove", action="store_true", help="free the name; its model keeps its id")
+    _choosing(keep)
+    sheet = "write unlabeled rows that a decision needs labels for, as CSV"
+    to_label = command("to-label", "loop.to_label", sheet, study=True)
+    to_label.add_argument("--rows", type=int, required=True, metavar="N", help="how many")
+    _choosing(to_label)
+    again = "learn a study again with new rows or labels, and say whether to switch models"
+    _updating(command("update", "loop.update", again, study=True))
     command("advise", "advise.advise", "say whether more data would help a study", study=True)
     reproduce = command("reproduce", "reproduce.reproduce", "run the method's experiments")
     add = reproduce.add_argument
@@ -177,6 +187,20 @@ def _fitting(parser: argparse.ArgumentParser) -> None:
     _reading(parser)
 
 
+def _updating(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("table", nargs="?", metavar="TABLE", help="new rows, new labels or both")
+    add(
+        "--key", **COLUMNS, help="what names a row, or none; default: a sheet's row, or equal cells"
+    )
+    add("--unlabeled", metavar="TABLE", help="more rows; a study that sampled its pool needs it")
+    add("--unlabeled-sheet", metavar="NAME", help="its sheet, if it is a workbook")
+    add("--out", metavar="STUDY", help="the folder to write; default: the study's own")
+    add("--jobs", type=int, metavar="N", help="default: as the study was learned")
+    add("--trust", action="store_true", help="load the study's own estimators, which can run code")
+    _reading(parser)
+
+
 def _reading(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("reading a file").add_argument
     add("--missing", **REPEATED, metavar="CELL", help="a placeholder for an empty cell; repeatable")
@@ -190,6 +214,7 @@ def _reading(parser: argparse.ArgumentParser) -> None:
 
 def _choosing(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("which model (default: Balanced)").add_argument
+    add("--decision", metavar="NAME", help="a kept decision, with its rules")
     add("--id", help="a model's id, from the front or the dashboard")
     add("--weights", metavar="NAME=W,...", help="an omitted objective has weight 0")
     add("--scalarizer", choices=["sum", "max"], help="default: sum")

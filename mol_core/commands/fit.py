@@ -1,8 +1,6 @@
 """`paretoscope fit`."""
 
-import re
 import shlex
-import warnings
 from argparse import Namespace
 from dataclasses import fields
 from pathlib import Path
@@ -10,19 +8,16 @@ from pathlib import Path
 from mol_core.analysis.wording import how_measured, risk_texts
 from mol_core.commands.terminal import say
 from mol_core.deciding.spellings import parse_amounts
-from mol_core.errors import CAUTION, GRAVE, HEADINGS
+from mol_core.errors import GRAVE, HEADINGS
 from mol_core.problem.preparing.labels import chosen_losses
 from mol_core.problem.recipe import Recipe
 from mol_core.record.folder import check_destination, check_locks
-from mol_core.record.opening import lost_by_replacing
 from mol_core.study.choice import assessment_of
 
 
 def fit(arguments: Namespace) -> None:
     check_destination(folder := Path(arguments.out))
     check_locks(folder)
-    if loss := lost_by_replacing(folder):
-        say(f"{HEADINGS[CAUTION]}: {loss}")
     given = {key.name: getattr(arguments, key.name, None) for key in fields(Recipe)}
     if arguments.class_shares is not None:
         given["class_shares"] = parse_amounts(arguments.class_shares, "--class-shares")
@@ -30,11 +25,7 @@ def fit(arguments: Namespace) -> None:
 
     recipe = recipe_from_keywords({key: value for key, value in given.items() if value is not None})
     study = learn_recipe(recipe, scheduler=arguments.scheduler)
-    with warnings.catch_warnings():
-        if loss:
-            # It was said above, while there was time to stop.
-            warnings.filterwarnings("ignore", re.escape(loss))
-        study.save(folder)
+    study.save(folder)
 
     balanced = assessment_of(study.pick())
     record = balanced.record

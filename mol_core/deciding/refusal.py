@@ -6,32 +6,40 @@ from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
-from scipy import special
 
 from mol_core.deciding.disclosure import EVERYTHING, Disclosure
 from mol_core.deciding.learn_then_test import LearnThenTest
+from mol_core.deciding.needs import needs_of
 from mol_core.deciding.rules import OneSided
-from mol_core.deciding.slack import room_of
-from mol_core.errors import Message, Option
-from mol_core.measures.intervals import Moments
-from mol_core.measures.measure_table import MeasureTable
+from mol_core.errors import InputError, Message, Option
 from mol_core.problem.recipe import word_for_none
 from mol_core.problem.values import distinct
 
-# The labels that are advised pass their test with this chance, if the measured values are true.
-POWER = 0.8
-GROWTH = 1.1 ** np.arange(1, 73)
 HALVINGS = 14
 GROUPS_NAMED = 4
 
 
 @dataclass(frozen=True)
 class Refusal:
-    """within_reach: rules that some model keeps. as_measured: whether one keeps those asked for."""
+    """within_reach: rules that some model keeps. as_measured: whether one keeps those asked for.
+
+    labels: how many more of the study's own rows would settle it, if they would.
+    """
 
     message: Message
     within_reach: list[OneSided]
     as_measured: bool
+    labels: int = 0
+
+
+class Refused(InputError):
+    """No model keeps the rules. So many more `labels` would settle it, if that is not 0."""
+
+    labels = 0
+
+    def saying(self, how: str) -> InputError:
+        """With a front end's words on `how` to get those labels."""
+        return InputError(self, f" {how}" if self.labels else "")
 
 
 def refusal(
@@ -42,7 +50,7 @@ def refusal(
     def quoted(rules: list[OneSided]) -> str:
         return " with ".join(f"'{disclosure.rule(rule)}'" for rule in rules)
 
-    confidence, measured = test.confidence, test.as_measured().kept & allowed
+    confidence, measured, labels = test.confidence, test.as_measured().kept & allowed, 0
     what = "this rule" if len(test.rules) == 1 else "these rules together"
     text = [f"No model keeps {what} as measured."]
     if confidence is not None:
@@ -63,7 +71,8 @@ def refusal(
     if confidence is not None and measured.any():
         none = Option("confidence", "none")
         text.append(f"As measured only, with no confidence, some models do keep it ({none}).")
-        text.append(_more_labels(test, measured, disclosure))
+        advice, labels = _more_labels(test, measured, disclosure)
+        text.append(advice)
         if (weighting := test.evaluator.problem.weighting) and weighting.by_class:
             text.append(f"The class shares are estimates; {Option('class_shares')} would help too.")
     elif confidence is not None:
@@ -71,7 +80,9 @@ def refusal(
             text.append(f"As measured only: {quoted(unsure)}.")
         if not (unmeasurable or only_constants):
             text.append("None keeps it as measured either, so more labels may not help.")
-    return Refusal(Message(" ".join(text)), list(map(disclosure.rule, reach)), bool(measured.any()))
+    return Refusal(
+        Message(" ".join(text)), list(map(disclosure.rule, reach)), bool(measured.any()), labels
+    )
 
 
 def _unmeasurable(test: LearnThenTest, disclosure: Disclosure) -> Iterator[str]:
@@ -143,56 +154,29 @@ def _short(bound: float, share: bool) -> float:
     return round(bound, 2 if 0.05 < bound < 0.95 else 3)
 
 
-def _more_labels(test: LearnThenTest, measured: np.ndarray, disclosure: Disclosure) -> str:
-    """For the candidate that is most clearly within the rules, if its values stay as they are."""
+def _more_labels(
+    test: LearnThenTest, measured: np.ndarray, disclosure: Disclosure
+) -> tuple[str, int]:
+    """Also how many labels that is in all."""
     if (problem := test.evaluator.problem).time:
         return (
             "It has to hold over the next period, and the measured periods leave that open. A "
             "longer history helps, as do more labels, or lags as columns. If the order of the rows "
             f"does not matter, learn with {Option('time', word_for_none(problem.columns))}."
-        )
-    doubt = np.zeros(measured.sum())
-    for rule in test.rules:
-        table = test.table(rule)
-        moments = table.measured.at(slice(None), measured)
-        room, cautious = (
-            room_of(rule, table.measure, moments, level) for level in (None, test.level(rule))
-        )
-        # Labels are needed in proportion to the square of an interval's reach over its room.
-        doubt += np.square(np.clip(1 - cautious / np.maximum(room, 1e-12), 1, 1e6))
-    best = test.everything.take(np.flatnonzero(measured)[[doubt.argmin()]])
+        ), 0
     needs: dict[str, float] = {}
-    for rule in test.rules:
-        table = test.table(rule, best)
-        level = special.ndtr(special.ndtri(test.level(rule)) + special.ndtri(POWER))
-        kind = "more rows, labeled or not," if table.measure.label_free else "more labels"
-        each = zip(table.groups, disclosure.names(table), _growth(table, rule, level), strict=True)
-        for group, name, growth in each:
-            whose = f"{kind} of {name!r}" if len(table.groups) > 1 else kind
-            more = (growth - 1) * len(table.rows.subject(replace(group, by_class=False)).rows)
-            needs[whose] = max(more, needs.get(whose, 0))
+    labels = "more test labels" if problem.tested else "more labels"
+    for table, at, more in needs_of(test, measured):
+        kind = "more rows, labeled or not," if table.measure.label_free else labels
+        whose = f"{kind} of {disclosure.names(table)[at]!r}" if len(table.groups) > 1 else kind
+        needs[whose] = max(more, needs.get(whose, 0))
     if math.inf in needs.values():
-        return "They keep it so narrowly that no likely number of labels would settle it."
-    if most := sorted(filter(needs.get, needs), key=needs.__getitem__, reverse=True):
-        counts = [f"{float(f'{math.ceil(needs[whose]):.2g}'):,.0f} {whose}" for whose in most]
-        return f"About {_few(counts)} would settle it."
-    return "The teachers expect otherwise; about twice the labels would settle it."
-
-
-def _growth(table: MeasureTable, rule: OneSided, level: float) -> np.ndarray:
-    """(G,) the factor by which each group's rows would have to grow."""
-    value, variance, units, freedom = table.measured
-    grown = units * np.r_[1, GROWTH]
-    if rule.quantity.between:
-        # A comparison is as vague as its smaller group, so the smallest grow first.
-        grown = np.maximum(grown.min(axis=0), units)
-    moments = Moments(
-        np.broadcast_to(value, grown.shape),
-        variance * units / grown,
-        grown,
-        (freedom + 1) * grown / units - 1,
+        return "They keep it so narrowly that no likely number of labels would settle it.", 0
+    if not (most := sorted(filter(needs.get, needs), key=needs.__getitem__, reverse=True)):
+        twice = "The teachers expect otherwise; about twice the labels would settle it."
+        return twice, 0 if problem.tested else int(problem.any_label.sum())
+    counts = {whose: int(float(f"{math.ceil(needs[whose]):.2g}")) for whose in most}
+    text = (
+        f"About {_few([f'{count:,} {whose}' for whose, count in counts.items()])} would settle it."
     )
-    together = (moments if rule.quantity.between else moments.at([at]) for at in range(len(grown)))
-    passes = np.array([room_of(rule, table.measure, each, level) >= 0 for each in together])
-    first = grown[np.arange(len(grown)), passes.argmax(axis=1)]
-    return np.where(passes.any(axis=1), first / units[:, 0], np.inf)
+    return text, sum(count for whose, count in counts.items() if whose.startswith("more labels"))

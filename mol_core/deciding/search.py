@@ -7,7 +7,7 @@ import numpy as np
 from mol_core.deciding import picking
 from mol_core.deciding.decision import Decision
 from mol_core.deciding.learn_then_test import LearnThenTest
-from mol_core.deciding.refusal import refusal
+from mol_core.deciding.refusal import Refused, refusal
 from mol_core.errors import InputError, Option
 from mol_core.front.scalarizers import Scalarizer
 from mol_core.learning.solvers.solver import log_ratios
@@ -49,7 +49,10 @@ def _best(test: LearnThenTest, best: Quantity | None, scalarizer: Scalarizer) ->
     if not within.any():
         raise picking.out_of_reach(record, scalarizer, record.models.estimated, exact=False)
     if not (allowed := test.kept & within).any():
-        raise InputError(refusal(test, within).message)
+        found = refusal(test, within)
+        error = Refused(found.message)
+        error.labels = found.labels
+        raise error
     if best:
         return best_in(test, best, allowed)
     choices, risks = least_cut(test.evaluator, test.everything.take(allowed))

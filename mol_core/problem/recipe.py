@@ -226,6 +226,12 @@ class Recipe:
         return tuple(dict.fromkeys(o.row_weights for o in self.objectives if o.row_weights))
 
     @property
+    def expected(self) -> tuple[str, ...]:
+        """The columns that a table must have, and that are never left out."""
+        named = (*self.targets, *self.group_columns, *self.weight_columns, *self.side_columns)
+        return (*named, self.time) if self.time else named
+
+    @property
     def side_columns(self) -> tuple[str, ...]:
         """Columns that serve measuring only, and that unlabeled rows may lack."""
         return (*self.baseline, *filter(None, [self.keep_together]))

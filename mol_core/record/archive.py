@@ -131,6 +131,10 @@ class Archive:
     def array(self, name: str, key: str) -> np.ndarray:
         return np.asarray(self.get(name, key))
 
+    def keys(self, name: str) -> list[str]:
+        """Of an `.npz` part, if there is one."""
+        return list(np.load(io.BytesIO(self.held(name).data))) if name in self.parts else []
+
     def held(self, name: str) -> Held:
         """A part as its file."""
         self.write(name, file := io.BytesIO())
@@ -138,7 +142,9 @@ class Archive:
 
     def detach(self) -> None:
         """Read all files, so that it outlasts its folder."""
-        self.parts |= {k: self.held(k) for k, part in self.parts.items() if isinstance(part, Stored)}
+        self.parts |= {
+            k: self.held(k) for k, part in self.parts.items() if isinstance(part, Stored)
+        }
 
     def write(self, name: str, file: IO[bytes]) -> None:
         part = self.parts[name]

@@ -106,6 +106,10 @@ def save(archive: Archive, folder: Path, inherit: Callable[[Path], None] | None 
                 _check_no_update_is_lost(archive, folder, before)
                 if inherit:
                     inherit(folder)
+                    seen = folder if before.get("id") in archive.parents else None
+                    archive.ledger = Ledger(
+                        archive.ledger.merged(before.get("ledger", {}), seen, SECTIONS)
+                    )
             _write(archive, folder, before if before.get("id") == archive.id else {}, SECTIONS)
 
 
@@ -122,7 +126,7 @@ def add(archive: Archive, folder: Path, sections: Collection[str] = SECTIONS) ->
 
 def _check_no_update_is_lost(archive: Archive, folder: Path, before: dict[str, Any]) -> None:
     shared = {archive.id, *archive.parents} & set(before.get("parents", ()))
-    if shared and before["id"] not in archive.parents:
+    if shared and before.get("id") not in archive.parents:
         raise InputError(
             f"The study in {str(folder)!r} has an update that this one lacks, whose rows would be "
             "lost; open it again and go on from there, or save into another folder."
@@ -139,7 +143,9 @@ def _write(
         for name in list(archive.parts):
             if name not in files or not (data / name).is_file():
                 files[name] = _write_part(archive, data / name)
-        ledger = archive.ledger.merged(before.get("ledger", {}), folder if before else None, sections)
+        ledger = archive.ledger.merged(
+            before.get("ledger", {}), folder if before else None, sections
+        )
         with replacing(folder / MANIFEST) as file:
             file.write(json.dumps(_about(archive, ledger) | {"files": files}, indent=1).encode())
         archive.ledger.saved_in(folder, sections)

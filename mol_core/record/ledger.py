@@ -35,6 +35,9 @@ class Ledger:
         now = {name: dict(self[name]) for name in sections}
         self._seen[folder.resolve()] = self._seen.get(folder.resolve(), {}) | now
 
+    def is_in(self, folder: Path, section: str, key: str) -> bool:
+        return key in self._seen.get(folder.resolve(), {}).get(section, ())
+
     def merged(
         self, stored: Mapping[str, Entries], folder: Path | None, sections: Collection[str]
     ) -> dict[str, Entries]:

@@ -54,6 +54,11 @@ class ExactSolver:
             if f"measured-{batch}.npz" not in self.record.archive.parts:
                 self._measure(batch)
 
+    def complete(self) -> None:
+        """Put into the archive all that saving needs of the models that were added."""
+        self.measure()
+        self.store.flush()
+
     def _measure(self, batch: str) -> None:
         store, record = self.store, self.record
         members = np.flatnonzero(record.models.batch == batch)

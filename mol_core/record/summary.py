@@ -53,3 +53,8 @@ class Summary:
     teacher_only: list[str]
     sentence_revision: str | None
     found_units: str | None
+
+    @property
+    def own_teachers(self) -> list[str]:
+        """Built-in candidates have lowercase names, and a user's teacher has that of its class."""
+        return [name for shares in self.teachers for name in shares if not name.islower()]

@@ -1,22 +1,29 @@
 """One model picked from a study."""
 
+import json
 import os
 import warnings
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from mol_core.analysis.scores import scores_table
 from mol_core.analysis.scoring import predictions
+from mol_core.deciding.again import with_own_weights
 from mol_core.deciding.assessment import Assessment, RuleState
 from mol_core.deciding.learn_then_test import AS_MEASURED, CONFIDENT
+from mol_core.deciding.spellings import as_keywords
 from mol_core.errors import InputError, Option
 from mol_core.export.formats import model_bytes
 from mol_core.measures.policies import cutoff_of
+from mol_core.record.archive import FORMAT
 from mol_core.record.files import replacing
+from mol_core.record.ledger import SHIPPED
+from mol_core.record.noting import note
 from mol_core.study import notebook
 
 if TYPE_CHECKING:
@@ -108,6 +115,7 @@ class Choice:
         from mol_core.export.pipeline import pipeline_of
 
         require_rules(self._chosen)
+        note_export(self)
         return pipeline_of(self._chosen.evaluator.store, self._chosen.candidate)
 
     def predict(self, table: "Source") -> pd.DataFrame:
@@ -199,6 +207,7 @@ def to_bytes(choice: Choice, suffix: str, *, allow_rows: bool = False) -> bytes:
         about = About(", ".join(chosen.record.problem.targets))
         return html_report(chosen.evaluator, about, View.of(chosen)).encode()
     require_rules(chosen)
+    note_export(choice)
     if suffix == "zip":
         from mol_core.analysis.card.bundle import bundle
 
@@ -229,3 +238,19 @@ def require_rules(chosen: Assessment) -> None:
 def assessment_of(choice: Choice) -> Assessment:
     """A choice's internals, for this package's own use."""
     return choice._chosen
+
+
+def entry_of(choice: Choice) -> dict[str, Any]:
+    """Its decision as a ledger holds it. The weights that its model solves stand for a function."""
+    record, decision = choice._chosen.record, choice._chosen.decision
+    decision = with_own_weights(record, decision) if callable(decision.scalarizer) else decision
+    return dict(json.loads(json.dumps(as_keywords(record, decision))))
+
+
+def note_export(choice: Choice) -> None:
+    """So that its model outlasts the study. All models of an older format do."""
+    chosen = choice._chosen
+    if chosen.record.archive.format == FORMAT:
+        # A folder that cannot be written to is not replaced from here either.
+        with suppress(InputError):
+            note(chosen.evaluator.solver, SHIPPED, entry_of(choice))

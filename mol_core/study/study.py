@@ -1,42 +1,53 @@
 """What was learned: a front of models to pick from."""
 
 import os
-import warnings
+import sys
 from collections.abc import Callable, Iterable, Mapping
 from itertools import chain, product
 from pathlib import Path
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pandas as pd
 
 from mol_core.analysis import frames
+from mol_core.analysis.compare import update_report
 from mol_core.analysis.compare.audit import audit_table, audits
 from mol_core.analysis.compare.comparison import Comparison
 from mol_core.analysis.compare.contrasts import contrast_table
+from mol_core.analysis.compare.update_report import Update
 from mol_core.analysis.verdict import verdict_of
 from mol_core.deciding.assessment import Assessment
 from mol_core.deciding.calibration import calibrated_model
 from mol_core.deciding.decision import CONFIDENCE, Decision
+from mol_core.deciding.refusal import Refused
 from mol_core.deciding.rules import Rule
 from mol_core.deciding.search import decide
-from mol_core.errors import InputError
+from mol_core.errors import InputError, listed
 from mol_core.front.bound import Bound
 from mol_core.learning.progress import Progress, reporting
 from mol_core.measures.evaluator import Evaluator
 from mol_core.measures.groups import by_of, columns_to_group_by
 from mol_core.measures.policies import Candidate, Cutoff
+from mol_core.problem.recipe import Recipe
 from mol_core.problem.sought import classes_shown
 from mol_core.record import folder as folders
 from mol_core.record.joint_classes.store import ModelStore
-from mol_core.record.opening import lost_by_replacing, opened
+from mol_core.record.ledger import DECISIONS, SHIPPED
+from mol_core.record.noting import note
+from mol_core.record.opening import opened
 from mol_core.record.record import Record
 from mol_core.study import notebook
-from mol_core.study.choice import Choice, to_bytes
+from mol_core.study.choice import Choice, entry_of, to_bytes
+from mol_core.study.loop import keeping
 from mol_core.tables.names import resolve
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
+    from mol_core.tables import Source
+
+LONGEST_NAME = 60
 Models: TypeAlias = Choice | str | Iterable[Choice | str] | Mapping[str, Choice | str]
 
 
@@ -54,8 +65,9 @@ class Study:
     ('rural', 'urban')
     """
 
-    def __init__(self, store: ModelStore) -> None:
-        self._evaluator, self._record = Evaluator(store), store.record
+    def __init__(self, store: ModelStore, recipe: Recipe | None = None) -> None:
+        self._evaluator, self._record, self._recipe = Evaluator(store), store.record, recipe
+        self._earlier = keeping.Earlier(self._record.archive, trust=store.trust or bool(recipe))
 
     def __repr__(self) -> str:
         return f"Study({len(self._record.models.offered)} models for {list(self.names)})"
@@ -79,25 +91,25 @@ class Study:
         >>> Study.load("clinics").front.equals(study.front)
         True
         """
-        return cls(opened(folders.load(Path(folder)), Path(folder), trust=trust))
+        archive = folders.load(Path(folder))
+        archive.home = Path(folder).absolute()
+        return cls(opened(archive, Path(folder), trust=trust))
 
     def save(self, folder: str | os.PathLike[str]) -> None:
-        """Write it to disk, with the models that were solved since.
+        """Write it to disk, with its kept decisions and the models that were solved since.
 
         Parameters
         ----------
         folder : str or path
-            A new one, this study's own, or that of another study, which is replaced.
+            A new one, this study's own, or that of another study, which is replaced. What was
+            kept, exported or solved exactly there stays, under its id.
 
         Examples
         --------
         >>> study.save("clinics")
         """
-        with self._evaluator.solver.lock:
-            store_of(self).flush()
-            if loss := lost_by_replacing(Path(folder), self._record.archive.id):
-                warnings.warn(loss, stacklevel=2)
-            folders.save(self._record.archive, Path(folder))
+        keeping.save(self._evaluator, Path(folder))
+        self._record.archive.home = Path(folder).absolute()
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -209,7 +221,12 @@ class Study:
             confidence=confidence,
             positive=positive,
         )
-        return Choice(Assessment(self._evaluator, decide(self._evaluator, asked, exact=exact)))
+        try:
+            return Choice(Assessment(self._evaluator, decide(self._evaluator, asked, exact=exact)))
+        except Refused as error:
+            raise error.saying(
+                f"`to_label({error.labels})` with these keywords draws the rows."
+            ) from None
 
     def choice(self, id: str, **asked: Any) -> Choice:
         """The choice with this id. Nothing is picked.
@@ -217,7 +234,8 @@ class Study:
         Parameters
         ----------
         id : str
-            A model's, or with two classes MODEL-at-CUTOFF.
+            A model's, or with two classes MODEL-at-CUTOFF. One that was shipped before an update,
+            or before a new fit into the same folder, gives the choice as it was then.
         **asked
             The keywords of `pick` but `exact`, and the Explore page's `locks`. The model is held
             against the rules, and its card tells of all of them.
@@ -227,7 +245,126 @@ class Study:
         >>> study.choice(study.presets["Balanced"], rules=["recall>=0.999"]).rules["state"][0]
         'broken'
         """
+        known = keeping.model_of(str(id)) in self._record.models.index
+        if not known and (shipment := self._earlier.holding(str(id))):
+            return shipment.choice(str(id), **asked)
         return Choice(Assessment(self._evaluator, Decision.of(self._record, str(id), **asked)))
+
+    @property
+    def decisions(self) -> Mapping[str, Choice]:
+        """The kept decisions by name, each with its rules, costs and weights."""
+        kept = self._record.archive.ledger[DECISIONS]
+        return MappingProxyType({name: self.choice(**entry) for name, entry in kept.items()})
+
+    def keep(self, name: str, choice: Choice | str | None) -> None:
+        """Give a decision a name. `save` stores it, and `update` makes it again.
+
+        Parameters
+        ----------
+        name : str
+            One that is in use now names this decision.
+        choice : Choice, str or None
+            A choice, an id or a preset's name. None frees the name; its model keeps its id.
+
+        Examples
+        --------
+        >>> study.keep("launch", study.pick(rules=["recall>=0.8 by clinic"], best="accuracy"))
+        >>> str(study.decisions["launch"].rules["rule"][0])
+        'recall>=0.8 of disease by clinic'
+        """
+        kept, name = self._record.archive.ledger[DECISIONS], str(name).strip()
+        if choice is None:
+            named(self, name)
+            del kept[name]
+            return
+        if not 0 < len(name) <= LONGEST_NAME or not name.isprintable():
+            raise InputError(
+                f"A decision cannot be named {name!r}; use 1 to {LONGEST_NAME} plain characters."
+            )
+        if not isinstance(choice, Choice):
+            choice = self.choice(self.presets.get(str(choice), choice))
+        entry = entry_of(choice)
+        # It refuses a model that this study does not have.
+        self.choice(**entry)
+        kept[name] = entry
+        note(self._evaluator.solver, SHIPPED, entry, at_once=False)
+
+    def to_label(self, rows: int, choice: Choice | str | None = None, **asked: Any) -> pd.DataFrame:
+        """Unlabeled rows of the study, drawn at random within the groups that a decision needs.
+
+        Fill in the target, and give the sheet to `update`. It needs only `study_row` beside the
+        labels. The study remembers how the rows were drawn, and weights their labels by that.
+
+        Parameters
+        ----------
+        rows : int
+            How many. There are fewer if the groups have no more.
+        choice : Choice or str, optional
+            A choice, or a kept decision's name.
+        **asked
+            In its place, the keywords of `pick` but `exact`. No model has to keep the rules yet.
+
+        Examples
+        --------
+        >>> len(study.to_label(50, rules=["recall>=0.9 by clinic"]))
+        50
+        """
+        from mol_core.study.loop.sheets import sheet
+
+        if choice is not None:
+            if asked:
+                raise InputError("Give a choice or the keywords of `pick`, and not both.")
+            entry = entry_of(choice) if isinstance(choice, Choice) else named(self, choice)
+            asked = {key: value for key, value in entry.items() if key not in ("id", "locks")}
+        return sheet(self._evaluator, Decision.of(self._record, **asked), rows)
+
+    def update(
+        self,
+        table: "Source | None" = None,
+        *,
+        key: str | Iterable[str] | None = None,
+        progress: Progress | bool = True,
+        **keys: Any,
+    ) -> "Study":
+        """A new study of this one's rows and a table's, with each kept decision made again.
+
+        This study is unchanged. The new one's `last_update` says what the table brought, and
+        whether to switch. Each model that was kept, exported or solved exactly keeps its id in it.
+
+        Parameters
+        ----------
+        table : DataFrame or path, optional
+            New rows, new labels or both. An empty cell changes nothing.
+        key : str or list of str, optional
+            The columns that name a row, or "none" if all rows are new. By default a row is known
+            by the `study_row` of a sheet from `to_label`, or by equal cells.
+        progress : bool or function
+            As for `learn`. True also prints `last_update`.
+        **keys
+            Keywords of `learn`. Those on reading a file are about `table`, and the others change
+            the recipe. A study that sampled its pool needs `unlabeled` again.
+
+        Examples
+        --------
+        >>> rows = study.to_label(50).assign(diagnosis=["disease", "healthy"] * 25)
+        >>> study.update(rows, progress=False).last_update.labeled
+        50
+        """
+        from mol_core.study.loop.updating import updated
+
+        evaluator, recipe = updated(self._evaluator, self._recipe, table, key, keys, progress)
+        newer = Study(evaluator.store, recipe)
+        if progress is True:
+            print(newer.last_update, file=sys.stderr)
+        return newer
+
+    @property
+    def last_update(self) -> Update | None:
+        """If `update` made this study: its rows `new`, `labeled` and `corrected`; a table of its
+        `decisions`, with whether to switch; and their `measures`, old beside new."""
+        archive = self._record.archive
+        known = update_report.PART in archive.parts
+        return Update.read(archive.get(update_report.PART)) if known else None
 
     def at_cutoff(self, cutoff: float) -> Choice:
         """Of two classes, the model whose scores are probabilities, with a cutoff.
@@ -280,7 +417,7 @@ class Study:
         Parameters
         ----------
         models : list or dict
-            Choices, ids or presets' names; in a dict, by names of your own.
+            Choices, ids, or names of presets and kept decisions; in a dict, by names of your own.
 
         Examples
         --------
@@ -326,7 +463,15 @@ class Study:
         if not (texts := [own.id if isinstance(own, Choice) else str(own) for own in each]):
             raise InputError("There is no model to measure; give choices, ids or presets' names.")
         names = list(map(str, given)) if isinstance(given, Mapping) else texts
-        return Comparison(self._evaluator, [self.presets.get(text, text) for text in texts]), names
+        kept = {name: entry["id"] for name, entry in self._record.archive.ledger[DECISIONS].items()}
+        ids = [(self.presets | kept).get(text, text) for text in texts]
+        for id in ids:
+            if keeping.model_of(id) not in self._record.models.index and self._earlier.holding(id):
+                raise InputError(
+                    f"Model {id} is from before this study was learned, and has seen some of its "
+                    "labels. `last_update` sets each kept decision's old model beside its new one."
+                )
+        return Comparison(self._evaluator, ids), names
 
     def advise(self, *, progress: Progress | bool = True) -> pd.DataFrame:
         """Whether more data would help: a row per remedy, with a refit's change in the risk.
@@ -345,6 +490,15 @@ class Study:
 
         with reporting(progress) as report:
             return frames.advice_frame(advise(self._record, report))
+
+
+def named(study: Study, name: str) -> dict[str, Any]:
+    """A kept decision, as the keywords of `Study.choice`."""
+    kept = study._record.archive.ledger[DECISIONS]
+    if name not in kept:
+        known = f"use {listed(kept)}" if kept else "keep one first"
+        raise InputError(f"This study has no decision {name!r}; {known}.")
+    return kept[name]
 
 
 def evaluator_of(study: Study) -> Evaluator:

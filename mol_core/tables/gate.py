@@ -33,13 +33,14 @@ def open_table(
     free_text: Names = (),
     targets: Mapping[str, Target] | None = None,
     time: str | None = None,
+    settled: Mapping[str, Column] | None = None,
 ) -> Table:
     """Open a table and decide what each column is.
 
     `expect` are columns that the user named, `targets` among them. They help to find the sheet and
     the header, and are never left out. Those in `ignore` are marked unusable, and no cell of theirs
     is refused unless they are expected too. Those in `free_text` are text, whatever they look like.
-    `time` is the one that the user says orders the rows.
+    `time` is the one that the user says orders the rows. `settled` columns are not decided again.
     """
     raw = open_source(source, options, [*expect, *ignore, *options.text, *free_text])
     expected, ignored, literal, language = (
@@ -63,6 +64,10 @@ def open_table(
     readings, notices = [], [*raw.notices, _on_repeated_names(raw)]
     for name, sample in samples.items():
         if name not in expected and _is_padding(raw, sample):
+            continue
+        if settled and name in settled:
+            reading = _reading(settled[name], name, options, targets, literal)
+            readings.append(read_as(reading, sample, conventions))
             continue
         reading, named = as_text[name], name in expected
         if name in literal:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from operator import itemgetter
 
+import numpy as np
 import pandas as pd
 
 from mol_core.errors import InputError
@@ -19,11 +20,15 @@ from mol_core.tables.reading.raw import Piece
 
 @dataclass(frozen=True)
 class Partition:
-    """Rows that one worker reads. For a text or Parquet file it holds a path, not the data."""
+    """Rows that one worker reads. For a text or Parquet file it holds a path, not the data.
+
+    `skipped` are the positions of rows that are left out.
+    """
 
     piece: Piece
     readings: tuple[Reading, ...]
     title: str = ""
+    skipped: tuple[int, ...] = ()
 
     def chunks(self) -> Iterator[pd.DataFrame]:
         """Clean frames, each with its own RangeIndex, in the order of the source.
@@ -35,8 +40,17 @@ class Partition:
     def raw_and_clean(self) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
         names = [reading.name for reading in self.readings if reading.name is not None]
         with naming(self.title):
+            chunks = (
+                self._unskipped(self.piece.read(names)) if self.skipped else self.piece.read(names)
+            )
             # Unlike a loop, `map` lets go of one chunk before it reads the next.
-            yield from map(lambda raw: (raw, self.cleaned(raw)), self.piece.read(names))  # noqa: C417
+            yield from map(lambda raw: (raw, self.cleaned(raw)), chunks)  # noqa: C417
+
+    def _unskipped(self, chunks: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+        start = 0
+        for raw in chunks:
+            yield raw[~np.isin(start + np.arange(len(raw)), self.skipped)]
+            start += len(raw)
 
     def cleaned(self, chunk: pd.DataFrame) -> pd.DataFrame:
         values = {reading.column.name: reading.take(chunk) for reading in self.readings}

@@ -97,8 +97,7 @@ def _curves(refits: Refits, curves: dict[str, list[Variant]]) -> pd.DataFrame:
 
 
 def _notes(record: Record, recipe: Recipe, richer: Variant) -> Iterator[str]:
-    # Built-in candidates have lowercase names, and a user's teacher has that of its class.
-    own = any(not name.islower() for shares in record.summary.teachers for name in shares)
+    own = record.summary.own_teachers
     if own or record.summary.fits[FULL]["model"] != recipe.model:
         yield "Your own estimators were not refitted; built-in ones stand in for them."
     if record.summary.recipe.get("method") == "supervised":

@@ -6,6 +6,7 @@ from pathlib import PureWindowsPath
 
 import tomli_w
 
+from mol_core.deciding.again import question
 from mol_core.deciding.assessment import Assessment
 from mol_core.deciding.decision import Decision
 from mol_core.deciding.spellings import as_flags
@@ -45,11 +46,10 @@ def commands(chosen: Assessment) -> list[str]:
 
 
 def solving(chosen: Assessment) -> str:
-    """The command for the same trade-off, in a study whose ids differ."""
+    """The command for the same decision, in a study whose ids differ."""
     record, (model, policy) = chosen.record, chosen.candidate
-    if record.models.shifts[model]:
-        # No weights give it.
-        asked = as_flags(record, replace(_shareable(chosen), model=None))
+    if chosen.decision.rules or chosen.decision.best or record.models.shifts[model]:
+        asked = as_flags(record, question(record, _shareable(chosen)))
         return f"paretoscope export study {shlex.join(asked)} --out model.joblib"
     flags = as_flags(record, Decision(tuple(record.models.weights[model]), scale="raw"))
     if (cutoff := cutoff_of(record, policy)) is not None:

@@ -13,6 +13,7 @@ import pandas as pd
 from mol_core.errors import InputError, Option, listed
 from mol_core.problem.holding_out.cases import row_hashes
 from mol_core.problem.limits import MAX_CLASSES, MAX_LABELED_CELLS, MAX_OBJECTIVES, POOL_SAMPLE
+from mol_core.problem.preparing.repeated import telling_repeats, without_repeats
 from mol_core.problem.recipe import Recipe
 from mol_core.problem.values import distinct, matching
 from mol_core.tables import Partition, Table
@@ -174,7 +175,10 @@ class Pool:
     notices: tuple[str, ...]
 
 
-def scan_pool(recipe: Recipe, table: Table, unlabeled: Table | None, mapper: Mapper) -> Pool:
+def scan_pool(
+    recipe: Recipe, table: Table, unlabeled: Table | None, mapper: Mapper, *, again: bool = False
+) -> Pool:
+    """`again`: the unlabeled table is known to repeat rows of the main one."""
     partitions, notices = table.partitions, table.notices
     if unlabeled:
         partitions, notices = partitions + unlabeled.partitions, notices + unlabeled.notices
@@ -194,7 +198,14 @@ def scan_pool(recipe: Recipe, table: Table, unlabeled: Table | None, mapper: Map
     first, *others = recipe.targets
     classes = dict.fromkeys(others if table.by_name[first].any_case else (), main.frame[first])
     main = replace(main, frame=one_spelling(main.frame, table.columns, classes))
-    if added := scanner.merge(scans) if unlabeled else None:
+    added = scanner.merge(scans) if unlabeled else None
+    if unlabeled and added:
+        if columns := telling_repeats(recipe, unlabeled, main.frame, added.frame, again=again):
+            rest = without_repeats(recipe, table, unlabeled, columns, mapper)
+            partitions, repeats = table.partitions + rest, sum(len(own.skipped) for own in rest)
+            added = scanner.merge(mapper(scanner, list(enumerate(rest, len(table.partitions)))))
+            said = f"{repeats:,} rows of the unlabeled table are in the main one, and count once."
+            notices += () if again else (said,)
         added = replace(added, frame=one_spelling(added.frame, table.columns, main.frame))
     whole = scanner.merge([main, added]) if added else main
     _check_found(recipe, table, whole.frame)

@@ -17,6 +17,7 @@ from mol_core.problem.holding_out.unit_columns import unit_columns
 from mol_core.problem.holding_out.units import Units, on_near_copies, units_of
 from mol_core.problem.preparing import labels, roles, second_tables, shorthands
 from mol_core.problem.preparing.checks import check_problem
+from mol_core.problem.preparing.earlier import Earlier
 from mol_core.problem.preparing.given_vectors import with_given_vectors
 from mol_core.problem.preparing.pool import Mapper, Pool, scan_pool
 from mol_core.problem.preparing.shares import with_class_shares
@@ -45,10 +46,12 @@ class Prepared:
     notices: tuple[str, ...]
     on_copies: tuple[str, ...]
     test_title: str
+    earlier: Earlier | None
 
 
-def prepare(recipe: Recipe, mapper: Mapper = map) -> Prepared:
-    read = _read(recipe, mapper)
+def prepare(recipe: Recipe, mapper: Mapper = map, earlier: Earlier | None = None) -> Prepared:
+    """With an `earlier` study, the recipe's table holds that one's rows."""
+    read = _read(recipe, mapper, earlier)
     if read.problem.time:
         return _finished(_in_time(read, read.problem.time, mapper))
     shuffled = _shuffled(read)
@@ -81,10 +84,10 @@ def _in_time(read: Prepared, name: str, mapper: Mapper) -> Prepared:
     """The recipe then says what was found, so that every later table is read the same way."""
     recipe = replace(read.recipe, time=name)
     if read.problem.columns[name].kind == "text":
-        read = _read(recipe, mapper)
+        read = _read(recipe, mapper, read.earlier)
     if codes := numbered_series(replace(read.problem, time=name)):
         recipe = replace(recipe, text=(*recipe.text, *codes))
-        read = _read(recipe, mapper)
+        read = _read(recipe, mapper, read.earlier)
     problem = periods.in_time_order(replace(read.problem, time=name, asked=plain_data(recipe)))
     check_problem(problem, read.test_title)
     notices = [*read.notices, *periods.on_times(problem), *_on_units(problem)]
@@ -104,19 +107,22 @@ def _finished(prepared: Prepared) -> Prepared:
     if prepared.recipe.positive is not None:
         # It refuses a class that there is not, before anything is learned.
         sought_class(prepared.problem, prepared.recipe.positive)
-    problem, findings = weighted(prepared.problem)
+    problem, earlier = prepared.problem, prepared.earlier
+    problem, findings = weighted(problem, earlier.drawn(problem) if earlier else None)
     notices = (*prepared.notices, *(note for finding in findings for note in finding.notes))
     return replace(prepared, problem=with_given_vectors(problem), notices=notices)
 
 
-def _read(recipe: Recipe, mapper: Mapper) -> Prepared:
+def _read(recipe: Recipe, mapper: Mapper, earlier: Earlier | None) -> Prepared:
     """With shuffled folds, and unchecked."""
-    table = _open(recipe)
+    table = _open(recipe, earlier)
     recipe = _respelled(recipe, table)
     features, teacher_only = roles.assign(recipe, table.by_name)
 
     unlabeled = second_tables.open_second(recipe, "unlabeled", table, features)
-    pool = scan_pool(recipe, table, unlabeled, mapper)
+    pool = scan_pool(
+        recipe, table, unlabeled, mapper, again=bool(earlier and earlier.problem.sampled)
+    )
     notices = [*labels.on_minus_one(recipe, pool), *pool.notices]
     notices += second_tables.on_unlabeled(recipe, pool, features)
 
@@ -148,28 +154,28 @@ def _read(recipe: Recipe, mapper: Mapper) -> Prepared:
     if recipe.class_shares is not None:
         problem = with_class_shares(problem, recipe.class_shares)
     title = test.title if test else ""
-    return Prepared(recipe, problem, table, pool, tuple(notices), tuple(near), title)
+    return Prepared(recipe, problem, table, pool, tuple(notices), tuple(near), title, earlier)
 
 
-def _open(recipe: Recipe) -> Table:
+def _open(recipe: Recipe, earlier: Earlier | None) -> Table:
     if recipe.table is None:
         raise InputError("There is no table to learn from; give a path or a DataFrame.")
     if recipe.objectives:
         shorthands.check_count(len(recipe.objectives))
     for key in NONE_KEYS:
         if (word := getattr(recipe, key) or "").lower() == NONE:
-            table = _open(replace(recipe, **{key: None}))  # type: ignore[arg-type]
+            table = _open(replace(recipe, **{key: None}), earlier)  # type: ignore[arg-type]
             if word not in table.by_name:
                 return table
-    named = (*recipe.targets, *recipe.group_columns, *recipe.weight_columns, *recipe.side_columns)
     return open_table(
         recipe.table,
         recipe.read_options,
-        expect=(*named, recipe.time) if recipe.time else named,
+        expect=recipe.expected,
         ignore=recipe.ignore,
         free_text=recipe.free_text,
         targets=recipe.target_options(),
         time=recipe.time,
+        settled=earlier.settled(recipe) if earlier else None,
     )
 
 

@@ -17,16 +17,19 @@ from mol_core.problem.weighting.by_columns import (
     SIGNIFICANT,
 )
 from mol_core.problem.weighting.comparison import FEWEST_ROWS, Comparison
+from mol_core.problem.weighting.drawn import joined
 from mol_core.problem.weighting.explanations import NEGLIGIBLE, Explanations, Finding, bare_doubt
-from mol_core.problem.weighting.weighting import Weighting
+from mol_core.problem.weighting.weighting import Drawn, Weighting
 
 # No more cells than this are compared, unless that leaves a side under so many rows.
 MOST_CELLS, ENOUGH_ROWS = 2_000_000, 3000
+# Sheets that came back with fewer labels than this share may have skipped rows for a reason.
+COMPLETE = 1 - NEGLIGIBLE
 
 
-def weighted(problem: Problem) -> tuple[Problem, list[Finding]]:
+def weighted(problem: Problem, drawn: Drawn | None = None) -> tuple[Problem, list[Finding]]:
     """With its `weighting`, and with `class_shares` if labels turn out to be drawn by class."""
-    found = [_of_target(problem, target) for target in problem.targets]
+    found = [_of_target(problem, target, drawn) for target in problem.targets]
     weighting = replace(
         Weighting.of(np.array([each.weight for each in found]), [each.shifts for each in found]),
         by_class=any(each.by_class for each in found),
@@ -49,10 +52,11 @@ def _shares_by_task(problem: Problem) -> np.ndarray:
     return np.array(shares)
 
 
-def _of_target(problem: Problem, target: str) -> Finding:
+def _of_target(problem: Problem, target: str, drawn: Drawn | None) -> Finding:
     """A test table stands as it is, unless it may have been cut from labels that do not."""
     labeled, test = problem.labeled(target), problem.rows.test
-    found = _of_labels(problem, target, labeled & ~test)
+    found = drawn and _of_both_kinds(problem, target, labeled & ~test, drawn)
+    found = found or _of_labels(problem, target, labeled & ~test)
     if not problem.tested:
         return found
     if not found.uneven:
@@ -64,17 +68,47 @@ def _of_target(problem: Problem, target: str) -> Finding:
     )
 
 
+def _of_both_kinds(
+    problem: Problem, target: str, labels: np.ndarray, drawn: Drawn
+) -> Finding | None:
+    """None unless some were asked for, and the others can be weighted without them."""
+    stratum = strata_of(problem, target)
+    asked, others = (labels & (stratum > 0) & each for each in (drawn.rows, ~drawn.rows))
+    if not (asked.any() and others.any()) or (own := _of_labels(problem, target, others)).doubts:
+        return None
+    if not own.by_class:
+        # Class shares that the user gave tell how the others were drawn.
+        tasks = [t for t, task in enumerate(problem.tasks) if task.target == target]
+        inside = [problem.task_weights[:, t] > 0 for t in tasks]
+        balance = np.select(inside, [problem.balance(t, others, own.weight) for t in tasks], 1)
+        own = replace(own, weight=own.weight * balance)
+    cells = np.unique(np.c_[stratum, drawn.cell], axis=0, return_inverse=True)[1]
+    stratum = np.where(stratum > 0, cells + 1, 0)
+    sheets = Finding(np.ones(len(labels)), np.empty((0, len(labels))))
+    if asked.sum() < COMPLETE * drawn.rows.sum():
+        within = np.where(np.isin(stratum, stratum[asked]), stratum, 0)
+        sheets = _of_labels(replace(problem, class_shares=None), target, asked, within)
+    kinds = [(own, others), (sheets, asked)]
+    return joined(kinds, _cells(problem, stratum), _pool(problem, labels) * (stratum > 0))
+
+
 def strata_of(problem: Problem, target: str) -> np.ndarray:
     """(n,) from 1 on for each combination of the target's tasks that a row is in; 0 for none."""
     member = problem.task_weights[:, [task.target == target for task in problem.tasks]] > 0
     return np.unique(np.r_[0, member @ 2 ** np.arange(member.shape[1])], return_inverse=True)[1][1:]
 
 
-def by_groups(problem: Problem, target: str, labels: np.ndarray) -> Finding:
+def _cells(problem: Problem, stratum: np.ndarray) -> np.ndarray:
+    """In time, what is measured stands for the rows of its own periods."""
+    return 2 * stratum + ((problem.rows.fold >= 0) & bool(problem.time and not problem.tested))
+
+
+def by_groups(
+    problem: Problem, target: str, labels: np.ndarray, stratum: np.ndarray | None = None
+) -> Finding:
     """Weights that give the (n,) `labels` the pool's mix of strata."""
-    stratum, pool = strata_of(problem, target), _pool(problem, labels)
-    # In time, what is measured stands for the rows of its own periods.
-    cell = 2 * stratum + ((problem.rows.fold >= 0) & bool(problem.time and not problem.tested))
+    stratum = strata_of(problem, target) if stratum is None else stratum
+    cell, pool = _cells(problem, stratum), _pool(problem, labels)
     labels, weight = labels & (stratum > 0), np.ones(len(labels))
     mass = np.bincount(cell, pool * (stratum > 0))
     t = [task.target for task in problem.tasks].index(target)
@@ -107,8 +141,11 @@ def _pool(problem: Problem, labels: np.ndarray) -> np.ndarray:
     )
 
 
-def _of_labels(problem: Problem, target: str, labels: np.ndarray) -> Finding:
-    stratum, found = strata_of(problem, target), by_groups(problem, target, labels)
+def _of_labels(
+    problem: Problem, target: str, labels: np.ndarray, stratum: np.ndarray | None = None
+) -> Finding:
+    stratum = strata_of(problem, target) if stratum is None else stratum
+    found = by_groups(problem, target, labels, stratum)
     labels, pool = labels & (stratum > 0), _pool(problem, labels) * (stratum > 0)
     # Test rows are no part of the pool, so they are compared with all of it.
     apart = problem.rows.test[labels].any()

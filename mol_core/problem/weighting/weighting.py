@@ -9,6 +9,14 @@ from mol_core.errors import Message
 
 
 @dataclass(frozen=True, eq=False)
+class Drawn:
+    """The (n,) `rows` that sheets asked for, at random within each (n,) `cell`."""
+
+    rows: np.ndarray
+    cell: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
 class Weighting:
     """A labeled row counts `weight[cell]`. Those of one target have a mean of 1.
 

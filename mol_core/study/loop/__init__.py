@@ -1,0 +1,1 @@
+"""Keep a decision, label what it needs, and update it."""
