@@ -90,7 +90,8 @@ def build_parser() -> argparse.ArgumentParser:
     _choosing(predict)
     _reading(predict)
     verdicts = "exit with 0 if a model holds on new rows, 1 if it fails, 3 if it cannot be judged"
-    check = command("check", "use.check", verdicts, study=True)
+    check = command("check", "check.check", verdicts)
+    check.add_argument("study", metavar="STUDY", help="a folder that `fit` wrote, or a bundle")
     check.add_argument("table", metavar="TABLE", help="with labels or without")
     _choosing(check)
     _reading(check)
@@ -243,7 +244,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         arguments = build_parser().parse_args(argv)
         # A check that is cut short has not passed.
-        status = CRASHED if arguments.run == "use.check" else 0
+        status = CRASHED if arguments.run == "check.check" else 0
         module, function = arguments.run.split(".")
         status = getattr(import_module(f"mol_core.commands.{module}"), function)(arguments)
         sys.stdout.flush()

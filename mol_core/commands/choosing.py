@@ -22,7 +22,7 @@ from mol_core.tables.columns import ReadOptions
 
 STEERING = ("weights", "scalarizer", "scale", "limit", "best", "exact")
 ASKING = (*STEERING, *PLAIN_KEYS, "rule", "lock", "cutoff", "answer")
-CHECK = "use.check"
+CHECK = "check.check"
 ONE_WAY = "Choose one way: by --id, by --best, or by --weights and its options."
 
 

@@ -38,7 +38,7 @@ def made_again(old: Record, decision: Decision, evaluator: Evaluator) -> Decisio
     if asked.weights and len(set(asked.weights)) == 1:
         # Also on an objective that is new.
         keywords["weights"] = dict.fromkeys(new.names, asked.weights[0])
-    preset = next((name for name, id in old.presets.items() if id == decision.model), None)
+    preset = next((name for name, id in old.summary.presets.items() if id == decision.model), None)
     if preset in new.presets and not is_question(decision) and not decision.rules:
         plain = {key: keywords[key] for key in ("costs", "positive") if key in keywords}
         return Decision.of(new, new.presets[preset] + asked.policy.suffix, **plain)

@@ -248,6 +248,11 @@ class Study:
         known = keeping.model_of(str(id)) in self._record.models.index
         if not known and (shipment := self._earlier.holding(str(id))):
             return shipment.choice(str(id), **asked)
+        if not known and self._record.archive.parents:
+            raise InputError(
+                f"This study has no model {str(id)!r}; take an id from its front. An update keeps "
+                "only the earlier models that were kept, exported or solved exactly."
+            )
         return Choice(Assessment(self._evaluator, Decision.of(self._record, str(id), **asked)))
 
     @property

@@ -11,7 +11,7 @@ from mol_core.deciding.needs import allotted, quantities_of
 from mol_core.errors import InputError, Option
 from mol_core.measures.definitions import measure_of
 from mol_core.measures.evaluator import Evaluator
-from mol_core.measures.groups import grouping_of
+from mol_core.measures.groups import grouping_of, plan_of
 from mol_core.measures.quantity import Quantity
 from mol_core.problem.preparing.earlier import as_written
 from mol_core.problem.preparing.matching import fingerprints, numbered
@@ -83,7 +83,8 @@ def _cells(problem: Problem, quantities: list[Quantity]) -> np.ndarray:
     member = list(problem.task_weights.T > 0)
     for quantity in quantities:
         measure = measure_of(problem, quantity.key, quantity.costs)
-        member += (each.among for each in grouping_of(problem, problem, quantity, measure).groups)
+        grouping = grouping_of(problem, plan_of(problem, quantity), measure)
+        member += (group.among for group in grouping.groups)
     return np.asarray(np.unique(np.packbits(member, axis=0), axis=1, return_inverse=True)[1])
 
 
