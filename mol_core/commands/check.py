@@ -11,8 +11,8 @@ from pathlib import Path
 import pandas as pd
 
 from mol_core.analysis.shipping.package import agrees
+from mol_core.commands.choosing import choose, read_options
 from mol_core.commands.terminal import say, write_csv
-from mol_core.commands.use import _choose, _read_options
 from mol_core.deciding.checking.lines import FAILS, HOLDS, UNJUDGED
 from mol_core.deciding.spellings import as_flags, as_keywords, from_flags
 from mol_core.errors import InputError
@@ -29,8 +29,8 @@ def check(arguments: Namespace) -> int:
     """A terminal gets the promises and what drifted, and a file or a pipe all lines."""
     path = Path(arguments.study)
     bundled = not path.is_dir() and (path.suffix.lower() == ".zip" or zipfile.is_zipfile(path))
-    choice = _bundled(arguments) if bundled else Choice(_choose(arguments))
-    found = Use(choice).check(arguments.table, _read_options(arguments))
+    choice = _bundled(arguments) if bundled else choose(arguments)
+    found = Use(choice).check(arguments.table, read_options(arguments))
     # A reader that has had enough, such as `head`, does not change the verdict.
     with suppress(BrokenPipeError):
         if sys.stdout.isatty():
@@ -70,7 +70,5 @@ def _restates(arguments: Namespace, use: Use) -> bool:
             asked = replace(asked, model=own.model, policy=own.policy)
         if arguments.cutoff is not None:
             asked = replace(asked, policy=Cutoff.checked(record, arguments.cutoff, asked.positive))
-        return not (flags["exact"] or flags.get("decision")) and agrees(
-            record, own, asked, keywords
-        )
+        return not (flags["exact"] or flags["decision"]) and agrees(record, own, asked, keywords)
     return False
