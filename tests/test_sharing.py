@@ -18,7 +18,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
-from mol_core import InputError, Objective, Study
+from mol_core import Choice, InputError, Objective, Study
 from mol_core.analysis.scores import scores_table
 from mol_core.cli import main
 from mol_core.dashboard.explore import downloads
@@ -28,7 +28,7 @@ from mol_core.page.payload import payload_of
 from mol_core.page.report import About, html_report
 from mol_core.page.view import View
 from mol_core.problem.holding_out.cases import find_cases, shared_cells
-from mol_core.study.choice import assessment_of
+from mol_core.study.choice import Use, assessment_of
 from mol_core.study.study import evaluator_of, record_of
 from tests.choices import model_of, paperwork, predictions
 from tests.simulations import groups, quick, reviews
@@ -217,6 +217,64 @@ def test_the_dates_of_a_column_that_only_orders_the_rows_stay_in_the_study(tmp_p
         study = quick(table, target="y", per="group", time="day", ignore=ignore, max_models=4)
         found = outputs(study, study.pick(), tmp_path)
         assert all((b"1987-03" in found[it]) != bool(ignore) for it in ("card", "html"))
+
+
+def numbers_in(data):
+    """All that a zip file holds in JSON and in arrays, however deep."""
+    archive, found = zipfile.ZipFile(io.BytesIO(data)), []
+    for name, part in ((name, archive.read(name)) for name in archive.namelist()):
+        if name.endswith((".zip", ".npz")):
+            found += numbers_in(part)
+        elif name.endswith(".json"):
+            found += map(float, re.findall(rb"-?\d+\.\d+(?:e[-+]\d+)?", part))
+        elif name.endswith(".npy") and (array := np.load(io.BytesIO(part))).dtype.kind == "f":
+            found += array.ravel().tolist()
+    return found
+
+
+@pytest.mark.parametrize("time", ["none", "day"])
+def test_a_bundle_holds_no_number_of_a_row_and_no_path(time, tmp_path):
+    table = marked().drop(columns=["ticket", "story"]).assign(day=np.arange(ROWS) // 5)
+    # One patient's, on each of six visits, and the highest of all.
+    table["income"] = np.random.default_rng(0).lognormal(10, 1, ROWS // VISITS).repeat(VISITS)
+    table.loc[table.patient == "plantedpatient7", "income"] = 9_876_543.21
+    (folder := tmp_path / "plantedfolder").mkdir()
+    table.to_parquet(folder / "table.parquet")
+    study = quick(folder / "table.parquet", **SICK, **ROLES, time=time, max_models=4)
+    assert leaks(outputs(study, study.pick(), tmp_path)) == {}
+    data = (tmp_path / "model.zip").read_bytes()
+    parts = zipfile.ZipFile(io.BytesIO(zipfile.ZipFile(io.BytesIO(data)).read("decision.zip")))
+    assert not [name for name in parts.namelist() if "rows" in name or "probe" in name]
+    held, cells = np.array(numbers_in(data)), table[["x", "income", "other"]].stack().dropna()
+    # A median is a cell or lies between two. The search does see into the files.
+    medians = [part.fill for part in record_of(study).encoder.parts if part.extrapolates]
+    assert set(medians) <= set(held)
+    assert set(cells) & set(held) <= set(medians)
+    assert not np.isclose(held, 9_876_543.21, rtol=0.01).any()
+
+
+def test_a_bundle_with_rare_groups_gives_the_studys_verdict_or_none(study, tmp_path):
+    table = marked()
+    for rule, hidden in {"by town": False, "where town=plantedtownfour|Bern": True}.items():
+        choice = held_against(study, f"accuracy>=0.5 {rule}", confidence=None)
+        outputs(study, choice, tmp_path)
+        loaded = Choice.load(tmp_path / "model.zip")
+        for rows in (table.drop(columns="sick"), table, table.assign(x=-table["x"])):
+            own, other = choice.check(rows), loaded.check(rows)
+            # Only new labels for the unnamed rows would need the study.
+            open_ = hidden and "sick" in rows and own["verdict"][0] == "holds"
+            assert other["verdict"][0] == ("cannot be judged" if open_ else own["verdict"][0])
+        if not hidden:
+            judged = [each[each["state"] != ""].reset_index(drop=True) for each in (own, other)]
+            pd.testing.assert_frame_equal(*judged)
+    assert "check with the study" in " ".join(Use(loaded).check(table).notes)
+
+
+def test_a_bundle_holds_no_estimator_that_was_fitted_before(tmp_path):
+    table = marked()
+    fitted = own_estimator().fit(table, table["today"])
+    study = quick(table, **SICK, **ROLES, model=fitted, max_models=4)
+    assert leaks(outputs(study, study.pick(), tmp_path)) == {}
 
 
 def test_a_word_of_one_case_is_in_no_vocabulary(tmp_path):

@@ -1,4 +1,4 @@
-"""The Check page: whether the model that is chosen in Explore still holds on a new table."""
+"""The Check page: whether Explore's model, or a bundle's, still holds on a new table."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -7,13 +7,14 @@ from pathlib import Path
 import pandas as pd
 import streamlit as st
 
+from mol_core.analysis.shipping.package import unbundled
 from mol_core.dashboard.shell import literal
 from mol_core.dashboard.shell.frame import Frame, linked
-from mol_core.dashboard.shell.new_rows import new_rows
+from mol_core.dashboard.shell.new_rows import new_rows, uploader
 from mol_core.deciding.assessment import Assessment
 from mol_core.deciding.checking.drift import MATTERS
 from mol_core.deciding.checking.lines import FAILS, HOLDS, UNJUDGED
-from mol_core.errors import InputError, listed
+from mol_core.errors import listed
 from mol_core.page import wording
 from mol_core.page.view import View
 from mol_core.study.choice import Choice, Use
@@ -21,6 +22,8 @@ from mol_core.tables.columns import ReadOptions
 from mol_core.tables.safe_csv import to_csv
 
 TONES: dict[str, literal.Tone] = {HOLDS: "success", FAILS: "error", UNJUDGED: "warning"}
+# In the session: the name and the bytes of a bundle that is checked in place of the study.
+BUNDLE = "checked-bundle"
 
 
 @dataclass(frozen=True)
@@ -38,25 +41,39 @@ class Checked:
 
 def checking(page: Frame) -> None:
     literal.heading("Does the model still hold?", 1)
-    if page.evaluator.store.needs_trust:
-        literal.notice(wording.NO_CHECK)
-        return
-    try:
-        chosen = (linked() if linked().model else page.view).chosen(page.evaluator)
-    except InputError as error:
-        literal.notice(error, "error")
-        return
+    name, content = st.session_state.get(BUNDLE, ("", b""))
+    with st.expander("Check a bundle instead", expanded=bool(name)):
+        uploader("Bundle", _take, "A .zip file that was exported. No code in it is run.")
+        if name:
+            st.button("Go back to the study", on_click=st.session_state.pop, args=(BUNDLE, None))
+    with literal.showing_errors():
+        chosen = unbundled(content, name) if name else _explored(page)
+        if chosen.evaluator.store.needs_trust:
+            literal.notice(wording.NO_CHECK)
+            return
+        source, rules = f"from {name!r}" if name else "as chosen in Explore", chosen.decision.rules
+        literal.caption(
+            f"Model {chosen.id}, {source}"
+            + (f", under the rules {listed(rules)}" if rules else "")
+            + ". Upload newer rows, with labels or without. Nothing is refitted. "
+            + wording.NOT_KEPT
+        )
+        stem = literal.file_stem(Path(name).stem or page.entry.name)
+        show = partial(_result, name=f"{stem}-{chosen.id}-check.csv")
+        new_rows(page, "New table", (name, chosen.decision), partial(_checked, chosen), show)
+
+
+def _take(name: str, content: bytes) -> None:
+    unbundled(content, name)
+    st.session_state[BUNDLE] = name, content
+
+
+def _explored(page: Frame) -> Assessment:
+    chosen = (linked() if linked().model else page.view).chosen(page.evaluator)
     # The address holds the decision, so that a link or a reload checks the same.
     if not linked().model:
         st.query_params.update(View.of(chosen).fields)
-    rules = chosen.decision.rules
-    literal.caption(
-        f"Model {chosen.id}, as chosen in Explore"
-        + (f", under the rules {listed(rules)}" if rules else "")
-        + f". Upload newer rows, with labels or without. Nothing is refitted. {wording.NOT_KEPT}"
-    )
-    show = partial(_result, name=f"{literal.file_stem(page.entry.name)}-{chosen.id}-check.csv")
-    new_rows(page, "New table", chosen.decision, partial(_checked, chosen), show)
+    return chosen
 
 
 def _checked(chosen: Assessment, path: Path, options: ReadOptions) -> Checked:

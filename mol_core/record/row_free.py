@@ -13,14 +13,16 @@ from mol_core.learning.features.part import Part
 from mol_core.learning.features.words import Words
 from mol_core.problem.holding_out.splits import FULL
 from mol_core.problem.problem import Problem
-from mol_core.problem.values import cell_of, value_of
 from mol_core.record import layout, migrations
 from mol_core.record.archive import Archive
 from mol_core.record.joint_classes.store import ModelStore
 from mol_core.record.outline import Extent, Outline
 from mol_core.record.record import Indices, Record
+from mol_core.tables.cells.periods import spell_period, unit_of
 
 PROBE_ROWS, PROBE_WORDS = 32, 8
+# Days.
+QUARTER = 92
 MODEL_KEYS = ("ids", "weights", "estimated", "exact")
 
 
@@ -72,8 +74,11 @@ def _made_up(part: Part, extent: Extent, rng: np.random.Generator) -> Any:
         words = rng.choice(part.vocabulary.words or ["a"], (PROBE_ROWS, PROBE_WORDS))
         known = list(map(" ".join, words))
     elif column.kind == "date":
-        ends = pd.to_datetime(np.array([extent.low, extent.high]).astype("datetime64[s]"))
-        known = [cell_of(value_of(end, column), column) for end in ends]
+        known = list(pd.to_datetime(np.array([extent.low, extent.high]).astype("datetime64[s]")))
+        if unit_of(column.date_format):
+            # A rounded end need not start a month, a quarter or a week.
+            days = (day for end in known for day in pd.date_range(end, periods=QUARTER))
+            known = [day for day in days if spell_period(day, column.date_format)]
     elif column.kind != "text":
         known = [8.0, 17.5] if column.clock else [extent.low, extent.high]
     return [known[at] for at in rng.integers(len(known), size=PROBE_ROWS)]

@@ -41,6 +41,22 @@ def test_the_model_and_rules_of_explore_are_checked_also_after_a_reload(page, se
     assert list(found["value"]) == pytest.approx(list(expected["value"]))
 
 
+def test_a_bundle_is_checked_in_place_of_the_study(page, server, tables, tmp_path):
+    choice = Study.load(server.folder / "four").pick(rules=[RULE])
+    choice.export(tmp_path / "shipped.zip")
+    page.goto(server.link(HOSTILE_STUDY, "Check"))
+    main = page.get_by_test_id("stMain")
+    page.get_by_text("Check a bundle instead").click()
+    upload(page, "Bundle", "shipped.zip", b"PK and no more")
+    expect(main).to_contain_text("'shipped.zip' is damaged")
+    upload(page, "Bundle", "shipped.zip", (tmp_path / "shipped.zip").read_bytes())
+    expect(main).to_contain_text(f"Model {choice.id}, from 'shipped.zip', under the rules")
+    expect(check(page, tables["four"])).to_contain_text("The model still holds on these 500 rows")
+    expect(main).to_contain_text("at least 80.0%")
+    page.get_by_role("button", name="Go back to the study").click()
+    expect(main).to_contain_text("as chosen in Explore")
+
+
 def test_drift_and_refusals_keep_names_literal(page, server, tables):
     table, name = tables[HOSTILE_STUDY].drop(columns="y"), "<u>![](v)</u>"
     page.set_viewport_size({"width": 400, "height": 900})

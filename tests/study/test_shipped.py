@@ -39,6 +39,12 @@ def two_targets(draw):
     return groups(draw=draw).eval("w = y + x0").drop(columns="group")
 
 
+def months(draw):
+    """The first and the last are those of one row each."""
+    month = np.r_[0, np.random.default_rng(draw).integers(5, 20, 238), 30]
+    return groups(draw=draw).assign(month=[f"{2020 + m // 12}.{m % 12 + 1:02}" for m in month])
+
+
 def weeks(draw):
     table = stores(6, 90, walk=0.02)
     return table[(table.date >= "2022-12-01") == bool(draw)]
@@ -67,6 +73,7 @@ KINDS = {
         {"rules": ["coverage>=0.9"]},
     ),
     "time": (weeks, {"target": "sales", "per_side": True, "time": "date"}, {}),
+    "months": (months, {"target": "y", "per": "group", "time": "none"}, {}),
     "text": (
         lambda d: reviews(draw=d),
         {"target": "mood", "per": "site", "free_text": "text", "teacher_only": "stars"},

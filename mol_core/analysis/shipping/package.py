@@ -1,6 +1,6 @@
 """Models and their findings as one zip file of JSON and arrays, with no row of their study.
 
-package.json     the format, the models' ids, and the id of each decision
+package.json     the format, the record's parts, the models' ids, and each decision's
 record/          the parts of a `RowFree` record
 profile.json     the `Profile` of the study's rows
 decision-N.json  its `Findings`, and any `Paperwork`
@@ -53,6 +53,7 @@ def package(
     index = {
         "format": FORMAT,
         "study_format": archive.format,
+        "parts": list(archive.parts),
         "models": RowFree(archive).models.ids,
         "decisions": [findings.decision.id for findings, _ in entries],
     }
@@ -99,9 +100,8 @@ class Package:
 
     @cached_property
     def record(self) -> RowFree:
-        with _unpacking(self._name), zipfile.ZipFile(io.BytesIO(self._data)) as archive:
-            paths = {p.removeprefix(RECORD): p for p in archive.namelist() if p.startswith(RECORD)}
-            parts: Any = {name: Held(name, archive.read(path)) for name, path in paths.items()}
+        with _unpacking(self._name):
+            parts: Any = {n: Held(n, self._read(RECORD + n)) for n in self._index["parts"]}
             record = RowFree(Archive(parts=parts, format=self._index["study_format"]))
             _ = record.blank, record.models, record.encoder
         return record

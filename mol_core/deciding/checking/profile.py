@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
@@ -130,6 +130,7 @@ class Profiler:
         self._sample = Sample.of(study := self._study)
         rows = self._sample.rows
         self._order = study.times[rows] if study.time else rows
+        self.response = cache(self._response)
         self._table, self._stretch = study.table.iloc[rows], _stretches(self._order)
 
     @cached_property
@@ -167,7 +168,7 @@ class Profiler:
             table[study.time].nunique() / (self._stretch.max() + 1) if study.time else 0.0,
         )
 
-    def response(self, candidate: Candidate) -> Response:
+    def _response(self, candidate: Candidate) -> Response:
         store, (model, policy), weight = self._evaluator.store, candidate, self._sample.weight
         link, table, pull = self._study.link, self._table, {}
         outputs = outputs_of(link, policy, store.predict_pool([model], self._sample.rows))

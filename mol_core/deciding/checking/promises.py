@@ -67,7 +67,8 @@ def promises_of(shipped: Assessment) -> Promises:
     keys = [measure.key for measure in measures_for(study, brief=True)]
     # Whoever checks may lack the code of a user's own loss, and then goes by a plain measure.
     plain = next(key for key in keys if key != RISK.key)
-    keys = [RISK.key] * (RISK.key in keys) + [plain] * any(map(is_custom, study.loss_of))
+    own_loss = RISK.key not in keys or any(map(is_custom, study.loss_of))
+    keys = [RISK.key] * (RISK.key in keys) + [plain] * own_loss
     risks = [Quantity(key, by=objective_column(study)) for key in keys]
     pairs = product((None, *shipped.columns), shipped.quantities())
     listed = [quantity.grouped(by) for by, quantity in pairs if quantity.key != RISK.key]

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from mol_core.learning.models.estimator import OwnEstimator
 
 TEMPLATE = "template"
+TEMPLATES = f"estimators-{TEMPLATE}.npz"
 
 
 class EstimatorStore(ModelStore):
@@ -51,7 +52,9 @@ class EstimatorStore(ModelStore):
     def joint(self, split: str = FULL) -> "OwnEstimator":
         from mol_core.learning.models.estimator import OwnEstimator
 
-        template, record = self._estimator(TEMPLATE, TEMPLATE), self.record
+        # A copy of some models lacks the template, which the user may have fitted to other rows.
+        record, known = self.record, TEMPLATE in self._loaded or TEMPLATES in self.archive.parts
+        template = self._estimator(TEMPLATE, TEMPLATE) if known else self.parameters([0])[0]
         return OwnEstimator(template, record.problem, record.encoder_of(split), record.summary.seed)
 
     def parameters(self, models: Indices) -> np.ndarray:
@@ -98,14 +101,13 @@ class EstimatorStore(ModelStore):
         return {"predictions": np.moveaxis(raw, 2, 0)}
 
     def copy_models(self, to: Archive, batch: str, models: Indices) -> dict[str, Any]:
-        ids = [self.record.models.ids[model] for model in models]
-        for name, keys in {TEMPLATE: [TEMPLATE], batch: ids}.items():
-            if (part := f"estimators-{name}.npz") in self.archive.parts:
-                to.put(part, {key: self.archive.array(part, key) for key in keys})
-                continue
+        part, ids = f"estimators-{batch}.npz", [self.record.models.ids[model] for model in models]
+        if part in self.archive.parts:
+            to.put(part, {key: self.archive.array(part, key) for key in ids})
+        else:
             # joblib can still export what skops cannot store.
             with suppress(InputError):
-                to.put(part, {key: _dumped(self._estimator(name, key)) for key in keys})
+                to.put(part, {key: _dumped(self._estimator(batch, key)) for key in ids})
         return {}
 
     def flush(self) -> None:
