@@ -42,7 +42,10 @@ def two_targets(draw):
 def months(draw):
     """The first and the last are those of one row each."""
     month = np.r_[0, np.random.default_rng(draw).integers(5, 20, 238), 30]
-    return groups(draw=draw).assign(month=[f"{2020 + m // 12}.{m % 12 + 1:02}" for m in month])
+    week = pd.period_range("2020-01-01", periods=31, freq="W")[month]
+    return groups(draw=draw).assign(
+        month=[f"{2020 + m // 12}.{m % 12 + 1:02}" for m in month], week=week
+    )
 
 
 def weeks(draw):

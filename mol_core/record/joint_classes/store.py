@@ -19,7 +19,7 @@ from mol_core.problem.values import value_of
 from mol_core.record import migrations
 from mol_core.record.archive import Archive
 from mol_core.record.record import Indices, Record
-from mol_core.tables.cells.periods import unit_of
+from mol_core.tables.cells.periods import SPAN, unit_of
 
 
 class ModelStore(ABC):
@@ -89,7 +89,7 @@ class ModelStore(ABC):
         """The probe's rows as the user had them, as far as the study could store that."""
         probe = self.record.probe.copy()
         for column in (part.column for part in self.record.encoder.parts):
-            if column.clock or unit_of(column.date_format):
+            if column.clock or unit_of(column.date_format) or column.date_format == SPAN:
                 spell = partial(value_of, column=column)
                 probe[column.name] = probe[column.name].map(spell, na_action="ignore")
         raw = migrations.get_raw_probe(self.archive)
