@@ -73,6 +73,13 @@ def choose(arguments: Namespace, study: Study | None = None, *, ships: bool = Fa
     else:
         choice = _picked(arguments, study)
     chosen = assessment_of(choice)
+    if kept and arguments.decision is None:
+        say(f"Note: Model {choice.id} was shipped with rules, so those are checked too.")
+    if chosen.record is not record:
+        say(f"Note: Model {choice.id} is from before this study was learned, as are its numbers.")
+        for outcome in study.last_update.outcomes if study.last_update else ():
+            if outcome.old == choice.id:
+                say(f"The last update, of {outcome.decision!r}: {outcome.advice} ", outcome.reason)
     if ships:
         require_rules(chosen)
     if arguments.exact or record.models is not known:

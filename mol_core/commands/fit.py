@@ -39,4 +39,6 @@ def fit(arguments: Namespace) -> None:
     for warning in record.warnings[len(grave) :]:
         say(f"{HEADINGS[warning.severity]}: ", warning)
     say(f"Saved {len(record.models.offered):,} models of the {study.model} class.")
+    for name, choice in study.decisions.items():
+        say(f"The decision {name!r} is still model {choice.id}; `update` makes it again.")
     say(f"Browse them: paretoscope serve {shlex.quote(arguments.out)}")

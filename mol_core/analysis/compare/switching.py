@@ -91,12 +91,20 @@ def whether_to_switch(new: Assessment, old: np.ndarray, policy: Policy) -> Findi
         gain, said, line = _by_risk(new, rows, pair)
         lines.insert(0, line)
     verdict: Verdict = "switch" if gain > 0 else "stay" if gain < 0 else "cannot tell"
-    broken, unsure = _broken(decision, tables)
+    broken, clearly = _broken(decision, tables)
     if broken:
-        verdict, said = "switch", f"{broken} {said}"
-    elif unsure and verdict != "switch":
-        verdict, said = "cannot tell", f"{unsure} {said}"
+        said = f"{broken} The new one keeps it. {said}"
+        # A new model that was picked by its measured values may only have been luckier.
+        verdict = "switch" if clearly or decision.confidence or gain > 0 else "cannot tell"
     return Finding(verdict, said, int(rows.known.sum()), tuple(lines))
+
+
+def on_breaking(evaluator: Evaluator, decision: Decision, old: np.ndarray) -> str:
+    """Of a decision that has no new answer: a rule that its old one breaks, if there is any."""
+    rows, alone = Beside(evaluator, old, 0), Candidates.of([Candidate(0, decision.policy)])
+    quantities = (rule.quantity for rule in decision.rules if rows.enough)
+    tables = {quantity: MeasureTable(evaluator, rows, quantity, alone) for quantity in quantities}
+    return _broken(decision, tables)[0] if tables else ""
 
 
 def _lines(table: MeasureTable) -> list[Line]:
@@ -153,21 +161,14 @@ def _by_risk(new: Assessment, rows: Beside, pair: Candidates) -> tuple[int, str,
     )
 
 
-def _broken(decision: Decision, tables: dict[Quantity, MeasureTable]) -> tuple[str, str]:
-    """A rule that is reason enough to leave the old model; or one that it may break.
-
-    A new model that is vouched for keeps the rule by the user's own standard. One that was picked
-    by its measured values may only have been luckier.
-    """
-    unsure = ""
+def _broken(decision: Decision, tables: dict[Quantity, MeasureTable]) -> tuple[str, bool]:
+    """Of a rule that the old model breaks as measured, and whether its interval does too."""
+    found = [("", False)]
     for rule in decision.rules:
-        table, quantity = tables[rule.quantity], rule.quantity
-        value, low, high = table.interval(rule.side).at(0)
+        quantity = rule.quantity
+        value, low, high = tables[quantity].interval(rule.side).at(0)
         if rule.side * (value - rule.bound) < 0:
-            unsure = (
-                f"The old model breaks '{rule}' on these rows, at {quantity.shown(value)} "
-                f"({quantity.span(low, high)}), and the new one keeps it."
-            )
-            if decision.confidence or not low <= rule.bound <= high:
-                return unsure, ""
-    return "", unsure
+            measured = f"{quantity.shown(value)} ({quantity.span(low, high)})"
+            said = f"The old model breaks '{rule}' on these rows, at {measured}."
+            found.append((said, not low <= rule.bound <= high))
+    return max(found, key=lambda own: (own[1], own[0]))

@@ -1,6 +1,8 @@
 """What an update changed, as the new study stores it."""
 
 from dataclasses import dataclass, replace
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 import pandas as pd
@@ -10,9 +12,10 @@ from mol_core.errors import Message, from_json, parts_of, severity_of
 
 PART = "update.json"
 NO_ANSWER, SAME = "no answer", "same model"
+UNSHIPPED = "  Against its last answer, which was not exported"
 ADVICE = {
-    "switch": "Switch to {new}.",
-    "stay": "Stay with {old}.",
+    "switch": "Switch from {old} to {new}.",
+    "stay": "Stay with {old}, and not {new}.",
     "cannot tell": "The rows cannot tell whether {new} is better than {old}.",
     SAME: "It is still {old}.",
     NO_ANSWER: "It cannot be made again, and stays {old}.",
@@ -69,8 +72,8 @@ class Update:
     def decisions(self) -> pd.DataFrame:
         """Per kept decision: its `old` and `new` id, the `verdict` and the `reason`.
 
-        The verdict is "switch", "stay", "cannot tell", "same model" or "no answer". If the last
-        answer was never exported, another row is about the model that was.
+        The verdict is "switch", "stay", "cannot tell", "same model" or "no answer". `old` is the
+        model that was last kept or exported. A later answer that never was has a second row.
         """
         columns = ["decision", "old", "new", "verdict", "reason", "rows"]
         return pd.DataFrame(
@@ -92,11 +95,10 @@ class Update:
     def said(self) -> list[Message]:
         """A line each."""
         lines = [Message(self.headline), *(Message("Note: ", note) for note in self.notes)]
-        for own in self.outcomes:
-            rows = f" Both were measured on {own.rows:,} labels that they did not see." * bool(
-                own.rows
-            )
-            lines.append(Message(f"Decision {own.decision!r}: {own.advice} ", own.reason, rows))
+        for name, each in groupby(self.outcomes, attrgetter("decision")):
+            for own, start in zip(each, (f"Decision {name!r}", UNSHIPPED), strict=False):
+                rows = f" Both were measured on {own.rows:,} labels that they did not see."
+                lines.append(Message(f"{start}: {own.advice} ", own.reason, rows * bool(own.rows)))
         return lines
 
     def __str__(self) -> str:

@@ -1,13 +1,14 @@
 """Make each kept decision again, and hold the new model against the old one."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from mol_core.analysis.compare.switching import Finding, whether_to_switch
+from mol_core.analysis.compare.switching import Finding, on_breaking, whether_to_switch
 from mol_core.analysis.compare.update_report import NO_ANSWER, PART, SAME, Outcome, Update
 from mol_core.deciding.again import made_again
 from mol_core.deciding.assessment import Assessment
@@ -44,12 +45,17 @@ class Succession:
         record, decision = self._known(ledger[DECISIONS][name])
         ids = [str(decision.id)]
         if ids[0] not in {mark["id"] for mark in ledger[SHIPPED].values()}:
-            ids = list(dict.fromkeys([*ids, *self._held_against(name)[-1:]]))
+            ids = list(dict.fromkeys([*self._held_against(name)[:1], *ids]))
         raws = [self._unseen(id) for id in ids]
         try:
             answer = Assessment(self.new, made_again(record, decision, self.new))
         except InputError as error:
-            yield from (Outcome(name, id, None, NO_ANSWER, Message(error)) for id in ids)
+            for id, raw in zip(ids, raws, strict=True):
+                broken, own = "", replace(decision, policy=self._known({"id": id})[1].policy)
+                # Its rules may name what the new study lacks.
+                with suppress(InputError):
+                    broken = "" if raw is None else on_breaking(self.new, own, raw)
+                yield Outcome(name, id, None, NO_ANSWER, Message(broken, " " * bool(broken), error))
             return
         ledger[DECISIONS][name] = entry_of(Choice(answer))
         for id, raw in zip(ids, raws, strict=True):
