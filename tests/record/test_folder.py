@@ -208,27 +208,28 @@ def test_exact_on_a_read_only_study_solves_in_memory(copy, monkeypatch, capsys):
 
 
 @pytest.mark.filterwarnings("error")
-def test_replacing_a_study_names_the_exact_models_that_it_drops(place, copy, monkeypatch, capsys):
+def test_replacing_a_study_keeps_its_exact_models(place, copy, monkeypatch):
     other = quick(groups(seed=1), target="y", per="group", max_models=9)
 
     def solve():
         study = Study.load(copy)
         added = study.pick({"g0": 1, "g1": 7}, exact=True)
         study.save(copy)
-        return added.id
+        return {added.id: added.pipeline.predict(groups()).tolist()}
 
     added, _ = solve(), monkeypatch.chdir(place)
     assert main([*COMMANDS["fit"].split()[:-1], str(copy)]) == 0
-    assert added in capsys.readouterr().err.splitlines()[0]
-    with pytest.warns(UserWarning, match=solve()):
-        other.save(copy)
+    added |= solve()
+    other.save(copy)
     Study.load(place / "study").save(copy)
+    for id, predicted in added.items():
+        assert Study.load(copy).choice(id).pipeline.predict(groups()).tolist() == predicted
 
 
 def test_a_newer_format_is_neither_opened_nor_overwritten(place, copy):
-    edit_manifest(copy, lambda _: {"format": 3})
+    edit_manifest(copy, lambda _: {"format": 4})
     for attempt in (Study.load, Study.load(place / "study").save):
-        with pytest.raises(InputError, match=r"mine.*format 3.*upgrade"):
+        with pytest.raises(InputError, match=r"mine.*format 4.*upgrade"):
             attempt(copy)
 
 

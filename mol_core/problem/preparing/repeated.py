@@ -18,7 +18,7 @@ from mol_core.tables.usability import ID
 def telling_repeats(
     recipe: Recipe, unlabeled: Table, main: pd.DataFrame, added: pd.DataFrame, *, again: bool
 ) -> list[Column]:
-    """The columns in which samples of the two agree beyond chance; none if there are no such.
+    """The columns in which `main` rows with a label equal `added` ones without, beyond chance.
 
     `again`: the unlabeled table is known to repeat rows.
     """
@@ -26,6 +26,9 @@ def telling_repeats(
     # A baseline, or a note on who labeled a row, is no part of it.
     apart = {*recipe.targets, *recipe.baseline}
     plain = [own for own in shared if own.name not in apart and own.unusable in (None, ID)]
+    labeled = [rows[list(recipe.targets)].notna().any(axis=1) for rows in (main, added)]
+    if not again:
+        main, added = main[labeled[0]], added[~labeled[1]]
     # Each file may number its own rows.
     for columns in (plain, [own for own in plain if not own.unusable]) if len(added) else ():
         seen = fingerprints(added, columns)
