@@ -77,9 +77,9 @@ def choose(arguments: Namespace, study: Study | None = None, *, ships: bool = Fa
         say(f"Note: Model {choice.id} was shipped with rules, so those are checked too.")
     if chosen.record is not record:
         say(f"Note: Model {choice.id} is from before this study was learned, as are its numbers.")
-        for outcome in study.last_update.outcomes if study.last_update else ():
-            if outcome.old == choice.id:
-                say(f"The last update, of {outcome.decision!r}: {outcome.advice} ", outcome.reason)
+    for own in study.last_update.outcomes if study.last_update else ():
+        if choice.id == own.old != own.new or (choice.id == own.new and own.verdict == "stay"):
+            say(f"Note: The last update said of {own.decision!r}: {own.advice} ", own.reason)
     if ships:
         require_rules(chosen)
     if arguments.exact or record.models is not known:
