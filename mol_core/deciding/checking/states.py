@@ -39,7 +39,7 @@ def risk_states(risks: list[tuple[Risk, Moments]]) -> list[str]:
         usual = _chance(old.moments, new, TOLERATED * old.usual)
         harm = _chance(old.moments, new, HARM * old.usual, promised=True)
         enough = new.units > FEWEST_UNITS - 1e-9
-        if enough and tolerated < FALSE_ALARMS / len(risks):
+        if enough and new.value > 0 and tolerated < FALSE_ALARMS / len(risks):
             states.append(WORSE)
         elif enough and 1 - harm < FALSE_PASSES:
             states.append(HOLDS)

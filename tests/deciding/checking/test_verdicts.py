@@ -13,6 +13,9 @@ import pytest
 from mol_core import Objective, Study
 from mol_core.cli import main
 from mol_core.deciding.checking.check import Check
+from mol_core.deciding.checking.promises import Risk
+from mol_core.deciding.checking.states import risk_states
+from mol_core.measures.intervals import Moments
 from mol_core.study.choice import Use
 from tests.simulations import clinic, groups, quick, reviews
 
@@ -256,6 +259,11 @@ def test_a_period_as_bad_as_the_studys_own_does_not_fail():
     risks = choice.check(month).query("measure == 'risk'")
     assert (risks["low"] > 1.2 * risks["promised"]).all() and verdict(choice, month) == HOLDS
     assert verdict(choice, month.eval("y = y + 8")) == FAILS
+
+
+def test_no_loss_at_all_is_not_worse_than_a_risk_that_rests_on_few_rows():
+    old, new = Moments(0.03, 0.08, 27.0, 9.0), Moments(0.0, 0.0, 27.0, 26.0)
+    assert risk_states([(Risk(old), new)]) == ["not settled"]
 
 
 def test_what_is_kept_of_the_study_does_not_grow_with_its_rows():
