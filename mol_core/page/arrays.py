@@ -144,6 +144,7 @@ class Arrays:
                 "text": in_form_words(refusal.message),
                 "reach": list(map(str, refusal.within_reach)),
                 "measured": refusal.as_measured,
+                "labels": refusal.labels,
             },
             "confusion": [
                 {

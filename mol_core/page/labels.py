@@ -39,6 +39,7 @@ LABELS = {
     "test_sheet": "Sheet of the test table",
     "missing_target": "Label that means unlabeled",
     "encoding": "Encoding",
+    "key": "Key",
     "confidence": "Confidence",
 }
 MODELS = {

@@ -1,6 +1,6 @@
 """What the Explore page shows, as the query of its address: a decision, and how it is drawn.
 
-`view.js` writes it. Pins and the HTML file keep it too.
+`view.js` writes it. A kept decision and the HTML file keep it too.
 """
 
 from urllib.parse import parse_qs, urlencode
@@ -14,7 +14,9 @@ from mol_core.measures.groups import spelled_out
 from mol_core.measures.quantity import Quantity
 from mol_core.record.record import Record
 
-KEYS = (*QUERY_KEYS, "show", "across", "up", "steer")
+#: The keys that say how a decision is drawn.
+DRAWN = ("show", "across", "up", "steer")
+KEYS = (*QUERY_KEYS, *DRAWN)
 #: The sheet of the two free measures.
 PAIR = "pair"
 

@@ -1,1 +1,1 @@
-"""The Compare page: pinned models side by side."""
+"""The Compare page: a few models side by side."""

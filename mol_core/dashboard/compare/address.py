@@ -1,15 +1,42 @@
-"""Compare's address: its models, and what each of its controls is set to."""
+"""Compare's address: its models, and what each of its controls is set to.
+
+Both are this tab's own. Nothing here changes a kept decision.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import streamlit as st
 
-from mol_core.dashboard.shell import pins
 from mol_core.page.view import View
 
 Query = dict[str, list[str]]
 
-# A pin is ID:NAME, and no id holds a colon. One that was made in Explore has its view there too.
-PIN, JOIN, VIEW = "pin", ":", "view"
+# A model is ID:NAME, and no id holds a colon. One with a decision has its view there too.
+MODEL, JOIN, VIEW = "pin", ":", "view"
 WRITTEN = "compare address"
+LONGEST_NAME = 60
+
+
+@dataclass
+class Lineup:
+    """`views` are compared, by name. `met` are the kept decisions as this tab last saw them."""
+
+    views: dict[str, View] = field(default_factory=dict)
+    met: dict[str, str] = field(default_factory=dict)
+
+    def follow(self, kept: Mapping[str, View]) -> None:
+        """A decision joins when it is kept or made again, and leaves when it is dropped."""
+        now = {name: str(view) for name, view in kept.items()}
+        for name in self.met.keys() - now.keys():
+            if str(self.views.get(name)) == self.met[name]:
+                del self.views[name]
+        self.views |= {name: kept[name] for name in now if now[name] != self.met.get(name)}
+        self.met = now
+
+
+def lineup(study: str) -> Lineup:
+    return st.session_state.setdefault("compared", {}).setdefault(study, Lineup())
 
 
 def settings(study: str) -> dict[str, str]:
@@ -23,18 +50,22 @@ def _query() -> Query:
 
 def read(study: str) -> None:
     """Takes over an address that this tab did not write last: a link's, or an earlier one."""
-    if PIN not in (query := _query()) or query == st.session_state.get(WRITTEN):
+    if MODEL not in (query := _query()) or query == st.session_state.get(WRITTEN):
         return
-    named, views = (pin.partition(JOIN) for pin in query.pop(PIN)), map(View, query.pop(VIEW, []))
-    pins.replace(study, {name or model: model for model, _, name in named}, views)
+    views, held = list(map(View, query.pop(VIEW, []))), lineup(study)
+    held.views = {}
+    for model, _, name in (each.partition(JOIN) for each in query.pop(MODEL)):
+        at = next((at for at, view in enumerate(views) if view.model == model), None)
+        view = View().but(model=[model]) if at is None else views.pop(at)
+        held.views[name.strip()[:LONGEST_NAME] or model] = view
     settings(study).clear()
     settings(study).update({key: values[-1] for key, values in query.items() if key != "study"})
 
 
-def write(study: str, models: dict[str, str]) -> None:
-    query = {"study": [study], PIN: [f"{model}{JOIN}{name}" for name, model in models.items()]}
-    if views := [str(view) for view in pins.pins(study).values() if len(view.fields) > 1]:
-        query[VIEW] = views
+def write(study: str, views: Mapping[str, View]) -> None:
+    query = {"study": [study], MODEL: [f"{view.model}{JOIN}{k}" for k, view in views.items()]}
+    if decided := [str(view) for view in views.values() if len(view.fields) > 1]:
+        query[VIEW] = decided
     query |= {key: [value] for key, value in settings(study).items()}
     st.session_state[WRITTEN] = query
     if query != _query():

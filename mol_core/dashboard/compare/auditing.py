@@ -9,7 +9,7 @@ from mol_core.analysis.compare import audit as audits
 from mol_core.analysis.compare.audit import Audit
 from mol_core.analysis.explore.scorecard import unit_of
 from mol_core.dashboard.compare import controls, markup
-from mol_core.dashboard.compare.pinned_models import PinnedModels
+from mol_core.dashboard.compare.compared import Compared
 from mol_core.dashboard.shell import literal
 from mol_core.dashboard.shell.memo import memoized
 from mol_core.errors import InputError
@@ -25,17 +25,17 @@ BINS = {"usual": "Automatic", "quarters": "Quarters", "cut": "Ranges of my own"}
 _audits = memoized(audits.audits)
 
 
-def auditing(pinned: PinnedModels) -> None:
-    comparison, names = pinned.comparison, pinned.names
+def auditing(compared: Compared) -> None:
+    comparison, names = compared.comparison, compared.names
     record, classes = comparison.record, comparison.classes
     columns, targets = columns_to_group_by(record.problem), record.problem.targets
     measures = audits.audit_measures(record.problem)
     with controls.toolbar():
-        column = columns[controls.pick(pinned, "audited", "Split by", columns)]
-        split = By(column, _bins(pinned, column))
-        target = targets[controls.pick(pinned, "target", "Judged against", targets)]
-        sought = classes[controls.pick_class(pinned, "positive")] if classes else None
-        measure = controls.pick_measure(pinned, "audit-measure", measures)
+        column = columns[controls.pick(compared, "audited", "Split by", columns)]
+        split = By(column, _bins(compared, column))
+        target = targets[controls.pick(compared, "target", "Judged against", targets)]
+        sought = classes[controls.pick_class(compared, "positive")] if classes else None
+        measure = controls.pick_measure(compared, "audit-measure", measures)
     try:
         everything = _audits(comparison, target, sought, split)
     except InputError as error:
@@ -56,16 +56,16 @@ def auditing(pinned: PinnedModels) -> None:
     )
     about = [target, column] if sought is None else [target, str(sought), column]
     name = "-".join(["audit", *(literal.file_stem(part)[:NAME_PART] for part in about)])
-    controls.download(pinned, "Download this audit in every measure", csv, name)
+    controls.download(compared, "Download this audit in every measure", csv, name)
 
 
-def _bins(pinned: PinnedModels, column: str) -> str:
-    if not is_ordered(pinned.comparison.record.problem, column):
+def _bins(compared: Compared, column: str) -> str:
+    if not is_ordered(compared.comparison.record.problem, column):
         return ""
-    bins = list(BINS)[controls.pick(pinned, "bins", "Groups", [*BINS.values()], values=[*BINS])]
+    bins = list(BINS)[controls.pick(compared, "bins", "Groups", [*BINS.values()], values=[*BINS])]
     if bins != "cut":
         return QUARTERS if bins == "quarters" else ""
-    edges = controls.typed(pinned, "edges", "Cut at", placeholder="25,60").strip()
+    edges = controls.typed(compared, "edges", "Cut at", placeholder="25,60").strip()
     return edges and CUT + ",".join(edge.strip() for edge in edges.split(","))
 
 

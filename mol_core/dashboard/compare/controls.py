@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from mol_core.dashboard.compare import address
-from mol_core.dashboard.compare.pinned_models import PinnedModels
+from mol_core.dashboard.compare.compared import Compared
 from mol_core.dashboard.shell import literal
 from mol_core.measures.definitions import Measure
 
@@ -19,13 +19,13 @@ def toolbar() -> st.delta_generator.DeltaGenerator:
 
 
 def linked(
-    pinned: PinnedModels, key: str, texts: Mapping[str, str], default: int = 0
+    compared: Compared, key: str, texts: Mapping[str, str], default: int = 0
 ) -> dict[str, Any]:
     """A widget's keywords, with which it keeps its value in the address, under `key`.
 
     `texts` are what the widget shows for each value of the address.
     """
-    settings, name = address.settings(pinned.page.entry.key), pinned.page.key(key)
+    settings, name = address.settings(compared.page.entry.key), compared.page.key(key)
     st.session_state[name] = texts.get(settings.get(key, ""), list(texts.values())[default])
 
     def changed() -> None:
@@ -35,7 +35,7 @@ def linked(
 
 
 def pick(
-    pinned: PinnedModels,
+    compared: Compared,
     key: str,
     label: str,
     options: Sequence[Any],
@@ -48,24 +48,26 @@ def pick(
     texts = [str(option) for option in options]
     # Streamlit tells options apart by their text.
     texts = [f"{it} ({at + 1})" if texts.count(it) > 1 else it for at, it in enumerate(texts)]
-    kept = linked(pinned, key, dict(zip(values or texts, texts, strict=True)), default)
+    kept = linked(compared, key, dict(zip(values or texts, texts, strict=True)), default)
     return texts.index(st.selectbox(label, texts, width=SELECT_WIDTH, **kept))
 
 
-def pick_model(pinned: PinnedModels, key: str, label: str, but: int | None = None) -> int:
+def pick_model(compared: Compared, key: str, label: str, but: int | None = None) -> int:
     """It goes by the id, so that it stays the same model under another name."""
-    among = [at for at in range(len(pinned.names)) if at != but]
-    names = [pinned.names[at] for at in among]
-    return among[pick(pinned, key, label, names, values=[pinned.models[name] for name in names])]
+    among = [at for at in range(len(compared.names)) if at != but]
+    names = [compared.names[at] for at in among]
+    return among[
+        pick(compared, key, label, names, values=[compared.models[name] for name in names])
+    ]
 
 
-def pick_class(pinned: PinnedModels, key: str) -> int:
-    return pick(pinned, key, "Class", pinned.comparison.classes, pinned.sought or 0)
+def pick_class(compared: Compared, key: str) -> int:
+    return pick(compared, key, "Class", compared.comparison.classes, compared.sought or 0)
 
 
-def typed(pinned: PinnedModels, key: str, label: str, **options: Any) -> str:
+def typed(compared: Compared, key: str, label: str, **options: Any) -> str:
     """A line of text that the address keeps, under `key`."""
-    settings, name = address.settings(pinned.page.entry.key), pinned.page.key(key)
+    settings, name = address.settings(compared.page.entry.key), compared.page.key(key)
     st.session_state[name] = settings.get(key, "")
 
     def changed() -> None:
@@ -74,18 +76,18 @@ def typed(pinned: PinnedModels, key: str, label: str, **options: Any) -> str:
     return str(st.text_input(label, key=name, on_change=changed, width=SELECT_WIDTH, **options))
 
 
-def segments(pinned: PinnedModels, key: str, label: str, texts: Mapping[str, str]) -> int:
-    shown, kept = list(texts.values()), linked(pinned, key, texts)
+def segments(compared: Compared, key: str, label: str, texts: Mapping[str, str]) -> int:
+    shown, kept = list(texts.values()), linked(compared, key, texts)
     return shown.index(st.segmented_control(label, shown, required=True, wrap=True, **kept))
 
 
-def pick_measure(pinned: PinnedModels, key: str, measures: Sequence[Measure]) -> Measure:
+def pick_measure(compared: Compared, key: str, measures: Sequence[Measure]) -> Measure:
     labels = {measure.key: measure.label for measure in measures}
-    return measures[segments(pinned, key, "Measure", labels)]
+    return measures[segments(compared, key, "Measure", labels)]
 
 
-def download(pinned: PinnedModels, text: str, csv: Any, name: str, kind: Any = "secondary") -> None:
-    file, icon = f"{literal.file_stem(pinned.page.entry.name)}-{name}.csv", ":material/download:"
+def download(compared: Compared, text: str, csv: Any, name: str, kind: Any = "secondary") -> None:
+    file, icon = f"{literal.file_stem(compared.page.entry.name)}-{name}.csv", ":material/download:"
     st.download_button(text, csv, file, "text/csv", on_click="ignore", type=kind, icon=icon)
 
 

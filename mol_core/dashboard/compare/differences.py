@@ -9,7 +9,7 @@ from mol_core.analysis.compare import changes
 from mol_core.analysis.compare.comparison import Comparison
 from mol_core.analysis.explore.teacher_curves import curved_features
 from mol_core.dashboard.compare import controls, markup
-from mol_core.dashboard.compare.pinned_models import PinnedModels
+from mol_core.dashboard.compare.compared import Compared
 from mol_core.dashboard.shell import literal
 from mol_core.dashboard.shell.memo import memoized
 from mol_core.page import wording
@@ -21,23 +21,23 @@ VIEWS = {"class": "Predicted class", "score": "Score"}
 TOP_WORDS = 10
 
 
-def differences(pinned: PinnedModels) -> None:
-    if pinned.comparison.store.needs_trust:
+def differences(compared: Compared) -> None:
+    if compared.comparison.store.needs_trust:
         literal.notice(wording.NO_NEW_ROWS)
-    elif curved_features(pinned.comparison.record.problem):
-        _behavior(pinned)
-    for at, found in enumerate(_top_words(pinned.comparison)):
+    elif curved_features(compared.comparison.record.problem):
+        _behavior(compared)
+    for at, found in enumerate(_top_words(compared.comparison)):
         with st.container(border=True, key=f"card-words-{at}"):
-            _words(pinned, found)
+            _words(compared, found)
     with st.container(border=True, key="card-movers"):
-        _movers(pinned)
+        _movers(compared)
 
 
-def _behavior(pinned: PinnedModels) -> None:
-    comparison, names = pinned.comparison, pinned.names
+def _behavior(compared: Compared) -> None:
+    comparison, names = compared.comparison, compared.names
     classes, decisions = comparison.classes, False
     if classes:
-        decisions = controls.segments(pinned, "view", "Look at", VIEWS) == 0
+        decisions = controls.segments(compared, "view", "Look at", VIEWS) == 0
     found = _reliance(comparison, decisions)
     left, right = st.columns(2)
     with left.container(border=True, height="stretch", key="card-reliance"):
@@ -54,8 +54,8 @@ def _behavior(pinned: PinnedModels) -> None:
         with controls.toolbar():
             columns = comparison.record.problem.columns
             curved = [name for name in found.features if not columns[name].free_text]
-            feature = curved[controls.pick(pinned, "feature", "Column", curved)]
-            output = controls.pick_class(pinned, "output") if classes else 0
+            feature = curved[controls.pick(compared, "feature", "Column", curved)]
+            output = controls.pick_class(compared, "output") if classes else 0
         unit = "Mean prediction"
         if classes:
             unit = f"{'Predicted as' if decisions else 'Mean score for'} {classes[output]}"
@@ -69,7 +69,7 @@ def _top_words(comparison: Comparison) -> list[words.TopWords]:
     return list(words.top_words(comparison.store, comparison.models, TOP_WORDS))
 
 
-def _words(pinned: PinnedModels, found: words.TopWords) -> None:
+def _words(compared: Compared, found: words.TopWords) -> None:
     literal.heading("The words that move each model most", 3)
     literal.caption(f"In {found.column!r}, the strongest first. {words.EXPLAINED}")
     cards = []
@@ -77,22 +77,22 @@ def _words(pinned: PinnedModels, found: words.TopWords) -> None:
         pairs = zip(found.top[:, side], found.pull[:, side], strict=True)
         listed = [", ".join(found.words[at] for at in top[pull > 0]) for top, pull in pairs]
         rows = [
-            [markup.named(at, name), escape(listed[at])] for at, name in enumerate(pinned.names)
+            [markup.named(at, name), escape(listed[at])] for at, name in enumerate(compared.names)
         ]
         cards.append(markup.card(escape(title), "", ("Model", "Words"), rows))
     st.html(markup.grid(cards, "words"))
 
 
-def _movers(pinned: PinnedModels) -> None:
-    names = pinned.names
+def _movers(compared: Compared) -> None:
+    names = compared.names
     literal.heading("The rows that move most", 3)
     first, second = 0, 1
     if len(names) > 2:
         with controls.toolbar():
-            first = controls.pick_model(pinned, "from", "From")
-            second = controls.pick_model(pinned, "to", "To", but=first)
-    found = changes.movers(pinned.comparison, names, first, second)
-    if pinned.comparison.classes:
+            first = controls.pick_model(compared, "from", "From")
+            second = controls.pick_model(compared, "to", "To", but=first)
+    found = changes.movers(compared.comparison, names, first, second)
+    if compared.comparison.classes:
         moved = f"{found.moved:,.0f} of {found.rows:,} rows change class"
     else:
         moved = f"a prediction moves by {markup.number(found.moved)} on average"

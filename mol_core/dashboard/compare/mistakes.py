@@ -5,7 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 from mol_core.dashboard.compare import controls, markup
-from mol_core.dashboard.compare.pinned_models import PinnedModels
+from mol_core.dashboard.compare.compared import Compared
 from mol_core.dashboard.shell import literal
 from mol_core.deciding.calibration import score_note
 from mol_core.measures.per_objective import populations
@@ -18,14 +18,14 @@ from mol_core.plots.comparison import calibration_figure, confusion_figure
 MOST_CLASSES_ABREAST = 2
 
 
-def mistakes(pinned: PinnedModels) -> None:
-    comparison, names = pinned.comparison, pinned.names
+def mistakes(compared: Compared) -> None:
+    comparison, names = compared.comparison, compared.names
     held_out, groups = comparison.evaluator.held_out, populations(comparison.record.problem)
     if len(comparison.record.problem.targets) == 1:
         everyone = replace(comparison.table(Quantity("accuracy")).groups[0], label="All rows")
         groups = [everyone, *groups] if len(groups) > 1 else [everyone]
     with controls.toolbar():
-        group = groups[controls.pick(pinned, "rows", "Rows", [each.label for each in groups])]
+        group = groups[controls.pick(compared, "rows", "Rows", [each.label for each in groups])]
     left, right = st.columns(2)
     with left.container(border=True, height="stretch", key="card-confusion"):
         literal.heading("What gets mistaken for what", 3)
@@ -47,22 +47,22 @@ def mistakes(pinned: PinnedModels) -> None:
     with right.container(border=True, height="stretch", key="card-calibration"):
         literal.heading("Can a score be read as a probability?", 3)
         literal.caption("Only if its curve lies on the dotted line. Bars are 95% intervals.")
-        positive_class = pinned.sought
+        positive_class = compared.sought
         if positive_class is None or len(comparison.classes) > 2:
-            positive_class = controls.pick_class(pinned, "calibrated")
+            positive_class = controls.pick_class(compared, "calibrated")
         curves = [
             calibration(held_out, group, model, positive_class) for model in comparison.models
         ]
         figure = calibration_figure(curves, names, comparison.classes[positive_class])
         controls.plot(figure, "calibration", "Scores against the true share of the class")
-    score_notes(pinned)
+    score_notes(compared)
     literal.caption(wording.measurement(comparison.record))
 
 
-def score_notes(pinned: PinnedModels) -> None:
+def score_notes(compared: Compared) -> None:
     notes: dict[str, list[str]] = {}
-    for name, model in zip(pinned.names, pinned.comparison.models, strict=True):
-        if note := score_note(pinned.comparison.record, model):
+    for name, model in zip(compared.names, compared.comparison.models, strict=True):
+        if note := score_note(compared.comparison.record, model):
             notes.setdefault(note, []).append(name)
     for note, names in notes.items():
         literal.notice(f"{', '.join(names)}: {note}")

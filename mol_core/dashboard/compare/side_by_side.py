@@ -10,7 +10,7 @@ import streamlit as st
 from mol_core.analysis.compare.contrasts import Contrast, Finding, contrasts
 from mol_core.analysis.explore.scorecard import unit_of
 from mol_core.dashboard.compare import controls, markup
-from mol_core.dashboard.compare.pinned_models import PinnedModels
+from mol_core.dashboard.compare.compared import Compared
 from mol_core.dashboard.shell import literal
 from mol_core.measures.definitions import Measure
 from mol_core.measures.per_objective import measures_per_objective
@@ -29,13 +29,13 @@ WORDS: dict[Finding, tuple[str, str]] = {
 LONGEST_LIST = 60
 
 
-def side_by_side(pinned: PinnedModels) -> None:
-    comparison, names, record = pinned.comparison, pinned.names, pinned.comparison.record
+def side_by_side(compared: Compared) -> None:
+    comparison, names, record = compared.comparison, compared.names, compared.comparison.record
     with controls.toolbar():
-        reference = controls.pick_model(pinned, "reference", "Compared with")
-        positive = None if pinned.sought is None else comparison.classes[pinned.sought]
+        reference = controls.pick_model(compared, "reference", "Compared with")
+        positive = None if compared.sought is None else comparison.classes[compared.sought]
         offered = measures_per_objective(record.problem, positive)
-        measure = controls.pick_measure(pinned, "measure", offered)
+        measure = controls.pick_measure(compared, "measure", offered)
     found = contrasts(comparison, measure, reference, positive)
     if len({own.of_class for own in found}) == len(comparison.classes) == 2:
         # The same rows stand there once for each class.

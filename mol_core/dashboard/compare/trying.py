@@ -11,8 +11,8 @@ import streamlit as st
 
 from mol_core.analysis.compare import trials
 from mol_core.dashboard.compare import controls, markup
+from mol_core.dashboard.compare.compared import Compared
 from mol_core.dashboard.compare.mistakes import score_notes
-from mol_core.dashboard.compare.pinned_models import PinnedModels
 from mol_core.dashboard.shell import literal
 from mol_core.dashboard.shell.fields import Fields
 from mol_core.dashboard.shell.new_rows import new_rows
@@ -39,21 +39,21 @@ class ScoredTable:
     notices: Sequence[str]
 
 
-def trying(pinned: PinnedModels) -> None:
-    if pinned.comparison.store.needs_trust:
+def trying(compared: Compared) -> None:
+    if compared.comparison.store.needs_trust:
         literal.notice(wording.NO_NEW_ROWS)
         return
     with st.container(border=True, key="card-row"):
-        _row(pinned)
+        _row(compared)
     with st.container(border=True, key="card-upload"):
-        _table(pinned)
+        _table(compared)
 
 
-def _row(pinned: PinnedModels) -> None:
-    record = pinned.comparison.record
+def _row(compared: Compared) -> None:
+    record = compared.comparison.record
     literal.heading("Try one row", 3)
     literal.caption("It starts as a typical row. An empty field is a missing value.")
-    if (key := pinned.page.key("row")) not in st.session_state:
+    if (key := compared.page.key("row")) not in st.session_state:
         st.session_state[key] = trials.typical_row(record.problem)
     fields, features = Fields(st.session_state[key], key), list(record.problem.features)
     left, right = st.columns([2, 1], gap="medium")
@@ -62,7 +62,7 @@ def _row(pinned: PinnedModels) -> None:
             more = st.multiselect(
                 "More columns",
                 others,
-                key=pinned.page.key("more"),
+                key=compared.page.key("more"),
                 select_all=False,
                 persist_state="session",
             )
@@ -72,17 +72,17 @@ def _row(pinned: PinnedModels) -> None:
                 _cell(fields, column, trials.categories(record.problem, column))
     with right:
         try:
-            predicted, notices = trials.score_row(pinned.comparison, fields.values)
+            predicted, notices = trials.score_row(compared.comparison, fields.values)
         except InputError as error:
             literal.notice(error, "error")
             return
         rows = [
-            [markup.named(at, name), _prediction(pinned, predicted.iloc[at])]
-            for at, name in enumerate(pinned.names)
+            [markup.named(at, name), _prediction(compared, predicted.iloc[at])]
+            for at, name in enumerate(compared.names)
         ]
         st.html(markup.grid([markup.card("Predictions", "", ("Model", "Says"), rows)], "predicted"))
         _notices(notices)
-    score_notes(pinned)
+    score_notes(compared)
 
 
 def _cell(fields: Fields, column: Column, categories: list[Any]) -> None:
@@ -98,8 +98,8 @@ def _cell(fields: Fields, column: Column, categories: list[Any]) -> None:
         fields.one(column.name, categories, accept_new_options=column.kind == "text", **options)
 
 
-def _prediction(pinned: PinnedModels, predicted: pd.Series) -> str:
-    classes, prediction = pinned.comparison.classes, predicted["prediction"]
+def _prediction(compared: Compared, predicted: pd.Series) -> str:
+    classes, prediction = compared.comparison.classes, predicted["prediction"]
     if not classes:
         return markup.stacked(markup.number(prediction, digits=5))
     scored = classes[1] if len(classes) == 2 else prediction
@@ -107,17 +107,17 @@ def _prediction(pinned: PinnedModels, predicted: pd.Series) -> str:
     return markup.stacked(str(prediction), f"Score for {scored}: {score}")
 
 
-def _table(pinned: PinnedModels) -> None:
+def _table(compared: Compared) -> None:
     literal.heading("Score a table", 3)
     literal.caption(f"It needs the columns above, in any order. {wording.NOT_KEPT}")
-    question = [(name, pinned.models[name]) for name in pinned.names]
-    work, show = partial(_scored, pinned), partial(_result, pinned)
-    new_rows(pinned.page, "Table to score", question, work, show)
+    question = [(name, compared.models[name]) for name in compared.names]
+    work, show = partial(_scored, compared), partial(_result, compared)
+    new_rows(compared.page, "Table to score", question, work, show)
 
 
-def _scored(pinned: PinnedModels, path: Path, options: ReadOptions) -> ScoredTable:
-    table = open_for(pinned.comparison.record, path, options)
-    scored, notices = trials.score_table(pinned.comparison, pinned.names, table)
+def _scored(compared: Compared, path: Path, options: ReadOptions) -> ScoredTable:
+    table = open_for(compared.comparison.record, path, options)
+    scored, notices = trials.score_table(compared.comparison, compared.names, table)
     head = scored.head(ROWS_SHOWN).copy(deep=True)
     return ScoredTable(head, len(scored), to_csv(scored).encode(), notices)
 
@@ -127,8 +127,8 @@ def _notices(notices: Sequence[str]) -> None:
         literal.notice("\n".join(map(in_form_words, notices)), "warning")
 
 
-def _result(pinned: PinnedModels, found: ScoredTable) -> None:
+def _result(compared: Compared, found: ScoredTable) -> None:
     _notices(found.notices)
     st.dataframe(found.head, hide_index=True, placeholder="")
     rows = "the row" if found.rows == 1 else f"all {found.rows:,} rows"
-    controls.download(pinned, f"Download {rows}", found.csv, "scored", "primary")
+    controls.download(compared, f"Download {rows}", found.csv, "scored", "primary")

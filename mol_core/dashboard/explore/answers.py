@@ -6,8 +6,8 @@ from base64 import b64encode
 import numpy as np
 
 from mol_core.dashboard.explore import downloads
-from mol_core.dashboard.shell import pins
-from mol_core.dashboard.shell.frame import Frame
+from mol_core.dashboard.loop import decisions, labeling
+from mol_core.dashboard.shell.frame import Frame, explore
 from mol_core.deciding.search import solve_toward
 from mol_core.errors import InputError
 from mol_core.measures.policies import Candidate
@@ -20,12 +20,13 @@ from mol_core.study.study import evaluator_of
 
 def front_json(page: Frame, view: View) -> str:
     front = payload_of(page.evaluator).front(page.about, view)
-    return as_json(front | {"formats": downloads.menu(page.evaluator.store)})
+    labeled = labeling.can_label(page) and labeling.pointer(page)
+    return as_json(front | {"formats": downloads.menu(page.evaluator.store), "labeling": labeled})
 
 
 def download(page: Frame, request: Json) -> Json:
     view = View(request["view"])
-    chosen = view.chosen(page.evaluator)
+    chosen = decisions.chosen_in(page.study, view)
     name, content = downloads.file(request["format"], page, view, chosen)
     return {"name": name, "content": b64encode(content).decode(), "warnings": [*chosen.warnings()]}
 
@@ -61,18 +62,38 @@ def curves(page: Frame, request: Json) -> Json:
     return {"curves": payload_of(page.evaluator).curves(request["feature"])}
 
 
-def pin(page: Frame, request: Json) -> Json:
-    pins.pin(page.entry.key, request["name"], View(request["view"]))
+def keep(page: Frame, request: Json) -> Json:
+    try:
+        decisions.keep(page, request["name"], View(request["view"]), request.get("replacing"))
+    except decisions.Taken as error:
+        return {"taken": str(error.view), "text": str(error)}
     return {}
 
 
-def unpin(page: Frame, request: Json) -> Json:
-    pins.unpin(page.entry.key, request["name"])
+def drop(page: Frame, request: Json) -> Json:
+    decisions.drop(page, request["name"])
     return {}
+
+
+def leave(page: Frame, request: Json) -> Json:
+    """For a decision whose model is not on this front."""
+    explore(page.entry.key, View(request["view"]))
+    return {}
+
+
+def label(page: Frame, request: Json) -> Json:
+    """The rows that a refusal asks for."""
+    record, view = page.evaluator.record, View(request["view"])
+    asked = labeling.question_of(record, view.asked(record))
+    name, content = labeling.sheet(page, request["rows"], asked)
+    return {"name": name, "content": b64encode(content).decode()}
 
 
 # A request's kind is the name of its function.
-ANSWERS = {f.__name__: f for f in (download, decide, solve, refine, measure, curves, pin, unpin)}
+ANSWERS = {
+    function.__name__: function
+    for function in (download, decide, solve, refine, measure, curves, keep, drop, leave, label)
+}
 
 
 def answer(page: Frame, request: Json) -> Json:

@@ -52,4 +52,7 @@ def file(kind: str, page: Frame, view: View, chosen: Assessment) -> tuple[str, b
         return f"{stem}-front.csv", to_csv(front_frame(chosen.evaluator)).encode()
     if kind == "html":
         return f"{stem}.html", html_report(chosen.evaluator, page.about, view).encode()
-    return f"{stem}-{chosen.id}.{kind}", to_bytes(Choice(chosen), kind)
+    content = to_bytes(Choice(chosen), kind)
+    # That noted the model, so that its id outlasts an update.
+    page.library.store(page.entry, page.study)
+    return f"{stem}-{chosen.id}.{kind}", content

@@ -12,9 +12,10 @@ import streamlit as st
 from streamlit.components.v1 import declare_component
 
 from mol_core.dashboard.explore.answers import answer, front_json
+from mol_core.dashboard.loop.decisions import is_earlier, kept
+from mol_core.dashboard.loop.earlier import in_place_of_explore
 from mol_core.dashboard.shell import literal
 from mol_core.dashboard.shell.frame import Frame, linked
-from mol_core.dashboard.shell.pins import pins
 from mol_core.errors import InputError
 from mol_core.page.labels import in_form_words
 from mol_core.page.payload import payload_of
@@ -25,6 +26,10 @@ from mol_core.page.vocabulary import Json
 HERE = Path(__file__).parent
 LOADER = (HERE / "loader.js").read_text("utf-8")
 UNKNOWN_MODEL = "The link names a model that is not on this front. This is Balanced instead."
+UPDATED = (
+    "The model that was asked for is not on this front, so this is another one. The study was "
+    "updated, which keeps only the models that were kept, downloaded or solved exactly."
+)
 
 
 def _served(name: str, folder: Path) -> str:
@@ -36,9 +41,12 @@ def _served(name: str, folder: Path) -> str:
 def explorer(page: Frame) -> None:
     key = page.key("explorer")
     browser = st.session_state.get(key, {}).get("browser") or {}
-    page.keep(View(browser["view"]) if browser.get("view") else _on_arrival(page))
+    page.remember(View(browser["view"]) if browser.get("view") else _on_arrival(page))
     try:
         page = page.refreshed()
+        if is_earlier(page.study, page.view.model):
+            in_place_of_explore(page)
+            return
         data = _data(page, browser)
     except InputError as error:
         literal.notice(f"The study {page.entry.title!r} cannot be shown. {error}", "error")
@@ -69,7 +77,8 @@ def _replies(page: Frame, requests: list[Json]) -> dict[str, Json]:
 
 def _data(page: Frame, browser: Json) -> Json:
     replies = _replies(page, browser.get("requests", []))
-    payload = payload_of(page.evaluator)
+    page = page.refreshed()
+    payload, changeable = payload_of(page.evaluator), page.library.can_change(page.entry)
     data: Json = {
         "plotly": _served("plotly", Path(plotly.__file__).parent / "package_data")
         + "/plotly.min.js",
@@ -79,7 +88,11 @@ def _data(page: Frame, browser: Json) -> Json:
         # A new visit clears the address. Changed data has the browser write it again.
         "visit": st.session_state.get("visits"),
         "heard": browser.get("view"),
-        "pins": [[name, view.model, str(view)] for name, view in pins(page.entry.key).items()],
+        "decisions": [
+            {"name": name, "model": own.view.model, "view": str(own.view), "earlier": own.earlier}
+            | {"inTab": own.in_tab, "fixed": not (own.in_tab or changeable)}
+            for name, own in kept(page).items()
+        ],
         "replies": replies,
     }
     if browser.get("version") != payload.version:
@@ -91,7 +104,9 @@ def _data(page: Frame, browser: Json) -> Json:
             view = view.only("model")
             data["front"] = front_json(page, view)
         if view.model not in (None, *payload.arrays(view).ids):
-            data["notice"] = UNKNOWN_MODEL
+            data["notice"] = UPDATED if page.evaluator.record.archive.parents else UNKNOWN_MODEL
+        elif not str(browser.get("version") or page.id).startswith(page.id):
+            data.setdefault("notice", "This study was learned again meanwhile.")
     return data
 
 

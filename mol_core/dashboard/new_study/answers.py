@@ -6,7 +6,7 @@ a tick.
 """
 
 import secrets
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
@@ -86,6 +86,11 @@ def entry_of(objective: Objective) -> Answers:
     rows = {column: one_or_many(values) for column, values in entry.get("rows", {}).items()}
     costs = _floats(entry.get("class_costs", {}))
     return entry | new_entry() | {"rows": rows, "columns": list(rows), "class_costs": costs}
+
+
+def own_entries(objectives: Iterable[Objective]) -> list[Answers]:
+    """To start from. The study's loss, or the one that suits the target, goes on applying."""
+    return [{k: v for k, v in entry_of(each).items() if k != "loss"} for each in objectives]
 
 
 def new_entry() -> Answers:

@@ -33,12 +33,15 @@ def options_step(form: Form, preview: Preview) -> None:
     blamed = {part.key for each in said for part in parts_of(each) if isinstance(part, Option)}
     # A section opens for an error or a warning that names its field, and then stays open.
     opened = st.session_state.setdefault(f"opened-{form.draft.token}", set())
-    for (title, keys), show in zip(SECTIONS.items(), (_model, _measuring, _search), strict=True):
-        if keys & blamed:
-            opened.add(title)
-        with st.expander(title, expanded=title in opened):
-            show(form.fields, preview)
+    opened |= {title for title, keys in SECTIONS.items() if keys & blamed}
+    option_sections(form.fields, preview, opened)
     recipe_upload(form)
+
+
+def option_sections(fields: Fields, preview: Preview, opened: set[str]) -> None:
+    for title, show in zip(SECTIONS, (_model, _measuring, _search), strict=True):
+        with st.expander(title, expanded=title in opened):
+            show(fields, preview)
 
 
 def _model(fields: Fields, preview: Preview) -> None:

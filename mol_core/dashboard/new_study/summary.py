@@ -1,6 +1,7 @@
 """The card beside the form: what will be learned, and the button that starts it."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from html import escape
 
 import streamlit as st
@@ -8,12 +9,15 @@ import streamlit as st
 from mol_core.analysis.preview import Plan
 from mol_core.dashboard.new_study.answers import Unanswered
 from mol_core.dashboard.new_study.form import Form
+from mol_core.dashboard.new_study.jobs import portable
 from mol_core.dashboard.new_study.naming import LONGEST_NAME
-from mol_core.dashboard.new_study.recipe_download import recipe_download
 from mol_core.dashboard.shell import literal
+from mol_core.dashboard.shell.saving import file_button
 from mol_core.errors import InputError
 from mol_core.page.labels import LABELS, in_form_words
 from mol_core.plots.palette import color
+from mol_core.problem.recipe_file import recipe_toml
+from mol_core.problem.sentence_names import public
 
 TABLE_TITLES = {"table": "Main", "unlabeled": "Unlabeled", "test": "Test"}
 
@@ -29,7 +33,14 @@ def summary(form: Form) -> None:
         with complaint, literal.showing_errors():
             form.drafts.start(draft)
             st.rerun()
-    recipe_download(draft, literal.file_stem(name), ready)
+
+    def recipe_file() -> tuple[str, bytes]:
+        recipe = portable(draft.recipe())
+        model = recipe.sentence_model and public(recipe.sentence_model)
+        text = recipe_toml(replace(recipe, sentence_model=model))
+        return f"{literal.file_stem(name)}.toml", text.encode()
+
+    file_button("Download the recipe", "recipe", recipe_file, disabled=not ready, width="stretch")
     literal.caption("A recipe holds these answers, to repeat the study here or in a terminal.")
 
 

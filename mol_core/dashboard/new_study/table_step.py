@@ -1,5 +1,6 @@
 """Step 1: the table, and how it is read."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Literal
 
@@ -8,6 +9,7 @@ import streamlit as st
 from mol_core.analysis.preview import Plan, Preview, column_table
 from mol_core.dashboard.new_study.form import Form
 from mol_core.dashboard.shell import literal
+from mol_core.dashboard.shell.fields import Fields
 from mol_core.dashboard.shell.new_rows import uploader
 from mol_core.dashboard.shell.reading import read_options, reading_fields
 from mol_core.dashboard.shell.settings import Settings
@@ -79,15 +81,8 @@ def table_step(form: Form) -> None:
             _preview(form, preview)
         else:
             literal.notice(preview, "error")
-    form.fields.many(
-        "ignore",
-        form.columns,
-        placeholder="Columns that the model must not use",
-        help="Leave out whatever is not known at the time of a prediction.",
-    )
-    if isinstance(preview, Preview):
-        _time(form, preview)
-    _free_text(form)
+    found = form.plan.time if isinstance(form.plan, Plan) else None
+    column_fields(form.fields, form.columns, preview, found)
     unsettled = isinstance(preview, InputError) or read_options(draft.answers) != ReadOptions()
     unsettled |= bool(draft.answers.get("missing_target"))
     with st.expander("How the file is read", expanded=unsettled):
@@ -106,11 +101,25 @@ def table_step(form: Form) -> None:
                 _extra_table(form, role, purpose)
 
 
-def _time(form: Form, preview: Preview) -> None:
+def column_fields(
+    fields: Fields, columns: Sequence[str], preview: Preview | InputError, time: str | None = None
+) -> None:
+    """`time` is the column that would be taken if none is named."""
+    fields.many(
+        "ignore",
+        columns,
+        placeholder="Columns that the model must not use",
+        help="Leave out whatever is not known at the time of a prediction.",
+    )
+    if isinstance(preview, Preview):
+        _time(fields, preview, time)
+    _free_text(fields, columns)
+
+
+def _time(fields: Fields, preview: Preview, found: str | None) -> None:
     names = [name for name, profile in preview.profiles.items() if profile.could_be_time]
     unsettled = "Automatic: the column of dates, if there is one"
-    found = form.plan.time if isinstance(form.plan, Plan) else None
-    form.fields.one(
+    fields.one(
         "time",
         {word_for_none(preview.profiles): "None: the order does not matter"}
         | {name: name for name in names},
@@ -120,16 +129,16 @@ def _time(form: Form, preview: Preview) -> None:
     )
 
 
-def _free_text(form: Form) -> None:
-    columns = form.fields.many(
+def _free_text(fields: Fields, among: Sequence[str]) -> None:
+    columns = fields.many(
         "free_text",
-        form.columns,
+        among,
         placeholder="Columns of free text, such as notes or reviews",
         help="The model then holds a vocabulary of the words that occur in several rows.",
     )
     if model := Settings.current().offered_model:
         language = " This one knows English only." if model == SUGGESTED else ""
-        form.fields.flag(
+        fields.flag(
             "sentence_model",
             label=f"{LABELS['sentence_model']} {literal.code(public(model))}",
             disabled=not columns,

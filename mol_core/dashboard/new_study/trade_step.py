@@ -47,6 +47,10 @@ def trade_step(fields: Fields, preview: Preview) -> None:
     literal.caption(
         "One model cannot be best at everything. Each thing you care about is an objective."
     )
+    trade_fields(fields, preview)
+
+
+def trade_fields(fields: Fields, preview: Preview) -> None:
     kind = fields.kind("kind", KINDS, label="What is traded off", label_visibility="collapsed")
     if kind == answers.OWN:
         _own_list(fields, preview)
@@ -84,10 +88,7 @@ def _shorthand(fields: Fields, preview: Preview, kind: str) -> None:
 def carry_over(held: answers.Answers, plan: Plan) -> None:
     """An own list that was never touched starts from the objectives that were last shown."""
     if held.get("kind") != answers.OWN and held.get("objectives", []) == held.get("carried", []):
-        held["objectives"] = [answers.entry_of(planned.objective) for planned in plan.objectives]
-        for entry in held["objectives"]:
-            # The study's loss, or the one that suits the target, goes on applying.
-            del entry["loss"]
+        held["objectives"] = answers.own_entries(each.objective for each in plan.objectives)
         held["carried"] = deepcopy(held["objectives"])
 
 

@@ -5,6 +5,7 @@ page = plain_frame("New study")              # a page that needs no study
 """
 
 import weakref
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NoReturn
@@ -23,7 +24,7 @@ from mol_core.page.view import View
 from mol_core.study.study import evaluator_of
 
 HERE = Path(__file__).parent
-EXPLORE = "app.py"
+EXPLORE, MORE_DATA, CHECK = "app.py", "pages/3_More_data.py", "pages/4_Check.py"
 SCRIPT = (HERE / "frame.js").read_text("utf-8")
 
 
@@ -52,12 +53,17 @@ class Frame(PlainFrame):
 
     @property
     def study(self) -> Study:
-        """Shared by all browsers: change it only through `library.adding_to`."""
+        """Shared by all browsers: change it only through the library."""
         return self.opened() or self.library.open(self.entry)
 
     @property
     def evaluator(self) -> Evaluator:
         return evaluator_of(self.study)
+
+    @property
+    def id(self) -> str:
+        """An update or a new fit changes it."""
+        return self.evaluator.record.archive.id
 
     @property
     def about(self) -> About:
@@ -76,7 +82,7 @@ class Frame(PlainFrame):
         """What Explore last showed of this study in this tab."""
         return st.session_state.get("views", {}).get(self.entry.key, View())
 
-    def keep(self, view: View) -> None:
+    def remember(self, view: View) -> None:
         st.session_state.setdefault("views", {})[self.entry.key] = view
 
 
@@ -114,7 +120,11 @@ def frame(title: str) -> Frame:
 
 def explore(study: str, view: View | None = None) -> None:
     """Go to the Explore page. `study` is an `Entry.key`: for a user's study, its folder's name."""
-    st.switch_page(EXPLORE, query_params={"study": [study], **(view.fields if view else {})})
+    go(EXPLORE, study, view.fields if view else {})
+
+
+def go(script: str, study: str, query: Mapping[str, list[str]]) -> None:
+    st.switch_page(script, query_params={"study": [study], **query})
 
 
 def _first(library: Library) -> str | None:

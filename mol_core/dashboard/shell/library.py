@@ -19,10 +19,13 @@ from mol_core.dashboard.shell.settings import Settings
 from mol_core.demos.catalog import DEMOS
 from mol_core.errors import InputError
 from mol_core.learning.progress import Progress
+from mol_core.record import folder as folders
 from mol_core.record.archive import Archive
 from mol_core.record.folder import MANIFEST
+from mol_core.record.noting import add_to
 from mol_core.record.opening import opened
-from mol_core.study.study import record_of
+from mol_core.study.loop import keeping
+from mol_core.study.study import evaluator_of, record_of
 
 # No folder's name holds a slash, so a demo's key never hides a user's study.
 DEMO_PREFIX = "demo/"
@@ -55,7 +58,7 @@ class _Slot:
     archive: Archive | None = None
     used: float = 0.0
     saved: bool = True
-    stamp: int | None = None
+    stamp: object = None
     lock: threading.RLock = field(default_factory=threading.RLock)
 
 
@@ -93,8 +96,22 @@ class Library:
         served = self.settings.folder
         if self.single:
             return [served]
-        folders = filter(Path.is_dir, sorted(served.glob("[!.]*")))
-        return [path for path in folders if path.resolve().is_relative_to(served)]
+        inside = (p for p in sorted(served.glob("[!.]*")) if p.resolve().is_relative_to(served))
+        # One that may not be read is listed, so that opening it can say why it fails.
+        return [
+            path
+            for path in filter(Path.is_dir, inside)
+            if not os.access(path, os.R_OK | os.X_OK) or folders.holds_study(path)
+        ]
+
+    def can_change(self, entry: Entry) -> bool:
+        """Whether decisions and updates go into its folder. A demo's is only a cache."""
+        return not (self.settings.read_only or entry.demo) and os.access(entry.path, os.W_OK)
+
+    def can_move(self, entry: Entry) -> bool:
+        """Whether it can be renamed and removed."""
+        movable = not self.single and os.access(self.settings.folder, os.W_OK)
+        return movable and self.can_change(entry)
 
     def is_learned(self, entry: Entry) -> bool:
         """False for a demo that `open` has yet to learn."""
@@ -114,7 +131,7 @@ class Library:
                     return slot.study
                 study = Study(opened(slot.archive, entry.path))
             elif entry.demo is None:
-                study = Study.load(entry.path)
+                study = load(entry.path)
             else:
                 study, stamp = self._demo(entry.demo, entry.path, progress), _stamp(entry)
             slot.study, slot.archive, slot.stamp = study, record_of(study).archive, stamp
@@ -133,7 +150,7 @@ class Library:
 
     def _demo(self, name: str, path: Path, progress: Progress | bool) -> Study:
         try:
-            return Study.load(path)
+            return load(path)
         except InputError:
             from mol_core.study.learn import learn
 
@@ -142,7 +159,7 @@ class Library:
             shutil.rmtree(path, ignore_errors=True)
             # Without a cache, a demo is only learned again at the next start.
             with suppress(InputError):
-                study.save(path)
+                keeping.save(evaluator_of(study), path)
         return study
 
     @contextmanager
@@ -152,11 +169,48 @@ class Library:
         with slot.lock:
             study = self.open(entry)
             yield study
-            slot.saved = False
-            with suppress(InputError):
-                if not self.settings.read_only:
-                    study.save(entry.path)
-                    slot.stamp, slot.saved = _stamp(entry), True
+            slot.saved = self.store(entry, study)
+
+    @contextmanager
+    def changing(self, entry: Entry) -> Iterator[Study]:
+        """Change the shared copy's ledger and its folder's, or else raise and change neither."""
+        with self._slot(entry).lock:
+            study = self.open(entry)
+            ledger = record_of(study).archive.ledger
+            before = ledger.copy().sections
+            try:
+                yield study
+                self._write(entry, study)
+            except InputError:
+                ledger.sections = before
+                raise
+
+    def store(self, entry: Entry, study: Study) -> bool:
+        """Add to its folder what the study has gained or noted, if that is possible."""
+        with suppress(InputError):
+            self._write(entry, study)
+            return True
+        return False
+
+    def _write(self, entry: Entry, study: Study) -> None:
+        if self.settings.read_only:
+            raise InputError("This dashboard is read-only; start it without --read-only.")
+        slot, archive = self._slot(entry), record_of(study).archive
+        with slot.lock:
+            if _is_stored(archive, entry.path):
+                return
+            add_to(evaluator_of(study).solver, entry.path)
+            # It is read again only if another writer has added something too.
+            stamp = _stamp(entry)
+            if slot.archive is archive and _is_stored(archive, entry.path):
+                slot.stamp = stamp
+
+    @contextmanager
+    def letting_go(self, entry: Entry) -> Iterator[None]:
+        """While its folder is moved, nothing is written to it."""
+        with self._slot(entry).lock:
+            yield
+            self._slots.pop(entry.key, None)
 
     def is_saved(self, entry: Entry) -> bool:
         """Whether the models that were last added are in its folder."""
@@ -173,9 +227,24 @@ def _release() -> None:
         ctypes.CDLL(None).malloc_trim(0)
 
 
-def _stamp(entry: Entry) -> int | None:
-    manifest = entry.path / MANIFEST
-    return manifest.stat().st_mtime_ns if manifest.is_file() else None
+def load(folder: Path) -> Study:
+    """Unlike one from `Study.load`, it notes nothing in its folder by itself."""
+    return Study(opened(folders.load(folder), folder))
+
+
+def _is_stored(archive: Archive, folder: Path) -> bool:
+    """Whether the folder has just what the archive has."""
+    stored = folders.load(folder)
+    same = (stored.id, stored.parts.keys()) == (archive.id, archive.parts.keys())
+    return same and stored.ledger.sections == archive.ledger.sections
+
+
+def _stamp(entry: Entry) -> object:
+    """Each write makes a new file, which two writes in one tick of the clock would hide."""
+    with suppress(OSError):
+        known = (entry.path / MANIFEST).stat()
+        return known.st_ino, known.st_mtime_ns, known.st_size
+    return None
 
 
 shared_library = cache(Library)

@@ -8,6 +8,7 @@ import html
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from typing import Literal
 
 import pandas as pd
@@ -60,6 +61,11 @@ def table(frame: pd.DataFrame) -> None:
     rows = frame.astype(str).map(html.escape).to_numpy()
     body = "".join(f"<tr>{''.join(map(cell, labels, row))}</tr>" for row in rows)
     st.html(f'<table class="literal-table"><thead><tr>{head}</tr></thead>{body}</table>')
+
+
+def when(moment: datetime) -> str:
+    """The server does not know its reader's time zone."""
+    return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
 
 
 def file_stem(name: str) -> str:

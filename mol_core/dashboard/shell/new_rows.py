@@ -69,7 +69,7 @@ def new_rows(
         st.button("Remove", key=f"remove-{label}", on_click=rows.take, args=("", b""))
     options = read_options(rows.options)
     with st.container():
-        if rows.asked != (question, options):
+        if rows.asked != (page.id, question, options):
             scratch = shared_scratch(page.library.settings)
             try:
                 with st.spinner("Reading"), scratch.passing(rows.name, rows.content) as path:
@@ -77,7 +77,7 @@ def new_rows(
             except InputError as error:
                 # A new error, because the traceback would keep the table in memory.
                 rows.found = InputError(error)
-            rows.asked = question, options
+            rows.asked = page.id, question, options
     refused = isinstance(rows.found, InputError)
     with st.container():
         if refused:

@@ -72,7 +72,7 @@ class Channel {
 
   receive(component) {
     this.component = component;
-    const { front: text, version, model, heard, pins, replies, notice } = component.data;
+    const { front: text, version, model, heard, decisions, replies, notice } = component.data;
     if (text && version !== this.store?.front.version) {
       const front = JSON.parse(text);
       if (front.lineage === this.store?.front.lineage) this.store.load(front);
@@ -82,7 +82,7 @@ class Channel {
     // The model that Python knows of, and that the other pages will open on.
     this.root.dataset.reported = model;
     this.heard = heard;
-    if (this.store) this.#refresh(pins);
+    if (this.store) this.#refresh(decisions);
     for (const [id, reply] of Object.entries(replies)) {
       this.#waiting.get(id)?.resolve(reply);
       this.#waiting.delete(id);
@@ -90,12 +90,12 @@ class Channel {
     this.#report();
   }
 
-  #refresh(pins) {
+  #refresh(decisions) {
     // A link in the top bar clears the address, also when it leads to this very page.
     if (this.root.isConnected) this.#address();
-    if (JSON.stringify(pins) !== JSON.stringify(this.store.pins)) {
-      this.store.pins = pins;
-      this.store.emit("pins");
+    if (JSON.stringify(decisions) !== JSON.stringify(this.store.decisions)) {
+      this.store.decisions = decisions;
+      this.store.emit("decisions");
     }
     const { color } = getComputedStyle(this.root);
     if (color !== (this.color ?? color)) this.store.emit("display");

@@ -44,6 +44,17 @@ export async function whileBusy(node, work) {
   set(node, { "aria-busy": null });
 }
 
+/** Saves a file that the server sent. */
+export function save({ name, content }) {
+  const text = atob(content);
+  const bytes = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+  const href = URL.createObjectURL(new Blob([bytes], { type: "application/octet-stream" }));
+  el("a", { href, download: name }).click();
+  // The browser has taken the file over long before this.
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
 export function onResize(node, signal, listener) {
   const observer = new ResizeObserver(listener);
   observer.observe(node);

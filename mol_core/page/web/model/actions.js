@@ -1,8 +1,9 @@
-// What can be done with the chosen model: solve it exactly, pin it, download it.
+// What can be done with the chosen model: solve it exactly, keep it, download it.
 
-import { button, div, el, field, fill, menu, set, span, whileBusy, write } from "../dom.js";
+import { button, div, el, field, fill, hint, menu, save, set, span, whileBusy, write } from "../dom.js";
 import { solve } from "../state/solving.js";
 import { told } from "../steering/cutoff.js";
+import { isShown } from "../steering/presets.js";
 import { stateOf } from "../steering/rules.js";
 
 async function download(store, format) {
@@ -11,13 +12,7 @@ async function download(store, format) {
   if (!file) return;
   const words = [...file.warnings, store.id === id && note].filter(Boolean).join(" ");
   if (words && format.model) store.say(words, file.warnings.length ? "error" : "info");
-  const text = atob(file.content);
-  const bytes = new Uint8Array(text.length);
-  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
-  const href = URL.createObjectURL(new Blob([bytes], { type: "application/octet-stream" }));
-  el("a", { href, download: file.name }).click();
-  // The browser has taken the file over long before this.
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  save(file);
 }
 
 function downloads(store) {
@@ -54,28 +49,43 @@ function downloads(store) {
   return div("ps-split", main, others);
 }
 
-function pinning(store) {
-  const name = el("input", { type: "text", maxlength: 60 });
-  const form = el("form", {}, field("Name", name), el("button", { type: "submit" }, "Pin it"));
-  const node = menu(el("summary", {}, "Pin"), form, store.closing.signal);
+function keeping(store) {
+  const name = el("input", { type: "text", maxlength: 60, oninput: () => fill(taken) });
+  const taken = el("div", { class: "ps-taken", role: "alert" });
+  const submit = el("button", { type: "submit" }, "Keep it");
+  const form = el("form", {}, field("Name", name), submit, taken);
+  const node = menu(el("summary", {}, "Keep"), form, store.closing.signal);
+
+  /** A name in use comes back with its decision, which only a second click replaces. */
+  async function keep(request) {
+    node.open = false;
+    const reply = await store.server.ask("keep", request);
+    if (!reply?.taken) return;
+    const replace = button("Replace it", () => keep({ ...request, replacing: reply.taken }));
+    fill(taken, hint(reply.text), replace);
+    node.open = true;
+    name.focus();
+  }
+
   node.firstChild.addEventListener("click", (event) => {
     event.preventDefault();
     node.open = !node.open;
+    fill(taken);
     name.value = knownAs(store) ?? `Model ${store.id}`;
     name.focus();
     name.select();
   });
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    node.open = false;
-    store.server.ask("pin", { name: name.value, view: store.view });
+    keep({ name: name.value, view: store.view });
   });
   return node;
 }
 
 function knownAs(store) {
-  const pin = store.pins.find(([, model]) => model === store.id);
-  return pin?.[0] ?? store.front.presets.find((preset) => preset.model === store.id)?.name;
+  const has = ({ model }) => model === store.id;
+  const kept = store.decisions.filter(has);
+  return (kept.find((own) => isShown(store, own)) ?? kept[0] ?? store.front.presets.find(has))?.name;
 }
 
 function trouble(store) {
@@ -88,7 +98,7 @@ export function actions(store) {
   const exact = button("Solve exactly", () => whileBusy(exact, () => solve(store)), {
     title: "The sliders pick the best cached model. This solves for what you are pushing on.",
   });
-  store.on("choice pins steering", () => {
+  store.on("choice decisions steering view", () => {
     const { cutoff, id } = store;
     const cut = cutoff === null ? "" : `cutoff ${told(store.front, cutoff).share}`;
     write(title, `Model ${store.front.ids[store.model]}`);
@@ -96,6 +106,6 @@ export function actions(store) {
     set(title, { "data-model": id });
     exact.disabled = store.steering === "cutoff";
   });
-  const buttons = store.server && [store.front.solvable && exact, pinning(store), downloads(store)];
+  const buttons = store.server && [store.front.solvable && exact, keeping(store), downloads(store)];
   return div("ps-actions", div("ps-identity", title, alias), buttons);
 }

@@ -2,7 +2,7 @@
 //
 // Topics: "choice" (every frame of a drag), "settle" (a release), "front" (new rows), "axes"
 // (other values to show), "allowed" (rules, locks and brushes), "display", "steering",
-// "scalarizer", "pins", "costs", "busy", "message", and "view" (something else that the address
+// "scalarizer", "decisions", "costs", "busy", "message", and "view" (something else that the address
 // keeps).
 
 export class Events {

@@ -64,7 +64,7 @@ export class Requests {
     return true;
   }
 
-  /** Goes to a pin: to the whole view in which it was made, or else to its model. */
+  /** Goes to a kept decision: to the whole view in which it was made, or else to its model. */
   async open(model, view) {
     const { store } = this;
     store.choose(store.front.rowOf(model));

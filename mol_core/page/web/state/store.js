@@ -10,7 +10,7 @@ import { Requests } from "./requests.js";
 export class Store extends Events {
   closing = new AbortController();
   display = { log: false, zoom: null, measured: true };
-  pins = [];
+  decisions = [];
   // Stays on the screen while the wanted measure is being fetched.
   #shown = null;
 

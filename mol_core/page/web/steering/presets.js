@@ -1,10 +1,17 @@
-// Places on the front that have a name: the presets, the best for each objective, and the pins.
+// Places on the front that have a name: the presets, each objective's best, and kept decisions.
 
-import { button, div, el, fill, offer, select, set, span } from "../dom.js";
+import { button, div, el, fill, hint, offer, select, set, span } from "../dom.js";
+
+/** Two decisions may share a model, and then their rules tell them apart. */
+export function isShown(store, { model, view }) {
+  const rules = (query) => String(new URLSearchParams(query).getAll("rule"));
+  return model === store.id && rules(view) === rules(store.view);
+}
 
 export function presets(store) {
-  const pinned = el("div", { class: "ps-chips", role: "group", "aria-label": "Pinned models" });
-  const pins = el("div", {}, el("h3", {}, "Pinned"), pinned);
+  const kept = el("div", { class: "ps-chips", role: "group", "aria-label": "Kept decisions" });
+  const unsaved = hint("This study cannot be changed, so what you keep lasts until you reload.");
+  const decisions = el("div", { hidden: true }, el("h3", {}, "Kept decisions"), kept, unsaved);
 
   const chip = (name, onclick, title, value) =>
     button(name, onclick, { class: "ps-chip", title, value });
@@ -36,22 +43,27 @@ export function presets(store) {
       set(named[i], { value: store.front.ids[row], disabled: row === null });
     });
   });
-  store.on("pins", () => {
-    const unpin = (name) =>
-      button("×", () => store.server.ask("unpin", { name }), { "aria-label": `Unpin ${name}` });
-    const pin = ([name, model, view]) => {
-      const open = chip(name, () => store.server.open(model, view), name, model);
-      return span("ps-pin", open, unpin(name));
-    };
-    fill(pinned, store.pins.map(pin));
-    pins.hidden = store.pins.length === 0;
+  function decision({ name, model, view, earlier, fixed, inTab }) {
+    const go = () => (earlier ? store.server.ask("leave", { view }) : store.server.open(model, view));
+    const sure = () => inTab || confirm(`Drop “${name}” for everyone? Its model keeps its id.`);
+    const drop = () => sure() && store.server.ask("drop", { name });
+    const open = chip(earlier ? `${name} (earlier model)` : name, go, name, model);
+    return span("ps-kept", open, fixed ? span("") : button("×", drop, { "aria-label": `Drop ${name}` }));
+  }
+  store.on("decisions", () => {
+    fill(kept, store.decisions.map(decision));
+    decisions.hidden = store.decisions.length === 0;
+    unsaved.hidden = !store.decisions.some(({ inTab }) => inTab);
   });
   const chips = div("ps-chips", named[0], best);
-  const node = div("ps-presets", el("h3", {}, "Jump to"), chips, more, pins);
-  store.on("choice pins", () => {
-    for (const place of node.querySelectorAll("button.ps-chip")) {
-      set(place, { "aria-pressed": String(place.value === store.id) });
-    }
+  const node = div("ps-presets", el("h3", {}, "Jump to"), chips, more, decisions);
+  store.on("choice decisions view", () => {
+    for (const place of named) set(place, { "aria-pressed": String(place.value === store.id) });
+    const shown = store.decisions.find((own) => isShown(store, own));
+    kept.querySelectorAll(".ps-chip").forEach((place, i) => {
+      const own = store.decisions[i];
+      set(place, { "aria-pressed": String(shown ? isShown(store, own) : own.model === store.id) });
+    });
   });
   return node;
 }

@@ -1,6 +1,6 @@
 // The rules: each with its state for the chosen model, and the form that adds one.
 
-import { button, el, field, fill, hint, select, set, span, whileBusy, write } from "../dom.js";
+import { button, el, field, fill, hint, save, select, set, span, whileBusy, write } from "../dom.js";
 import { capitalized, interval, percent, shown } from "../format.js";
 import { quantityFields } from "./quantity.js";
 
@@ -33,14 +33,27 @@ function item(store, rule) {
   return { node: el("li", {}, el("div", {}, lines), remove), update };
 }
 
+function sheet(store, rows) {
+  async function download() {
+    const file = await store.server.ask("label", { rows, view: store.view });
+    if (!file) return;
+    save(file);
+    store.say(`${store.front.labeling} Keep this decision, and the update will make it again.`);
+  }
+  const label = `Download ${rows.toLocaleString("en")} rows to label`;
+  const node = button(label, () => whileBusy(node, download), { title: store.front.labeling });
+  return node;
+}
+
 function refusal(store) {
-  const { text, reach, measured } = store.front.refusal;
+  const { text, reach, measured, labels } = store.front.refusal;
   const offer = (label, changes) => {
     const node = button(label, () => whileBusy(node, () => settle(store, () => changes)));
     return node;
   };
   return [
     el("p", { class: "ps-alarm" }, text),
+    Boolean(store.front.labeling) && labels > 0 && sheet(store, labels),
     store.server && reach.length > 0 && offer("Use what is within reach", { rule: reach }),
     store.server && measured && offer("Go by measured values", { confidence: ["none"] }),
   ];

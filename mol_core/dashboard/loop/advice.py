@@ -1,12 +1,15 @@
-"""The More data page: a verdict, the remedies behind it, and the learning curves."""
+"""Whether more data would help: a verdict, the remedies behind it, and the learning curves."""
+
+from functools import partial
 
 import streamlit as st
 
 from mol_core.analysis.advice.advice import Advice
-from mol_core.analysis.advice.remedies import METHOD, remedy_table
-from mol_core.dashboard import advising
+from mol_core.analysis.advice.remedies import METHOD, Verdict, remedy_table
+from mol_core.dashboard.loop import advising, labeling
 from mol_core.dashboard.shell import literal
 from mol_core.dashboard.shell.frame import Frame
+from mol_core.dashboard.shell.saving import file_button
 from mol_core.page.labels import as_label, in_form_words
 from mol_core.plots.charts import chart_figure
 from mol_core.plots.learning_curves import learning_curves
@@ -19,21 +22,20 @@ CURVES = {
 }
 
 
-def more_data(page: Frame) -> None:
-    literal.heading("Would more data help?", 1)
+def advice(page: Frame) -> None:
     literal.caption(
         "The Balanced model is learned again from parts of this study's own data. If halving "
         "something hurts, more of it should help."
     )
-    job = advising.job_of(page.study)
+    job = advising.job_of(page.id)
     if job and job.running:
-        _progress(page)
-    elif job and job.advice:
-        _show(job.advice, literal.file_stem(page.entry.name))
+        _progress(page.id)
+    elif found := advising.advice_of(page):
+        _show(page, found)
     else:
         if job:
             literal.notice(job.failure, "error")
-        st.button("Find out", type="primary", on_click=lambda: advising.start(page.study))
+        st.button("Find out", type="primary", on_click=lambda: advising.start(page))
         literal.caption(
             "This takes a few times as long as learning the study did. You can leave the page "
             "meanwhile."
@@ -41,18 +43,34 @@ def more_data(page: Frame) -> None:
 
 
 @st.fragment(run_every=POLL_SECONDS)
-def _progress(page: Frame) -> None:
-    job = advising.job_of(page.study)
+def _progress(id: str) -> None:
+    job = advising.job_of(id)
     if job is None or not job.running:
         st.rerun()
     st.progress(job.done, "Refitting on parts of the data")
-    st.button("Stop", on_click=lambda: advising.stop(page.study))
+    st.button("Stop", on_click=lambda: advising.stop(id))
 
 
-def _show(advice: Advice, stem: str) -> None:
-    verdict = advice.verdict
+def _sheet(page: Frame, verdict: Verdict) -> None:
+    """Twice the labels, as was measured, for the objectives that the verdict names."""
+    problem, names = page.evaluator.problem, verdict.names or page.study.names
+    tasks = [problem.task_of[problem.names.index(name)] for name in names]
+    among = (problem.task_weights[:, tasks] > 0).any(axis=1) & ~problem.rows.test
+    rows, asked = int((among & problem.any_label).sum()), {"weights": dict.fromkeys(names, 1)}
+    if free := int((among & ~problem.any_label).sum()):
+        make = partial(labeling.sheet, page, min(rows, free), asked)
+        file_button(f"Download {min(rows, free):,} rows to label", "advised", make, type="primary")
+        literal.caption(labeling.pointer(page))
+
+
+def _show(page: Frame, advice: Advice) -> None:
+    verdict, stem = advice.verdict, literal.file_stem(page.entry.name)
     literal.heading(verdict.headline)
     literal.notice(verdict.reason, "success" if verdict.firm else "warning")
+    if labeling.can_label(page) and (
+        verdict.kind == "labels" or not (verdict.kind or verdict.firm)
+    ):
+        _sheet(page, verdict)
     literal.table(remedy_table(advice.remedies, as_label))
     literal.caption(" ".join([METHOD, *map(in_form_words, advice.notes)]))
 
