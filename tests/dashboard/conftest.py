@@ -23,7 +23,7 @@ from playwright.sync_api import Error as BrowserError
 from playwright.sync_api import expect, sync_playwright
 
 from benchmarks.browsing import CHROMIUM_FLAGS, PATIENCE_SECONDS, free_port, listening
-from mol_core import learn
+from mol_core import Study, learn
 
 # A proxy's name, which browsers take to be loopback.
 PUBLIC = "models.localhost"
@@ -108,6 +108,17 @@ def running(arguments, folder, home, program="paretoscope", port_flag="--port", 
 def server(studies, tmp_path_factory):
     with running(["serve", studies], studies, tmp_path_factory.mktemp("home")) as started:
         yield started
+
+
+@pytest.fixture
+def keeping(studies):
+    """For a test that keeps decisions on `server`, where every later test would see them."""
+    yield
+    for folder in studies.iterdir():
+        if (study := Study.load(folder)).decisions:
+            for name in study.decisions:
+                study.keep(name, None)
+            study.save(folder)
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import numpy as np
 
 from mol_core.dashboard.explore import downloads
 from mol_core.dashboard.loop import decisions, labeling
-from mol_core.dashboard.shell.frame import Frame, explore
+from mol_core.dashboard.shell.frame import Frame
 from mol_core.deciding.search import solve_toward
 from mol_core.errors import InputError
 from mol_core.measures.policies import Candidate
@@ -75,12 +75,6 @@ def drop(page: Frame, request: Json) -> Json:
     return {}
 
 
-def leave(page: Frame, request: Json) -> Json:
-    """For a decision whose model is not on this front."""
-    explore(page.entry.key, View(request["view"]))
-    return {}
-
-
 def label(page: Frame, request: Json) -> Json:
     """The rows that a refusal asks for."""
     record, view = page.evaluator.record, View(request["view"])
@@ -92,7 +86,7 @@ def label(page: Frame, request: Json) -> Json:
 # A request's kind is the name of its function.
 ANSWERS = {
     function.__name__: function
-    for function in (download, decide, solve, refine, measure, curves, keep, drop, leave, label)
+    for function in (download, decide, solve, refine, measure, curves, keep, drop, label)
 }
 
 

@@ -11,7 +11,7 @@ from mol_core.page.view import View
 from mol_core.study.choice import assessment_of
 
 WHY = (
-    "was shipped before this study was updated or learned again. It predicts as it always did, but "
+    "is from before this study was updated or learned again. It predicts as it always did, but "
     "cannot be drawn or measured beside today's models."
 )
 

@@ -11,7 +11,15 @@ from mol_core.dashboard.loop.decisions import tabs_own
 from mol_core.dashboard.loop.labeling import can_label, sheet_form
 from mol_core.dashboard.loop.last_update import UPDATE_TAB
 from mol_core.dashboard.new_study import progress
-from mol_core.dashboard.new_study.answers import OWN, Answers, answers_of, own_entries, recipe_of
+from mol_core.dashboard.new_study.answers import (
+    OWN,
+    TRADED,
+    Answers,
+    Unanswered,
+    answers_of,
+    own_entries,
+    recipe_of,
+)
 from mol_core.dashboard.new_study.drafts import shared_drafts
 from mol_core.dashboard.new_study.job_process import Order
 from mol_core.dashboard.new_study.naming import folder_name
@@ -25,6 +33,7 @@ from mol_core.dashboard.shell.memo import memoized
 from mol_core.dashboard.shell.new_rows import uploader
 from mol_core.dashboard.shell.reading import read_options, reading_fields
 from mol_core.dashboard.shell.uploads import Upload, shared_scratch
+from mol_core.errors import InputError
 from mol_core.page.labels import LABELS
 from mol_core.problem.preparing.earlier import as_written
 from mol_core.problem.recipe import Recipe, word_for_none
@@ -166,11 +175,16 @@ def changing(page: Frame) -> None:
         literal.heading("Columns and options", 3)
         column_fields(own, tuple(preview.profiles), preview)
         option_sections(own, preview, set())
-        before, now = recipe_of(_answers(page.study), {}), recipe_of(form.answers, {})
-        old, new = plain_data(before), plain_data(now)
+        try:
+            old, new = (plain_data(recipe_of(k, {})) for k in (_answers(page.study), form.answers))
+        except InputError as error:
+            literal.notice(error, "info" if isinstance(error, Unanswered) else "error")
+            return
         changed = [key.name for key in fields(Recipe) if old.get(key.name) != new.get(key.name)]
         if changed:
             literal.caption(f"Changed: {', '.join(LABELS.get(key, key) for key in changed)}.")
+        # These say one thing together.
+        changed += TRADED if set(TRADED) & set(changed) else ()
         _start(page, form, "Learn again", bool(changed), recipe=new, changed=changed)
 
 

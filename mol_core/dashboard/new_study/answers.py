@@ -24,8 +24,8 @@ Answers = dict[str, Any]
 
 GROUPS, CLASSES, BOTH, TARGETS, OWN = "groups", "classes", "both", "targets", "own"
 SIDES = "sides"
-_TRADED = ("target", "per", "per_class", "per_side", "objectives")
-_SETTINGS = [key.name for key in fields(Recipe) if key.name not in (*TABLES, *_TRADED)]
+TRADED = ("target", "per", "per_class", "per_side", "objectives")
+_SETTINGS = [key.name for key in fields(Recipe) if key.name not in (*TABLES, *TRADED)]
 
 
 class Unanswered(InputError):

@@ -34,6 +34,12 @@ class Channel {
     return reply;
   }
 
+  /** Goes to a view that this page cannot draw, so that Python shows it in the page's place. */
+  leave(view) {
+    this.settled = view;
+    this.#report();
+  }
+
   #report() {
     const requests = [...this.#waiting.values()].map(({ request }) => request);
     const state = { version: this.store?.front.version ?? null, view: this.settled, requests };

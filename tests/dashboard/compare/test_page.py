@@ -48,13 +48,14 @@ CORNERS = {"N": {"north": 1}, "S": {"south": 1}}
 
 
 @pytest.mark.slow
-def test_pins_arrive_from_explore_and_are_added_renamed_removed_and_linked(new_page, server):
+@pytest.mark.usefixtures("keeping")
+def test_decisions_arrive_from_explore_and_are_added_renamed_removed_and_linked(new_page, server):
     page, other = new_page(), new_page()
     page.goto(server.link("two"))
     page.get_by_role("slider").first.press("End")
-    page.get_by_text("Pin", exact=True).click()
+    page.get_by_text("Keep", exact=True).click()
     page.get_by_label("Name", exact=True).fill("Mine")
-    page.get_by_role("button", name="Pin it").click()
+    page.get_by_role("button", name="Keep it").click()
     expect(page.locator(".ps-identity")).to_contain_text("Mine")
     page.get_by_role("link", name="Compare").first.click()
     expect(compared(page)).to_have_text(["Mine", "Balanced"])
@@ -73,7 +74,9 @@ def test_pins_arrive_from_explore_and_are_added_renamed_removed_and_linked(new_p
     choose(page, "Compared with", "Balanced")
     expect(compared(page)).to_have_text(["Balanced", "Mine: a&b", "Best for south"])
     page.get_by_role("button", name="Open model 3 in Explore").click()
-    south = Study.load(server.folder / "two").pick({"south": 1})
+    study = Study.load(server.folder / "two")
+    south = study.pick({"south": 1})
+    assert list(study.decisions) == ["Mine"]
     expect(page.locator(".ps-model")).to_have_attribute("data-model", south.id)
 
 

@@ -23,6 +23,16 @@ def jump(page, preset):
     press(page, preset)
 
 
+def keep(page, name):
+    page.get_by_text("Keep", exact=True).click()
+    page.get_by_label("Name", exact=True).fill(name)
+    page.keyboard.press("Enter")
+
+
+def kept(page):
+    return page.get_by_label("Kept decisions").locator(".ps-chip")
+
+
 def switch(page, label, on=True):
     page.get_by_text("Display", exact=True).click()
     page.get_by_label(label).set_checked(on)

@@ -4,6 +4,7 @@ import json
 import re
 from urllib.parse import parse_qs, urlsplit
 
+import pytest
 from playwright.sync_api import expect
 
 from mol_core import Study
@@ -12,6 +13,7 @@ from tests.dashboard.explore.browsing import (
     add_rule,
     download,
     drag,
+    keep,
     settled,
     shown_model,
     sliders,
@@ -28,7 +30,8 @@ def weight_values(page):
     return page.locator(".ps-weight input").evaluate_all("all => all.map(input => input.value)")
 
 
-def test_a_reload_and_a_pin_bring_the_whole_decision_back(page, server):
+@pytest.mark.usefixtures("keeping")
+def test_a_reload_and_a_kept_decision_bring_the_whole_decision_back(page, server):
     visit(page, server, "four")
     add_rule(page, "recall", 70, "each")
     page.get_by_label("Show").select_option("money")
@@ -61,9 +64,7 @@ def test_a_reload_and_a_pin_bring_the_whole_decision_back(page, server):
     page.reload()
     is_back()
 
-    page.get_by_text("Pin", exact=True).click()
-    page.get_by_label("Name").fill("ours")
-    page.keyboard.press("Enter")
+    keep(page, "ours")
     missed.fill("2")
     missed.press("Enter")
     for name in ("Remove: Recall", "Remove:"):

@@ -23,6 +23,7 @@ from tests.dashboard.explore.browsing import (
     drag,
     holding,
     jump,
+    keep,
     numbers,
     settled,
     shown_model,
@@ -204,6 +205,7 @@ def test_a_cutoff_exports_calibrated_probabilities(page, server, tables, tmp_pat
     expect(page.locator(".ps-model")).to_have_attribute("data-model", choice.id)
 
 
+@pytest.mark.usefixtures("keeping")
 def test_an_exact_solve_is_saved_and_a_link_reopens_it_without_disturbing_other_tabs(
     new_page, server
 ):
@@ -218,10 +220,8 @@ def test_an_exact_solve_is_saved_and_a_link_reopens_it_without_disturbing_other_
     exact = Study.load(server.folder / "three").choice(shown_model(page))
     np.testing.assert_allclose(exact.estimated, expected, rtol=1e-9)
 
-    page.get_by_text("Pin", exact=True).click()
-    page.get_by_label("Name").fill("<i>ours</i>")
-    page.keyboard.press("Enter")
-    expect(page.get_by_label("Pinned models")).to_contain_text("<i>ours</i>")
+    keep(page, "<i>ours</i>")
+    expect(page.get_by_label("Kept decisions")).to_contain_text("<i>ours</i>")
     link = page.url
     press(page, "Balanced")
     press(page, "<i>ours</i>")
@@ -231,7 +231,7 @@ def test_an_exact_solve_is_saved_and_a_link_reopens_it_without_disturbing_other_
     jump(other, "Pooled")
     jump(other, "Worst case")
     expect(other.locator(".ps")).to_have_attribute("data-reported", study.presets["Worst case"])
-    expect(other.get_by_label("Pinned models")).to_be_hidden()
+    expect(other.get_by_label("Kept decisions")).to_contain_text("<i>ours</i>")
     assert shown_model(page) == exact.id
     other.goto(link)
     expect(other.locator(".ps-model")).to_have_attribute("data-model", exact.id)

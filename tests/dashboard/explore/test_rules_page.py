@@ -19,6 +19,7 @@ from tests.dashboard.explore.browsing import (
     drag,
     holding,
     jump,
+    keep,
     numbers,
     settled,
     shown_model,
@@ -130,7 +131,8 @@ def test_a_link_with_a_broken_or_bad_rule_says_so(page, server):
     assert shown_model(page) == model and states(page) == []
 
 
-def test_tabs_pins_a_reload_and_the_html_file_keep_the_whole_view(page, server, tmp_path):
+@pytest.mark.usefixtures("keeping")
+def test_tabs_decisions_a_reload_and_the_html_file_keep_the_whole_view(page, server, tmp_path):
     visit(page, server, "four")
     add_rule(page, "recall", 80, "each")
     drag(page, page.get_by_label("Along the curve"), 0.5)
@@ -142,10 +144,8 @@ def test_tabs_pins_a_reload_and_the_html_file_keep_the_whole_view(page, server, 
         expect(page.locator(".ps-state")).to_have_text("Holds with confidence")
         expect(page.locator(".ps-front .ytitle")).to_have_text("Accuracy on all rows")
 
-    page.get_by_text("Pin", exact=True).click()
-    page.get_by_label("Name").fill("ours")
-    page.keyboard.press("Enter")
-    expect(page.get_by_label("Pinned models")).to_contain_text("ours")
+    keep(page, "ours")
+    expect(page.get_by_label("Kept decisions")).to_contain_text("ours")
     page.get_by_role("link", name="Compare").click()
     expect(page.locator(".ps")).to_have_count(0)
     for _ in range(2):

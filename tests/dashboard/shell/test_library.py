@@ -6,13 +6,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from mol_core import Study
+from mol_core import InputError, Study
+from mol_core.dashboard.compare.compared import comparison_of
 from mol_core.dashboard.compare.differences import _reliance
-from mol_core.dashboard.compare.pinned_models import comparison_of
 from mol_core.dashboard.shell.library import OPEN_STUDIES, Library
 from mol_core.dashboard.shell.settings import Settings
 from mol_core.page.payload import payload_of
 from mol_core.page.view import View
+from mol_core.study.choice import to_bytes
 from mol_core.study.study import evaluator_of, record_of
 
 
@@ -69,3 +70,36 @@ def test_a_served_study_is_the_only_entry(studies):
 def test_the_report_needs_no_streamlit():
     script = "import sys; sys.modules['streamlit'] = None; import mol_core.page.report"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_a_download_is_noted_with_no_second_load_and_never_in_another_study(library, studies):
+    entry = library.entries()["two"]
+    study = library.open(entry)
+    choice = study.pick({"north": 0.3, "south": 0.7})
+    before = (entry.path / "manifest.json").read_text()
+    to_bytes(choice, "joblib")
+    assert (entry.path / "manifest.json").read_text() == before
+    assert library.store(entry, study) and library.open(entry) is study
+    Study.load(studies / "three").save(entry.path)
+    to_bytes(study.pick(), "joblib")
+    assert not library.store(entry, study)
+    assert len(library.open(entry).names) == 3
+    assert library.open(entry).choice(choice.id).id == choice.id
+
+
+def test_what_another_writer_keeps_meanwhile_is_neither_lost_nor_missed(library):
+    entry = library.entries()["two"]
+    with library.changing(entry) as study:
+        (elsewhere := Study.load(entry.path)).keep("theirs", "Pooled")
+        elsewhere.save(entry.path)
+        study.keep("ours", "Balanced")
+    assert set(library.open(entry).decisions) == {"ours", "theirs"}
+
+
+def test_a_decision_that_cannot_be_written_leaves_the_shared_copy_as_it_was(library):
+    entry = library.entries()["two"]
+    (entry.path / ".lock").unlink(missing_ok=True)
+    (entry.path / ".lock").mkdir()
+    with pytest.raises(InputError, match="Could not write"), library.changing(entry) as study:
+        study.keep("ours", "Balanced")
+    assert not library.open(entry).decisions

@@ -85,7 +85,8 @@ function keeping(store) {
 function knownAs(store) {
   const has = ({ model }) => model === store.id;
   const kept = store.decisions.filter(has);
-  return (kept.find((own) => isShown(store, own)) ?? kept[0] ?? store.front.presets.find(has))?.name;
+  const shown = kept.find((own) => isShown(store, own));
+  return (shown ?? kept[0] ?? store.front.presets.find(has))?.name;
 }
 
 function trouble(store) {

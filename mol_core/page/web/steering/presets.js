@@ -44,11 +44,13 @@ export function presets(store) {
     });
   });
   function decision({ name, model, view, earlier, fixed, inTab }) {
-    const go = () => (earlier ? store.server.ask("leave", { view }) : store.server.open(model, view));
+    const { server } = store;
+    const go = () => (earlier ? server.channel.leave(view) : server.open(model, view));
     const sure = () => inTab || confirm(`Drop “${name}” for everyone? Its model keeps its id.`);
-    const drop = () => sure() && store.server.ask("drop", { name });
+    const drop = () => sure() && server.ask("drop", { name });
     const open = chip(earlier ? `${name} (earlier model)` : name, go, name, model);
-    return span("ps-kept", open, fixed ? span("") : button("×", drop, { "aria-label": `Drop ${name}` }));
+    const cross = button("×", drop, { "aria-label": `Drop ${name}`, hidden: fixed });
+    return span("ps-kept", open, cross);
   }
   store.on("decisions", () => {
     fill(kept, store.decisions.map(decision));

@@ -74,7 +74,7 @@ test("a given best lasts as long as its model does, and the positive class for g
   assert.equal(store.view, "model=m4&positive=no");
 });
 
-test("a pin brings its whole view back", async () => {
+test("a kept decision brings its whole view back", async () => {
   const ask = async ({ view }) => ({ front: JSON.stringify(front({ view })) });
   const store = new Store(front(), { ask });
   for (const view of ["model=m1&weights=0.8,0.2&scalarizer=max&scale=raw", "model=m1&best=f1"]) {
