@@ -14,7 +14,7 @@ from mol_core.deciding.assessment import Assessment
 from mol_core.deciding.spellings import as_keywords, from_query
 from mol_core.errors import InputError
 from mol_core.page.view import DRAWN, View
-from mol_core.record.ledger import DECISIONS, VIEWS, Entries, Ledger
+from mol_core.record.ledger import DECISIONS, VIEWS, Ledger
 from mol_core.study.choice import Choice, assessment_of, entry_of
 from mol_core.study.loop.keeping import model_of
 from mol_core.study.study import decision_name, evaluator_of, record_of
@@ -22,7 +22,7 @@ from mol_core.study.study import decision_name, evaluator_of, record_of
 
 @dataclass(frozen=True)
 class Kept:
-    """`view` is the decision and how Explore drew it. `earlier`: its model is not on this front."""
+    """`view` is the decision and how Explore drew it. An `earlier` model has no rows."""
 
     view: View
     earlier: bool
@@ -62,7 +62,7 @@ def kept(page: Frame) -> dict[str, Kept]:
     """By name, in the order of keeping."""
     stored, own = record_of(page.study).archive.ledger, tabs_own(page)
     return {
-        name: Kept(view, not is_drawn(page.study, str(view.model)), ledger is own)
+        name: Kept(view, is_earlier(page.study, view.model), ledger is own)
         for ledger in (stored, own)
         for name, view in _views(page.study, json.dumps([ledger[DECISIONS], ledger[VIEWS]])).items()
     }
@@ -116,13 +116,9 @@ def _changing(page: Frame, name: str) -> Iterator[tuple[Study, Ledger]]:
             yield study, record_of(study).archive.ledger
         return
     study = library.open(page.entry)
-    if name not in own[DECISIONS] and name in _stored(study):
+    if name not in own[DECISIONS] and name in record_of(study).archive.ledger[DECISIONS]:
         raise InputError(
             f"The decision {name!r} is stored with the study, which cannot be changed from here; "
             "use another name."
         )
     yield study, own
-
-
-def _stored(study: Study) -> Entries:
-    return record_of(study).archive.ledger[DECISIONS]

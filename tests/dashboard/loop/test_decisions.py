@@ -108,7 +108,7 @@ def test_an_earlier_model_is_named_downloaded_and_checked_and_open_pages_cope(
     idle.get_by_role("slider").first.press("End")
     press(idle, "Download model")
     expect(kept(idle)).to_have_text(["launch (earlier model)"])
-    assert shown_model(idle) in set(newer.front.index)
+    assert shown_model(idle) in set(newer.front["model"])
     kept(idle).click()
     expect(idle.get_by_role("heading", name="launch: an earlier model")).to_be_visible()
     press(idle, "Explore today's models")

@@ -72,7 +72,10 @@ export class Requests {
     if (same && store.id === model) return;
     const onlyModel = { model: [model], weights: [], best: [] };
     const reply = await this.#inTurn("decide", () => ({ view: view ?? queryOf(store, onlyModel) }));
-    if (reply) store.reopen(JSON.parse(reply.front));
+    if (!reply) return;
+    const front = JSON.parse(reply.front);
+    if (front.ids.includes(model)) store.reopen(front);
+    else store.say(`This study no longer has model ${model}; it was learned again.`, "error");
   }
 
   /** Fetches a measure that takes time to work out, or that depends on the costs. */

@@ -38,7 +38,7 @@ function sheet(store, rows) {
     const file = await store.server.ask("label", { rows, view: store.view });
     if (!file) return;
     save(file);
-    store.say(`${store.front.labeling} Keep this decision, and the update will make it again.`);
+    store.say(`${store.front.labeling} The update makes each kept decision again.`);
   }
   const label = `Download ${rows.toLocaleString("en")} rows to label`;
   const node = button(label, () => whileBusy(node, download), { title: store.front.labeling });

@@ -83,6 +83,15 @@ test("a kept decision brings its whole view back", async () => {
   }
 });
 
+test("no other model takes the place of a decision's that is gone", async () => {
+  const ask = async ({ view }) => ({ front: JSON.stringify(front({ view })) });
+  const store = new Store(front(), { ask });
+  const before = store.view;
+  await store.server.open("gone", "model=gone&scalarizer=max");
+  assert.equal(store.view, before);
+  assert.match(store.message.text, /no longer has model gone/);
+});
+
 test("a limit holds the model that meets it exactly, though its risk arrives rounded up", () => {
   const risk = [quantity("north", [1, 2.123457, 3, 5, 9]), front().sheets.risk[1]];
   const store = opened("lock=risk,0,-Infinity,2.12345678,lock", { sheets: { risk } });
