@@ -8,15 +8,15 @@ import pandas as pd
 import streamlit as st
 
 from mol_core.analysis.shipping.package import unbundled
+from mol_core.dashboard.loop.checked import to_check
 from mol_core.dashboard.shell import literal
-from mol_core.dashboard.shell.frame import Frame, linked
+from mol_core.dashboard.shell.frame import Frame
 from mol_core.dashboard.shell.new_rows import new_rows, uploader
 from mol_core.deciding.assessment import Assessment
 from mol_core.deciding.checking.drift import MATTERS
 from mol_core.deciding.checking.lines import FAILS, HOLDS, UNJUDGED
 from mol_core.errors import listed
 from mol_core.page import wording
-from mol_core.page.view import View
 from mol_core.study.choice import Choice, Use
 from mol_core.tables.columns import ReadOptions
 from mol_core.tables.safe_csv import to_csv
@@ -47,11 +47,11 @@ def checking(page: Frame) -> None:
         if name:
             st.button("Go back to the study", on_click=st.session_state.pop, args=(BUNDLE, None))
     with literal.showing_errors():
-        chosen = unbundled(content, name) if name else _explored(page)
+        chosen, source = (unbundled(content, name), f"from {name!r}") if name else to_check(page)
         if chosen.evaluator.store.needs_trust:
             literal.notice(wording.NO_CHECK)
             return
-        source, rules = f"from {name!r}" if name else "as chosen in Explore", chosen.decision.rules
+        rules = chosen.decision.rules
         literal.caption(
             f"Model {chosen.id}, {source}"
             + (f", under the rules {listed(rules)}" if rules else "")
@@ -66,14 +66,6 @@ def checking(page: Frame) -> None:
 def _take(name: str, content: bytes) -> None:
     unbundled(content, name)
     st.session_state[BUNDLE] = name, content
-
-
-def _explored(page: Frame) -> Assessment:
-    chosen = (linked() if linked().model else page.view).chosen(page.evaluator)
-    # The address holds the decision, so that a link or a reload checks the same.
-    if not linked().model:
-        st.query_params.update(View.of(chosen).fields)
-    return chosen
 
 
 def _checked(chosen: Assessment, path: Path, options: ReadOptions) -> Checked:

@@ -1,4 +1,4 @@
-"""A decision as keywords, as flags, and as the query of an address or a pin. Each reads back whole.
+"""A decision as keywords, as flags, and as the query of an address. Each reads back whole.
 
 Only keywords can hold a scalarizer that is a function.
 """

@@ -23,10 +23,12 @@ from mol_core.record.ledger import SECTIONS, SHIPPED, Entries, Ledger
 MANIFEST = "manifest.json"
 LOCK = ".lock"
 KIND = "paretoscope study"
+#: An optional part, which the dashboard adds.
+ADVICE = "advice.json"
 
 _DATA = re.compile(r"data-[0-9a-f]{12}")
-# A writer that is adding models has their files there before it lists them.
-_ADDED = re.compile(r"(models|measured|estimators)-m[0-9a-f]+\.npz")
+# A writer that is adding parts has their files there before it lists them.
+_ADDED = re.compile(rf"(models|measured|estimators)-m[0-9a-f]+\.npz|{re.escape(ADVICE)}")
 _PART = re.compile(r"[a-z0-9-]+\.(json|npz|parquet|zip)")
 
 
@@ -81,6 +83,11 @@ def _check_format(folder: Path, manifest: dict[str, Any]) -> None:
             f"The study {str(folder)!r} has format {manifest['format']!r}, and this version "
             f"reads formats 1 to {FORMAT}; upgrade Paretoscope."
         )
+
+
+def holds_study(folder: Path) -> bool:
+    """Whole or damaged."""
+    return bool(_manifest(folder)) or any(_DATA.fullmatch(p.name) for p in folder.glob("data-*"))
 
 
 def id_in(folder: Path) -> str | None:

@@ -12,7 +12,9 @@ DECISIONS = "decisions"
 SHIPPED = "shipped"
 #: How each sheet of rows to label was drawn.
 DRAWS = "draws"
-SECTIONS = (DECISIONS, SHIPPED, DRAWS)
+#: By a decision's name, how the Explore page drew it.
+VIEWS = "views"
+SECTIONS = (DECISIONS, SHIPPED, DRAWS, VIEWS)
 
 
 class Ledger:

@@ -282,10 +282,7 @@ class Study:
             named(self, name)
             del kept[name]
             return
-        if not 0 < len(name) <= LONGEST_NAME or not name.isprintable():
-            raise InputError(
-                f"A decision cannot be named {name!r}; use 1 to {LONGEST_NAME} plain characters."
-            )
+        name = decision_name(name)
         if not isinstance(choice, Choice):
             choice = self.choice(self.presets.get(str(choice), choice))
         entry = entry_of(choice)
@@ -495,6 +492,14 @@ class Study:
 
         with reporting(progress) as report:
             return frames.advice_frame(advise(self._record, report))
+
+
+def decision_name(name: str) -> str:
+    if not 0 < len(name) <= LONGEST_NAME or not name.isprintable():
+        raise InputError(
+            f"A decision cannot be named {name!r}; use 1 to {LONGEST_NAME} plain characters."
+        )
+    return name
 
 
 def named(study: Study, name: str) -> dict[str, Any]:
