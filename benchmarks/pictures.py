@@ -48,6 +48,12 @@ def main():
     with chromium() as browser:
         with dashboard() as (url, _):
             shoot(opened(browser, f"{url}?study=demo/cancer"), GUIDES.parent / "explore.png")
+        with tempfile.TemporaryDirectory() as folder:
+            run("loop", folder)
+            with dashboard(f"{folder}/studies") as (url, _):
+                (tab := browser.new_page()).goto(f"{url}More_data?study=clinics")
+                tab.get_by_text("New model").wait_for()
+                shoot(tab, GUIDES / "loop.png")
         for name, view in VIEWS.items():
             with tempfile.TemporaryDirectory() as folder:
                 found, tab = run(name, folder), browser.new_page()

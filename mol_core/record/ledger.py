@@ -49,6 +49,5 @@ class Ledger:
         for name in sections:
             own, before, theirs = self[name], seen.get(name, {}), found[name]
             now = theirs | {key: entry for key, entry in own.items() if before.get(key) != entry}
-            order = [*own, *(key for key in theirs if key not in before)]
-            found[name] = {key: now[key] for key in order if key in now}
+            found[name] = {key: now[key] for key in now if key in own or key not in before}
         return {name: entries for name, entries in found.items() if entries}

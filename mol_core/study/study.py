@@ -275,7 +275,7 @@ class Study:
         --------
         >>> study.keep("launch", study.pick(rules=["recall>=0.8 by clinic"], best="accuracy"))
         >>> str(study.decisions["launch"].rules["rule"][0])
-        'recall>=0.8 of disease by clinic'
+        'recall>=0.8 of sick by clinic'
         """
         kept, name = self._record.archive.ledger[DECISIONS], str(name).strip()
         if choice is None:
@@ -348,7 +348,7 @@ class Study:
 
         Examples
         --------
-        >>> rows = study.to_label(50).assign(diagnosis=["disease", "healthy"] * 25)
+        >>> rows = study.to_label(50).assign(diagnosis=["sick", "healthy"] * 25)
         >>> study.update(rows, progress=False).last_update.labeled
         50
         """

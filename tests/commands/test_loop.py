@@ -85,9 +85,7 @@ def test_an_update_can_go_into_another_folder(run):
 def test_the_cards_command_for_other_versions_has_the_rules(run):
     id = run(f"export s {LAUNCH} --out m.zip").err.split("Wrote model ")[1].split()[0]
     with zipfile.ZipFile("m.zip") as bundle:
-        lines = re.findall(
-            "paretoscope (export study '.*)", bundle.read("DETAILS.md").decode()
-        )
+        lines = re.findall("paretoscope (export study '.*)", bundle.read("DETAILS.md").decode())
     shutil.copytree("s", "study")
     assert "--rule" in lines[0] and f"Wrote model {id}" in run(lines[0]).err
 
@@ -120,3 +118,10 @@ def test_a_killed_update_leaves_one_study_whole_and_can_be_run_again(run, step, 
     assert Study.load("s").choice(old.id).predict(TRUTH).equals(predicted)
     assert f"Rows: {600 - rows} new" in run("update s new.csv").err
     assert len(list(Path("s").glob("data-*"))) == 1
+
+
+def test_the_card_of_an_updated_study_does_not_promise_that_its_first_table_gives_it(run):
+    run("update s new.csv")
+    run("export s --out m.zip")
+    details = zipfile.ZipFile("m.zip").read("DETAILS.md").decode()
+    assert "was updated" in details and "paretoscope fit" not in details

@@ -132,11 +132,18 @@ def _rebuild(chosen: Assessment) -> Iterator[str]:
     record, summary = chosen.record, chosen.record.summary
     commands, solving = rebuilding.commands(chosen), rebuilding.solving(chosen)
     files = codes(rebuilding.tables(record).values())
+    if record.archive.parents:
+        yield (
+            "This study was updated, so only its folder has all its rows. It gives this model "
+            f"again, and {code(rebuilding.RECIPE)} has its options:"
+        )
+        yield block(f"paretoscope export STUDY --id {chosen.id} --out model.joblib", "sh")
+        return
     yield f"Put {files} beside {code(rebuilding.RECIPE)}, and run:"
     yield block("\n".join(commands), "sh")
     decided = chosen.decision.rules or not record.models.shifts[chosen.candidate.model]
     if decided and solving not in commands:
-        yield "Other versions or hardware can change the ids. This gives the same trade-off then:"
+        yield "Other versions or hardware can change the ids. This makes the same decision then:"
         yield block(solving, "sh")
     if record.joint_class not in MODELS or "table" not in summary.recipe:
         yield (

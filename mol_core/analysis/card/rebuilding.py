@@ -1,7 +1,6 @@
 """The recipe and the commands that give a model again."""
 
 import shlex
-from dataclasses import replace
 from pathlib import PureWindowsPath
 
 import tomli_w
@@ -49,7 +48,7 @@ def solving(chosen: Assessment) -> str:
     """The command for the same decision, in a study whose ids differ."""
     record, (model, policy) = chosen.record, chosen.candidate
     if chosen.decision.rules or chosen.decision.best or record.models.shifts[model]:
-        asked = as_flags(record, question(record, _shareable(chosen)))
+        asked = as_flags(record, question(record, chosen.disclosure.decision(chosen.decision)))
         return f"paretoscope export study {shlex.join(asked)} --out model.joblib"
     flags = as_flags(record, Decision(tuple(record.models.weights[model]), scale="raw"))
     if (cutoff := cutoff_of(record, policy)) is not None:
@@ -58,12 +57,5 @@ def solving(chosen: Assessment) -> str:
 
 
 def check_command(chosen: Assessment) -> str:
-    flags = as_flags(chosen.record, _shareable(chosen))
+    flags = as_flags(chosen.record, chosen.disclosure.decision(chosen.decision))
     return f"paretoscope check STUDY new.csv {shlex.join(flags)}"
-
-
-def _shareable(chosen: Assessment) -> Decision:
-    """The whole decision, in the names that may be shared."""
-    decision, disclosure = chosen.decision, chosen.disclosure
-    best = decision.best and disclosure.quantity(decision.best)
-    return replace(decision, best=best, rules=tuple(map(disclosure.rule, decision.rules)))

@@ -73,8 +73,11 @@ class Beside(HeldOut):
         return None
 
 
-def whether_to_switch(new: Assessment, old: np.ndarray, policy: Policy) -> Finding:
-    """The old model has (n, C) raw predictions of the held-out rows, and a `policy`."""
+def whether_to_switch(new: Assessment, old: np.ndarray, policy: Policy, *, kept: bool) -> Finding:
+    """The old model has (n, C) raw predictions of the held-out rows, and a `policy`.
+
+    `kept`: whether its own study found that it keeps the rules, in the way that was asked for.
+    """
     evaluator, decision = new.evaluator, new.decision
     rows = Beside(evaluator, old, new.candidate.model)
     if not rows.enough:
@@ -96,6 +99,8 @@ def whether_to_switch(new: Assessment, old: np.ndarray, policy: Policy) -> Findi
         said = f"{broken} The new one keeps it. {said}"
         # A new model that was picked by its measured values may only have been luckier.
         verdict = "switch" if clearly or decision.confidence or gain > 0 else "cannot tell"
+    if not kept:
+        verdict, said = "switch", f"Only the new model was found to keep the rules. {said}"
     return Finding(verdict, said, int(rows.known.sum()), tuple(lines))
 
 

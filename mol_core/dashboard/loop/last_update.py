@@ -8,7 +8,7 @@ import streamlit as st
 
 from mol_core.analysis.compare.switching import Line
 from mol_core.analysis.compare.update_report import Outcome
-from mol_core.dashboard.loop.decisions import kept
+from mol_core.dashboard.loop.decisions import keep, kept
 from mol_core.dashboard.loop.earlier import ways_to
 from mol_core.dashboard.shell import literal
 from mol_core.dashboard.shell.frame import Frame
@@ -54,6 +54,12 @@ def _outcome(page: Frame, outcome: Outcome, at: int) -> None:
             shipped = View.of(assessment_of(page.study.choice(str(id))))
             view = known.view if known and known.view.model == id else shipped
             ways_to(page, view, f"{title.split()[0].lower()}-{at}")
+            stays = id == outcome.old != (known and known.view.model)
+            if known and stays and page.library.can_change(page.entry):
+                hint = "The decision's name goes back to this model."
+                if st.button("Stay with it", key=f"stay-{at}", help=hint):
+                    keep(page, outcome.decision, view, str(known.view))
+                    st.rerun()
 
 
 def _shown(line: Line) -> tuple[str, ...]:

@@ -13,6 +13,7 @@ from mol_core.analysis.compare.update_report import NO_ANSWER, PART, SAME, Outco
 from mol_core.deciding.again import made_again
 from mol_core.deciding.assessment import Assessment
 from mol_core.deciding.decision import Decision
+from mol_core.deciding.learn_then_test import AS_MEASURED, BROKEN
 from mol_core.errors import InputError, Message
 from mol_core.measures.evaluator import Evaluator
 from mol_core.measures.policies import Candidate
@@ -42,7 +43,7 @@ class Succession:
     def outcomes(self, name: str) -> Iterator[Outcome]:
         """Make a kept decision again, and hold it against its last answer and the one in use."""
         ledger = self.new.record.archive.ledger
-        record, decision = self._known(ledger[DECISIONS][name])
+        record, decision = self._known(entry := ledger[DECISIONS][name])
         ids = [str(decision.id)]
         if ids[0] not in {mark["id"] for mark in ledger[SHIPPED].values()}:
             ids = list(dict.fromkeys([*self._held_against(name)[:1], *ids]))
@@ -65,8 +66,17 @@ class Succession:
                 found = Finding("cannot tell", "They do not predict the same thing.")
                 yield Outcome.of(name, id, answer.id, found)
             else:
-                policy = self._known({"id": id})[1].policy
-                yield Outcome.of(name, id, answer.id, whether_to_switch(answer, raw, policy))
+                policy, kept = self._known({"id": id})[1].policy, self._kept(entry | {"id": id})
+                found = whether_to_switch(answer, raw, policy, kept=kept)
+                yield Outcome.of(name, id, answer.id, found)
+
+    def _kept(self, entry: dict[str, Any]) -> bool:
+        """False if its own study refused to export it under these rules."""
+        record, decision = self._known(entry)
+        shipment = None if record is self.old.record else self._earlier.holding(entry["id"])
+        choice = shipment.choice(**entry) if shipment else Choice(Assessment(self.old, decision))
+        states = set(choice.rules["state"])
+        return not states & ({BROKEN, AS_MEASURED} if decision.confidence else {BROKEN})
 
     def _held_against(self, name: str) -> list[str]:
         archive = self.old.record.archive

@@ -232,3 +232,13 @@ def test_each_kind_of_study_updates_to_the_one_of_all_its_rows(kind, tmp_path):
     lines = newer.last_update.measures
     assert (lines["low"] <= lines["new"] - lines["old"]).all()
     assert (lines["new"] - lines["old"] <= lines["high"]).all()
+
+
+def test_a_model_that_was_never_vouched_for_is_left_even_if_it_measures_better():
+    study, asked = quick(clinic(60, 600), **ASKED), {"rules": ["recall>=0.75"], "best": "accuracy"}
+    study.keep("launch", study.choice(study.pick(**asked, confidence=None).id, **asked))
+    assert study.decisions["launch"].rules["state"][0] == "holds as measured"
+    for draw in (1, 2):
+        study = study.update(clinic(60, 60, draw), progress=False)
+        assert outcome(study)["verdict"] == "switch"
+        assert outcome(study)["reason"].startswith("Only the new model")
