@@ -18,7 +18,7 @@ from mol_core.cli import main
 from mol_core.study.study import record_of
 from tests.simulations import groups, quick
 
-FORMAT_1, FORMAT_2 = (Path(__file__).parents[1] / f"study/format-{number}" for number in (1, 2))
+FORMAT_1, FORMAT_2, FORMAT_3 = (Path(__file__).parents[1] / f"study/format-{n}" for n in (1, 2, 3))
 
 # Forks once per file operation of the command, and dies or runs out of space at that one.
 SABOTAGE = """
@@ -254,9 +254,11 @@ def test_a_folder_that_holds_something_else_is_left_alone(place, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
 
 
-@pytest.mark.parametrize("fixture", [FORMAT_1, FORMAT_2])
-def test_a_study_of_each_format_opens_whole(fixture, tmp_path):
-    study, table = Study.load(fixture / "study"), pd.read_csv(fixture / "simulated.csv")
+@pytest.mark.parametrize("fixture", [FORMAT_1, FORMAT_2, FORMAT_3])
+def test_a_study_of_each_format_opens_whole(fixture, tmp_path, tmp_path_factory):
+    # An export is noted in the study's folder.
+    folder = shutil.copytree(fixture / "study", tmp_path_factory.mktemp("opened") / "study")
+    study, table = Study.load(folder), pd.read_csv(fixture / "simulated.csv")
     pd.testing.assert_frame_equal(study.front, pd.read_csv(fixture / "front.csv"))
     stored = pd.read_csv(fixture / "predictions.csv")
     for model in stored:
@@ -267,6 +269,18 @@ def test_a_study_of_each_format_opens_whole(fixture, tmp_path):
     assert len(study.supervised) and len(study.baselines) and len(study.teachers) == 2
     study.save(tmp_path)
     assert Study.load(tmp_path).choice(added.id).measured.equals(added.measured)
+
+
+def test_a_study_of_format_3_has_its_decision_its_earlier_model_and_its_open_sheet():
+    study = Study.load(FORMAT_3 / "study")
+    old, new = pd.read_csv(FORMAT_3 / "predictions.csv")
+    assert study.last_update.decisions[["old", "new"]].to_numpy().tolist() == [[old, new]]
+    for choice in (study.choice(old), study.decisions["launch"]):
+        assert choice.rules["state"].tolist() == ["holds with confidence"]
+        assert "money(5,1)" in set(choice.check(FORMAT_3 / "simulated.csv")["measure"])
+    newer = study.update(FORMAT_3 / "sheet.csv", progress=False)
+    assert any("110 labels were asked for" in warning for warning in newer.warnings)
+    assert newer.last_update.decisions["rows"][0] == 210
 
 
 def test_a_recipe_of_format_1_still_learns():

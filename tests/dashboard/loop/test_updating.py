@@ -66,6 +66,12 @@ def test_a_refusal_leads_to_its_sheet_and_the_sheet_to_a_verdict(page, served, f
     expect(page.locator(".ps-model")).to_have_attribute("data-model", outcome.new)
     expect(page.locator(".ps-rules")).to_contain_text("at least 70%")
 
+    page.goto(served.link("clinic", "More_data"))
+    start(page, "Stay with it")
+    expect(page.get_by_role("button", name="Stay with it")).to_have_count(0)
+    back = Study.load(folder).decisions["launch"]
+    assert (back.id, back.rules["rule"][0]) == (old, RULE)
+
 
 @needs_proc
 def test_an_update_can_be_canceled_asks_how_to_read_and_takes_a_key(new_page, served, folder):
