@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mol_core.front.presets import BALANCED
+from mol_core.front.presets import BALANCED, subject
 from mol_core.learning.measuring.baselines import CONSTANT
 from mol_core.learning.measuring.naive import NAIVE
 from mol_core.measures.differences import against, risk_change
@@ -22,22 +22,22 @@ def verdict_of(evaluator: Evaluator) -> Iterator[str]:
     weights = record.models.weights[model]
     rival = int(np.abs(record.supervised("weights") - weights).sum(axis=1).argmin())
 
-    quantity = _everyday(record)
+    name, quantity = subject(len(weights)), _everyday(record)
     table, shown = evaluator.table(quantity, Candidates.of([Candidate(model)])), quantity.shown
     constant, alone = table.measure.value(table.baseline(CONSTANT).value), table.supervised()
-    names = (name for name in record.summary.baselines if name in NAIVE)
-    forecasts = {name: table.measure.value(table.baseline(name).value) for name in names}
+    kinds = (each for each in record.summary.baselines if each in NAIVE)
+    forecasts = {each: table.measure.value(table.baseline(each).value) for each in kinds}
     grouped = " per group" if any(objective.rows for objective in record.objectives) else ""
     ahead = " for the next period" if record.time else ""
     for at, group in enumerate(table.groups):
         value, low, high = table.ends.at(at, 0)
         where = "" if group.name == ALL else f" on {group.name!r}"
         labels = f" and {shown(alone[at, rival])} from the labels alone" if record.taught else ""
-        naive = "".join(f", {shown(own[at, 0])} for the {name}" for name, own in forecasts.items())
+        naive = "".join(f", {shown(own[at, 0])} for the {each}" for each, own in forecasts.items())
         yield (
-            f"Balanced measures {table.measure.unit} {shown(value)}{where} (95% interval{ahead}: "
-            f"{quantity.span(low, high, record.time)}), against {shown(constant[at, 0])} for a "
-            f"constant{grouped}{naive}{labels}."
+            f"{name.capitalize()} measures {table.measure.unit} {shown(value)}{where} (95% "
+            f"interval{ahead}: {quantity.span(low, high, record.time)}), against "
+            f"{shown(constant[at, 0])} for a constant{grouped}{naive}{labels}."
         )
     if not record.taught:
         yield "It learned from the labels alone, so unlabeled rows bought nothing."
@@ -48,9 +48,9 @@ def verdict_of(evaluator: Evaluator) -> Iterator[str]:
         "bought a lower risk" if high < 0 else "did harm" if low > 0 else "bought nothing certain"
     )
     unlabeled = not record.problem.any_label.all()
-    subject = "The unlabeled rows" if unlabeled else "With no unlabeled rows, the teachers"
+    cause = "The unlabeled rows" if unlabeled else "With no unlabeled rows, the teachers"
     yield (
-        f"{subject} {worth}: against the labels alone, Balanced's risk is {against(value)} (95% "
+        f"{cause} {worth}: against the labels alone, {name}'s risk is {against(value)} (95% "
         f"interval: {against(low)} to {against(high)})."
     )
 

@@ -8,6 +8,11 @@ BALANCED = "Balanced"
 POOLED = "Pooled"
 
 
+def subject(objectives: int) -> str:
+    """What to call Balanced within a sentence. One objective has nothing to balance."""
+    return BALANCED if objectives > 1 else "the model"
+
+
 def presets(scales: Scales, default_scale: Scale, shares: np.ndarray) -> dict[str, Scalarizer]:
     """`shares` (K,) is each objective's share of the rows."""
     equal = np.full(len(shares), 1 / len(shares))

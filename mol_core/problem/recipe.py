@@ -162,11 +162,10 @@ class Recipe:
             raise InputError(
                 f"Nothing to predict; name a column with {Option('target')}, or list objectives."
             )
-        if len(self.target) == 1 and not (self.per or self.per_class or self.per_side):
+        if len(self.objectives) == 1 and (only := self.objectives[0]).of_class is not None:
             raise InputError(
-                "One target is one objective, which leaves nothing to trade off; add "
-                f"{Option('per')}, {Option('per_class', True)}, {Option('per_side', True)} or a "
-                "second target."
+                f"{only.name!r} is about one class, which a model serves by always predicting it; "
+                "add an objective of another class, or drop of_class."
             )
         if self.sided:
             self._check_sides()
@@ -192,6 +191,11 @@ class Recipe:
                 f"Every objective is about being too {found.pop()}, which a model avoids by going "
                 "far the other way; add an objective of the other side."
             )
+
+    @property
+    def target_alone(self) -> bool:
+        """Whether it names one target, and nothing to trade off."""
+        return len(self.target) == 1 and not (self.per or self.per_class or self.per_side)
 
     @property
     def sided(self) -> tuple[str, ...]:

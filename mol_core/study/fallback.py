@@ -12,7 +12,7 @@ from dataclasses import replace
 import numpy as np
 
 from mol_core.errors import Message, Option, grave
-from mol_core.front.presets import BALANCED
+from mol_core.front.presets import BALANCED, subject
 from mol_core.learning.execution import Execution, Outcome
 from mol_core.learning.teachers.custom import is_fitted
 from mol_core.measures.differences import Change, against, risk_change
@@ -30,17 +30,17 @@ def better_outcome(execution: Execution) -> tuple[Outcome, list[Message]]:
     """Run it, and under the method "auto" also on the labels alone if need be. Says what it did."""
     outcome, setup, held_out = execution.run(), execution.setup, execution.held_out
     front, weights, recipe = outcome.front, _balanced(outcome), setup.recipe
-    at = front.cover.presets[BALANCED]
+    at, name = front.cover.presets[BALANCED], subject(len(weights))
     rival = outcome.supervised_predictions[..., list(front.compared).index(at)]
     behind = risk_change(held_out, weights, outcome.balanced_predictions, rival)
     constant = outcome.baselines_measured.sums.risks[0] @ weights
     if not _clear(behind) or outcome.measured.sums.risks[at] @ weights <= NOTHING * constant:
         return outcome, []
     if recipe.method != "auto":
-        return outcome, [_held_back(behind, Option("method", recipe.method))]
+        return outcome, [_held_back(name, behind, Option("method", recipe.method))]
     # To hand over a fitted model is to ask that this very model be taught.
     if any(own.teacher is not None and is_fitted(own.teacher) for own in setup.problem.objectives):
-        return outcome, [_held_back(behind, Option("teacher"))]
+        return outcome, [_held_back(name, behind, Option("teacher"))]
 
     def report(_: str, done: float) -> None:
         execution.report("Learning from the labels alone", 0.95 + 0.01 * done)
@@ -55,11 +55,11 @@ def better_outcome(execution: Execution) -> tuple[Outcome, list[Message]]:
     if _clear(change):
         note = Message(
             "This study uses the labels alone, and no teacher or unlabeled row. With "
-            f"pseudo-labels, Balanced's measured risk is {against(change.value)}."
+            f"pseudo-labels, {name}'s measured risk is {against(change.value)}."
         )
         return alone, [note]
     simpler_won = behind.low > 0 and recipe.model not in ("auto", "linear")
-    return outcome, [_held_back(behind, Option("model"))] if simpler_won else []
+    return outcome, [_held_back(name, behind, Option("model"))] if simpler_won else []
 
 
 def _balanced(outcome: Outcome) -> np.ndarray:
@@ -72,8 +72,8 @@ def _clear(change: Change) -> bool:
     return bool((1 + change.value) ** (1 - SURE) * (1 + change.low) ** SURE > 1 + WORTH_IT)
 
 
-def _held_back(behind: Change, by: Option) -> Message:
+def _held_back(name: str, behind: Change, by: Option) -> Message:
     return grave(
-        "Balanced is behind training on the labels alone: its measured risk is "
+        f"{name.capitalize()} is behind training on the labels alone: its measured risk is "
         f"{against(behind.value)}. Drop {by}, so that the study can choose."
     )

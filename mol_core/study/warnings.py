@@ -6,7 +6,7 @@ from itertools import compress
 import numpy as np
 
 from mol_core.errors import SEVERITIES, Message, Option, caution, grave, listed, severity_of
-from mol_core.front.presets import BALANCED
+from mol_core.front.presets import BALANCED, subject
 from mol_core.learning.execution import Outcome
 from mol_core.learning.measuring.band import band
 from mol_core.learning.measuring.baselines import BUILT_IN
@@ -26,6 +26,8 @@ from mol_core.tables.usability import FREE_TEXT
 # Below these counts a risk is known to no better than about a quarter of itself.
 FEW_LABELS = 30
 FEW_OF_A_CLASS = 10
+# More such classes than this are counted, so that the warning stays a line.
+RARE_ONE_BY_ONE = 4
 # A difference is noise within this many standard errors, and small within this share.
 NOISE = 2.0
 SMALL = 0.1
@@ -53,7 +55,7 @@ def warnings_of(
         *_disagreement(problem, outcome),
         *_few_labels(problem),
         *_caveats(setup, outcome),
-        *_conflict(outcome),
+        *(_conflict(outcome) if len(problem.names) > 1 else ()),
         *_without_text(problem, outcome, notices),
     ]
     found.sort(key=lambda warning: SEVERITIES.index(severity_of(warning)))
@@ -83,7 +85,8 @@ def _disagreement(problem: Problem, outcome: Outcome) -> Iterator[str]:
             for k in np.flatnonzero(off)
         )
         yield caution(
-            f"Estimated and measured risks disagree: Balanced measures {cases}. Quote the measured."
+            f"Estimated and measured risks disagree: {subject(len(names))} measures {cases}. Quote "
+            "the measured."
         )
 
 
@@ -95,10 +98,17 @@ def _few_labels(problem: Problem) -> Iterator[str]:
             few.append(f"{objective.name!r} has {own.sum()}")
         if problem.classes and objective.of_class is None:
             counts = per_class(problem.labels[objective.target][own]).sum(axis=0)
+            rare = np.flatnonzero(counts < FEW_OF_A_CLASS)
+            if len(rare) > RARE_ONE_BY_ONE:
+                names = listed(problem.classes[at] for at in sorted(rare, key=counts.__getitem__))
+                few.append(
+                    f"{objective.name!r} has under {FEW_OF_A_CLASS} of each of {len(rare)} "
+                    f"classes ({names})"
+                )
+                continue
             few += [
-                f"{objective.name!r} has {count:.0f} of class {str(name)!r}"
-                for name, count in zip(problem.classes, counts, strict=True)
-                if count < FEW_OF_A_CLASS
+                f"{objective.name!r} has {counts[at]:.0f} of class {str(problem.classes[at])!r}"
+                for at in rare
             ]
     if few:
         yield caution(
@@ -136,10 +146,12 @@ def _without_text(problem: Problem, outcome: Outcome, notices: Iterable[str]) ->
 
 def _constant(problem: Problem, outcome: Outcome) -> Iterator[str]:
     if losing := list(compress(problem.names, _losing(problem, outcome, 1 + 1e-6))):
+        count = len(problem.names)
+        others = ", or the other objectives pull too hard" if count > 1 else ""
         yield grave(
-            f"Balanced loses to a constant on {listed(losing)}: one fixed prediction for those "
-            "rows measures better. The features may say little about them, or the other "
-            "objectives pull too hard."
+            f"{subject(count).capitalize()} loses to a constant on {listed(losing)}: one fixed "
+            "prediction for those rows measures better. The features may say little about "
+            f"them{others}."
         )
 
 
@@ -154,14 +166,21 @@ def _naive(problem: Problem, outcome: Outcome) -> Iterator[str]:
         seen = [column.name for column in problem.features]
         unseen = [n for n in (str(problem.time), *(problem.series or ())) if n not in seen]
         cure = f"let the model see {listed(unseen)}, or " if unseen else ""
+        name = subject(len(problem.names)).capitalize()
         yield caution(
-            f"Balanced loses to the {min(naive, key=naive.__getitem__)}, which needs no model. To "
-            f"do better, {cure}add earlier labels as columns."
+            f"{name} loses to the {min(naive, key=naive.__getitem__)}, which needs no model. To do "
+            f"better, {cure}add earlier labels as columns."
         )
 
 
 def _caveats(setup: Setup, outcome: Outcome) -> Iterator[str]:
     problem, rows = setup.problem, setup.problem.rows
+    if setup.recipe.target_alone and problem.sided.all():
+        yield Message(
+            f"{problem.targets[0]!r} is a number, so the study trades too high against too low, as "
+            f"{Option('per_side', True)} does. For one model of its mean, use "
+            f"{Option('loss', 'square')}; if it numbers classes, {Option('loss', 'log')}."
+        )
     taught = (objective for objective in problem.objectives if objective.teacher is not None)
     given = [objective.name for objective in taught if is_fitted(objective.teacher)]
     if given and outcome.front.fit.teachers:

@@ -301,7 +301,7 @@ def test_the_command(tmp_path, monkeypatch, capsys):
 @pytest.mark.parametrize(
     ("keywords", "cause"),
     [
-        ({"target": "y"}, "nothing to trade off.*per_side=True"),
+        ({"objectives": [Objective("p", "y", side="low")]}, "the other side"),
         ({"target": "y", "loss": "pinball"}, "per_side=True"),
         ({"target": "y", "loss": "quantile:0.9"}, "per_side=True"),
         (SIDES | {"per_class": True}, "keep one"),

@@ -40,6 +40,8 @@ class Cover:
 def cover(solver: Solver, settings: CoverSettings) -> Cover:
     count = len(settings.shares)
     cache = _Cache(solver, settings)
+    if count == 1:
+        return cache.alone()
     if not solver.convex:
         cache.scatter()
         return cache.finish(None)
@@ -68,8 +70,10 @@ class _Cache:
         self.solutions = solver.solve(ends, 0.0 if solver.cheap else np.inf)
         self.scales = Scales.of_corners(self.solutions.risks)
         if solver.convex and not solver.cheap:
-            # The corners set the scales, so they are solved again once the range is known.
-            self.solutions = solver.solve(ends, self._slack(ends) / 10)
+            # The corners set the scales, so they are solved again once the range is known. A lone
+            # model leaves no gap to others, and has the whole tolerance.
+            whole = self.tolerance * self.scales.span
+            self.solutions = solver.solve(ends, self._slack(ends) / 10 if self.count > 1 else whole)
             self.scales = Scales.of_corners(self.solutions.risks)
 
     def _slack(self, weights: np.ndarray) -> np.ndarray:
@@ -78,6 +82,13 @@ class _Cache:
     def add(self, weights: np.ndarray) -> np.ndarray:
         self.solutions += self.solver.solve(weights, self._slack(weights))
         return np.arange(len(self.solutions) - len(weights), len(self.solutions))
+
+    def alone(self) -> Cover:
+        """One objective: its corner is the whole front, and every preset."""
+        gap = float(self.solutions.slack[0] / self.scales.span[0])
+        names = presets(self.scales, self.settings.scale, self.settings.shares)
+        bound = Bound(gap, proven=True) if self.solver.convex else None
+        return Cover(self.solutions, self.scales, dict.fromkeys(names, 0), bound)
 
     def between_corners(self, inner: np.ndarray) -> np.ndarray:
         """Two objectives: these models, which are in order, from one corner to the other."""

@@ -18,8 +18,12 @@ from mol_core.tables.columns import Column
 
 def expand(recipe: Recipe, pool: Pool) -> tuple[tuple[Objective, ...], tuple[Loss, ...]]:
     """The objectives, each with its loss and its teacher filled in, and those losses."""
+    # Nothing says yet what an error in a number costs, and its two sides leave that open.
+    open_loss = recipe.target_alone and recipe.loss is None and isinstance(recipe.model, str)
+    if open_loss and not _holds_classes(recipe.target[0], pool):
+        recipe = replace(recipe, per_side=True)
     objectives = recipe.objectives or _from_shorthands(recipe, pool)
-    check_count(len(objectives))
+    check_count(len(objectives), per_class=recipe.per_class)
     if twice := [name for name, n in Counter(o.name for o in objectives).items() if n > 1]:
         raise InputError(f"Two objectives are named {twice[0]!r}; give each its own name.")
     if recipe.min_weight * len(objectives) >= 1:
@@ -43,11 +47,13 @@ def expand(recipe: Recipe, pool: Pool) -> tuple[tuple[Objective, ...], tuple[Los
     return tuple(filled), losses
 
 
-def check_count(count: int) -> None:
-    if not 2 <= count <= MAX_OBJECTIVES:
-        advice = "add another" if count < 2 else "list those that matter most in a recipe"
+def check_count(count: int, *, per_class: bool = False) -> None:
+    if count > MAX_OBJECTIVES:
+        advice = "list those that matter most in a recipe"
+        if per_class:
+            advice = f"drop {Option('per_class', True)} and set rules on classes, or {advice}"
         raise InputError(
-            f"A study has 2 to {MAX_OBJECTIVES} objectives, and this one has {count}; {advice}."
+            f"A study has up to {MAX_OBJECTIVES} objectives, and this one has {count}; {advice}."
         )
 
 
@@ -68,12 +74,13 @@ def _from_shorthands(recipe: Recipe, pool: Pool) -> tuple[Objective, ...]:
         if len(groups) < 2:
             raise InputError(
                 f"The column {listed(per)} has only one group, {listed(groups[0])}, which leaves "
-                f"nothing to trade off; give {Option('per')} a column with two or more values."
+                f"nothing to trade off; give {Option('per')} a column with two or more values, or "
+                "drop it."
             )
     several, objectives = len(recipe.target) > 1, []
     for group, target, cls, side in product(groups, recipe.target, each_class, each_side):
         parts = (*group, target if several else None, cls, side and f"too {side}")
-        name = "/".join(str(part) for part in parts if part is not None)
+        name = "/".join(str(part) for part in parts if part is not None) or target
         rows = {column: [value] for column, value in zip(per, group, strict=True)}
         objectives.append(Objective(name, target, rows=rows or None, of_class=cls, side=side))
     return tuple(objectives)
