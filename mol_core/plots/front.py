@@ -21,6 +21,8 @@ def front_figure(
     names = list(risks)
     if len(names) > 2:
         return _parallel(front, risks)
+    if len(names) == 1:
+        return _alone(front[front["model"] == presets["Balanced"]], rival, risks)
     front = front.sort_values(f"weight.{names[0]}")
     named = front.set_index("model").loc[[presets["Balanced"]]].reset_index()
 
@@ -44,6 +46,24 @@ def front_figure(
 def _bars(frame: pd.DataFrame, name: str) -> dict[str, pd.Series]:
     low, value, high = (frame[f"{kind}.{name}"] for kind in ("low", "measured", "high"))
     return {"array": high - value, "arrayminus": value - low}
+
+
+def _alone(model: pd.DataFrame, rival: pd.DataFrame, risks: Mapping[str, str]) -> go.Figure:
+    """One objective has no curve, so each risk gets a line of its own."""
+    [(name, risk)] = risks.items()
+
+    def point(frame: pd.DataFrame, kind: str, label: str, role: str, **style: object) -> go.Scatter:
+        marker = {"color": ROLES[role], "size": 10}
+        return go.Scatter(x=frame[f"{kind}.{name}"], y=[label], marker=marker, **style)
+
+    traces = [
+        point(rival, "measured", "Labels only, measured", "supervised", error_x=_bars(rival, name)),
+        point(model, "estimated", "Estimated", "estimated"),
+        point(model, "measured", "Measured", "measured", error_x=_bars(model, name)),
+    ]
+    title = plotly_text(f"{name}: {risk}, with 95% bands")
+    figure = go.Figure(traces).update_traces(mode="markers", hoverinfo="x+y")
+    return figure.update_layout(xaxis_title=title, showlegend=False)
 
 
 def _parallel(front: pd.DataFrame, risks: Mapping[str, str]) -> go.Figure:

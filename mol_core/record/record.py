@@ -163,8 +163,11 @@ class Record:
 
     @property
     def bound(self) -> Bound | None:
-        bound = self.summary.bound
-        return layout.unpacked(Bound, bound.__getitem__, smoothed=self.sided) if bound else None
+        if not (bound := self.summary.bound):
+            return None
+        alone = len(self.names) == 1
+        found: Bound = layout.unpacked(Bound, bound.__getitem__, smoothed=self.sided, alone=alone)
+        return found
 
     @property
     def taught(self) -> bool:
