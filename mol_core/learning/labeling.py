@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from mol_core.learning.distributions import Distributions
-from mol_core.learning.sides import Means, Sides
+from mol_core.learning.sides import ManyClasses, Means, Sides
 from mol_core.problem.divergences import Divergence, divergence
+from mol_core.problem.limits import MANY_CLASSES
 from mol_core.problem.losses import Square
 
 Losses = tuple[Divergence, ...]
@@ -81,7 +82,7 @@ class Labeling:
 
     @property
     def kind(self) -> Means:
-        return self.sides or Means()
+        return self.sides or (ManyClasses() if self.label.shape[2] > MANY_CLASSES else Means())
 
     @property
     def one_unit(self) -> bool:

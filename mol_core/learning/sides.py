@@ -49,6 +49,13 @@ class Means:
         return UNBOUNDED
 
 
+class ManyClasses(Means):
+    """Each class's curvature lies on rows of its own, so the last digits take many passes."""
+
+    trial_decrement, fold_decrement = 3e-4, 4e-5
+    proves_folds = False
+
+
 @dataclass(frozen=True, eq=False)
 class Sides(Means):
     """`index` (n, K) is a row's place in `distributions`, and -1 where it has no side's mass.

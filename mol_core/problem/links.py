@@ -44,6 +44,9 @@ class Link:
         """Raw predictions well beyond anything that such labels support."""
         return lowest - (highest - lowest) / 2, highest + (highest - lowest) / 2
 
+    def within(self, raw: np.ndarray, reach: tuple[float, float]) -> np.ndarray:
+        return np.asarray(np.clip(raw, *reach))
+
 
 class LogLink(Link):
     name, low, bounded = "log", 0.0, True
@@ -85,11 +88,22 @@ class Softmax(Logit):
     name = "softmax"
 
     def mean(self, raw: np.ndarray) -> np.ndarray:
-        return special.softmax(raw, axis=1)
+        # A maximum or a plain sum along a middle axis costs more than the exponential.
+        if max(raw.max(initial=0), -raw.min(initial=0)) > LARGEST_EXPONENT:
+            # Smaller chances would be denormal in float32, and slow.
+            raw = np.maximum(raw - raw.max(axis=1, keepdims=True), -LARGEST_EXPONENT)
+        odds = np.exp(raw)
+        odds /= np.einsum("nc...->n...", odds)[:, None]
+        return odds
 
     def raw(self, mean: np.ndarray) -> np.ndarray:
         logs = np.log(np.maximum(mean, EDGE))
         return logs - logs.mean(axis=1, keepdims=True)
+
+    def within(self, raw: np.ndarray, reach: tuple[float, float]) -> np.ndarray:
+        """Among many classes several lie far above the mean, and clipping alone would tie them."""
+        excess = np.maximum(raw.max(axis=1, keepdims=True) - reach[1], 0)
+        return super().within(raw - excess, reach)
 
 
 LINKS = {link.name: link for link in (Link(), LogLink(), Logit(), Softmax())}

@@ -131,7 +131,7 @@ def with_loss(*losses):
         (None, {"loss": "zero-one"}, "not a Bregman loss.*'log'"),
         (None, {"loss": "absolute"}, "too high and too low.*per_side=True"),
         (None, with_loss("square", "gamma"), "one link.*nearest"),
-        (None, {"per": None}, "nothing to trade off"),
+        (lambda t: t.assign(y=t.index / 7), {"loss": "log"}, "decimals.*loss='square'"),
         (None, {"model": "forest"}, "'linear'"),
     ],
 )

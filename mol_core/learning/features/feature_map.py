@@ -3,8 +3,9 @@
 Blocks hold arrays only, so that a saved study depends on no library's objects.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations_with_replacement
+from typing import Any
 
 import numpy as np
 
@@ -120,6 +121,7 @@ class FeatureMap:
     """Its columns: 1, the `inputs` encoded columns, each block in turn, then the free leaves.
 
     A model's coefficients of the encoded columns add to `start` (inputs, C), if there is one.
+    If that is `settled`, a column with a start gets no coefficient, and is no column of this map.
     Every model adds the `history`.
     """
 
@@ -130,11 +132,19 @@ class FeatureMap:
     trees: Trees | None = None
     start: np.ndarray | None = None
     history: History | None = None
+    settled: bool = False
+
+    @property
+    def free(self) -> np.ndarray:
+        """The encoded columns that have coefficients."""
+        if self.start is None or not self.settled:
+            return np.arange(self.inputs)
+        return np.flatnonzero(~self.start.any(axis=1))
 
     @property
     def spans(self) -> dict[str, np.ndarray]:
         """The columns of "intercept", "linear", each block that is present, and "leaves"."""
-        widths = {"intercept": 1, "linear": self.inputs}
+        widths = {"intercept": 1, "linear": len(self.free)}
         widths |= {name: block.width for name in BLOCKS if (block := getattr(self, name))}
         if self.trees:
             widths["leaves"] = len(self.trees.free_leaves)
@@ -150,7 +160,8 @@ class FeatureMap:
 
     def linear_slopes(self, coefficients: np.ndarray) -> np.ndarray:
         """(inputs, C) from one model's (P, C) coefficients."""
-        own = coefficients[self.spans["linear"]]
+        own = np.zeros((self.inputs, coefficients.shape[1]), dtype=coefficients.dtype)
+        own[self.free] = coefficients[self.spans["linear"]]
         slopes = np.array(own if self.start is None else own + self.start, dtype=float)
         if self.history:
             slopes[: len(self.history.slopes), 0] += self.history.slopes
@@ -164,13 +175,14 @@ class FeatureMap:
 
     def only(self, names: tuple[str, ...]) -> tuple["FeatureMap", np.ndarray]:
         """The map with only these blocks, and where its columns are in this one."""
-        kept = {name: getattr(self, name) for name in names}
-        smaller = FeatureMap(self.inputs, start=self.start, history=self.history, **kept)
+        dropped: dict[str, Any] = {name: None for name in BLOCKS if name not in names}
+        smaller = replace(self, **dropped)
         return smaller, np.concatenate([self.spans[name] for name in smaller.spans])
 
     def transform(self, encoded: np.ndarray, dtype: type = np.float64) -> Design:
         """Blocks are computed in float64, whatever `dtype` holds them."""
-        parts, leaves = [np.ones((len(encoded), 1)), encoded], None
+        linear = encoded[:, self.free] if self.settled else encoded
+        parts, leaves = [np.ones((len(encoded), 1)), linear], None
         smooth = [block for block in (self.polynomial, self.splines, self.kernel) if block]
         double = encoded.astype(np.float64, copy=False) if smooth else encoded
         parts += [block.transform(double) for block in smooth]

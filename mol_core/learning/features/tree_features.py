@@ -20,7 +20,7 @@ from mol_core.learning.features.boosting import (
 )
 from mol_core.learning.features.trees import Trees
 from mol_core.learning.labeling import Labeling
-from mol_core.problem.limits import POOL_SAMPLE
+from mol_core.problem.limits import MANY_CLASSES, POOL_SAMPLE
 
 # Trees and their learning rate: at equal weights, for all tasks' own models and differences, and
 # for each tail. Predicting costs time per tree.
@@ -80,7 +80,9 @@ def grow_trees(
         flat = np.repeat(tail.take(~held).mean_label(equal), count, axis=0)
         grown.append(boost(data, tail, equal, flat, [held], growth(*TAIL), seed))
     gains = np.sum([each.gains(encoded.shape[1]) * each.unit**2 for each in grown], axis=0)
-    return _collect(grown, outputs, min(FREE_LEAVES, count // 4) // leaves), gains
+    # Among many classes a leaf concerns next to none, and would take a coefficient for each.
+    free = min(FREE_LEAVES, count // 4) // leaves if outputs <= MANY_CLASSES else 0
+    return _collect(grown, outputs, free), gains
 
 
 def _collect(grown: list[Boosted], outputs: int, free_count: int) -> Trees | None:

@@ -98,7 +98,9 @@ class Trees:
     def transform(self, encoded: np.ndarray) -> tuple[np.ndarray, sparse.csr_array]:
         """Each ensemble's sum, and the indicators of the free leaves."""
         reached = self.reached(encoded)
-        sums = (np.arange(self.width)[:, None] == self.ensemble) @ self.value[reached]
+        everyone = np.arange(len(self.ensemble))
+        members = sparse.csr_array((np.ones(len(everyone)), (self.ensemble, everyone)))
+        sums = members @ self.value[reached]
         column = np.zeros(len(self.left), dtype=np.int32)
         column[self.free_leaves] = np.arange(len(self.free_leaves))
         columns = column[reached[self.free]].T

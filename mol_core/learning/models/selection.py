@@ -24,6 +24,7 @@ from mol_core.problem.holding_out.splits import (
     latest_units,
     split_units,
 )
+from mol_core.problem.limits import MANY_CLASSES
 from mol_core.problem.problem import Problem
 from mol_core.problem.recipe import Recipe
 from mol_core.problem.support import Support
@@ -165,7 +166,9 @@ class BuiltInClass:
         stratum = (labeling.mass @ tasks.T > 0) @ 2 ** np.arange(len(tasks))
         fold = split_units(unit, stratum, INNER_FOLDS, rng)
         forward = problem.time is not None and rows >= ROWS_TO_TUNE_FORWARD
-        small = rows < (SMALL_NOISY_POOL if noisy else SMALL_POOL) and not forward
+        # A label among many classes tells more than one among few, and each fold costs more.
+        coarse = noisy and problem.outputs <= MANY_CLASSES
+        small = rows < (SMALL_NOISY_POOL if coarse else SMALL_POOL) and not forward
         if not small:
             fold = 1 - latest_units(unit, stratum, LATEST) if forward else np.minimum(fold, 1)
 
@@ -197,7 +200,12 @@ class BuiltInClass:
     ) -> FeatureMap:
         """With the blocks of all these classes. Trees stop early on the `held` rows."""
         wanted = {block for name in names for block in CLASSES[name]}
-        plain = FeatureMap(self.encoded.shape[1], start=self.encoder.start, history=self.history)
+        start = self.encoder.start
+        # Mixing the scores of many classes would take the square of them, and gains nothing.
+        settled = start is not None and self.problem.outputs > MANY_CLASSES
+        plain = FeatureMap(
+            self.encoded.shape[1], start=start, history=self.history, settled=settled
+        )
         if not wanted:
             return plain
         encoded = self.encoded[labeling.rows]

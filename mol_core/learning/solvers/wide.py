@@ -2,8 +2,14 @@
 
 All inner folds are solved at once by conjugate gradients, while the penalty falls step by step.
 A ridge shrinks the predictions' spread along with the noise, so each step is also tried stretched.
+
+A teacher's chances of many classes are fitted by square loss on their logits. That takes far
+fewer passes, since its curvature is the same everywhere. The true loss still judges each step.
 """
 
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import cast
 
 import numpy as np
@@ -12,9 +18,13 @@ from scipy import sparse, special
 from mol_core.learning.features.design import Design, row_slices
 from mol_core.learning.labeling import Labeling
 from mol_core.problem.divergences import Divergence
+from mol_core.problem.limits import MANY_CLASSES
 
 # Penalties, in rows: one row of length 1 adds this much curvature to the loss.
 PENALTY_ROWS = 16 / 4.0 ** np.arange(9)
+# A teacher's logits have little noise, so a short path spans their best penalty.
+LOGIT_PENALTY_ROWS = np.array([2, 0.25])
+LOGIT_PASSES = 7
 STRETCHES = np.array([0, 0.5, 0.8, 1, 1.2, 1.5, 2, 3, 4.5])
 # A step must lower the held-out risk by this share, and the path ends after so many that do not.
 GAIN = 2e-3
@@ -24,8 +34,16 @@ CLEAR = 3.0
 # A penalty is solved once the preconditioned gradient's square has fallen to this share.
 SOLVED = 0.02
 MOST_PASSES = 12
+# The same for logits and within a span. Their first pass leaves little, but that little counts.
+CLOSELY_SOLVED = 1e-3
 # Under an exponential link, the most that a raw prediction moves in a trial step.
 LONGEST_MOVE = 2.0
+# So many raw predictions, at every stretch, stay near the processor's cache.
+CACHED_CELLS = 20_000
+# With many classes, up to so many rows are solved within their span. A smaller share of the
+# largest eigenvalue is rounding there.
+SPANNED_ROWS = 2500
+FLAT = 1e-6
 
 
 def cross_fit(design: Design, labeling: Labeling, fold: np.ndarray) -> np.ndarray:
@@ -39,18 +57,40 @@ def cross_fit(design: Design, labeling: Labeling, fold: np.ndarray) -> np.ndarra
     if len(np.unique(fold[own])) > 1:
         offset = design.offset[own]
         design = design if len(own) == len(design) else design.take(own)
-        words = cast(sparse.csr_array, design.leaves)
-        # Few rows have few of the terms. Many have most, and are not worth a copy.
-        used = np.flatnonzero(words.sum(axis=0))
-        if 2 * len(used) > words.shape[1]:
-            used = np.arange(words.shape[1])
-        else:
-            words = words[:, used]
-        columns = np.append(np.arange(design.dense.shape[1]), design.dense.shape[1] + used)
-        features = Design(design.dense, words)
-        path = _Path(features, offset, labeling.take(own), fold[own], shape[2])
-        coefficients[columns] = path.best()
+        features, columns = _with_used_terms(design)
+        best = partial(_best, offset, labeling.take(own), fold[own], shape[2])
+        many = shape[1] > MANY_CLASSES and design.leaves is not None
+        few = many and len(own) < min(features.width, SPANNED_ROWS)
+        coefficients[columns] = _within_span(features, best) if few else best(features)
     return coefficients
+
+
+def _with_used_terms(design: Design) -> tuple[Design, np.ndarray]:
+    """Without its offset, and where its columns were."""
+    words, dense = design.leaves, design.dense.shape[1]
+    # Few rows have few of the terms. Many have most, and are not worth a copy.
+    if words is None or 2 * len(used := np.flatnonzero(words.sum(axis=0))) > words.shape[1]:
+        return Design(design.dense, words), np.arange(design.width)
+    return Design(design.dense, words[:, used]), np.append(np.arange(dense), dense + used)
+
+
+def _best(
+    offset: np.ndarray, labeling: Labeling, fold: np.ndarray, folds: int, design: Design
+) -> np.ndarray:
+    taught = offset.shape[1] > MANY_CLASSES and labeling.soft(np.ones(len(labeling.losses)))
+    return (_LogitPath if taught else _Path)(design, offset, labeling, fold, folds).best()
+
+
+def _within_span(design: Design, solve: Callable[[Design], np.ndarray]) -> np.ndarray:
+    """A ridge's solution lies in the span of the rows, whose principal axes need few passes."""
+    rest = replace(design, dense=design.dense[:, 1:])
+    words = cast(sparse.csr_array, rest.leaves)
+    values, vectors = np.linalg.eigh(rest.dense @ rest.dense.T + (words @ words.T).toarray())
+    kept = values > FLAT * values[-1]
+    lengths, vectors = np.sqrt(values[kept]), vectors[:, kept]
+    found = solve(Design(np.hstack([design.dense[:, :1], vectors * lengths])))
+    of_rows = (vectors / lengths) @ found[1:].reshape(len(lengths), found[0].size)
+    return np.concatenate([found[:1], rest.transposed_times(of_rows).reshape(-1, *found.shape[1:])])
 
 
 def cross_predict(
@@ -65,29 +105,35 @@ def cross_predict(
 class _Path:
     """Arrays end in an axis of folds. `raw` is what the coefficients add to the offset."""
 
+    penalties = PENALTY_ROWS
+
     def __init__(
         self, design: Design, offset: np.ndarray, labeling: Labeling, fold: np.ndarray, folds: int
     ) -> None:
         self.design, self.labeling, self.fold = design, labeling, fold
-        self.link, self.offset = labeling.losses[0].link, offset[..., None]
-        everything = np.ones(len(labeling.losses))
+        everything, outputs = np.ones(len(labeling.losses)), offset.shape[1]
+        self.solved = CLOSELY_SOLVED if design.leaves is None else SOLVED
+        # Logits are small, but a number's offset may need every digit.
+        dtype = np.float32 if outputs > 1 else np.float64
+        self.link, self.offset = labeling.losses[0].link, offset[..., None].astype(dtype)
         curvature = (labeling.information(self.link.mean(offset)) @ everything).mean(axis=1)
         self.curvature = float(curvature.sum()) or 1.0
         # In these units the curvature is 1, whatever the loss and the size of the labels.
         curvature = (curvature / self.curvature).astype(np.float32)
-        self.mass = labeling.mass[..., None] * (fold[:, None] != np.arange(folds))[:, None]
+        mass = labeling.mass[..., None] * (fold[:, None] != np.arange(folds))[:, None]
+        self.mass, self.label = (mass / self.curvature).astype(dtype), labeling.label.astype(dtype)
         squares = (_squares(design.take(at), curvature[at]) for at in row_slices(len(design)))
         self.diagonal = np.sum(list(squares), axis=0)[:, None, None]
         self.rows = curvature.sum() ** 2 / (curvature @ curvature or 1)
         self.length = float(self.diagonal[1:].sum()) or 1.0
-        self.raw = np.zeros((*offset.shape, folds))
+        self.raw = np.zeros((*offset.shape, folds), dtype)
         self.coefficients = np.zeros((design.width, *self.raw.shape[1:]), dtype=np.float32)
 
     def best(self) -> np.ndarray:
         """Few rows cannot tell the best step, so each counts by its held-out likelihood."""
         mean, evidence, misses = np.zeros_like(self.coefficients), -np.inf, 0
         lowest = plain = np.inf
-        for penalty_rows in PENALTY_ROWS:
+        for penalty_rows in self.penalties:
             self._solve(penalty_rows * self.length / self.rows)
             risks = self._held_out_risks()
             if lowest == np.inf:
@@ -108,45 +154,51 @@ class _Path:
     def _held_out_risks(self) -> np.ndarray:
         """Labels move toward the offset by one row's share, so a few rows never prove certainty."""
         held = self.raw[np.arange(len(self.fold)), :, self.fold]
-        raw, risks = self.offset + held[..., None] * STRETCHES, np.zeros(len(STRETCHES))
+        offset, risks = self.offset[..., 0], np.zeros(len(STRETCHES))
         for k, loss in enumerate(self.labeling.losses):
             label = self.labeling.label[:, k]
-            label = label + (self.link.mean(self.offset[..., 0]) - label) / (len(label) + 1)
-            risks += self.labeling.mass[:, k] @ loss.value(label, raw)
+            label = label + (self.link.mean(offset) - label) / (len(label) + 1)
+            for at in row_slices(len(label), CACHED_CELLS // offset.shape[1]):
+                raw = self.offset[at] + held[at, :, None] * STRETCHES.astype(held.dtype)
+                risks += self.labeling.mass[at, k] @ loss.value(label[at].astype(held.dtype), raw)
         return risks
 
     def _residual(self, raw: np.ndarray) -> np.ndarray:
-        total, label = np.zeros_like(raw), self.labeling.label[..., None]
+        raw, total = raw + self.offset, None
         for k, loss in enumerate(self.labeling.losses):
-            total += self.mass[:, k, None] * loss.gradient(label[:, k], raw + self.offset)
-        return total / self.curvature
+            own = loss.gradient(self.label[:, k, :, None], raw)
+            own *= self.mass[:, k, None]
+            total = own if total is None else total + own
+        return np.asarray(total)
 
     def _solve(self, penalty: float) -> None:
         """The folds are so alike that they share each step's length."""
-        ridge = np.full_like(self.coefficients, penalty)
+        shape = self.coefficients.shape
+        ridge = np.full((shape[0], 1, 1), penalty, dtype=np.float32)
         ridge[0] = 0
         scaling = 1 / np.maximum(self.diagonal + ridge, np.finfo(np.float32).tiny)
         residual, step = self._residual(self.raw), 0.5
-        direction, before = np.zeros((2, *ridge.shape), dtype=np.float32)
+        direction, before = np.zeros((2, *shape), dtype=np.float32)
         first = last = np.inf
         for passes in range(MOST_PASSES):
-            flat = residual.astype(np.float32).reshape(len(residual), -1)
-            gradient = self.design.transposed_times(flat).reshape(ridge.shape)
+            flat = residual.astype(np.float32, copy=False).reshape(len(residual), -1)
+            gradient = self.design.transposed_times(flat).reshape(shape)
             gradient += ridge * self.coefficients
             scaled = gradient * scaling
             size = _dot(scaled, gradient)
             first = first if passes else size
-            if size <= SOLVED * first:
+            if size <= self.solved * first:
                 return
             # Polak and Ribiere's rule, which starts over by itself where progress stalls.
             direction *= max((size - _dot(scaled, before)) / last, 0)
             direction -= scaled
-            move, before, last = self.design.raw(direction).astype(float), gradient, size
+            move = self.design.raw(direction).astype(self.raw.dtype, copy=False)
+            before, last = gradient, size
             if self.link.bounded:
                 step = min(step, LONGEST_MOVE / (float(np.abs(move).max()) or 1))
             # The slopes at both ends of a trial step say where the minimum lies.
-            bend = _dot(self._residual(self.raw + step * move) - residual, move)
-            bend += step * _dot(ridge * direction, direction)
+            change = self._residual(self.raw + step * move) - residual
+            bend = _dot(change, move) + step * penalty * _dot(direction[1:], direction[1:])
             if bend <= 0:
                 return
             share = -_dot(gradient, direction) / bend
@@ -156,9 +208,43 @@ class _Path:
             residual, step = self._residual(self.raw), abs(length) or step
 
 
+class _LogitPath(_Path):
+    """Plain conjugate gradients, on one fold at a time so that its arrays stay in the cache."""
+
+    penalties = LOGIT_PENALTY_ROWS
+
+    def _solve(self, penalty: float) -> None:
+        mass, label = self.labeling.mixed(np.ones(len(self.labeling.losses)))
+        mass = (mass / mass.sum()).astype(np.float32)[:, None]
+        logits = self.link.raw(label.astype(np.float32)) - self.offset[..., 0]
+        ridge = np.full((self.design.width, 1), penalty, dtype=np.float32)
+        ridge[0] = 0
+        scaling = 1 / np.maximum(self.diagonal[..., 0] + ridge, np.finfo(np.float32).tiny)
+        for number in range(self.raw.shape[2]):
+            kept = np.flatnonzero(self.fold != number)
+            design, own = self.design.take(kept), self.coefficients[..., number].copy()
+            left = mass[kept] * (logits[kept] - self.raw[kept, :, number])
+            residual = design.transposed_times(left) - ridge * own
+            direction = residual * scaling
+            first = size = _dot(direction, residual)
+            for _ in range(LOGIT_PASSES):
+                if size <= CLOSELY_SOLVED * first:
+                    break
+                bent = design.transposed_times(mass[kept] * design.times(direction))
+                bent += ridge * direction
+                length = size / _dot(direction, bent)
+                own += length * direction
+                residual -= length * bent
+                scaled = residual * scaling
+                size, last = _dot(scaled, residual), size
+                direction *= size / last
+                direction += scaled
+            self.coefficients[..., number], self.raw[..., number] = own, self.design.times(own)
+
+
 def _squares(design: Design, weights: np.ndarray) -> np.ndarray:
-    assert design.leaves is not None
-    return np.append(weights @ design.dense**2, weights @ design.leaves.power(2))
+    leaves = () if design.leaves is None else weights @ design.leaves.power(2)
+    return np.append(weights @ design.dense**2, leaves).astype(np.float32)
 
 
 def _dot(left: np.ndarray, right: np.ndarray) -> float:

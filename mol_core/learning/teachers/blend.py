@@ -12,6 +12,7 @@ from mol_core.learning.features.design import row_slices
 from mol_core.learning.features.history import History
 from mol_core.learning.teachers import smooth, trees
 from mol_core.learning.teachers.data import Candidate, Predict, TeacherData
+from mol_core.problem.limits import MANY_CLASSES
 from mol_core.problem.links import Link
 
 # Held-out losses tell candidates apart from this many units on, or fewer units of this many rows.
@@ -41,6 +42,7 @@ class Blend:
     shares: dict[str, float]
     candidates: tuple[Predict, ...]
     intercept: np.ndarray
+    link: Link
     reach: tuple[float, float]
     history: History | None = None
 
@@ -50,14 +52,18 @@ class Blend:
 
     def combine(self, raws: list[np.ndarray]) -> np.ndarray:
         mixed = np.tensordot(list(self.shares.values()), raws, 1)
-        return np.asarray(np.clip(self.intercept + mixed, *self.reach))
+        return self.clipped(self.intercept + mixed)
+
+    def clipped(self, raw: np.ndarray) -> np.ndarray:
+        return self.link.within(raw, self.reach)
 
     def means(
-        self, link: Link, task: int, _: pd.DataFrame, encoded: np.ndarray, rows: np.ndarray
+        self, task: int, _: pd.DataFrame, encoded: np.ndarray, rows: np.ndarray
     ) -> np.ndarray:
-        """Given a link and a task, a teacher's `Model`."""
+        """Given a task, a teacher's `Model`."""
         parts = (rows[part] for part in row_slices(len(rows)))
-        return link.mean(np.vstack([self(encoded[at], np.full(len(at), task)) for at in parts]))
+        raw = np.vstack([self(encoded[at], np.full(len(at), task)) for at in parts])
+        return self.link.mean(raw)
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +106,9 @@ def fit_blend(
     boosted, unseen, gains = trees.boosted(data, rng)
     trust = min(1.0, len(data) / (ROWS_PER_GAIN * len(gains)))
     relevance = trust * relevance_from(gains) + 1 - trust
-    complete = [*simple, smooth.kernel(data, relevance, rng), trees.forest(data, rng)]
+    # A kernel's rows are shared out among the classes, and many would get next to none.
+    kernel = [smooth.kernel(data, relevance, rng)] if data.label.shape[1] <= MANY_CLASSES else []
+    complete = [*simple, *kernel, trees.forest(data, rng)]
     candidates, validation = [*complete, boosted], data.take(unseen)
     shares = _stack(validation, candidates, unseen)[0]
     candidates = list(compress(candidates, shares >= SMALL_SHARE))
@@ -108,7 +116,8 @@ def fit_blend(
         return _alone(best_simple, data)
     shares, intercept = _stack(validation, candidates, unseen)
     names, predicts, raws = zip(*candidates, strict=True)
-    blend = Blend(dict(zip(names, shares.tolist(), strict=True)), predicts, intercept, _reach(data))
+    named = dict(zip(names, shares.tolist(), strict=True))
+    blend = Blend(named, predicts, intercept, data.loss.link, _reach(data))
     held_out = blend.combine(list(raws))
     gain = validation.risk(best_simple.held_out[unseen]) - validation.risk(held_out[unseen])
     if gain * len(validation) <= OPTIMISM * _dispersion(validation, held_out[unseen]):
@@ -120,7 +129,7 @@ def fit_blend(
 def _alone(candidate: Candidate, data: TeacherData) -> FittedBlend:
     # A linear model may extrapolate, but not through an exponential.
     reach = _reach(data) if data.loss.link.bounded else (-np.inf, np.inf)
-    blend = Blend({candidate.name: 1.0}, (candidate.predict,), np.zeros(1), reach)
+    blend = Blend({candidate.name: 1.0}, (candidate.predict,), np.zeros(1), data.loss.link, reach)
     held_out = blend.combine([candidate.held_out])
     return FittedBlend(blend, held_out, np.ones(len(data), dtype=bool), held_out)
 
@@ -141,6 +150,9 @@ def _stack(
     count, outputs, loss = len(candidates), raws.shape[2], validation.loss
     center, weight = raws.mean(axis=(0, 1)), validation.weight
     unit = float(raws.std(axis=1).mean()) or 1.0
+    if outputs > MANY_CLASSES:
+        # So many intercepts would be fitted to a few rows each, and flatter the blend.
+        center, unit = np.zeros(outputs), 0.0
     raws = raws - center
     dispersion = _dispersion(validation, center + raws.mean(axis=0))
 

@@ -115,7 +115,7 @@ def _fit_together(
     kind = setup.recipe.teacher if isinstance(setup.recipe.teacher, str) else "auto"
     rows, data = teacher_data(setup.problem, setup.encoded, training, tasks)
     link, fitted = data.loss.link, fit_blend(data, kind, rng, setup.history)
-    models: list[Model] = [partial(fitted.blend.means, link, task) for task in range(len(tasks))]
+    models: list[Model] = [partial(fitted.blend.means, task) for task in range(len(tasks))]
     shares, least_trust, teachers = fitted.blend.shares, 0.0, {}
     if text is not None:
         models, fitted = with_text(setup, text, tasks, data, rows, fitted)

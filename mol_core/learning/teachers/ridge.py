@@ -10,8 +10,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg
 
+from mol_core.learning.features.design import Design
 from mol_core.learning.solvers.algebra import cholesky, ridged, solve_with
+from mol_core.learning.solvers.wide import cross_predict
 from mol_core.learning.teachers.data import TeacherData
+from mol_core.problem.holding_out.splits import FOLDS, split_units
+from mol_core.problem.limits import MANY_CLASSES
 
 # Penalties, in rows: one row adds this much curvature to the loss.
 PENALTY_ROWS = 10 ** np.arange(3, -4.1, -0.5)
@@ -41,6 +45,9 @@ def fit_ridge(features: np.ndarray, data: TeacherData) -> Ridge:
         ridge = fit_ridge(features @ basis, data)
         return Ridge(basis @ ridge.coefficients, ridge.held_out, ridge.risk)
 
+    if data.label.shape[1] > MANY_CLASSES:
+        return _cross_fitted(features, data)
+
     path, best, misses = _Path(features, data), None, 0
     # A penalty far above the features' own curvature leaves the constant, whatever it is.
     grid = PENALTY_ROWS[len(features) * 30 >= PENALTY_ROWS]
@@ -57,6 +64,23 @@ def fit_ridge(features: np.ndarray, data: TeacherData) -> Ridge:
     for _ in range(0 if data.loss.quadratic else POLISH_STEPS // stride):
         ridge = path.step(penalty_rows)
     return ridge
+
+
+def _cross_fitted(features: np.ndarray, data: TeacherData) -> Ridge:
+    """Many classes, all at once: one at a time, each takes a Gram matrix and they settle slowly."""
+    center, start = features[:, 1:].mean(axis=0), data.loss.link.raw(data.mean)
+    centered = features[:, 1:] - center
+    # The penalty is the same along any axes, and the principal ones need few passes.
+    axes = np.linalg.eigh(centered.T @ centered)[1]
+    turned = np.hstack([features[:, :1], centered @ axes], dtype=np.float32)
+    design = Design(turned, None, np.repeat(start, len(data), axis=0))
+    fold = split_units(data.unit, data.label.argmax(axis=1), FOLDS, np.random.default_rng(0))
+    model, added = cross_predict(
+        design, data.weight / data.weight.sum(), data.label, data.loss, fold
+    )
+    slopes, held_out = axes @ model[1:], start + added
+    coefficients = np.vstack([start + model[0] - center @ slopes, slopes])
+    return Ridge(coefficients, held_out, data.held_out_risk(held_out))
 
 
 class _Path:

@@ -119,9 +119,9 @@ def with_text(
         for at in (own[part] for part in row_slices(len(own))):
             task = np.full(len(at), number)
             raw[at] = design(at, task).times(model) + blend(setup.encoded[at], task)
-        teachers.append(tabulated(data.loss.link.mean(np.clip(raw, *blend.reach))))
-    held_out = np.clip(columns.held_out + added, *blend.reach)
-    reference = np.clip(columns.reference + added, *blend.reach)
+        teachers.append(tabulated(data.loss.link.mean(blend.clipped(raw))))
+    held_out = blend.clipped(columns.held_out + added)
+    reference = blend.clipped(columns.reference + added)
     return teachers, replace(columns, held_out=held_out, reference=reference)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from mol_core.errors import InputError, Message, Option, listed
-from mol_core.problem.limits import MAX_CLASSES
+from mol_core.problem.limits import MAX_CLASS_CELLS, MAX_CLASSES
 from mol_core.problem.losses import name_of
 from mol_core.problem.objectives import Value
 from mol_core.problem.preparing.pool import Pool
@@ -16,6 +16,10 @@ from mol_core.problem.values import cell_of, distinct, one_or_many
 
 # A column of more whole numbers than this is rarely one of classes.
 MOST_NUMBERED_CLASSES = 10
+# More values than this may be identifiers or amounts. They are identifiers if more than this share
+# of the labels is alone in its class.
+PLAINLY_CLASSES = 50
+MOST_ALONE = 0.5
 # The types that a typed table may have a kind's classes in, as a categorical of numbers does.
 OWN_TYPES = {"text": ({bool}, {int}, {float}), "number": ({str},), "boolean": ({str},)}
 
@@ -33,12 +37,8 @@ def find_classes(recipe: Recipe, pool: Pool) -> tuple[Value, ...]:
                 f"Every label of {name!r} is {listed(classes)}, so there is nothing to learn; add "
                 "rows of another class."
             )
-        if len(classes) > MAX_CLASSES:
-            raise InputError(
-                f"The target {name!r} has {len(classes):,} classes, and the limit is "
-                f"{MAX_CLASSES}; merge rare classes, or use {Option('loss', 'square')} if it is a "
-                "number."
-            )
+        if len(classes) > PLAINLY_CLASSES:
+            _check_many(name, pool, classes)
         if classes != found[0]:
             raise InputError(
                 f"One model has one set of classes, but {first.name!r} has {listed(found[0])} and "
@@ -51,6 +51,35 @@ def find_classes(recipe: Recipe, pool: Pool) -> tuple[Value, ...]:
             if [cell_of(value, first) for value in own] == cells:
                 return tuple(sorted(own))
     return tuple(found[0])
+
+
+def _check_many(name: str, pool: Pool, classes: list[Value]) -> None:
+    cells, count = pool.whole.frame[name], len(classes)
+    alone, labels = (cells.value_counts() == 1).sum(), cells.count()
+    number = f"use {Option('loss', 'square')} to predict it as a number"
+    if any(isinstance(value, float) for value in classes):
+        raise InputError(
+            f"The target {name!r} has {count:,} different numbers with decimals, which are no "
+            f"classes; {number}, or cut it into ranges."
+        )
+    # Codes and amounts look alike.
+    instead = f", or {number}" if pool.columns[name].kind == "number" else ""
+    if alone > MOST_ALONE * labels:
+        raise InputError(
+            f"Of the {labels:,} labels in {name!r}, {alone:,} occur only once, as identifiers do; "
+            f"name a target whose classes repeat, or label more rows{instead}."
+        )
+    if count > MAX_CLASSES:
+        raise InputError(
+            f"The target {name!r} has {count:,} classes, and the limit is {MAX_CLASSES}; merge "
+            f"rare classes{instead}."
+        )
+    if count * len(cells) > MAX_CLASS_CELLS:
+        raise InputError(
+            f"With the {count} classes of {name!r}, at most {MAX_CLASS_CELLS // count:,} rows fit "
+            f"in memory, and there are {len(cells):,}; merge rare classes, or keep a sample of the "
+            f"labeled rows and pass the rest with {Option('unlabeled')} and no target column."
+        )
 
 
 def on_class_types(recipe: Recipe, pool: Pool, classes: tuple[Value, ...]) -> Iterator[str]:

@@ -54,3 +54,36 @@ def test_labels_that_are_noise_leave_almost_nothing():
     models = [wide.cross_fit(design, each, fold).mean(axis=2) for each in (noise, labeling)]
     spreads = [design.times(model).std() for model in models]
     assert spreads[0] < 0.25 * spreads[1]
+
+
+def test_few_rows_of_many_classes_have_the_same_ridge_within_their_span(monkeypatch):
+    monkeypatch.setattr(wide, "CLOSELY_SOLVED", 1e-9)
+    monkeypatch.setattr(wide, "MOST_PASSES", 300)
+    (design, labeling), fold = drawn("log", 14), np.arange(50) % FOLDS
+    design, labeling, ridges = design.take(slice(50)), labeling.take(slice(50)), []
+
+    def solve(turned):
+        path = wide._Path(turned, design.offset, labeling, fold, FOLDS)
+        path._solve(penalty := 0.05)
+        ridges.append(penalty * path.curvature * ROWS)
+        return path.coefficients
+
+    found, kept = wide._within_span(Design(design.dense, design.leaves), solve), fold != 1
+    # A class that these rows lack gets a copy of each, of next to no weight.
+    rows, label = design.leaves[kept].toarray(), labeling.label[kept, 0]
+    peer = LogisticRegression(C=1 / ridges[0], tol=1e-9, max_iter=5000)
+    peer.fit(np.repeat(rows, 14, axis=0), np.tile(np.arange(14), len(rows)), label.ravel() + 1e-9)
+    assert found[1:, :, 1].T == pytest.approx(peer.coef_, abs=0.02)
+
+
+def test_a_teachers_logits_are_fitted_by_least_squares(monkeypatch):
+    monkeypatch.setattr(wide, "CLOSELY_SOLVED", 1e-10)
+    monkeypatch.setattr(wide, "LOGIT_PASSES", 100)
+    (design, hard), fold = drawn("log", 14), np.arange(ROWS) % FOLDS
+    logits = np.random.default_rng(1).normal(size=(ROWS, 14))
+    soft = Labeling.single(hard.mass[:, 0], softmax(logits, axis=1), hard.losses[0])
+    path = wide._LogitPath(Design(design.dense, design.leaves), design.offset, soft, fold, FOLDS)
+    path._solve(penalty := 0.01)
+    centered, kept = logits - logits.mean(axis=1, keepdims=True), fold != 1
+    peer = Ridge(penalty * ROWS).fit(design.leaves[kept].toarray(), centered[kept])
+    assert path.coefficients[1:, :, 1].T == pytest.approx(peer.coef_, abs=1e-3)
