@@ -18,7 +18,7 @@ from mol_core.measures.cutoffs import binned
 from mol_core.measures.definitions import Measure
 from mol_core.measures.groups import Group
 from mol_core.measures.intervals import Cases
-from mol_core.measures.policies import Candidates
+from mol_core.measures.policies import Candidate, Candidates
 from mol_core.measures.subjects import Forecast, Subject
 from mol_core.problem.holding_out.next_period import period_numbers
 from mol_core.problem.links import per_class, per_output
@@ -32,6 +32,8 @@ MOST_ESTIMATED = 12_000
 # Predictions that are worked on at once, as float64, and those that are kept, as a byte each.
 CELLS = 16_000_000
 KEPT_CELLS = 100_000_000
+# Each class is sought in the same groups of rows, so those of one column are kept.
+KEPT_SUBJECTS = 64
 # The fixed numbers that a pick is held against.
 CONSTANTS = 41
 
@@ -47,6 +49,8 @@ class RowSet(ABC):
         # A few choices are read in many measures and groups.
         self._kept_raw = lru_cache(1)(self._raw)
         self._kept_rows = lru_cache(1)(self._weights_and_labels)
+        self._kept_actions = lru_cache(1)(self._actions)
+        self._kept_subjects = lru_cache(KEPT_SUBJECTS)(self._subject)
 
     @cached_property
     def periods(self) -> np.ndarray | None:
@@ -72,9 +76,15 @@ class RowSet(ABC):
     ) -> Iterator[np.ndarray]:
         """Chunks of (n, N) actions, or of (n, C, N) raw predictions if those are `scored`."""
         for some in map(candidates.take, self.chunks(len(candidates), bytes_each)):
-            models, each = np.unique(some.models, return_inverse=True)
-            raw = self.raw(models)[..., each]
-            yield raw if scored else some.actions(self.record.link, raw)
+            yield self._raw_of(some) if scored else self._kept_actions(tuple(some))
+
+    def _raw_of(self, some: Candidates) -> np.ndarray:
+        models, each = np.unique(some.models, return_inverse=True)
+        return self.raw(models)[..., each]
+
+    def _actions(self, candidates: tuple[Candidate, ...]) -> np.ndarray:
+        some = Candidates.of(candidates)
+        return some.actions(self.record.link, self._raw_of(some))
 
     def bins(self, models: np.ndarray) -> np.ndarray:
         """(M, n) `cutoffs.binned` predictions. Each search needs them again, so they are kept."""
@@ -113,15 +123,22 @@ class RowSet(ABC):
         return weight, label
 
     def subject(self, group: Group) -> Subject:
-        problem, k = self.problem, group.objectives[0]
-        weight, label = self._kept_rows(group.objectives)
-        rows = np.flatnonzero((weight > 0) & group.among[self.rows])
+        among = group.among[self.rows].tobytes()
+        found = self._kept_subjects(group.objectives, among, group.by_class, group.balanced)
+        return replace(found, positive_class=group.positive_class)
+
+    def _subject(
+        self, objectives: tuple[int, ...], among: bytes, by_class: bool, balanced: bool
+    ) -> Subject:
+        problem, k = self.problem, objectives[0]
+        weight, label = self._kept_rows(objectives)
+        rows = np.flatnonzero((weight > 0) & np.frombuffer(among, dtype=bool))
         weight, label = weight[rows], label[rows]
         if problem.classes:
             amounts = per_class(label) * weight[:, None]
-            if group.by_class and problem.objectives[k].by_class:
+            if by_class and problem.objectives[k].by_class:
                 amounts = amounts * problem.costs(k)
-            if group.balanced:
+            if balanced:
                 amounts = amounts / np.maximum(amounts.sum(axis=0), 1e-300)
             kept = amounts.any(axis=1)
             rows, weight = rows[kept], amounts[kept].sum(axis=1)
@@ -129,7 +146,7 @@ class RowSet(ABC):
         else:
             label = label[:, 0]
         cases = Cases(weight, problem.rows.unit[self.rows[rows]], self.shifts(k, rows))
-        return Subject(rows, label, cases, problem.losses[k], group.positive_class)
+        return Subject(rows, label, cases, problem.losses[k])
 
     def _classes(self, chances: np.ndarray) -> np.ndarray:
         return np.asarray(chances.argmax(axis=1))
