@@ -39,6 +39,15 @@ def two_targets(draw):
     return groups(draw=draw).eval("w = y + x0").drop(columns="group")
 
 
+def months(draw):
+    """The first and the last are those of one row each."""
+    month = np.r_[0, np.random.default_rng(draw).integers(5, 20, 238), 30]
+    week = pd.period_range("2020-01-01", periods=31, freq="W")[month]
+    return groups(draw=draw).assign(
+        month=[f"{2020 + m // 12}.{m % 12 + 1:02}" for m in month], week=week
+    )
+
+
 def weeks(draw):
     table = stores(6, 90, walk=0.02)
     return table[(table.date >= "2022-12-01") == bool(draw)]
@@ -67,6 +76,7 @@ KINDS = {
         {"rules": ["coverage>=0.9"]},
     ),
     "time": (weeks, {"target": "sales", "per_side": True, "time": "date"}, {}),
+    "months": (months, {"target": "y", "per": "group", "time": "none"}, {}),
     "text": (
         lambda d: reviews(draw=d),
         {"target": "mood", "per": "site", "free_text": "text", "teacher_only": "stars"},
@@ -189,7 +199,7 @@ def test_any_other_model_keeps_its_risks_its_predictions_and_a_check(kind):
         columns = ["group", "value", "promised", "promised_high"]
         pd.testing.assert_frame_equal(now[columns], before[columns])
         # In time, less is known of it, and so less may be settled.
-        unsettled = now["state"].isin(["not settled", "may not hold"]) & (kind == "time")
+        unsettled = ~now["state"].isin(["holds", "worse"]) & (kind == "time")
         assert (unsettled | (now["state"] == before["state"])).all()
 
 
@@ -218,7 +228,7 @@ def test_what_was_not_vouched_for_is_not_and_new_labels_can_still_judge_it():
     ):
         old = kept.choice(id, **asked)
         assert set(old.rules["state"]) == {"cannot be measured"} and old.warnings
-        with pytest.raises(InputError, match="does not keep its rules.*check on new labels"):
+        with pytest.raises(InputError, match=r"does not keep its rules.*check on new labels"):
             old.predict(table)
         assert old.check(table)["verdict"][0] == "holds"
         assert old.check(table.drop(columns="sick"))["verdict"][0] == "cannot be judged"

@@ -74,13 +74,22 @@ test("a given best lasts as long as its model does, and the positive class for g
   assert.equal(store.view, "model=m4&positive=no");
 });
 
-test("a pin brings its whole view back", async () => {
+test("a kept decision brings its whole view back", async () => {
   const ask = async ({ view }) => ({ front: JSON.stringify(front({ view })) });
   const store = new Store(front(), { ask });
   for (const view of ["model=m1&weights=0.8,0.2&scalarizer=max&scale=raw", "model=m1&best=f1"]) {
     await store.server.open("m1", view);
     assert.equal(viewOf(store), view);
   }
+});
+
+test("no other model takes the place of a decision's that is gone", async () => {
+  const ask = async ({ view }) => ({ front: JSON.stringify(front({ view })) });
+  const store = new Store(front(), { ask });
+  const before = store.view;
+  await store.server.open("gone", "model=gone&scalarizer=max");
+  assert.equal(store.view, before);
+  assert.match(store.message.text, /no longer has model gone/);
 });
 
 test("a limit holds the model that meets it exactly, though its risk arrives rounded up", () => {
