@@ -145,7 +145,7 @@ def _fitting(parser: argparse.ArgumentParser) -> None:
     switch: dict[str, Any] = {"action": "store_const", "const": True}
 
     add = parser.add_argument_group("objectives").add_argument
-    add("--target", **COLUMNS, help="what to predict; repeat it for one objective per target")
+    add("--target", **COLUMNS, help="what to predict; enough by itself, or repeat it for several")
     add("--per", **COLUMNS, help="one objective per value; repeat it for the combinations")
     add("--per-class", **switch, help="one objective per class")
     add("--per-side", **switch, help="of a number: one objective for too high, and one for too low")

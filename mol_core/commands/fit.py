@@ -9,6 +9,7 @@ from mol_core.analysis.wording import how_measured, risk_texts
 from mol_core.commands.terminal import say
 from mol_core.deciding.spellings import parse_amounts
 from mol_core.errors import GRAVE, HEADINGS
+from mol_core.front.presets import subject
 from mol_core.problem.preparing.labels import chosen_losses
 from mol_core.problem.recipe import Recipe
 from mol_core.record.folder import check_destination, check_locks
@@ -34,11 +35,12 @@ def fit(arguments: Namespace) -> None:
         say(f"{HEADINGS[GRAVE]}: ", warning)
     say(study.verdict)
     say(chosen_losses(record.problem, recipe))
-    say(f"Risks of Balanced ({balanced.id}); measured is {how_measured(record)}:")
+    name, count = subject(len(study.names)), len(record.models.offered)
+    say(f"Risks of {name} ({balanced.id}); measured is {how_measured(record)}:")
     say(risk_texts(balanced).drop(columns="Risk").to_string(index=False))
     for warning in record.warnings[len(grave) :]:
         say(f"{HEADINGS[warning.severity]}: ", warning)
-    say(f"Saved {len(record.models.offered):,} models of the {study.model} class.")
+    say(f"Saved {count:,} model{'s' * (count > 1)} of the {study.model} class.")
     for name, choice in study.decisions.items():
         say(f"The decision {name!r} is still model {choice.id}; `update` makes it again.")
     say(f"Browse them: paretoscope serve {shlex.quote(arguments.out)}")

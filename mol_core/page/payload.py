@@ -218,7 +218,10 @@ class Payload:
         """What the page opens with. It asks for other measures and curves when they are wanted."""
         with self._lock:
             arrays = self.arrays(view)
-            return self._front(about, view, arrays, arrays.scorecard.measures, set())
+            measures = arrays.scorecard.measures
+            # One objective has no front to draw, and a table of its measures instead.
+            listed = {m.key for m in measures if len(self.record.names) == 1} - set(ASKED_FOR)
+            return self._front(about, view, arrays, measures, listed)
 
     def shared(self, about: About, view: View) -> Json:
         """For a file, which has no server to ask. It gets the listed keys and no others."""

@@ -34,6 +34,8 @@ MODEL_NAMES = {"linear": "linear", "polynomial": "polynomial", "smooth": "smooth
 def description(record: Record) -> str:
     """One line under the title of a study that has no description of its own."""
     targets = " and ".join(f"“{target}”" for target in record.problem.targets)
+    if len(record.names) == 1:
+        return f"One model that predicts {targets}. Add rules to see what it can be held to."
     return f"One model that predicts {targets} has to serve {len(record.names)} objectives."
 
 
@@ -58,10 +60,11 @@ def measurement(record: Record, dated: bool = True, measure: Measure | None = No
 def facts(evaluator: Evaluator) -> list[str]:
     """The small print."""
     record = evaluator.record
-    kind = f"{MODEL_NAMES.get(record.joint_class, '')} models".strip()
+    count = len(record.models.offered)
+    kind = f"{MODEL_NAMES.get(record.joint_class, '')} model{'s' * (count > 1)}".strip()
     source = f"{record.summary.pool_size:,} rows" if record.taught else "the labels"
     counts = (
-        f"{len(record.models.offered):,} {kind} learned from {source}, "
+        f"{count:,} {kind} learned from {source}, "
         f"and measured on {len(record.held_out.rows):,} labeled rows."
     )
     return [" ".join(verdict_of(evaluator)), f"{counts} {record.bound or NO_BOUND}"]

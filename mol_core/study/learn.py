@@ -26,7 +26,8 @@ def learn(
         A table of pandas, polars or Arrow; a table's path; or a recipe's (.toml), whose keys the
         keywords override. Rows with an empty target are unlabeled.
     target : str or list of str
-        The columns to predict. Each has objectives of its own.
+        The columns to predict. Each has objectives of its own. One alone is one objective; if it
+        is a number with no `loss` named, it gets its two sides.
     per : str or list of str, optional
         One objective per group, or per combination of several columns' groups.
     per_class, per_side : bool, default=False

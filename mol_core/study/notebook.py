@@ -9,6 +9,7 @@ from mol_core.analysis.shipping.findings import Shipped
 from mol_core.analysis.verdict import verdict_of
 from mol_core.deciding.assessment import Assessment
 from mol_core.errors import HEADINGS, Message
+from mol_core.front.presets import subject
 
 PAGE_HEIGHT = 900
 UNTRUSTED = (
@@ -35,9 +36,10 @@ class Page:
 
 def of_study(balanced: Assessment) -> str:
     record, said = balanced.record, balanced.for_sharing().disclosure.warning
-    title = f"Study of {len(record.models.offered):,} {record.joint_class} models"
+    count, name = len(record.models.offered), subject(len(record.names)).capitalize()
+    title = f"Study of {count:,} {record.joint_class} model{'s' * (count > 1)}"
     body = _text(verdict_of(balanced.evaluator), map(said, record.warnings))
-    return _card(title, body + _risks(balanced, "Balanced's risks"))
+    return _card(title, body + _risks(balanced, f"{name}'s risks"))
 
 
 def of_choice(chosen: Assessment) -> str:

@@ -70,7 +70,8 @@ class Study:
         self._earlier = keeping.Earlier(self._record.archive, trust=store.trust or bool(recipe))
 
     def __repr__(self) -> str:
-        return f"Study({len(self._record.models.offered)} models for {list(self.names)})"
+        count = len(self._record.models.offered)
+        return f"Study({count} model{'s' * (count > 1)} for {list(self.names)})"
 
     def _repr_html_(self) -> str:
         return notebook.of_study(self.pick()._chosen)

@@ -42,17 +42,20 @@ def model_card(chosen: Assessment) -> str:
 def _decision(chosen: Assessment) -> Iterator[str]:
     record, decision = chosen.record, chosen.decision
     asked = f"This model was picked from {len(record.models.offered):,} trade-offs "
+    if alone := len(record.names) == 1:
+        asked = "This is the model of a study with one objective"
     if decision.best:
+        asked += ", as picked " * alone
         basis = "as measured" if decision.confidence is None else "by estimate"
         asked += f"for the best {code(chosen.disclosure.quantity(decision.best))}, {basis}"
-    elif decision.weights:
+    elif decision.weights and not alone:
         given = scalarizer_of(record, decision)
         weights = zip(record.names, given.weights, strict=True)
         asked += f"by the {code(given.rule)} of the {code(given.scale)} risks, weighted "
         asked += ", ".join(
             f"{percent(weight)} on {code(name)}" for name, weight in weights if weight
         )
-    else:
+    elif not alone:
         presets = [name for name, model in record.presets.items() if model == chosen.id]
         by = "by a function of the risks" if callable(decision.scalarizer) else "by its id"
         asked += f"as the preset {' and '.join(presets)}" if presets else by

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from mol_core.front.presets import BALANCED, POOLED
+from mol_core.front.presets import BALANCED, POOLED, subject
 from mol_core.learning.features.design import row_slices
 from mol_core.measures.evaluator import Evaluator
 from mol_core.measures.measure_table import MeasureTable
@@ -45,6 +45,8 @@ class Comparison:
 def landmarks(record: Record) -> dict[str, str]:
     """Name to id of the models that every study has: the presets, then each objective's best."""
     presets, offered = record.presets, record.models.offered
+    if len(record.names) == 1:
+        return {subject(1).capitalize(): presets[BALANCED]}
     best = offered[record.models.estimated[offered].argmin(axis=0)]
     corners = {
         f"Best for {title_of(objective)}": record.models.ids[model]

@@ -92,12 +92,12 @@ class Scorecard:
         return found
 
     def scores(self, key: str, costs: Costs | None = None) -> list[Score]:
-        """Two or more axes that show the front in the measure `key`."""
+        """The axes that show the front in the measure `key`. Several objectives get two or more."""
         if key not in [measure.key for measure in self.measures]:
             raise InputError(f"This study has no measure {key!r}.")
         if key in (ERROR_RATE.key, COUNT.key):
             return [self._mistakes(score, key == COUNT.key) for score in self._axes(ERROR_RATE.key)]
-        if len(scores := self._axes(key, costs)) > 1:
+        if len(scores := self._axes(key, costs)) > 1 or len(self.record.names) == 1:
             return scores
         first, second = ("recall", "precision") if self.problem.classes else ("coverage", "excess")
         both = [*scores, *self._axes(second)] if key == first else [*self._axes(first), *scores]

@@ -39,13 +39,12 @@ def compare(page: Frame) -> None:
             literal.notice(f"This study has no model for {listed(unknown)}.", "warning")
         for at, name in enumerate(compared.earlier):
             earlier_card(page, compared.views[name], name, str(at))
-    if len(compared.models) < FEWEST_MODELS:
-        literal.notice("One model is best for every objective, so there is nothing to compare.")
-        return
     models_row(compared)
-    shown = {
-        label: tab for label, tab in TABS.items() if compared.comparison.classes or tab != mistakes
-    }
+    left_out = [] if compared.comparison.classes else [mistakes]
+    if len(compared.models) < FEWEST_MODELS:
+        literal.notice("There is only one model here, so it is shown by itself.")
+        left_out += [side_by_side, differences]
+    shown = {label: tab for label, tab in TABS.items() if tab not in left_out}
     tabs = st.tabs(list(shown), **controls.linked(compared, "tab", {tab: tab for tab in shown}))
     for tab, show in zip(tabs, shown.values(), strict=True):
         if tab.open:

@@ -23,8 +23,9 @@ CURVES = {
 
 
 def advice(page: Frame) -> None:
+    balanced = "Balanced " * (len(page.study.names) > 1)
     literal.caption(
-        "The Balanced model is learned again from parts of this study's own data. If halving "
+        f"The {balanced}model is learned again from parts of this study's own data. If halving "
         "something hurts, more of it should help."
     )
     job = advising.job_of(page.id)

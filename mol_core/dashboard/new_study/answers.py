@@ -23,7 +23,8 @@ from mol_core.problem.values import one_or_many
 Answers = dict[str, Any]
 
 GROUPS, CLASSES, BOTH, TARGETS, OWN = "groups", "classes", "both", "targets", "own"
-SIDES = "sides"
+SIDES, ALONE = "sides", "alone"
+UNGROUPED = (CLASSES, ALONE)
 TRADED = ("target", "per", "per_class", "per_side", "objectives")
 _SETTINGS = [key.name for key in fields(Recipe) if key.name not in (*TABLES, *TRADED)]
 
@@ -39,6 +40,8 @@ def answers_of(recipe: Recipe) -> Answers:
         kind = OWN
     elif len(recipe.target) > 1:
         kind = TARGETS
+    elif recipe.target_alone:
+        kind = ALONE
     elif recipe.per_side:
         kind = SIDES
     else:
@@ -67,7 +70,7 @@ def first_target(answers: Mapping[str, Any]) -> str | None:
 
 def shares_key(answers: Mapping[str, Any]) -> str:
     """True shares are of one target and its groups, and do not count once those are others."""
-    grouped = answers.get("shares_by_group") and answers.get("kind") != CLASSES
+    grouped = answers.get("shares_by_group") and answers.get("kind") not in UNGROUPED
     groups = (answers.get("kind") == OWN or answers.get("per")) if grouped else None
     return f"class_shares {[first_target(answers), groups or None]}"
 
@@ -113,8 +116,8 @@ def recipe_of(answers: Mapping[str, Any], tables: Mapping[str, Path]) -> Recipe:
 def _traded(answers: Mapping[str, Any]) -> Answers:
     kind, target, per = answers.get("kind", GROUPS), answers.get("target"), answers.get("per")
     if kind == OWN:
-        if len(answers.get("objectives", [])) < 2:
-            raise Unanswered("Add at least two objectives.")
+        if not answers.get("objectives"):
+            raise Unanswered("Add an objective.")
         return {"objectives": [_objective(entry) for entry in answers["objectives"]]}
     if kind == TARGETS:
         if len(answers.get("targets", [])) < 2:
@@ -123,8 +126,8 @@ def _traded(answers: Mapping[str, Any]) -> Answers:
         return {"target": answers["targets"], "per": per, **ticks}
     if target is None:
         raise Unanswered("Choose the column to predict.")
-    if kind == CLASSES:
-        return {"target": target, "per_class": True}
+    if kind in UNGROUPED:
+        return {"target": target, "per_class": kind == CLASSES}
     if kind == SIDES:
         return {"target": target, "per": per, "per_side": True}
     if not per:

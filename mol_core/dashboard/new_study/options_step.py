@@ -5,7 +5,7 @@ from itertools import islice, product
 import streamlit as st
 
 from mol_core.analysis.preview import Plan, Preview
-from mol_core.dashboard.new_study.answers import CLASSES, OWN, Answers, first_target, shares_key
+from mol_core.dashboard.new_study.answers import OWN, UNGROUPED, Answers, first_target, shares_key
 from mol_core.dashboard.new_study.form import Form
 from mol_core.dashboard.new_study.table_step import recipe_upload
 from mol_core.dashboard.new_study.trade_step import amounts, loss_field
@@ -100,7 +100,7 @@ def _groups(answers: Answers, preview: Preview) -> list[str]:
     if answers.get("kind") == OWN:
         entries = answers.get("objectives", [])
         return [entry["name"] for entry in entries if entry.get("name") and entry.get("rows")]
-    if answers.get("kind") == CLASSES or not answers.get("per"):
+    if answers.get("kind") in UNGROUPED or not answers.get("per"):
         return []
     groups = product(*map(preview.values, answers["per"]))
     return ["/".join(map(str, group)) for group in islice(groups, MAX_OBJECTIVES**2)]

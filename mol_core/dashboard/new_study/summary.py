@@ -71,8 +71,9 @@ def _outlook(form: Form) -> None:
 
 def _plan(plan: Plan) -> None:
     columns = "1 column" if len(plan.features) == 1 else f"{len(plan.features):,} columns"
+    serves = f" that serves {len(plan.objectives)} objectives" * (len(plan.objectives) > 1)
     literal.caption(
-        f"One model that serves {len(plan.objectives)} objectives, from {columns} of "
+        f"One model{serves}, from {columns} of "
         f"{plan.labeled:,} labeled and {plan.unlabeled:,} unlabeled rows."
     )
     counts = [(planned.labeled, planned.unlabeled) for planned in plan.objectives]

@@ -28,6 +28,10 @@ KINDS = {
         "Several targets",
         "One prediction has to match several columns, such as a safe speed and a fast one.",
     ),
+    answers.ALONE: (
+        "Just predict a column",
+        "One model, held to your rules. For many classes, such as a ticket's topic.",
+    ),
     answers.OWN: ("My own list", "For each objective, say which rows and which column count."),
 }
 LOSSES = {
@@ -75,7 +79,7 @@ def _shorthand(fields: Fields, preview: Preview, kind: str) -> None:
         fields.flag("per_side")
     else:
         left.one("target", columns, placeholder=COLUMN)
-    if kind != answers.CLASSES:
+    if kind not in answers.UNGROUPED:
         right.many(
             "per",
             preview.groupings(),

@@ -16,7 +16,14 @@ import { presets } from "./steering/presets.js";
 import { rulePanel } from "./steering/rules.js";
 import { weightOptions, weightSliders } from "./steering/weights.js";
 
+const steeringSection = (...parts) =>
+  el("section", { class: "ps-card ps-steer", "aria-label": "Steering" }, ...parts);
+
 function steeringCard(store) {
+  if (store.front.alone) {
+    const cutoff = store.front.calibrated > 0 && cutoffSlider(store);
+    return steeringSection(rulePanel(store), cutoff, lockList(store), presets(store));
+  }
   const ways = [
     store.front.levels && ["costs", "Costs", serviceLevel(store)],
     ["weights", "Weights", weightSliders(store)],
@@ -25,9 +32,7 @@ function steeringCard(store) {
   ].filter(Boolean);
   const tabs = segments("Steer by", ways, store.steering, (way) => store.steerBy(way));
   store.on("steering", () => tabs.press(store.steering));
-  return el(
-    "section",
-    { class: "ps-card ps-steer", "aria-label": "Steering" },
+  return steeringSection(
     rulePanel(store),
     tabs.node,
     tabs.panels,

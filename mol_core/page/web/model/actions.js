@@ -86,7 +86,8 @@ function knownAs(store) {
   const has = ({ model }) => model === store.id;
   const kept = store.decisions.filter(has);
   const shown = kept.find((own) => isShown(store, own));
-  return (shown ?? kept[0] ?? store.front.presets.find(has))?.name;
+  const preset = store.front.alone ? null : store.front.presets.find(has);
+  return (shown ?? kept[0] ?? preset)?.name;
 }
 
 function trouble(store) {
@@ -107,6 +108,7 @@ export function actions(store) {
     set(title, { "data-model": id });
     exact.disabled = store.steering === "cutoff";
   });
-  const buttons = store.server && [store.front.solvable && exact, keeping(store), downloads(store)];
+  const solvable = store.front.solvable && !store.front.alone;
+  const buttons = store.server && [solvable && exact, keeping(store), downloads(store)];
   return div("ps-actions", div("ps-identity", title, alias), buttons);
 }

@@ -4,14 +4,21 @@ import { div, el, field, fill, offer, segments, select, set } from "../dom.js";
 import { costFields } from "../steering/costs.js";
 import { axisFields, curveSlider, showPair, usualPairs } from "../steering/tradeoff.js";
 import { legend } from "./legend.js";
+import { measuresView } from "./measures.js";
 import { pairView } from "./pair.js";
 import { parallelView } from "./parallel.js";
 import { price } from "./price.js";
 import { triangleView } from "./triangle.js";
 
-const BUILDERS = { pair: pairView, triangle: triangleView, parallel: parallelView };
+const BUILDERS = {
+  pair: pairView,
+  triangle: triangleView,
+  parallel: parallelView,
+  measures: measuresView,
+};
 
 function offered(store) {
+  if (store.front.alone && !store.isPair) return [["measures", "Measures"]];
   const many = store.axes.length > 2;
   return [
     store.front.objectives.length === 3 && !store.isPair && ["triangle", "Triangle"],
@@ -30,8 +37,9 @@ function moneyFields(store) {
 
 /** One measure for every objective, or two measures against each other. */
 function measurePicker(store) {
-  const { vocabulary, sheets } = store.front;
-  const pairs = store.server ? usualPairs(vocabulary) : sheets.pair ? [["Two measures"]] : [];
+  const { vocabulary, sheets, fixed } = store.front;
+  const free = store.server && !fixed;
+  const pairs = free ? usualPairs(vocabulary) : sheets.pair ? [["Two measures"]] : [];
   const keys = pairs.map((_, i) => (i === pairs.length - 1 ? "pair" : `pair ${i}`));
   const options = () => [
     ...store.front.measures.map(({ key, label }) => [key, label]),
@@ -75,7 +83,7 @@ export function frontCard(store, root) {
 
   store.on("axes busy", () => {
     const ways = new Set(store.axes.map((axis) => (axis.higher ? "Higher" : "Lower")));
-    const roomy = offered(store).length < 3;
+    const roomy = offered(store).length < 3 && (store.isPair || !store.front.alone);
     const better = roomy && ways.size === 1 ? `${[...ways][0]} is better` : "";
     const busy = store.server?.busy;
     fill(set(direction, { "data-busy": busy }), busy ? "Working it out…" : better);

@@ -52,7 +52,7 @@ export function legend(store) {
   const node = div("ps-key-row", keys, display);
 
   function draw(view) {
-    node.hidden = view === "triangle";
+    node.hidden = ["triangle", "measures"].includes(view);
     const ruled = store.isPair && store.front.rules.length > 0;
     const entries = [
       store.estimated && keyed("estimated", "Estimated"),

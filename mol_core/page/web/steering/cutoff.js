@@ -2,6 +2,7 @@
 
 import { el, fill, hint, named } from "../dom.js";
 import { percent } from "../format.js";
+import { lowest } from "../state/picking.js";
 import { Slider } from "./slider.js";
 
 const HINT =
@@ -26,8 +27,11 @@ export function cutoffSlider(store) {
   });
   store.on("front", () => fill(heading, named({ ...told(store.front), color: colors.cutoff })));
   store.on("choice steering", () => {
-    if (store.steering !== "cutoff" || store.cutoff === null) return;
-    slider.show(turned(store.row - store.front.models), told(store.front, store.cutoff).share);
+    // With one objective it is always in view, also for the plain model and for a rule's cutoff.
+    if (store.steering !== "cutoff" && !store.front.alone) return;
+    const cutoff = store.cutoff ?? 0.5;
+    const nearest = lowest(cutoffRows.keys(), (at) => Math.abs(cutoffs[cutoffRows[at]] - cutoff));
+    slider.show(turned(nearest), told(store.front, cutoff).share);
   });
   return el("div", {}, hint(HINT), slider.node);
 }

@@ -58,7 +58,8 @@ export function presets(store) {
     unsaved.hidden = !store.decisions.some(({ inTab }) => inTab);
   });
   const chips = div("ps-chips", named[0], best);
-  const node = div("ps-presets", el("h3", {}, "Jump to"), chips, more, decisions);
+  const places = !store.front.alone && [el("h3", {}, "Jump to"), chips, more];
+  const node = div("ps-presets", places, decisions);
   store.on("choice decisions view", () => {
     for (const place of named) set(place, { "aria-pressed": String(place.value === store.id) });
     const shown = store.decisions.find((own) => isShown(store, own));

@@ -70,7 +70,7 @@ async function settle(store, changes) {
 /** A classifier's rule is shown against what it costs. */
 function axesFor(store, fields) {
   const { classes } = store.front.vocabulary;
-  if (classes.length === 0) return {};
+  if (classes.length === 0 || store.front.fixed) return {};
   const { key, between } = fields.about();
   const ofErrors = ["accuracy", "error_rate"].includes(key) && !between;
   const up = store.isPair ? store.front.axes[1].text : "accuracy";
