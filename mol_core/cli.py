@@ -226,6 +226,7 @@ def _choosing(parser: argparse.ArgumentParser) -> None:
     add("--confidence", metavar="P|none", help="that the rules hold on new rows; default 0.9")
     add("--positive", metavar="CLASS", help="the class that is sought; default: the study's")
     add("--costs", metavar="MISSED,ALARM", help="report money at these; or TOO_LOW,TOO_HIGH")
+    add("--review-label", metavar="TEXT", help="what marks a case for a person; default: review")
     add("--answer", metavar="ID", help="as a card writes it: these options picked this model")
     add("--lock", **REPEATED, help="as a card writes it: a lock of the Explore page")
     add("--exact", action="store_true", help="solve this choice, and add it to the study")

@@ -69,6 +69,9 @@ def _counts(chosen: Assessment, by: By | None) -> Iterator[Row]:
     sought, of_class = sought_class(chosen.record.problem, chosen.decision.positive), None
     if len(classes) == 2 and sought is not None:
         cells, of_class = list(TWO_CLASSES if sought else TWO_CLASSES[::-1]), classes[sought]
+    if chosen.alone.reviews:
+        for at, truth in enumerate(classes, 1):
+            cells.insert(at * (len(classes) + 1) - 1, f"{truth} reviewed")
     table = chosen.table(Quantity("accuracy").grouped(by))
     found = confusion(chosen.evaluator.held_out, table.groups, chosen.alone)
     for group, counts in zip(chosen.disclosure.names(table), found, strict=False):

@@ -1,6 +1,5 @@
 """A choice's predictions on a user's table."""
 
-import numpy as np
 import pandas as pd
 
 from mol_core.measures.policies import Candidate
@@ -16,7 +15,7 @@ def predictions(store: ModelStore, candidate: Candidate, frame: pd.DataFrame) ->
     if not classes:
         return pd.DataFrame({"prediction": actions})
     scores = pd.DataFrame(link.scores(raw)[..., 0], columns=classes).add_prefix("probability.")
-    return pd.DataFrame({"prediction": np.array(classes)[actions]}).join(scores)
+    return pd.DataFrame({"prediction": candidate.policy.outcomes(classes)[actions]}).join(scores)
 
 
 def appended(table: Table, added: pd.DataFrame) -> pd.DataFrame:

@@ -15,13 +15,20 @@ from mol_core.errors import InputError
 from mol_core.measures.policies import Cutoff
 from mol_core.record.ledger import DECISIONS, SHIPPED
 from mol_core.record.noting import add_to
-from mol_core.study.choice import Choice, assessment_of, require_rules
+from mol_core.study.choice import Choice, assessment_of, labeled, require_rules
 from mol_core.study.loop.keeping import model_of
 from mol_core.study.study import Study, evaluator_of, named, record_of
 from mol_core.tables.columns import ReadOptions
 
 STEERING = ("weights", "scalarizer", "scale", "limit", "best", "exact")
-ASKING = (*STEERING, *PLAIN_KEYS, "rule", "lock", "cutoff", "answer")
+ASKING = (
+    *STEERING,
+    *(key for key in PLAIN_KEYS if key != "review_label"),
+    "rule",
+    "lock",
+    "cutoff",
+    "answer",
+)
 CHECK = "check.check"
 ONE_WAY = "Choose one way: by --id, by --best, or by --weights and its options."
 
@@ -72,6 +79,7 @@ def choose(arguments: Namespace, study: Study | None = None, *, ships: bool = Fa
         choice = _earlier(arguments, study, id)
     else:
         choice = _picked(arguments, study)
+    choice = labeled(choice, arguments.review_label)
     chosen = assessment_of(choice)
     if kept and arguments.decision is None:
         say(f"Note: Model {choice.id} was shipped with rules, so those are checked too.")

@@ -17,12 +17,12 @@ from mol_core.deciding.learn_then_test import AS_MEASURED, CONFIDENT, LearnThenT
 from mol_core.deciding.picking import beyond_the_labels, scalarizer_of
 from mol_core.deciding.rules import OneSided
 from mol_core.errors import SEVERITIES, Message, caution
-from mol_core.measures.definitions import MEASURES, RISK, measures_for
+from mol_core.measures.definitions import MEASURES, REVIEW_RATE, RISK, UNDER_REVIEW, measures_for
 from mol_core.measures.evaluator import Evaluator
 from mol_core.measures.groups import ALL, needs_class
 from mol_core.measures.intervals import Interval
 from mol_core.measures.measure_table import MeasureTable
-from mol_core.measures.policies import Candidate, Candidates
+from mol_core.measures.policies import Candidate, Candidates, Review
 from mol_core.measures.quantity import QUARTERS, By, Quantity
 from mol_core.measures.reliability import MOST_CONFUSED
 from mol_core.problem.sought import classes_shown
@@ -73,7 +73,10 @@ class Assessment:
 
     @cached_property
     def candidate(self) -> Candidate:
-        return Candidate.named(self.record, self.id)
+        model, policy = Candidate.named(self.record, self.id)
+        if isinstance(policy, Review):
+            policy = replace(policy, label=self.decision.review_label)
+        return Candidate(model, policy)
 
     @cached_property
     def alone(self) -> Candidates:
@@ -140,7 +143,7 @@ class Assessment:
             sought = list(map(str, problem.classes))
         found = [
             Quantity(measure.key, of_class=of_class)
-            for measure in measures_for(problem, brief=brief)
+            for measure in measures_for(problem, brief=brief, reviews=self.decision.reviews)
             for of_class in (sought if needs_class(problem, measure) else [None])
             # Money needs costs, and a side's risk is its excess or its shortfall.
             if measure.prices is None and not (measure.key == RISK.key and problem.sided.all())
@@ -160,7 +163,7 @@ class Assessment:
     @cached_property
     def rules(self) -> list[RuleState]:
         rules, found = self.decision.rules, []
-        test = LearnThenTest(self.evaluator, rules, self.decision.confidence)
+        test = LearnThenTest.of(self.evaluator, self.decision, self.watched)
         for rule, state in zip(rules, test.states(self.alone)[:, 0].tolist(), strict=True):
             group, ends, cases = self.summary(rule.quantity, rule.side)
             shown, left_out = self.disclosure.rule(rule), self.table(rule.quantity).left_out
@@ -168,7 +171,7 @@ class Assessment:
         return found
 
     def standing(self) -> Iterator[str]:
-        """A line per rule."""
+        """A line per rule, and then one on any review."""
         for asked, found in zip(self.decision.rules, self.rules, strict=True):
             quantity, state = asked.quantity, found.state
             if state == CONFIDENT and self.decision.confidence:
@@ -179,6 +182,9 @@ class Assessment:
                 f"{quantity.span(found.low, found.high, self.record.time)}; {found.cases:,} "
                 f"cases). {groups_note(self.table(quantity))}"
             ).strip()
+        if self.alone.reviews:
+            share = (rate := Quantity(REVIEW_RATE.key)).shown(self.table(rate).values()[0])
+            yield f"A person takes {share} of the cases. {UNDER_REVIEW}"
 
     @property
     def note(self) -> str | None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from mol_core.deciding.rules import OneSided
 from mol_core.deciding.slack import room_of
-from mol_core.measures.definitions import RISK
+from mol_core.measures.definitions import REVIEW_RATE, RISK
 from mol_core.measures.evaluator import Evaluator
 from mol_core.measures.groups import objective_column
 from mol_core.measures.measure_table import MeasureTable
@@ -30,6 +30,8 @@ def beats_constants(
     Without `best`, it is enough to be better in one respect.
     """
     problem, keeps = evaluator.problem, np.array(True)
+    # No constant reviews a case, so none could be beaten at that.
+    best = None if best and best.key == REVIEW_RATE.key else best
     for table, rule, level in tests:
         # What one class for all does to a rule is known without labels.
         level = None if problem.classes else level

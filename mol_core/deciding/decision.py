@@ -12,9 +12,9 @@ import pandas as pd
 from mol_core.deciding.rules import OneSided, one_sided
 from mol_core.errors import InputError, Option, listed
 from mol_core.front.scalarizers import RULES, SCALES, Scale
-from mol_core.measures.definitions import MEASURES, RISK
+from mol_core.measures.definitions import MEASURES, RISK, measure_of
 from mol_core.measures.groups import spelled_out
-from mol_core.measures.policies import PLAIN, Candidate, Policy
+from mol_core.measures.policies import PLAIN, REVIEW_LABEL, Candidate, Policy, Review
 from mol_core.measures.quantity import Quantity, exactly
 from mol_core.problem.sought import sought_class, which_class
 from mol_core.problem.values import one_or_many
@@ -66,12 +66,13 @@ class Decision:
     scalarizer: Any = "sum"
     scale: Scale | None = None
     locks: frozenset[Lock] = frozenset()
-    costs: tuple[float, float] | None = None
+    costs: tuple[float, ...] | None = None
     rules: tuple[OneSided, ...] = ()
     confidence: float | None = CONFIDENCE
     positive: str | None = None
     model: str | None = None
     policy: Policy = PLAIN
+    review_label: str = REVIEW_LABEL
 
     @classmethod
     def of(
@@ -89,6 +90,7 @@ class Decision:
         rules: Any = (),
         confidence: Any = CONFIDENCE,
         positive: Any = None,
+        review_label: Any = REVIEW_LABEL,
     ) -> "Decision":
         """From the keywords of `Study.pick` and `Study.choice`. Text may stand for numbers."""
         if not callable(scalarizer) and scalarizer not in RULES:
@@ -114,6 +116,7 @@ class Decision:
             None if costs is None else _costs(costs),
             tuple(dict.fromkeys(tested)),
             _confidence(confidence),
+            review_label=_word(review_label),
         )
         decision = decision._spelled_out(record, positive)
         return decision if id is None else decision.answered(record, Candidate.named(record, id))
@@ -126,6 +129,8 @@ class Decision:
             return self
         problem = record.problem
         sought = sought_class(problem, positive)
+        if self.costs:
+            measure_of(problem, "money", self.costs)
         if self.costs and problem.classes and sought is None:
             raise which_class(problem, None)
         named = positive is not None or self.costs or locked
@@ -139,6 +144,16 @@ class Decision:
 
     def answered(self, record: Record, answer: Candidate) -> "Decision":
         return replace(self, model=record.models.ids[answer.model], policy=answer.policy)
+
+    @property
+    def asks_for_review(self) -> bool:
+        named = (*(rule.quantity for rule in self.rules), *filter(None, [self.best]))
+        return any(quantity.reviews for quantity in named) or len(self.costs or ()) > 2
+
+    @property
+    def reviews(self) -> bool:
+        """Whether its policy may hand cases over."""
+        return self.asks_for_review or isinstance(self.policy, Review)
 
     @property
     def id(self) -> str | None:
@@ -183,12 +198,21 @@ def _best(given: Any, rules: list[OneSided]) -> Quantity:
     return best.grouped(columns.pop())
 
 
-def _costs(given: Any) -> tuple[float, float]:
+def _costs(given: Any) -> tuple[float, ...]:
     with suppress(TypeError, ValueError):
-        first, second = map(float, given.split(",") if isinstance(given, str) else given)
-        if 0 <= first < np.inf and 0 <= second < np.inf:
-            return first, second
-    raise InputError(f"The costs are {given!r}; give two numbers of 0 or more, such as 5,1.")
+        costs = tuple(map(float, given.split(",") if isinstance(given, str) else given))
+        if len(costs) in (2, 3) and all(0 <= cost < np.inf for cost in costs):
+            return costs
+    raise InputError(
+        f"The costs are {given!r}; give two numbers of 0 or more, such as 5,1, and perhaps a third "
+        "for a review."
+    )
+
+
+def _word(given: Any) -> str:
+    if not (word := str(given).strip()) or not word.isprintable():
+        raise InputError(f"{Option('review_label')} cannot be {given!r}; give a word or a few.")
+    return word
 
 
 def _confidence(given: Any) -> float | None:

@@ -25,10 +25,12 @@ from functools import cached_property, lru_cache, partial
 import numpy as np
 
 from mol_core.deciding.constants import beats_constants
+from mol_core.deciding.decision import Decision
 from mol_core.deciding.powered import powered
 from mol_core.deciding.rules import OneSided
 from mol_core.deciding.slack import ROUNDING, Ends, ends_of, slack
 from mol_core.errors import InputError
+from mol_core.measures.definitions import REVIEW_RATE
 from mol_core.measures.evaluator import KEPT_TABLES, Evaluator
 from mol_core.measures.groups import MOST_GROUPS
 from mol_core.measures.measure_table import MeasureTable
@@ -73,6 +75,15 @@ class LearnThenTest:
         self.everything = everything or evaluator.everything()
         self._powered = lru_cache(KEPT_TABLES)(partial(powered, evaluator))
         self.best, self._ends = best, dict[tuple[Quantity, float | None, bool], Ends]()
+
+    @classmethod
+    def of(
+        cls, evaluator: Evaluator, decision: Decision, watched: Sequence[Quantity] = ()
+    ) -> "LearnThenTest":
+        """Of its rules. Quantities that are only `watched` can allow review too."""
+        reviews = decision.reviews or any(quantity.reviews for quantity in watched)
+        everything = evaluator.everything(reviews)
+        return cls(evaluator, decision.rules, decision.confidence, everything, decision.best)
 
     def but(self, rules: Sequence[OneSided]) -> "LearnThenTest":
         other = LearnThenTest(self.evaluator, rules, self.confidence, self.everything, self.best)
@@ -194,20 +205,25 @@ class LearnThenTest:
         margin, passed = margins[:, among].min(axis=0), passes[:, among].all(axis=0)
         # The safest candidates are a step of their own.
         step = np.ceil(margin.max() - margin)
-        order, last = np.lexsort((self._merit()[among], step)), np.inf
+        order, last = np.lexsort((self.merit[among], step)), np.inf
         for members in np.split(order, np.flatnonzero(np.diff(step[order])) + 1):
             if np.take(passed, members[:LEADERS]).mean() < 0.5:
                 break
             last = margin.max() - step[members[0]]
         return float(last)
 
-    def _merit(self) -> np.ndarray:
+    @cached_property
+    def merit(self) -> np.ndarray:
         """(N,) lower for the candidates that are likelier to be picked."""
         record = self.evaluator.record
         if record.summary.classes:
-            return self.evaluator.table(Quantity("accuracy"), self.everything).badness(
-                estimated=True
-            )
+            table = partial(self.evaluator.table, candidates=self.everything)
+            badness = table(Quantity("accuracy")).badness(estimated=True)
+            if not self.everything.reviews:
+                return badness
+            # The share of all cases that it decides rightly.
+            decided = 1 - table(Quantity(REVIEW_RATE.key)).values()
+            return np.where(np.isfinite(badness), badness, 0) * decided
         risks = record.scales.apply(record.models.estimated, "range")
         return np.asarray(risks.sum(axis=1)[self.everything.models])
 

@@ -125,7 +125,7 @@ def allotted(
 def _refused(evaluator: Evaluator, decision: Decision) -> list[Need]:
     if not (decision.rules and decision.confidence) or evaluator.record.time:
         return []
-    test = LearnThenTest(evaluator, decision.rules, decision.confidence, best=decision.best)
+    test = LearnThenTest.of(evaluator, decision)
     if test.kept.any() or not (measured := test.as_measured().kept).any():
         return []
     return needs_of(test, measured)

@@ -20,10 +20,10 @@ class Rule:
     ----------
     measure : str
         Of classes: accuracy, balanced_accuracy, error_rate, recall, precision, f1,
-        false_alarm_rate, selection_rate, auc or money(MISSED,ALARM). Of a number: rmse, mae, bias,
-        coverage, excess, shortfall or money(TOO_LOW,TOO_HIGH). Of either: risk. With `by`,
-        MEASURE_gap is the highest group minus the lowest, and MEASURE_ratio the lowest over the
-        highest.
+        false_alarm_rate, selection_rate, auc, review_rate, or money(MISSED,ALARM) with perhaps a
+        third cost for a review. Of a number: rmse, mae, bias, coverage, excess, shortfall or
+        money(TOO_LOW,TOO_HIGH). Of either: risk. With `by`, MEASURE_gap is the highest group minus
+        the lowest, and MEASURE_ratio the lowest over the highest.
     at_least, at_most : float
         The bounds; give one or both. A share is from 0 to 1.
     by : str, optional

@@ -39,7 +39,7 @@ def decide(evaluator: Evaluator, decision: Decision, *, exact: bool = False) -> 
     if exact:
         with evaluator.solver.lock:
             _solve(evaluator, decision, scalarizer)
-    test = LearnThenTest(evaluator, decision.rules, decision.confidence, best=decision.best)
+    test = LearnThenTest.of(evaluator, decision)
     return decision.answered(evaluator.record, _best(test, decision.best, scalarizer))
 
 
@@ -60,12 +60,17 @@ def _best(test: LearnThenTest, best: Quantity | None, scalarizer: Scalarizer) ->
 
 
 def best_in(test: LearnThenTest, quantity: Quantity, allowed: np.ndarray) -> Candidate:
-    """Of equally good candidates, the one that is cut nearest to 1/2."""
+    """Of equally good candidates, the one that is cut nearest to 1/2.
+
+    Many review no case or the same share, so there it is the one that gets the most right.
+    """
     badness = _badness(test, quantity)
     if not np.isfinite(badness[allowed]).any():
         raise InputError(f"{quantity} cannot be measured in every group; select rows with 'where'.")
-    ties = test.everything.take(allowed & (badness <= badness[allowed].min() + 1e-12))
-    return ties[int(np.abs(ties.shifts).argmin())]
+    ties = allowed & (badness <= badness[allowed].min() + 1e-12)
+    if test.everything.reviews:
+        ties &= test.merit == test.merit[ties].min()
+    return test.everything.take(ties)[int(test.everything.departures[ties].argmin())]
 
 
 def _badness(test: LearnThenTest, quantity: Quantity) -> np.ndarray:
@@ -80,7 +85,7 @@ def least_cut(evaluator: Evaluator, allowed: Candidates) -> tuple[Candidates, np
     A risk does not see a cutoff, so a model that keeps a rule only by flagging every row would
     look as good as ever. Its risks here are those of its scores shifted until the cutoff is 1/2.
     """
-    order = np.lexsort((np.abs(allowed.shifts), allowed.models))
+    order = np.lexsort((allowed.departures, allowed.models))
     choices = allowed.take(order[np.unique(allowed.models[order], return_index=True)[1]])
     risks, shifts = evaluator.record.models.estimated[choices.models], choices.shifts
     if len(cut := np.flatnonzero(shifts)):
@@ -93,7 +98,7 @@ def least_cut(evaluator: Evaluator, allowed: Candidates) -> tuple[Candidates, np
 
 def _solve(evaluator: Evaluator, decision: Decision, scalarizer: Scalarizer) -> None:
     optimum = None if decision.best else picking.pick(evaluator.solver, scalarizer, exact=True)
-    test = LearnThenTest(evaluator, decision.rules, decision.confidence, best=decision.best)
+    test = LearnThenTest.of(evaluator, decision)
     found, models = _best(test, decision.best, scalarizer), test.everything.models
     if optimum is not None and found == Candidate(optimum):
         return

@@ -9,13 +9,14 @@ from typing import Any
 
 from mol_core.deciding.decision import CONFIDENCE, Decision
 from mol_core.errors import InputError
+from mol_core.measures.policies import REVIEW_LABEL
 from mol_core.measures.quantity import exactly
 from mol_core.record.record import Record
 
 Query = dict[str, list[str]]
 
 # The flags and the keys of a query that are a keyword's very name, and hold its text.
-PLAIN_KEYS = ("best", "scalarizer", "scale", "costs", "confidence", "positive")
+PLAIN_KEYS = ("best", "scalarizer", "scale", "costs", "confidence", "positive", "review_label")
 QUERY_KEYS = ("model", "weights", "rule", "lock", *PLAIN_KEYS)
 
 
@@ -34,6 +35,7 @@ def as_keywords(record: Record, decision: Decision) -> dict[str, Any]:
         "rules": list(map(str, decision.rules)),
         "confidence": decision.confidence != CONFIDENCE and (decision.confidence or "none"),
         "positive": decision.positive,
+        "review_label": decision.review_label != REVIEW_LABEL and decision.review_label,
     }
     return {key: value for key, value in keywords.items() if value}
 
@@ -74,7 +76,9 @@ def as_flags(record: Record, decision: Decision) -> list[str]:
         flags[flag] = [",".join(amounts)] if amounts else []
     flags |= {key: query.get(key, []) for key in ("rule", *PLAIN_KEYS)}
     flags["lock"] = keywords.get("locks", [])
-    return [f"--{flag}={value}" for flag, values in flags.items() for value in values]
+    return [
+        f"--{flag.replace('_', '-')}={value}" for flag, values in flags.items() for value in values
+    ]
 
 
 def from_flags(record: Record, flags: Mapping[str, Any]) -> Decision:

@@ -16,7 +16,7 @@ from mol_core.learning.features.encoding import OneHot, Scaled
 from mol_core.learning.features.feature_map import FeatureMap, Kernel, Polynomial, Splines
 from mol_core.learning.features.history import History
 from mol_core.learning.features.trees import Trees
-from mol_core.measures.policies import Cutoff, Policy
+from mol_core.measures.policies import Cutoff, Policy, Review
 from mol_core.problem.links import LARGEST_EXPONENT, Link
 from mol_core.problem.support import UNBOUNDED, Support
 from mol_core.record.record import Record
@@ -262,7 +262,23 @@ def _classes(
         index = graph("Cast", reached, to=TensorProto.INT64)
     else:
         index = graph("ArgMax", raw, axis=1, keepdims=0)
-    labels = np.array(classes, dtype=object if isinstance(classes[0], str) else None)
+    labels = policy.outcomes(classes)
+    if isinstance(policy, Review):
+        score = (
+            _largest(graph, chances) if len(classes) > 2 else graph.columns(chances, np.array(1))
+        )
+        sure, doubted = (graph("GreaterOrEqual", score, end) for end in (policy.high, policy.low))
+        decided = index if len(classes) > 2 else graph("Cast", sure, to=TensorProto.INT64)
+        index = graph("Where", graph("Xor", sure, doubted), len(classes), decided)
+        # One output has one type.
+        labels = labels.astype(str).astype(object)
     name = graph("Gather", labels, index, name="prediction")
     kind, info = helper.np_dtype_to_tensor_dtype(labels.dtype), helper.make_tensor_value_info
     return [info(name, kind, ["rows"]), info(chances, TensorProto.DOUBLE, ["rows", len(classes)])]
+
+
+def _largest(graph: _Graph, matrix: str) -> str:
+    """Of each row. `ReduceMax` takes its axes in another way from opset 18 on."""
+    return graph(
+        "Squeeze", graph("GatherElements", matrix, graph("ArgMax", matrix, axis=1), axis=1), [1]
+    )

@@ -1,4 +1,4 @@
-"""The sums of a two-class model's events at every cutoff of a grid, in one pass over the rows.
+"""The sums of a classifier's events under every policy of a grid, in one pass over the rows.
 
 A row is flagged at all cutoffs up to its score. So its part in any sum goes into one bin, and
 the bins are summed from the top. Within a resampling unit of several rows, a product of two
@@ -6,14 +6,16 @@ sums grows by a cross term whenever one more of its rows is flagged.
 """
 
 from dataclasses import replace
+from functools import cache
+from itertools import combinations
 
 import numpy as np
-from scipy import special
+from scipy import sparse, special
 
 from mol_core.measures import definitions
 from mol_core.measures.definitions import ALARM, CASE, MISSED, NEGATIVE, POSITIVE, Measure
 from mol_core.measures.intervals import EventSums, Moments
-from mol_core.measures.policies import PLAIN, Candidates, Cutoff
+from mol_core.measures.policies import PLAIN, REVIEW, Candidates, Cutoff, Policy, Review
 from mol_core.measures.subjects import Subject
 
 # Cutoffs are whole multiples of one part in this many, finer toward both ends.
@@ -26,8 +28,12 @@ CUTOFFS = tuple(Cutoff(step / PARTS) for step in _STEPS.tolist())
 GRID = tuple(PLAIN if cutoff.threshold == 0.5 else cutoff for cutoff in CUTOFFS)
 PLACES = {policy: at for at, policy in enumerate(GRID)}
 # The events of `mistakes`, and of `detections` of the first class, from those of the second.
-AS_MISTAKES = np.array([MISSED + ALARM, CASE])
-AS_FIRST_CLASS = np.array([NEGATIVE - ALARM, MISSED, NEGATIVE, POSITIVE])
+AS_MISTAKES = np.array([MISSED + ALARM, CASE, CASE])
+AS_FIRST_CLASS = np.array([NEGATIVE - ALARM, MISSED, NEGATIVE, POSITIVE, 0 * CASE, 0 * CASE])
+# A cutoff reviews nothing, so only so many events of `detections` happen.
+EVENTS = 4
+# The first bin of the scores from each threshold on.
+FIRST_BIN = {0.0: 0} | {cutoff.threshold: at for at, cutoff in enumerate(CUTOFFS, 1)}
 
 
 def places_of(candidates: Candidates) -> np.ndarray:
@@ -41,6 +47,7 @@ def on_the_grid(measure: Measure, subject: Subject, bins: np.ndarray) -> Moments
     if measure.events is definitions.mistakes or subject.positive_class == 0:
         basis = AS_MISTAKES if measure.events is definitions.mistakes else AS_FIRST_CLASS
         measure = replace(measure, above=measure.above @ basis, below=measure.below @ basis)
+    measure = replace(measure, above=measure.above[:EVENTS], below=measure.below[:EVENTS])
     return measure.moments(detection_sums(subject, bins))
 
 
@@ -112,3 +119,63 @@ def _within_units(
         growth = np.concatenate([flagged, added[:, None] * whole[:, units]], axis=1)
         products.append(from_the_top(of_model[None, order], growth.reshape(8, -1)))
     return np.concatenate(products, axis=1).reshape(2, 4, len(bins), -1)
+
+
+@cache
+def with_review(two_classes: bool) -> tuple[Policy, ...]:
+    """What is searched if cases may be handed over. Pairs take every other cutoff."""
+    thresholds = [cutoff.threshold for cutoff in CUTOFFS]
+    if two_classes:
+        return (*GRID, *(Review(*pair) for pair in combinations(thresholds[1::2], 2)))
+    return (PLAIN, *(Review(0.0, high) for high in thresholds))
+
+
+def bands_of(candidates: Candidates) -> np.ndarray:
+    """(N, 2) the first bin that each reviews and the first above that; -1 if they are no bins."""
+    ends = [
+        (own.low, own.high) if isinstance(own, Review) else (-1, -1) for own in candidates.policies
+    ]
+    return np.array([[FIRST_BIN.get(end, -1) for end in own] for own in ends])[candidates.policy_of]
+
+
+def in_bands(
+    measure: Measure, subject: Subject, bins: np.ndarray, above: np.ndarray, bands: np.ndarray
+) -> Moments:
+    """Of one model under (N, 2) `bands_of`, from its (n,) bins and its actions `above` a band.
+
+    A row's events change twice: from the band's low end on, and from its high end on. So a unit's
+    sums are two entries of sums from the top, and the products of all units' are four.
+    """
+    ends, place = np.unique(bands, return_inverse=True)
+    size, cases, rows = len(ends) + 1, subject.cases, len(subject.rows)
+    actions = np.column_stack(np.broadcast_arrays(0, REVIEW, above[subject.rows]))
+    events = np.array(np.broadcast_arrays(*measure.events(subject, actions)), dtype=float)
+    changes = np.diff(np.tensordot([measure.above, measure.below], events, 1), prepend=0)
+    reached = np.searchsorted(ends, bins[subject.rows], side="right")
+    # What holds below the band stands at the top of the first change, which every sum has.
+    cells = np.column_stack([np.full(rows, size - 1), reached, size + reached])
+    cells, owners = (
+        np.stack([cells, cells + 2 * size]),
+        np.broadcast_to(np.c_[:rows], changes.shape),
+    )
+    by_row = sparse.csr_array((changes.ravel(), (owners.ravel(), cells.ravel())), (rows, 4 * size))
+    by_unit, shape = cases.by_unit @ by_row, (2, 2, size)
+    picked = (np.arange(2)[:, None], place.reshape(bands.shape).T + 1)
+
+    def summed(amounts: np.ndarray) -> np.ndarray:
+        """(..., 4 size) to (..., 2, N)."""
+        return np.asarray(
+            _downward(amounts.reshape(*amounts.shape[:-1], *shape))[..., *picked].sum(-2)
+        )
+
+    totals, gram = summed(by_unit.sum(axis=0)), (by_unit.T @ by_unit).toarray()
+    gram = _downward(_downward(gram.reshape(*shape, *shape)), 2).transpose(0, 3, 1, 2, 4, 5)
+    products = gram[..., picked[0][:, None], picked[1][:, None], *picked].sum(axis=(2, 3))
+    # Sums that cancel leave a trace.
+    totals[np.abs(totals) < 1e-9 * cases.weight.sum()] = 0
+    sums = EventSums(totals, products, summed(cases.by_shift @ by_row), cases.rows_per_unit)
+    return replace(measure, above=np.eye(2)[0], below=np.eye(2)[1]).moments(sums)
+
+
+def _downward(amounts: np.ndarray, axis: int = -1) -> np.ndarray:
+    return np.flip(np.cumsum(np.flip(amounts, axis), axis), axis)

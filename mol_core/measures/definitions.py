@@ -12,6 +12,7 @@ import numpy as np
 from mol_core.errors import InputError
 from mol_core.measures.auc import Area
 from mol_core.measures.intervals import END_OF_95, Cases, EventSums, Interval, Moments
+from mol_core.measures.policies import REVIEW
 from mol_core.measures.subjects import Subject
 from mol_core.problem.divergences import Divergence
 from mol_core.problem.links import per_output
@@ -22,6 +23,11 @@ from mol_core.problem.problem import Problem
 Events = Callable[[Subject, np.ndarray], list[np.ndarray]]
 #: People are shown the money for this many cases.
 MONEY_PER = 1000
+#: To stand beside the numbers of a policy that hands cases over.
+UNDER_REVIEW = (
+    "Accuracy, error, precision and F1 are of the cases that the model decides. For recall and "
+    "false alarms, a reviewed case counts as rightly handled."
+)
 
 
 def residuals(subject: Subject, predicted: np.ndarray) -> list[np.ndarray]:
@@ -37,12 +43,16 @@ def misses(subject: Subject, predicted: np.ndarray) -> list[np.ndarray]:
 
 
 def mistakes(subject: Subject, predicted: np.ndarray) -> list[np.ndarray]:
-    return [_not(subject.is_class(predicted)), subject.ones]
+    wrong, decided = _not(subject.is_class(predicted)), predicted != REVIEW
+    if decided.all():
+        return [wrong, subject.ones, subject.ones]
+    return [wrong * decided, decided, subject.ones]
 
 
 def detections(subject: Subject, predicted: np.ndarray) -> list[np.ndarray]:
     flagged, truth = predicted == subject.positive_class, subject.is_positive[:, None]
-    return [flagged * truth, flagged * _not(truth), truth, _not(truth)]
+    reviewed = reviewed if (reviewed := predicted == REVIEW).any() else reviewed[:, :1]
+    return [each * own for each in (flagged, True, reviewed) for own in (truth, _not(truth))]
 
 
 def losses(subject: Subject, raw: np.ndarray) -> list[np.ndarray]:
@@ -62,9 +72,10 @@ def _not(chance: np.ndarray) -> np.ndarray:
 # The events of those functions, as vectors that combine by + and -.
 SQUARED, ABSOLUTE, SIGNED, EACH = np.eye(4)
 OVER, UNDER, COVERED, _ = np.eye(4)
-HIT, ALARM, POSITIVE, NEGATIVE = np.eye(4)
-WRONG, ROW = LOSS, _ = np.eye(2)
-FLAGGED, MISSED, CASE = HIT + ALARM, POSITIVE - HIT, POSITIVE + NEGATIVE
+HIT, ALARM, POSITIVE, NEGATIVE, REVIEWED_POSITIVE, REVIEWED_NEGATIVE = np.eye(6)
+WRONG, DECIDED, ANY = np.eye(3)
+LOSS, ROW = np.eye(2)
+FLAGGED, MISSED, CASE = HIT + ALARM, POSITIVE - HIT - REVIEWED_POSITIVE, POSITIVE + NEGATIVE
 
 
 @dataclass(frozen=True)
@@ -98,7 +109,7 @@ class Measure:
     noise: np.ufunc | None = None
     #: A share varies at least this many times as much as the binomial one of the same rows.
     binomial: float = 1.0
-    #: The events that two costs are paid for.
+    #: The events that costs are paid for.
     prices: np.ndarray | None = field(default=None, compare=False)
 
     @property
@@ -223,17 +234,17 @@ RISK = Measure("risk", "Risk", "The mean loss",
     losses, LOSS, ROW, most=np.inf, scored=True, noise=np.add)
 OF_CLASSES = (
     Measure("accuracy", "Accuracy", "The share of rows that are predicted rightly",
-        mistakes, ROW - WRONG, ROW, higher=True, brief=False),
+        mistakes, DECIDED - WRONG, DECIDED, higher=True, brief=False),
     Measure("balanced_accuracy", "Balanced accuracy", "The mean of the classes' recalls",
-        mistakes, ROW - WRONG, ROW, higher=True, balanced=True, brief=False),
+        mistakes, DECIDED - WRONG, DECIDED, higher=True, balanced=True, brief=False),
     Measure("error_rate", "Error rate", "The share of rows that are predicted wrongly",
-        mistakes, WRONG, ROW),
+        mistakes, WRONG, DECIDED),
     Measure("recall", "Recall", "Of the rows that truly are {}, the share that is found",
-        detections, HIT, POSITIVE, higher=True),
+        detections, POSITIVE - MISSED, POSITIVE, higher=True),
     Measure("precision", "Precision", "Of the rows predicted as {}, the share that truly is",
         detections, HIT, FLAGGED, higher=True),
     Measure("f1", "F1", "The harmonic mean of recall and precision of {}",
-        detections, 2 * HIT, FLAGGED + POSITIVE, higher=True, brief=False, binomial=0.5),
+        detections, 2 * HIT, FLAGGED + HIT + MISSED, higher=True, brief=False, binomial=0.5),
     Measure("false_alarm_rate", "False-alarm rate", "Of the rows not {}, the share predicted so",
         detections, ALARM, NEGATIVE),
     Measure("selection_rate", "Selection rate", "The share of all rows that are predicted as {}",
@@ -242,7 +253,9 @@ OF_CLASSES = (
         detections, HIT, CASE, higher=True, scored=True),
     Measure("money", "Money", "What missed cases of {} and false alarms cost",
         detections, MISSED + ALARM, CASE, brief=False, binomial=0,
-        prices=np.array([MISSED, ALARM])),
+        prices=np.array([MISSED, ALARM, REVIEWED_POSITIVE + REVIEWED_NEGATIVE])),
+    REVIEW_RATE := Measure("review_rate", "Review rate", "The share of rows that a person takes",
+        mistakes, ANY - DECIDED, ANY, label_free=True),
 )
 OF_NUMBERS = (
     Measure("coverage", "Coverage", "The share of rows whose prediction is at least the truth",
@@ -265,9 +278,13 @@ OF_NUMBERS = (
 MEASURES = {measure.key: measure for measure in (*OF_CLASSES, *OF_NUMBERS, *OF_CLASSES, RISK)}
 
 
-def measures_for(problem: Problem, *, brief: bool = False) -> list[Measure]:
-    """Those that suit a study. Of the `brief` ones, the most telling is first."""
-    own = OF_CLASSES if problem.classes else OF_NUMBERS
+def measures_for(problem: Problem, *, brief: bool = False, reviews: bool = False) -> list[Measure]:
+    """Those that suit a study and a policy. Of the `brief` ones, the most telling is first."""
+    own = [
+        m
+        for m in (OF_CLASSES if problem.classes else OF_NUMBERS)
+        if reviews or m is not REVIEW_RATE
+    ]
     found = [measure for measure in own if measure.events is not misses or problem.sided.any()]
     # A loaded study does not hold the code of a user's own loss.
     if not any(isinstance(loss, Undefined) for loss in problem.loss_of):
@@ -276,7 +293,7 @@ def measures_for(problem: Problem, *, brief: bool = False) -> list[Measure]:
     return [measure for measure in found if measure.brief or not brief]
 
 
-def measure_of(problem: Problem, key: str, costs: tuple[float, float] | None = None) -> Measure:
+def measure_of(problem: Problem, key: str, costs: tuple[float, ...] | None = None) -> Measure:
     """With the study's name for its risk, and with money at these costs."""
     if key == RISK.key:
         title = problem.losses[0].title
@@ -294,6 +311,10 @@ def measure_of(problem: Problem, key: str, costs: tuple[float, float] | None = N
     if (measure := own[key]).prices is None:
         return measure
     amounts = MONEY_PER * np.array(costs or (1, 1))
+    if len(amounts) > len(measure.prices):
+        raise InputError("Only cases of classes can be reviewed; give money two costs.")
     return replace(
-        measure, above=amounts @ measure.prices, most=measure.most * (amounts.max() or 1)
+        measure,
+        above=amounts @ measure.prices[: len(amounts)],
+        most=measure.most * (amounts.max() or 1),
     )

@@ -18,6 +18,8 @@ from mol_core.record.solving import ExactSolver
 KEPT_TABLES = 12
 # Tables of so few candidates are cheap, and must not push out those of a search.
 FEW = 10
+# With review there are far more policies, so only the presets and so many more models are tried.
+REVIEWING_MODELS = 12
 # Fewer unlabeled rows tell a test nothing.
 FEWEST_UNLABELED = 200
 
@@ -28,7 +30,7 @@ class Evaluator:
     def __init__(self, store: ModelStore) -> None:
         self.store, self.record, self.solver = store, store.record, ExactSolver(store)
         self._tables = {few: lru_cache(KEPT_TABLES)(self._table) for few in (False, True)}
-        self._searched = lru_cache(1)(self._with_every_policy)
+        self._searched = lru_cache(2)(self._with_every_policy)
 
     @property
     def problem(self) -> Problem:
@@ -73,10 +75,19 @@ class Evaluator:
         self.solver.measure(models)
         return np.array(self.record.measured(models))
 
-    def everything(self) -> Candidates:
-        """Each model with each policy that a search tries."""
-        return self._searched(len(self.record.models.ids))
+    def everything(self, reviews: bool = False) -> Candidates:
+        """Each model with each policy that a search tries, if it `reviews` or if not."""
+        return self._searched(len(self.record.models.ids), reviews)
 
-    def _with_every_policy(self, models: int) -> Candidates:
-        two_classes = len(self.record.summary.classes) == 2
-        return Candidates.product(np.arange(models), cutoffs.GRID if two_classes else (PLAIN,))
+    def _with_every_policy(self, models: int, reviews: bool) -> Candidates:
+        record, two_classes = self.record, len(self.record.summary.classes) == 2
+        if not (reviews and record.summary.classes):
+            return Candidates.product(np.arange(models), cutoffs.GRID if two_classes else (PLAIN,))
+        cached, presets = (
+            record.models.cached,
+            map(record.models.index.get, record.summary.presets.values()),
+        )
+        front = np.flatnonzero(cached)[np.lexsort(record.models.weights[cached].T)]
+        spread = front[np.linspace(0, len(front) - 1, REVIEWING_MODELS).astype(int)]
+        few = np.unique([*presets, *spread, *np.flatnonzero(~cached)])
+        return Candidates.product(few, cutoffs.with_review(two_classes))

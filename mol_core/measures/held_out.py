@@ -10,6 +10,7 @@ from dataclasses import replace
 from functools import cached_property, lru_cache
 
 import numpy as np
+from scipy import special
 
 from mol_core.learning.distributions import Distributions
 from mol_core.learning.features.design import row_slices
@@ -46,6 +47,7 @@ class RowSet(ABC):
     def __init__(self, solver: ExactSolver) -> None:
         self.solver, self.record, self.problem = solver, solver.record, solver.record.problem
         self._bins: dict[int, np.ndarray] = {}
+        self._certainty: dict[int, tuple[np.ndarray, np.ndarray]] = {}
         # A few choices are read in many measures and groups.
         self._kept_raw = lru_cache(1)(self._raw)
         self._kept_rows = lru_cache(1)(self._weights_and_labels)
@@ -94,6 +96,16 @@ class RowSet(ABC):
             room = KEPT_CELLS // len(self.rows)
             self._bins |= {model: np.array(known[model]) for model in new if model < room}
         return np.array(list(known.values()))
+
+    def certainty(self, model: int) -> tuple[np.ndarray, np.ndarray]:
+        """(n,) the bin of the score that a review goes by, and the class above its band."""
+        if self.problem.outputs == 1:
+            return self.bins(np.array([model]))[0], np.ones(len(self.rows), dtype=np.int16)
+        if model not in self._certainty:
+            scores = self.record.link.mean(self.raw([model]))
+            likeliest = scores[..., 0].argmax(axis=1).astype(np.int16)
+            self._certainty[model] = binned(special.logit(scores.max(axis=1)))[0], likeliest
+        return self._certainty[model]
 
     def _binned(self, models: list[int]) -> np.ndarray:
         chunks = self.chunks(len(models))

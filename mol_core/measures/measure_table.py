@@ -130,7 +130,14 @@ class MeasureTable:
                 for bins in (rows.bins(models[chunk]) for chunk in rows.chunks(len(models), 2))
             ]
             found[..., on] = np.dstack(grids)[..., (each * len(cutoffs.GRID) + place)[on]]
-        if not on.all():
+        bands = cutoffs.bands_of(candidates)
+        banded = (bands >= 0).all(axis=1)
+        for at in np.unique(each[banded]):
+            own, known = banded & (each == at), rows.certainty(int(models[at]))
+            found[..., own] = np.stack(
+                [cutoffs.in_bands(measure, subject, *known, bands[own]) for subject in subjects], 1
+            )
+        if not (on := on | banded).all():
             found[..., ~on] = self._one_by_one(rows, subjects, candidates.take(~on))
         return found
 

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mol_core.measures.definitions import Measure, measures_for
+from mol_core.measures.definitions import REVIEW_RATE, Measure, measures_for
 from mol_core.measures.groups import Group, needs_class, objective_column, only_class
 from mol_core.measures.quantity import Quantity
 from mol_core.problem.objectives import Objective, Value
@@ -83,6 +83,8 @@ def per_objective(problem: Problem, measure: Measure, positive: Any = None) -> l
         return {group.objectives[0]: group.label for group in populations(problem, own)}
 
     titles = dict(enumerate(map(title_of, problem.objectives)))
+    if measure is REVIEW_RATE:
+        return places(shared())
     if not measure.of_a_class:
         return places(shared() if problem.sided.any() and not measure.scored else titles)
     if len(problem.classes) > 2 and sought_class(problem, positive) is None:
@@ -93,7 +95,9 @@ def per_objective(problem: Problem, measure: Measure, positive: Any = None) -> l
     return [place for own in shown for place in places(shared(own), problem.classes[own])]
 
 
-def measures_per_objective(problem: Problem, positive: Any = None) -> list[Measure]:
+def measures_per_objective(
+    problem: Problem, positive: Any = None, *, reviews: bool = False
+) -> list[Measure]:
     """The brief ones that some objective has."""
-    brief = measures_for(problem, brief=True)
+    brief = measures_for(problem, brief=True, reviews=reviews)
     return [measure for measure in brief if per_objective(problem, measure, positive)]

@@ -1,8 +1,9 @@
 """How scores become actions, and the pairs of a model and a policy that are measured."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import cached_property
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -10,13 +11,17 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from mol_core.errors import InputError
+from mol_core.errors import InputError, Option
 from mol_core.problem.links import Link
+from mol_core.problem.objectives import Value
 from mol_core.problem.sought import sought_class
 from mol_core.record.record import Record
+from mol_core.tables.cells.spellings import key_of
 
 # Joins a model's id and a cutoff into a choice's id.
-AT = "-at-"
+AT, TO = "-at-", "-to-"
+#: The action of handing a case to a person, and the usual word for it.
+REVIEW, REVIEW_LABEL = -1, "review"
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,15 @@ class Policy:
     def shift(self) -> float:
         """How far it moves the line between two classes, in raw predictions."""
         return 0.0
+
+    @property
+    def departure(self) -> float:
+        """How far it is from the plain one. Of equally good policies, the nearest is taken."""
+        return abs(self.shift)
+
+    def outcomes(self, classes: Sequence[Value]) -> np.ndarray:
+        """What each action is called."""
+        return np.array(classes, dtype=object if isinstance(classes[0], str) else None)
 
     def actions(self, link: Link, raw: np.ndarray) -> np.ndarray:
         """(n, C, M) raw predictions to (n, M) numbers or class indices, as an export gives them."""
@@ -74,6 +88,65 @@ class Cutoff(Policy):
         return head
 
 
+@dataclass(frozen=True)
+class Review(Policy):
+    """A person takes the cases whose score is from `low` to under `high`.
+
+    Of two classes it is the second's score, so these are two cutoffs. Of more it is the likeliest
+    class's, and `low` is 0.
+    """
+
+    low: float
+    high: float
+    label: str = field(default=REVIEW_LABEL, compare=False)
+
+    @property
+    def suffix(self) -> str:
+        return f"{AT}{self.low or 0!r}{TO}{self.high!r}"
+
+    @cached_property
+    def shift(self) -> float:
+        return float(special.logit([self.low, self.high]).mean()) if self.low else 0.0
+
+    @cached_property
+    def departure(self) -> float:
+        return float(np.abs(special.logit([self.low, self.high])).sum()) if self.low else self.high
+
+    def outcomes(self, classes: Sequence[Value]) -> np.ndarray:
+        if key_of(self.label) in (key_of(str(each)) for each in classes):
+            raise InputError(
+                f"{self.label!r} is a class, so it cannot also mark the cases that a person takes; "
+                f"give another word with {Option('review_label')}."
+            )
+        return np.array([*classes, self.label], dtype=object)
+
+    def actions(self, link: Link, raw: np.ndarray) -> np.ndarray:
+        score = link.mean(raw).max(axis=1)
+        decided = score >= self.high if raw.shape[1] == 1 else raw.argmax(axis=1)
+        return np.where((self.low <= score) & (score < self.high), REVIEW, decided).astype(np.int16)
+
+    def around(self, fitted: Any) -> Any:
+        """Review is one more class of a linear head on the scores, which stay the classes' own."""
+        from sklearn.linear_model import LogisticRegression
+        from sklearn.pipeline import Pipeline
+        from sklearn.preprocessing import FunctionTransformer
+
+        count, head = len(fitted.classes_), LogisticRegression()
+        head.classes_, head.n_features_in_ = self.outcomes(fitted.classes_.tolist()), count
+        head.coef_, head.intercept_ = np.eye(count + 1, count), np.r_[np.zeros(count), self.high]
+        if count == 2:
+            # A tie goes to the earlier one.
+            head.classes_ = head.classes_[[1, REVIEW, 0]]
+            head.coef_, head.intercept_ = (
+                np.outer([1, 0, -1], [0, 1.0]),
+                np.array([-self.high, 0, self.low]),
+            )
+        scores = FunctionTransformer(fitted.predict_proba).set_output(transform="default")
+        outer = Pipeline([("scores", fitted)])
+        outer.predict = Pipeline([("scores", scores), ("review", head)]).predict
+        return outer
+
+
 PLAIN = Policy()
 
 
@@ -103,6 +176,19 @@ def _turned(record: Record, score: float, positive: Any = None) -> float:
     return _probability(record, float(1 - Decimal(repr(score))))
 
 
+def _policy(record: Record, text: str) -> Policy:
+    first, reviews, second = text.partition(TO)
+    low, high = (float(pd.to_numeric(each, "coerce")) for each in (first, second))
+    if not reviews:
+        return Cutoff(_probability(record, low))
+    count = len(record.summary.classes)
+    if not (count and (low > 0 if count == 2 else low == 0) and low < high < 1):
+        raise InputError(
+            f"No policy of this study reviews scores from {first} to {second}; copy the id whole."
+        )
+    return Review(low, high)
+
+
 class Candidate(NamedTuple):
     """`model` is an index in `Record.models`."""
 
@@ -111,11 +197,10 @@ class Candidate(NamedTuple):
 
     @classmethod
     def named(cls, record: Record, id: str) -> "Candidate":
-        model, cut, threshold = str(id).partition(AT)
+        model, cut, thresholds = str(id).partition(AT)
         if model not in record.models.index:
             raise InputError(f"This study has no model {id!r}; take an id from its front.")
-        policy = Cutoff(_probability(record, pd.to_numeric(threshold, "coerce"))) if cut else PLAIN
-        return cls(record.models.index[model], policy)
+        return cls(record.models.index[model], _policy(record, thresholds) if cut else PLAIN)
 
     def id(self, record: Record) -> str:
         return record.models.ids[self.model] + self.policy.suffix
@@ -155,6 +240,15 @@ class Candidates:
     @property
     def shifts(self) -> np.ndarray:
         return np.array([policy.shift for policy in self.policies])[self.policy_of]
+
+    @property
+    def departures(self) -> np.ndarray:
+        return np.array([policy.departure for policy in self.policies])[self.policy_of]
+
+    @property
+    def reviews(self) -> bool:
+        """Whether any of them hands cases over."""
+        return any(isinstance(self.policies[at], Review) for at in np.unique(self.policy_of))
 
     def actions(self, link: Link, raw: np.ndarray) -> np.ndarray:
         """(n, N) from each candidate's own (n, C, N) raw predictions."""

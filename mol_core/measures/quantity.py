@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mol_core.errors import InputError, listed
-from mol_core.measures.definitions import MEASURES
+from mol_core.measures.definitions import MEASURES, REVIEW_RATE
 from mol_core.measures.intervals import TOO_FEW, is_vague
 from mol_core.problem.objectives import Value, name_of_column
 from mol_core.problem.values import one_or_many
@@ -24,7 +24,9 @@ _QUOTED = r'"(?:[^"\\]|\\["\\/bfnrt]|\\u[0-9a-f]{4})*"'
 _NAME = rf"{_QUOTED}|.+?"
 _AMOUNT = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 BOUND = rf"\s*(>=|<=)\s*([-+]?{_AMOUNT})(?:\s*(%)|\s*/\s*({_AMOUNT}))?"
-_MEASURE = re.compile(rf"(\w+?)(?:_(gap|ratio))?(?:\(\s*({_AMOUNT})\s*,\s*({_AMOUNT})\s*\))?")
+_MEASURE = re.compile(
+    rf"(\w+?)(?:_(gap|ratio))?(?:\(((?:\s*{_AMOUNT}\s*,){{1,2}}\s*{_AMOUNT}\s*)\))?"
+)
 QUARTERS, CUT = "in quarters", "cut "
 # A number, a date or a time of day.
 _EDGE = r"[-+.]*\d[-+.:/\dTeE]*(?: \d+:[\d:]+)?"
@@ -70,12 +72,12 @@ class Quantity:
     """One number, or one for each group of the column `by`, or of its `bins`.
 
     key: one of `MEASURES`. between: "gap" or "ratio".
-    costs: of a missed case and a false alarm, or of a unit too low and a unit too high.
+    costs: of a missed case, a false alarm and perhaps a review; or of a unit too low and too high.
     """
 
     key: str
     between: str | None = None
-    costs: tuple[float, float] | None = None
+    costs: tuple[float, ...] | None = None
     by: str | None = None
     rows: tuple[tuple[str, tuple[Value, ...]], ...] = ()
     of_class: Value | None = None
@@ -88,7 +90,7 @@ class Quantity:
         if not found or not known or (found[3] and known.prices is None):
             raise InputError(
                 f"There is no measure {measure!r}; use {', '.join(MEASURES)}, with _gap or _ratio "
-                "to compare groups. Money takes its two costs, as in money(500,20)."
+                "to compare groups. Money takes two or three costs, as in money(500,20)."
             )
         if not isinstance(by := name_of_column(by), str | None):
             raise InputError(f"Give `by` as one column's name, not {by!r}; make a rule for each.")
@@ -97,7 +99,7 @@ class Quantity:
         if known.signed and found[2] == "ratio":
             raise InputError(f"A {known.key} has a sign, so it has no ratio; use {known.key}_gap.")
         selected = ((str(name), tuple(one_or_many(each))) for name, each in (rows or {}).items())
-        costs = (float(found[3]), float(found[4])) if found[3] else None
+        costs = tuple(map(float, found[3].split(","))) if found[3] else None
         whole = cls(known.key, found[2], costs, None, tuple(selected), of_class)
         return whole.grouped(None if by is None else By.read(by))
 
@@ -119,6 +121,11 @@ class Quantity:
     @property
     def columns(self) -> list[str]:
         return [*filter(None, [self.by]), *dict(self.rows)]
+
+    @property
+    def reviews(self) -> bool:
+        """Whether naming it lets a policy hand cases over."""
+        return self.key == REVIEW_RATE.key or len(self.costs or ()) > 2
 
     @property
     def percent(self) -> bool:

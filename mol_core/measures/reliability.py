@@ -8,7 +8,7 @@ from mol_core.measures.definitions import MEASURES
 from mol_core.measures.groups import Group
 from mol_core.measures.held_out import HeldOut
 from mol_core.measures.intervals import Interval, Moments
-from mol_core.measures.policies import Candidates
+from mol_core.measures.policies import REVIEW, Candidates
 
 # A confusion table with more classes cannot be read at a glance, and grows with their square.
 MOST_CONFUSED = 12
@@ -27,14 +27,18 @@ class Calibration:
 
 
 def confusion(rows: HeldOut, groups: list[Group], candidates: Candidates) -> list[np.ndarray]:
-    """(true class, predicted class, N) counts of each group's rows, if there are few classes."""
+    """(true class, action, N) counts of each group's rows, if there are few classes.
+
+    If any candidate reviews, that is the last action.
+    """
     classes = range(len(rows.problem.classes))
+    guesses = [*classes, *[REVIEW] * candidates.reviews]
     if not 0 < len(classes) <= MOST_CONFUSED:
         return []
     actions, counts = np.hstack(list(rows.predictions(candidates))), []
     for subject in map(rows.subject, groups):
         said = (actions[subject.rows[subject.label == truth]] for truth in classes)
-        counts.append(np.array([[(own == guess).sum(0) for guess in classes] for own in said]))
+        counts.append(np.array([[(own == guess).sum(0) for guess in guesses] for own in said]))
     return counts
 
 

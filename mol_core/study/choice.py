@@ -4,6 +4,7 @@ import json
 import os
 import warnings
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,11 +17,12 @@ from mol_core.analysis.scoring import predictions
 from mol_core.analysis.shipping.findings import Shipped
 from mol_core.deciding.again import with_own_weights
 from mol_core.deciding.assessment import Assessment, RuleState
+from mol_core.deciding.decision import Decision
 from mol_core.deciding.learn_then_test import AS_MEASURED, CONFIDENT
 from mol_core.deciding.spellings import as_keywords
 from mol_core.errors import InputError, Message, Option
 from mol_core.export.formats import model_bytes
-from mol_core.measures.policies import cutoff_of
+from mol_core.measures.policies import Review, cutoff_of
 from mol_core.record.archive import FORMAT
 from mol_core.record.files import replacing
 from mol_core.record.ledger import SHIPPED
@@ -46,6 +48,9 @@ class Choice:
     cutoff : float or None
         The score from which `predict` names the study's `positive` class, or without one the
         second class, if that score is not 1/2.
+    review : pair of float or None
+        A person takes the cases whose score is from the first to under the second. It is the
+        second class's score, or among more classes the likeliest one's.
 
     Examples
     --------
@@ -58,7 +63,8 @@ class Choice:
 
     def __init__(self, chosen: Assessment) -> None:
         self._chosen, self.id = chosen, chosen.id
-        self.cutoff = cutoff_of(chosen.record, chosen.decision.policy)
+        self.cutoff = cutoff_of(chosen.record, policy := chosen.decision.policy)
+        self.review = (policy.low, policy.high) if isinstance(policy, Review) else None
 
     @classmethod
     def load(cls, bundle: str | os.PathLike[str], *, trust: bool = False) -> "Choice":
@@ -209,7 +215,13 @@ class Choice:
         """
         return Use(self).check(table).table()
 
-    def export(self, path: str | os.PathLike[str], *, allow_rows: bool = False) -> None:
+    def export(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        allow_rows: bool = False,
+        review_label: str | None = None,
+    ) -> None:
         """Write a file. An earlier one keeps its permissions, and a symbolic link is followed.
 
         Parameters
@@ -218,12 +230,18 @@ class Choice:
             It ends in .joblib, .skops, .onnx, .zip (a bundle with a card) or .html (the page).
         allow_rows : bool
             Write a model that holds training rows, as one of a format 1 study can.
+        review_label : str, optional
+            What the model predicts for a case that a person takes. Default: that of `pick`.
 
         Examples
         --------
         >>> study.pick().export("model.joblib")
         """
-        data = to_bytes(self, Path(path).suffix.removeprefix(".").lower(), allow_rows=allow_rows)
+        data = to_bytes(
+            labeled(self, review_label),
+            Path(path).suffix.removeprefix(".").lower(),
+            allow_rows=allow_rows,
+        )
         with replacing(Path(os.path.realpath(path) if os.path.islink(path) else path)) as file:
             file.write(data)
 
@@ -302,6 +320,15 @@ def require_rules(chosen: Assessment) -> None:
         *((doubts[0], " Or") if doubts else (f"{pick}, or",)),
         f" go by the measured values with {Option('confidence', 'none')}.",
     )
+
+
+def labeled(choice: Choice, review_label: str | None) -> Choice:
+    """The same with another word for review, if one is given."""
+    if review_label is None:
+        return choice
+    chosen = choice._chosen
+    word = Decision.of(chosen.record, review_label=review_label).review_label
+    return Choice(replace(chosen, decision=replace(chosen.decision, review_label=word)))
 
 
 def assessment_of(choice: Choice) -> Assessment:

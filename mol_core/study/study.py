@@ -28,7 +28,7 @@ from mol_core.front.bound import Bound
 from mol_core.learning.progress import Progress, reporting
 from mol_core.measures.evaluator import Evaluator
 from mol_core.measures.groups import by_of, columns_to_group_by
-from mol_core.measures.policies import Candidate, Cutoff
+from mol_core.measures.policies import REVIEW_LABEL, Candidate, Cutoff
 from mol_core.problem.recipe import Recipe
 from mol_core.problem.sought import classes_shown
 from mol_core.record import folder as folders
@@ -176,7 +176,8 @@ class Study:
         best: str | None = None,
         confidence: float | None = CONFIDENCE,
         positive: Any = None,
-        costs: tuple[float, float] | None = None,
+        costs: tuple[float, ...] | None = None,
+        review_label: str = REVIEW_LABEL,
     ) -> Choice:
         """The best model by estimate, among those that keep the rules.
 
@@ -203,6 +204,11 @@ class Study:
         costs : pair of float, optional
             Of a missed case and a false alarm, or of a unit too low and a unit too high. They steer
             nothing: `scores` and the card report money at these costs.
+        review_label : str
+            What the model predicts for a case that it hands to a person. It may do so only if the
+            decision names `review_rate`, or gives money a third cost. Accuracy, error, precision
+            and F1 are then of the cases that it decides. For recall and false alarms, a reviewed
+            case counts as rightly handled.
 
         Examples
         --------
@@ -221,6 +227,7 @@ class Study:
             rules=rules,
             confidence=confidence,
             positive=positive,
+            review_label=review_label,
         )
         try:
             return Choice(Assessment(self._evaluator, decide(self._evaluator, asked, exact=exact)))

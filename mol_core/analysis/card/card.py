@@ -12,8 +12,9 @@ from mol_core.deciding.assessment import Assessment, groups_note
 from mol_core.deciding.picking import scalarizer_of
 from mol_core.errors import GRAVE, HEADINGS, Message, as_flag, spelled
 from mol_core.learning.features.history import History
+from mol_core.measures.definitions import UNDER_REVIEW
 from mol_core.measures.per_objective import populations
-from mol_core.measures.policies import threshold_of
+from mol_core.measures.policies import Review, threshold_of
 from mol_core.problem.holding_out.cases import FEWEST_CASES
 from mol_core.problem.service import percent
 from mol_core.problem.sought import sought_class
@@ -90,6 +91,8 @@ def _behavior(chosen: Assessment) -> Iterator[str]:
             yield f"It predicts {first} above a {score} of {1 - threshold:g}, and else {second}."
         else:
             yield f"It predicts {second} from a {score} of {threshold:g}."
+    if isinstance(policy, Review):
+        yield f"{_band(chosen, policy)} it predicts {code(policy.label)}, for a person to decide."
     if record.levels:
         levels = record.levels.of(record.models.weights[model])
         aims = {g.label: percent(levels[g.objectives[0]]) for g in populations(record.problem)}
@@ -109,6 +112,16 @@ def _behavior(chosen: Assessment) -> Iterator[str]:
     for side, end in zip(("below", "above"), chosen.evaluator.store.support, strict=True):
         if abs(end) < float("inf"):
             yield f"It never predicts {side} {end:.10g}, where the labels end."
+
+
+def _band(chosen: Assessment, policy: Review) -> str:
+    if not policy.low:
+        return f"Where no class has a score of {policy.high:g},"
+    first, second = map(code, chosen.record.summary.classes)
+    return (
+        f"It predicts {first} where {second} has a score under {policy.low:g}, and {second} from "
+        f"{policy.high:g} on. In between"
+    )
 
 
 def _crossed(chosen: Assessment) -> float:
@@ -140,6 +153,8 @@ def _measured(chosen: Assessment) -> list[str]:
     text = f"These values are {basis}."
     if record.summary.classes:
         text += " A selection rate needs no labels, and is of the whole pool."
+    if chosen.alone.reviews:
+        text += f" So is the review rate. {UNDER_REVIEW}"
     picked = "Only their intervals allow"
     if record.time:
         picked = "All intervals are for the next period, and none allows"

@@ -15,7 +15,6 @@ from mol_core.measures.intervals import Interval
 from mol_core.measures.measure_table import MeasureTable
 from mol_core.measures.quantity import By, Quantity
 from mol_core.problem.objectives import Value
-from mol_core.problem.problem import Problem
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,15 +37,18 @@ class Audit:
         return self.table.disparities(self.groups)
 
 
-def audit_measures(problem: Problem) -> list[Measure]:
+def audit_measures(comparison: Comparison) -> list[Measure]:
     """Objectives may differ in their loss, so a group has no one risk."""
-    return [measure for measure in measures_for(problem, brief=True) if measure.key != RISK.key]
+    brief = measures_for(
+        comparison.record.problem, brief=True, reviews=comparison.candidates.reviews
+    )
+    return [measure for measure in brief if measure.key != RISK.key]
 
 
 def audits(comparison: Comparison, target: str, sought: Value | None, by: By | str) -> list[Audit]:
     """In every measure."""
     problem, found = comparison.record.problem, []
-    for measure in audit_measures(problem):
+    for measure in audit_measures(comparison):
         quantity = Quantity(measure.key, of_class=sought if measure.of_a_class else None)
         quantity = spelled_out(problem, quantity.grouped(by_of(problem, by)))
         found.append(Audit(comparison.table(quantity), target, sought))

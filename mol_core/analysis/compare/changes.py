@@ -114,8 +114,11 @@ def movers(comparison: Comparison, names: Sequence[str], first: int, second: int
     flipped = (predicted[:, 0] != predicted[:, 1]) & bool(comparison.classes)
     order = np.lexsort((-distance, ~flipped))[:MOVERS]
     top = order[flipped[order] | (distance[order] > 0)]
-    values = np.array(comparison.classes)[predicted[top]] if comparison.classes else predicted[top]
-    shown = {f"{names[at]}: prediction": values[:, i] for i, at in enumerate(pair)}
+    shown = {}
+    for at, values in zip(pair, predicted[top].T, strict=True):
+        if comparison.classes:
+            values = comparison.candidates[at].policy.outcomes(comparison.classes)[values]
+        shown[f"{names[at]}: prediction"] = values
     if len(comparison.classes) == 2:
         shown |= {f"{names[at]}: score": scores[top, 1, i] for i, at in enumerate(pair)}
     elif comparison.classes:

@@ -38,7 +38,7 @@ class Comparison:
         return self.candidates.actions(self.record.link, raw)
 
     def decisions(self, raw: np.ndarray) -> np.ndarray:
-        """(n, classes, M) 1 for the predicted class, and 0 for the others."""
+        """(n, classes, M) 1 for the predicted class, and 0 for the others or under review."""
         return 1.0 * (self.actions(raw)[:, None] == np.arange(len(self.classes))[:, None])
 
 

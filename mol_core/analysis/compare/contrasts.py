@@ -58,7 +58,9 @@ def _finding(measure: Measure, difference: float, low: float, high: float, same:
 def contrast_table(comparison: Comparison, names: Sequence[str]) -> pd.DataFrame:
     """In every brief measure, against the first model."""
     rows, classes = [], []
-    for measure in measures_per_objective(comparison.record.problem):
+    for measure in measures_per_objective(
+        comparison.record.problem, reviews=comparison.candidates.reviews
+    ):
         for found in contrasts(comparison, measure, 0):
             each = zip(names, found.values, *found.difference, found.findings, strict=True)
             rows += [(measure.key, found.title, *own) for own in each]

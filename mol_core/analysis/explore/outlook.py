@@ -72,7 +72,7 @@ class Outlook:
         # Where it can, a point has a measurement to show beside its estimate.
         measured = usable & np.isfinite([table.values() for table in tables]).all(axis=0)
         usable = measured if measured.any() else usable
-        shifts, among = np.abs(self.everything.shifts), (usable & self.in_force.kept, usable)
+        shifts, among = self.everything.departures, (usable & self.in_force.kept, usable)
         return [self.everything.take(_curve(badness, shifts, np.flatnonzero(own))) for own in among]
 
 

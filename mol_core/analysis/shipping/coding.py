@@ -17,7 +17,7 @@ from mol_core.errors import Message, from_json
 from mol_core.measures.bins import Ranges
 from mol_core.measures.groups import Plan
 from mol_core.measures.intervals import Interval, Moments
-from mol_core.measures.policies import Cutoff, Policy
+from mol_core.measures.policies import Cutoff, Policy, Review
 from mol_core.measures.quantity import Quantity
 from mol_core.record.outline import Extent, Outline
 from mol_core.tables.columns import Column
@@ -27,7 +27,7 @@ RECORDS = {
     kind.__name__: kind
     for kind in (
         *(Findings, Paperwork, Outline, Extent, Column),
-        *(Decision, Lock, OneSided, Quantity, Policy, Cutoff, RuleState),
+        *(Decision, Lock, OneSided, Quantity, Policy, Cutoff, Review, RuleState),
         *(Promises, Risk, Moments, Interval, Plan, Ranges),
         *(Profile, Relations, Response, Histogram),
     )

@@ -29,7 +29,7 @@ def auditing(compared: Compared) -> None:
     comparison, names = compared.comparison, compared.names
     record, classes = comparison.record, comparison.classes
     columns, targets = columns_to_group_by(record.problem), record.problem.targets
-    measures = audits.audit_measures(record.problem)
+    measures = audits.audit_measures(comparison)
     with controls.toolbar():
         column = columns[controls.pick(compared, "audited", "Split by", columns)]
         split = By(column, _bins(compared, column))

@@ -40,7 +40,7 @@ from mol_core.deciding.disclosure import NUMBERED
 from mol_core.deciding.learn_then_test import BROKEN, UNMEASURED
 from mol_core.deciding.rules import OneSided
 from mol_core.errors import InputError, listed
-from mol_core.measures.definitions import MEASURES, RISK, measure_of, measures_for
+from mol_core.measures.definitions import MEASURES, RISK, UNDER_REVIEW, measure_of, measures_for
 from mol_core.measures.groups import ALL, class_cells, class_column, group_columns
 from mol_core.measures.held_out import NewRows
 from mol_core.measures.measure_table import MeasureTable
@@ -96,7 +96,7 @@ class Check:
         self._all = NewRows(solver, self.problem, self._raw, labeled=False)
         self._sample, self._inside = Sample.of(self.problem), self.problem.task_weights.any(axis=1)
         self.labels = int((self.problem.any_label & self._inside).sum())
-        notes = [*notices, *self.promises.notes]
+        notes = [*notices, *self.promises.notes, *[UNDER_REVIEW] * shipped.alone.reviews]
         if outside := (~self._inside).sum():
             notes.append(f"{outside:,} rows belong to no objective and were left out.")
         self._ruled = [self._table(rule.quantity) for rule in shipped.decision.rules]
