@@ -2,8 +2,9 @@
 
     python -m benchmarks.review DATA
 
-The peers tune a logistic regression on half the labels, on the sentence vectors if there is text,
-and test thresholds on the other half. MAPIE is left out if it is not installed.
+The peers tune a logistic regression on half the labels, and test thresholds on the other half.
+MAPIE is left out if it is not installed. A study of text ships a model of words, so text is tried
+in two ways: with words on both sides, and with the sentence vectors as columns on both sides.
 """
 
 import argparse
@@ -15,6 +16,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from scipy import stats
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 from sklearn.model_selection import KFold, cross_val_predict
@@ -26,7 +28,7 @@ from mol_core.problem.sentence_names import SUGGESTED
 
 ACCURACY, CONFIDENCE = 0.95, 0.9
 INTENTS, ROWS, FRESH = 20, 2000, 20_000
-TABLES = ("intents", "sentences", "adult")
+TABLES = ("intents", "intents as vectors", "sentences", "sentences as vectors", "adult")
 _vectors, _embed = {}, SentenceModel.vectors
 
 
@@ -41,6 +43,10 @@ def remembered(model, texts, *rest):
 def table_of(folder, name):
     if name == "adult":
         return pd.read_csv(folder / "adult.csv.gz").rename(columns={"income": "y"})
+    if name.endswith(" as vectors"):
+        table = table_of(folder, name.split()[0])
+        vectors = open_model(SUGGESTED).vectors(table["text"].tolist())
+        return pd.DataFrame(vectors, table.index, dtype=float).add_prefix("v").join(table["y"])
     if name == "sentences":
         table = pd.read_csv(folder / "review_sentences.csv")[["sentence", "sentiment"]]
     else:
@@ -54,7 +60,8 @@ def ours(rows, fresh, kept):
         study = Study.load(kept)
     else:
         text = {"free_text": "text", "sentence_model": SUGGESTED} if "text" in rows else {}
-        study = learn(rows, target="y", jobs=1, progress=False, **text)
+        linear = {"model": "linear", "teacher": "linear"} if "v0" in rows else {}
+        study = learn(rows, target="y", jobs=1, progress=False, **text, **linear)
         if kept:
             study.save(kept)
     with suppress(InputError):
@@ -99,8 +106,10 @@ def by_mapie(sure, right):
 def peers(rows, fresh):
     labeled = rows.dropna(subset="y")
     if "text" in rows:
-        model = open_model(SUGGESTED)
-        x, new = (model.vectors(each["text"].tolist()) for each in (labeled, fresh))
+        words = TfidfVectorizer(ngram_range=(1, 2), min_df=2, sublinear_tf=True).fit(rows["text"])
+        x, new = (words.transform(each["text"]) for each in (labeled, fresh))
+    elif "v0" in rows:
+        x, new = (each.drop(columns="y").to_numpy() for each in (labeled, fresh))
     else:
         x, new = map(encoder().fit(rows.drop(columns="y")).transform, (labeled, fresh))
     y, half = labeled["y"].to_numpy(str), len(labeled) // 2
