@@ -11,13 +11,14 @@ from mol_core.demos import simulated, tickets
 
 @dataclass(frozen=True)
 class Demo:
-    """`keywords` are those of `learn`."""
+    """`keywords` are those of `learn`. `view` is the address that Explore opens at."""
 
     title: str
     description: str
     credit: str
     table: Callable[[], pd.DataFrame]
     keywords: Mapping[str, Any]
+    view: str = ""
 
 
 def _cancer() -> pd.DataFrame:
@@ -27,6 +28,7 @@ def _cancer() -> pd.DataFrame:
     return bundled.data.assign(diagnosis=bundled.target_names[bundled.target])
 
 
+REVIEW = "show=pair&across=review_rate&up=accuracy"
 DEMOS = {
     "driving": Demo(
         "Driving (simulated)",
@@ -52,10 +54,19 @@ DEMOS = {
     ),
     "tickets": Demo(
         "Urgent support tickets (simulated)",
-        "A model reads each message. Missing fewer urgent tickets wakes people for routine ones.",
+        "A model reads each message. It sorts the clear ones, and a person takes the rest.",
         "Simulated data, put together from model-written phrases.",
         tickets.tickets,
-        {"target": "priority", "per_class": True, "free_text": "message"},
+        {"target": "priority", "free_text": "message"},
+        REVIEW,
+    ),
+    "intents": Demo(
+        "Routing tickets to 18 queues (simulated)",
+        "At an accuracy of 95%, how many can the model route, with a person taking the rest?",
+        "Simulated data, put together from model-written phrases.",
+        tickets.intents,
+        {"target": "intent", "free_text": "message"},
+        f"{REVIEW}&rule=accuracy>=0.95",
     ),
     "bakery": Demo(
         "Loaves to bake (simulated)",

@@ -1,5 +1,7 @@
 """Simulated support tickets, put together at random from model-written phrases."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -31,6 +33,28 @@ ENDINGS = (
 )
 # The chance that a ticket is urgent, if its problem can wait and if it cannot.
 URGENT = (0.06, 0.85)
+# The intent of each of those problems, in their order.
+INTENTS = (
+    *("fix wording", "update branding", "change font", "payment failure", "double charge", "crash"),
+    *("change address", "change picture", "request theme", "lockout", "takeover", "data leak"),
+    *("fix sorting", "request colors", "rename", "data loss", "corruption", "lost invoices"),
+)
+# The share of tickets that name a second problem, which is as likely to be the one that counts.
+MIXED = 0.15
+
+
+def _message(
+    rng: np.random.Generator, things: Sequence[str], problems: Sequence[str], ending: str
+) -> str:
+    story = " ".join(filter(None, map(rng.choice, (things, problems, TIMES))))
+    return f"{rng.choice(OPENINGS)}{story[0].upper()}{story[1:]}. {ending}".strip()
+
+
+def _table(
+    rng: np.random.Generator, found: list[tuple[str, str]], target: str, labels: int
+) -> pd.DataFrame:
+    table = pd.DataFrame(found, columns=["message", target])
+    return table.assign(**{target: table[target].where(rng.permutation(len(found)) < labels)})
 
 
 def tickets(labels: int = 120, rows: int = 2000, seed: int = 0) -> pd.DataFrame:
@@ -40,8 +64,18 @@ def tickets(labels: int = 120, rows: int = 2000, seed: int = 0) -> pd.DataFrame:
         grave = int(rng.random() < 0.35)
         urgent = rng.random() < URGENT[grave]
         ending = ENDINGS[rng.binomial(len(ENDINGS) - 1, 0.62 if urgent else 0.38)]
-        story = " ".join(filter(None, map(rng.choice, (things, problems[grave], TIMES))))
-        text = f"{rng.choice(OPENINGS)}{story[0].upper()}{story[1:]}. {ending}".strip()
-        found.append((text, "urgent" if urgent else "routine"))
-    table = pd.DataFrame(found, columns=["message", "priority"])
-    return table.assign(priority=table["priority"].where(rng.permutation(rows) < labels))
+        found.append(
+            (_message(rng, things, problems[grave], ending), "urgent" if urgent else "routine")
+        )
+    return _table(rng, found, "priority", labels)
+
+
+def intents(labels: int = 400, rows: int = 2000, seed: int = 0) -> pd.DataFrame:
+    rng, found = np.random.default_rng(seed), []
+    each = [(things, problem) for things, mild, grave in SUBJECTS for problem in mild + grave]
+    for _ in range(rows):
+        named = rng.choice(len(each), 1 + (rng.random() < MIXED), replace=False)
+        problem = ", and it ".join(each[at][1] for at in named)
+        text = _message(rng, each[named[0]][0], [problem], rng.choice(ENDINGS))
+        found.append((text, INTENTS[rng.choice(named)]))
+    return _table(rng, found, "intent", labels)

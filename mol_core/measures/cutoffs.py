@@ -15,7 +15,7 @@ from scipy import sparse, special
 from mol_core.measures import definitions
 from mol_core.measures.definitions import ALARM, CASE, MISSED, NEGATIVE, POSITIVE, Measure
 from mol_core.measures.intervals import EventSums, Moments
-from mol_core.measures.policies import PLAIN, REVIEW, Candidates, Cutoff, Policy, Review
+from mol_core.measures.policies import PLAIN, REVIEW, Candidates, Cutoff, Policy, Review, band_of
 from mol_core.measures.subjects import Subject
 
 # Cutoffs are whole multiples of one part in this many, finer toward both ends.
@@ -132,9 +132,7 @@ def with_review(two_classes: bool) -> tuple[Policy, ...]:
 
 def bands_of(candidates: Candidates) -> np.ndarray:
     """(N, 2) the first bin that each reviews and the first above that; -1 if they are no bins."""
-    ends = [
-        (own.low, own.high) if isinstance(own, Review) else (-1, -1) for own in candidates.policies
-    ]
+    ends = [band_of(policy) or (-1, -1) for policy in candidates.policies]
     return np.array([[FIRST_BIN.get(end, -1) for end in own] for own in ends])[candidates.policy_of]
 
 

@@ -154,6 +154,10 @@ def threshold_of(policy: Policy) -> float | None:
     return policy.threshold if isinstance(policy, Cutoff) else None
 
 
+def band_of(policy: Policy) -> tuple[float, float] | None:
+    return (policy.low, policy.high) if isinstance(policy, Review) else None
+
+
 def cutoff_of(record: Record, policy: Policy) -> float | None:
     """As `Cutoff.checked` takes it."""
     return _turned(record, policy.threshold) if isinstance(policy, Cutoff) else None

@@ -1,6 +1,8 @@
 """Confusion and calibration of classifiers, on held-out predictions."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +14,7 @@ from mol_core.measures.policies import REVIEW, Candidates
 
 # A confusion table with more classes cannot be read at a glance, and grows with their square.
 MOST_CONFUSED = 12
+MISTAKES_NAMED = 3
 MOST_BINS = 10
 # Fewer rows in a bin would draw noise.
 ROWS_PER_BIN = 30
@@ -40,6 +43,23 @@ def confusion(rows: HeldOut, groups: list[Group], candidates: Candidates) -> lis
         said = (actions[subject.rows[subject.label == truth]] for truth in classes)
         counts.append(np.array([[(own == guess).sum(0) for guess in guesses] for own in said]))
     return counts
+
+
+def commonest_mistakes(
+    rows: HeldOut, group: Group, candidates: Candidates
+) -> tuple[np.ndarray, list[list[list[Any]]]]:
+    """Each class's rows; and per candidate and class, [right, reviewed, [guess, count], ...]."""
+    subject, count, found = rows.subject(group), len(rows.problem.classes), []
+    for actions in (each for chunk in rows.predictions(candidates) for each in chunk.T):
+        right, reviewed = (actions[subject.rows] == each for each in (subject.label, REVIEW))
+        own = np.column_stack(
+            [np.bincount(subject.label[each], None, count) for each in (right, reviewed)]
+        ).tolist()
+        wrong = np.c_[subject.label, actions[subject.rows]][~(right | reviewed)]
+        for (truth, guess), times in Counter(map(tuple, wrong.tolist())).most_common():
+            own[truth] += [[guess, times]] * (len(own[truth]) < 2 + MISTAKES_NAMED)
+        found.append(own)
+    return np.bincount(subject.label, None, count), found
 
 
 def calibration(rows: HeldOut, group: Group, model: int, positive_class: int) -> Calibration:

@@ -1,9 +1,9 @@
 """The arrays that the Explore page holds, each with a row per candidate."""
 
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property, lru_cache
-from itertools import chain
+from itertools import chain, islice
 from zlib import crc32
 
 import numpy as np
@@ -19,15 +19,18 @@ from mol_core.errors import InputError
 from mol_core.measures.evaluator import Evaluator
 from mol_core.measures.intervals import is_vague
 from mol_core.measures.per_objective import populations
-from mol_core.measures.policies import Candidate, Candidates, threshold_of
-from mol_core.measures.reliability import confusion
+from mol_core.measures.policies import Candidate, Candidates, band_of, threshold_of
+from mol_core.measures.quantity import Quantity
+from mol_core.measures.reliability import MOST_CONFUSED, commonest_mistakes, confusion
 from mol_core.page import wording
 from mol_core.page.labels import in_form_words
 from mol_core.page.view import PAIR, View
-from mol_core.page.vocabulary import Json, score_of, sentence
+from mol_core.page.vocabulary import Json, is_turned, score_of, sentence
 from mol_core.plots import palette
 
 DIGITS = 7
+# Many classes' mistakes are sent for so many models, and for what the view leads to.
+MISTAKEN_ROWS = 250
 
 
 def numbers(values: np.ndarray) -> list[float | None]:
@@ -49,11 +52,14 @@ class Arrays:
         decision, self.axes = view.asked(self.record), view.axes(self.record)
         asked = [*(rule.quantity for rule in decision.rules), *self.axes]
         self.disclosure = ForSharing(self.record, asked) if shared else EVERYTHING
-        self.test = LearnThenTest(evaluator, decision.rules, decision.confidence)
-        self.outlook = outlook = Outlook(self.test, self.axes, self.disclosure)
-        needed = list(chain(usual, outlook.choices[0], *outlook.curves, outlook.best))
+        named = []
         with suppress(InputError):
-            needed.append(Candidate.named(self.record, view.model or ""))
+            named.append(Candidate.named(self.record, view.model or ""))
+            decision = decision.answered(self.record, named[0])
+        self.test = LearnThenTest.of(evaluator, replace(decision, best=None), self.axes)
+        self.outlook = outlook = Outlook(self.test, self.axes, self.disclosure)
+        self._sought = list(chain(*outlook.curves, outlook.best, named))
+        needed = chain(usual, outlook.choices[0], self._sought)
         self._row = {candidate: row for row, candidate in enumerate(dict.fromkeys(needed))}
         self.ids = [candidate.id(self.record) for candidate in self._row]
         self.candidates = Candidates.of(self._row)
@@ -70,6 +76,7 @@ class Arrays:
         for at, axis in enumerate(self.axes):
             table = self.evaluator.table(axis, self.candidates)
             bounds = [rule.bound for rule in self.test.rules if rule.quantity == axis]
+            bounds = [1 - bound for bound in bounds] if is_turned(axis) else bounds
             score = score_of(table, self.disclosure.quantity(axis), at)
             sheet.append(self._axis(score) | {"bounds": bounds})
         return sheet
@@ -112,6 +119,17 @@ class Arrays:
             "leftOut": groups_note(table),
         }
 
+    def _mistaken(self) -> Json:
+        """By row, `commonest_mistakes` with the worst class first."""
+        some = list(dict.fromkeys([*islice(self._row, MISTAKEN_ROWS), *self._sought]))
+        group = self.evaluator.table(Quantity("accuracy"), self.candidates).groups[0]
+        cases, found = commonest_mistakes(self.evaluator.held_out, group, Candidates.of(some))
+        order = sorted(np.flatnonzero(cases).tolist(), key=lambda at: found[0][at][0] - cases[at])
+        rows = {
+            row: [own[at] for at in order] for row, own in zip(self._rows(some), found, strict=True)
+        }
+        return {"order": order, "cases": cases[order].tolist(), "rows": rows}
+
     @cached_property
     def body(self) -> Json:
         record, test, outlook, of_row = self.record, self.test, self.outlook, self.candidates.models
@@ -127,6 +145,8 @@ class Arrays:
             "positive": None if sought is None else classes[sought],
             "modelOf": self._rows(Candidates.product(of_row)),
             "cutoffs": [threshold_of(candidate.policy) for candidate in self._row],
+            "reviews": [band_of(candidate.policy) for candidate in self._row],
+            "mistaken": self._mistaken() if len(classes) > MOST_CONFUSED else None,
             # To all digits, so that the browser picks the model that `Study.pick` does.
             "risks": risks.T.tolist(),
             "weights": record.models.weights[of_row].T.tolist(),

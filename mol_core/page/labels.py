@@ -41,6 +41,7 @@ LABELS = {
     "encoding": "Encoding",
     "key": "Key",
     "confidence": "Confidence",
+    "review_label": "Word for review",
 }
 MODELS = {
     "auto": "Automatic",

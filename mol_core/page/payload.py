@@ -25,7 +25,7 @@ from mol_core.errors import HEADINGS, InputError
 from mol_core.front.presets import BALANCED
 from mol_core.learning.labeling import Labeling
 from mol_core.measures.cutoffs import CUTOFFS
-from mol_core.measures.definitions import Measure
+from mol_core.measures.definitions import UNDER_REVIEW, Measure
 from mol_core.measures.evaluator import Evaluator
 from mol_core.measures.intervals import TOO_FEW
 from mol_core.measures.per_objective import title_of
@@ -46,12 +46,12 @@ SHARED = (
     *("ids", "modelOf", "cutoffs", "models", "offered", "calibrated", "opening", "presets"),
     *("objectives", "positive", "ideal", "span", "scale", "levels", "risks", "weights", "shifts"),
     *("measure", "measures", "sheets", "confusion", "words", "notes", "noteOf", "warnings"),
-    "banded",
+    *("banded", "reviews", "mistaken"),
     *("rules", "confidence", "promise", "refusal", "axes", "choices", "keeps", "paths", "best"),
 )
 SHARED_CURVES = ("feature", "dates", "output", "at", "labels", "taught", "teachers", "models")
 SHARED_VIEW = (
-    *("model", "show", "costs", "positive", "lock"),
+    *("model", "show", "costs", "positive", "lock", "review_label"),
     *("steer", "weights", "scalarizer", "scale"),
 )
 # The keys of a view that decide which candidates the page is sent, besides its model.
@@ -267,6 +267,7 @@ class Payload:
                 "measurement": self._measurement(disclosure.covers(str(record.problem.time))),
                 "baselines": wording.BASELINES,
                 "vague": TOO_FEW,
+                "review": UNDER_REVIEW,
                 "words": words.EXPLAINED,
             },
         }

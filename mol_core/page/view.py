@@ -19,6 +19,8 @@ DRAWN = ("show", "across", "up", "steer")
 KEYS = (*QUERY_KEYS, *DRAWN)
 #: The sheet of the two free measures.
 PAIR = "pair"
+#: Accuracy against the share that the model decides.
+REVIEW = {"show": [PAIR], "across": ["review_rate"], "up": ["accuracy"]}
 
 
 class View:
@@ -27,7 +29,8 @@ class View:
 
     @classmethod
     def of(cls, chosen: Assessment) -> "View":
-        return cls().but(**as_query(chosen.record, chosen.decision))
+        view = cls().but(**as_query(chosen.record, chosen.decision))
+        return view.but(**REVIEW) if chosen.decision.reviews else view
 
     def __str__(self) -> str:
         return urlencode(self.fields, doseq=True)
@@ -67,7 +70,8 @@ class View:
         """Its model, or else Balanced. What is on the screen is reported too."""
         record, shown = evaluator.record, self._last("show")
         answered = self.but(model=[self.model or record.presets[BALANCED]])
-        watched = self.axes(record) if shown == PAIR else ()
+        # An axis of review decides what is searched, even while another sheet is shown.
+        watched = tuple(axis for axis in self.axes(record) if shown == PAIR or axis.reviews)
         if shown == "money" and "costs" not in self.fields:
-            watched = self._spelled_out(record, "money(1,1)")
+            watched += self._spelled_out(record, "money(1,1)")
         return Assessment(evaluator, from_query(record, answered.fields), watched)

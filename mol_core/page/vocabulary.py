@@ -1,18 +1,20 @@
 """Rules and free measures in the page's words, and what its forms may offer."""
 
+from dataclasses import replace
 from typing import Any
 
 from mol_core.analysis.explore.scorecard import Score, unit_of
 from mol_core.deciding.assessment import groups_note
 from mol_core.deciding.rules import OneSided
 from mol_core.measures.bins import MOST_GROUPS, is_ordered
-from mol_core.measures.definitions import measures_for
+from mol_core.measures.definitions import REVIEW_RATE, measures_for
 from mol_core.measures.groups import (
     columns_to_group_by,
     group_columns,
     needs_class,
     objective_column,
 )
+from mol_core.measures.intervals import Interval
 from mol_core.measures.measure_table import MeasureTable
 from mol_core.measures.quantity import Quantity
 from mol_core.problem.problem import Problem
@@ -39,7 +41,7 @@ def score_of(table: MeasureTable, shown: Quantity, axis: int, side: int | None =
     if shown.split:
         title = f"the {'groups' if shown.between else 'worst group'} of {shown.split.title}"
         title += f", where {rows}" if rows else ""
-    return Score(
+    score = Score(
         title,
         axis,
         _unit(table),
@@ -49,6 +51,18 @@ def score_of(table: MeasureTable, shown: Quantity, axis: int, side: int | None =
         higher=table.higher,
         left_out=groups_note(table),
     )
+    if side is not None or not is_turned(shown):
+        return score
+    value, low, high = score.measured
+    decided = Interval(1 - value, 1 - high, 1 - low)
+    return replace(
+        score, unit="share decided", measured=decided, estimated=decided.value, higher=True
+    )
+
+
+def is_turned(axis: Quantity) -> bool:
+    """A review rate is drawn as the share that the model decides."""
+    return axis.key == REVIEW_RATE.key and not axis.between
 
 
 def sentence(rule: OneSided, table: MeasureTable) -> str:
@@ -70,7 +84,7 @@ def vocabulary(problem: Problem) -> Json:
     measures = [
         {key: getattr(measure, key) for key in ("key", "label", "higher", "percent")}
         | {"sought": needs_class(problem, measure)}
-        for measure in measures_for(problem)
+        for measure in measures_for(problem, reviews=True)
     ]
     columns = []
     for name in columns_to_group_by(problem):

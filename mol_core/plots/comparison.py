@@ -7,6 +7,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from mol_core.analysis.compare.changes import Reliance, Response
+from mol_core.analysis.compare.comparison import IN_REVIEW
 from mol_core.measures.reliability import Calibration
 from mol_core.plots.charts import plain_figure
 from mol_core.plots.literal import plotly_text, shortened
@@ -90,8 +91,9 @@ def calibration_figure(
 
 
 def confusion_figure(counts: np.ndarray, classes: Sequence[object], at: int) -> go.Figure:
-    """`counts` is (true class, predicted class). A cell's shade is its share of the true class."""
-    labels = [plotly_text(name) for name in classes]
+    """`counts` is (true class, action). A cell's shade is its share of the true class."""
+    actions = [*classes, IN_REVIEW][: counts.shape[1]]
+    labels = [plotly_text(name) for name in actions]
     cells = go.Heatmap(
         z=counts / np.maximum(counts.sum(axis=1, keepdims=True), 1),
         zmin=0,
@@ -100,14 +102,16 @@ def confusion_figure(counts: np.ndarray, classes: Sequence[object], at: int) -> 
         showscale=False,
         xgap=3,
         ygap=3,
-        text=[[f"Truly {true}, predicted {predicted}" for predicted in labels] for true in labels],
+        text=[
+            [f"Truly {true}, predicted {predicted}" for predicted in labels]
+            for true in labels[: len(classes)]
+        ],
         hovertemplate="%{text}: %{z:.1%}<extra></extra>",
     )
     figure = plain_figure([cells], min(170 + 36 * len(classes), 480))
     note = {"showarrow": False, "font": {"size": 14 if len(classes) <= 5 else 9}}
     notes = [note | {"x": x, "y": y, "text": f"{n:,}"} for (y, x), n in np.ndenumerate(counts)]
     figure.update_layout(annotations=notes)
-    axis = _ticks(classes, 14) | {"showgrid": False, "zeroline": False}
-    axis["ticklabeloverflow"] = "allow"
-    figure.update_xaxes(title="Predicted", **axis)
-    return figure.update_yaxes(title="True", autorange="reversed", **axis)
+    axis = {"showgrid": False, "zeroline": False, "ticklabeloverflow": "allow"}
+    figure.update_xaxes(title="Predicted", **_ticks(actions, 14) | axis)
+    return figure.update_yaxes(title="True", autorange="reversed", **_ticks(classes, 14) | axis)

@@ -22,7 +22,7 @@ from mol_core.deciding.learn_then_test import AS_MEASURED, CONFIDENT
 from mol_core.deciding.spellings import as_keywords
 from mol_core.errors import InputError, Message, Option
 from mol_core.export.formats import model_bytes
-from mol_core.measures.policies import Review, cutoff_of
+from mol_core.measures.policies import band_of, cutoff_of
 from mol_core.record.archive import FORMAT
 from mol_core.record.files import replacing
 from mol_core.record.ledger import SHIPPED
@@ -63,8 +63,8 @@ class Choice:
 
     def __init__(self, chosen: Assessment) -> None:
         self._chosen, self.id = chosen, chosen.id
-        self.cutoff = cutoff_of(chosen.record, policy := chosen.decision.policy)
-        self.review = (policy.low, policy.high) if isinstance(policy, Review) else None
+        self.cutoff = cutoff_of(chosen.record, chosen.decision.policy)
+        self.review = band_of(chosen.decision.policy)
 
     @classmethod
     def load(cls, bundle: str | os.PathLike[str], *, trust: bool = False) -> "Choice":

@@ -1,6 +1,7 @@
 """A few choices of one study, and what each of them predicts."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -10,9 +11,11 @@ from mol_core.learning.features.design import row_slices
 from mol_core.measures.evaluator import Evaluator
 from mol_core.measures.measure_table import MeasureTable
 from mol_core.measures.per_objective import title_of
-from mol_core.measures.policies import Candidate, Candidates
+from mol_core.measures.policies import Candidate, Candidates, Review
 from mol_core.measures.quantity import Quantity
 from mol_core.record.record import Record
+
+IN_REVIEW = "(review)"
 
 
 class Comparison:
@@ -20,7 +23,9 @@ class Comparison:
 
     def __init__(self, evaluator: Evaluator, ids: Sequence[str]) -> None:
         self.evaluator, self.store, self.record = evaluator, evaluator.store, evaluator.record
-        self.candidates = Candidates.of(Candidate.named(self.record, id) for id in ids)
+        self.candidates = Candidates.of(
+            _unmistakable(Candidate.named(self.record, id)) for id in ids
+        )
         self.models, self.classes = self.candidates.models, self.record.summary.classes
 
     def table(self, quantity: Quantity) -> MeasureTable:
@@ -40,6 +45,13 @@ class Comparison:
     def decisions(self, raw: np.ndarray) -> np.ndarray:
         """(n, classes, M) 1 for the predicted class, and 0 for the others or under review."""
         return 1.0 * (self.actions(raw)[:, None] == np.arange(len(self.classes))[:, None])
+
+
+def _unmistakable(candidate: Candidate) -> Candidate:
+    """Side by side, no decision's own word for review applies."""
+    if not isinstance(policy := candidate.policy, Review):
+        return candidate
+    return Candidate(candidate.model, replace(policy, label=IN_REVIEW))
 
 
 def landmarks(record: Record) -> dict[str, str]:

@@ -18,7 +18,7 @@ from mol_core.measures.quantity import Quantity
 from mol_core.problem.objectives import Value
 from mol_core.problem.sought import sought_class
 
-Costs = tuple[float, float]
+Costs = tuple[float, ...]
 
 # Up to this many labeled cases, "3 of 212 missed" says more than a rate does.
 COUNTABLE = 1000

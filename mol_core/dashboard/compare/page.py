@@ -16,6 +16,7 @@ from mol_core.dashboard.loop.earlier import earlier_card
 from mol_core.dashboard.shell import literal
 from mol_core.dashboard.shell.frame import Frame
 from mol_core.errors import InputError, listed
+from mol_core.measures.definitions import UNDER_REVIEW
 
 TABS = {
     "Side by side": side_by_side,
@@ -40,6 +41,9 @@ def compare(page: Frame) -> None:
         for at, name in enumerate(compared.earlier):
             earlier_card(page, compared.views[name], name, str(at))
     models_row(compared)
+    with st.container():
+        if compared.comparison.candidates.reviews:
+            literal.caption(f"A person takes some cases. {UNDER_REVIEW}")
     left_out = [] if compared.comparison.classes else [mistakes]
     if len(compared.models) < FEWEST_MODELS:
         literal.notice("There is only one model here, so it is shown by itself.")

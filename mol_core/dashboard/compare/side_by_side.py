@@ -34,7 +34,9 @@ def side_by_side(compared: Compared) -> None:
     with controls.toolbar():
         reference = controls.pick_model(compared, "reference", "Compared with")
         positive = None if compared.sought is None else comparison.classes[compared.sought]
-        offered = measures_per_objective(record.problem, positive)
+        offered = measures_per_objective(
+            record.problem, positive, reviews=comparison.candidates.reviews
+        )
         measure = controls.pick_measure(compared, "measure", offered)
     found = contrasts(comparison, measure, reference, positive)
     if len({own.of_class for own in found}) == len(comparison.classes) == 2:

@@ -102,7 +102,8 @@ def _prediction(compared: Compared, predicted: pd.Series) -> str:
     classes, prediction = compared.comparison.classes, predicted["prediction"]
     if not classes:
         return markup.stacked(markup.number(prediction, digits=5))
-    scored = classes[1] if len(classes) == 2 else prediction
+    likeliest = classes[predicted.iloc[1:].astype(float).argmax()]
+    scored = classes[1] if len(classes) == 2 else likeliest
     score = markup.number(predicted[f"probability.{scored}"], percent=True)
     return markup.stacked(str(prediction), f"Score for {scored}: {score}")
 

@@ -17,6 +17,7 @@ from mol_core.dashboard.shell import literal
 from mol_core.dashboard.shell.launch import APP_FOLDER
 from mol_core.dashboard.shell.library import Entry, Library, shared_library
 from mol_core.dashboard.shell.settings import Settings
+from mol_core.demos.catalog import DEMOS
 from mol_core.errors import InputError
 from mol_core.measures.evaluator import Evaluator
 from mol_core.page.payload import About
@@ -80,7 +81,8 @@ class Frame(PlainFrame):
     @property
     def view(self) -> View:
         """What Explore last showed of this study in this tab."""
-        return st.session_state.get("views", {}).get(self.entry.key, View())
+        opening = View(DEMOS[self.entry.demo].view if self.entry.demo else "")
+        return st.session_state.get("views", {}).get(self.entry.key, opening)
 
     def remember(self, view: View) -> None:
         st.session_state.setdefault("views", {})[self.entry.key] = view

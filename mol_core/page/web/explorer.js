@@ -44,6 +44,7 @@ function steeringCard(store) {
 
 function behaviorCard(store) {
   const views = [
+    store.front.mistaken && ["counts", "Confusions", confusionView(store)],
     store.front.words.length > 0 && ["words", "Words", wordView(store)],
     store.front.curves && ["curve", "Curve", curveView(store)],
     store.front.confusion.length > 0 && ["counts", "Counts", confusionView(store)],

@@ -5,6 +5,10 @@ import { normalized } from "./state/picking.js";
 const CONFIDENCE = 0.9;
 // Weights whose sum is this near to 1 are taken digit for digit.
 const ROUNDING = 1e-9;
+const REVIEW_LABEL = "review";
+
+export const costsText = ({ missed, alarm, review }) =>
+  [missed, alarm, review].filter((cost) => cost !== undefined).join();
 
 /** Each key's values. Only what differs from the opening page is written. */
 export function fieldsOf(store) {
@@ -13,7 +17,7 @@ export function fieldsOf(store) {
   const weighed = store.weighed && store.steering !== "cutoff";
   const best = store.givenBest ?? (weighed ? null : store.bestAxis);
   // Rules and axes name their class. Costs, sheets and locks keep theirs through `positive`.
-  const priced = costs.missed !== 1 || costs.alarm !== 1;
+  const priced = costsText(costs) !== "1,1";
   const inUse = ({ key, sought }) => sought && store.measuresInUse.includes(key);
   const ofAClass = priced || front.measures.some(inUse);
   return {
@@ -28,7 +32,8 @@ export function fieldsOf(store) {
     show: unless(store.wanted, front.measure),
     across: front.axes.slice(0, 1).map((axis) => axis.text),
     up: front.axes.slice(1).map((axis) => axis.text),
-    costs: unless(`${costs.missed},${costs.alarm}`, "1,1"),
+    costs: unless(costsText(costs), "1,1"),
+    review_label: unless(store.reviewLabel, REVIEW_LABEL),
     lock: store.locks.list.map((lock) => [lock.measure, lock.axis, lock.from, lock.to, lock.kind]),
     steer: unless(store.steering, front.usualSteering),
   };
@@ -58,7 +63,7 @@ function lockIn(text) {
 export function parsed(front) {
   const fields = new URLSearchParams(front.view);
   const oneOf = (key, known) => (known.includes(fields.get(key)) ? fields.get(key) : null);
-  const [missed, alarm] = (fields.get("costs") ?? "1,1").split(",").map(Number);
+  const [missed, alarm, review] = (fields.get("costs") ?? "1,1").split(",").map(Number);
   const measures = Object.keys(front.sheets);
   const usable = ({ measure, axis, from, to }) =>
     measures.includes(measure) && front.sheets[measure][axis] && from <= to;
@@ -74,7 +79,8 @@ export function parsed(front) {
     scale: oneOf("scale", ["range", "excess", "raw"]) ?? front.scale,
     positive: fields.get("positive"),
     wanted: oneOf("show", measures) ?? front.measure,
-    costs: { missed, alarm },
+    costs: { missed, alarm, ...(review === undefined ? {} : { review }) },
+    reviewLabel: fields.get("review_label") ?? REVIEW_LABEL,
     locks: fields.getAll("lock").map(lockIn).filter(usable),
     steer: fields.get("steer"),
   };

@@ -102,7 +102,7 @@ export function actions(store) {
   });
   store.on("choice decisions steering view", () => {
     const { cutoff, id } = store;
-    const cut = cutoff === null ? "" : `cutoff ${told(store.front, cutoff).share}`;
+    const cut = cutoff === null ? (store.review ? "with review" : "") : `cutoff ${told(store.front, cutoff).share}`;
     write(title, `Model ${store.front.ids[store.model]}`);
     write(alias, trouble(store) ?? knownAs(store) ?? cut);
     set(title, { "data-model": id });

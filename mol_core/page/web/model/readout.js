@@ -2,6 +2,7 @@
 
 import { div, el, fill, hint, key, named, span, write } from "../dom.js";
 import { count, interval, shown, steering } from "../format.js";
+import { reviewNote } from "./review.js";
 
 function line(store, axis, withEstimate) {
   const [estimated, measured] = [span("ps-estimated"), span("ps-measured")];
@@ -47,5 +48,5 @@ export function readout(store) {
     lines.forEach(({ update }) => update());
     write(note, store.note);
   });
-  return el("section", { class: "ps-card" }, table, note, legend);
+  return el("section", { class: "ps-card" }, table, reviewNote(store), note, legend);
 }

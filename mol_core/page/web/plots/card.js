@@ -2,7 +2,7 @@
 
 import { div, el, field, fill, offer, segments, select, set } from "../dom.js";
 import { costFields } from "../steering/costs.js";
-import { axisFields, curveSlider, showPair, usualPairs } from "../steering/tradeoff.js";
+import { REVIEW_AXES, axisFields, curveSlider, showPair, usualPairs } from "../steering/tradeoff.js";
 import { legend } from "./legend.js";
 import { measuresView } from "./measures.js";
 import { pairView } from "./pair.js";
@@ -37,9 +37,10 @@ function moneyFields(store) {
 
 /** One measure for every objective, or two measures against each other. */
 function measurePicker(store) {
-  const { vocabulary, sheets, fixed } = store.front;
-  const free = store.server && !fixed;
-  const pairs = free ? usualPairs(vocabulary) : sheets.pair ? [["Two measures"]] : [];
+  const { vocabulary, sheets, alone } = store.front;
+  // One model of a number has no curve.
+  const free = store.server && !(alone && vocabulary.classes.length === 0);
+  const pairs = free ? usualPairs(vocabulary, alone) : sheets.pair ? [["Two measures"]] : [];
   const keys = pairs.map((_, i) => (i === pairs.length - 1 ? "pair" : `pair ${i}`));
   const options = () => [
     ...store.front.measures.map(({ key, label }) => [key, label]),
@@ -49,7 +50,11 @@ function measurePicker(store) {
     if (!keys.includes(key) || key in store.front.sheets) store.show(key);
     else showPair(store, ...pairs[keys.indexOf(key)].slice(1));
   });
-  store.on("axes view", () => (offer(node, options()).value = store.wanted));
+  store.on("axes view", () => {
+    const reviewing = String(store.front.axes.map(({ text }) => text)) === String(REVIEW_AXES);
+    const named = reviewing && keys[pairs.findIndex(([, across]) => across === REVIEW_AXES[0])];
+    offer(node, options()).value = (store.wanted === "pair" && named) || store.wanted;
+  });
   return node;
 }
 

@@ -37,8 +37,6 @@ export class Front {
     const ready = (rule) => ({ ...rule, quantity: prepared(rule.quantity, this.modelRows) });
     this.rules = sent.rules.map(ready);
     this.alone = sent.objectives.length === 1;
-    // One model without cutoffs has no curve.
-    this.fixed = this.alone && sent.calibrated === 0;
     this.usualSteering = sent.levels ? "costs" : "weights";
     for (const [measure, sheet] of Object.entries(sent.sheets)) this.addSheet(measure, sheet);
   }

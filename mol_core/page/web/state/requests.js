@@ -1,6 +1,6 @@
 // What the page asks of the server, and what it does with the replies.
 
-import { queryOf } from "../view.js";
+import { costsText, queryOf } from "../view.js";
 
 export class Requests {
   #pending = new Set();
@@ -86,7 +86,7 @@ export class Requests {
     this.#pending.add(measure);
     store.emit("busy");
     const view = new URLSearchParams(front.view);
-    if (measure === "money") view.set("costs", `${costs.missed},${costs.alarm}`);
+    if (measure === "money") view.set("costs", costsText(costs));
     const reply = await this.ask("measure", { measure, view: String(view) });
     const shown = store.axes;
     this.#pending.delete(measure);

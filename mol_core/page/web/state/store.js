@@ -76,6 +76,11 @@ export class Store extends Events {
     return this.front.cutoffs[this.row];
   }
 
+  /** The scores from which and up to which a person takes a case, or null. */
+  get review() {
+    return this.front.reviews[this.row];
+  }
+
   /** Why the chosen model's scores are not probabilities, if they are not. */
   get note() {
     return this.front.notes[this.front.noteOf[this.model]] ?? "";

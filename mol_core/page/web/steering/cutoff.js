@@ -31,7 +31,7 @@ export function cutoffSlider(store) {
     if (store.steering !== "cutoff" && !store.front.alone) return;
     const cutoff = store.cutoff ?? 0.5;
     const nearest = lowest(cutoffRows.keys(), (at) => Math.abs(cutoffs[cutoffRows[at]] - cutoff));
-    slider.show(turned(nearest), told(store.front, cutoff).share);
+    slider.show(turned(nearest), store.review ? "two cutoffs" : told(store.front, cutoff).share);
   });
   return el("div", {}, hint(HINT), slider.node);
 }

@@ -41,6 +41,9 @@ export function quantityFields(store, name, onchange) {
     const attributes = { type: "number", min: 0, step: "any", value: 1, onchange };
     return field(label.toLowerCase(), el("input", attributes));
   });
+  const optional = { type: "number", min: 0, step: "any", placeholder: "none", onchange };
+  if (classes.length > 0) costs.push(field("a review costs", el("input", optional)));
+  const priced = () => costs.filter((cost, at) => at < 2 || cost.control.value !== "");
   const chosen = () => measures.find(({ key }) => key === measure.value);
   const between = () => ["gap", "ratio"].includes(where.value) && where.value;
 
@@ -63,7 +66,7 @@ export function quantityFields(store, name, onchange) {
     return [
       measure.value,
       between() && `_${between()}`,
-      measure.value === "money" && `(${costs.map((cost) => cost.control.valueAsNumber || 0)})`,
+      measure.value === "money" && `(${priced().map((cost) => cost.control.valueAsNumber || 0)})`,
       bound,
       !sought.hidden && sought.value && ` of ${quoted(sought.value)}`,
       !column.hidden && value.hidden && ` by ${quoted(column.value)}`,
@@ -84,7 +87,7 @@ export function quantityFields(store, name, onchange) {
     where.value = between ?? (by ? "each" : selecting ? "some" : "all");
     column.value = by ?? selecting ?? column.value;
     if (column.selectedIndex < 0) column.selectedIndex = 0;
-    amounts?.forEach((amount, i) => (costs[i].control.value = amount));
+    if (amounts) costs.forEach((cost, i) => (cost.control.value = amounts[i] ?? ""));
     render();
     if (values) value.value = values[0];
   }
@@ -92,7 +95,9 @@ export function quantityFields(store, name, onchange) {
   function about() {
     const { key, percent, higher } = chosen();
     const ratio = between() === "ratio";
-    return { key, between: between(), percent: percent || ratio, higher: between() ? ratio : higher };
+    const reviewing = key === "review_rate" || (key === "money" && priced().length > 2);
+    const direction = { percent: percent || ratio, higher: between() ? ratio : higher };
+    return { key, between: between(), reviewing, ...direction };
   }
 
   render();

@@ -3,6 +3,7 @@
 import { button, el, field, fill, hint, save, select, set, span, whileBusy, write } from "../dom.js";
 import { capitalized, interval, percent, shown } from "../format.js";
 import { quantityFields } from "./quantity.js";
+import { REVIEW_AXES, reviews } from "./tradeoff.js";
 
 const SIDES = [
   [">=", "at least"],
@@ -63,15 +64,23 @@ function refusal(store) {
 async function settle(store, changes) {
   const steered = store.steered;
   const done = await store.server.decide(changes);
-  if (done && store.isPair && !steered) store.chooseBest(1);
+  if (!done || !store.isPair || steered) return done;
+  // Under review, a rule on the second axis asks how much can be decided.
+  const bounded = store.front.axes.some(reviews) && store.axes[1].bounds.length > 0;
+  store.chooseBest(Number(!bounded));
   return done;
 }
 
 /** A classifier's rule is shown against what it costs. */
 function axesFor(store, fields) {
   const { classes } = store.front.vocabulary;
-  if (classes.length === 0 || store.front.fixed) return {};
-  const { key, between } = fields.about();
+  if (classes.length === 0) return {};
+  const { key, between, reviewing } = fields.about();
+  // Without review, one model of many classes has nothing to trade.
+  if (reviewing || store.front.axes.some(reviews) || (store.front.alone && classes.length > 2)) {
+    const up = key === REVIEW_AXES[0] ? REVIEW_AXES[1] : fields.text();
+    return { across: [REVIEW_AXES[0]], up: [up], show: ["pair"] };
+  }
   const ofErrors = ["accuracy", "error_rate"].includes(key) && !between;
   const up = store.isPair ? store.front.axes[1].text : "accuracy";
   const same = up === fields.text().replaceAll('"', "") || (ofErrors && up === "accuracy");
@@ -106,7 +115,7 @@ function ruleForm(store) {
       node.open = false;
     });
   });
-  fields.show({ key: classes.length ? "recall" : measures[0].key, by: grouped && columns[0].name });
+  fields.show({ key: classes.length === 2 ? "recall" : measures[0].key, by: grouped && columns[0].name });
   let { positive } = store.front;
   store.on("front", () => {
     if (positive !== store.front.positive) fields.sought.value = store.front.positive ?? "";

@@ -8,9 +8,13 @@ import { Slider } from "./slider.js";
 
 // With more values than this, a column is no likely grouping of people.
 const FEW_GROUPS = 12;
+export const REVIEW_AXES = ["review_rate", "accuracy"];
+
+/** Whether an axis lets the policy hand cases over. */
+export const reviews = ({ key, costs }) => key === "review_rate" || costs?.length > 2;
 
 /** Pairs that are one choice away, as [label, across, up]. The last is where "any two" starts. */
-export function usualPairs({ measures, columns, grouped, classes }) {
+export function usualPairs({ measures, columns, grouped, classes }, alone) {
   const hasFew = ({ values }) => values.length > 0 && values.length <= FEW_GROUPS;
   const column = grouped ? columns[0] : columns.slice(0, -1).find(hasFew);
   const by = column && ` by ${quoted(column.name)}`;
@@ -19,10 +23,12 @@ export function usualPairs({ measures, columns, grouped, classes }) {
     const each = by && ["Excess against coverage by group", `coverage${by}`, "excess"];
     return [each, [any[0], "coverage", "excess"]].filter(Boolean);
   }
-  if (classes.length !== 2) return [any];
+  const review = classes.length > 0 && ["Accuracy against the share decided", ...REVIEW_AXES];
+  if (classes.length !== 2) return [review, !alone && any].filter(Boolean);
   return [
     by && ["Accuracy against selection ratio", `selection_rate_ratio${by}`, "accuracy"],
     ["Accuracy against recall", `recall${grouped ? by : ""}`, "accuracy"],
+    review,
     [any[0], "recall", "precision"],
   ].filter(Boolean);
 }

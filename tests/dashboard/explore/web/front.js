@@ -23,6 +23,7 @@ export const front = (changes = {}) => ({
   calibrated: 2,
   modelOf: byRow([0, 1, 2, 3, 4]),
   cutoffs: [null, null, null, null, null, 0.25, 0.5],
+  reviews: [null, null, null, null, null, null, null],
   objectives: [{ title: "north" }, { title: "south" }],
   risks: RISKS.map(byRow),
   // At each model's raw weights, its weighted sum is the lowest.
