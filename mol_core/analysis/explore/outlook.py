@@ -17,6 +17,8 @@ from mol_core.measures.quantity import Quantity
 # More points than this cannot be told apart on a slider.
 CURVE_POINTS = 120
 UNSEEN_SHARE = 0.005
+# The interval of fewer cases would fill the plot.
+FEWEST_DECIDED = 20
 
 
 class Outlook:
@@ -71,6 +73,10 @@ class Outlook:
         usable = np.isfinite(badness).all(axis=0)
         # Where it can, a point has a measurement to show beside its estimate.
         measured = usable & np.isfinite([table.values() for table in tables]).all(axis=0)
+        if self.everything.reviews:
+            measured &= np.all(
+                [own.measured.units.max(axis=0) >= FEWEST_DECIDED for own in tables], 0
+            )
         usable = measured if measured.any() else usable
         shifts, among = self.everything.departures, (usable & self.in_force.kept, usable)
         return [self.everything.take(_curve(badness, shifts, np.flatnonzero(own))) for own in among]
