@@ -40,9 +40,9 @@ CLOSELY_SOLVED = 1e-3
 LONGEST_MOVE = 2.0
 # So many raw predictions, at every stretch, stay near the processor's cache.
 CACHED_CELLS = 20_000
-# With many classes, up to so many rows are solved within their span. A smaller share of the
-# largest eigenvalue is rounding there.
-SPANNED_ROWS = 2500
+# With many classes, up to so many rows are solved within their span, where a pass takes their
+# square. A smaller share of the largest eigenvalue is rounding there.
+SPANNED_ROWS = 1000
 FLAT = 1e-6
 
 
