@@ -7,6 +7,10 @@ from scipy import sparse
 
 # A chunk times a batch of models stays near the processor's cache.
 CHUNK_ROWS = 4096
+# A sparse product jumps between the rows of its dense side. Beyond so many cells those leave the
+# cache, and it is several times quicker to take some columns at a time.
+CACHED_CELLS = 1_000_000
+FEWEST_COLUMNS = 64
 
 
 def row_slices(count: int, size: int = CHUNK_ROWS) -> list[slice]:
@@ -39,7 +43,7 @@ class Design:
         split = self.dense.shape[1]
         product = self.dense.astype(coefficients.dtype, copy=False) @ coefficients[:split]
         if self.leaves is not None:
-            product += self.leaves @ coefficients[split:]
+            product += _in_blocks(self.leaves, coefficients[split:])
         if self.offset is not None:
             product += np.repeat(self.offset, product.shape[1] // self.offset.shape[1], axis=1)
         return np.asarray(product)
@@ -48,7 +52,9 @@ class Design:
         """(n, m) to (P, m), in the values' precision."""
         # BLAS is quicker this way round, most of all for few columns.
         product = (values.T @ self.dense.astype(values.dtype, copy=False)).T
-        return product if self.leaves is None else np.vstack([product, self.leaves.T @ values])
+        if self.leaves is None:
+            return np.asarray(product)
+        return np.vstack([product, _in_blocks(self.leaves.T, values)])
 
     def raw(self, stacked: np.ndarray) -> np.ndarray:
         """(P, C, M) coefficients to (n, C, M) raw predictions."""
@@ -91,6 +97,13 @@ class Design:
         runs = np.split(dense, np.flatnonzero(np.diff(dense) != 1) + 1)
         parts = [self.dense[:, run[0] : run[-1] + 1] for run in runs]
         return Design(np.hstack(parts) if len(parts) > 1 else parts[0], leaves, self.offset)
+
+
+def _in_blocks(matrix: sparse.sparray, values: np.ndarray) -> np.ndarray:
+    count = -(-len(values.T) * max(matrix.shape) // CACHED_CELLS)
+    if values.ndim == 1 or (count := min(count, values.shape[1] // FEWEST_COLUMNS)) < 2:
+        return np.asarray(matrix @ values)
+    return np.hstack([matrix @ block for block in np.array_split(values, count, axis=1)])
 
 
 def stack(coefficients: np.ndarray, dtype: type = np.float64) -> np.ndarray:

@@ -178,14 +178,14 @@ class _Path:
         ridge[0] = 0
         scaling = 1 / np.maximum(self.diagonal + ridge, np.finfo(np.float32).tiny)
         residual, step = self._residual(self.raw), 0.5
-        direction, before = np.zeros((2, *shape), dtype=np.float32)
+        # With many classes, making such an array anew costs more than filling it.
+        direction, before, scaled = np.zeros((3, *shape), dtype=np.float32)
         first = last = np.inf
         for passes in range(MOST_PASSES):
             flat = residual.astype(np.float32, copy=False).reshape(len(residual), -1)
             gradient = self.design.transposed_times(flat).reshape(shape)
-            gradient += ridge * self.coefficients
-            scaled = gradient * scaling
-            size = _dot(scaled, gradient)
+            gradient += np.multiply(ridge, self.coefficients, out=scaled)
+            size = _dot(np.multiply(gradient, scaling, out=scaled), gradient)
             first = first if passes else size
             if size <= self.solved * first:
                 return
@@ -203,7 +203,7 @@ class _Path:
                 return
             share = -_dot(gradient, direction) / bend
             length = step * (min(max(share, -1), 3) if self.link.bounded else share)
-            self.coefficients += length * direction
+            self.coefficients += np.multiply(direction, length, out=scaled)
             self.raw += length * move
             residual, step = self._residual(self.raw), abs(length) or step
 
