@@ -1,7 +1,7 @@
 """Many classes: against one logistic fit on a sentence model's vectors, and as they grow tenfold.
 
 python -m benchmarks.speed.classes intents DATA_FOLDER [--seeds N...]
-python -m benchmarks.speed.classes growth [--kinds text table] [--classes N...]
+python -m benchmarks.speed.classes growth [--kinds text table] [--classes N...] [--merged]
 
 Times are CPU seconds on one thread. Each study runs in a process of its own, for its peak memory.
 """
@@ -84,8 +84,11 @@ def intents(arguments):
         )
 
 
-def simulated(kind, classes):
-    """16 numbers around each class's center; or texts with 3 of its 6 words, and 7 of any class."""
+def simulated(kind, classes, merged):
+    """16 numbers around each class's center; or texts with 3 of its 6 words, and 7 of any class.
+
+    The labels name so many `merged` classes.
+    """
     rng, count = np.random.default_rng(0), ROWS + FRESH
     truth = np.r_[np.arange(classes), rng.integers(classes, size=count - classes)]
     if kind == "table":
@@ -96,7 +99,7 @@ def simulated(kind, classes):
         own = 6 * truth[:, None] + rng.integers(6, size=(count, 3))
         words = np.hstack([own, rng.integers(6 * classes, size=(count, 7))])
         table = pd.DataFrame({"text": [" ".join(map("".join, spelled[row])) for row in words]})
-    table["label"] = [f"c{each}" for each in truth]
+    table["label"] = [f"c{each % merged}" for each in truth]
     return table[:ROWS].assign(label=table.label[:LABELS]), table[ROWS:]
 
 
@@ -105,7 +108,8 @@ def growth(arguments):
     for kind in arguments.kinds:
         for classes in arguments.classes:
             keywords = {"free_text": "text"} if kind == "text" else {}
-            accuracy, seconds, _, peak = apart(*simulated(kind, classes), **keywords)
+            drawn = max(arguments.classes) if arguments.merged else classes
+            accuracy, seconds, _, peak = apart(*simulated(kind, drawn, classes), **keywords)
             print(f"{kind} | {classes} | {accuracy:.1%} | {seconds:.1f} | {peak:.2f}", flush=True)
 
 
@@ -118,6 +122,7 @@ def main():
     (made := commands.add_parser("growth")).set_defaults(run=growth)
     made.add_argument("--kinds", nargs="+", choices=["text", "table"], default=["text", "table"])
     made.add_argument("--classes", type=int, nargs="+", default=[20, 200])
+    made.add_argument("--merged", action="store_true", help="the same rows for every count")
     arguments = parser.parse_args()
     arguments.run(arguments)
 
