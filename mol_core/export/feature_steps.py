@@ -160,27 +160,34 @@ def _trees(trees: Trees, of_sums: np.ndarray, of_leaves: np.ndarray, inputs: Inp
         leaves = zip(inputs.outputs, trees.leaf_values(0 * of_sums, of_leaves).T, strict=True)
         sums |= {f"leaves{output}": (everyone[trees.free], values) for output, values in leaves}
         slopes = np.vstack([of_sums, np.eye(outputs)])
-    members = [_boosted(trees, which, values, inputs.order) for which, values in sums.values()]
+    nodes = _nodes(trees, inputs.order)
+    members = [_boosted(trees, nodes, *own, len(inputs.order)) for own in sums.values()]
     step = VotingRegressor([(f"sum_{at}", member) for at, member in enumerate(members)])
     step.estimators_ = members
     return Terms(pinned(step), list(sums), slopes)
 
 
-def _boosted(trees: Trees, which: np.ndarray, values: np.ndarray, order: np.ndarray) -> Any:
-    """It walks all its trees in one compiled call. No public interface builds one from nodes."""
+def _nodes(trees: Trees, order: np.ndarray) -> np.ndarray:
     nodes, places = np.zeros(len(trees.left), dtype=NODE_DTYPE), np.argsort(order)
     nodes["left_child"], nodes["right_child"] = trees.left, trees.right
     nodes["feature"] = np.where(trees.left < 0, trees.feature, places[trees.feature.clip(0)])
     nodes["threshold"] = trees.threshold
     nodes["n_node_samples"] = nodes["weighted_n_node_samples"] = 1
+    return nodes
+
+
+def _boosted(
+    trees: Trees, nodes: np.ndarray, which: np.ndarray, values: np.ndarray, inputs: int
+) -> Any:
+    """It walks all its trees in one compiled call. No public interface builds one from nodes."""
     boosted = GradientBoostingRegressor(n_estimators=len(which), learning_rate=1.0, init="zero")
-    boosted.init_, boosted.n_trees_per_iteration_, boosted.n_features_in_ = "zero", 1, len(places)
+    boosted.init_, boosted.n_trees_per_iteration_, boosted.n_features_in_ = "zero", 1, inputs
     boosted.estimators_ = np.empty((len(which), 1), dtype=object)
     for at, (start, stop) in enumerate(trees.starts[which[:, None] + [0, 1]]):
-        tree = Tree(len(places), np.ones(1, dtype=np.intp), 1)
+        tree = Tree(inputs, np.ones(1, dtype=np.intp), 1)
         size = {"max_depth": (stop - start) // 2, "node_count": stop - start}
         own = np.ascontiguousarray(values[start:stop, None, None])
         tree.__setstate__(size | {"nodes": nodes[start:stop], "values": own})
         member = boosted.estimators_[at, 0] = DecisionTreeRegressor()
-        member.tree_, member.n_features_in_, member.n_outputs_ = tree, len(places), 1
+        member.tree_, member.n_features_in_, member.n_outputs_ = tree, inputs, 1
     return boosted

@@ -166,7 +166,7 @@ def _raw(graph: _Graph, encoded: str, features: FeatureMap, coefficients: np.nda
     if features.kernel:
         terms.append(_kernel(graph, encoded, features.kernel, own["kernel"]))
     if trees := features.trees:
-        terms.append(_trees(graph, encoded, trees, trees.leaf_values(own["trees"], own["leaves"])))
+        terms.append(_trees(graph, encoded, trees, own["trees"], own["leaves"]))
     return graph("Sum", *terms, own["intercept"])
 
 
@@ -219,7 +219,9 @@ def _kernel(graph: _Graph, encoded: str, block: Kernel, slopes: np.ndarray) -> s
     return graph("MatMul", graph("Exp", exponent), block.whitening @ slopes)
 
 
-def _trees(graph: _Graph, encoded: str, trees: Trees, values: np.ndarray) -> str:
+def _trees(
+    graph: _Graph, encoded: str, trees: Trees, of_sums: np.ndarray, of_leaves: np.ndarray
+) -> str:
     """The operator sums in float32, so it only names each tree's leaf; values are looked up."""
     leaf, tree = trees.left < 0, trees.tree_of
     node = np.arange(len(leaf)) - trees.starts[tree]
@@ -240,8 +242,16 @@ def _trees(graph: _Graph, encoded: str, trees: Trees, values: np.ndarray) -> str
         target_ids=tree[leaf].tolist(),
         target_weights=np.arange(leaf.sum(), dtype=float).tolist(),
     )
-    added = graph("Gather", values[leaf], graph("Cast", reached, to=TensorProto.INT64))
-    return graph("ReduceSum", added, [1], keepdims=0)
+    reached = graph("Cast", reached, to=TensorProto.INT64)
+    # Each ensemble is summed first, or a row would take trees times classes. Its sum is the
+    # difference of two running totals.
+    values = graph("Gather", trees.value[leaf], graph.columns(reached, np.argsort(trees.ensemble)))
+    totals = graph.columns(graph("CumSum", values, 1), np.cumsum(np.bincount(trees.ensemble)) - 1)
+    sums = graph("MatMul", totals, -np.diff(of_sums, axis=0, append=0))
+    place = np.searchsorted(trees.free_leaves, np.flatnonzero(leaf))
+    free = graph("Gather", place, graph.columns(reached, np.flatnonzero(trees.free)))
+    added = graph("Gather", np.float32(trees.leaf_size) * of_leaves, free)
+    return graph("Add", sums, graph("ReduceSum", added, [1], keepdims=0))
 
 
 def _number(graph: _Graph, raw: str, link: Link) -> list[onnx.ValueInfoProto]:

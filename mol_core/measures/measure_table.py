@@ -162,8 +162,11 @@ class MeasureTable:
     @cached_property
     def constants(self) -> Moments:
         """(G, constants) of giving every row one class, or one of many numbers."""
-        raw = self._study.held_out.constants
-        return self._rival(lambda group: np.broadcast_to(raw, (len(self.rows.rows), *raw.shape)))
+        one = self._study.held_out.constants[None]
+        one = one if self.measure.scored else PLAIN.actions(self.rows.record.link, one)
+        every = np.broadcast_to(one, (len(self.rows.rows), *one.shape[1:]))
+        chunks = [[every[..., at]] * len(self.groups) for at in self.rows.chunks(one.shape[-1])]
+        return self._measuring(lambda own: np.dstack([self._stacked(own, at) for at in chunks]))
 
     def supervised(self) -> np.ndarray:
         """(G, M) values of the front that was trained on the labels alone, on held-out rows."""

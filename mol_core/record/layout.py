@@ -47,6 +47,8 @@ KEYS: dict[type, str] = {
     History: "slopes time series clock span levels seasons",
 }
 STORED_BLOCKS = BLOCKS | {"history": History}
+# Listed among a feature map's blocks, and has no arrays.
+SETTLED = "settled"
 FIELDS = {"stands_for": "sample_weight"}
 
 
@@ -120,13 +122,14 @@ def put_features(archive: Archive, split: str, features: FeatureMap) -> list[str
     for name in blocks:
         arrays |= packed(getattr(features, name), f"{name}.")
     archive.put(f"features-{split}.npz", arrays)
-    return blocks
+    return blocks + [SETTLED] * features.settled
 
 
 def get_features(archive: Archive, split: str, blocks: list[str], encoder: Encoder) -> FeatureMap:
     read = partial(archive.array, f"features-{split}.npz")
-    stored = {name: unpacked(STORED_BLOCKS[name], read, f"{name}.") for name in blocks}
-    features = FeatureMap(encoder.width, start=encoder.start, **stored)
+    kinds = {name: STORED_BLOCKS[name] for name in blocks if name != SETTLED}
+    stored = {name: unpacked(kind, read, f"{name}.") for name, kind in kinds.items()}
+    features = FeatureMap(encoder.width, start=encoder.start, settled=SETTLED in blocks, **stored)
     if features.trees:
         features.trees.check(encoder.width)
     return features

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import linalg, sparse
 
+from mol_core.problem.limits import MANY_CLASSES
 from mol_core.problem.weighting.binning import BINS
 from mol_core.problem.weighting.comparison import Comparison
 
@@ -25,6 +26,9 @@ LEAST = 0.005
 # A share that came out too high also has its error understated, and that is just when a precision
 # passes falsely. So errors count this many times.
 CAUTION = 1.3
+# Of many classes, no one is likely to fill the pool. A share's prior deviation is this many times
+# the share, which is about what Zipf's law gives.
+UNEVEN = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,11 +57,17 @@ def class_scores(comparison: Comparison, label: np.ndarray) -> np.ndarray:
     fold = np.unique(comparison.unit[labeled], return_inverse=True)[1] % FOLDS
     gram = centered.T @ centered + PENALTY * np.eye(len(center))
     scores, held_out = np.zeros((len(labeled), label.shape[1])), np.zeros(label.shape)
-    for held in (fold == each for each in range(FOLDS)):
+    for each in range(FOLDS):
+        held = fold == each
         own = gram - centered[held].T @ centered[held]
         slopes = linalg.solve(own, centered[~held].T @ label[~held], assume_a="pos")
         held_out[held] = (known[held] - center) @ slopes
-        scores += (design @ slopes - center @ slopes) * held.mean()
+        share = held.mean()
+        if label.shape[1] >= MANY_CLASSES:
+            # A mean of fits varies less than a labeled row's one fit. Over many scores, a test
+            # would take that for a difference between the rows.
+            share = (np.arange(len(labeled)) % FOLDS == each)[:, None]
+        scores += (design @ slopes - center @ slopes) * share
     scores[labeled] = held_out
     return scores
 
@@ -105,11 +115,13 @@ def _shares(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The posterior (C,) mean, its (C, C) covariance, and the (n, C) influence of each label.
 
-    The prior lets a share be anywhere.
+    Of few classes, the prior lets a share be anywhere.
     """
     counts = label.sum(axis=0)
     drawn, means = counts / counts.sum(), label.T @ known / counts[:, None]
     prior, residual = np.diag(drawn) - np.outer(drawn, drawn), known - label @ means
+    if len(counts) > MANY_CLASSES:
+        prior *= UNEVEN**2 / len(counts)
     overall = np.atleast_2d(np.cov(np.vstack([known, others]).T))
     # One more row with the overall spread, since a class with a single label shows none.
     within = (residual.T @ residual + overall) / max(len(known) - len(counts) + 1, 1)
