@@ -237,7 +237,8 @@ def test_scores_predict_and_the_card_agree_with_python_under_rules(run, screenin
     assert f"| {scores.value['weight', 'south/yes']:.0%} |" in card
     assert "| `selection_rate<=0.8 of yes` | holds with confidence |" in card
     assert said.err.split()[-1] in card and card.count("80 of 100") == 1
-    solving = re.search(r"paretoscope export study ('?--weights.*) --out", card)[1]
+    solving = re.search(r"paretoscope export study ('?--(?:weights|rule).*) --out", card)[1]
+    assert "selection_rate<=0.8" in solving
     again = table_of(run("predict", "s", "t.csv", *shlex.split(solving)))
     assert choice.cutoff and (again["prediction"] == scored["prediction"]).mean() > 0.99
 

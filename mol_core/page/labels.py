@@ -40,6 +40,7 @@ LABELS = {
     "missing_target": "Label that means unlabeled",
     "encoding": "Encoding",
     "key": "Key",
+    "rows": "Rows",
     "confidence": "Confidence",
     "review_label": "Word for review",
 }

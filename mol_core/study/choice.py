@@ -152,8 +152,9 @@ class Choice:
         from mol_core.export.pipeline import pipeline_of
 
         require_rules(self._chosen)
+        pipeline = pipeline_of(self._chosen.evaluator.store, self._chosen.candidate)
         note_export(self)
-        return pipeline_of(self._chosen.evaluator.store, self._chosen.candidate)
+        return pipeline
 
     def predict(self, table: "Source") -> pd.DataFrame:
         """`prediction`, and `probability.CLASS`, as `paretoscope predict` gives them.
@@ -244,6 +245,8 @@ class Choice:
         )
         with replacing(Path(os.path.realpath(path) if os.path.islink(path) else path)) as file:
             file.write(data)
+        if Path(path).suffix.lower() != ".html":
+            note_export(labeled(self, review_label))
 
 
 class Use:
@@ -294,7 +297,6 @@ def to_bytes(choice: Choice, suffix: str, *, allow_rows: bool = False) -> bytes:
         about = About(", ".join(chosen.record.problem.targets))
         return html_report(chosen.evaluator, about, View.of(chosen)).encode()
     require_rules(chosen)
-    note_export(choice)
     if suffix == "zip":
         from mol_core.analysis.card.bundle import bundle
 

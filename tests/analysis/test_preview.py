@@ -34,7 +34,7 @@ def test_columns_get_a_type_a_use_and_a_count_of_empty_cells():
 
 
 def test_a_plan_counts_labeled_and_unlabeled_rows_of_both_tables():
-    more = TABLE.tail(5).drop(columns="sick")
+    more = TABLE.tail(5).drop(columns="sick").assign(age=70.5)
     planned = plan(Recipe(TABLE, "sick", per="site", per_class=True, unlabeled=more))
     assert (planned.labeled, planned.unlabeled) == (30, 15)
     assert [(row.title, row.labeled, row.unlabeled) for row in planned.objectives] == [

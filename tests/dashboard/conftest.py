@@ -114,7 +114,7 @@ def server(studies, tmp_path_factory):
 def keeping(studies):
     """For a test that keeps decisions on `server`, where every later test would see them."""
     yield
-    for folder in studies.iterdir():
+    for folder in studies.glob("[!.]*"):
         if (study := Study.load(folder)).decisions:
             for name in study.decisions:
                 study.keep(name, None)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from mol_core.analysis import wording
 from mol_core.analysis.card.markdown import block, bullets, code, codes, document, sentence, table
-from mol_core.analysis.card.rebuilding import check_command
+from mol_core.analysis.card.rebuilding import check_commands
 from mol_core.deciding.assessment import Assessment, groups_note
 from mol_core.deciding.picking import scalarizer_of
 from mol_core.errors import GRAVE, HEADINGS, Message, as_flag, spelled
@@ -190,7 +190,6 @@ def notice_text(notice: Message) -> str:
 
 def _use(chosen: Assessment) -> list[str]:
     store = chosen.evaluator.store
-    own = "paretoscope check BUNDLE.zip new.csv" + " --trust" * store.needs_trust
     return [
         block("pip install -r requirements.txt\npython predict.py table.csv", "sh"),
         "The model is a scikit-learn pipeline, and does not need Paretoscope. Loading a joblib "
@@ -198,5 +197,5 @@ def _use(chosen: Assessment) -> list[str]:
         "has the columns that it expects, and how to learn it again. To see whether this decision "
         "still holds on new rows (status 0), fails (1) or cannot be judged (3), check this "
         "bundle, or else the study:",
-        block(f"{own}\n{check_command(chosen)}", "sh"),
+        block(check_commands(chosen), "sh"),
     ]

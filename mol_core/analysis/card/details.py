@@ -137,7 +137,7 @@ def _rebuild(chosen: Assessment) -> Iterator[str]:
             "This study was updated, so only its folder has all its rows. It gives this model "
             f"again, and {code(rebuilding.RECIPE)} has its options:"
         )
-        yield block(f"paretoscope export STUDY --id {chosen.id} --out model.joblib", "sh")
+        yield block(commands[0], "sh")
         return
     yield f"Put {files} beside {code(rebuilding.RECIPE)}, and run:"
     yield block("\n".join(commands), "sh")

@@ -40,6 +40,8 @@ def recipe_text(record: Record) -> str:
 def commands(chosen: Assessment) -> list[str]:
     """A model that was solved later is not among those that `fit` caches."""
     export = f"paretoscope export study --id {chosen.id} --out model.joblib"
+    if chosen.record.archive.parents:
+        return [export]
     cached = chosen.record.models.cached[chosen.candidate.model]
     return [f"paretoscope fit {RECIPE} --out study", export if cached else solving(chosen)]
 
@@ -56,6 +58,9 @@ def solving(chosen: Assessment) -> str:
     return f"paretoscope export study {shlex.join(flags)} --exact --out model.joblib"
 
 
-def check_command(chosen: Assessment) -> str:
+def check_commands(chosen: Assessment) -> str:
+    """Of the bundle, and of the study."""
+    trust = " --trust" * chosen.evaluator.store.needs_trust
     flags = as_flags(chosen.record, chosen.disclosure.decision(chosen.decision))
-    return f"paretoscope check STUDY new.csv {shlex.join(flags)}"
+    bundle = f"paretoscope check BUNDLE.zip new.csv{trust}"
+    return f"{bundle}\nparetoscope check STUDY new.csv {shlex.join(flags)}"

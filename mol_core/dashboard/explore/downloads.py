@@ -9,7 +9,7 @@ from mol_core.page.report import html_report
 from mol_core.page.view import View
 from mol_core.page.vocabulary import Json
 from mol_core.record.joint_classes.store import ModelStore
-from mol_core.study.choice import Choice, to_bytes
+from mol_core.study.choice import Choice, note_export, to_bytes
 from mol_core.tables.safe_csv import to_csv
 
 UNTRUSTED = (
@@ -53,6 +53,6 @@ def file(kind: str, page: Frame, view: View, chosen: Assessment) -> tuple[str, b
     if kind == "html":
         return f"{stem}.html", html_report(chosen.evaluator, page.about, view).encode()
     content = to_bytes(Choice(chosen), kind)
-    # That noted the model, so that its id outlasts an update.
+    note_export(Choice(chosen))
     page.library.store(page.entry, page.study)
     return f"{stem}-{chosen.id}.{kind}", content

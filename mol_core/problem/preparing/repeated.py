@@ -30,9 +30,13 @@ def telling_repeats(
     if not again:
         main, added = main[labeled[0]], added[~labeled[1]]
     # Each file may number its own rows.
-    for columns in (plain, [own for own in plain if not own.unusable]) if len(added) else ():
-        seen = fingerprints(added, columns)
-        if beyond_chance(np.isin(fingerprints(main, columns), seen), look_alikes(seen)):
+    for columns in (
+        (plain, [own for own in plain if not own.unusable]) if len(added) and len(main) else ()
+    ):
+        known, seen = (fingerprints(rows, columns) for rows in (main, added))
+        # A few added rows do not show how alike rows are.
+        chance = max(look_alikes(seen), look_alikes(known) * min(len(seen) / len(known), 1))
+        if beyond_chance(np.isin(known, seen), chance):
             return columns
     return plain if again else []
 

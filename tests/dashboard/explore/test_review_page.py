@@ -87,8 +87,10 @@ def test_a_rule_among_many_classes_gives_pythons_pick_and_each_class_its_confusi
     expect(kept(page)).to_have_count(1)
     assert Study.load(folder / "many").decisions["routing"].rules.equals(choice.rules)
 
+    page.goto(server.link("many", "Compare"))
     for tab in ("Side by side", "Mistakes", "Audit", "What changes", "Try them"):
-        page.goto(server.link("many", "Compare", tab=tab))
+        settle(page)
+        page.get_by_role("tab", name=tab).click()
         expect(page.get_by_role("tab", name=tab)).to_have_attribute("aria-selected", "true")
         expect(page.get_by_text("A person takes some cases.")).to_be_visible()
         settle(page)
