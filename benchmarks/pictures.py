@@ -52,7 +52,7 @@ def main():
             run("loop", folder)
             with dashboard(f"{folder}/studies") as (url, _):
                 (tab := browser.new_page()).goto(f"{url}More_data?study=clinics")
-                tab.get_by_text("New model").wait_for()
+                tab.get_by_role("heading", name="New model").wait_for()
                 shoot(tab, GUIDES / "loop.png")
         for name, view in VIEWS.items():
             with tempfile.TemporaryDirectory() as folder:
