@@ -196,6 +196,7 @@ def _updating(parser: argparse.ArgumentParser) -> None:
     )
     add("--unlabeled", metavar="TABLE", help="more rows; a study that sampled its pool needs it")
     add("--unlabeled-sheet", metavar="NAME", help="its sheet, if it is a workbook")
+    add("--sentence-model", metavar="NAME_OR_FOLDER", help="if the study's own has moved")
     add("--out", metavar="STUDY", help="the folder to write; default: the study's own")
     add("--jobs", type=int, metavar="N", help="default: as the study was learned")
     add("--trust", action="store_true", help="load the study's own estimators, which can run code")

@@ -46,7 +46,10 @@ def update(arguments: Namespace) -> None:
     study = Study.load(arguments.study, trust=arguments.trust)
     check_destination(folder)
     check_locks(folder)
-    keys = {key: getattr(arguments, key) for key in ("unlabeled", "unlabeled_sheet", "jobs")}
+    keys = {
+        key: getattr(arguments, key)
+        for key in ("unlabeled", "unlabeled_sheet", "sentence_model", "jobs")
+    }
     keys = {key: value for key, value in keys.items() if value is not None}
     reading = {key: value for key, value in vars(read_options(arguments)).items() if value}
     with reporting(True) as report:

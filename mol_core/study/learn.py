@@ -138,4 +138,7 @@ def recipe_from_keywords(keywords: Mapping[str, Any]) -> Recipe:
 def learn_recipe(
     recipe: Recipe, *, scheduler: str | None = None, progress: Progress | bool = True
 ) -> Study:
-    return Study(*learned(recipe, scheduler=scheduler, progress=progress))
+    store, recipe = learned(recipe, scheduler=scheduler, progress=progress)
+    # Any estimator in it is this caller's own.
+    store.trust = store.needs_trust
+    return Study(store, recipe)

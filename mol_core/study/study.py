@@ -67,7 +67,7 @@ class Study:
 
     def __init__(self, store: ModelStore, recipe: Recipe | None = None) -> None:
         self._evaluator, self._record, self._recipe = Evaluator(store), store.record, recipe
-        self._earlier = keeping.Earlier(self._record.archive, trust=store.trust or bool(recipe))
+        self._earlier = keeping.Earlier(self._record.archive, trust=store.trust)
 
     def __repr__(self) -> str:
         count = len(self._record.models.offered)

@@ -125,3 +125,15 @@ def test_the_card_of_an_updated_study_does_not_promise_that_its_first_table_give
     run("export s --out m.zip")
     details = zipfile.ZipFile("m.zip").read("DETAILS.md").decode()
     assert "was updated" in details and "paretoscope fit" not in details
+
+
+@pytest.mark.parametrize("number", [1, 2])
+def test_an_older_study_is_updated_from_its_own_rows(run, number):
+    fixture = Path(__file__).parents[1] / "study" / f"format-{number}"
+    shutil.copytree(fixture / "study", "old")
+    shutil.copy(fixture / "simulated.csv", "rows.csv")
+    id = Study.load("old").front["model"][1]
+    predicted = run(f"predict old rows.csv --id {id}").out
+    moved = f"--sentence-model {shlex.quote(str(fixture / 'tiny'))}" if number == 2 else ""
+    assert "0 new, 0 labeled, 0 corrected" in run(f"update old rows.csv {moved}").err
+    assert run(f"predict old rows.csv --id {id}").out == predicted

@@ -172,8 +172,12 @@ def _broken(decision: Decision, tables: dict[Quantity, MeasureTable]) -> tuple[s
     for rule in decision.rules:
         quantity = rule.quantity
         value, low, high = tables[quantity].interval(rule.side).at(0)
-        if rule.side * (value - rule.bound) < 0:
+        clearly = not low <= rule.bound <= high
+        # The pool settled such a rule, with no margin for the luck of these few rows.
+        if rule.side * (value - rule.bound) < 0 and (
+            clearly or not tables[quantity].measure.label_free
+        ):
             measured = f"{quantity.shown(value)} ({quantity.span(low, high)})"
             said = f"The old model breaks '{rule}' on these rows, at {measured}."
-            found.append((said, not low <= rule.bound <= high))
+            found.append((said, clearly))
     return max(found, key=lambda own: (own[1], own[0]))

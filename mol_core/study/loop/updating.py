@@ -68,7 +68,7 @@ def updated(
     archive.detach()
     earlier = Earlier(problem, before, partial(drawn_in, archive.ledger[DRAWS]))
     store, asked = learned(asked, progress=progress, earlier=earlier)
-    new = Evaluator(store)
+    store.trust, new = old.store.trust, Evaluator(store)
     new.record.archive.parents = (*archive.parents, archive.id)
     new.record.archive.ledger = archive.ledger.copy()
     with old.solver.lock:

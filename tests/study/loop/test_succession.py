@@ -242,3 +242,20 @@ def test_a_model_that_was_never_vouched_for_is_left_even_if_it_measures_better()
         study = study.update(clinic(60, 60, draw), progress=False)
         assert outcome(study)["verdict"] == "switch"
         assert outcome(study)["reason"].startswith("Only the new model")
+
+
+def test_a_rule_that_the_pool_settled_is_not_broken_by_the_luck_of_the_labels():
+    study = kept(quick(clinic(150, 4000), **ASKED), rules=["selection_rate<=0.3"], best="recall")
+    newer = [study.update(clinic(10, 10, draw), progress=False) for draw in range(1, 4)]
+    lines = pd.concat(each.last_update.measures for each in newer)
+    assert lines.query("measure == 'selection_rate of yes'")["old"].max() > 0.3
+    assert {outcome(each)["verdict"] for each in newer} == {"cannot tell"}
+
+
+def test_an_estimator_that_never_left_memory_needs_no_trust():
+    tree = DecisionTreeClassifier(max_depth=2, random_state=0)
+    study = kept(quick(clinic(100, 100), target="sick", model=tree))
+    old = study.decisions["launch"]
+    for draw in (1, 2):
+        study = study.update(clinic(30, 30, draw), progress=False)
+    assert study.choice(old.id).predict(clinic(9, 9)).equals(old.predict(clinic(9, 9)))
