@@ -128,7 +128,10 @@ def one_draw(table, labels, seed, kept):
     for method, (predicted, decided) in [("ours", ours(rows, fresh, kept)), *peers(rows, fresh)]:
         found = {"method": method, "model": decided is not None, "decided": 0.0}
         if decided is not None:
-            accuracy = np.mean(predicted[decided] == fresh["y"].to_numpy()[decided])
+            right = predicted[decided] == fresh["y"].to_numpy()[decided]
+            accuracy, chance = right.mean(), stats.binom.cdf(right.sum(), len(right), ACCURACY)
+            # Text leaves few fresh rows, and those miss by chance too.
+            found["clearly missed"] = chance < 0.05
             found |= {"decided": decided.mean(), "held": accuracy >= ACCURACY, "accuracy": accuracy}
         yield found
 

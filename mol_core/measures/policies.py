@@ -249,7 +249,7 @@ class Candidates:
     def departures(self) -> np.ndarray:
         return np.array([policy.departure for policy in self.policies])[self.policy_of]
 
-    @property
+    @cached_property
     def reviews(self) -> bool:
         """Whether any of them hands cases over."""
         return any(isinstance(self.policies[at], Review) for at in np.unique(self.policy_of))

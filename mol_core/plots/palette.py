@@ -12,7 +12,7 @@ ROLES |= {"supervised": COLORS[2], "cutoff": COLORS[5], "neutral": NEUTRAL}
 
 
 def color(index: int) -> str:
-    """The color of the objective, or of the pinned model, at this position."""
+    """The color of the objective, or of the compared model, at this position."""
     return COLORS[index % len(COLORS)]
 
 
