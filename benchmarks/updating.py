@@ -8,6 +8,7 @@ decision is exported whenever the advice is to switch. Fresh rows judge both mod
 
 import argparse
 import tempfile
+import warnings
 from itertools import pairwise
 from pathlib import Path
 
@@ -46,7 +47,7 @@ def one_run(table, seed, model, folder):
         study.save(folder / "updated")
         _, old, new, verdict, *_ = study.last_update.decisions.iloc[0]
         gain = merit(study.choice(new), fresh) - merit(study.choice(old), fresh) if new else np.nan
-        yield {"verdict": verdict, "new is better": gain > 0, "gain": gain}
+        yield {"verdict": verdict, "new is better": float(gain > 0), "gain": gain}
         if verdict == "switch":
             study.decisions["launch"].export(folder / "model.joblib")
     learn(rows, **options, jobs=1, progress=False).save(folder / "fresh")
@@ -59,6 +60,7 @@ def main():
     parser.add_argument("--runs", type=int, default=3, help="per table")
     parser.add_argument("--model", default="linear", help="linear or auto; also the teacher")
     given, found = parser.parse_args(), []
+    warnings.simplefilter("ignore", UserWarning)
     for name in TABLES:
         for seed in range(given.runs):
             with tempfile.TemporaryDirectory() as folder:
