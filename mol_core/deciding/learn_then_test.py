@@ -151,7 +151,7 @@ class LearnThenTest:
         key = rule.quantity, level, estimated
         if key not in kept:
             table, between = self.table(rule, candidates), bool(rule.quantity.between)
-            moments = table.estimated if estimated else table.measured
+            moments = table.estimate(self.everything.reviews) if estimated else table.measured
             if level and not estimated:
                 moments = self._powered(table)
             kept[key] = ends_of(table.measure, moments, level, between=between)

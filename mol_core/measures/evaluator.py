@@ -6,7 +6,7 @@ import numpy as np
 
 from mol_core.measures import cutoffs
 from mol_core.measures.definitions import MEASURES
-from mol_core.measures.held_out import FoldPool, HeldOut, PseudoLabeled, WholePool
+from mol_core.measures.held_out import FoldPool, HeldOut, PseudoLabeled, SelfLabeled, WholePool
 from mol_core.measures.measure_table import MeasureTable
 from mol_core.measures.policies import PLAIN, Candidates
 from mol_core.measures.quantity import Quantity
@@ -47,6 +47,10 @@ class Evaluator:
     @cached_property
     def pseudo(self) -> PseudoLabeled:
         return PseudoLabeled(self.solver)
+
+    @cached_property
+    def self_labeled(self) -> SelfLabeled:
+        return SelfLabeled(self.solver)
 
     @cached_property
     def fold_pools(self) -> list[FoldPool]:

@@ -12,6 +12,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 from scipy import special
 
+from mol_core.front.presets import POOLED
 from mol_core.learning.distributions import Distributions
 from mol_core.learning.features.design import row_slices
 from mol_core.learning.measuring.baselines import TEACHER
@@ -306,6 +307,22 @@ class PseudoLabeled(WholePool):
         taught = record.link.mean(record.baseline_predictions(TEACHER))
         errors = np.abs(taught - record.held_out.labels)[:, objectives, 0]
         return 2 * float(errors[record.held_out.weights[:, objectives] > 0].mean())
+
+
+class SelfLabeled(WholePool):
+    """Rows of the pool with the Pooled model's own chances, for a study without teachers."""
+
+    def __init__(self, solver: ExactSolver) -> None:
+        super().__init__(solver)
+        self.rows = np.sort(np.random.default_rng(0).permutation(self.rows)[:MOST_ESTIMATED])
+        pooled = self.record.models.index[self.record.summary.presets[POOLED]]
+        self._chances = self.record.link.mean(self._raw([pooled]))[..., 0]
+
+    def labels(self, k: int) -> np.ndarray:
+        return np.asarray(self._chances)
+
+    def _classes(self, chances: np.ndarray) -> np.ndarray:
+        return chances
 
 
 class FoldPool(PseudoLabeled):

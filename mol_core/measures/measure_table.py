@@ -12,7 +12,7 @@ from mol_core.measures.auc import Area
 from mol_core.measures.definitions import Ratio, measure_of
 from mol_core.measures.differences import correlations, gap_and_ratio, paired_difference
 from mol_core.measures.groups import Group, Plan, grouping_of, plan_of
-from mol_core.measures.held_out import HeldOut, PseudoLabeled, RowSet
+from mol_core.measures.held_out import HeldOut, PseudoLabeled, RowSet, SelfLabeled
 from mol_core.measures.intervals import END_OF_95, Interval, Moments
 from mol_core.measures.policies import PLAIN, Candidates
 from mol_core.measures.quantity import Quantity
@@ -34,6 +34,9 @@ class StudyRows(Protocol):
     @property
     def pseudo(self) -> PseudoLabeled: ...
 
+    @property
+    def self_labeled(self) -> SelfLabeled: ...
+
 
 class MeasureTable:
     """On the rows of `rows`. Arrays are (G groups, N candidates) unless they say otherwise.
@@ -50,6 +53,7 @@ class MeasureTable:
         plan: Plan | None = None,
     ) -> None:
         self._study, self.rows, self.quantity, self.candidates = study, rows, quantity, candidates
+        self._estimates: dict[bool, Moments] = {}
         self.measure = measure_of(rows.problem, quantity.key, quantity.costs)
         self.plan = plan or plan_of(rows.problem, quantity)
         self._grouping = grouping_of(rows.problem, self.plan, self.measure)
@@ -95,10 +99,23 @@ class MeasureTable:
     def measured(self) -> Moments:
         return self._measuring(partial(self._moments, self.rows))
 
-    @cached_property
+    @property
     def estimated(self) -> Moments:
-        """What measuring would give if the teachers were right."""
-        measure, pseudo = self.measure, self._study.pseudo
+        return self.estimate(self.candidates.reviews)
+
+    def estimate(self, reviews: bool) -> Moments:
+        """What measuring would give if the teachers were right.
+
+        Without teachers, that is of the training labels. A model may get all of those right, so
+        which cases are doubtful goes by its own chances.
+        """
+        own = reviews and not self.rows.record.taught
+        if own not in self._estimates:
+            self._estimates[own] = self._on(self._study.self_labeled if own else self._study.pseudo)
+        return self._estimates[own]
+
+    def _on(self, pseudo: RowSet) -> Moments:
+        measure = self.measure
         if measure.label_free:
             return self.measured
         subjects = list(map(pseudo.subject, self.groups))

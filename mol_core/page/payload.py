@@ -263,7 +263,7 @@ class Payload:
                 for w in map(disclosure.warning, record.warnings)
             ],
             "explained": {
-                "estimate": wording.estimate(record),
+                "estimate": wording.estimate(record, arrays.candidates.reviews),
                 "measurement": self._measurement(disclosure.covers(str(record.problem.time))),
                 "baselines": wording.BASELINES,
                 "vague": TOO_FEW,

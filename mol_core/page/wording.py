@@ -39,7 +39,9 @@ def description(record: Record) -> str:
     return f"One model that predicts {targets} has to serve {len(record.names)} objectives."
 
 
-def estimate(record: Record) -> str:
+def estimate(record: Record, reviews: bool = False) -> str:
+    if not record.taught and reviews:
+        return "Estimated: a risk on the training labels, and all else by the model's own scores."
     if not record.taught:
         return "Estimated: on the training labels themselves, so it flatters."
     return "Estimated: from the teachers’ guessed labels, so no guarantee."  # noqa: RUF001

@@ -241,3 +241,17 @@ def test_a_kept_decision_keeps_its_word_and_reviews_after_an_update(tmp_path, mo
     assert set(pd.read_csv(io.StringIO(said.out))["prediction"]) == {"yes", "no", "'=ask"}
     assert "A person takes" in said.err and "cases that the model decides" in said.err
     assert Study.load("s").choice(old.id).predict("new.csv").equals(predicted)
+
+
+def test_a_model_that_gets_all_its_training_labels_right_still_knows_its_doubtful_cases():
+    rng = np.random.default_rng(0)
+    place = rng.integers(5, size=3400)
+    cells = 3 * np.eye(5, 100)[place] + rng.normal(size=(3400, 100))
+    table = pd.DataFrame(cells).add_prefix("x").assign(y=[f"c{at}" for at in place])
+    study = quick(table[:400], target="y", method="supervised")
+    assert (study.pick().pipeline.predict(table[:400]) == table["y"][:400]).mean() > 0.99
+    predicted = study.pick(rules=["accuracy>=0.95"], best="review_rate").pipeline.predict(
+        table[400:]
+    )
+    decided = predicted != "review"
+    assert decided.mean() > 0.15 and (predicted == table["y"][400:])[decided].mean() > 0.95
