@@ -142,7 +142,7 @@ def categories(columns):
     [
         (lambda: pd.DataFrame({"id": range(200_000), "x": 1.5}), "--per id", "coarser column"),
         (lambda: wide(100), "--per g --model polynomial --degree 5", "lower --degree"),
-        (lambda: wide(3), "--per g --loss log", "merge rare classes"),
+        (lambda: wide(3), "--per g --loss log", "cut it into ranges"),
         (lambda: wide(3), "--per g --max-models 99999999", "from 2 to 20000"),
         (lambda: categories(30), "--per g", "--ignore"),
     ],

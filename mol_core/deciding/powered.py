@@ -80,7 +80,7 @@ def _corrected(
     events = np.array(np.broadcast_arrays(*measure.events(rows, np.tile(both, (2, 1)))), float)
     # By class and by whether the row is flagged.
     above, below = (
-        np.tensordot(each, events, 1)[..., None]
+        np.tensordot(each[: len(events)], events, 1)[..., None]
         for each in (measure.above / measure.most, measure.below)
     )
     one, p, _, y, yp = own

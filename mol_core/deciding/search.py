@@ -16,6 +16,8 @@ from mol_core.measures.policies import Candidate, Candidates
 from mol_core.measures.quantity import Quantity
 from mol_core.record.solving import ExactSolver
 
+# Values this close differ by rounding.
+TIED = 1e-12
 # An exact solve looks toward this many better models, at these shares of the way to each.
 DIRECTIONS = 3
 SHARES_OF_THE_WAY = np.array([0.25, 0.5, 0.75])
@@ -67,9 +69,9 @@ def best_in(test: LearnThenTest, quantity: Quantity, allowed: np.ndarray) -> Can
     badness = _badness(test, quantity)
     if not np.isfinite(badness[allowed]).any():
         raise InputError(f"{quantity} cannot be measured in every group; select rows with 'where'.")
-    ties = allowed & (badness <= badness[allowed].min() + 1e-12)
+    ties = allowed & (badness <= badness[allowed].min() + TIED)
     if test.everything.reviews:
-        ties &= test.merit == test.merit[ties].min()
+        ties &= test.merit <= test.merit[ties].min() + TIED
     return test.everything.take(ties)[int(test.everything.departures[ties].argmin())]
 
 

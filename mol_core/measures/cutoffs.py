@@ -28,10 +28,8 @@ CUTOFFS = tuple(Cutoff(step / PARTS) for step in _STEPS.tolist())
 GRID = tuple(PLAIN if cutoff.threshold == 0.5 else cutoff for cutoff in CUTOFFS)
 PLACES = {policy: at for at, policy in enumerate(GRID)}
 # The events of `mistakes`, and of `detections` of the first class, from those of the second.
-AS_MISTAKES = np.array([MISSED + ALARM, CASE, CASE])
+AS_MISTAKES = np.array([MISSED + ALARM, CASE, 0 * CASE])
 AS_FIRST_CLASS = np.array([NEGATIVE - ALARM, MISSED, NEGATIVE, POSITIVE, 0 * CASE, 0 * CASE])
-# A cutoff reviews nothing, so only so many events of `detections` happen.
-EVENTS = 4
 # The first bin of the scores from each threshold on.
 FIRST_BIN = {0.0: 0} | {cutoff.threshold: at for at, cutoff in enumerate(CUTOFFS, 1)}
 
@@ -47,7 +45,6 @@ def on_the_grid(measure: Measure, subject: Subject, bins: np.ndarray) -> Moments
     if measure.events is definitions.mistakes or subject.positive_class == 0:
         basis = AS_MISTAKES if measure.events is definitions.mistakes else AS_FIRST_CLASS
         measure = replace(measure, above=measure.above @ basis, below=measure.below @ basis)
-    measure = replace(measure, above=measure.above[:EVENTS], below=measure.below[:EVENTS])
     return measure.moments(detection_sums(subject, bins))
 
 

@@ -20,6 +20,7 @@ from mol_core.problem.losses import Undefined
 from mol_core.problem.problem import Problem
 
 #: From a subject and (its rows, M) actions, each event as (n, M), or (n, 1) if all share it.
+#: Those of review come last, and are left out if they never happen.
 Events = Callable[[Subject, np.ndarray], list[np.ndarray]]
 #: People are shown the money for this many cases.
 MONEY_PER = 1000
@@ -43,16 +44,16 @@ def misses(subject: Subject, predicted: np.ndarray) -> list[np.ndarray]:
 
 
 def mistakes(subject: Subject, predicted: np.ndarray) -> list[np.ndarray]:
-    wrong, decided = _not(subject.is_class(predicted)), predicted != REVIEW
-    if decided.all():
-        return [wrong, subject.ones, subject.ones]
-    return [wrong * decided, decided, subject.ones]
+    wrong, reviewed = _not(subject.is_class(predicted)), predicted == REVIEW
+    return [wrong * ~reviewed, subject.ones, reviewed] if reviewed.any() else [wrong, subject.ones]
 
 
 def detections(subject: Subject, predicted: np.ndarray) -> list[np.ndarray]:
     flagged, truth = predicted == subject.positive_class, subject.is_positive[:, None]
-    reviewed = reviewed if (reviewed := predicted == REVIEW).any() else reviewed[:, :1]
-    return [each * own for each in (flagged, True, reviewed) for own in (truth, _not(truth))]
+    kinds = (
+        (flagged, True, reviewed) if (reviewed := predicted == REVIEW).any() else (flagged, True)
+    )
+    return [kind * own for kind in kinds for own in (truth, _not(truth))]
 
 
 def losses(subject: Subject, raw: np.ndarray) -> list[np.ndarray]:
@@ -73,7 +74,8 @@ def _not(chance: np.ndarray) -> np.ndarray:
 SQUARED, ABSOLUTE, SIGNED, EACH = np.eye(4)
 OVER, UNDER, COVERED, _ = np.eye(4)
 HIT, ALARM, POSITIVE, NEGATIVE, REVIEWED_POSITIVE, REVIEWED_NEGATIVE = np.eye(6)
-WRONG, DECIDED, ANY = np.eye(3)
+WRONG, ANY, REVIEWED = np.eye(3)
+DECIDED = ANY - REVIEWED
 LOSS, ROW = np.eye(2)
 FLAGGED, MISSED, CASE = HIT + ALARM, POSITIVE - HIT - REVIEWED_POSITIVE, POSITIVE + NEGATIVE
 
@@ -154,9 +156,10 @@ class Measure:
     def moments(self, sums: EventSums) -> Moments:
         """Before the root, and as a share of `most` if there is a most."""
         with np.errstate(invalid="ignore", divide="ignore"):
+            above, below = self.above[: len(sums.totals)], self.below[: len(sums.totals)]
             if self.most == np.inf:
-                return sums.ratio(self.above, self.below)
-            return sums.ratio(self.above / self.most, self.below, self.binomial)
+                return sums.ratio(above, below)
+            return sums.ratio(above / self.most, below, self.binomial)
 
     def value(self, mean: np.ndarray) -> np.ndarray:
         """From the moments' value."""
@@ -209,7 +212,7 @@ class Ratio:
 
     def _by_row(self, factors: np.ndarray) -> np.ndarray:
         shape = np.broadcast_shapes(*(event.shape for event in self.events))
-        used = np.flatnonzero(factors)
+        used = np.flatnonzero(factors[: len(self.events)])
         return sum((factors[at] * self.events[at] for at in used), np.zeros(shape))
 
     @property
@@ -255,7 +258,7 @@ OF_CLASSES = (
         detections, MISSED + ALARM, CASE, brief=False, binomial=0,
         prices=np.array([MISSED, ALARM, REVIEWED_POSITIVE + REVIEWED_NEGATIVE])),
     REVIEW_RATE := Measure("review_rate", "Review rate", "The share of rows that a person takes",
-        mistakes, ANY - DECIDED, ANY, label_free=True),
+        mistakes, REVIEWED, ANY, label_free=True),
 )
 OF_NUMBERS = (
     Measure("coverage", "Coverage", "The share of rows whose prediction is at least the truth",

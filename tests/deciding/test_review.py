@@ -148,6 +148,7 @@ def test_a_rule_that_needs_no_review_gets_the_most_accurate_model_without(case):
         each.scores().set_index("measure")["value"]
         for each in (choice, study.pick(best="accuracy"))
     )
+    assert choice.review is None
     assert found["review_rate"] == 0 and found["accuracy"] > best["accuracy"] - 0.02
 
 

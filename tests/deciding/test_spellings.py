@@ -45,14 +45,15 @@ def drawn(study, rng):
         "scale": str(rng.choice(["range", "excess", "raw"])),
         "limits": {name: rng.lognormal() for name in some(study.names)},
         "locks": some(LOCKS),
-        "costs": (rng.lognormal(), 0),
+        "costs": (rng.lognormal(), 0, 0.5)[: rng.integers(2, 4)],
         "rules": some(RULES),
         "confidence": [None, rng.uniform(0.6, 0.99)][rng.integers(2)],
         "positive": str(rng.choice(["yes", "no"])),
+        "review_label": "-ask & see",
     }
     weights = {name: rng.random() for name in (study.names[0], *some(study.names))}
     goal = [{}, {"weights": weights}, {"best": "f1 by site"}][rng.integers(3)]
-    cut = ["", f"-at-{rng.random()}"][rng.integers(2)]
+    cut = ["", f"-at-{rng.random()}", f"-at-{rng.random() * 1e-5}-to-0.9"][rng.integers(3)]
     return {"id": rng.choice(study.front.model) + cut} | goal | dict(some(keywords.items()))
 
 

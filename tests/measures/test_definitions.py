@@ -107,7 +107,7 @@ def test_confusion_counts_rows_by_true_and_predicted_class():
         predictions=lambda _: [np.array([[0], [1], [1], [0]])],
         subject=lambda _: SimpleNamespace(rows=np.arange(4), label=np.array([0, 0, 1, 2])),
     )
-    (counts,) = confusion(rows, ["all"], None)
+    (counts,) = confusion(rows, ["all"], SimpleNamespace(reviews=False))
     assert counts[..., 0].tolist() == [[1, 1, 0], [0, 1, 0], [1, 0, 0]]
 
 

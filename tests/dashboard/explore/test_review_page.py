@@ -42,12 +42,17 @@ def folder(tmp_path_factory):
     return folder
 
 
+def show_review(page):
+    page.get_by_label("Show").first.select_option(label="Accuracy against the share decided")
+    expect(page.locator(".ps-review")).to_be_visible()
+    settled(page)
+
+
 def test_the_curve_is_live_and_its_download_is_the_policy_on_the_screen(
     page, start_server, folder, tmp_path
 ):
     study = visit(page, start_server(folder), "two")
-    page.get_by_label("Show").first.select_option(label="Accuracy against the share decided")
-    settled(page)
+    show_review(page)
     with holding(page, page.get_by_role("slider", name="Along the curve"), 0.4):
         expect(page.locator(".ps-review")).to_contain_text(
             "A person takes the cases in which “yes”"
@@ -72,6 +77,7 @@ def test_a_rule_among_many_classes_gives_pythons_pick_and_each_class_its_confusi
 ):
     server = start_server(folder)
     study = visit(page, server, "many")
+    show_review(page)
     add_rule(page, "accuracy", 92)
     choice = study.pick(rules=["accuracy>=0.92"], best="review_rate")
     expect(page.locator(".ps-model")).to_have_attribute("data-model", choice.id)

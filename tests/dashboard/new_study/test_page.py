@@ -33,7 +33,8 @@ def test_an_upload_becomes_a_study_across_a_page_switch_and_a_reload(page, serve
     choose(page, "Column with the groups", "site")
     expect(page.locator(".plan tbody td")).to_have_text(["100", "50"] * 2)
     page.get_by_text("Unlabeled rows and a test table").click()
-    upload(page, "Unlabeled rows", "more.csv", table.head(7).drop(columns="y").assign(z=9.0))
+    more = table.head(7).drop(columns="y").assign(z=9.0)
+    upload(page, "Unlabeled rows", "more.csv", more)
     expect(page.locator(".plan tbody td")).to_have_text(["100", "57", "100", "50"])
     expect(page.locator(".by-table tbody td")).to_have_text(["150", "7", "150", "0"])
     page.get_by_text("The model", exact=True).click()
@@ -68,7 +69,7 @@ def test_an_upload_becomes_a_study_across_a_page_switch_and_a_reload(page, serve
     expect(objectives(page)).to_have_text(["north", "south"])
 
     (folder,) = server.folder.glob("%2E*")
-    expected = learn(table, unlabeled=table.head(7).drop(columns="y"), **QUICK).pick().estimated
+    expected = learn(table, unlabeled=more, **QUICK).pick().estimated
     assert list(Study.load(folder).pick().estimated) == pytest.approx(list(expected))
     assert (server.folder / "two" / "manifest.json").read_bytes() == before
     assert list(server.folder.parent.iterdir()) == [server.folder]

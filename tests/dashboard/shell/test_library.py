@@ -13,7 +13,7 @@ from mol_core.dashboard.shell.library import OPEN_STUDIES, Library
 from mol_core.dashboard.shell.settings import Settings
 from mol_core.page.payload import payload_of
 from mol_core.page.view import View
-from mol_core.study.choice import to_bytes
+from mol_core.study.choice import note_export
 from mol_core.study.study import evaluator_of, record_of
 
 
@@ -77,11 +77,11 @@ def test_a_download_is_noted_with_no_second_load_and_never_in_another_study(libr
     study = library.open(entry)
     choice = study.pick({"north": 0.3, "south": 0.7})
     before = (entry.path / "manifest.json").read_text()
-    to_bytes(choice, "joblib")
+    note_export(choice)
     assert (entry.path / "manifest.json").read_text() == before
     assert library.store(entry, study) and library.open(entry) is study
     Study.load(studies / "three").save(entry.path)
-    to_bytes(study.pick(), "joblib")
+    note_export(study.pick())
     assert not library.store(entry, study)
     assert len(library.open(entry).names) == 3
     assert library.open(entry).choice(choice.id).id == choice.id

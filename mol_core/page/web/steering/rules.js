@@ -76,11 +76,12 @@ function axesFor(store, fields) {
   const { classes } = store.front.vocabulary;
   if (classes.length === 0) return {};
   const { key, between, reviewing } = fields.about();
-  // Without review, one model of many classes has nothing to trade.
-  if (reviewing || store.front.axes.some(reviews) || (store.front.alone && classes.length > 2)) {
+  if (reviewing || store.front.axes.some(reviews)) {
     const up = key === REVIEW_AXES[0] ? REVIEW_AXES[1] : fields.text();
     return { across: [REVIEW_AXES[0]], up: [up], show: ["pair"] };
   }
+  // Without review, one model of many classes has no curve.
+  if (store.front.alone && classes.length > 2) return {};
   const ofErrors = ["accuracy", "error_rate"].includes(key) && !between;
   const up = store.isPair ? store.front.axes[1].text : "accuracy";
   const same = up === fields.text().replaceAll('"', "") || (ofErrors && up === "accuracy");
