@@ -6,7 +6,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
+from mol_core.deciding.checking.new_rows import LEAST_EMPTY, RARELY
 from mol_core.errors import InputError, Option, caution, listed
+from mol_core.measures.groups import group_columns
 from mol_core.problem.preparing.matching import fingerprints
 from mol_core.problem.preparing.second_tables import check_classes
 from mol_core.problem.problem import Problem
@@ -14,6 +16,7 @@ from mol_core.problem.recipe import NONE
 from mol_core.study.loop.recognizing import by_cells, by_key, telling_columns
 from mol_core.study.loop.sheets import row_column, row_names
 from mol_core.tables import Source, Table, open_like
+from mol_core.tables.cells.conversion import check_spellings
 from mol_core.tables.cells.placeholders import as_categories, declared_missing
 from mol_core.tables.columns import Column, ReadOptions, Target
 from mol_core.tables.names import resolve
@@ -55,6 +58,11 @@ def merged(problem: Problem, source: Source, key: Sequence[str], options: ReadOp
     if problem.classes:
         check_classes("the new table", rows, problem.table, targets)
     given = [name for name in _found(table) if name != mark.name]
+    for name in {*group_columns(problem)} & {*given} - {*problem.asked.get("text", ())}:
+        if problem.columns[name].categorical:
+            check_spellings(
+                name, pd.concat([problem.table[name], rows[name]]).dropna().unique().tolist()
+            )
     at = by_sheet = np.full(len(rows), -1) if at is None else at
     keyed = bool(key) and (key[0].lower() != NONE or key[0] in problem.columns)
     if keyed and (at < 0).any():
@@ -97,7 +105,12 @@ def _check_new(problem: Problem, rows: pd.DataFrame, given: list[str]) -> None:
     """Without its unit, a label could not be held out with its kin."""
     unit = problem.keep_together if rows[problem.targets].notna().any(axis=None) else None
     needed = [*telling_columns(problem), *filter(None, [unit])]
-    if len(rows) and (lacking := [name for name in needed if name not in given]):
+    # Chance does not empty a whole column that the study has mostly filled.
+    chance = problem.table[list(dict.fromkeys(needed))].isna().mean().clip(LEAST_EMPTY) ** len(rows)
+    lost = [
+        name for name in chance.index[chance < RARELY] if name in given and rows[name].isna().all()
+    ]
+    if len(rows) and (lacking := [name for name in needed if name not in given or name in lost]):
         raise InputError(
             f"The study knows {len(rows):,} of the table's rows neither by {row_column(problem)!r} "
             f"nor by a {Option('key')}, and as new rows they lack {listed(lacking)}. Give a sheet "

@@ -84,6 +84,8 @@ def test_an_empty_label_erases_none(study, truth):
     [
         (lambda t: t[["id", "sick"]][590:610], "id", "10 of the table's rows .* lack 'x', 'z'"),
         (lambda t: t[["id", "sick"]][:9], None, "nor by a `key=`"),
+        (lambda t: t[590:620].assign(z=None), None, "as new rows they lack 'z'"),
+        (lambda t: t[600:].replace({"site": {"north": "north."}}), None, "differ only in a period"),
         (lambda t: t[:9], "site", "Several rows have"),
         (lambda t: t[:9].drop(columns="id"), "id", "has no 'id'"),
         (lambda t: t[:9], "nothing", "nothing"),
