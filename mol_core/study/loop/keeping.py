@@ -54,7 +54,9 @@ def hand_down(old: Evaluator, new: Evaluator) -> None:
     # An older study did not note its exports, so any of its models may be in use.
     solved = np.flatnonzero(~known.cached | (before.format < FORMAT))
     ids = [*(model_of(mark["id"]) for mark in marks), *(known.ids[at] for at in solved)]
-    ids = [id for id in dict.fromkeys(ids) if id in known.index and id not in {*live, *held}]
+    # The new study may have such an id too, but no note by which it would hand that down.
+    held |= set() if before.format < FORMAT else set(live)
+    ids = [id for id in dict.fromkeys(ids) if id in known.index and id not in held]
     own = [mark for mark in marks if model_of(mark["id"]) in ids]
     if ids:
         latest = own[-WRITTEN_UP - len(before.ledger[DECISIONS]) :]

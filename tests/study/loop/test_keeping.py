@@ -185,3 +185,12 @@ def test_an_older_study_takes_decisions_and_loses_no_model(number, tmp_path):
     for id, predicted in before.items():
         assert np.array_equal(Study.load(folder).choice(id).pipeline.predict(table), predicted)
     assert Study.load(folder).decisions["launch"].id == study.presets["Balanced"]
+
+
+def test_an_older_studys_model_outlasts_a_study_that_has_its_id_too():
+    older = quick(clinic(100, 200), target="sick", per="site", max_models=4)
+    record_of(older).archive.format = 2
+    choice, same = older.pick(), older.update(progress=False)
+    assert choice.id in set(same.front["model"])
+    newer = same.update(clinic(40, 40, 1), progress=False)
+    assert newer.choice(choice.id).measured.equals(choice.measured)
