@@ -167,7 +167,10 @@ def _fitting(parser: argparse.ArgumentParser) -> None:
     add("--use-group", **switch, help="let the model see the group column")
 
     add = parser.add_argument_group("learning").add_argument
-    add("--model", help="auto (default), linear, polynomial, smooth or trees")
+    add("--model", help="auto (default), linear, additive, polynomial, smooth or trees")
+    ordered = REPEATED | {"metavar": "COLUMN[=LOW,...,HIGH]"}
+    add("--increasing", **ordered, help="the prediction, or the class sought, only rises with it")
+    add("--decreasing", **ordered, help="or only falls; categories come in order; repeatable")
     add("--degree", type=int, metavar="N", help="of the polynomial model")
     add("--teacher", help="auto (default) or linear")
     add("--sentence-model", metavar="NAME_OR_FOLDER", help="teachers read free text through it")

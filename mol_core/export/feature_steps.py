@@ -1,6 +1,6 @@
 """An exported pipeline's second step: the encoded columns, and what the class adds to them.
 
-Splines, the kernel, trees and a history are each summed into what they add to the raw prediction.
+Curves, the kernel, trees and a history are each summed into what they add to the raw prediction.
 Their terms would fill hundreds of columns per row.
 """
 
@@ -29,6 +29,7 @@ from mol_core.learning.features.feature_map import (
     FeatureMap,
     Kernel,
     Polynomial,
+    Ramps,
     Splines,
 )
 from mol_core.learning.features.history import History
@@ -72,6 +73,8 @@ def features_of(features: FeatureMap, coefficients: np.ndarray, inputs: Inputs) 
         parts["polynomial"] = _polynomial(features.polynomial, own["polynomial"], inputs)
     if features.splines:
         parts["splines"] = _splines(features.splines, own["splines"], inputs)
+    if features.ramps:
+        parts["curves"] = _ramps(features.ramps, own["ramps"], inputs)
     if features.kernel:
         parts["kernel"] = _kernel(features.kernel, own["kernel"], inputs)
     if features.trees:
@@ -92,6 +95,11 @@ def _polynomial(block: Polynomial, slopes: np.ndarray, inputs: Inputs) -> Terms:
     names = [" * ".join(inputs.names[at] for at in factors) for factors in products]
     step = chain([("columns", inputs.select(block.columns)), ("terms", terms)])
     return Terms(step, names, slopes * block.scale[:, None])
+
+
+def _ramps(block: Ramps, slopes: np.ndarray, inputs: Inputs) -> Terms:
+    steps = [("columns", inputs.select(block.columns)), ("ramps", affine(*block.line, clip=1.0))]
+    return inputs.sums("curves", [*steps, ("sum", product(slopes * block.sizes[:, None]))])
 
 
 def _splines(block: Splines, slopes: np.ndarray, inputs: Inputs) -> Terms:

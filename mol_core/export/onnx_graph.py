@@ -13,7 +13,7 @@ from onnx import TensorProto, helper, numpy_helper
 from mol_core.export import patterns
 from mol_core.export.cleaning import lookalikes
 from mol_core.learning.features.encoding import OneHot, Scaled
-from mol_core.learning.features.feature_map import FeatureMap, Kernel, Polynomial, Splines
+from mol_core.learning.features.feature_map import FeatureMap, Kernel, Polynomial, Ramps, Splines
 from mol_core.learning.features.history import History
 from mol_core.learning.features.trees import Trees
 from mol_core.measures.policies import Cutoff, Policy, Review
@@ -163,6 +163,8 @@ def _raw(graph: _Graph, encoded: str, features: FeatureMap, coefficients: np.nda
         terms.append(_polynomial(graph, encoded, features.polynomial, own["polynomial"]))
     if features.splines:
         terms.append(_splines(graph, encoded, features.splines, own["splines"]))
+    if features.ramps:
+        terms.append(_ramps(graph, encoded, features.ramps, own["ramps"]))
     if features.kernel:
         terms.append(_kernel(graph, encoded, features.kernel, own["kernel"]))
     if trees := features.trees:
@@ -195,6 +197,12 @@ def _polynomial(graph: _Graph, encoded: str, block: Polynomial, slopes: np.ndarr
             term = graph("Mul", term, graph.columns(encoded, factor))
         terms.append(term)
     return graph("MatMul", graph("Concat", *terms, axis=1), slopes * block.scale[:, None])
+
+
+def _ramps(graph: _Graph, encoded: str, block: Ramps, slopes: np.ndarray) -> str:
+    factors, shifts = block.line
+    passed = graph("Add", graph("Mul", graph.columns(encoded, block.columns), factors), shifts)
+    return graph("MatMul", graph("Clip", passed, -1.0, 1.0), slopes * block.sizes[:, None])
 
 
 def _splines(graph: _Graph, encoded: str, block: Splines, slopes: np.ndarray) -> str:

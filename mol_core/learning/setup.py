@@ -10,6 +10,7 @@ from mol_core.errors import InputError, Option
 from mol_core.learning.features.encoding import Encoder, fit_encoder
 from mol_core.learning.features.history import History
 from mol_core.learning.features.history_fit import fit_history
+from mol_core.learning.features.monotone import monotone_of
 from mol_core.learning.features.terms import Counts, Text, count_terms
 from mol_core.learning.features.word_scores import fit_words
 from mol_core.learning.features.words import Vocabulary, Words
@@ -17,6 +18,7 @@ from mol_core.learning.labeling import TAILS, Labeling
 from mol_core.learning.models.estimator import OwnEstimator
 from mol_core.learning.models.joint import JointClass
 from mol_core.learning.models.selection import BuiltInClass
+from mol_core.problem.directions import directions_in
 from mol_core.problem.holding_out.cases import FEWEST_CASES, shared_cells
 from mol_core.problem.holding_out.splits import FULL, Split
 from mol_core.problem.preparing.pool import Mapper
@@ -53,7 +55,10 @@ class Setup:
         if isinstance(recipe.model, str):
             # One text's scores are fitted already, and have nothing to interact with.
             finished = len(self.encoder.parts) == len(self.encoder.words) == 1
-            return BuiltInClass(problem, recipe, self.encoder, self.encoded, finished, self.history)
+            encoder, monotone = self.encoder, monotone_of(problem, self.encoder)
+            return BuiltInClass(
+                problem, recipe, encoder, self.encoded, finished, self.history, monotone
+            )
         return OwnEstimator(
             recipe.model, problem, self.encoder, recipe.seed, self.jobs, self.backend
         )
@@ -141,7 +146,8 @@ def set_up(
         for column in problem.features
         if column.categorical
     }
-    encoder = fit_encoder(problem.table[seen], problem.features, shared, mapper)
+    directions = directions_in(problem.asked, problem.columns)
+    encoder = fit_encoder(problem.table[seen], problem.features, shared, mapper, directions)
     encoded = encoder.transform(problem.table, np.float32, mapper)
     setup = Setup(
         problem, recipe, encoder, encoded, counts or term_counts(problem), (), jobs, backend
@@ -153,7 +159,7 @@ def set_up(
     setup.joint_class.check()
     setup = replace(setup, texts=setup._texts(problem.features, training))
     if isinstance(recipe.model, str):
-        linear = recipe.model in ("linear", "polynomial")
+        linear = recipe.model in ("linear", "additive", "polynomial")
         history = fit_history(problem, encoder, encoded, training, linear=linear)
         setup = replace(setup, history=history)
     wordless = [text.column.name for text in setup.texts if not text.vocabulary]

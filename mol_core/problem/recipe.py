@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from mol_core.errors import InputError, Option, listed
+from mol_core.problem.directions import SIGNS, entries_of
 from mol_core.problem.limits import MAX_MODELS
 from mol_core.problem.losses import Loss, loss_named
 from mol_core.problem.objectives import Objective, are_amounts, flat_shares, name_of_column
@@ -16,7 +17,7 @@ from mol_core.problem.values import one_or_many
 from mol_core.tables.columns import ReadOptions, Target
 from mol_core.tables.reading.sources import as_source
 
-MODELS = ("auto", "linear", "polynomial", "smooth", "trees")
+MODELS = ("auto", "linear", "additive", "polynomial", "smooth", "trees")
 TEACHERS = ("auto", "linear")
 METHODS = ("auto", "pseudo-label", "supervised")
 TABLES = ("table", "unlabeled", "test")
@@ -27,7 +28,7 @@ COLUMN_LISTS = ("target", "per", "ignore", "baseline", "free_text", "teacher_onl
 NONE = "none"
 NONE_KEYS = ("keep_together", "time")
 
-_NAME_LISTS = (*COLUMN_LISTS, "missing", "missing_target", "text", "header")
+_NAME_LISTS = (*COLUMN_LISTS, "missing", "missing_target", "text", "header", *SIGNS)
 _CHOICES = {
     "method": METHODS,
     "decimal": (None, "point", "comma"),
@@ -91,11 +92,14 @@ class Recipe:
     teacher_only: tuple[str, ...] = ()
     per_side: bool = False
     positive: Any = None
+    increasing: tuple[str, ...] = ()
+    decreasing: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         for key in _NAME_LISTS:
             given = getattr(self, key)
-            names = () if given is None else tuple(str(name) for name in one_or_many(given))
+            entries = entries_of if key in SIGNS else one_or_many
+            names = () if given is None else tuple(map(str, entries(given)))
             object.__setattr__(self, key, names if key == "header" else tuple(dict.fromkeys(names)))
         for key in NONE_KEYS:
             object.__setattr__(self, key, name_of_column(getattr(self, key)))

@@ -11,8 +11,16 @@ from mol_core.errors import GRAVE, from_json, parts_of
 from mol_core.front.bound import Bound
 from mol_core.learning.distributions import Distributions
 from mol_core.learning.features.encoding import Encoder, OneHot, Scaled
-from mol_core.learning.features.feature_map import BLOCKS, FeatureMap, Kernel, Polynomial, Splines
+from mol_core.learning.features.feature_map import (
+    BLOCKS,
+    FeatureMap,
+    Kernel,
+    Polynomial,
+    Ramps,
+    Splines,
+)
 from mol_core.learning.features.history import History
+from mol_core.learning.features.monotone import Monotone
 from mol_core.learning.features.trees import Trees
 from mol_core.learning.features.words import Vocabulary, Words
 from mol_core.learning.labeling import Labeling, Losses
@@ -42,11 +50,13 @@ KEYS: dict[type, str] = {
     GramMoments: "gram cross square center",
     Polynomial: "columns degree scale",
     Splines: "columns knots",
+    Ramps: "columns lows highs sizes",
+    Monotone: "signs pairs contrasts",
     Kernel: "stretch landmarks whitening",
     Trees: "starts feature threshold left right value ensemble free leaf_size",
     History: "slopes time series clock span levels seasons",
 }
-STORED_BLOCKS = BLOCKS | {"history": History}
+STORED_BLOCKS = BLOCKS | {"history": History, "monotone": Monotone}
 # Listed among a feature map's blocks, and has no arrays.
 SETTLED = "settled"
 FIELDS = {"stands_for": "sample_weight"}

@@ -48,8 +48,12 @@ def learn(
         A Hugging Face name or a folder. The teachers read free text through it.
     loss : {"square", "log", "poisson", "gamma", "tweedie:POWER"} or Loss, optional
         By default "square" for numbers and "log" for classes.
-    model : {"auto", "linear", "polynomial", "smooth", "trees"} or estimator, default="auto"
-        The joint class.
+    model : {"auto", "linear", "additive", "polynomial", "smooth", "trees"} or estimator
+        The joint class; by default "auto". An additive model is a sum of one curve per column.
+    increasing, decreasing : str, list of str or dict, optional
+        Columns with which the prediction, or the chance of the class sought, only rises, or only
+        falls, in every model. Categories need an order: pandas' own, "grade=C,B,A" from the lowest
+        up, or ``{"grade": ["C", "B", "A"]}``.
     degree : int, optional
         Of "polynomial". By default the highest from 2 to 5 that stays within 400 terms.
     teacher : {"auto", "linear"} or estimator, default="auto"

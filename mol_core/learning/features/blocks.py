@@ -1,12 +1,14 @@
 """Fit the blocks of a feature map to the pool."""
 
+from itertools import pairwise
 from math import comb
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.spatial.distance import pdist, squareform
 
 from mol_core.errors import InputError, Option
-from mol_core.learning.features.feature_map import SPLINE_DEGREE, Kernel, Polynomial, Splines
+from mol_core.learning.features.feature_map import Kernel, Polynomial, Ramps
 from mol_core.problem.limits import MAX_FEATURES
 
 # Quantiles and scales are steady long before this many rows.
@@ -14,9 +16,10 @@ SHAPE_ROWS = 5000
 # The default degree is the highest, up to the largest, that stays within these terms.
 POLYNOMIAL_TERMS = 400
 LARGEST_DEFAULT_DEGREE = 5
-# All columns' splines together, and the knots of one column.
-SPLINE_TERMS = 160
-KNOTS = (3, 32)
+# The ramps of one column.
+PIECES = (3, 31)
+# Under the shared penalty, a curve may then wander about as far as its column's slope takes it.
+CURVE_SIZE = 1.5
 # The kernel's width is the distance to this share of the landmarks, so it follows the dimension.
 NEIGHBORS = 0.05
 # Directions of the landmarks' kernel matrix below this eigenvalue are rounding.
@@ -56,10 +59,10 @@ def polynomial_shape(encoded: np.ndarray, degree: int | None) -> tuple[np.ndarra
 
 
 def fit_polynomial(
-    encoded: np.ndarray, degree: int | None, rng: np.random.Generator
+    encoded: np.ndarray, degree: int | None, rng: np.random.Generator, without: ArrayLike = ()
 ) -> Polynomial | None:
     columns, degree = polynomial_shape(encoded, degree)
-    if degree < 2:
+    if degree < 2 or not len(columns := np.setdiff1d(columns, without)):
         return None
     sample = sample_rows(encoded, SHAPE_ROWS, rng)
     terms = Polynomial(columns, np.array(degree), np.ones(1)).transform(sample)
@@ -67,19 +70,25 @@ def fit_polynomial(
     return Polynomial(columns, np.array(degree), 1 / np.maximum(terms.std(axis=0), 1))
 
 
-def fit_splines(
-    encoded: np.ndarray, relevance: np.ndarray, rng: np.random.Generator
-) -> Splines | None:
+def fit_ramps(
+    encoded: np.ndarray, relevance: np.ndarray, terms: int, rng: np.random.Generator
+) -> Ramps | None:
+    """About so many `terms`, for the most relevant numbers. A relevance of 0 gets none."""
     sample = sample_rows(encoded, SHAPE_ROWS, rng)
-    columns = np.flatnonzero(_distinct_counts(sample) > SPLINE_DEGREE)
-    most = SPLINE_TERMS // (KNOTS[0] + SPLINE_DEGREE - 1)
-    columns = np.sort(columns[np.argsort(-relevance[columns], kind="stable")[:most]])
+    columns = np.flatnonzero((_distinct_counts(sample) > 2) & (relevance > 0))
+    columns = np.sort(columns[np.argsort(-relevance[columns], kind="stable")[: terms // PIECES[0]]])
     if not len(columns):
         return None
-    terms = min(SPLINE_TERMS, len(sample) // 2) // len(columns)
-    levels = np.linspace(0, 1, int(np.clip(terms - SPLINE_DEGREE + 1, *KNOTS)))
-    knots = [np.quantile(np.unique(sample[:, column]), levels) for column in columns]
-    return Splines(columns, np.column_stack(knots))
+    pieces = int(np.clip(min(terms, len(sample) // 2) // len(columns), *PIECES))
+    ramps = []
+    for column in columns:
+        values, counts = np.unique(sample[:, column], return_counts=True)
+        # By the rows' own quantiles, a column that is mostly 0 would get next to no knots.
+        levels, weights = np.linspace(0, 1, pieces + 1), np.sqrt(counts)
+        knots = np.unique(np.quantile(values, levels, weights=weights, method="inverted_cdf"))
+        size = CURVE_SIZE / np.sqrt(len(knots) - 1)
+        ramps += [(column, low, high, size) for low, high in pairwise(knots)]
+    return Ramps(*map(np.array, zip(*ramps, strict=True)))
 
 
 def fit_kernel(

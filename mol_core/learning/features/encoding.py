@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, starmap
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from mol_core.errors import InputError, Option
 from mol_core.learning.features.design import row_slices
 from mol_core.learning.features.part import Part
 from mol_core.learning.features.words import Words
+from mol_core.problem.directions import Direction
 from mol_core.problem.holding_out.cases import RARE
 from mol_core.problem.limits import MAX_CATEGORIES, MAX_FEATURES, MAX_LABELED_CELLS
 from mol_core.problem.preparing.pool import Mapper
@@ -225,6 +226,11 @@ class Encoder:
         """(width,) the index of the feature that each encoded column comes from."""
         return np.repeat(np.arange(len(self.parts)), [part.width for part in self.parts])
 
+    def span(self, name: str) -> slice:
+        """The encoded columns of a feature."""
+        own = np.flatnonzero(self.source == self.names.index(name))
+        return slice(int(own[0]), int(own[-1]) + 1)
+
     def transform(
         self, frame: pd.DataFrame, dtype: type = np.float64, mapper: Mapper = map
     ) -> np.ndarray:
@@ -249,12 +255,24 @@ def fit_encoder(
     features: Sequence[Column],
     shared: Mapping[str, pd.Index],
     mapper: Mapper = map,
+    directions: Sequence[Direction] = (),
 ) -> Encoder:
     """Of all but free text. Of a column in `shared`, only those cells can be categories."""
     pairs = [(frame[column.name], column) for column in features if not column.free_text]
 
+    orders = {direction.column: direction.order for direction in directions}
+
+    def part(cells: pd.Series, column: Column) -> Part:
+        if order := orders.get(column.name):
+            # Even a rare one has its place, or it would count as none.
+            return OneHot(column, order)
+        if column.kind == "text":
+            return _one_hot(cells, column, shared.get(column.name))
+        scaled = _scaled(cells, column)
+        return replace(scaled, periods=()) if column.name in orders else scaled
+
     def fit(batch: slice) -> list[Part]:
-        return [_part(cells, column, shared.get(column.name)) for cells, column in pairs[batch]]
+        return list(starmap(part, pairs[batch]))
 
     parts = chain.from_iterable(mapper(fit, row_slices(len(pairs), BATCH)))
     encoder = Encoder(tuple(part for part in parts if part.width))
@@ -266,10 +284,6 @@ def fit_encoder(
             f"{Option('ignore')}, first any that have many categories."
         )
     return encoder
-
-
-def _part(cells: pd.Series, column: Column, shared: pd.Index | None) -> Part:
-    return _one_hot(cells, column, shared) if column.kind == "text" else _scaled(cells, column)
 
 
 def _one_hot(cells: pd.Series, column: Column, shared: pd.Index | None) -> OneHot:

@@ -11,7 +11,9 @@ import numpy as np
 
 from mol_core.learning.features.design import Design, row_slices, stack
 from mol_core.learning.features.history import History
+from mol_core.learning.features.monotone import Monotone
 from mol_core.learning.features.trees import Trees
+from mol_core.learning.solvers.cone import Cone
 
 SPLINE_DEGREE = 3
 
@@ -47,8 +49,40 @@ class Polynomial:
 
 
 @dataclass(frozen=True, eq=False)
+class Ramps:
+    """Each goes from -`sizes` to `sizes` while one of the `columns` goes from `lows` to `highs`.
+
+    Those of one column follow each other, so their sum is a line from knot to knot.
+    """
+
+    columns: np.ndarray
+    lows: np.ndarray
+    highs: np.ndarray
+    sizes: np.ndarray
+
+    @property
+    def width(self) -> int:
+        return len(self.columns)
+
+    @property
+    def line(self) -> tuple[np.ndarray, np.ndarray]:
+        """The factors and shifts that take each one's span to -1 and 1."""
+        spans = self.highs - self.lows
+        return 2 / spans, -(self.highs + self.lows) / spans
+
+    def transform(self, encoded: np.ndarray) -> np.ndarray:
+        (factors, shifts), ramps = self.line, encoded.take(self.columns, axis=1)
+        ramps *= factors
+        ramps += shifts
+        return np.asarray(np.multiply(np.clip(ramps, -1, 1, out=ramps), self.sizes, out=ramps))
+
+
+@dataclass(frozen=True, eq=False)
 class Splines:
-    """Cubic B-splines of each of the `columns`, constant beyond its `knots` (knots, columns)."""
+    """Cubic B-splines of each of the `columns`, constant beyond its `knots` (knots, columns).
+
+    Smooth models of formats 1 and 2 have them in place of ramps.
+    """
 
     columns: np.ndarray
     knots: np.ndarray
@@ -113,7 +147,13 @@ class Kernel:
         return np.asarray(self.similarity(encoded) @ self.whitening)
 
 
-BLOCKS = {"polynomial": Polynomial, "splines": Splines, "kernel": Kernel, "trees": Trees}
+BLOCKS = {
+    "polynomial": Polynomial,
+    "splines": Splines,
+    "ramps": Ramps,
+    "kernel": Kernel,
+    "trees": Trees,
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,6 +173,8 @@ class FeatureMap:
     start: np.ndarray | None = None
     history: History | None = None
     settled: bool = False
+    ramps: Ramps | None = None
+    monotone: Monotone | None = None
 
     @property
     def free(self) -> np.ndarray:
@@ -157,6 +199,23 @@ class FeatureMap:
     @property
     def width(self) -> int:
         return sum(map(len, self.spans.values()))
+
+    @property
+    def cone(self) -> Cone | None:
+        """The coefficients that keep its directions."""
+        if not (held := self.monotone):
+            return None
+        signs, spans = np.zeros(self.width), self.spans
+        signs[spans["linear"]] = held.signs[self.free]
+        if self.ramps:
+            signs[spans["ramps"]] = held.signs[self.ramps.columns]
+        return Cone(signs, spans["linear"][np.searchsorted(self.free, held.pairs)], held.contrasts)
+
+    @property
+    def additive(self) -> bool:
+        """Whether each model is a sum of one curve per column."""
+        tables = self.history and self.history.tables
+        return not (self.polynomial or self.kernel or self.trees or tables)
 
     def linear_slopes(self, coefficients: np.ndarray) -> np.ndarray:
         """(inputs, C) from one model's (P, C) coefficients."""
@@ -183,7 +242,7 @@ class FeatureMap:
         """Blocks are computed in float64, whatever `dtype` holds them."""
         linear = encoded[:, self.free] if self.settled else encoded
         parts, leaves = [np.ones((len(encoded), 1)), linear], None
-        smooth = [block for block in (self.polynomial, self.splines, self.kernel) if block]
+        smooth = [b for b in (self.polynomial, self.splines, self.ramps, self.kernel) if b]
         double = encoded.astype(np.float64, copy=False) if smooth else encoded
         parts += [block.transform(double) for block in smooth]
         if self.trees:

@@ -11,6 +11,7 @@ from sklearn.utils.extmath import randomized_svd
 
 from mol_core.learning.features.encoding import Encoder, OneHot, Scaled
 from mol_core.learning.features.history import History
+from mol_core.problem.directions import directions_in
 from mol_core.problem.problem import Problem
 from mol_core.problem.series import Grid, by_season
 
@@ -42,6 +43,9 @@ def fit_history(
     """Of one numeric target, if the model sees the time. A `linear` one has only a trend."""
     if problem.time not in encoder.names or problem.classes or len(problem.targets) > 1:
         return None
+    directed = [direction.column for direction in directions_in(problem.asked, problem.columns)]
+    if problem.time in directed:
+        return None
     rows = np.flatnonzero(training & problem.any_label & ~np.isnan(problem.times))
     own = np.flatnonzero(encoder.source == encoder.names.index(problem.time))
     if len(rows) < FEWEST_LABELS or len(np.unique(problem.times[rows])) < SPANS:
@@ -54,6 +58,7 @@ def fit_history(
     codes, count = _series_codes(problem, encoder)
     trend = History(slopes * (np.arange(len(slopes)) == time), np.array(time), codes)
     series = np.rint(encoded @ codes).astype(int)
+    linear = linear or bool({*directed} & {*(problem.series or ())})
     if linear or count == 1 or not (grid := Grid.of(problem, series, count)):
         return trend if steady else None
     part = encoder.parts[encoder.names.index(problem.time)]
@@ -67,7 +72,9 @@ def fit_history(
         slopes, left = _linear_fit(inputs, raw - tables, time)
         values[rows] = left + tables
         history = _with_tables(replace(bare, slopes=slopes), grid.matrix(values), grid.seasons)
-    return history
+    # A model is held to its directions, and what it starts from is not.
+    free = ~np.isin(encoder.source, list(map(encoder.names.index, directed)))
+    return replace(history, slopes=history.slopes * free)
 
 
 def _linear_fit(inputs: np.ndarray, raw: np.ndarray, time: int) -> tuple[np.ndarray, np.ndarray]:

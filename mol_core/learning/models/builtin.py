@@ -48,10 +48,10 @@ class BuiltIn:
         if labeling.quadratic:
             center = float(labeling.mean_label(weights[0])[0, 0])
             moments = moments_of(self.features, encoded, labeling, center, mapper)
-            return QuadraticSolver(moments, labeling.floor, self.penalty)
+            return QuadraticSolver(moments, labeling.floor, self.penalty, self.features.cone)
         central = models[np.argmin((log_ratios(weights) ** 2).sum(axis=1))].astype(float)
         loss = BatchedLoss(chunks_of(self.features, encoded, labeling, mapper))
-        solver = IterativeSolver(loss, labeling.floor, self.penalty, central)
+        solver = IterativeSolver(loss, labeling.floor, self.penalty, central, self.features.cone)
         solver.remember(weights, models)
         return solver
 

@@ -11,6 +11,7 @@ from mol_core.learning.labeling import Labeling
 from mol_core.learning.models.tuning import INNER_FOLDS, WEAK_PENALTY_ROWS, Attempt, Trial
 from mol_core.learning.solvers.algebra import cholesky, solve_with
 from mol_core.learning.solvers.batched_loss import BatchedLoss, Chunk, squared_length
+from mol_core.learning.solvers.cone import Cone
 from mol_core.learning.solvers.iterative import IterativeSolver
 from mol_core.learning.solvers.preconditioner import definite
 from mol_core.learning.solvers.solver import Solver
@@ -107,9 +108,9 @@ class IterativeTuner:
 
         return attempt
 
-    def solver(self, columns: np.ndarray, trial: Trial) -> Solver:
+    def solver(self, columns: np.ndarray, trial: Trial, cone: Cone | None) -> Solver:
         loss = BatchedLoss([chunk for fold in self.folds for chunk in fold]).select(columns)
-        return IterativeSolver(loss, self.labeling.floor, trial.penalty, trial.central)
+        return IterativeSolver(loss, self.labeling.floor, trial.penalty, trial.central, cone)
 
 
 def _without_each_fold(parts: Sequence[BatchedLoss], whole: Labeling) -> Chunk:

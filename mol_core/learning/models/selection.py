@@ -11,6 +11,7 @@ from mol_core.learning.features.encoding import Encoder
 from mol_core.learning.features.feature_map import FeatureMap
 from mol_core.learning.features.history import History
 from mol_core.learning.features.landmarks import centers
+from mol_core.learning.features.monotone import Monotone
 from mol_core.learning.features.tree_features import grow_trees
 from mol_core.learning.labeling import Labeling
 from mol_core.learning.models import tuning
@@ -32,10 +33,13 @@ from mol_core.problem.support import Support
 # The blocks that each class adds to the encoded columns, from the simplest class on.
 CLASSES = {
     "linear": (),
+    "additive": ("ramps",),
     "polynomial": ("polynomial",),
-    "smooth": ("splines", "kernel"),
+    "smooth": ("ramps", "kernel"),
     "trees": ("kernel", "trees"),
 }
+# All columns' ramps together: beside other blocks, and where they are all that a model has.
+RAMPS, RAMPS_ALONE = 160, 400
 # Below this many rows one fold is too few to tune on, so each is held out in turn.
 SMALL_POOL = 1000
 # The same for true labels, which hold the noise.
@@ -56,6 +60,11 @@ WORTH_IT = 0.002
 TREES_LUCK = 0.7
 
 
+def _blocks(name: str, monotone: Monotone | None) -> tuple[str, ...]:
+    """A column with a direction bends by its ramps alone."""
+    return (*CLASSES[name], "ramps") if monotone and CLASSES[name] else CLASSES[name]
+
+
 @dataclass(frozen=True, eq=False)
 class _Search:
     """Trials on `folds` inner folds. `noise` is the part of a fold's risk that no model changes."""
@@ -69,6 +78,10 @@ class _Search:
     forward: bool
     support: Support
 
+    def of_class(self, name: str) -> tuple[FeatureMap, np.ndarray]:
+        """Its feature map, and where its columns are."""
+        return self.features.only(_blocks(name, self.features.monotone))
+
     def best(self, names: list[str]) -> tuple[str, Trial]:
         best: tuple[str, Trial] | None = None
         for name in reversed(names):
@@ -79,7 +92,7 @@ class _Search:
             start = tuning.WEAK_PENALTY_ROWS
             if self.noisy or self.forward:
                 start = NOISY_TREE_PENALTY * self.rows if name == "trees" else NOISY_PENALTY_ROWS
-            attempt = self.tuner.trials(self.features.only(CLASSES[name])[1], folds)
+            attempt = self.tuner.trials(self.of_class(name)[1], folds)
             to_beat = rival if shared == folds else np.inf
             trial = tuning.tune(
                 attempt, self.tuner.curvature, start, self.rows, self.noise, to_beat
@@ -110,6 +123,7 @@ class BuiltInClass:
     encoded: np.ndarray
     finished: bool
     history: History | None
+    monotone: Monotone | None = None
     parallel: ClassVar[bool] = False
     models_are_arrays: ClassVar[bool] = True
 
@@ -124,7 +138,8 @@ class BuiltInClass:
     def rivals(self, labeling: Labeling) -> tuple[BuiltIn, Callable[[np.ndarray], np.ndarray]]:
         """Few labels cannot tell which class is best, so each is solved, in one feature map."""
         labels = int((self.problem.any_label & self.problem.full.training).sum())
-        names = self._within(labels)
+        # Smooth models hold the additive ones, and are rivals enough.
+        names = [n for n in self._within(labels) if n != "additive" or n == self.recipe.model]
         search = self._search(names, labeling, noisy=True)
         if labels >= SMALL_NOISY_POOL:
             joint, solver = self._best(names, search)
@@ -135,25 +150,25 @@ class BuiltInClass:
             shape = len(names), len(weights), search.features.width, self.problem.outputs
             models = np.zeros(shape)
             for own, name, solver in zip(models, names, solvers, strict=True):
-                own[:, search.features.only(CLASSES[name])[1]] = solver.fit(weights)
+                own[:, search.of_class(name)[1]] = solver.fit(weights)
             return models.reshape(-1, *shape[2:])
 
         return BuiltIn(names[-1], self.encoder, search.features, np.nan, search.support), solve
 
     def _within(self, rows: int) -> list[str]:
         """The class that was asked for, and the simpler ones."""
-        model, names = self.recipe.model, ["linear", "smooth", "trees"]
+        model, names = self.recipe.model, ["linear", "additive", "smooth", "trees"]
         if model == "polynomial":
             return ["linear", model]
         if model != "auto":
             return names[: names.index(model) + 1]
-        return names[: 1 if self.finished else 2 + (rows >= ROWS_FOR_TREES)]
+        return names[: 1 if self.finished else 3 + (rows >= ROWS_FOR_TREES)]
 
     def _best(self, names: list[str], search: _Search) -> tuple[BuiltIn, Solver]:
         name, trial = search.best(names)
-        chosen, columns = search.features.only(CLASSES[name])
+        chosen, columns = search.of_class(name)
         joint = BuiltIn(name, self.encoder, chosen, trial.penalty, search.support)
-        return joint, search.tuner.solver(columns, trial)
+        return joint, search.tuner.solver(columns, trial, chosen.cone)
 
     def _search(self, names: list[str], labeling: Labeling, *, noisy: bool) -> _Search:
         problem, rows = self.problem, len(labeling)
@@ -199,27 +214,36 @@ class BuiltInClass:
         self, names: list[str], labeling: Labeling, held: np.ndarray, rng: np.random.Generator
     ) -> FeatureMap:
         """With the blocks of all these classes. Trees stop early on the `held` rows."""
-        wanted = {block for name in names for block in CLASSES[name]}
+        wanted = {block for name in names for block in _blocks(name, self.monotone)}
         start = self.encoder.start
         # Mixing the scores of many classes would take the square of them, and gains nothing.
         settled = start is not None and self.problem.outputs > MANY_CLASSES
+        width, directed = self.encoded.shape[1], self.monotone.columns if self.monotone else []
         plain = FeatureMap(
-            self.encoded.shape[1], start=start, history=self.history, settled=settled
+            width, start=start, history=self.history, settled=settled, monotone=self.monotone
         )
         if not wanted:
             return plain
-        encoded = self.encoded[labeling.rows]
-        trees, kernel, polynomial, gains = None, None, None, np.zeros(encoded.shape[1])
+        whole = encoded = self.encoded[labeling.rows]
+        if self.monotone:
+            encoded = np.where(np.isin(np.arange(width), directed), 0, whole)
+        trees, kernel, polynomial, ramps, gains = None, None, None, None, np.zeros(width)
         if "trees" in wanted:
             seed = int(rng.integers(2**31))
             tasks = self.problem.task_shares
-            trees, gains = grow_trees(encoded, labeling, tasks, held, seed, plain.offset(encoded))
+            trees, gains = grow_trees(encoded, labeling, tasks, held, seed, plain.offset(whole))
         relevance = blocks.relevance_from(gains)
+        relevance[directed] = 0
         if "kernel" in wanted:
             unit = self._cases()[labeling.rows]
             points = centers(encoded, unit, relevance, min(LANDMARKS, len(encoded)), rng)
             kernel = blocks.fit_kernel(points, relevance, KERNEL_SHARPNESS, KERNEL_SIZE)
         if "polynomial" in wanted:
-            polynomial = blocks.fit_polynomial(encoded, self.recipe.degree, rng)
-        splines = blocks.fit_splines(encoded, relevance, rng) if "splines" in wanted else None
-        return replace(plain, polynomial=polynomial, splines=splines, kernel=kernel, trees=trees)
+            polynomial = blocks.fit_polynomial(encoded, self.recipe.degree, rng, directed)
+        if "ramps" in wanted:
+            # A column that the trees had no use for may still bend. Scores of text are fitted.
+            curved = (1 + relevance) * any("ramps" in CLASSES[name] for name in names)
+            curved[sum(part.width for part in self.encoder.plain) :], curved[directed] = 0, np.inf
+            terms = RAMPS_ALONE if wanted == {"ramps"} else RAMPS
+            ramps = blocks.fit_ramps(whole, curved, terms, rng)
+        return replace(plain, polynomial=polynomial, ramps=ramps, kernel=kernel, trees=trees)

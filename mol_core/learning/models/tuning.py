@@ -14,6 +14,7 @@ import numpy as np
 
 from mol_core.learning.solvers.algebra import cholesky, ridged, solve_with
 from mol_core.learning.solvers.batched_loss import squared_length
+from mol_core.learning.solvers.cone import Cone
 from mol_core.learning.solvers.quadratic import GramMoments, QuadraticSolver
 from mol_core.learning.solvers.solver import Solver
 
@@ -62,8 +63,8 @@ class Tuner(Protocol):
     def trials(self, columns: np.ndarray, folds: int) -> Attempt:
         """A function that tries one penalty on these columns, with the first `folds` folds."""
 
-    def solver(self, columns: np.ndarray, trial: Trial) -> Solver:
-        """The solver on all folds."""
+    def solver(self, columns: np.ndarray, trial: Trial, cone: Cone | None) -> Solver:
+        """The solver on all folds. The trials knew of no cone."""
 
 
 def tune(
@@ -116,5 +117,5 @@ class QuadraticTuner:
 
         return attempt
 
-    def solver(self, columns: np.ndarray, trial: Trial) -> Solver:
-        return QuadraticSolver(self.total.select(columns), self.floor, trial.penalty)
+    def solver(self, columns: np.ndarray, trial: Trial, cone: Cone | None) -> Solver:
+        return QuadraticSolver(self.total.select(columns), self.floor, trial.penalty, cone)

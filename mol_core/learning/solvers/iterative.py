@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from mol_core.learning.solvers.batched_loss import BatchedLoss, squared_length
+from mol_core.learning.solvers.cone import Cone
 from mol_core.learning.solvers.lbfgs import Done
 from mol_core.learning.solvers.preconditioner import Preconditioner
 from mol_core.learning.solvers.solver import Solutions, Solver, apart, log_ratios, spread
@@ -38,10 +39,16 @@ class IterativeSolver:
     convex = True
 
     def __init__(
-        self, loss: BatchedLoss, floor: np.ndarray, penalty: float, central: np.ndarray
+        self,
+        loss: BatchedLoss,
+        floor: np.ndarray,
+        penalty: float,
+        central: np.ndarray,
+        cone: Cone | None = None,
     ) -> None:
         """`central` (P, C) is a rough solution near equal weights."""
         self.loss, self.floor, self.penalty, self.central = loss, floor, penalty, central
+        self.cone = cone
         self.cheap = sum(len(design) for design, _ in loss.chunks) * central.size < CHEAP_CELLS
         self.preconditioner = Preconditioner(loss, penalty, central)
         self._places = np.empty((0, len(floor)))
@@ -120,7 +127,7 @@ class IterativeSolver:
     def _minimize(
         self, weights: np.ndarray, start: np.ndarray, done: Done, dtype: type
     ) -> np.ndarray:
-        models, slow = start.copy(), np.arange(len(start))
+        models, slow = self._entered(start.copy()), np.arange(len(start))
         if self._anchors:
             self.preconditioner.start_near(weights, start)
         renewals = iter(range(RENEWALS if self.preconditioner.weak else 0))
@@ -140,9 +147,13 @@ class IterativeSolver:
                 _among(done, slow),
                 dtype,
                 restart,
+                self.cone,
             )
             slow = slow[unfinished]
-        return models
+        return self._entered(models)
+
+    def _entered(self, models: np.ndarray) -> np.ndarray:
+        return self.cone.entered(models) if self.cone else models
 
     def _start(self, weights: np.ndarray) -> np.ndarray:
         """A cubic radial interpolant, shifted to pass through the nearest solved model."""

@@ -5,6 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from mol_core.learning.solvers.cone import Cone, multipliers
+
 MEMORY = 12
 MAX_PASSES = 1500
 # Armijo's share of the promised decrease that a step must deliver.
@@ -37,12 +39,14 @@ def lbfgs(
     *,
     last_step_free: bool,
     interrupt: Interrupt | None,
+    cone: Cone | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Minimize from (M, D) points. Also returns the problems that were open at an interruption.
 
     `done(open, gradient, decrement)` says which problems to close; the decrement estimates how
     far the value is above its minimum. `noise` (M,) is the rounding in each problem's value.
     With `last_step_free`, a problem that is done takes one more step without evaluating it.
+    Points that start in a `cone` stay there, and `done` sees the gradient that its faces leave.
     """
     result, open_ = start.copy(), np.arange(len(start))
     point = start.copy()
@@ -51,12 +55,16 @@ def lbfgs(
     step, gain = np.ones(len(start)), np.ones(len(start))
     record, since = np.full(len(start), np.inf), np.zeros(len(start))
     history: History = deque(maxlen=MEMORY)
+    faces = _Faces(cone, precondition, len(start)) if cone else None
     for passes in range(1, MAX_PASSES):
-        direction = _direction(gradient, steepest, gain, history)
-        slope = _dot(gradient, direction)
+        direction, left = _direction(gradient, steepest, gain, history), gradient
+        if faces:
+            bend, held = faces.bend(open_, point, direction, gain, history)
+            direction, left = direction + bend, gradient - held
+        slope = _dot(left, direction)
         since = np.where(-slope < record, 0, since + 1)
         record = np.minimum(record, -slope)
-        closed = done(open_, gradient, -slope / 2)
+        closed = done(open_, left, -slope / 2)
         going = ~closed & (step > SHORTEST_STEP) & (since < STALLED)
         if not going.all():
             result[open_] = point + (last_step_free * closed * step)[:, None] * direction
@@ -113,3 +121,45 @@ def _direction(
     for (move, change, _, inverse), share in zip(history, reversed(shares), strict=True):
         direction += (share - (inverse * _dot(change, direction))[:, None]) * move
     return -direction
+
+
+class _Faces:
+    """Keeps the steps of some problems within a cone, under the inverse Hessian B of L-BFGS."""
+
+    def __init__(self, cone: Cone, precondition: Precondition, count: int) -> None:
+        self.cone, self.precondition, matrix = cone, precondition, cone.matrix
+        rows = (precondition(np.arange(count), np.tile(row, (count, 1))) for row in matrix)
+        self.spread = np.stack([each @ matrix.T for each in rows], axis=1)
+
+    def bend(
+        self,
+        open_: np.ndarray,
+        point: np.ndarray,
+        direction: np.ndarray,
+        gain: np.ndarray,
+        history: History,
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """What to add to a free step, and the part of the gradient that touched faces hold."""
+        matrix, room = self.cone.matrix, self.cone.room(point)
+        pairs = zip(self._spread(open_, gain, history), room + direction @ matrix.T, strict=True)
+        amounts = np.array([multipliers(*pair) for pair in pairs])
+        push = amounts @ matrix
+        bend = -_direction(push, self.precondition(open_, push), gain, history)
+        return bend, (amounts * (room == 0)) @ matrix
+
+    def _spread(self, open_: np.ndarray, gain: np.ndarray, history: History) -> np.ndarray:
+        """A B A', by the first loop of `_direction` on all rows of A, in inner products alone."""
+        spread, rows = self.spread[open_], self.cone.matrix.T
+        if not history:
+            return np.asarray(gain[:, None, None] * spread)
+        moves, changes, bents, inverses = (np.stack(own, 1) for own in zip(*history, strict=True))
+        along, crossed = moves @ rows, moves @ changes.swapaxes(1, 2)
+        for at in reversed(range(len(history))):
+            along[:, :at] -= (
+                crossed[:, :at, at, None] * (inverses[:, at, None] * along[:, at])[:, None]
+            )
+        shares = inverses[..., None] * along
+        turned = shares.swapaxes(1, 2)
+        mixed = turned @ (bents @ rows - changes @ bents.swapaxes(1, 2) @ shares / 2)
+        spread = spread - mixed - mixed.swapaxes(1, 2)
+        return np.asarray(gain[:, None, None] * spread + turned @ along)

@@ -11,6 +11,7 @@ import numpy as np
 from mol_core.learning.features.design import Design
 from mol_core.learning.labeling import Labeling
 from mol_core.learning.solvers.algebra import cholesky, common_basis, ridged, solve_with
+from mol_core.learning.solvers.cone import Cone, multipliers
 from mol_core.learning.solvers.solver import Solutions, log_ratios, spread
 
 # One eigendecomposition costs about as much as this many Cholesky factors.
@@ -70,9 +71,11 @@ class QuadraticSolver:
     convex = True
     cheap = True
 
-    def __init__(self, moments: GramMoments, floor: np.ndarray, penalty: float) -> None:
+    def __init__(
+        self, moments: GramMoments, floor: np.ndarray, penalty: float, cone: Cone | None = None
+    ) -> None:
         self.moments = replace(moments, gram=ridged(moments.gram, penalty)) if penalty else moments
-        self.floor = floor
+        self.floor, self.cone = floor, cone
 
     def fit(self, weights: np.ndarray) -> np.ndarray:
         reduced = self._reduced(weights)
@@ -90,15 +93,22 @@ class QuadraticSolver:
     def _models(self, centered: np.ndarray) -> np.ndarray:
         models = centered[..., None].copy()
         models[:, 0] += self.moments.center
-        return models
+        return self.cone.entered(models) if self.cone else models
 
     def _exact(self, weights: np.ndarray) -> np.ndarray:
         count, objectives = weights.shape
+        if self.cone:
+            return np.array([self._within(row, self.cone.matrix) for row in weights])
         if objectives == 2 and (count > FACTORS_PER_BASIS or "_pencil" in vars(self)):
             basis, diagonals = self._pencil
             turned = weights @ self.moments.cross @ basis / (weights @ diagonals)
             return np.asarray(turned @ basis.T)
         return np.array([self._factored(row)[1] for row in weights])
+
+    def _within(self, weights: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+        factor, free = self._factored(weights)
+        pushes = solve_with(factor, matrix.T)
+        return np.asarray(free + pushes @ multipliers(matrix @ pushes, matrix @ free))
 
     @cached_property
     def _pencil(self) -> tuple[np.ndarray, np.ndarray]:
@@ -117,7 +127,11 @@ class QuadraticSolver:
         anchors, order = ANCHORS.get(objectives, MANY_ANCHORS)
         reach = max(1.0, np.ptp(np.log(weights)) / np.log(ANCHORED_RATIO))
         anchors = min(round(anchors * reach ** (objectives - 1)), MANY_ANCHORS[0])
-        if count <= 2 * anchors or cross.shape[1] <= max(FEW_FEATURES, anchors * objectives):
+        if (
+            self.cone
+            or count <= 2 * anchors
+            or cross.shape[1] <= max(FEW_FEATURES, anchors * objectives)
+        ):
             return None
         directions = []
         for anchor in weights[spread(log_ratios(weights), anchors)]:

@@ -19,6 +19,7 @@ from mol_core.problem.preparing import labels, roles, second_tables, shorthands
 from mol_core.problem.preparing.checks import check_problem
 from mol_core.problem.preparing.earlier import Earlier
 from mol_core.problem.preparing.given_vectors import with_given_vectors
+from mol_core.problem.preparing.orders import with_orders
 from mol_core.problem.preparing.pool import Mapper, Pool, scan_pool
 from mol_core.problem.preparing.shares import with_class_shares
 from mol_core.problem.problem import Problem, Rows
@@ -109,8 +110,10 @@ def _finished(prepared: Prepared) -> Prepared:
         sought_class(prepared.problem, prepared.recipe.positive)
     problem, earlier = prepared.problem, prepared.earlier
     problem, findings = weighted(problem, earlier.drawn(problem) if earlier else None)
+    recipe = with_orders(prepared.recipe, problem)
+    problem = with_given_vectors(replace(problem, asked=plain_data(recipe)))
     notices = (*prepared.notices, *(note for finding in findings for note in finding.notes))
-    return replace(prepared, problem=with_given_vectors(problem), notices=notices)
+    return replace(prepared, recipe=recipe, problem=problem, notices=notices)
 
 
 def _read(recipe: Recipe, mapper: Mapper, earlier: Earlier | None) -> Prepared:

@@ -66,7 +66,9 @@ class CoefficientStore(ModelStore):
         record = self.record
         if split == FULL and "moments.npz" in self.archive.parts:
             floor = self.archive.array(f"pool-{FULL}.npz", "floor")
-            return QuadraticSolver(layout.get_moments(self.archive), floor, penalty=0.0)
+            return QuadraticSolver(
+                layout.get_moments(self.archive), floor, 0.0, self.feature_map().cone
+            )
         labeling = record.pool(split)
         cached = np.flatnonzero(record.models.batch == layout.FIRST_BATCH)
         rows = record.problem.table.iloc[labeling.rows]
@@ -92,7 +94,7 @@ class CoefficientStore(ModelStore):
         if features.history and features.history.tables:
             rows += " It holds each series' level and season, from which its labels can be guessed."
         cuts = " Knots and split points lie at or between training values."
-        return rows + cuts * bool(features.trees or features.splines)
+        return rows + cuts * bool(features.trees or features.splines or features.ramps)
 
     def put_joint(self, split: str, joint: BuiltIn) -> dict[str, Any]:
         blocks = layout.put_features(self.archive, split, joint.features)

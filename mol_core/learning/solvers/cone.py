@@ -1,0 +1,65 @@
+"""Coefficients that must keep a sign or an order. They form a convex cone, A b >= 0.
+
+So a weighted sum is still a convex problem, and all that the cache proves stays true. Every solver
+steps to the least of a quadratic within the cone. With H its Hessian and b its free minimum, that
+is b + inv(H) A' m, for the multipliers m >= 0 that minimize m' A inv(H) A' m / 2 + m' A b.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import linalg, optimize
+
+from mol_core.learning.solvers.algebra import cholesky
+
+# As shares of a model's largest coefficient: a constraint with less room is met exactly, and
+# ordered coefficients stay so far apart that the rounding of a sum cannot swap them.
+TIGHT = 1e-11
+APART = 1e-14
+
+
+@dataclass(frozen=True, eq=False)
+class Cone:
+    """Over (P, C) coefficients b, each of whose (C', C) `contrasts` is held alike.
+
+    The contrasts of b[j] have the sign of `signs[j]` (P,), unless that is 0. For each of the (m, 2)
+    `pairs`, which come in rising order, those of the second row are at least the first's.
+    """
+
+    signs: np.ndarray
+    pairs: np.ndarray
+    contrasts: np.ndarray
+
+    @cached_property
+    def matrix(self) -> np.ndarray:
+        """A, on flattened coefficients."""
+        unit = np.eye(len(self.signs))
+        signed = (unit * self.signs)[self.signs != 0]
+        rising = unit[self.pairs[:, 1]] - unit[self.pairs[:, 0]]
+        return np.kron(np.vstack([signed, rising]), self.contrasts)
+
+    def room(self, points: np.ndarray) -> np.ndarray:
+        """A b for (M, P C) points in the cone, and 0 on its faces."""
+        room = points @ self.matrix.T
+        return np.where(room > TIGHT * np.abs(points).max(axis=1, keepdims=True), room, 0)
+
+    def entered(self, models: np.ndarray) -> np.ndarray:
+        """(M, P, C) models, moved into the cone with no rounding left."""
+        size = np.abs(models).max(axis=(1, 2))[:, None]
+        before, signs = models @ self.contrasts.T, self.signs[:, None]
+        after = np.where((signs != 0) & (signs * before <= TIGHT * size[..., None]), 0, before)
+        for low, high in self.pairs:
+            after[:, high] = np.maximum(after[:, high], after[:, low] + APART * size)
+        back = self.contrasts if models.shape[2] == 1 else np.linalg.pinv(self.contrasts).T
+        return np.asarray(models + (after - before) @ back)
+
+
+def multipliers(spread: np.ndarray, room: np.ndarray) -> np.ndarray:
+    """m, from A inv(H) A' and A b."""
+    if (room >= 0).all():
+        return np.zeros(len(room))
+    scale = 1 / np.sqrt(spread.diagonal())
+    factor = cholesky(spread * scale * scale[:, None] + TIGHT * np.eye(len(room)))
+    side = linalg.solve_triangular(factor, -room * scale, lower=True, check_finite=False)
+    return np.asarray(scale * optimize.nnls(factor.T, side, maxiter=30 * len(room))[0])
