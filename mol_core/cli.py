@@ -87,6 +87,9 @@ def build_parser() -> argparse.ArgumentParser:
     _choosing(export)
     predict = command("predict", "use.predict", "write a table with predictions as CSV", study=True)
     predict.add_argument("table", metavar="TABLE")
+    predict.add_argument(
+        "--reasons", type=int, default=0, metavar="N", help="add the N columns that mattered most"
+    )
     _choosing(predict)
     _reading(predict)
     verdicts = "exit with 0 if a model holds on new rows, 1 if it fails, 3 if it cannot be judged"
@@ -168,7 +171,7 @@ def _fitting(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("learning").add_argument
     add("--model", help="auto (default), linear, additive, polynomial, smooth or trees")
-    ordered = REPEATED | {"metavar": "COLUMN[=LOW,...,HIGH]"}
+    ordered: dict[str, Any] = REPEATED | {"metavar": "COLUMN[=LOW,...,HIGH]"}
     add("--increasing", **ordered, help="the prediction, or the class sought, only rises with it")
     add("--decreasing", **ordered, help="or only falls; categories come in order; repeatable")
     add("--degree", type=int, metavar="N", help="of the polynomial model")
@@ -238,8 +241,8 @@ def _choosing(parser: argparse.ArgumentParser) -> None:
         "--cutoff",
         type=float,
         metavar="P",
-        help="cut the score of --positive, or of the second class, at P; alone, of the "
-        "calibrated model",
+        help="predict --positive, or the second class, from this probability on; alone, with "
+        "the Pooled model",
     )
     add("--trust", action="store_true", help="load the study's own estimators, which can run code")
 

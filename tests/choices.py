@@ -5,6 +5,7 @@ import zipfile
 
 from mol_core.analysis import scoring
 from mol_core.analysis.card.bundle import bundle as bundle_of
+from mol_core.deciding.checking.new_rows import open_for
 from mol_core.study.choice import assessment_of
 
 
@@ -17,7 +18,7 @@ def model_of(choice):
 def predictions(choice, frame):
     """By the study itself, on a clean frame."""
     chosen = assessment_of(choice)
-    return scoring.predictions(chosen.evaluator.store, chosen.candidate, frame)
+    return scoring.predictions(chosen.evaluator, chosen.candidate, frame)
 
 
 def bundle(choice, **options):
@@ -29,3 +30,10 @@ def paperwork(archive):
     """The text of a bundle's card, and of the two files that it points to."""
     names = ("MODEL_CARD.md", "DETAILS.md", "scores.csv")
     return "".join(archive.read(name).decode() for name in names)
+
+
+def raw_scores(choice, table):
+    """(n, classes) before calibration: what risks judge, and what an id's cutoff cuts."""
+    store, model = model_of(choice)
+    frame = open_for(store.record, table).frame()
+    return store.record.link.scores(store.predict([model], frame))[..., 0]

@@ -2,20 +2,28 @@
 
 import pandas as pd
 
+from mol_core.measures.evaluator import Evaluator
 from mol_core.measures.policies import Candidate
-from mol_core.record.joint_classes.store import ModelStore
+from mol_core.record.joint_classes.calibration import score_note
+from mol_core.record.record import Record
 from mol_core.tables import Table
 
 
-def predictions(store: ModelStore, candidate: Candidate, frame: pd.DataFrame) -> pd.DataFrame:
-    """`prediction`, and `probability.CLASS` for a classifier, for the rows of a clean frame."""
-    link, classes = store.record.link, store.record.summary.classes
-    raw = store.predict([candidate.model], frame)
-    actions = candidate.policy.actions(link, raw)[:, 0]
+def score_prefix(record: Record) -> str:
+    """What a class's column starts with."""
+    return "score." if score_note(record) else "probability."
+
+
+def predictions(evaluator: Evaluator, candidate: Candidate, frame: pd.DataFrame) -> pd.DataFrame:
+    """`prediction`, and a classifier's column for each class, for the rows of a clean frame."""
+    record, (model, policy) = evaluator.record, candidate
+    raw, classes = evaluator.store.predict([model], frame), record.summary.classes
+    actions = policy.actions(record.link, raw)[:, 0]
     if not classes:
         return pd.DataFrame({"prediction": actions})
-    scores = pd.DataFrame(link.scores(raw)[..., 0], columns=classes).add_prefix("probability.")
-    return pd.DataFrame({"prediction": candidate.policy.outcomes(classes)[actions]}).join(scores)
+    scores = record.link.scores(evaluator.calibration(model)(raw[..., 0]))
+    chances = pd.DataFrame(scores, columns=classes).add_prefix(score_prefix(record))
+    return pd.DataFrame({"prediction": policy.outcomes(classes)[actions]}).join(chances)
 
 
 def appended(table: Table, added: pd.DataFrame) -> pd.DataFrame:

@@ -13,10 +13,10 @@ import pandas as pd
 from mol_core.analysis.shipping.package import agrees
 from mol_core.commands.choosing import choose, read_options
 from mol_core.commands.terminal import say, write_csv
+from mol_core.deciding.calibration import with_cutoff
 from mol_core.deciding.checking.lines import FAILS, HOLDS, UNJUDGED
 from mol_core.deciding.spellings import as_flags, as_keywords, from_flags
 from mol_core.errors import InputError
-from mol_core.measures.policies import Cutoff
 from mol_core.study.choice import Choice, Use
 
 # Significant digits in what it writes.
@@ -69,6 +69,6 @@ def _restates(arguments: Namespace, use: Use) -> bool:
         if asked.model is None:
             asked = replace(asked, model=own.model, policy=own.policy)
         if arguments.cutoff is not None:
-            asked = replace(asked, policy=Cutoff.checked(record, arguments.cutoff, asked.positive))
+            asked = with_cutoff(use.evaluator, asked, arguments.cutoff)
         return not (flags["exact"] or flags["decision"]) and agrees(record, own, asked, keywords)
     return False

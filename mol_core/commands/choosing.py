@@ -8,11 +8,11 @@ from typing import Any
 
 from mol_core.commands.terminal import say
 from mol_core.deciding.assessment import Assessment
+from mol_core.deciding.calibration import with_cutoff
 from mol_core.deciding.refusal import Refused
 from mol_core.deciding.search import decide
 from mol_core.deciding.spellings import PLAIN_KEYS, as_flags, as_keywords, from_flags
 from mol_core.errors import InputError
-from mol_core.measures.policies import Cutoff
 from mol_core.record.ledger import DECISIONS, SHIPPED
 from mol_core.record.noting import add_to
 from mol_core.study.choice import Choice, assessment_of, labeled, require_rules
@@ -115,9 +115,7 @@ def _earlier(arguments: Namespace, study: Study, id: str) -> Choice:
     record = assessment_of(shipped).record
     decision = from_flags(record, vars(arguments))
     if arguments.cutoff is not None:
-        decision = replace(
-            decision, policy=Cutoff.checked(record, arguments.cutoff, decision.positive)
-        )
+        decision = with_cutoff(assessment_of(shipped).evaluator, decision, arguments.cutoff)
     return study.choice(**as_keywords(record, decision))
 
 
@@ -138,7 +136,5 @@ def _picked(arguments: Namespace, study: Study) -> Choice:
             raise error.saying(f"For the rows: paretoscope to-label {shlex.join(flags)}") from None
         decision = replace(answer, rules=decision.rules)
     if cutoff is not None:
-        decision = replace(
-            decision, policy=Cutoff.checked(evaluator.record, cutoff, decision.positive)
-        )
+        decision = with_cutoff(evaluator, decision, cutoff)
     return Choice(Assessment(evaluator, decision))

@@ -36,7 +36,7 @@ def export(arguments: Namespace) -> None:
 def predict(arguments: Namespace) -> None:
     use = Use(choice := choose(arguments, ships=True))
     table = use.open(arguments.table, read_options(arguments))
-    predicted, notices = use.predict(table)
+    predicted, notices = use.predict(table, arguments.reasons)
     write_csv(appended(table, predicted))
     for notice in notices:
         say("Note: ", notice)

@@ -2,11 +2,13 @@
 
 from dataclasses import replace
 
+from mol_core.deciding.calibration import cutoff_of, with_cutoff
 from mol_core.deciding.decision import Decision
 from mol_core.deciding.search import decide
 from mol_core.deciding.spellings import as_keywords
 from mol_core.measures.definitions import REVIEW_RATE
 from mol_core.measures.evaluator import Evaluator
+from mol_core.measures.policies import Candidate
 from mol_core.measures.quantity import Quantity
 from mol_core.record.record import Record
 
@@ -41,21 +43,24 @@ def question(record: Record, decision: Decision) -> Decision:
     return replace(asked, model=None, policy=Decision().policy if searched else asked.policy)
 
 
-def made_again(old: Record, decision: Decision, evaluator: Evaluator) -> Decision:
+def made_again(old: Evaluator, decision: Decision, evaluator: Evaluator) -> Decision:
     """Raises `InputError` if the new study has no answer."""
-    new, asked = evaluator.record, question(old, decision)
-    keywords = as_keywords(old, asked)
+    before, new, asked = old.record, evaluator.record, question(old.record, decision)
+    keywords = as_keywords(before, asked)
     if asked.weights and len(set(asked.weights)) == 1:
         # Also on an objective that is new.
         keywords["weights"] = dict.fromkeys(new.names, asked.weights[0])
-    preset = next((name for name, id in old.summary.presets.items() if id == decision.model), None)
+    preset = next((k for k, id in before.summary.presets.items() if id == decision.model), None)
     if preset in new.presets and not is_question(decision) and not decision.rules:
-        plain = {
-            key: keywords[key] for key in ("costs", "positive", "review_label") if key in keywords
-        }
-        return Decision.of(new, new.presets[preset] + asked.policy.suffix, **plain)
-    exact = not old.models.cached[old.models.index[str(decision.model)]]
-    answer = decide(evaluator, Decision.of(new, **keywords), exact=exact)
-    if asked.rules or asked.best:
-        return answer
-    return Decision.of(new, f"{answer.model}{asked.policy.suffix}", **keywords)
+        model = new.presets[preset]
+        keywords = {k: keywords[k] for k in ("costs", "positive", "review_label") if k in keywords}
+    else:
+        exact = not before.models.cached[before.models.index[str(decision.model)]]
+        answer = decide(evaluator, Decision.of(new, **keywords), exact=exact)
+        if asked.rules or asked.best:
+            return answer
+        model = str(answer.model)
+    again = Decision.of(new, model + asked.policy.suffix, **keywords)
+    # A cutoff is a probability, which the new model has at another score.
+    cutoff = cutoff_of(old, Candidate.named(before, str(decision.id)), decision.positive)
+    return again if cutoff is None else with_cutoff(evaluator, again, cutoff)

@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from mol_core.deciding.calibration import score_note
 from mol_core.deciding.constants import NEAR_CHANCE
 from mol_core.deciding.decision import Decision
 from mol_core.deciding.disclosure import EVERYTHING, Disclosure, ForSharing
@@ -26,6 +25,7 @@ from mol_core.measures.policies import Candidate, Candidates, Review
 from mol_core.measures.quantity import QUARTERS, By, Quantity
 from mol_core.measures.reliability import MOST_CONFUSED
 from mol_core.problem.sought import classes_shown
+from mol_core.record.joint_classes.calibration import score_note
 from mol_core.record.record import Record
 
 
@@ -188,7 +188,7 @@ class Assessment:
 
     @property
     def note(self) -> str | None:
-        return score_note(self.record, self.candidate.model)
+        return score_note(self.record)
 
     @property
     def doubts(self) -> list[Message]:

@@ -1,6 +1,7 @@
 """A model as the bytes of a file."""
 
 from mol_core.errors import InputError, Message, Option
+from mol_core.measures.evaluator import Evaluator
 from mol_core.measures.policies import Candidate
 from mol_core.record.joint_classes.store import ModelStore
 from mol_core.record.pickling import dumped
@@ -30,18 +31,19 @@ def obstacle(store: ModelStore, suffix: str, *, allow_rows: bool = False) -> str
 
 
 def model_bytes(
-    store: ModelStore, candidate: Candidate, suffix: str, *, allow_rows: bool = False
+    evaluator: Evaluator, candidate: Candidate, suffix: str, *, allow_rows: bool = False
 ) -> bytes:
+    store = evaluator.store
     if reason := obstacle(store, suffix, allow_rows=allow_rows):
         raise InputError(reason)
     if suffix == "onnx":
         from mol_core.export.onnx_file import onnx_bytes
 
-        return onnx_bytes(store, candidate)
+        return onnx_bytes(evaluator, candidate)
     from mol_core.export.pipeline import pipeline_of
 
-    data, copy = dumped(pipeline_of(store, candidate), suffix)
-    if not store.predicts_alike(copy, candidate.model):
+    data, copy = dumped(pipeline_of(evaluator, candidate), suffix)
+    if not store.predicts_alike(copy, candidate.model, evaluator.calibration(candidate.model)):
         raise InputError(
             f"Loaded from .{suffix}, this model predicts differently from the study, so nothing "
             "was written; try another format."

@@ -7,29 +7,31 @@ import onnx
 import onnxruntime
 import pandas as pd
 
-from mol_core.deciding.calibration import score_note
 from mol_core.errors import InputError
 from mol_core.export.onnx_graph import build_graph, input_names
+from mol_core.measures.evaluator import Evaluator
 from mol_core.measures.policies import Candidate
+from mol_core.record.joint_classes.calibration import Calibration, score_note
 from mol_core.record.joint_classes.store import ModelStore, agree
 
 # Enough to reach most leaves, in a few milliseconds.
 CHECKED_ROWS = 500
 
 
-def onnx_bytes(store: ModelStore, candidate: Candidate) -> bytes:
-    record, (model, policy) = store.record, candidate
+def onnx_bytes(evaluator: Evaluator, candidate: Candidate) -> bytes:
+    store, record, (model, policy) = evaluator.store, evaluator.record, candidate
+    calibration = evaluator.calibration(model)
     features, coefficients = store.feature_map(), store.parameters([model])[0]
-    graph = build_graph(record, features, coefficients, policy, store.support)
+    graph = build_graph(record, features, coefficients, policy, store.support, calibration)
     notes = {"model": candidate.id(record), "classes": json.dumps(record.summary.classes)}
     onnx.helper.set_model_props(graph, notes)
-    graph.doc_string = score_note(record, model) or ""
+    graph.doc_string = score_note(record) or ""
     data: bytes = graph.SerializeToString()
-    _check(data, store, model)
+    _check(data, store, model, calibration)
     return data
 
 
-def _check(data: bytes, store: ModelStore, model: int) -> None:
+def _check(data: bytes, store: ModelStore, model: int, calibration: Calibration) -> None:
     record = store.record
     table = record.problem.table if len(record.problem.table) else record.probe
     table = table.reset_index(drop=True)
@@ -40,7 +42,7 @@ def _check(data: bytes, store: ModelStore, model: int) -> None:
     onnxruntime.disable_telemetry_events()
     session = onnxruntime.InferenceSession(data, providers=["CPUExecutionProvider"])
     scores = session.run(None, dict(zip(input_names(record), cells, strict=True)))[-1]
-    if not agree(scores, record.link.scores(store.predict([model], frame)[..., 0])):
+    if not agree(scores, store.scores(model, frame, calibration)):
         raise InputError(
             f"ONNX Runtime {onnxruntime.__version__} predicts differently from the study with "
             "this model; export it as .joblib or .skops."

@@ -19,6 +19,7 @@ from mol_core.learning.features.trees import Trees
 from mol_core.measures.policies import Cutoff, Policy, Review
 from mol_core.problem.links import LARGEST_EXPONENT, Link
 from mol_core.problem.support import UNBOUNDED, Support
+from mol_core.record.joint_classes.calibration import Calibration
 from mol_core.record.record import Record
 from mol_core.version import __version__
 
@@ -76,6 +77,7 @@ def build_graph(
     coefficients: np.ndarray,
     policy: Policy,
     support: Support,
+    calibration: Calibration,
 ) -> onnx.ModelProto:
     names, inputs, columns = input_names(record), [], []
     graph = _Graph(names, record.summary.recipe)
@@ -89,7 +91,7 @@ def build_graph(
     if support != UNBOUNDED:
         raw = graph("Clip", raw, *support)
     if record.summary.classes:
-        outputs = _classes(graph, raw, record.summary.classes, policy)
+        outputs = _classes(graph, raw, record.summary.classes, policy, calibration)
     else:
         outputs = _number(graph, raw, record.link)
     any_case = any(part.column.any_case for part in record.encoder.parts)
@@ -270,11 +272,19 @@ def _number(graph: _Graph, raw: str, link: Link) -> list[onnx.ValueInfoProto]:
 
 
 def _classes(
-    graph: _Graph, raw: str, classes: list[Any], policy: Policy
+    graph: _Graph, raw: str, classes: list[Any], policy: Policy, calibration: Calibration
 ) -> list[onnx.ValueInfoProto]:
+    calibrated = graph("Add", graph("Mul", raw, calibration.slope), calibration.intercepts)
+    if calibration.bend.size:
+        knots, values = calibration.bend
+        passed = graph(
+            "Clip", graph("Div", graph("Sub", calibrated, knots[:-1]), np.diff(knots)), 0.0, 1.0
+        )
+        calibrated = graph("Add", graph("MatMul", passed, np.diff(values)[:, None]), values[0])
     if len(classes) == 2:
-        raw = graph("Mul", raw, [0.0, 1.0])
-    chances = graph("Softmax", raw, axis=1, name="probabilities")
+        raw, calibrated = (graph("Mul", each, [0.0, 1.0]) for each in (raw, calibrated))
+    chances = graph("Softmax", raw, axis=1)
+    shown = graph("Softmax", calibrated, axis=1, name="probabilities")
     if isinstance(policy, Cutoff):
         reached = graph("GreaterOrEqual", graph.columns(chances, np.array(1)), policy.threshold)
         index = graph("Cast", reached, to=TensorProto.INT64)
@@ -292,7 +302,7 @@ def _classes(
         labels = labels.astype(str).astype(object)
     name = graph("Gather", labels, index, name="prediction")
     kind, info = helper.np_dtype_to_tensor_dtype(labels.dtype), helper.make_tensor_value_info
-    return [info(name, kind, ["rows"]), info(chances, TensorProto.DOUBLE, ["rows", len(classes)])]
+    return [info(name, kind, ["rows"]), info(shown, TensorProto.DOUBLE, ["rows", len(classes)])]
 
 
 def _largest(graph: _Graph, matrix: str) -> str:

@@ -24,6 +24,8 @@ from mol_core.problem.problem import Problem
 Events = Callable[[Subject, np.ndarray], list[np.ndarray]]
 #: People are shown the money for this many cases.
 MONEY_PER = 1000
+# Bins of probabilities. Fewer rows in one would show noise.
+MOST_BINS, ROWS_PER_BIN = 10, 30
 #: To stand beside the numbers of a policy that hands cases over.
 UNDER_REVIEW = (
     "Accuracy, error, precision and F1 are of the cases that the model decides. For recall and "
@@ -66,6 +68,27 @@ def losses(subject: Subject, raw: np.ndarray) -> list[np.ndarray]:
     return [subject.loss.value(label, raw), subject.ones]
 
 
+def score_bins(score: np.ndarray) -> np.ndarray:
+    """(n,) numbers from 0 of bins with equally many rows, as far as ties allow."""
+    count = int(_bin_count(len(score)))
+    edges = np.quantile(score, np.arange(1, count) / count) if len(score) else []
+    return np.asarray(np.unique(np.searchsorted(edges, score), return_inverse=True)[1])
+
+
+def _bin_count(rows: np.ndarray | int) -> np.ndarray:
+    return np.asarray(np.clip(rows // ROWS_PER_BIN, 2, MOST_BINS))
+
+
+def surprises(subject: Subject, raw: np.ndarray) -> list[np.ndarray]:
+    """Truth less chance, with the sign of its bin's sum. Among more classes, the likeliest's."""
+    chances = subject.loss.link.mean(raw)
+    chance, named = chances.max(axis=1), chances.argmax(axis=1) + (raw.shape[1] == 1)
+    surprise = subject.is_class(named) - chance
+    for own, bins in zip(surprise.T, map(score_bins, chance.T), strict=True):
+        own *= np.sign(np.bincount(bins, subject.cases.weight * own))[bins]
+    return [surprise, subject.ones]
+
+
 def _not(chance: np.ndarray) -> np.ndarray:
     return ~chance if chance.dtype == bool else 1 - chance
 
@@ -105,6 +128,8 @@ class Measure:
     label_free: bool = False
     #: It judges raw predictions, whatever the policy.
     scored: bool = False
+    #: Those are first made the logits of probabilities.
+    calibrated: bool = False
     #: Compare, the audit and the card show it unasked.
     brief: bool = True
     #: How a teacher's own error joins an estimate, which is taken against that teacher.
@@ -126,6 +151,11 @@ class Measure:
     @property
     def of_a_class(self) -> bool:
         return self.events is detections
+
+    @property
+    def across_classes(self) -> bool:
+        """Whether it takes all classes of an objective's rows, though that is about only one."""
+        return self.of_a_class or self.balanced or self.label_free or self.calibrated
 
     @property
     def picks_its_cases(self) -> bool:
@@ -184,6 +214,17 @@ class Measure:
 class Ranking(Measure):
     def on(self, subject: Subject, predicted: np.ndarray) -> Area:
         return Area(subject, subject.loss.link.scores(predicted)[:, subject.positive_class])
+
+
+class Miscalibration(Measure):
+    def ends(self, moments: Moments, level: float = END_OF_95, *, exact: bool = False) -> Interval:
+        """Each bin's noise adds to the value, by at most a normal's mean size."""
+        with np.errstate(invalid="ignore", divide="ignore"):
+            value, low, high = moments.signed(level)
+            noise = np.sqrt(2 / np.pi * _bin_count(moments.units) * moments.variance)
+            # Rows that all came out as foretold show no spread, and the next one may not.
+            ends = value, low - noise - 1 / moments.units, high + 1 / moments.units
+            return Interval(*map(self.value, ends))
 
 
 @dataclass(frozen=True, eq=False)
@@ -254,6 +295,9 @@ OF_CLASSES = (
         detections, FLAGGED, CASE, neutral=True, label_free=True),
     Ranking("auc", "AUC", "How often a row that is {} scores above one that is not",
         detections, HIT, CASE, higher=True, scored=True),
+    Miscalibration("calibration_error", "Calibration error",
+        "How far the probabilities are from the shares that come true",
+        surprises, LOSS, ROW, scored=True, calibrated=True, binomial=0),
     Measure("money", "Money", "What missed cases of {} and false alarms cost",
         detections, MISSED + ALARM, CASE, brief=False, binomial=0,
         prices=np.array([MISSED, ALARM, REVIEWED_POSITIVE + REVIEWED_NEGATIVE])),

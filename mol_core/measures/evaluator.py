@@ -11,6 +11,7 @@ from mol_core.measures.measure_table import MeasureTable
 from mol_core.measures.policies import PLAIN, Candidates
 from mol_core.measures.quantity import Quantity
 from mol_core.problem.problem import Problem
+from mol_core.record.joint_classes.calibration import Calibration
 from mol_core.record.joint_classes.store import ModelStore
 from mol_core.record.record import Indices
 from mol_core.record.solving import ExactSolver
@@ -73,6 +74,9 @@ class Evaluator:
     def _table(self, quantity: Quantity, candidates: Candidates) -> MeasureTable:
         rows = self.pool if MEASURES[quantity.key].label_free else self.held_out
         return MeasureTable(self, rows, quantity, candidates)
+
+    def calibration(self, model: int) -> Calibration:
+        return self.solver.calibrations([model])[0]
 
     def band(self, models: Indices) -> np.ndarray:
         """(3, M, K) the objectives' measured risks, and the low and high ends of their band."""

@@ -162,7 +162,7 @@ def grouping_of(problem: Problem, plan: Plan, measure: Measure) -> Grouping:
             name,
             members,
             among & problem.task_weights[:, tasks].any(axis=1),
-            by_class=apart and not (measure.of_a_class or measure.balanced or measure.label_free),
+            by_class=apart and not measure.across_classes,
             balanced=measure.balanced,
             positive_class=_positive(problem, quantity, measure, members[0]),
         )

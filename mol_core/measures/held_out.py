@@ -40,6 +40,12 @@ KEPT_SUBJECTS = 64
 CONSTANTS = 41
 
 
+def calibrated(solver: ExactSolver, models: Indices, raw: np.ndarray) -> np.ndarray:
+    """The (n, C, M) raw predictions of these models, as the logits of their probabilities."""
+    pairs = zip(solver.calibrations(models), np.moveaxis(raw, 2, 0), strict=True)
+    return np.stack([calibration(own) for calibration, own in pairs], axis=2)
+
+
 class RowSet(ABC):
     """`rows` (n,) are positions in the table of `problem`."""
 
@@ -75,11 +81,16 @@ class RowSet(ABC):
         return row_slices(count, max(size, 1))
 
     def predictions(
-        self, candidates: Candidates, *, scored: bool = False, bytes_each: int = 8
+        self, candidates: Candidates, measure: Measure | None = None, bytes_each: int = 8
     ) -> Iterator[np.ndarray]:
-        """Chunks of (n, N) actions, or of (n, C, N) raw predictions if those are `scored`."""
+        """Chunks of (n, N) actions, or of (n, C, N) raw predictions if the measure judges those."""
         for some in map(candidates.take, self.chunks(len(candidates), bytes_each)):
-            yield self._raw_of(some) if scored else self._kept_actions(tuple(some))
+            if not (measure and measure.scored):
+                yield self._kept_actions(tuple(some))
+            elif measure.calibrated:
+                yield calibrated(self.solver, some.models, self._raw_of(some))
+            else:
+                yield self._raw_of(some)
 
     def _raw_of(self, some: Candidates) -> np.ndarray:
         models, each = np.unique(some.models, return_inverse=True)

@@ -159,7 +159,7 @@ class MeasureTable:
         return found
 
     def _one_by_one(self, rows: RowSet, subjects: list[Subject], some: Candidates) -> np.ndarray:
-        chunks = rows.predictions(some, scored=self.measure.scored)
+        chunks = rows.predictions(some, self.measure)
         return np.dstack([self._stacked(subjects, [chunk] * len(subjects)) for chunk in chunks])
 
     def _stacked(self, subjects: list[Subject], predictions: list[np.ndarray]) -> np.ndarray:
@@ -192,13 +192,12 @@ class MeasureTable:
 
     def by_row(self) -> Iterator[list[Ratio | Area]]:
         """Each group's events, for as many candidates at a time as fit in memory."""
-        scored, size = self.measure.scored, INFLUENCE_BYTES
-        for chunk in self.rows.predictions(self.candidates, scored=scored, bytes_each=size):
+        for chunk in self.rows.predictions(self.candidates, self.measure, INFLUENCE_BYTES):
             yield [self.measure.on(subject, chunk[subject.rows]) for subject in self.subjects]
 
     def differences(self, reference: int) -> tuple[Interval, np.ndarray]:
         """From one of a few candidates, and where the two are the same on every case."""
-        chunks = self.rows.predictions(self.candidates, scored=self.measure.scored)
+        chunks = self.rows.predictions(self.candidates, self.measure)
         predicted, differences, same = np.concatenate(list(chunks), axis=-1), [], []
         for subject in self.subjects:
             found = self.measure.on(subject, predicted[subject.rows])

@@ -83,7 +83,7 @@ def per_objective(problem: Problem, measure: Measure, positive: Any = None) -> l
         return {group.objectives[0]: group.label for group in populations(problem, own)}
 
     titles = dict(enumerate(map(title_of, problem.objectives)))
-    if measure is REVIEW_RATE:
+    if measure is REVIEW_RATE or measure.calibrated:
         return places(shared())
     if not measure.of_a_class:
         return places(shared() if problem.sided.any() and not measure.scored else titles)

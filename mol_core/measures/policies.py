@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from decimal import Decimal
 from functools import cached_property
 from numbers import Real
 from typing import Any, NamedTuple
@@ -14,7 +13,7 @@ from scipy import special
 from mol_core.errors import InputError, Option
 from mol_core.problem.links import Link
 from mol_core.problem.objectives import Value
-from mol_core.problem.sought import sought_class
+from mol_core.record.joint_classes.calibration import Calibration
 from mol_core.record.record import Record
 from mol_core.tables.cells.spellings import key_of
 
@@ -57,17 +56,16 @@ class Policy:
         """A scikit-learn estimator that acts so on the scores of a fitted one."""
         return fitted
 
+    def after(self, calibration: Calibration) -> "Policy":
+        """Of two classes, the one that acts alike on the calibrated scores."""
+        return Cutoff(calibration.probability(float(special.expit(self.shift))))
+
 
 @dataclass(frozen=True)
 class Cutoff(Policy):
     """The second of two classes, from this score of it on, whichever class is sought."""
 
     threshold: float
-
-    @classmethod
-    def checked(cls, record: Record, cutoff: object, positive: Any = None) -> "Cutoff":
-        """From a cutoff as users give it: a score of this `positive` or the study's, if any."""
-        return cls(_turned(record, _probability(record, cutoff), positive))
 
     @property
     def suffix(self) -> str:
@@ -120,6 +118,11 @@ class Review(Policy):
             )
         return np.array([*classes, self.label], dtype=object)
 
+    def after(self, calibration: Calibration) -> "Review":
+        return Review(
+            calibration.probability(self.low), calibration.probability(self.high), self.label
+        )
+
     def actions(self, link: Link, raw: np.ndarray) -> np.ndarray:
         score = link.mean(raw).max(axis=1)
         decided = score >= self.high if raw.shape[1] == 1 else raw.argmax(axis=1)
@@ -158,12 +161,7 @@ def band_of(policy: Policy) -> tuple[float, float] | None:
     return (policy.low, policy.high) if isinstance(policy, Review) else None
 
 
-def cutoff_of(record: Record, policy: Policy) -> float | None:
-    """As `Cutoff.checked` takes it."""
-    return _turned(record, policy.threshold) if isinstance(policy, Cutoff) else None
-
-
-def _probability(record: Record, cutoff: object) -> float:
+def checked_cutoff(record: Record, cutoff: object) -> float:
     if not isinstance(cutoff, Real) or not 0 < float(cutoff) < 1:
         raise InputError(f"The cutoff is {cutoff}; give a probability between 0 and 1.")
     if len(record.summary.classes) != 2:
@@ -171,20 +169,11 @@ def _probability(record: Record, cutoff: object) -> float:
     return float(cutoff)
 
 
-def _turned(record: Record, score: float, positive: Any = None) -> float:
-    """Between a score of the second class and one of this `positive`, or else the study's."""
-    named = record.summary.recipe.get("positive") if positive is None else positive
-    if named is None or sought_class(record.problem, named) == 1:
-        return score
-    # In decimals, so that 0.07 gives 0.93 and comes back whole.
-    return _probability(record, float(1 - Decimal(repr(score))))
-
-
 def _policy(record: Record, text: str) -> Policy:
     first, reviews, second = text.partition(TO)
     low, high = (float(pd.to_numeric(each, "coerce")) for each in (first, second))
     if not reviews:
-        return Cutoff(_probability(record, low))
+        return Cutoff(checked_cutoff(record, low))
     count = len(record.summary.classes)
     if not (count and (low > 0 if count == 2 else low == 0) and low < high < 1):
         raise InputError(

@@ -6,23 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from mol_core.measures.definitions import MEASURES
+from mol_core.measures.definitions import MEASURES, score_bins
 from mol_core.measures.groups import Group
-from mol_core.measures.held_out import HeldOut
+from mol_core.measures.held_out import HeldOut, calibrated
 from mol_core.measures.intervals import Interval, Moments
 from mol_core.measures.policies import REVIEW, Candidates
 
 # A confusion table with more classes cannot be read at a glance, and grows with their square.
 MOST_CONFUSED = 12
 MISTAKES_NAMED = 3
-MOST_BINS = 10
-# Fewer rows in a bin would draw noise.
-ROWS_PER_BIN = 30
 
 
 @dataclass(frozen=True, eq=False)
-class Calibration:
-    """Per bin of one model's scores: their mean, and the share of rows that are of the class."""
+class Reliability:
+    """Per bin of one model's probabilities: their mean, and the class's share of the rows."""
 
     score: np.ndarray
     share: Interval
@@ -62,16 +59,14 @@ def commonest_mistakes(
     return np.bincount(subject.label, None, count), found
 
 
-def calibration(rows: HeldOut, group: Group, model: int, positive_class: int) -> Calibration:
+def calibration(rows: HeldOut, group: Group, model: int, positive_class: int) -> Reliability:
     """In bins of equally many rows."""
     subject = replace(rows.subject(group), positive_class=positive_class)
-    score = rows.record.link.scores(rows.raw([model]))[subject.rows, positive_class, 0]
-    count = int(np.clip(len(score) // ROWS_PER_BIN, 2, MOST_BINS))
-    edges = np.quantile(score, np.arange(1, count) / count)
-    bins = np.unique(np.searchsorted(edges, score), return_inverse=True)[1]
+    raw = calibrated(rows.solver, [model], rows.raw([model]))
+    bins = score_bins(score := rows.record.link.scores(raw)[subject.rows, positive_class, 0])
     # A class's share is the selection rate of the true labels.
     rate, each = MEASURES["selection_rate"], [subject.among(bins == at) for at in np.unique(bins)]
     moments = Moments(*np.hstack([rate.on(own, own.label[:, None]).moments for own in each]))
     weight = subject.cases.weight
     mean = np.bincount(bins, weight * score) / np.bincount(bins, weight)
-    return Calibration(mean, rate.ends(moments), np.bincount(bins))
+    return Reliability(mean, rate.ends(moments), np.bincount(bins))

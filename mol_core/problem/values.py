@@ -100,3 +100,8 @@ def numbers_of(cells: pd.Series, column: Column) -> np.ndarray:
         since_1970 = cells.to_numpy("datetime64[s]") - np.datetime64(0, "s")
         return np.asarray(since_1970 / np.timedelta64(1, "s"))
     return np.asarray(cells.to_numpy(dtype=float))
+
+
+def cells_of(numbers: np.ndarray, column: Column) -> pd.Series:
+    """The inverse of `numbers_of`."""
+    return pd.Series(numbers.round().astype("datetime64[s]") if column.kind == "date" else numbers)

@@ -29,6 +29,7 @@ from mol_core.problem.problem import Problem, Rows
 from mol_core.problem.service import ServiceLevels, service_levels
 from mol_core.record import layout, migrations
 from mol_core.record.archive import Archive
+from mol_core.record.joint_classes.background import as_frame, background_of
 from mol_core.record.outline import Outline, mark_of
 from mol_core.record.summary import Summary
 
@@ -224,6 +225,14 @@ class Record:
     def probe(self) -> pd.DataFrame:
         """A few clean rows, on which an export has to predict as its model does."""
         return self.archive.get("probe.parquet")
+
+    @cached_property
+    def background(self) -> pd.DataFrame:
+        """Made-up clean rows that reasons are measured from."""
+        return as_frame(self.encoder, self.background_cells())
+
+    def background_cells(self) -> np.ndarray:
+        return background_of(self.problem, self.encoder)
 
     def _problem(self, table: pd.DataFrame, rows: Rows) -> Problem:
         summary, columns = self.summary, layout.get_columns(self.summary)

@@ -1,6 +1,6 @@
 """Some of a study's models with none of its rows: enough to predict, to export and to check."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, NoReturn
@@ -15,6 +15,7 @@ from mol_core.problem.holding_out.splits import FULL
 from mol_core.problem.problem import Problem
 from mol_core.record import layout, migrations
 from mol_core.record.archive import Archive
+from mol_core.record.joint_classes.calibration import UNCHANGED, Calibration
 from mol_core.record.joint_classes.store import ModelStore
 from mol_core.record.outline import Extent, Outline
 from mol_core.record.record import Indices, Record
@@ -24,6 +25,7 @@ PROBE_ROWS, PROBE_WORDS = 32, 8
 # Days.
 QUARTER = 92
 MODEL_KEYS = ("ids", "weights", "estimated", "exact")
+BACKGROUND = "background.npz"
 
 
 def needs_rows(what: str) -> InputError:
@@ -58,6 +60,19 @@ class RowFree(Record):
     def scales(self) -> NoReturn:
         raise needs_rows("Picking")
 
+    def background_cells(self) -> np.ndarray:
+        if BACKGROUND not in self.archive.parts:
+            raise needs_rows("Giving reasons")
+        return self.archive.array(BACKGROUND, "cells")
+
+    def calibration(self, model: int) -> Calibration:
+        """A model that could not be measured has none."""
+        part, id = f"models-{self.models.batch[model]}.npz", self.models.ids[model]
+        if f"line.{id}" not in self.archive.keys(part):
+            return UNCHANGED
+        line, bend = (self.archive.array(part, f"{key}.{id}") for key in ("line", "bend"))
+        return Calibration(float(line[0]), line[1:], bend)
+
     @cached_property
     def probe(self) -> pd.DataFrame:
         rng, extents = np.random.default_rng(0), self.outline.extents
@@ -85,7 +100,11 @@ def _made_up(part: Part, extent: Extent, rng: np.random.Generator) -> Any:
 
 
 def without_rows(
-    store: ModelStore, models: Indices, outline: Outline, recipe: Mapping[str, Any]
+    store: ModelStore,
+    models: Indices,
+    calibrations: Callable[[Indices], list[Calibration]],
+    outline: Outline,
+    recipe: Mapping[str, Any],
 ) -> Archive:
     """The archive of a `RowFree` record. A model that is not measured has no risks there."""
     record, old, new = store.record, store.archive, Archive()
@@ -101,6 +120,8 @@ def without_rows(
     new.put("outline.json", vars(outline))
     new.put("origin.json", {"data_hash": record.data_hash})
     new.put(f"pool-{FULL}.npz", {"size": old.array(f"pool-{FULL}.npz", "size")})
+    if not isinstance(record, RowFree) or BACKGROUND in old.parts:
+        new.put(BACKGROUND, {"cells": record.background_cells()})
     # The scores that the pool's rows got stay behind.
     words = (
         replace(part, rows=part.rows[:0], crossed=part.crossed[:0]) for part in record.encoder.words
@@ -111,9 +132,15 @@ def without_rows(
         members = chosen[record.models.batch[chosen] == batch]
         keys = [*MODEL_KEYS, *["shifts"] * (batch == layout.SHIFTED_BATCH)]
         arrays = {key: record.by_model("models", key, members) for key in keys}
-        new.put(f"models-{batch}.npz", arrays | store.copy_models(new, batch, members))
         risks = dict.fromkeys(("risks", "errors"), np.full_like(arrays["weights"], np.nan))
         if f"measured-{batch}.npz" in old.parts:
             risks = {key: record.by_model("measured", key, members) for key in risks}
+            for id, own in zip(arrays["ids"], calibrations(members), strict=True):
+                if own:
+                    arrays |= {
+                        f"line.{id}": np.r_[own.slope, own.intercepts],
+                        f"bend.{id}": own.bend,
+                    }
+        new.put(f"models-{batch}.npz", arrays | store.copy_models(new, batch, members))
         new.put(f"measured-{batch}.npz", risks)
     return new

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from functools import cached_property
 
 import numpy as np
 
@@ -13,9 +14,12 @@ from mol_core.learning.solvers.iterative import in_threads
 from mol_core.learning.solvers.solver import Solutions, Solver
 from mol_core.problem.holding_out.splits import FULL, Split
 from mol_core.problem.preparing.pool import Mapper
+from mol_core.record.joint_classes.calibration import UNCHANGED, Calibration, score_note
+from mol_core.record.joint_classes.calibrator import Calibrator
 from mol_core.record.joint_classes.store import ModelStore
 from mol_core.record.layout import model_id
 from mol_core.record.record import Indices
+from mol_core.record.row_free import RowFree
 
 
 class ExactSolver:
@@ -53,6 +57,20 @@ class ExactSolver:
         for batch in np.unique(self.record.models.batch[models]):
             if f"measured-{batch}.npz" not in self.record.archive.parts:
                 self._measure(batch)
+
+    def calibrations(self, models: Indices) -> list[Calibration]:
+        """What makes each model's scores probabilities, if anything can."""
+        record = self.record
+        if not record.summary.classes or score_note(record):
+            return [UNCHANGED] * len(models)
+        if isinstance(record, RowFree):
+            return list(map(record.calibration, models))
+        self.measure(list(models))
+        return self._calibrator.of(models)
+
+    @cached_property
+    def _calibrator(self) -> Calibrator:
+        return Calibrator(self.store)
 
     def complete(self) -> None:
         """Put into the archive all that saving needs of the models that were added."""

@@ -3,26 +3,28 @@
 import json
 import os
 import warnings
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from mol_core.analysis.reasons.reasons import Reasons, checked_count
 from mol_core.analysis.scores import scores_frame, scores_table
 from mol_core.analysis.scoring import predictions
 from mol_core.analysis.shipping.findings import Shipped
 from mol_core.deciding.again import with_own_weights
 from mol_core.deciding.assessment import Assessment, RuleState
+from mol_core.deciding.calibration import cutoff_of, review_of
 from mol_core.deciding.decision import Decision
 from mol_core.deciding.learn_then_test import AS_MEASURED, CONFIDENT
 from mol_core.deciding.spellings import as_keywords
 from mol_core.errors import InputError, Message, Option
 from mol_core.export.formats import model_bytes
-from mol_core.measures.policies import band_of, cutoff_of
 from mol_core.record.archive import FORMAT
 from mol_core.record.files import replacing
 from mol_core.record.ledger import SHIPPED
@@ -37,6 +39,9 @@ if TYPE_CHECKING:
     from mol_core.tables import Source, Table
     from mol_core.tables.columns import ReadOptions
 
+#: A row for each of a table's, and what to know about that table.
+Answered = tuple[pd.DataFrame, list[Message]]
+
 
 class Choice:
     """A model, its numbers and its file. Get one from `Study.pick`, `Study.choice` or `load`.
@@ -45,12 +50,6 @@ class Choice:
     ----------
     id : str
         It names this model and cutoff for good.
-    cutoff : float or None
-        The score from which `predict` names the study's `positive` class, or without one the
-        second class, if that score is not 1/2.
-    review : pair of float or None
-        A person takes the cases whose score is from the first to under the second. It is the
-        second class's score, or among more classes the likeliest one's.
 
     Examples
     --------
@@ -63,8 +62,6 @@ class Choice:
 
     def __init__(self, chosen: Assessment) -> None:
         self._chosen, self.id = chosen, chosen.id
-        self.cutoff = cutoff_of(chosen.record, chosen.decision.policy)
-        self.review = band_of(chosen.decision.policy)
 
     @classmethod
     def load(cls, bundle: str | os.PathLike[str], *, trust: bool = False) -> "Choice":
@@ -129,8 +126,20 @@ class Choice:
         return self._chosen.risks()["high"]
 
     @property
+    def cutoff(self) -> float | None:
+        """The probability from which `predict` names the study's `positive` class, or without one
+        the second class. None if it has no cutoff of its own, and its trade-off decides."""
+        return cutoff_of(self._chosen.evaluator, self._chosen.candidate)
+
+    @property
+    def review(self) -> tuple[float, float] | None:
+        """A person takes the cases from the first to under the second of these, if any: the second
+        class's probability, or among more classes the likeliest one's score before calibration."""
+        return review_of(self._chosen.evaluator, self._chosen.candidate)
+
+    @property
     def note(self) -> str | None:
-        """Why this classifier's scores are not probabilities, if they are not."""
+        """Why this classifier's scores cannot be made probabilities, if they cannot."""
         return self._chosen.note
 
     @property
@@ -152,12 +161,12 @@ class Choice:
         from mol_core.export.pipeline import pipeline_of
 
         require_rules(self._chosen)
-        pipeline = pipeline_of(self._chosen.evaluator.store, self._chosen.candidate)
+        pipeline = pipeline_of(self._chosen.evaluator, self._chosen.candidate)
         note_export(self)
         return pipeline
 
-    def predict(self, table: "Source") -> pd.DataFrame:
-        """`prediction`, and `probability.CLASS`, as `paretoscope predict` gives them.
+    def predict(self, table: "Source", *, reasons: int = 0) -> pd.DataFrame:
+        """`prediction`, and `probability.CLASS` or `score.CLASS`, as the command gives them.
 
         Unlike `pipeline`, it warns of cells that the model does not know, and refuses a table in
         which a feature is all empty.
@@ -165,17 +174,42 @@ class Choice:
         Parameters
         ----------
         table : DataFrame or path
+        reasons : int, default=0
+            Add `reason.1` and so on: in plain words, so many of the columns that mattered most.
 
         Examples
         --------
-        >>> study.pick().predict(table).index.equals(table.index)
-        True
+        >>> list(study.pick().predict(table, reasons=1))[-1]
+        'reason.1'
         """
+        return self._on(table, partial(Use(self).predict, reasons=reasons))
+
+    def reasons(self, table: "Source", *, words: bool = False) -> pd.DataFrame:
+        """A column per feature, and "(base)". A row sums to its score before the link.
+
+        That is the log odds of the class sought, or else of the second; among more classes, the
+        predicted one's logit; or the number, before any log link or clip. A feature's share is what
+        it adds against an average row: exact for linear and additive models, and else its Shapley
+        value, sampled.
+
+        Parameters
+        ----------
+        table : DataFrame or path
+        words : bool, default=False
+            Give each word of a free text a column of its own, named "COLUMN: word".
+
+        Examples
+        --------
+        >>> list(study.pick().reasons(table))[-1]
+        '(base)'
+        """
+        return self._on(table, partial(Use(self).reasons, words=words))
+
+    def _on(self, table: "Source", work: Callable[["Table"], Answered]) -> pd.DataFrame:
         require_rules(self._chosen)
-        use = Use(self)
-        found, notices = use.predict(use.open(table))
+        found, notices = work(Use(self).open(table))
         for notice in notices:
-            warnings.warn(notice, stacklevel=2)
+            warnings.warn(notice, stacklevel=3)
         return found.set_axis(table.index) if isinstance(table, pd.DataFrame) else found
 
     def scores(self, by: str | None = None) -> pd.DataFrame:
@@ -255,6 +289,7 @@ class Use:
     def __init__(self, choice: Choice) -> None:
         self._chosen = chosen = choice._chosen
         self.record, self.decision, self.standing = chosen.record, chosen.decision, chosen.standing
+        self.evaluator = chosen.evaluator
 
     def require_rules(self) -> None:
         require_rules(self._chosen)
@@ -265,12 +300,23 @@ class Use:
 
         return open_for(self.record, source, options)
 
-    def predict(self, table: "Table") -> tuple[pd.DataFrame, list[Message]]:
+    def predict(self, table: "Table", reasons: int = 0) -> Answered:
         """Also what to know about the table. It does not ask for the rules."""
         from mol_core.deciding.checking.new_rows import read_rows
 
+        count = checked_count(reasons, len(self.record.encoder.parts))
         frame, notices = read_rows(self.record, table)
-        return predictions(self._chosen.evaluator.store, self._chosen.candidate, frame), notices
+        found = predictions(self.evaluator, self._chosen.candidate, frame)
+        return found.join(self._reasons(frame).sentences(count)) if count else found, notices
+
+    def reasons(self, table: "Table", *, words: bool) -> Answered:
+        from mol_core.deciding.checking.new_rows import read_rows
+
+        frame, notices = read_rows(self.record, table)
+        return self._reasons(frame).table(words=words), notices
+
+    def _reasons(self, frame: pd.DataFrame) -> Reasons:
+        return Reasons(self.evaluator, self._chosen.candidate.model, frame, self.decision.positive)
 
     def check(self, source: "Source", options: "ReadOptions | None" = None) -> "Check":
         from mol_core.deciding.checking.check import Check, Terms
@@ -301,7 +347,7 @@ def to_bytes(choice: Choice, suffix: str, *, allow_rows: bool = False) -> bytes:
         from mol_core.analysis.card.bundle import bundle
 
         return bundle(chosen, allow_rows=allow_rows)
-    return model_bytes(chosen.evaluator.store, chosen.candidate, suffix, allow_rows=allow_rows)
+    return model_bytes(chosen.evaluator, chosen.candidate, suffix, allow_rows=allow_rows)
 
 
 def require_rules(chosen: Assessment) -> None:

@@ -44,7 +44,9 @@ def pack(evaluator: Evaluator, decisions: Sequence[Decision], models: Sequence[s
     groups = {name for own, _ in entries if own.promises for g in own.promises.groups for name in g}
     shared = ForSharing(record, [quantity for own in chosen for quantity in own.named])
     outline = record.outline.naming(lambda column: shared.texts(column) | groups)
-    archive = without_rows(evaluator.store, kept, outline, record.summary.recipe)
+    archive = without_rows(
+        evaluator.store, kept, evaluator.solver.calibrations, outline, record.summary.recipe
+    )
     return package(archive, _attempt(lambda: profiler.profile), entries, stand_in)
 
 

@@ -13,6 +13,7 @@ from mol_core.deciding.rules import one_sided
 from mol_core.measures.cutoffs import CUTOFFS
 from mol_core.study.choice import to_bytes
 from mol_core.study.study import evaluator_of
+from tests.choices import raw_scores
 from tests.simulations import clinic, groups, quick
 
 RECALL = Rule("recall", at_least=0.85, by="site")
@@ -39,7 +40,7 @@ def test_as_measured_it_is_the_best_of_all_models_and_cutoffs(tested):
     study, _, test = tested
     ill, south, best = (test.sick == "yes").to_numpy(), (test.site == "south").to_numpy(), 0
     for model in study.front.model:
-        flags = study.choice(model).pipeline.predict_proba(test)[:, 1:] >= [
+        flags = raw_scores(study.choice(model), test)[:, 1:] >= [
             cutoff.threshold for cutoff in CUTOFFS
         ]
         keeps = np.minimum(*(flags[ill & it].mean(axis=0) for it in (south, ~south))) >= 0.85

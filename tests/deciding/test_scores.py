@@ -14,7 +14,7 @@ from mol_core.measures.intervals import Cases, EventSums
 from mol_core.measures.subjects import Subject
 from mol_core.problem.links import LINKS
 from mol_core.study.study import evaluator_of, record_of
-from tests.choices import bundle
+from tests.choices import bundle, raw_scores
 from tests.simulations import clinic, groups, quick
 
 OF_TWO_CLASSES = {
@@ -47,7 +47,7 @@ def test_groups_gaps_and_ratios_are_fairlearns(tested, cut):
     study, table, test = tested
     choice = study.choice(study.pick().id + cut)
     scores, truth = indexed(choice, "sex"), test.sick == "yes"
-    flags, score = choice.pipeline.predict(test) == "yes", choice.pipeline.predict_proba(test)[:, 1]
+    flags, score = choice.pipeline.predict(test) == "yes", raw_scores(choice, test)[:, 1]
     of_test = partial(fair.MetricFrame, y_true=truth, sensitive_features=test.sex)
     agree(scores, of_test(metrics=OF_TWO_CLASSES, y_pred=flags), "sex")
     ranking = {"auc": metrics.roc_auc_score, "risk": metrics.log_loss}

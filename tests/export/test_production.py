@@ -108,7 +108,8 @@ def test_a_landmark_is_the_mean_of_five_units_and_no_row_serves_twice():
 def test_skops_asks_only_for_the_types_that_the_docs_list(name):
     asked = skops.io.get_untrusted_types(data=to_bytes(chosen(name)[1], "skops"))
     assert [it for it in asked if f"{it.rpartition('.')[2]}`" not in DOCS] == []
-    assert len(asked) <= 13
+    # Among several classes, a trade-off needs a `predict` of its own.
+    assert len(set(asked) - {"sklearn.pipeline.Pipeline.predict"}) <= 13
 
 
 def test_the_docs_recipe_for_mlflow_works(tmp_path, monkeypatch):

@@ -7,6 +7,7 @@ import pytest
 from mol_core import InputError, Objective, Study
 from mol_core.problem.links import per_class
 from mol_core.study.study import record_of, store_of
+from tests.choices import predictions
 from tests.simulations import groups, quick
 
 DEFAULTS = {"target": "y", "per": "group", "model": "auto", "teacher": "auto", "max_models": 9}
@@ -189,7 +190,12 @@ def check_saved_and_exported(study, table, folder):
     raw = store_of(study).predict([record.models.index[choice.id]], record.problem.table)[..., 0]
     expected, pipeline = record.link.mean(raw), choice.pipeline
     if record.summary.classes:
-        assert pipeline.predict_proba(table) == pytest.approx(per_class(expected), abs=1e-6)
+        chances = predictions(choice, record.problem.table).iloc[:, 1:].to_numpy()
+        assert pipeline.predict_proba(table) == pytest.approx(chances, abs=1e-6)
+        named = per_class(expected)[
+            :, np.searchsorted(record.summary.classes, pipeline.predict(table))
+        ]
+        assert named.diagonal() == pytest.approx(per_class(expected).max(axis=1))
     else:
         slack = 1e-6 * np.abs(expected).max()
         assert pipeline.predict(table) == pytest.approx(expected[:, 0], abs=slack)

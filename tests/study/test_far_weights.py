@@ -9,6 +9,7 @@ from scipy import stats
 from mol_core import Study
 from mol_core.cli import main
 from mol_core.study.choice import assessment_of
+from tests.choices import raw_scores
 from tests.simulations import groups, quick
 
 FAR = {"too low": 999, "too high": 1}
@@ -78,7 +79,7 @@ def test_odds_between_classes_move_the_scores_by_their_logarithm(exact):
 
     def log_odds(odds):
         choice = study.pick({"c0": 1, "c1": odds}, exact=exact or odds == 1)
-        return np.diff(np.log(choice.pipeline.predict_proba(table))).mean(), said(choice)
+        return np.diff(np.log(raw_scores(choice, table))).mean(), said(choice)
 
     (even, _), (far, warning) = log_odds(1), log_odds(999)
     assert far - even == pytest.approx(np.log(999), abs=0.3) and not warning

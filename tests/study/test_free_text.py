@@ -178,7 +178,7 @@ def test_odd_cells_get_one_answer_from_every_export_and_the_command(study, tmp_p
     printed = subprocess.check_output(
         [sys.executable, "predict.py", "new.csv"], cwd=tmp_path, text=True
     )
-    assert printed.split() == np.where(expected > 0.5, "good", "bad").tolist()
+    assert printed.split() == study.pick().pipeline.predict(fresh).tolist()
 
 
 @pytest.mark.parametrize("first", [0x4E00, 0x0E01, 0x0915, 0x0430, 0x0627])

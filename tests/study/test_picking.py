@@ -45,7 +45,7 @@ def test_impossible_limits_say_what_is_reachable(study, exact):
         study.pick(limits={"g0": lowest[0] * 1.01, "g1": lowest[1] * 1.01}, exact=exact)
 
 
-def test_a_cutoff_cuts_calibrated_probabilities_and_other_scores_say_that_they_are_not():
+def test_a_cutoff_cuts_calibrated_probabilities_which_a_trade_off_leaves_alone():
     table, test = groups(1, 300, 600, classes=2), groups(1, 2000, 2000, classes=2, draw=1)
     study = quick(table, target="y", per_class=True, ignore="group", test=test, max_models=12)
     choice = study.choice(study.at_cutoff(cutoff := 0.137).id)
@@ -57,4 +57,6 @@ def test_a_cutoff_cuts_calibrated_probabilities_and_other_scores_say_that_they_a
     share = choice.pipeline.predict_proba(labeled)[:, 1].mean()
     assert share == pytest.approx((labeled["y"] == "c1").mean(), abs=0.01)
     assert choice.note is None
-    assert "not probabilities" in study.pick({"c1": 9, "c0": 1}).note
+    tilted = study.pick({"c1": 9, "c0": 1})
+    assert tilted.note is None
+    assert tilted.pipeline.predict_proba(labeled)[:, 1].mean() == pytest.approx(share, abs=0.01)

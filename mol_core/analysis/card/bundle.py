@@ -6,6 +6,7 @@ from importlib.metadata import version
 from mol_core.analysis.card.card import DETAILS, SCORES, model_card
 from mol_core.analysis.card.details import details, versions
 from mol_core.analysis.card.rebuilding import RECIPE, recipe_text
+from mol_core.analysis.card.scorecard import SCORECARD, reasons_script, scorecard
 from mol_core.analysis.scores import scores_table
 from mol_core.analysis.shipping.findings import Findings, Paperwork, Shipped
 from mol_core.analysis.shipping.package import PACKAGE, package, zipped
@@ -21,19 +22,22 @@ from mol_core.record.row_free import without_rows
 from mol_core.tables.safe_csv import to_csv
 
 LIBRARIES = ("scikit-learn", "numpy", "scipy", "pandas", "joblib")
-LOADER = """\
+PREDICT = """\
 import sys
 from pathlib import Path
 
 import joblib
 import pandas as pd
 
+{loading}
+print(*model.predict(table), sep="\\n")
+"""
+LOADING = """\
 model = joblib.load(Path(__file__).with_name({file!r}))
 # Comma-separated UTF-8. Text is kept as written, so that 007 is not 7 and None is not missing.
 text = dict.fromkeys({text!a}, str)
 missing = {missing!a}
-table = pd.read_csv(sys.argv[1], dtype=text, na_values=missing, keep_default_na=False)
-print(*model.predict(table), sep="\\n")
+table = pd.read_csv(sys.argv[1], dtype=text, na_values=missing, keep_default_na=False)\
 """
 
 
@@ -47,13 +51,15 @@ def paperwork_of(chosen: Assessment, profiler: Profiler) -> Paperwork:
         SCORES: to_csv(scores_table(shared, [by for by in columns if chosen.has_few_groups(by)])),
         RECIPE: recipe_text(record),
     }
+    if (points := scorecard(shared)) is not None:
+        texts[SCORECARD] = to_csv(points)
     outline = record.outline.naming(ForSharing(record, chosen.named).texts)
     return Paperwork(Findings.of(shared, profiler), outline.rounded(record.problem), texts)
 
 
 def bundle(chosen: Assessment, *, allow_rows: bool = False) -> bytes:
     store, record, index = chosen.evaluator.store, chosen.record, chosen.candidate.model
-    pipeline = model_bytes(store, chosen.candidate, "joblib", allow_rows=allow_rows)
+    pipeline = model_bytes(chosen.evaluator, chosen.candidate, "joblib", allow_rows=allow_rows)
     if not isinstance(chosen, Shipped):
         profiler = Profiler(chosen.evaluator)
         papers, profile = paperwork_of(chosen, profiler), profiler.profile
@@ -67,16 +73,17 @@ def bundle(chosen: Assessment, *, allow_rows: bool = False) -> bytes:
     # What is installed now, since the pipeline is built now.
     pins = {name: version(name) for name in (*LIBRARIES, *store.packages(index))}
     model, read = f"model-{chosen.id}.joblib", csv_keywords(record.encoder)
+    loading = LOADING.format(file=model, text=list(read["dtype"]), missing=read["na_values"])
     # The recipe that is shared has no paths.
-    archive = without_rows(store, [index], papers.outline, tomllib.loads(papers.texts[RECIPE]))
+    recipe, calibrations = tomllib.loads(papers.texts[RECIPE]), chosen.evaluator.solver.calibrations
+    archive = without_rows(store, [index], calibrations, papers.outline, recipe)
     return zipped(
         {
             model: pipeline,
             **papers.texts,
             DETAILS: papers.texts[DETAILS] + versions(record, pins),
-            "predict.py": LOADER.format(
-                file=model, text=list(read["dtype"]), missing=read["na_values"]
-            ),
+            "predict.py": PREDICT.format(loading=loading),
+            "reasons.py": reasons_script(chosen, loading),
             "requirements.txt": "".join(f"{name}=={pin}\n" for name, pin in pins.items()),
             PACKAGE: package(archive, profile, [(papers.findings, None)]),
         }

@@ -15,6 +15,7 @@ from mol_core.learning.features.history import History
 from mol_core.measures.definitions import UNDER_REVIEW
 from mol_core.measures.per_objective import populations
 from mol_core.measures.policies import Review, threshold_of
+from mol_core.problem.directions import Direction, directions_in
 from mol_core.problem.holding_out.cases import FEWEST_CASES
 from mol_core.problem.service import percent
 from mol_core.problem.sought import sought_class
@@ -83,16 +84,27 @@ def _decision(chosen: Assessment) -> Iterator[str]:
 
 def _behavior(chosen: Assessment) -> Iterator[str]:
     record, (model, policy) = chosen.record, chosen.candidate
-    yield f"It is a {code(record.joint_class)} model of {codes(record.problem.targets)}."
+    article = "an" if record.joint_class[0] in "aeiouAEIOU" else "a"
+    yield f"It is {article} {code(record.joint_class)} model of {codes(record.problem.targets)}."
+    calibration, score = (
+        chosen.evaluator.calibration(model),
+        "score" if chosen.note else "probability",
+    )
+    if len(record.summary.classes) == 2:
+        policy = policy.after(calibration) if calibration else policy
     if (threshold := threshold_of(policy)) is not None:
-        score = "score" if chosen.note else "probability"
         first, second = map(code, record.summary.classes)
         if sought_class(record.problem, chosen.decision.positive) == 0:
             yield f"It predicts {first} above a {score} of {1 - threshold:g}, and else {second}."
         else:
             yield f"It predicts {second} from a {score} of {threshold:g}."
     if isinstance(policy, Review):
-        yield f"{_band(chosen, policy)} it predicts {code(policy.label)}, for a person to decide."
+        band = _band(chosen, policy, score)
+        yield f"{band} it predicts {code(policy.label)}, for a person to decide."
+    if record.summary.classes and not chosen.note:
+        yield "Its probabilities are calibrated, and the trade-off shows in its classes alone."
+    for direction in directions_in(record.summary.recipe, record.encoder.names):
+        yield _direction(chosen, direction)
     if record.levels:
         levels = record.levels.of(record.models.weights[model])
         aims = {g.label: percent(levels[g.objectives[0]]) for g in populations(record.problem)}
@@ -114,13 +126,21 @@ def _behavior(chosen: Assessment) -> Iterator[str]:
             yield f"It never predicts {side} {end:.10g}, where the labels end."
 
 
-def _band(chosen: Assessment, policy: Review) -> str:
+def _direction(chosen: Assessment, direction: Direction) -> str:
+    classes, sought = chosen.record.summary.classes, sought_class(chosen.record.problem)
+    what = "prediction" if sought is None else f"score of {code(classes[sought])}"
+    order = f" in the order {codes(direction.order)}" if direction.order else ""
+    never = "falls" if direction.sign > 0 else "rises"
+    return f"Its {what} never {never} as {code(direction.column)} rises{order}."
+
+
+def _band(chosen: Assessment, policy: Review, score: str) -> str:
     if not policy.low:
-        return f"Where no class has a score of {policy.high:g},"
+        return f"Where no class has a raw score of {policy.high:g},"
     first, second = map(code, chosen.record.summary.classes)
     return (
-        f"It predicts {first} where {second} has a score under {policy.low:g}, and {second} from "
-        f"{policy.high:g} on. In between"
+        f"It predicts {first} where {second} has a {score} under {policy.low:g}, and {second} "
+        f"from {policy.high:g} on. In between"
     )
 
 
@@ -163,8 +183,8 @@ def _measured(chosen: Assessment) -> list[str]:
         f"{text} {code(SCORES)} has all measures by group, and baselines. "
         f"There a group of fewer than {FEWEST_CASES} cases is numbered, so as to name nobody.",
         _table(wording.measure_texts(chosen).head(MOST_MEASURES)),
-        f"The objectives' risks judge the scores, whatever the cutoff. {picked} for this model "
-        f"having been picked. Quote no estimate: those are from {estimated}.",
+        f"The objectives' risks judge the raw scores, before any calibration or cutoff. {picked} "
+        f"for this model having been picked. Quote no estimate: those are from {estimated}.",
         _table(wording.risk_texts(chosen)),
     ]
 
@@ -194,8 +214,8 @@ def _use(chosen: Assessment) -> list[str]:
         block("pip install -r requirements.txt\npython predict.py table.csv", "sh"),
         "The model is a scikit-learn pipeline, and does not need Paretoscope. Loading a joblib "
         f"file runs code, so load only one that you trust. {store.training_data()} {code(DETAILS)} "
-        "has the columns that it expects, and how to learn it again. To see whether this decision "
-        "still holds on new rows (status 0), fails (1) or cannot be judged (3), check this "
-        "bundle, or else the study:",
+        "has its columns, how to get reasons, and how to learn it again. To see whether this "
+        "decision still holds on new rows (status 0), fails (1) or cannot be judged (3), check "
+        "this bundle, or else the study:",
         block(check_commands(chosen), "sh"),
     ]

@@ -8,6 +8,7 @@ from mol_core.analysis.card import rebuilding
 from mol_core.analysis.card.card import notice_text
 from mol_core.analysis.card.coefficients import coefficients
 from mol_core.analysis.card.markdown import block, bullets, code, codes, document, sentence, table
+from mol_core.analysis.card.scorecard import reasons_section
 from mol_core.analysis.verdict import verdict_of
 from mol_core.deciding.assessment import Assessment
 from mol_core.deciding.disclosure import Disclosure
@@ -33,7 +34,8 @@ def details(chosen: Assessment) -> str:
         f"Details of model {chosen.id}",
         {
             "Columns that it expects": _columns(store, disclosure),
-            "Coefficients": coefficients(store, chosen.candidate.model, disclosure),
+            "Coefficients": coefficients(chosen),
+            "Reasons": reasons_section(chosen),
             "Training data in the file": [f"{store.training_data()} {HELD}", *_vocabulary(record)],
             "The study": map(sentence, verdict_of(chosen.evaluator)),
             "Objectives": _objectives(chosen) + _periods(record, disclosure),

@@ -7,9 +7,9 @@ import tomli_w
 
 from mol_core.deciding.again import question
 from mol_core.deciding.assessment import Assessment
+from mol_core.deciding.calibration import cutoff_of
 from mol_core.deciding.decision import Decision
 from mol_core.deciding.spellings import as_flags
-from mol_core.measures.policies import cutoff_of
 from mol_core.problem.recipe import TABLES
 from mol_core.problem.sentence_names import pinned, public
 from mol_core.record.record import Record
@@ -48,12 +48,12 @@ def commands(chosen: Assessment) -> list[str]:
 
 def solving(chosen: Assessment) -> str:
     """The command for the same decision, in a study whose ids differ."""
-    record, (model, policy) = chosen.record, chosen.candidate
+    record, model = chosen.record, chosen.candidate.model
     if chosen.decision.rules or chosen.decision.best or record.models.shifts[model]:
         asked = as_flags(record, question(record, chosen.disclosure.decision(chosen.decision)))
         return f"paretoscope export study {shlex.join(asked)} --out model.joblib"
     flags = as_flags(record, Decision(tuple(record.models.weights[model]), scale="raw"))
-    if (cutoff := cutoff_of(record, policy)) is not None:
+    if (cutoff := cutoff_of(chosen.evaluator, chosen.candidate)) is not None:
         flags += ["--cutoff", repr(cutoff)]
     return f"paretoscope export study {shlex.join(flags)} --exact --out model.joblib"
 

@@ -60,7 +60,7 @@ def sample_rows(problem: Problem, size: int) -> pd.DataFrame:
 def _outputs(comparison: Comparison, encoded: np.ndarray, decisions: bool) -> np.ndarray:
     store = comparison.store
     raw = store.feature_map().predict(store.parameters(comparison.models), encoded)
-    return comparison.decisions(raw) if decisions else comparison.record.link.scores(raw)
+    return comparison.decisions(raw) if decisions else comparison.scores(raw)
 
 
 def _distance(comparison: Comparison, first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -109,7 +109,7 @@ def movers(comparison: Comparison, names: Sequence[str], first: int, second: int
     """The rows on which two choices differ most, those that change class first."""
     problem, pair = comparison.record.problem, [first, second]
     predicted = comparison.actions(comparison.fitted)[:, pair]
-    scores = comparison.record.link.scores(comparison.fitted)[..., pair]
+    scores = comparison.scores(comparison.fitted)[..., pair]
     distance = _distance(comparison, scores[..., 0], scores[..., 1])
     flipped = (predicted[:, 0] != predicted[:, 1]) & bool(comparison.classes)
     order = np.lexsort((-distance, ~flipped))[:MOVERS]

@@ -9,6 +9,7 @@ import numpy as np
 from mol_core.front.presets import BALANCED, POOLED, subject
 from mol_core.learning.features.design import row_slices
 from mol_core.measures.evaluator import Evaluator
+from mol_core.measures.held_out import calibrated
 from mol_core.measures.measure_table import MeasureTable
 from mol_core.measures.per_objective import title_of
 from mol_core.measures.policies import Candidate, Candidates, Review
@@ -41,6 +42,10 @@ class Comparison:
     def actions(self, raw: np.ndarray) -> np.ndarray:
         """(n, M) predicted numbers, or class indices."""
         return self.candidates.actions(self.record.link, raw)
+
+    def scores(self, raw: np.ndarray) -> np.ndarray:
+        """(n, classes or 1, M) probabilities or numbers, as exports give them."""
+        return self.record.link.scores(calibrated(self.evaluator.solver, self.models, raw))
 
     def decisions(self, raw: np.ndarray) -> np.ndarray:
         """(n, classes, M) 1 for the predicted class, and 0 for the others or under review."""

@@ -51,7 +51,9 @@ def score_row(comparison: Comparison, cells: Mapping[str, Any]) -> Scored:
     """One row of `predictions` per choice. Typed cells pass the gate, and None is missing."""
     typed = {name: "" if cell is None else cell for name, cell in cells.items()}
     row, notices = read_rows(comparison.record, open_for(comparison.record, pd.DataFrame([typed])))
-    each = [predictions(comparison.store, candidate, row) for candidate in comparison.candidates]
+    each = [
+        predictions(comparison.evaluator, candidate, row) for candidate in comparison.candidates
+    ]
     return pd.concat(each, ignore_index=True), notices
 
 
@@ -60,7 +62,7 @@ def score_table(comparison: Comparison, names: Sequence[str], table: Table) -> S
     frame, notices = read_rows(comparison.record, table)
     parts, scored = [frame.iloc[rows] for rows in row_slices(max(len(frame), 1))], []
     for name, candidate in zip(names, comparison.candidates, strict=True):
-        each = [predictions(comparison.store, candidate, part) for part in parts]
+        each = [predictions(comparison.evaluator, candidate, part) for part in parts]
         scored.append(pd.concat(each, ignore_index=True).add_prefix(f"{name}: "))
     first, rest = [own.iloc[:, :1] for own in scored], [own.iloc[:, 1:] for own in scored]
     return beside(pd.concat(first + rest, axis=1), table.raw()), notices

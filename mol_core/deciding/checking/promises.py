@@ -136,7 +136,7 @@ def _risks(shipped: Assessment, table: MeasureTable) -> dict[str, Risk | None]:
 def _in_time(table: MeasureTable, at: int) -> Risk:
     """With factors for how much more its periods differ than their rows explain."""
     rows, subject = table.rows, table.subjects[at]
-    predicted = next(rows.predictions(table.candidates, scored=table.measure.scored))
+    predicted = next(rows.predictions(table.candidates, table.measure))
     fold = rows.problem.rows.fold[rows.rows[subject.rows]]
     periods = (subject.among(fold == period) for period in np.unique(fold))
     whole, *each = (

@@ -218,7 +218,8 @@ class BuiltInClass:
         start = self.encoder.start
         # Mixing the scores of many classes would take the square of them, and gains nothing.
         settled = start is not None and self.problem.outputs > MANY_CLASSES
-        width, directed = self.encoded.shape[1], self.monotone.columns if self.monotone else []
+        width = self.encoded.shape[1]
+        directed = self.monotone.columns if self.monotone else np.empty(0, dtype=int)
         plain = FeatureMap(
             width, start=start, history=self.history, settled=settled, monotone=self.monotone
         )

@@ -57,7 +57,8 @@ def _order(recipe: Recipe, problem: Problem, direction: Direction) -> list[str]:
         )
         seen = f", or add {Option('use_group', True)}" * (name in recipe.group_columns)
         raise InputError(
-            f"The column {name!r} {why}, so it can have no direction; drop {Option(key, name)}{seen}."
+            f"The column {name!r} {why}, so it can have no direction; drop "
+            f"{Option(key, name)}{seen}."
         )
     if not column.categorical:
         if order:

@@ -16,6 +16,7 @@ from mol_core.learning.solvers.solver import Solutions, Solver
 from mol_core.problem.holding_out.splits import FULL
 from mol_core.problem.preparing.pool import Mapper
 from mol_core.record.archive import Archive
+from mol_core.record.joint_classes.calibration import Calibration
 from mol_core.record.joint_classes.store import ModelStore
 from mol_core.record.pickling import dumped, loaded
 from mol_core.record.record import Indices
@@ -70,10 +71,12 @@ class EstimatorStore(ModelStore):
     def solver(self, split: str, mapper: Mapper) -> Solver:
         return self.joint(split).fit(self.record.pool(split), noisy=False)[1]
 
-    def _scores(self, model: int, frame: pd.DataFrame) -> np.ndarray:
+    def scores(self, model: int, frame: pd.DataFrame, calibration: Calibration) -> np.ndarray:
         """Its own, which the study clips to the link's range."""
         from mol_core.learning.adapter import model_inputs
 
+        if calibration:
+            return super().scores(model, frame, calibration)
         estimator = self.parameters([model])[0]
         scores = estimator.predict_proba if self.record.link.classifies else estimator.predict
         return np.asarray(scores(model_inputs(estimator, self.record.encoder, frame)))

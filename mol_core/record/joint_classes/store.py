@@ -18,6 +18,7 @@ from mol_core.problem.support import UNBOUNDED, Support
 from mol_core.problem.values import value_of
 from mol_core.record import migrations
 from mol_core.record.archive import Archive
+from mol_core.record.joint_classes.calibration import Calibration
 from mol_core.record.record import Indices, Record
 from mol_core.tables.cells.periods import SPAN, unit_of
 
@@ -74,16 +75,17 @@ class ModelStore(ABC):
     @abstractmethod
     def solver(self, split: str, mapper: Mapper) -> Solver: ...
 
-    def predicts_alike(self, pipeline: Any, model: int) -> bool:
-        """Whether it gives this model's scores on the probe's rows."""
+    def predicts_alike(self, pipeline: Any, model: int, calibration: Calibration) -> bool:
+        """Whether it gives this model's calibrated scores on the probe's rows."""
         link, probe = self.record.link, self.record.probe
         scores = (pipeline.predict_proba if link.classifies else pipeline.predict)(
             self._raw_probe()
         )
-        return agree(scores, self._scores(model, probe))
+        return agree(scores, self.scores(model, probe, calibration))
 
-    def _scores(self, model: int, frame: pd.DataFrame) -> np.ndarray:
-        return self.record.link.scores(self.predict([model], frame)[..., 0])
+    def scores(self, model: int, frame: pd.DataFrame, calibration: Calibration) -> np.ndarray:
+        """(n, classes or 1) as an export gives them."""
+        return self.record.link.scores(calibration(self.predict([model], frame)[..., 0]))
 
     def _raw_probe(self) -> pd.DataFrame:
         """The probe's rows as the user had them, as far as the study could store that."""

@@ -44,12 +44,14 @@ class Succession:
         """Make a kept decision again, and hold it against its last answer and the one in use."""
         ledger = self.new.record.archive.ledger
         record, decision = self._known(entry := ledger[DECISIONS][name])
+        shipment = None if record is self.old.record else self._earlier.holding(entry["id"])
+        old = shipment.evaluator if shipment else self.old
         ids = [str(decision.id)]
         if ids[0] not in {mark["id"] for mark in ledger[SHIPPED].values()}:
             ids = list(dict.fromkeys([*self._held_against(name)[:1], *ids]))
         raws = [self._unseen(id) for id in ids]
         try:
-            answer = Assessment(self.new, made_again(record, decision, self.new))
+            answer = Assessment(self.new, made_again(old, decision, self.new))
         except InputError as error:
             for id, raw in zip(ids, raws, strict=True):
                 broken, own = "", replace(decision, policy=self._known({"id": id})[1].policy)

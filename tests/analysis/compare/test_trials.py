@@ -43,7 +43,7 @@ def test_a_typed_row_gets_the_pipelines_predictions(every_kind, typed):
     cells = typical_row(every_kind.record.problem) | typed
     row = pd.DataFrame([cells]).assign(day=lambda it: pd.to_datetime(it.day))
     expected = [
-        pipeline_of(every_kind.store, each).predict(row)[0] for each in every_kind.candidates
+        pipeline_of(every_kind.evaluator, each).predict(row)[0] for each in every_kind.candidates
     ]
     assert list(score_row(every_kind, cells)[0].prediction) == pytest.approx(expected)
 

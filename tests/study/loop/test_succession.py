@@ -145,7 +145,7 @@ def test_each_way_to_choose_is_made_again_in_its_own_way():
     assert again["exact"].id == newer.pick(weights, exact=True).id
     assert again["max"].id == newer.pick(weights, scalarizer="max").id
     assert again["limit"].id == newer.pick(limits={"north": 0.6}).id
-    assert again["id"].cutoff == 0.4
+    assert again["id"].cutoff == pytest.approx(choices["id"].cutoff)
     for name in ("id", "function"):
         assert np.allclose(again[name].weights, choices[name].weights, atol=0.05)
 
