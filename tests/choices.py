@@ -6,7 +6,7 @@ import zipfile
 from mol_core.analysis import scoring
 from mol_core.analysis.card.bundle import bundle as bundle_of
 from mol_core.deciding.checking.new_rows import open_for
-from mol_core.study.choice import assessment_of
+from mol_core.study.choice import assessment_of, to_bytes
 
 
 def model_of(choice):
@@ -37,3 +37,12 @@ def raw_scores(choice, table):
     store, model = model_of(choice)
     frame = open_for(store.record, table).frame()
     return store.record.link.scores(store.predict([model], frame))[..., 0]
+
+
+def by_onnx(choice, table):
+    """The outputs of its ONNX file, for a table of numbers, booleans and filled text."""
+    import onnxruntime
+
+    session = onnxruntime.InferenceSession(to_bytes(choice, "onnx"))
+    kinds = {each.name: object if "string" in each.type else float for each in session.get_inputs()}
+    return session.run(None, {name: table[name].to_numpy(kind) for name, kind in kinds.items()})

@@ -121,3 +121,43 @@ def stores(count=12, weeks=130, *, walk=0.0, peaks=0.0, seed=0):
     sales = level * (1 + peaks * (np.arange(weeks) % 52 == 24)) * rng.normal(1, 0.03, level.shape)
     cells = {"store": np.repeat(np.arange(1, count + 1), weeks), "date": np.tile(dates, count)}
     return pd.DataFrame(cells | {"promo": 1 * promo.ravel(), "sales": (sales + 40 * promo).ravel()})
+
+
+GRADES = ["poor", "fair", "good", "top"]
+
+
+def loans(labels=300, rows=700, draw=0):
+    """Income and grade help, debt hurts, age helps and then hurts, and `a` and `b` interact."""
+    rng = np.random.default_rng(draw)
+    table = pd.DataFrame(
+        {
+            "income": rng.lognormal(3.5, 0.5, rows).round(1),
+            "debt": rng.exponential(1, rows).round(2),
+            "age": rng.integers(20, 70, rows),
+            "grade": rng.choice(GRADES, rows),
+            "owner": rng.random(rows) < 0.4,
+            "a": rng.normal(size=rows),
+            "b": rng.normal(size=rows),
+            "branch": rng.choice(["east", "west"], rows),
+        }
+    )
+    score = 2 * np.log(table["income"] / 33) - 0.8 * table["debt"] + table["a"] * table["b"]
+    score += 0.5 * table["grade"].map(GRADES.index) + 0.3 * table["owner"]
+    score -= ((table["age"] - 45) / 15) ** 2
+    noisy = score + rng.logistic(size=rows)
+    targets = {
+        "repaid": np.where(noisy > -0.5, "yes", "no"),
+        "limit": 10 + noisy,
+        "visits": rng.poisson(np.exp(score.clip(-4, 4) / 2)),
+        "tier": np.array(["deny", "refer", "accept"])[np.digitize(noisy, [-2, 0.3])],
+    }
+    table["income"] = table["income"].mask(rng.random(rows) < 0.05)
+    labeled = np.arange(rows) < labels
+    return table.assign(**{name: pd.Series(own).where(labeled) for name, own in targets.items()})
+
+
+def lending(target, table=None, **keywords):
+    """A quick study of one of those targets."""
+    others = sorted({"repaid", "limit", "visits", "tier"} - {target})
+    table = (loans() if table is None else table).drop(columns=others)
+    return quick(table, target=target, **{"max_models": 10} | keywords)

@@ -84,7 +84,8 @@ def on_whole_pool(
     joint = replace(joint, penalty=joint.penalty / min(growth))
     # The intercept's own moment is the total mass.
     floor = teachers.floor
-    solver = QuadraticSolver(total.scaled(1 / total.gram[:, 0, 0]), floor, joint.penalty)
+    total = total.scaled(1 / total.gram[:, 0, 0])
+    solver = QuadraticSolver(total, floor, joint.penalty, joint.features.cone)
     return replace(fit, labeling=replace(labeling, floor=floor), joint=joint, solver=solver)
 
 

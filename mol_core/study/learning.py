@@ -14,6 +14,7 @@ from mol_core.problem.preparing.prepare import prepare
 from mol_core.problem.recipe import Recipe
 from mol_core.problem.recipe_file import plain_data
 from mol_core.record.joint_classes.store import ModelStore
+from mol_core.study.directions import on_directions
 from mol_core.study.fallback import better_outcome
 from mol_core.study.raw_probe import take_probe
 from mol_core.study.screening import screen
@@ -55,6 +56,7 @@ def learned(
         try:
             execution = Execution(setup, prepared.pool.partitions, workers, clock, report)
             outcome, notes = better_outcome(execution)
+            notes += on_directions(execution, outcome)
         except MemoryError:
             raise InputError(
                 f"Memory ran out; lower {Option('jobs')} or {Option('max_models')}, or use fewer "

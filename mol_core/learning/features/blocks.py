@@ -79,7 +79,8 @@ def fit_ramps(
     columns = np.sort(columns[np.argsort(-relevance[columns], kind="stable")[: terms // PIECES[0]]])
     if not len(columns):
         return None
-    pieces = int(np.clip(min(terms, len(sample) // 2) // len(columns), *PIECES))
+    pieces = min(min(terms, len(sample) // 2) / len(columns), np.sqrt(len(sample)) / 2)
+    pieces = int(np.clip(pieces, *PIECES))
     ramps = []
     for column in columns:
         values, counts = np.unique(sample[:, column], return_counts=True)

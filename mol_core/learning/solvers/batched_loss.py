@@ -11,6 +11,7 @@ import numpy as np
 from mol_core.learning.features.design import Design, row_slices, stack
 from mol_core.learning.labeling import Labeling
 from mol_core.learning.sides import Means
+from mol_core.learning.solvers.cone import Cone
 from mol_core.learning.solvers.lbfgs import Done, Interrupt, Precondition, lbfgs
 from mol_core.problem.preparing.pool import Mapper
 
@@ -88,6 +89,7 @@ class BatchedLoss:
         done: Done,
         dtype: type,
         interrupt: Interrupt | None = None,
+        cone: Cone | None = None,
     ) -> tuple[np.ndarray, np.ndarray]:
         """As `lbfgs`; `precondition` and `done` see gradients shaped like the coefficients."""
         shape = (-1, *start.shape[1:])
@@ -108,6 +110,7 @@ class BatchedLoss:
             noise,
             last_step_free=dtype is np.float32,
             interrupt=interrupt,
+            cone=cone,
         )
         return points.reshape(shape), unfinished
 

@@ -11,12 +11,13 @@ from functools import cached_property
 import numpy as np
 from scipy import linalg, optimize
 
-from mol_core.learning.solvers.algebra import cholesky
+from mol_core.learning.solvers.algebra import cholesky, solve_with
 
 # As shares of a model's largest coefficient: a constraint with less room is met exactly, and
 # ordered coefficients stay so far apart that the rounding of a sum cannot swap them.
 TIGHT = 1e-11
 APART = 1e-14
+GUESSES = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,11 +56,18 @@ class Cone:
         return np.asarray(models + (after - before) @ back)
 
 
-def multipliers(spread: np.ndarray, room: np.ndarray) -> np.ndarray:
-    """m, from A inv(H) A' and A b."""
-    if (room >= 0).all():
-        return np.zeros(len(room))
-    scale = 1 / np.sqrt(spread.diagonal())
-    factor = cholesky(spread * scale * scale[:, None] + TIGHT * np.eye(len(room)))
-    side = linalg.solve_triangular(factor, -room * scale, lower=True, check_finite=False)
-    return np.asarray(scale * optimize.nnls(factor.T, side, maxiter=30 * len(room))[0])
+def multipliers(spread: np.ndarray, room: np.ndarray, pushing: np.ndarray) -> np.ndarray:
+    """m, from A inv(H) A' and A b. `pushing` guesses where it is above 0, and is corrected."""
+    for _ in range(GUESSES):
+        found = np.zeros(len(room))
+        if len(own := np.flatnonzero(pushing)):
+            found[own] = solve_with(cholesky(spread.take(own, 0).take(own, 1)), -room[own])
+        if not (wrong := np.where(pushing, found, room + spread @ found) < 0).any():
+            return found
+        pushing ^= wrong
+    # Swapping all that are wrong can go in circles. This cannot.
+    factor = cholesky(spread)
+    side = linalg.solve_triangular(factor, -room, lower=True, check_finite=False)
+    found = optimize.nnls(factor.T, side, maxiter=30 * len(room))[0]
+    pushing[:] = found > 0
+    return np.asarray(found)

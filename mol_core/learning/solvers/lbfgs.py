@@ -55,11 +55,17 @@ def lbfgs(
     step, gain = np.ones(len(start)), np.ones(len(start))
     record, since = np.full(len(start), np.inf), np.zeros(len(start))
     history: History = deque(maxlen=MEMORY)
-    faces = _Faces(cone, precondition, len(start)) if cone else None
+    faces = _Faces(cone, precondition, start) if cone else None
     for passes in range(1, MAX_PASSES):
         direction, left = _direction(gradient, steepest, gain, history), gradient
         if faces:
-            bend, held = faces.bend(open_, point, direction, gain, history)
+            try:
+                bend, held = faces.bend(open_, point, direction, gain, history)
+            except np.linalg.LinAlgError:
+                # Pairs of pure rounding have left B indefinite.
+                history.clear()
+                direction = _direction(gradient, steepest, gain, history)
+                bend, held = faces.bend(open_, point, direction, gain, history)
             direction, left = direction + bend, gradient - held
         slope = _dot(left, direction)
         since = np.where(-slope < record, 0, since + 1)
@@ -91,6 +97,9 @@ def lbfgs(
         new_gradient = np.where(accepted[:, None], new_gradient, gradient)
         new_steepest = precondition(open_, new_gradient)
         change, bent = new_gradient - gradient, new_steepest - steepest
+        if faces:
+            # Faces keep a gradient large, and a difference of two would lose the small change.
+            bent = precondition(open_, change)
         curvature, stiffness = _dot(move, change), _dot(change, bent)
         useful = accepted & (curvature > TINY) & (stiffness > TINY)
         inverse = np.divide(1, curvature, np.zeros(len(step)), where=useful)
@@ -126,10 +135,12 @@ def _direction(
 class _Faces:
     """Keeps the steps of some problems within a cone, under the inverse Hessian B of L-BFGS."""
 
-    def __init__(self, cone: Cone, precondition: Precondition, count: int) -> None:
+    def __init__(self, cone: Cone, precondition: Precondition, start: np.ndarray) -> None:
+        count = len(start)
         self.cone, self.precondition, matrix = cone, precondition, cone.matrix
         rows = (precondition(np.arange(count), np.tile(row, (count, 1))) for row in matrix)
         self.spread = np.stack([each @ matrix.T for each in rows], axis=1)
+        self.pushing = cone.room(start) == 0
 
     def bend(
         self,
@@ -141,8 +152,10 @@ class _Faces:
     ) -> tuple[np.ndarray, np.ndarray]:
         """What to add to a free step, and the part of the gradient that touched faces hold."""
         matrix, room = self.cone.matrix, self.cone.room(point)
-        pairs = zip(self._spread(open_, gain, history), room + direction @ matrix.T, strict=True)
-        amounts = np.array([multipliers(*pair) for pair in pairs])
+        each = zip(
+            self._spread(open_, gain, history), room + direction @ matrix.T, open_, strict=True
+        )
+        amounts = np.array([multipliers(q, free, self.pushing[at]) for q, free, at in each])
         push = amounts @ matrix
         bend = -_direction(push, self.precondition(open_, push), gain, history)
         return bend, (amounts * (room == 0)) @ matrix

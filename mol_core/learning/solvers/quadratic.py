@@ -98,17 +98,18 @@ class QuadraticSolver:
     def _exact(self, weights: np.ndarray) -> np.ndarray:
         count, objectives = weights.shape
         if self.cone:
-            return np.array([self._within(row, self.cone.matrix) for row in weights])
+            pushing = np.zeros(len(self.cone.matrix), dtype=bool)
+            return np.array([self._within(row, self.cone.matrix, pushing) for row in weights])
         if objectives == 2 and (count > FACTORS_PER_BASIS or "_pencil" in vars(self)):
             basis, diagonals = self._pencil
             turned = weights @ self.moments.cross @ basis / (weights @ diagonals)
             return np.asarray(turned @ basis.T)
         return np.array([self._factored(row)[1] for row in weights])
 
-    def _within(self, weights: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    def _within(self, weights: np.ndarray, matrix: np.ndarray, pushing: np.ndarray) -> np.ndarray:
         factor, free = self._factored(weights)
         pushes = solve_with(factor, matrix.T)
-        return np.asarray(free + pushes @ multipliers(matrix @ pushes, matrix @ free))
+        return np.asarray(free + pushes @ multipliers(matrix @ pushes, matrix @ free, pushing))
 
     @cached_property
     def _pencil(self) -> tuple[np.ndarray, np.ndarray]:
