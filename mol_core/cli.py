@@ -174,6 +174,7 @@ def _fitting(parser: argparse.ArgumentParser) -> None:
     ordered: dict[str, Any] = REPEATED | {"metavar": "COLUMN[=LOW,...,HIGH]"}
     add("--increasing", **ordered, help="the prediction, or the class sought, only rises with it")
     add("--decreasing", **ordered, help="or only falls; categories come in order; repeatable")
+    add("--build-on", metavar="COLUMN", help="predictions of today's model; learn a correction")
     add("--degree", type=int, metavar="N", help="of the polynomial model")
     add("--teacher", help="auto (default) or linear")
     add("--sentence-model", metavar="NAME_OR_FOLDER", help="teachers read free text through it")

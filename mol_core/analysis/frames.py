@@ -27,17 +27,15 @@ def by_objective(record: Record, band: Iterable[np.ndarray], **arrays: np.ndarra
 
 def front_frame(evaluator: Evaluator) -> pd.DataFrame:
     record, models = evaluator.record, evaluator.record.models
-    weights, estimated = models.weights[models.offered], models.estimated[models.offered]
-    front = by_objective(
-        record, evaluator.band(models.offered), weight=weights, estimated=estimated
-    )
-    front.insert(0, "model", [models.ids[at] for at in models.offered])
+    weights, estimated = models.weights[models.front], models.estimated[models.front]
+    front = by_objective(record, evaluator.band(models.front), weight=weights, estimated=estimated)
+    front.insert(0, "model", [models.ids[at] for at in models.front])
     return front
 
 
 def of_the_front(evaluator: Evaluator, measure: str) -> MeasureTable:
-    """Of the offered models, with no cutoff."""
-    offered = Candidates.product(evaluator.record.models.offered)
+    """Of the front, with no cutoff."""
+    offered = Candidates.product(evaluator.record.models.front)
     return evaluator.table(Quantity.parse(measure), offered)
 
 

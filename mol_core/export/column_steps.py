@@ -21,6 +21,7 @@ from mol_core.export.steps import (
     chain,
     filling,
     keyword_method,
+    logit,
     method,
     named,
     pinned,
@@ -165,7 +166,7 @@ class _Numbers(_Reader):
     leading = 1
 
     def likeness(self) -> Hashable:
-        if self.part.periods or self.column.kind == "date":
+        if self.part.periods or self.part.link or self.column.kind == "date":
             return super().likeness()
         untidy = cleaning.needs_tidying(self.column, self.recipe)
         return replace(self.column, name="") if untidy else None, self.part.clip
@@ -174,6 +175,13 @@ class _Numbers(_Reader):
         """Gives every value, then the gaps, and then the cycles of a column that is alone."""
         gaps = [at for at, part in enumerate(group) if part.gaps]
         steps = self._filled(np.array([part.fill for part in group]), gaps)
+        if self.part.link == "log":
+            steps += [
+                ("least", call(np.clip, a_min=self.part.edge, a_max=np.inf)),
+                ("log", call(np.log)),
+            ]
+        elif self.part.link:
+            steps += logit(self.part.edge)
         lines = [[part.scale, part.shift] for part in group] + [[1, 0]] * len(gaps)
         scales, shifts = np.array(lines).T
         scaled = affine(scales, shifts, self.part.clip)

@@ -40,9 +40,13 @@ def model_bytes(
         from mol_core.export.onnx_file import onnx_bytes
 
         return onnx_bytes(evaluator, candidate)
-    from mol_core.export.pipeline import pipeline_of
+    from mol_core.export.pipeline import NO_REFIT, pipeline_of
 
-    data, copy = dumped(pipeline_of(evaluator, candidate), suffix)
+    pipeline = pipeline_of(evaluator, candidate)
+    if suffix == "skops":
+        # Plain text asks for no trust. `fit` refuses it as a memory, and quotes it.
+        pipeline.memory = (NO_REFIT,)
+    data, copy = dumped(pipeline, suffix)
     if not store.predicts_alike(copy, candidate.model, evaluator.calibration(candidate.model)):
         raise InputError(
             f"Loaded from .{suffix}, this model predicts differently from the study, so nothing "

@@ -138,6 +138,10 @@ def _scaled(graph: _Graph, cells: str, part: Scaled) -> list[str]:
     for placeholder in part.column.placeholders:
         missing = graph("Or", missing, graph("Equal", cells, placeholder))
     filled = graph("Where", missing, part.fill, cells)
+    if part.link:
+        filled = graph("Clip", filled, part.edge, 1 - part.edge if part.link == "logit" else np.inf)
+        odds = graph("Div", filled, graph("Sub", 1.0, filled)) if part.link == "logit" else filled
+        filled = graph("Log", odds)
     scaled = graph("Add", graph("Mul", filled, part.scale), part.shift)
     columns = [graph("Clip", scaled, -part.clip, part.clip)]
     if part.gaps:

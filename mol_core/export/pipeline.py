@@ -13,7 +13,16 @@ from sklearn.preprocessing import FunctionTransformer
 from mol_core.errors import InputError
 from mol_core.export.column_steps import encoding, ordered_encoding, selection
 from mol_core.export.feature_steps import Inputs, Terms, features_of
-from mol_core.export.steps import Steps, affine, call, chain, keyword_method, named, product
+from mol_core.export.steps import (
+    Steps,
+    call,
+    chain,
+    keyword_method,
+    logit,
+    named,
+    product,
+    refusing,
+)
 from mol_core.learning.adapter import takes_columns
 from mol_core.learning.models.builtin import BuiltIn
 from mol_core.measures.evaluator import Evaluator
@@ -26,8 +35,11 @@ from mol_core.problem.support import UNBOUNDED
 from mol_core.record.joint_classes.calibration import UNCHANGED, Calibration
 from mol_core.record.record import Record
 
-# As a pipeline's `memory`, this makes `fit` raise before it changes a step, and is in the error.
-NO_REFIT = ("This model holds a trade-off that a refit would lose. Learn the study again.",)
+NO_REFIT = (
+    "`fit` was called on an exported model, directly or through cross-validation or a search. It "
+    "holds a trade-off that a refit would lose. Call `predict` as it is, wrap it in "
+    "`FrozenEstimator`, or learn the study again."
+)
 
 
 @config_context(transform_output="default")
@@ -80,11 +92,7 @@ def _logits(estimator: Any, classes: list[Value]) -> Terms:
     order = per_output(estimator.classes_[:, None] == np.array(classes, dtype=object))
     steps = [("chances", call(_alone(estimator).predict_proba)), ("order", product(order))]
     if len(classes) == 2:
-        steps += [
-            ("within", affine(np.array([2.0]), -1.0, 1 - 2 * EDGE)),
-            ("logit", call(np.arctanh)),
-        ]
-        return Terms(chain(steps), [], 2 * np.eye(1), np.zeros(1))
+        return Terms(chain([*steps, *logit(EDGE)]), [], np.eye(1), np.zeros(1))
     steps += [("within", call(np.clip, a_min=EDGE, a_max=1 - EDGE)), ("logit", call(np.log))]
     return Terms(chain(steps), [], np.eye(len(classes)), np.zeros(len(classes)))
 
@@ -94,7 +102,7 @@ def _pipeline(record: Record, steps: Steps, head: Any) -> Pipeline:
         # scikit-learn finds a column by name only if all names are strings.
         renaming = [("frame", call(pd.DataFrame)), *keyword_method("names", "rename", columns=str)]
         steps = [*((name, named(step, record.encoder.names)) for name, step in renaming), *steps]
-    return Pipeline([*steps, ("model", head)], memory=NO_REFIT)
+    return Pipeline([*steps, ("model", head)], memory=refusing(NO_REFIT))
 
 
 def _clipped(head: Any, lowest: float, highest: float) -> TransformedTargetRegressor:

@@ -6,6 +6,7 @@ skops trusts scikit-learn's estimators and NumPy's ufuncs by itself, so these se
 
 import operator
 from collections.abc import Sequence
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,10 @@ from sklearn.decomposition import TruncatedSVD
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.impute import SimpleImputer
 from sklearn.kernel_approximation import Nystroem
+from sklearn.linear_model import Ridge
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.preprocessing import FunctionTransformer, MinMaxScaler
+from sklearn.utils.validation import check_is_fitted
 
 Steps = list[tuple[str, Any]]
 
@@ -41,6 +44,12 @@ def affine(scale: np.ndarray, shift: np.ndarray | float, clip: float | None = No
     scaler.fit(np.zeros((1, len(scale))))
     scaler.scale_, scaler.min_ = scale, shift + np.zeros(len(scale))
     return scaler
+
+
+def logit(edge: float) -> Steps:
+    """Of one column, which is first kept so far from 0 and 1."""
+    within = affine(np.array([2.0]), -1.0, 1 - 2 * edge)
+    return [("within", within), ("half", call(np.arctanh)), ("logit", affine(np.array([2.0]), 0.0))]
 
 
 def product(matrix: np.ndarray) -> TruncatedSVD:
@@ -100,3 +109,13 @@ def named(step: Any, names: Sequence[str]) -> Any:
     holder.feature_names_ = list(names)
     step.get_feature_names_out = holder.get_feature_names_out
     return step
+
+
+def refusing(message: str) -> SimpleNamespace:
+    """As a pipeline's `memory`, it makes `fit` raise this before a step changes, in a clone too.
+
+    `fit` first asks it to cache a function. No other check of scikit-learn's takes a whole message.
+    """
+    steps = [("unfitted", call(Ridge)), ("refusal", call(check_is_fitted, msg=message))]
+    unreached = Ridge().fit(np.zeros((1, 1)), np.zeros(1))
+    return SimpleNamespace(cache=Pipeline([("raise", chain(steps)), ("end", unreached)]).predict)

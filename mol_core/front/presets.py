@@ -6,6 +6,8 @@ from mol_core.front.scalarizers import Scalarizer, Scale, Scales
 
 BALANCED = "Balanced"
 POOLED = "Pooled"
+#: The model that a study builds on. No scalarizer picks it.
+UNTOUCHED = "Untouched"
 
 
 def subject(objectives: int) -> str:

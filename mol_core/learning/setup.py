@@ -16,6 +16,7 @@ from mol_core.learning.features.word_scores import fit_words
 from mol_core.learning.features.words import Vocabulary, Words
 from mol_core.learning.labeling import TAILS, Labeling
 from mol_core.learning.models.estimator import OwnEstimator
+from mol_core.learning.models.given import Given, given_of, with_given_part
 from mol_core.learning.models.joint import JointClass
 from mol_core.learning.models.selection import BuiltInClass
 from mol_core.problem.directions import directions_in
@@ -48,6 +49,7 @@ class Setup:
     jobs: int
     backend: str | None
     history: History | None = None
+    given: Given | None = None
 
     @property
     def joint_class(self) -> JointClass:
@@ -57,7 +59,7 @@ class Setup:
             finished = len(self.encoder.parts) == len(self.encoder.words) == 1
             encoder, monotone = self.encoder, monotone_of(problem, self.encoder)
             return BuiltInClass(
-                problem, recipe, encoder, self.encoded, finished, self.history, monotone
+                problem, recipe, encoder, self.encoded, finished, self.history, monotone, self.given
             )
         return OwnEstimator(
             recipe.model, problem, self.encoder, recipe.seed, self.jobs, self.backend
@@ -80,7 +82,8 @@ class Setup:
             return set_up(
                 self.problem, self.recipe, self.jobs, self.backend, split, map, self.counts
             )
-        return replace(self, texts=self._texts(self.problem.features, split.training))
+        given = given_of(self.problem, self.encoder, self.encoded, split.training)
+        return replace(self, texts=self._texts(self.problem.features, split.training), given=given)
 
     def seeing(self, columns: tuple[Column, ...], training: np.ndarray) -> "Setup":
         """For teachers, with these columns too."""
@@ -148,6 +151,7 @@ def set_up(
     }
     directions = directions_in(problem.asked, problem.columns)
     encoder = fit_encoder(problem.table[seen], problem.features, shared, mapper, directions)
+    encoder = with_given_part(problem, encoder, seen)
     encoded = encoder.transform(problem.table, np.float32, mapper)
     setup = Setup(
         problem, recipe, encoder, encoded, counts or term_counts(problem), (), jobs, backend
@@ -158,7 +162,10 @@ def set_up(
         )
     setup.joint_class.check()
     setup = replace(setup, texts=setup._texts(problem.features, training))
-    if isinstance(recipe.model, str):
+    # A given model takes the place of a trend and of seasons.
+    if given := given_of(problem, encoder, encoded, training):
+        setup = replace(setup, given=given)
+    elif isinstance(recipe.model, str):
         linear = recipe.model in ("linear", "additive", "polynomial")
         history = fit_history(problem, encoder, encoded, training, linear=linear)
         setup = replace(setup, history=history)

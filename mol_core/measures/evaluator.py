@@ -72,7 +72,9 @@ class Evaluator:
         return self._tables[len(candidates) <= FEW](quantity, candidates)
 
     def _table(self, quantity: Quantity, candidates: Candidates) -> MeasureTable:
-        rows = self.pool if MEASURES[quantity.key].label_free else self.held_out
+        # A baseline column need be filled only beside the labels.
+        whole = MEASURES[quantity.key].label_free and (candidates.models >= 0).all()
+        rows = self.pool if whole else self.held_out
         return MeasureTable(self, rows, quantity, candidates)
 
     def calibration(self, model: int) -> Calibration:

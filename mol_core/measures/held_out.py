@@ -195,8 +195,18 @@ class HeldOut(RowSet):
         self._absent = np.setdiff1d(labeled, self.rows)
 
     def _raw(self, models: Indices) -> np.ndarray:
-        self.solver.measure(list(models))
-        return self.solver.store.held_out(models)
+        """Baseline b counts as the model -1 - b."""
+        own, record = [model for model in models if model >= 0], self.record
+        self.solver.measure(own)
+        if len(own) == len(models):
+            return self.solver.store.held_out(models)
+        each = (
+            self._raw([at])
+            if at >= 0
+            else record.baseline_predictions(record.summary.baselines[-1 - at])[:, 0, :, None]
+            for at in models
+        )
+        return np.concatenate(list(each), axis=2)
 
     def weights(self, k: int) -> np.ndarray:
         return self.problem.label_weights(k, self.record.held_out.mask, by_class=False)[self.rows]

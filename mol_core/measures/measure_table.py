@@ -217,7 +217,7 @@ class MeasureTable:
     def ends(self) -> Interval:
         """At 95%. An objective's own risk has the study's band, which holds for all models."""
         ends, record = np.array(self.measure.ends(self.measured)), self.rows.record
-        for at, group in enumerate(self.groups):
+        for at, group in enumerate(self.groups if (self.candidates.models >= 0).all() else ()):
             if (k := self.rows.objective_with(group, self.measure)) is not None:
                 band = np.array(record.measured(self.candidates.models))
                 ends[:, at] = self.measure.value(band[..., k])

@@ -44,7 +44,11 @@ _RANGES = {
 }
 _TABLE = "a path, or a table of pandas, polars or Arrow that is not lazy"
 _TYPES: list[tuple[tuple[str, ...], Any, str]] = [
-    (("keep_together", "time", *SHEETS, "encoding", "sentence_model"), str | None, "one name"),
+    (
+        ("keep_together", "time", "build_on", *SHEETS, "encoding", "sentence_model"),
+        str | None,
+        "one name",
+    ),
     (("per_class", "per_side", "use_group"), bool, "true or false"),
     (TABLES, str | os.PathLike | pd.DataFrame | None, _TABLE),
 ]
@@ -94,6 +98,7 @@ class Recipe:
     positive: Any = None
     increasing: tuple[str, ...] = ()
     decreasing: tuple[str, ...] = ()
+    build_on: str | None = None
 
     def __post_init__(self) -> None:
         for key in _NAME_LISTS:
@@ -101,7 +106,7 @@ class Recipe:
             entries = entries_of if key in SIGNS else one_or_many
             names = () if given is None else tuple(map(str, entries(given)))
             object.__setattr__(self, key, names if key == "header" else tuple(dict.fromkeys(names)))
-        for key in NONE_KEYS:
+        for key in (*NONE_KEYS, "build_on"):
             object.__setattr__(self, key, name_of_column(getattr(self, key)))
         object.__setattr__(self, "objectives", tuple(one_or_many(self.objectives or ())))
         if isinstance(self.sentence_model, os.PathLike):
@@ -146,6 +151,11 @@ class Recipe:
             raise InputError(
                 f"A degree applies to one class only; add {Option('model', 'polynomial')}."
             )
+        if self.build_on is not None and not isinstance(self.model, str):
+            raise InputError(
+                f"Only a built-in model can start from {Option('build_on')}; pass the estimator as "
+                f"{Option('teacher')}, or drop it."
+            )
         if self.loss is not None:
             loss_named(self.loss)
         if self.sentence_model is not None and not self.sentence_model.strip():
@@ -171,6 +181,8 @@ class Recipe:
                 f"{only.name!r} is about one class, which a model serves by always predicting it; "
                 "add an objective of another class, or drop of_class."
             )
+        if self.build_on is not None and len(self.targets) > 1:
+            raise InputError(f"{Option('build_on')} predicts one target; learn each by itself.")
         if self.sided:
             self._check_sides()
 
@@ -237,12 +249,13 @@ class Recipe:
     def expected(self) -> tuple[str, ...]:
         """The columns that a table must have, and that are never left out."""
         named = (*self.targets, *self.group_columns, *self.weight_columns, *self.side_columns)
-        return (*named, self.time) if self.time else named
+        return (*named, *filter(None, [self.time, self.build_on]))
 
     @property
     def side_columns(self) -> tuple[str, ...]:
         """Columns that serve measuring only, and that unlabeled rows may lack."""
-        return (*self.baseline, *filter(None, [self.keep_together]))
+        named = (*self.baseline, self.keep_together)
+        return tuple(name for name in named if name and name != self.build_on)
 
 
 def word_for_none(columns: Collection[str]) -> str:

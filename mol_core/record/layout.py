@@ -14,6 +14,7 @@ from mol_core.learning.features.encoding import Encoder, OneHot, Scaled
 from mol_core.learning.features.feature_map import (
     BLOCKS,
     FeatureMap,
+    GivenSlopes,
     Kernel,
     Polynomial,
     Ramps,
@@ -32,14 +33,14 @@ from mol_core.record.archive import Archive
 from mol_core.record.summary import Summary
 from mol_core.tables.columns import Column
 
-FIRST_BATCH, SHIFTED_BATCH = "cache", "shifted"
+FIRST_BATCH, SHIFTED_BATCH, UNTOUCHED_BATCH = "cache", "shifted", "untouched"
 
 # The stored keys never change. A field that has another name than its key is listed in FIELDS.
 KEYS: dict[type, str] = {
     Bound: "epsilon proven samples",
     Column: "name kind date_format unusable decimal code_suffix untidy clock placeholders renamed"
     " free_text any_case",
-    Scaled: "column fill scale shift clip gaps periods",
+    Scaled: "column fill scale shift clip gaps periods link edge",
     OneHot: "column categories shared",
     Words: "projection shift start rows crossed",
     Rows: "stands_for unit fold test",
@@ -51,12 +52,13 @@ KEYS: dict[type, str] = {
     Polynomial: "columns degree scale",
     Splines: "columns knots",
     Ramps: "columns lows highs sizes",
+    GivenSlopes: "slopes",
     Monotone: "signs pairs contrasts",
     Kernel: "stretch landmarks whitening",
     Trees: "starts feature threshold left right value ensemble free leaf_size",
     History: "slopes time series clock span levels seasons",
 }
-STORED_BLOCKS = BLOCKS | {"history": History, "monotone": Monotone}
+STORED_BLOCKS = BLOCKS | {"history": History, "monotone": Monotone, "given": GivenSlopes}
 # Listed among a feature map's blocks, and has no arrays.
 SETTLED = "settled"
 FIELDS = {"stands_for": "sample_weight"}

@@ -26,7 +26,7 @@ Entry = dict[str, Any]
 # Its teachers saw no more than the model.
 IMPLIED_IN_FORMAT_1: Entry = {"teacher_only": [], "sentence_revision": None}
 IMPLIED_IN_SUMMARY: Entry = {"found_units": None}
-IMPLIED_IN_PART: Entry = {"shared": None, "further": ""}
+IMPLIED_IN_PART: Entry = {"shared": None, "further": "", "link": "", "edge": 0.0}
 # Without `landmark_rows`, a kernel's landmarks are training rows, and not means of so many.
 IMPLIED_IN_FIT: Entry = {"lowest": -np.inf, "highest": np.inf, "landmark_rows": None}
 

@@ -58,14 +58,24 @@ class Models:
 
     @cached_property
     def offered(self) -> np.ndarray:
-        solved = np.flatnonzero(self.shifts == 0)
+        solved = np.flatnonzero(self.solved)
         kept = solved[undominated(self.estimated[solved])]
         return np.asarray(kept[np.lexsort(-self.weights[kept].T[::-1])])
 
     @property
+    def solved(self) -> np.ndarray:
+        """(M,) whether it is the optimum of its weights."""
+        return np.asarray((self.shifts == 0) & (self.batch != layout.UNTOUCHED_BATCH))
+
+    @property
+    def front(self) -> np.ndarray:
+        """Those that are offered, and then any that the study builds on."""
+        return np.append(self.offered, np.flatnonzero(self.batch == layout.UNTOUCHED_BATCH))
+
+    @property
     def cached(self) -> np.ndarray:
         """(M,) whether the study was learned with it, and so learning again gives it again."""
-        return np.isin(self.batch, [layout.FIRST_BATCH, layout.SHIFTED_BATCH])
+        return np.asarray((self.batch == layout.FIRST_BATCH) | ~self.solved)
 
     @cached_property
     def index(self) -> dict[str, int]:
@@ -157,6 +167,9 @@ class Record:
             if models.index[ids[name]] not in models.offered:
                 ids[name] = models.ids[models.best(scalarizer) or 0]
         return ids
+
+    def is_untouched(self, model: int) -> bool:
+        return bool(self.models.batch[model] == layout.UNTOUCHED_BATCH)
 
     @property
     def joint_class(self) -> str:

@@ -65,8 +65,11 @@ class ExactSolver:
             return [UNCHANGED] * len(models)
         if isinstance(record, RowFree):
             return list(map(record.calibration, models))
-        self.measure(list(models))
-        return self._calibrator.of(models)
+        # A user's own model stays as it is. Baseline columns have numbers below 0.
+        own = [model for model in models if model >= 0 and not record.is_untouched(model)]
+        self.measure(own)
+        known = dict(zip(own, self._calibrator.of(own), strict=True))
+        return [known.get(model, UNCHANGED) for model in models]
 
     @cached_property
     def _calibrator(self) -> Calibrator:

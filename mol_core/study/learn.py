@@ -54,6 +54,9 @@ def learn(
         Columns with which the prediction, or the chance of the class sought, only rises, or only
         falls, in every model. Categories need an order: pandas' own, "grade=C,B,A" from the lowest
         up, or ``{"grade": ["C", "B", "A"]}``.
+    build_on : str, optional
+        A column with the predictions, probabilities or scores of today's model. The models learn
+        only a correction, and take the column as an input. The preset "Untouched" has none.
     degree : int, optional
         Of "polynomial". By default the highest from 2 to 5 that stays within 400 terms.
     teacher : {"auto", "linear"} or estimator, default="auto"

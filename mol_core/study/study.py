@@ -18,17 +18,17 @@ from mol_core.analysis.compare.contrasts import contrast_table
 from mol_core.analysis.compare.update_report import Update
 from mol_core.analysis.verdict import verdict_of
 from mol_core.deciding.assessment import Assessment
-from mol_core.deciding.calibration import calibrated_model
+from mol_core.deciding.calibration import calibrated_model, with_cutoff
 from mol_core.deciding.decision import CONFIDENCE, Decision
 from mol_core.deciding.refusal import Refused
 from mol_core.deciding.rules import Rule
 from mol_core.deciding.search import decide
-from mol_core.errors import InputError, listed
+from mol_core.errors import InputError, Message, listed
 from mol_core.front.bound import Bound
 from mol_core.learning.progress import Progress, reporting
 from mol_core.measures.evaluator import Evaluator
 from mol_core.measures.groups import by_of, columns_to_group_by
-from mol_core.measures.policies import REVIEW_LABEL, Candidate, Cutoff
+from mol_core.measures.policies import REVIEW_LABEL, checked_cutoff
 from mol_core.problem.recipe import Recipe
 from mol_core.problem.sought import classes_shown
 from mol_core.record import folder as folders
@@ -156,8 +156,9 @@ class Study:
 
     @property
     def verdict(self) -> str:
-        """How good Balanced is, against a constant and against the labels alone."""
-        return "\n".join(verdict_of(self._evaluator))
+        """How good Balanced is: against any model of yours, a constant, and the labels alone."""
+        lines = list(verdict_of(self._evaluator))
+        return Message(lines[0], *chain.from_iterable(("\n", line) for line in lines[1:]))
 
     @property
     def presets(self) -> dict[str, str]:
@@ -377,7 +378,7 @@ class Study:
         return Update.read(archive.get(update_report.PART)) if known else None
 
     def at_cutoff(self, cutoff: float) -> Choice:
-        """Of two classes, the model whose scores are probabilities, with a cutoff.
+        """Of two classes, the model that counts every row the same, with a cutoff.
 
         Parameters
         ----------
@@ -390,8 +391,9 @@ class Study:
         >>> study.at_cutoff(0.2).cutoff
         0.2
         """
-        policy = Cutoff.checked(self._record, cutoff)
-        return self.choice(Candidate(calibrated_model(self._record), policy).id(self._record))
+        checked_cutoff(record := self._record, cutoff)
+        pooled = Decision(model=record.models.ids[calibrated_model(record)])
+        return self.choice(str(with_cutoff(self._evaluator, pooled, cutoff).id))
 
     def plot(self) -> "Figure":
         """The front as a Plotly figure: a curve for two objectives, and else parallel axes.
@@ -427,7 +429,8 @@ class Study:
         Parameters
         ----------
         models : list or dict
-            Choices, ids, or names of presets and kept decisions; in a dict, by names of your own.
+            Choices, ids, or names of presets, kept decisions and columns of `baseline` or
+            `build_on`; in a dict, by names of your own.
 
         Examples
         --------

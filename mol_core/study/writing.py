@@ -3,11 +3,13 @@
 from copy import copy
 from functools import cache
 from importlib.metadata import version
+from typing import cast
 
 import numpy as np
 
 from mol_core.errors import Message, as_flag, parts_of, spelled
 from mol_core.learning.execution import Measured, Outcome
+from mol_core.learning.models.given import Given
 from mol_core.learning.setup import Setup
 from mol_core.learning.solvers.quadratic import QuadraticSolver
 from mol_core.problem.holding_out.splits import FULL
@@ -17,6 +19,7 @@ from mol_core.record.archive import Archive
 from mol_core.record.joint_classes.builtin import CoefficientStore
 from mol_core.record.joint_classes.estimator import EstimatorStore
 from mol_core.record.joint_classes.store import ModelStore
+from mol_core.record.joint_classes.untouched import add_untouched
 from mol_core.record.layout import FIRST_BATCH, packed
 from mol_core.record.record import Record
 from mol_core.record.shifting import add_shifted
@@ -119,6 +122,8 @@ def stored(
     archive.put(f"measured-{FIRST_BATCH}.npz", measured)
     if isinstance(store, CoefficientStore):
         add_shifted(store)
+        if setup.given:
+            add_untouched(store, lambda split: cast(Given, setup.of(split).given))
     return store
 
 

@@ -39,7 +39,7 @@ def test_a_refit_raises_and_leaves_the_model_as_it_was(name):
     before = pipeline.predict(rows)
     with pytest.raises(ValueError, match="a refit would lose"):
         cross_val_score(pipeline, rows, rows["sick"], cv=2)
-    with pytest.raises(ValueError, match="a refit would lose"):
+    with pytest.raises(ValueError, match=r"^`fit` was called on an exported model"):
         pipeline.fit(rows, rows["sick"])
     assert (pipeline.predict(rows) == before).all()
     assert (FrozenEstimator(pipeline).fit(rows, before).predict(rows) == before).all()

@@ -101,11 +101,15 @@ def _behavior(chosen: Assessment) -> Iterator[str]:
     if isinstance(policy, Review):
         band = _band(chosen, policy, score)
         yield f"{band} it predicts {code(policy.label)}, for a person to decide."
-    if record.summary.classes and not chosen.note:
+    untouched = record.is_untouched(model)
+    if given := record.summary.recipe.get("build_on"):
+        does = "repeats" if untouched else "corrects"
+        yield f"It {does} the model whose predictions are in {code(given)}."
+    if record.summary.classes and not (chosen.note or untouched):
         yield "Its probabilities are calibrated, and the trade-off shows in its classes alone."
     for direction in directions_in(record.summary.recipe, record.encoder.names):
         yield _direction(chosen, direction)
-    if record.levels:
+    if record.levels and not untouched:
         levels = record.levels.of(record.models.weights[model])
         aims = {g.label: percent(levels[g.objectives[0]]) for g in populations(record.problem)}
         aim = ", ".join(f"{share} of {code(title)}" for title, share in aims.items())

@@ -12,6 +12,7 @@ from mol_core.analysis.card.scorecard import reasons_section
 from mol_core.analysis.verdict import verdict_of
 from mol_core.deciding.assessment import Assessment
 from mol_core.deciding.disclosure import Disclosure
+from mol_core.errors import as_flag, spelled
 from mol_core.learning.features.part import Part
 from mol_core.problem.holding_out.cases import FEWEST_CASES
 from mol_core.problem.holding_out.periods import periods_of
@@ -37,7 +38,7 @@ def details(chosen: Assessment) -> str:
             "Coefficients": coefficients(chosen),
             "Reasons": reasons_section(chosen),
             "Training data in the file": [f"{store.training_data()} {HELD}", *_vocabulary(record)],
-            "The study": map(sentence, verdict_of(chosen.evaluator)),
+            "The study": (sentence(spelled(own, as_flag)) for own in verdict_of(chosen.evaluator)),
             "Objectives": _objectives(chosen) + _periods(record, disclosure),
             "Warnings": [bullets(map(notice_text, chosen.notices()))],
             "Rebuild": _rebuild(chosen),
@@ -143,7 +144,7 @@ def _rebuild(chosen: Assessment) -> Iterator[str]:
         return
     yield f"Put {files} beside {code(rebuilding.RECIPE)}, and run:"
     yield block("\n".join(commands), "sh")
-    decided = chosen.decision.rules or not record.models.shifts[chosen.candidate.model]
+    decided = chosen.decision.rules or record.models.solved[chosen.candidate.model]
     if decided and solving not in commands:
         yield "Other versions or hardware can change the ids. This makes the same decision then:"
         yield block(solving, "sh")

@@ -49,7 +49,7 @@ def commands(chosen: Assessment) -> list[str]:
 def solving(chosen: Assessment) -> str:
     """The command for the same decision, in a study whose ids differ."""
     record, model = chosen.record, chosen.candidate.model
-    if chosen.decision.rules or chosen.decision.best or record.models.shifts[model]:
+    if chosen.decision.rules or chosen.decision.best or not record.models.solved[model]:
         asked = as_flags(record, question(record, chosen.disclosure.decision(chosen.decision)))
         return f"paretoscope export study {shlex.join(asked)} --out model.joblib"
     flags = as_flags(record, Decision(tuple(record.models.weights[model]), scale="raw"))

@@ -109,12 +109,13 @@ def _curve(explainer: Explainer, at: int, part: Scaled) -> Iterator[Line]:
     if part.scale and column.kind != "boolean":
         decimals = 0 if column.kind == "date" else DECIMALS + int(np.log10(part.scale))
         values = np.unique(((knots(0, part.clip) - part.shift) / part.scale).round(decimals))
-    own = points(0, np.clip(values * part.scale + part.shift, -part.clip, part.clip))
+    linked = part.linked(values) if column.kind == "boolean" else values
+    own = points(0, np.clip(linked * part.scale + part.shift, -part.clip, part.clip))
     if column.kind == "boolean":
         yield from ((column.name, bool(at), each, np.nan) for at, each in enumerate(own))
     else:
         cells, unit = cells_of(values, column), DAY if column.kind == "date" else 1
-        yield from _lines(column.name, list(cells), values / unit, own)
+        yield from _lines(names[0], list(cells), values / unit, own)
     part.write(cells_of(np.array([np.nan]), column), empty := np.zeros((1, part.width)))
     yield column.name, EMPTY, _points(explainer, at, empty)[0], np.nan
     for place in range(1 + part.gaps, part.width):

@@ -6,8 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from mol_core.front.presets import BALANCED, POOLED, subject
+from mol_core.front.presets import BALANCED, POOLED, UNTOUCHED, subject
 from mol_core.learning.features.design import row_slices
+from mol_core.learning.measuring.baselines import BUILT_IN
 from mol_core.measures.evaluator import Evaluator
 from mol_core.measures.held_out import calibrated
 from mol_core.measures.measure_table import MeasureTable
@@ -24,8 +25,9 @@ class Comparison:
 
     def __init__(self, evaluator: Evaluator, ids: Sequence[str]) -> None:
         self.evaluator, self.store, self.record = evaluator, evaluator.store, evaluator.record
+        todays = todays_models(self.record)
         self.candidates = Candidates.of(
-            _unmistakable(Candidate.named(self.record, id)) for id in ids
+            todays.get(id) or _unmistakable(Candidate.named(self.record, id)) for id in ids
         )
         self.models, self.classes = self.candidates.models, self.record.summary.classes
 
@@ -52,6 +54,17 @@ class Comparison:
         return 1.0 * (self.actions(raw)[:, None] == np.arange(len(self.classes))[:, None])
 
 
+def todays_models(record: Record) -> dict[str, Candidate]:
+    """By column, the models that the user gave. Of a baseline, only held-out rows are known."""
+    summary, found = record.summary, {}
+    for name in summary.recipe.get("baseline", ()):
+        stored = f"column {name}" if name in BUILT_IN else name
+        found[name] = Candidate(-1 - summary.baselines.index(stored))
+    if UNTOUCHED in summary.presets:
+        found[summary.recipe["build_on"]] = Candidate.named(record, summary.presets[UNTOUCHED])
+    return found
+
+
 def _unmistakable(candidate: Candidate) -> Candidate:
     """Side by side, no decision's own word for review applies."""
     if not isinstance(policy := candidate.policy, Review):
@@ -62,11 +75,13 @@ def _unmistakable(candidate: Candidate) -> Candidate:
 def landmarks(record: Record) -> dict[str, str]:
     """Name to id of the models that every study has: the presets, then each objective's best."""
     presets, offered = record.presets, record.models.offered
+    # It comes first, to be the reference.
+    given = {UNTOUCHED: presets[UNTOUCHED]} if UNTOUCHED in presets else {}
     if len(record.names) == 1:
-        return {subject(1).capitalize(): presets[BALANCED]}
+        return given | {subject(1).capitalize(): presets[BALANCED]}
     best = offered[record.models.estimated[offered].argmin(axis=0)]
     corners = {
         f"Best for {title_of(objective)}": record.models.ids[model]
         for objective, model in zip(record.objectives, best, strict=True)
     }
-    return {BALANCED: presets[BALANCED], POOLED: presets[POOLED], **presets, **corners}
+    return {**given, BALANCED: presets[BALANCED], POOLED: presets[POOLED], **presets, **corners}

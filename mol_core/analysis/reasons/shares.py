@@ -17,6 +17,8 @@ from mol_core.problem.sought import sought_class
 from mol_core.record.record import Record
 
 BASE = "(base)"
+# With few columns a background row takes several orders, of about so many steps together.
+STEPS = 20
 # Encoded cells, or their scores, that are worked on at once.
 CELLS = 4_000_000
 
@@ -101,10 +103,10 @@ class Explainer:
         Then (walks, features) the step at which each column comes in.
         """
         rng, (rows, count) = np.random.default_rng(0), self.record.background.shape
-        turns = rng.permuted(np.tile(np.arange(count), (rows, 1)), axis=1)
+        turns = rng.permuted(np.tile(np.arange(count), (rows * max(STEPS // count, 1), 1)), axis=1)
         turns = np.vstack([turns, count - 1 - turns])
         taken = (turns[:, None] < np.arange(count + 1)[:, None]).reshape(-1, count)
-        return np.repeat(np.arange(2 * rows) % rows, count + 1), taken, turns
+        return np.repeat(np.arange(len(turns)) % rows, count + 1), taken, turns
 
     def _sampled(self, frame: pd.DataFrame) -> np.ndarray:
         donors, taken, turns = self._walks

@@ -7,6 +7,7 @@ from itertools import chain, starmap
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from mol_core.errors import InputError, Option
 from mol_core.learning.features.design import row_slices
@@ -42,7 +43,8 @@ class Scaled(Part):
     """A number, a boolean or a date (as seconds since 1970).
 
     Its columns: clip(cell * scale + shift), with `fill` for a missing cell; if `gaps`, whether the
-    cell was missing; and a sine and a cosine for each of `periods`.
+    cell was missing; and a sine and a cosine for each of `periods`. With a `link`, the cell is
+    first kept an `edge` away from 0, and for the logit from 1, and its log or logit is taken.
     """
 
     column: Column
@@ -52,6 +54,8 @@ class Scaled(Part):
     clip: float
     gaps: bool
     periods: tuple[float, ...]
+    link: str = ""
+    edge: float = 0.0
 
     extrapolates = True
 
@@ -62,6 +66,7 @@ class Scaled(Part):
     @property
     def feature_names(self) -> list[str]:
         name, cycles = self.column.name, [CYCLE_NAMES[period] for period in self.periods]
+        name = f"{self.link} of {name}" if self.link else name
         waves = [
             f"{name}: {wave} of the {cycle}" for cycle in cycles for wave in ("sine", "cosine")
         ]
@@ -87,9 +92,15 @@ class Scaled(Part):
         frequencies = np.repeat(2 * np.pi / np.array(self.periods), 2)
         return frequencies, np.tile([0, np.pi / 2], len(self.periods))
 
+    def linked(self, numbers: np.ndarray) -> np.ndarray:
+        return _linked(numbers, self.link, self.edge)
+
     def clipped(self, cells: pd.Series) -> int:
-        scaled = numbers_of(cells, self.column) * self.scale + self.shift
-        return int((np.abs(scaled) > self.clip).sum())
+        numbers = numbers_of(cells, self.column)
+        beyond = np.abs(self.linked(numbers) * self.scale + self.shift) > self.clip
+        if self.link:
+            beyond |= (numbers < 0) | ((numbers > 1) & (self.link == "logit"))
+        return int(beyond.sum())
 
     def in_own_units(self, slopes: np.ndarray) -> tuple[np.ndarray, np.ndarray, str]:
         step, unit = 1.0, ", in hours" if self.column.clock else ""
@@ -105,7 +116,7 @@ class Scaled(Part):
         numbers = numbers_of(cells, self.column)
         missing = np.isnan(numbers)
         numbers = np.where(missing, self.fill, numbers)
-        out[:, 0] = np.clip(numbers * self.scale + self.shift, -self.clip, self.clip)
+        out[:, 0] = np.clip(self.linked(numbers) * self.scale + self.shift, -self.clip, self.clip)
         if self.gaps:
             out[:, 1] = missing
         if self.periods:
@@ -268,8 +279,8 @@ def fit_encoder(
             return OneHot(column, order)
         if column.kind == "text":
             return _one_hot(cells, column, shared.get(column.name))
-        scaled = _scaled(cells, column)
-        return replace(scaled, periods=()) if column.name in orders else scaled
+        number = scaled(cells, column)
+        return replace(number, periods=()) if column.name in orders else number
 
     def fit(batch: slice) -> list[Part]:
         return list(starmap(part, pairs[batch]))
@@ -297,8 +308,17 @@ def _one_hot(cells: pd.Series, column: Column, shared: pd.Index | None) -> OneHo
     return OneHot(column, categories or (RARE,), tuple(sorted(known)))
 
 
-def _scaled(cells: pd.Series, column: Column) -> Scaled:
+def _linked(numbers: np.ndarray, link: str, edge: float) -> np.ndarray:
+    if link == "logit":
+        return np.asarray(special.logit(np.clip(numbers, edge, 1 - edge)))
+    return np.log(np.maximum(numbers, edge)) if link else numbers
+
+
+def scaled(cells: pd.Series, column: Column, link: str = "", edge: float = 0.0) -> Scaled:
     numbers = numbers_of(cells, column)
+    if link:
+        plain = scaled(pd.Series(_linked(numbers, link, edge)), column)
+        return replace(plain, fill=float(np.nanmedian(numbers)), link=link, edge=edge)
     seen = np.sort(numbers[~np.isnan(numbers)])
     if not len(seen):
         return Scaled(column, 0.0, 0.0, 0.0, CLIP, False, ())

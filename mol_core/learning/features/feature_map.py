@@ -147,6 +147,13 @@ class Kernel:
         return np.asarray(self.similarity(encoded) @ self.whitening)
 
 
+@dataclass(frozen=True, eq=False)
+class GivenSlopes:
+    """(inputs, C) by which every model follows the column that it builds on."""
+
+    slopes: np.ndarray
+
+
 BLOCKS = {
     "polynomial": Polynomial,
     "splines": Splines,
@@ -162,7 +169,7 @@ class FeatureMap:
 
     A model's coefficients of the encoded columns add to `start` (inputs, C), if there is one.
     If that is `settled`, a column with a start gets no coefficient, and is no column of this map.
-    Every model adds the `history`.
+    Every model adds the `history` and the `given` slopes, and is `monotone`.
     """
 
     inputs: int
@@ -175,6 +182,7 @@ class FeatureMap:
     settled: bool = False
     ramps: Ramps | None = None
     monotone: Monotone | None = None
+    given: GivenSlopes | None = None
 
     @property
     def free(self) -> np.ndarray:
@@ -224,11 +232,12 @@ class FeatureMap:
         slopes = np.array(own if self.start is None else own + self.start, dtype=float)
         if self.history:
             slopes[: len(self.history.slopes), 0] += self.history.slopes
-        return slopes
+        return slopes + self.given.slopes if self.given else slopes
 
     def offset(self, encoded: np.ndarray) -> np.ndarray | None:
         """(n, C) what every model adds, if anything."""
         parts = [] if self.start is None else [encoded @ self.start]
+        parts += [encoded @ self.given.slopes] if self.given else []
         parts += [self.history(encoded)] if self.history else []
         return np.asarray(sum(parts)) if parts else None
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from mol_core.learning.features import blocks
 from mol_core.learning.features.encoding import Encoder
-from mol_core.learning.features.feature_map import FeatureMap
+from mol_core.learning.features.feature_map import FeatureMap, GivenSlopes
 from mol_core.learning.features.history import History
 from mol_core.learning.features.landmarks import centers
 from mol_core.learning.features.monotone import Monotone
@@ -16,6 +16,7 @@ from mol_core.learning.features.tree_features import grow_trees
 from mol_core.learning.labeling import Labeling
 from mol_core.learning.models import tuning
 from mol_core.learning.models.builtin import BuiltIn, chunks_of, moments_of
+from mol_core.learning.models.given import Given
 from mol_core.learning.models.iterative_tuning import IterativeTuner
 from mol_core.learning.models.tuning import INNER_FOLDS, Trial, Tuner
 from mol_core.learning.solvers.solver import Solver
@@ -28,7 +29,7 @@ from mol_core.problem.holding_out.splits import (
 from mol_core.problem.limits import MANY_CLASSES
 from mol_core.problem.problem import Problem
 from mol_core.problem.recipe import Recipe
-from mol_core.problem.support import Support
+from mol_core.problem.support import UNBOUNDED, Support
 
 # The blocks that each class adds to the encoded columns, from the simplest class on.
 CLASSES = {
@@ -124,6 +125,7 @@ class BuiltInClass:
     finished: bool
     history: History | None
     monotone: Monotone | None = None
+    given: Given | None = None
     parallel: ClassVar[bool] = False
     models_are_arrays: ClassVar[bool] = True
 
@@ -178,6 +180,8 @@ class BuiltInClass:
         halfway, kind = (tasks + 1 / tasks.shape[1]) / 2, labeling.kind
         probes = np.vstack([halfway, kind.probes(labeling.losses)])
         support = kind.support(label[labeling.rows] for label in problem.labels.values())
+        # A clip would touch the given model too.
+        support = UNBOUNDED if self.given else support
         stratum = (labeling.mass @ tasks.T > 0) @ 2 ** np.arange(len(tasks))
         fold = split_units(unit, stratum, INNER_FOLDS, rng)
         forward = problem.time is not None and rows >= ROWS_TO_TUNE_FORWARD
@@ -223,6 +227,10 @@ class BuiltInClass:
         plain = FeatureMap(
             width, start=start, history=self.history, settled=settled, monotone=self.monotone
         )
+        # A direction bounds a column's whole slope, so there it starts from 0.
+        if self.given and not self.given.slopes[directed].any():
+            slopes = np.pad(self.given.slopes, ((0, width - len(self.given.slopes)), (0, 0)))
+            plain = replace(plain, given=GivenSlopes(slopes))
         if not wanted:
             return plain
         whole = encoded = self.encoded[labeling.rows]

@@ -10,6 +10,7 @@ from scipy import optimize
 from mol_core.learning.features.blocks import relevance_from
 from mol_core.learning.features.design import row_slices
 from mol_core.learning.features.history import History
+from mol_core.learning.models.given import Given
 from mol_core.learning.teachers import smooth, trees
 from mol_core.learning.teachers.data import Candidate, Predict, TeacherData
 from mol_core.problem.limits import MANY_CLASSES
@@ -36,7 +37,7 @@ OPTIMISM = 1.0
 class Blend:
     """intercept + sum of share * candidate, on the raw scale and clipped to `reach`.
 
-    The candidates learned what a `history` leaves, if there is one.
+    The candidates learned what a `history` or a given model leaves, if there is one.
     """
 
     shares: dict[str, float]
@@ -44,7 +45,7 @@ class Blend:
     intercept: np.ndarray
     link: Link
     reach: tuple[float, float]
-    history: History | None = None
+    history: History | Given | None = None
 
     def __call__(self, encoded: np.ndarray, task: np.ndarray) -> np.ndarray:
         raw = self.combine([predict(encoded, task) for predict in self.candidates])
@@ -80,7 +81,10 @@ class FittedBlend:
 
 
 def fit_blend(
-    data: TeacherData, teacher: str, rng: np.random.Generator, history: History | None = None
+    data: TeacherData,
+    teacher: str,
+    rng: np.random.Generator,
+    history: History | Given | None = None,
 ) -> FittedBlend:
     if history:
         # Under a log link, what it leaves is a ratio.

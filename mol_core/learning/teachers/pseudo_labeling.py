@@ -8,6 +8,7 @@ from mol_core.learning.features.design import Design
 from mol_core.learning.labeling import Labeling
 from mol_core.learning.setup import Setup
 from mol_core.learning.teachers.blend import fit_blend
+from mol_core.learning.teachers.correction import fit_correction
 from mol_core.learning.teachers.custom import fit_custom
 from mol_core.learning.teachers.data import TeacherData, teacher_data
 from mol_core.learning.teachers.sides import SideTeachers
@@ -114,7 +115,12 @@ def _fit_together(
 ) -> dict[int, Teacher]:
     kind = setup.recipe.teacher if isinstance(setup.recipe.teacher, str) else "auto"
     rows, data = teacher_data(setup.problem, setup.encoded, training, tasks)
-    link, fitted = data.loss.link, fit_blend(data, kind, rng, setup.history)
+    link, given = data.loss.link, setup.given
+    fitted = (
+        fit_correction(data, kind, rng, given)
+        if given
+        else fit_blend(data, kind, rng, setup.history)
+    )
     models: list[Model] = [partial(fitted.blend.means, task) for task in range(len(tasks))]
     shares, least_trust, teachers = fitted.blend.shares, 0.0, {}
     if text is not None:
@@ -124,8 +130,9 @@ def _fit_together(
         own, factors = data.task == number, setup.problem.class_factors(t, training)
         mean = corrected(link.mean(fitted.held_out[own]), factors)
         reference = corrected(link.mean(fitted.reference[own]), factors)
-        # The linear teacher is the paper's, and teaches as the paper has it.
-        trust = 0.0 if kind == "linear" else _trust(data.take(own), fitted.reference[own])
+        # The linear teacher is the paper's, and teaches as the paper has it. A label's own noise
+        # would only spoil a given model.
+        trust = 0.0 if kind == "linear" or given else _trust(data.take(own), fitted.reference[own])
         trust, unseen = max(trust, least_trust), fitted.unseen[own]
         teachers[t] = Teacher(model, shares, factors, rows[own], mean, unseen, reference, trust)
     return teachers

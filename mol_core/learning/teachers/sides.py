@@ -46,8 +46,8 @@ class SideTeachers:
             # Other objectives need the mean, and other teachers are taken as they are.
             own = (objective for objective in problem.objectives if objective.target == target)
             only_sides = all(objective.side and objective.teacher is None for objective in own)
-            # A history is in the target's own units.
-            if only_sides and setup.recipe.teacher == "auto" and not setup.history:
+            # A history or a given model is in the target's own units.
+            if only_sides and setup.recipe.teacher == "auto" and not (setup.history or setup.given):
                 data = teacher_data(problem, setup.encoded, training, tasks)[1]
                 if warp := warp_for(data, self.rng):
                     self.warps[target] = warp

@@ -193,6 +193,7 @@ def _respelled(recipe: Recipe, table: Table) -> Recipe:
         objectives.append(replace(each, target=target, rows=rows or None, row_weights=weights))
     told = {key: getattr(recipe, key) or "" for key in NONE_KEYS}
     names: dict[str, Any] = {k: actual(v or None) for k, v in told.items() if v.lower() != NONE}
+    names["build_on"] = actual(recipe.build_on)
     for key in COLUMN_LISTS:
         names[key] = tuple(map(table.resolve, getattr(recipe, key)))
     return replace(recipe, objectives=tuple(objectives), **names)

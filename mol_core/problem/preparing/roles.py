@@ -24,6 +24,12 @@ def _features(recipe: Recipe, columns: Mapping[str, Column]) -> Columns:
     if not recipe.use_group:
         left_out |= set(recipe.group_columns)
     features = tuple(c for c in columns.values() if c.name not in left_out and not c.unusable)
+    if (name := recipe.build_on) and (columns[name] not in features or columns[name].free_text):
+        why = columns[name].unusable or "has another role in this study"
+        raise InputError(
+            f"The column {name!r} {why}, so no model can start from it; give "
+            f"{Option('build_on')} a column of predictions."
+        )
     if features:
         return features
     if texts := [column.name for column in columns.values() if column.unusable == FREE_TEXT]:

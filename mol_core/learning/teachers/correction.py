@@ -1,0 +1,98 @@
+"""The teacher of a study that builds on a given model: that model, corrected as far as is sure.
+
+Three corrections compete with none: of its level and scale, by a line in every column, and by the
+usual blend. Each counts by its held-out likelihood. A model that is in use is likelier to be right
+than wrong, so few labels leave it as it is.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from scipy import special
+
+from mol_core.learning.features.design import Design
+from mol_core.learning.features.word_scores import beside_words
+from mol_core.learning.models.given import Given
+from mol_core.learning.solvers.wide import cross_predict
+from mol_core.learning.teachers.blend import SMALL_SHARE, Blend, FittedBlend, fit_blend
+from mol_core.learning.teachers.data import Candidate, TeacherData, with_tasks
+from mol_core.problem.holding_out.splits import split_units
+
+# The log odds against each correction, before any label is seen.
+DOUBT = 3.0
+FOLDS = 10
+
+Features = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+
+def fit_correction(
+    data: TeacherData, teacher: str, rng: np.random.Generator, given: Given
+) -> FittedBlend:
+    own, link = np.flatnonzero(given.slopes.any(axis=1)), data.loss.link
+    fold = split_units(data.unit, data.task, FOLDS, rng)
+    candidates = [
+        Candidate("given", partial(_as_given, given), given(data.encoded)),
+        _linear("level", partial(_features, data.tasks, own), data, given, fold),
+        _linear("linear", partial(_features, data.tasks, slice(None)), data, given, fold),
+    ]
+    references, unseen = [each.held_out for each in candidates], np.ones(len(data), dtype=bool)
+    if teacher != "linear":
+        # A class leaves no residual to learn from, so there the given model is one more column.
+        fitted = fit_blend(data, teacher, rng, None if link.classifies else given)
+        candidates.append(Candidate("blend", fitted.blend, fitted.held_out))
+        references, unseen = [*references, fitted.reference], fitted.unseen
+    shares = _shares(data.take(unseen), [each.held_out[unseen] for each in candidates])
+    used = [(each, share) for each, share in zip(candidates, shares.tolist(), strict=True) if share]
+    named, predicts = {c.name: share for c, share in used}, tuple(c.predict for c, _ in used)
+    blend = Blend(named, predicts, np.zeros(1), link, (-np.inf, np.inf))
+    held_out = np.tensordot(shares, [each.held_out for each in candidates], 1)
+    return FittedBlend(blend, held_out, unseen, np.tensordot(shares, references, 1))
+
+
+def _shares(data: TeacherData, raws: list[np.ndarray]) -> np.ndarray:
+    """The first is the given model's. Rows of one unit that gain alike count as one."""
+    if data.latest is not None and data.latest.any():
+        raws, data = [raw[data.latest] for raw in raws], data.take(data.latest)
+        data = replace(data, unit=np.arange(len(data)))
+    losses = np.array([data.weight * data.loss.value(data.label, raw) for raw in raws])
+    gains, unit = losses[0] - losses, np.unique(data.unit, return_inverse=True)[1]
+    spread = gains - gains.mean(axis=1, keepdims=True)
+    by_unit = np.square([np.bincount(unit, own) for own in spread]).sum()
+    repeats = max(by_unit / (np.square(spread).sum() or 1), 1)
+    dispersion = data.loss.dispersion or max(losses.mean(axis=1).min(), np.finfo(np.float32).tiny)
+    evidence = gains.sum(axis=1) / (2 * dispersion * repeats)
+    shares = special.softmax(evidence - DOUBT * (np.arange(len(raws)) > 0))
+    shares *= shares >= SMALL_SHARE
+    return np.asarray(shares / shares.sum())
+
+
+def _features(
+    tasks: int, columns: np.ndarray | slice, encoded: np.ndarray, task: np.ndarray
+) -> np.ndarray:
+    """A task's own level counts as much as all columns do."""
+    return with_tasks(beside_words(encoded[:, columns]), task, tasks)
+
+
+def _linear(
+    name: str, features: Features, data: TeacherData, given: Given, fold: np.ndarray
+) -> Candidate:
+    design = Design(features(data.encoded, data.task), None, start := given(data.encoded))
+    mass = data.weight / data.weight.sum()
+    coefficients, added = cross_predict(design, mass, data.label, data.loss, fold)
+    return Candidate(name, partial(_corrected, given, features, coefficients), start + added)
+
+
+def _as_given(given: Given, encoded: np.ndarray, task: np.ndarray) -> np.ndarray:
+    return given(encoded)
+
+
+def _corrected(
+    given: Given,
+    features: Features,
+    coefficients: np.ndarray,
+    encoded: np.ndarray,
+    task: np.ndarray,
+) -> np.ndarray:
+    return np.asarray(given(encoded) + features(encoded, task) @ coefficients)
