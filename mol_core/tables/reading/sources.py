@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias, runtime_checkable
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -27,7 +28,7 @@ class ArrowStream(Protocol):
     def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
 
 
-Source: TypeAlias = pd.DataFrame | str | os.PathLike
+Source: TypeAlias = pd.DataFrame | np.ndarray | str | os.PathLike
 
 # Uploads have arbitrary names, so a file's first bytes say what it is.
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -35,7 +36,9 @@ GZIP = b"\x1f\x8b"
 
 
 def as_source(given: Source | ArrowStream) -> Source:
-    """A stream can be read only once, so it becomes a frame."""
+    """An array becomes a frame. So does a stream, which can be read only once."""
+    if isinstance(given, np.ndarray):
+        return _from_array(given)
     if isinstance(given, pd.DataFrame) or not isinstance(given, ArrowStream):
         return given
     try:
@@ -46,6 +49,21 @@ def as_source(given: Source | ArrowStream) -> Source:
             f"This {type(given).__name__} cannot be read as an Arrow table ({cause_of(error)}). "
             "Pass a whole table, with columns of plain types."
         ) from error
+
+
+def _from_array(array: np.ndarray) -> pd.DataFrame:
+    """Its columns are named by their fields, or else by position."""
+    if array.ndim != (1 if array.dtype.names else 2):
+        raise InputError(
+            f"An array of shape {array.shape} is no table; give it two axes, rows and columns, or "
+            "one axis and named fields."
+        )
+    if not array.dtype.names:
+        check_width(array.shape[1])
+        return pd.DataFrame(array).infer_objects()
+    # A field of several numbers is a column of vectors.
+    fields = {name: array[name] for name in array.dtype.names}
+    return pd.DataFrame({name: own if own.ndim == 1 else list(own) for name, own in fields.items()})
 
 
 def open_source(
@@ -68,7 +86,8 @@ def open_source(
     if not isinstance(source, str | os.PathLike):
         raise InputError(
             f"A table cannot be read from a {type(source).__name__}. "
-            "Pass a path, or a table of pandas, polars or Arrow; collect a lazy one first."
+            "Pass a path, a NumPy array, or a table of pandas, polars or Arrow; collect a lazy one "
+            "first."
         )
     path = Path(source).absolute()
     with reading(path):
