@@ -15,10 +15,21 @@ if TYPE_CHECKING:
     from mol_core.problem.losses import Loss
     from mol_core.problem.objectives import Objective
     from mol_core.study.choice import Choice
+    from mol_core.study.estimators import ParetoClassifier, ParetoRegressor
     from mol_core.study.learn import learn
     from mol_core.study.study import Study
 
-__all__ = ["Choice", "InputError", "Loss", "Objective", "Rule", "Study", "learn"]
+__all__ = [
+    "Choice",
+    "InputError",
+    "Loss",
+    "Objective",
+    "ParetoClassifier",
+    "ParetoRegressor",
+    "Rule",
+    "Study",
+    "learn",
+]
 
 # Both libraries report their use unless told otherwise, and read these when they are imported.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -28,6 +39,7 @@ os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 _HOMES = {"InputError": "errors", "Loss": "problem.losses", "Objective": "problem.objectives"}
 _HOMES |= {"Choice": "study.choice", "Study": "study.study", "learn": "study.learn"}
 _HOMES |= {"Rule": "deciding.rules"}
+_HOMES |= dict.fromkeys(["ParetoClassifier", "ParetoRegressor"], "study.estimators")
 
 
 def __getattr__(name: str) -> Any:

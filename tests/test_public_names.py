@@ -16,6 +16,8 @@ METHODS = {
     for name in vars(kind)
     if not name.startswith("_") and inspect.isroutine(getattr(kind, name))
     if not inspect.ismethoddescriptor(getattr(kind, name))
+    # scikit-learn adds `set_score_request` to every estimator.
+    if not getattr(kind, name).__module__.startswith("sklearn")
 }
 
 
