@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Iterable, Mapping
+from copy import deepcopy
 from itertools import chain, product
 from pathlib import Path
 from types import MappingProxyType
@@ -68,6 +69,10 @@ class Study:
     def __init__(self, store: ModelStore, recipe: Recipe | None = None) -> None:
         self._evaluator, self._record, self._recipe = Evaluator(store), store.record, recipe
         self._earlier = keeping.Earlier(self._record.archive, trust=store.trust)
+
+    def __copy__(self) -> "Study":
+        """What is kept or solved in one must not appear in the other."""
+        return deepcopy(self)
 
     def __repr__(self) -> str:
         count = len(self._record.models.offered)
