@@ -1,6 +1,6 @@
 """`--per-side` against quantile LightGBM, tuned and retrained for each weighting.
 
-python -m benchmarks.sides DATA_FOLDER [--cases NAME...] [--speed]
+python -m benchmarks.sides DATA_FOLDER [--cases NAME...] [--sizes N...] [--speed]
 """
 
 import argparse
@@ -118,7 +118,7 @@ def quality(arguments):
         joblib.delayed(compare)(peer, arguments.data, name, size, seed, arguments.method)
         for seed in arguments.seeds
         for name in arguments.cases
-        for size in SIZES
+        for size in arguments.sizes
     )
     kinds = ["cost", "ours", "peer", "ours, with ties", "peer, with ties"]
     runs = pd.DataFrame(runs, columns=["table", "labels", *kinds])
@@ -166,6 +166,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--cases", nargs="+", choices=EVERY_CASE, default=list(CASES | FRESH))
+    parser.add_argument(
+        "--sizes", nargs="+", type=lambda n: n if n == "all" else int(n), default=SIZES
+    )
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1])
     parser.add_argument("--method", choices=ALGORITHMS, default="pseudo-label")
     parser.add_argument("--cache", help="a folder that keeps the peer's results between runs")
@@ -176,7 +179,7 @@ def main():
     if not arguments.speed:
         return quality(arguments)
     for name in arguments.cases:
-        for size in SIZES:
+        for size in arguments.sizes:
             speed(arguments.data, name, size, arguments.stride)
 
 

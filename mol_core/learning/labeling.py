@@ -108,7 +108,11 @@ class Labeling:
         """
         if not (sides := self.sides):
             return self, []
-        plain = replace(self, losses=(divergence(Square()),) * len(self.losses), sides=None)
+        # Against the noise, boosting can tell when its gains have ceased to matter.
+        sided = np.array([loss.side is not None for loss in self.losses])
+        floor = self.floor + sided * sides.taught * sides.distributions.deviation**2
+        square = (divergence(Square()),) * len(self.losses)
+        plain = replace(self, floor=floor, losses=square, sides=None)
 
         def toward(values: np.ndarray, others: np.ndarray | float) -> Labeling:
             label = np.where(sides.index >= 0, values[sides.index], others)

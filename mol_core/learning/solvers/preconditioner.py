@@ -99,7 +99,10 @@ class Preconditioner:
 
         def of_chunk(chunk: Chunk) -> np.ndarray:
             columns = weights @ _curvature(chunk, model).T
-            return np.array([chunk[0].gram(column, self.dtype) for column in columns], dtype=float)
+            # The two sides of a target have the same curvature.
+            distinct = {column.tobytes(): column for column in columns}
+            grams = {key: chunk[0].gram(column, self.dtype) for key, column in distinct.items()}
+            return np.array([grams[column.tobytes()] for column in columns], dtype=float)
 
         total = self.loss.total(of_chunk)
         return ridged(total, 2 * self.penalty) if self.weak else definite(total, self.penalty)
