@@ -6,6 +6,7 @@ penalty falls step by step, so that one Newton step also carries the fit from ea
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import linalg
@@ -26,6 +27,8 @@ LEAST_CURVATURE = 1e-8
 POLISH_STEPS = 2
 # Rows times squared features from which every other penalty is skipped.
 COSTLY = 3e7
+# Rows per feature from which one eigendecomposition costs less than a product for each penalty.
+TALL = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +111,7 @@ class _Path:
             self._newton(self.coefficients[:, output], own, label, factor, penalty)
             raw[:, output] = own[:, 0]
             residual = weight * self.loss.gradient(label, own)[:, 0]
-            shifts[:, output] = self._shifts(factor, curvature, residual)
+            shifts[:, output] = self._shifts(self._whitened(factor, penalty), curvature, residual)
         if outputs > 1:
             # Softmax ignores what the outputs have in common, and each output's step has taken
             # that part for its own.
@@ -140,12 +143,27 @@ class _Path:
             if self.loss.quadratic or objective() <= before:
                 return
 
+    @cached_property
+    def _principal(self) -> tuple[np.ndarray, np.ndarray]:
+        """The features along axes that make the Gram matrix diagonal, and that diagonal."""
+        total, center = self.gram[0, 0], self.gram[0, 1:] / self.gram[0, 0]
+        values, axes = np.linalg.eigh(self.gram[1:, 1:] - total * np.outer(center, center))
+        turn = linalg.block_diag([[1.0]], axes)
+        turn[0, 1:] = -center @ axes
+        return self.features @ turn, np.r_[total, np.maximum(values, 0)]
+
+    def _whitened(self, factor: np.ndarray, penalty: float) -> np.ndarray:
+        """The features along axes that make the penalized Gram matrix the identity."""
+        if not self.loss.quadratic or len(self.features) < TALL * len(factor):
+            return np.asarray(self.features @ linalg.lapack.dtrtri(factor, lower=True)[0].T)
+        turned, diagonal = self._principal
+        return np.asarray(turned * np.r_[diagonal[0], diagonal[1:] + penalty] ** -0.5)
+
     def _shifts(
-        self, factor: np.ndarray, curvature: np.ndarray, residual: np.ndarray
+        self, whitened: np.ndarray, curvature: np.ndarray, residual: np.ndarray
     ) -> np.ndarray:
         """How each row's raw prediction moves when its unit leaves."""
         root = np.sqrt(curvature)
-        whitened = self.features @ linalg.lapack.dtrtri(factor, lower=True)[0].T
         whitened *= root[:, None]
         scaled, shifts = residual / root, np.empty(len(root))
         for members in self.units:

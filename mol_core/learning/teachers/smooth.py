@@ -1,7 +1,6 @@
 """Linear and kernel teachers. Each predicts through a partial function, which can go to Dask."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -29,6 +28,8 @@ SHARPNESS = (0.12, 0.6)
 ROWS_FOR_BOTH = 1500
 # Predicting goes through so many rows at once, which stay in the cache.
 CACHED_ROWS = 512
+# Up to here, float32 moves a kernel's prediction by under 1e-4 of the labels' spread.
+TAME_WHITENING = 50
 
 Features = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
@@ -110,6 +111,40 @@ def _kernel_features(
     return np.hstack([*parts, block.transform(inputs)])
 
 
+def _kernel_predictor(tasks: int, block: Kernel, coefficients: np.ndarray) -> Predict:
+    """Of `_kernel_features` times the coefficients, with every product that can be made once."""
+    width = len(block.stretch)
+    intercept, linear, by_task, own = np.split(coefficients, [1, 1 + width, -block.width])
+    dual = block.whitening @ own
+    # Rounding in a similarity grows with the whitening, which near landmarks make large.
+    dtype = np.float32 if np.abs(block.whitening).max() < TAME_WHITENING else np.float64
+    starts = intercept + (by_task if tasks > 1 else 0)
+    lengths = (block.landmarks**2).sum(axis=1)
+    arrays = block.stretch, 2 * block.landmarks.T, lengths
+    return partial(
+        _kernel_raw, starts, LINEAR_SIZE * linear, dual, *(a.astype(dtype) for a in arrays)
+    )
+
+
+def _kernel_raw(
+    starts: np.ndarray,
+    linear: np.ndarray,
+    dual: np.ndarray,
+    stretch: np.ndarray,
+    landmarks: np.ndarray,
+    lengths: np.ndarray,
+    encoded: np.ndarray,
+    task: np.ndarray,
+) -> np.ndarray:
+    raw = starts[task]
+    for rows in row_slices(len(task), CACHED_ROWS):
+        points = np.arcsinh(with_tasks(encoded[rows], task[rows], len(starts)), dtype=stretch.dtype)
+        points *= stretch
+        exponent = points @ landmarks - lengths - np.einsum("ij,ij->i", points, points)[:, None]
+        raw[rows] += points @ linear + np.exp(np.clip(exponent, -50, 0)) @ dual
+    return np.asarray(raw)
+
+
 def kernel(data: TeacherData, relevance: np.ndarray, rng: np.random.Generator) -> Candidate:
     """`relevance` (d,) stretches each encoded column."""
     used = data.some_units(KERNEL_ROWS // data.label.shape[1], rng)
@@ -121,10 +156,6 @@ def kernel(data: TeacherData, relevance: np.ndarray, rng: np.random.Generator) -
     for sharpness in SHARPNESS if len(data) <= ROWS_FOR_BOTH else [np.sqrt(np.prod(SHARPNESS))]:
         block = fit_kernel(landmarks, stretch, sharpness=sharpness, size=1.0)
         ridge = fit_ridge(_kernel_features(data.tasks, block, part.encoded, part.task), part)
-        # The kernel's coefficients go into its whitening, which spares the largest product.
-        others, own = np.split(ridge.coefficients, [-block.width])
-        block = replace(block, whitening=block.whitening @ own)
-        features = partial(_kernel_features, data.tasks, block)
-        predict = partial(_shared, features, np.vstack([others, np.eye(own.shape[1])]))
+        predict = _kernel_predictor(data.tasks, block, ridge.coefficients)
         candidates.append(_candidate("kernel", predict, data, used, ridge.held_out))
     return min(candidates, key=lambda candidate: data.held_out_risk(candidate.held_out))

@@ -1,7 +1,7 @@
 """Boosted trees and a forest as teachers. Both see the task as a feature."""
 
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property
 
 import numpy as np
 from sklearn import config_context
@@ -15,6 +15,9 @@ from mol_core.learning.features.boosting import (
     boost,
     rows_per_tree,
 )
+from mol_core.learning.features.design import row_slices
+from mol_core.learning.features.tree_features import as_arrays
+from mol_core.learning.features.trees import Trees
 from mol_core.learning.labeling import Labeling
 from mol_core.learning.teachers.data import Candidate, TeacherData, with_tasks
 from mol_core.problem.holding_out.splits import split_units
@@ -25,6 +28,10 @@ ROWS_FOR_ALL_FOLDS = 1500
 UNITS_FOR_ALL_FOLDS = 200
 INNER_FOLDS = 4
 HELD_OUT_ROWS = 4000
+# From so many rows on, turning boosted trees into arrays costs less than it saves. Those take a bit
+# for each node and row, and so many of them at once.
+ROWS_FOR_ARRAYS = 3000
+NODE_ROWS = 200_000_000
 # Rows that the forest draws in all, within these counts of trees and of rows a tree.
 FOREST_DRAWS = 80_000
 FOREST_TREES = (20, 100)
@@ -36,10 +43,24 @@ COLUMNS_TRIED = 24
 SOFTENING = 0.02
 
 
-def _boosted_raw(
-    fitted: Boosted, start: np.ndarray, tasks: int, encoded: np.ndarray, task: np.ndarray
-) -> np.ndarray:
-    return np.asarray(start + fitted.predict(with_tasks(encoded, task, tasks)))
+@dataclass(frozen=True, eq=False)
+class Boosting:
+    fitted: Boosted
+    start: np.ndarray
+    tasks: int
+
+    @cached_property
+    def arrays(self) -> Trees:
+        return as_arrays(self.fitted)
+
+    def __call__(self, encoded: np.ndarray, task: np.ndarray) -> np.ndarray:
+        inputs = with_tasks(encoded, task, self.tasks)
+        if len(inputs) < ROWS_FOR_ARRAYS or not self.fitted.rounds:
+            return np.asarray(self.start + self.fitted.predict(inputs))
+        trees = self.arrays
+        parts = row_slices(len(inputs), max(NODE_ROWS // len(trees.left), 64))
+        sums = np.vstack([trees.sums(trees.places(inputs[rows])) for rows in parts])
+        return np.asarray(self.start + sums)
 
 
 def boosted(
@@ -72,7 +93,7 @@ def boosted(
     fitted = boost(rows, labeling, np.ones(1), np.repeat(start, count, axis=0), held, growth, seed)
     if data.latest is not None:
         fitted = replace(fitted, boosters=fitted.boosters[1:])
-    predict = partial(_boosted_raw, fitted, start, data.tasks)
+    predict = Boosting(fitted, start, data.tasks)
     gains = fitted.gains(inputs.shape[1])[: data.encoded.shape[1]]
     return Candidate("boosting", predict, fitted.raw), np.any(held, axis=0), gains
 
