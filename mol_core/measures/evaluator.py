@@ -33,6 +33,10 @@ class Evaluator:
         self._tables = {few: lru_cache(KEPT_TABLES)(self._table) for few in (False, True)}
         self._searched = lru_cache(2)(self._with_every_policy)
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """A copy has its own lock, and measures anew."""
+        return Evaluator, (self.store,)
+
     @property
     def problem(self) -> Problem:
         return self.record.problem

@@ -42,7 +42,7 @@ _RANGES = {
     "min_weight": (Real, 1e-6, 0.25),
     "tolerance": (Real, 1e-6, 1.0),
 }
-_TABLE = "a path, or a table of pandas, polars or Arrow that is not lazy"
+_TABLE = "a path, a NumPy array, or a table of pandas, polars or Arrow that is not lazy"
 _TYPES: list[tuple[tuple[str, ...], Any, str]] = [
     (
         ("keep_together", "time", "build_on", *SHEETS, "encoding", "sentence_model"),

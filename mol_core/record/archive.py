@@ -106,6 +106,10 @@ class Archive:
     home: Path | None = None
     _read: dict[tuple[str, str | None], Any] = field(default_factory=dict)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy holds all of its files, and writes to no folder until it is saved."""
+        return vars(self) | {"parts": self._detached(), "home": None, "_read": {}}
+
     def put(self, name: str, part: Content) -> None:
         self.parts[name] = json.loads(_json(part)) if name.endswith(".json") else part
 
@@ -142,8 +146,11 @@ class Archive:
 
     def detach(self) -> None:
         """Read all files, so that it outlasts its folder."""
-        self.parts |= {
-            k: self.held(k) for k, part in self.parts.items() if isinstance(part, Stored)
+        self.parts |= self._detached()
+
+    def _detached(self) -> dict[str, Content | Stored | Held]:
+        return {
+            k: self.held(k) if isinstance(own, Stored) else own for k, own in self.parts.items()
         }
 
     def write(self, name: str, file: IO[bytes]) -> None:

@@ -93,6 +93,9 @@ class Record:
     def __init__(self, archive: Archive, losses: Sequence[Loss] = ()) -> None:
         self.archive, self._losses = archive, tuple(losses)
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), (self.archive, self._losses)
+
     @cached_property
     def summary(self) -> Summary:
         return migrations.get_summary(self.archive)

@@ -90,6 +90,9 @@ class Choice:
             ) from None
         return cls(unbundled(data, str(bundle), trust=trust))
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return Choice, (replace(self._chosen, decision=_plain(self._chosen)),)
+
     def __repr__(self) -> str:
         return f"Choice({self.id!r})"
 
@@ -385,10 +388,15 @@ def assessment_of(choice: Choice) -> Assessment:
 
 
 def entry_of(choice: Choice) -> dict[str, Any]:
-    """Its decision as a ledger holds it. The weights that its model solves stand for a function."""
-    record, decision = choice._chosen.record, choice._chosen.decision
-    decision = with_own_weights(record, decision) if callable(decision.scalarizer) else decision
-    return dict(json.loads(json.dumps(as_keywords(record, decision))))
+    """Its decision as a ledger holds it."""
+    chosen = choice._chosen
+    return dict(json.loads(json.dumps(as_keywords(chosen.record, _plain(chosen)))))
+
+
+def _plain(chosen: Assessment) -> Decision:
+    """The weights that its model solves stand for a function, which cannot be stored."""
+    decision = chosen.decision
+    return with_own_weights(chosen.record, decision) if callable(decision.scalarizer) else decision
 
 
 def note_export(choice: Choice) -> None:

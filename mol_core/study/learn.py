@@ -22,9 +22,10 @@ def learn(
 
     Parameters
     ----------
-    table : DataFrame or path
-        A table of pandas, polars or Arrow; a table's path; or a recipe's (.toml), whose keys the
-        keywords override. Rows with an empty target are unlabeled.
+    table : DataFrame, array or path
+        A table of pandas, polars or Arrow; a NumPy array, whose columns are 0, 1 and so on; a
+        table's path; or a recipe's (.toml), whose keys the keywords override. Rows with an empty
+        target are unlabeled.
     target : str or list of str
         The columns to predict. Each has objectives of its own. One alone is one objective; if it
         is a number with no `loss` named, it gets its two sides.

@@ -11,6 +11,8 @@ CHUNK_ROWS = 4096
 # cache, and it is several times quicker to take some columns at a time.
 CACHED_CELLS = 1_000_000
 FEWEST_COLUMNS = 64
+# A matrix product first copies its large side, which costs more than so many vector products.
+FEW_COLUMNS = 3
 
 
 def row_slices(count: int, size: int = CHUNK_ROWS) -> list[slice]:
@@ -41,7 +43,7 @@ class Design:
     def times(self, coefficients: np.ndarray) -> np.ndarray:
         """(P, C * M) to (n, C * M), in the coefficients' precision."""
         split = self.dense.shape[1]
-        product = self.dense.astype(coefficients.dtype, copy=False) @ coefficients[:split]
+        product = _product(self.dense, coefficients[:split])
         if self.leaves is not None:
             product += _in_blocks(self.leaves, coefficients[split:])
         if self.offset is not None:
@@ -50,8 +52,7 @@ class Design:
 
     def transposed_times(self, values: np.ndarray) -> np.ndarray:
         """(n, m) to (P, m), in the values' precision."""
-        # BLAS is quicker this way round, most of all for few columns.
-        product = (values.T @ self.dense.astype(values.dtype, copy=False)).T
+        product = _product(self.dense.T, values)
         if self.leaves is None:
             return np.asarray(product)
         return np.vstack([product, _in_blocks(self.leaves.T, values)])
@@ -97,6 +98,16 @@ class Design:
         runs = np.split(dense, np.flatnonzero(np.diff(dense) != 1) + 1)
         parts = [self.dense[:, run[0] : run[-1] + 1] for run in runs]
         return Design(np.hstack(parts) if len(parts) > 1 else parts[0], leaves, self.offset)
+
+
+def _product(dense: np.ndarray, values: np.ndarray) -> np.ndarray:
+    dense = dense.astype(values.dtype, copy=False)
+    if values.ndim == 2 and 1 < values.shape[1] <= FEW_COLUMNS:
+        return np.column_stack([dense @ column for column in np.ascontiguousarray(values.T)])
+    # For a transposed matrix, BLAS is quicker the other way round.
+    return np.asarray(
+        (values.T @ dense.T).T if dense.strides[0] < dense.strides[1] else dense @ values
+    )
 
 
 def _in_blocks(matrix: sparse.sparray, values: np.ndarray) -> np.ndarray:

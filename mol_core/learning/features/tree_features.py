@@ -99,6 +99,19 @@ def _collect(grown: list[Boosted], outputs: int, free_count: int) -> Trees | Non
     urgency = step + 3 * free_count * (step % 3)
     free = np.zeros(len(tables), dtype=bool)
     free[np.argsort(urgency, kind="stable")[: max(free_count, 1)]] = True
+    return _joined(tables, np.unique(ensemble, return_inverse=True)[1], free)
+
+
+def as_arrays(boosted: Boosted) -> Trees:
+    """Its sums are `boosted.predict`, which they give several times quicker on many rows."""
+    each = [replace(boosted, boosters=(own,)).trees() for own in boosted.boosters]
+    scale = [1, 1, 1, 1, boosted.unit / len(each)]
+    tables = [_nodes(tree) * scale for trees in each for tree in trees]
+    output = np.concatenate([np.arange(len(trees)) % boosted.raw.shape[1] for trees in each])
+    return _joined(tables, output, np.zeros(len(tables), dtype=bool))
+
+
+def _joined(tables: list[np.ndarray], ensemble: np.ndarray, free: np.ndarray) -> Trees:
     feature, threshold, left, right, value = np.vstack(tables).T.copy()
     return Trees(
         starts=np.cumsum([0, *map(len, tables)]),
@@ -107,7 +120,7 @@ def _collect(grown: list[Boosted], outputs: int, free_count: int) -> Trees | Non
         left=left.astype(np.int32),
         right=right.astype(np.int32),
         value=value,
-        ensemble=np.unique(ensemble, return_inverse=True)[1],
+        ensemble=ensemble,
         free=free,
         leaf_size=np.array(LEAF_SIZE),
     )

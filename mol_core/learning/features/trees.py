@@ -69,8 +69,18 @@ class Trees:
         cuts = np.split(distinct.imag.astype(np.float32)[:, None], starts[1:])
         return list(zip(np.maximum(features, 0), cuts, strict=True)), position
 
-    def reached(self, encoded: np.ndarray) -> np.ndarray:
-        """(trees, n) the leaf that each row reaches.
+    @cached_property
+    def _leaves(self) -> np.ndarray:
+        """(places, trees) each tree's leaves, filled up to a power of 2 with a node beyond all."""
+        leaves = np.flatnonzero(self.left < 0)
+        tree = self.tree_of[leaves]
+        place = np.arange(len(leaves)) - np.searchsorted(tree, tree)
+        table = np.full((1 << int(place.max()).bit_length(), len(self.free)), len(self.left))
+        table[place, tree] = leaves
+        return table
+
+    def places(self, encoded: np.ndarray) -> np.ndarray:
+        """(trees, n) which of its leaves each row reaches.
 
         A node's rows are a set of bits, so one operation takes 64 rows down one level.
         """
@@ -78,36 +88,43 @@ class Trees:
         cells = np.pad(encoded.T.astype(np.float32, order="C"), ((0, 0), (0, -count % 64)))
         below = [np.packbits(cells[feature] <= cuts, axis=1) for feature, cuts in conditions]
         goes_left = np.vstack(below).view(np.uint64)
-        rows = np.zeros((len(self.left), goes_left.shape[1]), dtype=np.uint64)
+        rows = np.zeros((len(self.left) + 1, goes_left.shape[1]), dtype=np.uint64)
         rows[nodes := roots] = ~np.uint64(0)
         while len(nodes := nodes[self.left[nodes] >= 0]):
             children = roots[self.tree_of[nodes]] + [self.left[nodes], self.right[nodes]]
             rows[children[0]] = left = rows[nodes] & goes_left[position[nodes]]
             rows[children[1]] = rows[nodes] ^ left
             nodes = children.ravel()
-        # Each bit of a leaf's number is the union of the rows of the leaves that have that bit.
-        number = (np.arange(len(self.left)) - roots[self.tree_of]) * (self.left < 0)
-        reached = np.zeros((len(roots), count), dtype=np.min_scalar_type(number.max()))
-        for bit in 1 << np.arange(int(number.max()).bit_length()):
-            leaves = np.flatnonzero(number & bit)
-            trees, first = np.unique(self.tree_of[leaves], return_index=True)
-            union = np.bitwise_or.reduceat(rows[leaves], first).view(np.uint8)
-            reached[trees] |= np.unpackbits(union, axis=1, count=count) * reached.dtype.type(bit)
-        return np.asarray(reached + roots[:, None])
+        # Each bit of a leaf's place is set on the rows of the upper half of the places that remain.
+        leaves = self._leaves
+        rows, place = rows[leaves], np.zeros((len(roots), count), np.min_scalar_type(len(leaves)))
+        while half := len(rows) // 2:
+            upper = np.bitwise_or.reduce(rows[half:]).view(np.uint8)
+            place += place
+            place += np.unpackbits(upper, axis=1, count=count)
+            rows = np.bitwise_or(rows[:half], rows[half:], out=rows[:half])
+        return place
+
+    def sums(self, places: np.ndarray) -> np.ndarray:
+        """(n, width) each ensemble's."""
+        sums, values = (
+            np.zeros((self.width, places.shape[1])),
+            self.value.take(self._leaves.T, mode="clip"),
+        )
+        for ensemble, own, place in zip(self.ensemble, values, places, strict=True):
+            sums[ensemble] += own.take(place)
+        return sums.T
 
     def transform(self, encoded: np.ndarray) -> tuple[np.ndarray, sparse.csr_array]:
         """Each ensemble's sum, and the indicators of the free leaves."""
-        reached = self.reached(encoded)
-        everyone = np.arange(len(self.ensemble))
-        members = sparse.csr_array((np.ones(len(everyone)), (self.ensemble, everyone)))
-        sums = members @ self.value[reached]
+        places = self.places(encoded)
         column = np.zeros(len(self.left), dtype=np.int32)
         column[self.free_leaves] = np.arange(len(self.free_leaves))
-        columns = column[reached[self.free]].T
+        columns = column[np.take_along_axis(self._leaves.T[self.free], places[self.free], axis=1)].T
         pointers = np.arange(len(encoded) + 1, dtype=np.int32) * np.int32(columns.shape[1])
         sizes = np.full(columns.size, self.leaf_size, dtype=np.float32)
         shape = (len(encoded), len(self.free_leaves))
-        return sums.T, sparse.csr_array((sizes, columns.ravel(), pointers), shape=shape)
+        return self.sums(places), sparse.csr_array((sizes, columns.ravel(), pointers), shape=shape)
 
     def leaf_values(self, of_sums: np.ndarray, of_leaves: np.ndarray) -> np.ndarray:
         """(nodes, C) what each leaf adds to one model's raw prediction, from its coefficients."""

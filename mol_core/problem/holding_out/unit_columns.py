@@ -89,7 +89,12 @@ class _Search:
             column = problem.columns[name]
             if name in taken or column.free_text or column.kind not in ("text", "number"):
                 continue
-            codes, values = problem.table[name].array.take(self.rows).factorize()
+            cells = problem.table[name].array.take(self.rows)
+            # Most measurements show decimals at once, and need not be counted.
+            decimals = column.kind == "number" and (np.asarray(cells[:OTHERS]) % 1 > 0).any()
+            if decimals and not names_a_unit(name):
+                continue
+            codes, values = cells.factorize()
             effective = float(np.exp(entr(np.bincount(codes + 1) / len(codes)).sum()))
             if effective < FEWEST_VALUES or len(values) > (1 - REPEATED / 2) * (codes >= 0).sum():
                 continue

@@ -3,6 +3,7 @@
 import filecmp
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
 
 import numpy as np
@@ -54,8 +55,9 @@ def open_second(
 
 def _same_file(first: Source, second: Source) -> bool:
     """By content, because each upload is a copy."""
-    is_file = not isinstance(second, pd.DataFrame) and Path(second).exists()
-    return is_file and filecmp.cmp(first, second, shallow=False)
+    if not (isinstance(first, str | PathLike) and isinstance(second, str | PathLike)):
+        return False
+    return Path(second).exists() and filecmp.cmp(first, second, shallow=False)
 
 
 def on_unlabeled(recipe: Recipe, pool: Pool, features: Sequence[Column]) -> Iterator[str]:

@@ -37,12 +37,11 @@ def test_rows_reach_the_leaves_that_lightgbm_names(rows):
         np.full(3000, 1 / 3000), np.sin(3 * x).sum(axis=1)[:, None], divergence(Square())
     )
     held = [np.arange(3000) % 5 == 0]
-    # More than 256 nodes, so that a leaf's number needs a second byte.
+    # More than 256 leaves, so that a leaf's number needs a second byte.
     grown = boost(
-        binned(x, 255), pool, np.ones(1), np.zeros((3000, 1)), held, Growth(4, 0.3, 200, 2), 0
+        binned(x, 255), pool, np.ones(1), np.zeros((3000, 1)), held, Growth(4, 0.3, 300, 2), 0
     )
     trees = tree_features._collect([grown], 1, 1)
     expected = grown.boosters[0].predict(x, num_iteration=grown.rounds, pred_leaf=True)[:rows]
-    first_leaf = trees.starts[:-1] + np.diff(trees.starts) // 2
-    assert np.diff(trees.starts).max() > 256
-    assert np.array_equal(trees.reached(x[:rows]).T - first_leaf, expected)
+    assert np.diff(trees.starts).max() > 2 * 256
+    assert np.array_equal(trees.places(x[:rows]).T, expected)
