@@ -62,7 +62,9 @@ def build_parser() -> argparse.ArgumentParser:
     _serving(serve, top=False)
     sample = command("sample", "sample.sample", "write a demo's table as CSV")
     sample.add_argument(
-        "name", metavar="NAME", help="driving, cancer, screening, tickets, intents or bakery"
+        "name",
+        metavar="NAME",
+        help="driving, cancer, screening, credit, tickets, intents or bakery",
     )
     _fitting(command("fit", "fit.fit", "learn a study from a table or a recipe"))
     front = command("front", "use.front", "write a study's front as CSV", study=True)

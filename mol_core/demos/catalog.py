@@ -52,6 +52,20 @@ DEMOS = {
         simulated.screening,
         {"target": "diagnosis", "per": "clinic", "per_class": True},
     ),
+    "credit": Demo(
+        "Loans that can be explained (simulated)",
+        "One curve per column, and more income never hurts. Fewer bad loans mean more refusals.",
+        "Simulated data.",
+        simulated.credit,
+        {
+            "target": "repaid",
+            "per": "sex",
+            "per_class": True,
+            "model": "additive",
+            "increasing": ["income", "years_employed", f"savings={','.join(simulated.SAVINGS)}"],
+            "decreasing": ["debt_share", "late_payments"],
+        },
+    ),
     "tickets": Demo(
         "Urgent support tickets (simulated)",
         "A model reads each message. It sorts the clear ones, and a person takes the rest.",

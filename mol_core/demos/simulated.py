@@ -8,6 +8,7 @@ DRIVING_TARGETS = ("safety", "efficiency", "comfort")
 #: The standard deviation of a speed label, in km/h.
 DRIVING_NOISE = 4.0
 BAKERY_DAYS = 396
+SAVINGS = ("nothing", "little", "some", "much")
 WEEK = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
 
@@ -94,3 +95,29 @@ def bakery(labels: int = 600, rows: int = 3000, seed: int = 0) -> pd.DataFrame:
     )
     loaves = bakery_quantile(days, rng.random(rows)).round()
     return days.assign(loaves=np.where(rng.permutation(rows) < labels, loaves, np.nan))
+
+
+def credit(labels: int = 1200, rows: int = 5000, seed: int = 0) -> pd.DataFrame:
+    """Applicants for a loan. Women earn less here, and at equal figures repay as often as men."""
+    rng = np.random.default_rng(seed)
+    woman = rng.random(rows) < 0.45
+    years = rng.gamma(2, np.where(woman, 3.0, 3.6)).round()
+    income = np.exp(rng.normal(10.6 - 0.3 * woman + 0.02 * years, 0.4)).round(-2)
+    debt, late = rng.beta(2, 5, rows).round(2), rng.poisson(0.5, rows)
+    savings = rng.choice(len(SAVINGS), rows, p=[0.35, 0.3, 0.2, 0.15])
+    housing = rng.choice(["rents", "owns", "with family"], rows, p=[0.5, 0.35, 0.15])
+    score = 1.8 * np.tanh(np.log(income / 38_000) / 0.6) - 7 * np.maximum(debt - 0.3, 0)
+    score += 0.3 * np.sqrt(years) - 1.1 * np.sqrt(late) + 0.35 * savings + 0.4 * (housing == "owns")
+    table = pd.DataFrame(
+        {
+            "income": income,
+            "debt_share": debt,
+            "years_employed": years,
+            "late_payments": late,
+            "savings": np.array(SAVINGS)[savings],
+            "housing": housing,
+            "sex": np.where(woman, "female", "male"),
+            "repaid": np.where(rng.random(rows) < expit(score), "yes", "no"),
+        }
+    )
+    return table.assign(repaid=table["repaid"].where(rng.permutation(rows) < labels))
