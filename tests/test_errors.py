@@ -49,7 +49,7 @@ def is_call(node, *names):
             "--missing 'a b'",
             "“Also counts as empty: a b”",
         ),
-        (Option("per_class", True), "per_class=True", "--per-class", "“One objective per class”"),
+        (Option("per_class", True), "per_class=True", "--per-class", "“Kinds of mistake”"),
         (Option("max_models"), "`max_models=`", "--max-models", "“Most models”"),
         (Option("header", ["a", "b"]), "header=['a', 'b']", "--header a,b", "“Column names: a,b”"),
         (Option("trust", True), "trust=True", "--trust", "--trust"),

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mol_core.errors import InputError
+from mol_core.errors import InputError, grave
 from mol_core.measures.per_objective import title_of
 from mol_core.problem.holding_out.doubts import fold_doubts
+from mol_core.problem.holding_out.twins import copied_test_rows
 from mol_core.problem.limits import MAX_CLASSES, MAX_OBJECTIVES
 from mol_core.problem.objectives import Objective, Value
 from mol_core.problem.preparing.labels import MOST_NUMBERED_CLASSES, chosen_losses
@@ -28,6 +29,10 @@ from mol_core.tables.usability import FREE_TEXT, IGNORED
 FIRST_ROWS = 20
 EXAMPLES = 4
 KINDS = {"number": "Number", "boolean": "True or false", "text": "Category", "date": "Date"}
+COPIES = (
+    "{:,} test rows repeat a labeled row of the main table, which would flatter the measured "
+    "risks. Choose another test table or sheet, or remove them from one of the two."
+)
 
 
 @dataclass(frozen=True)
@@ -170,6 +175,8 @@ def plan(recipe: Recipe) -> Plan:
     found = replace(prepared.recipe, keep_together=problem.keep_together, time=problem.time)
     roles = _roles(found, features)
     unlabeled, notices = problem.pool_size - labeled, (*fold_doubts(problem), *prepared.notices)
+    if problem.tested and (copies := copied_test_rows(problem)):
+        notices = (grave(COPIES.format(copies)), *notices)
     losses = chosen_losses(problem, recipe)
     return Plan(tuple(planned), features, roles, labeled, unlabeled, losses, notices, problem.time)
 

@@ -13,11 +13,9 @@ from mol_core.dashboard.new_study.naming import LONGEST_NAME, folder_name
 from mol_core.dashboard.shell import literal
 from mol_core.dashboard.shell.frame import PlainFrame, explore
 from mol_core.dashboard.shell.library import Entry
+from mol_core.dashboard.shell.memory import memory
 from mol_core.errors import InputError, listed
 from mol_core.record.folder import id_in
-
-# What the session holds by a study's key.
-BY_STUDY = ("views", "decisions", "compared", "compare settings")
 
 
 def studies(page: PlainFrame) -> None:
@@ -104,19 +102,18 @@ def _rename(page: PlainFrame, entry: Entry, field: str) -> None:
         return
     with _moving(page, entry) as claimed:
         shelf.rename(entry.path, name, claimed)
-    for held in (st.session_state.get(key, {}) for key in BY_STUDY):
-        if entry.key in held:
-            held[folder_name(name)] = held.pop(entry.key)
-    if st.session_state.get("study") == entry.key:
-        st.session_state["study"] = folder_name(name)
+    tab = memory()
+    tab.studies[folder_name(name)] = tab.studies.pop(entry.key, {})
+    if tab.study == entry.key:
+        tab.study = folder_name(name)
 
 
 def _remove(page: PlainFrame, entry: Entry) -> None:
     with _moving(page, entry):
         shelf.remove(entry.path)
     st.session_state["just removed"] = True
-    if st.session_state.get("study") == entry.key:
-        del st.session_state["study"]
+    if memory().study == entry.key:
+        memory().study = None
 
 
 def _removed(page: PlainFrame) -> None:

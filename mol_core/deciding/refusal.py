@@ -1,7 +1,7 @@
 """What to say when no model keeps the rules: what is within reach, and what would settle it."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import compress
 
@@ -17,6 +17,8 @@ from mol_core.problem.values import distinct
 
 HALVINGS = 14
 GROUPS_NAMED = 4
+
+Wording = Callable[[OneSided], str]
 
 
 @dataclass(frozen=True)
@@ -43,15 +45,21 @@ class Refused(InputError):
 
 
 def refusal(
-    test: LearnThenTest, allowed: np.ndarray, disclosure: Disclosure = EVERYTHING
+    test: LearnThenTest,
+    allowed: np.ndarray,
+    disclosure: Disclosure = EVERYTHING,
+    worded: Wording | None = None,
 ) -> Refusal:
-    """`allowed` (N,) are the candidates that may be picked, apart from the rules."""
+    """`allowed` (N,) are the candidates that may be picked, apart from the rules.
+
+    Rules are `worded` for a reader who cannot type them, and else quoted.
+    """
 
     def quoted(rules: list[OneSided]) -> str:
-        return " with ".join(f"'{disclosure.rule(rule)}'" for rule in rules)
+        return " with ".join(worded(r) if worded else f"'{disclosure.rule(r)}'" for r in rules)
 
     confidence, measured, labels = test.confidence, test.as_measured().kept & allowed, 0
-    what = "this rule" if len(test.rules) == 1 else "these rules together"
+    what, them = ("this rule", "it") if len(test.rules) == 1 else ("these rules together", "them")
     text = [f"No model keeps {what} as measured."]
     if confidence is not None:
         text = [
@@ -61,25 +69,27 @@ def refusal(
         said = (part for doubt in doubts for part in (" ", disclosure.warning(doubt)))
         return Refusal(Message(*text, *said), [], bool(measured.any()))
     if only_constants := (test.keeping & allowed).any():
-        by = f"by {disclosure.quantity(test.best)}" if test.best else "as measured"
+        best = test.best and test.evaluator.table(test.best, test.everything).measure.unit
+        keep = "keep" if confidence is None else "can be vouched for to keep"
         text = [
-            f"The models that keep {what} do no better, {by}, than one fixed answer for all rows."
+            f"The models that {keep} {what} do no better, {f'in {best}' if best else 'as measured'}"
+            ", than one fixed answer for all rows."
         ]
     text += (unmeasurable := list(_unmeasurable(test, disclosure)))
+    unsure = confidence is not None and not measured.any()
+    if unsure and not (unmeasurable or only_constants):
+        text.append(f"None keeps {them} as measured either, so more labels may not help.")
     if reach := _within_reach(test, allowed):
         text.append(f"Within reach: {quoted(reach)}.")
+    if unsure and (nearer := _within_reach(test.as_measured(), allowed)) not in (reach, []):
+        text.append(f"As measured only, {quoted(nearer)} is within reach.")
     if confidence is not None and measured.any():
-        none = Option("confidence", "none")
-        text.append(f"As measured only, with no confidence, some models do keep it ({none}).")
+        none, some = Option("confidence", "none"), "Better" if only_constants else "Some"
+        text.append(f"{some} models keep {them} as measured, which may be luck ({none}).")
         advice, labels = _more_labels(test, measured, disclosure)
         text.append(advice)
         if (weighting := test.evaluator.problem.weighting) and weighting.by_class:
             text.append(f"The class shares are estimates; {Option('class_shares')} would help too.")
-    elif confidence is not None:
-        if (unsure := _within_reach(test.as_measured(), allowed)) != reach:
-            text.append(f"As measured only: {quoted(unsure)}.")
-        if not (unmeasurable or only_constants):
-            text.append("None keeps it as measured either, so more labels may not help.")
     return Refusal(
         Message(" ".join(text)), list(map(disclosure.rule, reach)), bool(measured.any()), labels
     )
@@ -87,14 +97,14 @@ def refusal(
 
 def _unmeasurable(test: LearnThenTest, disclosure: Disclosure) -> Iterator[str]:
     for table in map(test.table, test.rules):
-        empty, key = np.isnan(table.measured.value).all(axis=1), table.quantity.key
+        empty, unit = np.isnan(table.measured.value).all(axis=1), table.measure.unit
         if table.lacking.any():
             yield (
-                f"Measuring {key} takes rows of a class that no objective is about; learn again "
+                f"Measuring {unit} takes rows of a class that no objective is about; learn again "
                 "with an objective for each class."
             )
         elif names := list(map(repr, compress(disclosure.names(table), empty))):
-            yield f"No labeled case measures {key} in {_few(names)}; label some."
+            yield f"No labeled case measures {unit} in {_few(names)}; label some."
 
 
 def _measurable(test: LearnThenTest, rule: OneSided) -> OneSided:
@@ -171,7 +181,7 @@ def _more_labels(
         whose = f"{kind} of {disclosure.names(table)[at]!r}" if len(table.groups) > 1 else kind
         needs[whose] = max(more, needs.get(whose, 0))
     if math.inf in needs.values():
-        return "They keep it so narrowly that no likely number of labels would settle it.", 0
+        return "Their margin is so narrow that no likely number of labels would settle it.", 0
     if not (most := sorted(filter(needs.get, needs), key=needs.__getitem__, reverse=True)):
         twice = "The teachers expect otherwise; about twice the labels would settle it."
         return twice, 0 if problem.tested else int(problem.any_label.sum())

@@ -23,7 +23,7 @@ from mol_core.measures.policies import Candidate, Candidates, band_of, threshold
 from mol_core.measures.quantity import Quantity
 from mol_core.measures.reliability import MOST_CONFUSED, commonest_mistakes, confusion
 from mol_core.page import wording
-from mol_core.page.labels import in_form_words
+from mol_core.page.labels import with_directions
 from mol_core.page.view import PAIR, View
 from mol_core.page.vocabulary import Json, is_turned, score_of, sentence
 from mol_core.plots import palette
@@ -57,7 +57,7 @@ class Arrays:
             named.append(Candidate.named(self.record, view.model or ""))
             decision = decision.answered(self.record, named[0])
         self.test = LearnThenTest.of(evaluator, replace(decision, best=None), self.axes)
-        self.outlook = outlook = Outlook(self.test, self.axes, self.disclosure)
+        self.outlook = outlook = Outlook(self.test, self.axes, self.disclosure, self._worded)
         self._sought = list(chain(*outlook.curves, outlook.best, named))
         needed = chain(usual, outlook.choices[0], self._sought)
         self._row = {candidate: row for row, candidate in enumerate(dict.fromkeys(needed))}
@@ -65,6 +65,9 @@ class Arrays:
         self.candidates = Candidates.of(self._row)
         self.scorecard = Scorecard(evaluator, self.candidates, decision.positive)
         self.sheet = lru_cache(len(self.scorecard.measures) + 1)(self._sheet)
+
+    def _worded(self, rule: OneSided) -> str:
+        return sentence(self.disclosure.rule(rule), self.test.table(rule))
 
     def _rows(self, candidates: Candidates | list[Candidate]) -> list[int]:
         return [self._row[candidate] for candidate in candidates]
@@ -110,7 +113,7 @@ class Arrays:
         grouped = len(table.groups) > 1 and not rule.quantity.between
         return {
             "text": str(shown),
-            "sentence": sentence(shown, table),
+            "sentence": self._worded(rule),
             "states": names.tolist(),
             "stateOf": state_of.tolist(),
             "groups": self.disclosure.names(table) if grouped else None,
@@ -161,7 +164,7 @@ class Arrays:
             "axes": [asdict(axis) | {"text": str(axis)} for axis in axes],
             "refusal": refusal
             and {
-                "text": in_form_words(refusal.message),
+                "text": with_directions(refusal.message),
                 "reach": list(map(str, refusal.within_reach)),
                 "measured": refusal.as_measured,
                 "labels": refusal.labels,

@@ -32,7 +32,7 @@ from mol_core.measures.per_objective import title_of
 from mol_core.measures.policies import Candidate
 from mol_core.page import wording
 from mol_core.page.arrays import Arrays, numbers, series
-from mol_core.page.labels import in_form_words
+from mol_core.page.labels import with_directions
 from mol_core.page.view import PAIR, View
 from mol_core.page.vocabulary import Json, vocabulary
 from mol_core.plots import palette
@@ -52,7 +52,7 @@ SHARED = (
 SHARED_CURVES = ("feature", "dates", "output", "at", "labels", "taught", "teachers", "models")
 SHARED_VIEW = (
     *("model", "show", "costs", "positive", "lock", "review_label"),
-    *("steer", "weights", "scalarizer", "scale"),
+    *("steer", "push", "weights", "scalarizer", "scale"),
 )
 # The keys of a view that decide which candidates the page is sent, besides its model.
 QUESTION = ("rule", "confidence", "positive", "across", "up")
@@ -259,7 +259,11 @@ class Payload:
             "description": about.description or wording.description(record),
             "facts": [*self._body["facts"], *filter(None, [about.credit])],
             "warnings": [
-                {"text": in_form_words(w), "severity": w.severity, "heading": HEADINGS[w.severity]}
+                {
+                    "text": with_directions(w),
+                    "severity": w.severity,
+                    "heading": HEADINGS[w.severity],
+                }
                 for w in map(disclosure.warning, record.warnings)
             ],
             "explained": {

@@ -15,7 +15,7 @@ from mol_core.measures.quantity import Quantity
 from mol_core.record.record import Record
 
 #: The keys that say how a decision is drawn.
-DRAWN = ("show", "across", "up", "steer")
+DRAWN = ("show", "across", "up", "steer", "push")
 KEYS = (*QUERY_KEYS, *DRAWN)
 #: The sheet of the two free measures.
 PAIR = "pair"

@@ -20,13 +20,16 @@ HEIGHT = 400
 # A long legend gets a row per series beyond these, which is what it takes on a phone.
 FREE_ROWS = 6
 LEGEND_ROW = 20
+# Plotly would write 0.0001 as 100µ.
+AXIS = {"automargin": True, "exponentformat": "power", "minexponent": 6, "separatethousands": True}
 
 
 @dataclass(frozen=True, eq=False)
 class Series:
     """`hue` is a position in the palette, or None for gray. `low` and `high` are an interval.
 
-    With `z` (len(y), len(x)), the series is the curve on which z is zero.
+    With `z` (len(y), len(x)), the series is the curve on which z is zero. One that is `folded`
+    is drawn after a click on its name.
     """
 
     name: str
@@ -37,6 +40,7 @@ class Series:
     low: ArrayLike | None = None
     high: ArrayLike | None = None
     z: np.ndarray | None = None
+    folded: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +56,7 @@ class Chart:
 
 
 def plain_figure(traces: Sequence[object], height: int = 380) -> go.Figure:
-    figure = go.Figure(traces).update_xaxes(automargin=True).update_yaxes(automargin=True)
+    figure = go.Figure(traces).update_xaxes(AXIS).update_yaxes(AXIS)
     legend = {"orientation": "h", "yanchor": "bottom", "y": 1.01, "x": 0}
     margin = {"l": 0, "r": 8, "t": 8, "b": 0}
     return figure.update_layout(height=height, margin=margin, legend=legend, dragmode=False)
@@ -61,7 +65,8 @@ def plain_figure(traces: Sequence[object], height: int = 380) -> go.Figure:
 def chart_figure(chart: Chart) -> go.Figure:
     bands, lines = [], []
     for at, series in enumerate(chart.series):
-        lines.append(_trace(series).update(legendgroup=at))
+        visible = "legendonly" if series.folded else True
+        lines.append(_trace(series).update(legendgroup=at, visible=visible))
         if series.low is not None:
             bands.append(_band(series).update(legendgroup=at))
     figure = plain_figure(

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 import plotly.graph_objects as go
 
+from mol_core.plots.charts import AXIS
 from mol_core.plots.literal import plotly_text, shortened
 from mol_core.plots.palette import ROLES
 
@@ -40,7 +41,12 @@ def front_figure(
     ]
     x, y = (plotly_text(f"{name}: {risk}") for name, risk in risks.items())
     legend = {"orientation": "h", "yanchor": "bottom", "y": 1.01, "x": 0}
-    return go.Figure(traces).update_layout(xaxis_title=x, yaxis_title=y, legend=legend)
+    return (
+        go.Figure(traces)
+        .update_xaxes(AXIS)
+        .update_yaxes(AXIS)
+        .update_layout(xaxis_title=x, yaxis_title=y, legend=legend)
+    )
 
 
 def _bars(frame: pd.DataFrame, name: str) -> dict[str, pd.Series]:
@@ -63,7 +69,7 @@ def _alone(model: pd.DataFrame, rival: pd.DataFrame, risks: Mapping[str, str]) -
     ]
     title = plotly_text(f"{name}: {risk}, with 95% bands")
     figure = go.Figure(traces).update_traces(mode="markers", hoverinfo="x+y")
-    return figure.update_layout(xaxis_title=title, showlegend=False)
+    return figure.update_xaxes(AXIS).update_layout(xaxis_title=title, showlegend=False)
 
 
 def _parallel(front: pd.DataFrame, risks: Mapping[str, str]) -> go.Figure:

@@ -79,7 +79,7 @@ def _some(mask: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
 
 
 def _target_giveaways(setup: Setup, rng: np.random.Generator) -> Iterator[str]:
-    problem = setup.problem
+    problem, named = setup.problem, set()
     for target, labels in problem.labels.items():
         rarest = np.nanmean(per_class(labels), axis=0).min() if problem.classes else 1.0
         count = max(MOST_ROWS, int(CASES / max(rarest, CASES / len(labels))))
@@ -89,9 +89,12 @@ def _target_giveaways(setup: Setup, rng: np.random.Generator) -> Iterator[str]:
         label = labels[rows] - labels[rows].mean(axis=0)
         if len(rows) < FEWEST_ROWS or not label.any():
             continue
-        for column in (part.column for part in setup.encoder.plain):
+        for column in (
+            part.column for part in setup.encoder.plain if part.column.name not in named
+        ):
             share = _explained(problem.table[column.name].iloc[rows], label, column.kind)
             if share >= GIVEAWAY and 1 - share <= (1 - GIVEAWAY) * _novelty(problem, column.name):
+                named.add(column.name)
                 # Hiding a unit's column is no cure, since other features tell its rows apart.
                 units = unit_columns(problem, np.arange(len(problem.table)))
                 key = "keep_together" if column.name in (each.name for each in units) else "ignore"

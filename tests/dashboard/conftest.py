@@ -1,8 +1,10 @@
 """One server, one browser and a few small simulated studies for all dashboard tests.
 
 `server` serves the folder `studies` and may be written to. `page` is a fresh browser tab that
-fails its test on a script error or on any request that leaves the server. `start_server` starts
-another server with its own flags.
+fails its test on a script error or on any request that leaves the server. `spare` is a server
+with an empty folder, and `start_server` starts one with its own flags, which takes seconds.
+
+With PARETOSCOPE_BROWSER=firefox, the installed Firefox takes Chromium's place.
 """
 
 import os
@@ -110,6 +112,21 @@ def server(studies, tmp_path_factory):
         yield started
 
 
+@pytest.fixture(scope="session")
+def spare_server(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("spare")
+    with running(["serve", folder], folder, tmp_path_factory.mktemp("home")) as started:
+        yield started
+
+
+@pytest.fixture
+def spare(spare_server):
+    yield spare_server
+    for folder in spare_server.folder.iterdir():
+        if not folder.name.startswith(".uploads"):
+            shutil.rmtree(folder)
+
+
 @pytest.fixture
 def keeping(studies):
     """For a test that keeps decisions on `server`, where every later test would see them."""
@@ -147,14 +164,19 @@ def streamlit_run(tmp_path):
 @pytest.fixture(scope="session")
 def window(tmp_path_factory):
     """One profile for all tests: without its cache, each would compile the page's scripts again."""
-    chromium = program_path("chromium", "chromium-browser")
+    if firefox := os.environ.get("PARETOSCOPE_BROWSER") == "firefox":
+        program, options = program_path("firefox-esr", "firefox"), {"channel": "moz-firefox"}
+    else:
+        program, options = program_path("chromium", "chromium-browser"), {"args": CHROMIUM_FLAGS}
     expect.set_options(timeout=PATIENCE_SECONDS * 1000)
     with sync_playwright() as playwright:
-        context = playwright.chromium.launch_persistent_context(
+        context = (
+            playwright.firefox if firefox else playwright.chromium
+        ).launch_persistent_context(
             tmp_path_factory.mktemp("profile"),
-            executable_path=chromium,
-            args=CHROMIUM_FLAGS,
+            executable_path=program,
             viewport={"width": 1280, "height": 900},
+            **options,
         )
         context.set_default_timeout(PATIENCE_SECONDS * 1000)
         yield context
@@ -206,6 +228,12 @@ def handshake(server, **headers):
     upgrade = {"Connection": "Upgrade", "Upgrade": "websocket", "Sec-WebSocket-Version": "13"}
     key = {"Sec-WebSocket-Key": "A" * 22 + "=="}
     return fetch(server, "/_stcore/stream", **upgrade | key | headers).status
+
+
+def as_another_browser(page, url):
+    """Its tabs know a browser by what it has stored. Those that are open stay who they are."""
+    page.add_init_script("localStorage.clear()")
+    page.goto(url)
 
 
 def settle(page):

@@ -22,11 +22,11 @@ TABLE = clinic(400, 800)
 
 
 @pytest.fixture
-def served(start_server, tmp_path):
-    (folder := tmp_path / "studies").mkdir()
+def served(spare):
+    folder = spare.folder
     quick(TABLE, target="sick").save(folder / "two")
     quick(groups(labels=80, classes=4), target="y").save(folder / "four")
-    return start_server(folder)
+    return spare
 
 
 def measured(page, name):

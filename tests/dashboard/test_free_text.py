@@ -55,10 +55,10 @@ def test_a_recipe_cannot_name_another_model(page, offering, table, tmp_path):
     assert "sentence_model" not in record_of(Study.load(offering.folder / "rows")).summary.recipe
 
 
-def test_the_pages_show_the_words_and_score_a_typed_sentence(page, start_server, table, tmp_path):
-    quick(table, target="mood", per_class=True, free_text=TEXT).save(tmp_path / "served" / "words")
-    server = start_server(tmp_path / "served")
-    browsing.visit(page, server, "words")
+def test_the_pages_show_the_words_and_score_a_typed_sentence(page, spare, table, tmp_path):
+    quick(table, target="mood", per_class=True, free_text=TEXT).save(spare.folder / "words")
+    browsing.visit(page, spare, "words")
+    browsing.unfold(page)
     for side, words in enumerate((BAD, GOOD)):
         listed = page.locator(".ps-words ol").nth(side).locator("li").all_inner_texts()
         assert set(listed[:4]) == set(words.split())
@@ -66,7 +66,7 @@ def test_the_pages_show_the_words_and_score_a_typed_sentence(page, start_server,
     page.get_by_label("Other downloads").click()
     expect(page.get_by_text("ONNX cannot split free text")).to_be_visible()
 
-    page.goto(server.link("words", "Compare"))
+    page.goto(spare.link("words", "Compare"))
     page.get_by_role("tab", name="What changes").click()
     expect(page.locator(".cards.words section").last).to_contain_text("superb")
     page.get_by_role("tab", name="Try them").click()

@@ -38,6 +38,11 @@ class Advice:
     notes: tuple[str, ...]
 
 
+def subject(record: Record) -> str:
+    """Whose risk the advice is about."""
+    return "the model" if len(record.names) == 1 else "the Balanced model"
+
+
 def advise(record: Record, report: Progress = lambda stage, done: None) -> Advice:
     recipe, problem = todays_recipe(record), record.problem
     curves = {"labels": [Variant(labels=share) for share in SHARES]}

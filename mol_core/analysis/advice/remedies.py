@@ -17,9 +17,9 @@ WORTH_IT = 0.01
 # Labels are asked for wherever they bring at least this share of the best objective's gain.
 RIVAL = 0.5
 METHOD = (
-    "Every figure is a measured change in the Balanced model's weighted risk, with a "
-    f"{LEVEL:.0%} interval. A doubling's outlook goes by the whole curve, and has no figure: it "
-    "usually gains less than halving loses, and far less where labels are very few."
+    f"Every figure is a measured change in the risk, with a {LEVEL:.0%} interval. Twice the data "
+    "gets no figure: it usually gains less than half the data loses, and far less where labels are "
+    "very few."
 )
 
 
@@ -43,7 +43,7 @@ class Remedy:
             return "Twice the labels" + (f" for {_joined(self.names)}" if self.names else "")
         if self.kind == "pool":
             return Message(f"Twice the rows, with {Option('unlabeled')}")
-        return Message("Fitting with", *(f" {option}" for option in self.options))
+        return Message("Learning with", *(f" {option}" for option in self.options))
 
     @property
     def outlook(self) -> str:
@@ -94,7 +94,9 @@ def verdict(remedies: Sequence[Remedy]) -> Verdict:
         "pool": "gather more unlabeled rows",
         "class": "try a richer kind of model",
     }[best.kind]
-    headline = advice[0].upper() + advice[1:] if clear else f"Not certain, but probably {advice}"
+    headline = (
+        advice[0].upper() + advice[1:] + ("" if clear else ", though the gain is not certain")
+    )
     reason = Message(_sentence(best), *(Message(" ", _sentence(other)) for other in others))
     return Verdict(best.kind, names, bool(clear), f"{headline}.", reason)
 
@@ -107,10 +109,14 @@ def remedy_table(remedies: Sequence[Remedy], spelling: Callable[[Option], str]) 
 
 
 def _nothing(whole: Sequence[Remedy]) -> Verdict:
-    widest = max(whole, key=lambda remedy: remedy.gain.high)
-    reason = f"Nothing that was tried promises to lower the risk by {WORTH_IT:.0%}."
-    if widest.gain.high < 2 * WORTH_IT:
-        reason += " What remains is noise or the conflict itself; new columns may reduce that."
+    """A curve that clearly falls is never called flat, however little it promises from here on."""
+    falling = [remedy for remedy in whole if remedy.rises and remedy.rises[0].low > 2 * WORTH_IT]
+    widest = max(falling or whole, key=lambda remedy: remedy.gain.high)
+    reason = f"{_sentence(widest)} " if widest.rises else ""
+    reason += "The whole curve does not promise" if falling else "Nothing that was tried promises"
+    reason += f" to lower today's risk by {WORTH_IT:.0%}."
+    if widest.gain.high < 2 * WORTH_IT and not falling:
+        reason += " What remains is noise or a true conflict; new columns may reduce that."
         return Verdict(None, (), True, "More of the same data would hardly help.", reason)
     reason += " But a larger gain is not ruled out; more labels would settle it."
     return Verdict(None, (), False, "No clear gain in sight.", reason)
@@ -130,7 +136,11 @@ def _sentence(remedy: Remedy) -> str:
     if not remedy.rises:
         return Message(remedy.action, f" changed the measured risk by {remedy.evidence}.")
     rows = "labels" if remedy.kind == "labels" else "rows"
-    return f"Against today's {rows}, the measured risk changed by {remedy.evidence}."
+    half, *quarter = (
+        f"{abs(by):.1%} {'lower' if by < 0 else 'higher'}" for by, _, _ in remedy.rises
+    )
+    rest = "".join(f", and with a quarter {by}" for by in quarter)
+    return f"With half of the {rows}, the risk is {half} than today{rest}."
 
 
 def _joined(names: Sequence[str]) -> str:

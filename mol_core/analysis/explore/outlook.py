@@ -8,7 +8,7 @@ import numpy as np
 
 from mol_core.deciding.disclosure import Disclosure
 from mol_core.deciding.learn_then_test import LearnThenTest
-from mol_core.deciding.refusal import refusal
+from mol_core.deciding.refusal import Wording, refusal
 from mol_core.deciding.search import best_in, least_cut
 from mol_core.errors import InputError
 from mol_core.measures.policies import Candidate, Candidates
@@ -25,13 +25,17 @@ class Outlook:
     """If no model can be vouched for, the rules are kept as measured, or else those that can be."""
 
     def __init__(
-        self, test: LearnThenTest, axes: Sequence[Quantity], disclosure: Disclosure
+        self,
+        test: LearnThenTest,
+        axes: Sequence[Quantity],
+        disclosure: Disclosure,
+        worded: Wording | None = None,
     ) -> None:
         self.test, self.axes, self.everything = test, axes, test.everything
         everywhere = np.ones(len(self.everything), dtype=bool)
         # Under a new rule, the page goes to the best on the second axis.
         aimed = test.toward(axes[1]) if axes and test.kept.any() else test
-        self.refusal = None if aimed.kept.any() else refusal(aimed, everywhere, disclosure)
+        self.refusal = None if aimed.kept.any() else refusal(aimed, everywhere, disclosure, worded)
 
     @cached_property
     def in_force(self) -> LearnThenTest:

@@ -5,10 +5,13 @@ Both are this tab's own. Nothing here changes a kept decision.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import chain, count
 
 import streamlit as st
 
+from mol_core.dashboard.shell.memory import held
 from mol_core.page.view import View
+from mol_core.plots.literal import shortened
 
 Query = dict[str, list[str]]
 
@@ -16,6 +19,13 @@ Query = dict[str, list[str]]
 MODEL, JOIN, VIEW = "pin", ":", "view"
 WRITTEN = "compare address"
 LONGEST_NAME = 60
+
+
+def free_name(name: str, taken: Mapping[str, object]) -> str:
+    # A number may follow.
+    stem = shortened(name, LONGEST_NAME - 4)
+    names = chain([stem], (f"{stem} {number}" for number in count(2)))
+    return next(each for each in names if each not in taken)
 
 
 @dataclass
@@ -31,17 +41,21 @@ class Lineup:
         for name in self.met.keys() - now.keys():
             if str(self.views.get(name)) == self.met[name]:
                 del self.views[name]
-        self.views |= {name: kept[name] for name in now if now[name] != self.met.get(name)}
+        for name in (name for name in now if now[name] != self.met.get(name)):
+            if name in self.views and str(self.views[name]) not in (self.met.get(name), now[name]):
+                # Another model was given this name here, and stays.
+                self.views[free_name(name, {**self.views, **now})] = self.views[name]
+            self.views[name] = kept[name]
         self.met = now
 
 
 def lineup(study: str) -> Lineup:
-    return st.session_state.setdefault("compared", {}).setdefault(study, Lineup())
+    return held(study, "compared", Lineup)
 
 
 def settings(study: str) -> dict[str, str]:
     """What this tab's controls were changed to, by their names in the address."""
-    return st.session_state.setdefault("compare settings", {}).setdefault(study, {})
+    return held(study, "compare settings", dict)
 
 
 def _query() -> Query:
@@ -52,12 +66,13 @@ def read(study: str) -> None:
     """Takes over an address that this tab did not write last: a link's, or an earlier one."""
     if MODEL not in (query := _query()) or query == st.session_state.get(WRITTEN):
         return
-    views, held = list(map(View, query.pop(VIEW, []))), lineup(study)
-    held.views = {}
+    views, named = list(map(View, query.pop(VIEW, []))), dict[str, View]()
     for model, _, name in (each.partition(JOIN) for each in query.pop(MODEL)):
         at = next((at for at, view in enumerate(views) if view.model == model), None)
         view = View().but(model=[model]) if at is None else views.pop(at)
-        held.views[name.strip()[:LONGEST_NAME] or model] = view
+        name = name.strip()[:LONGEST_NAME] or model
+        named[free_name(name, named) if name in named else name] = view
+    lineup(study).views = named
     settings(study).clear()
     settings(study).update({key: values[-1] for key, values in query.items() if key != "study"})
 

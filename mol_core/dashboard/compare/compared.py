@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, count
 
 from mol_core.analysis.compare.comparison import Comparison, landmarks
 from mol_core.dashboard.compare import address
@@ -14,7 +13,6 @@ from mol_core.dashboard.shell.memo import memoized
 from mol_core.errors import InputError
 from mol_core.page.view import View
 from mol_core.plots.comparison import SYMBOLS
-from mol_core.plots.literal import shortened
 from mol_core.problem.sought import sought_class
 
 # Each model has a color and a shape of its own.
@@ -63,11 +61,9 @@ class Compared:
         return sought_class(record.problem, named.pop() if len(named) == 1 else None)
 
 
-def free_name(name: str, taken: Mapping[str, object]) -> str:
-    # A number may follow.
-    stem = shortened(name, address.LONGEST_NAME - 4)
-    names = chain([stem], (f"{stem} {number}" for number in count(2)))
-    return next(each for each in names if each not in taken)
+def view_of(page: Frame, model: str) -> View:
+    """The model that was chosen in Explore comes with its rules, under whatever name."""
+    return page.view if page.view.model == model else View().but(model=[model])
 
 
 def suggestions(page: Frame) -> dict[str, str]:
@@ -95,13 +91,15 @@ def open_compared(page: Frame) -> tuple[Compared, list[str]]:
     """Also the names that this study has no model for."""
     held = address.lineup(page.entry.key)
     held.follow({name: own.view for name, own in kept(page).items()})
+    if CHOSEN in held.views and page.view.model:
+        held.views[CHOSEN] = page.view
     address.read(page.entry.key)
     found = {name: _known(page, str(view.model)) for name, view in held.views.items()}
     held.views = {name: held.views[name].but(model=[id]) for name, id in found.items() if id}
     compared = Compared(page, held.views)
     for name, model in suggestions(page).items():
         if len(compared.models) < FEWEST_MODELS and model not in compared.models.values():
-            filler = {free_name(name, compared.views): View().but(model=[model])}
+            filler = {address.free_name(name, compared.views): view_of(page, model)}
             compared = Compared(page, {**compared.views, **filler})
     address.write(page.entry.key, compared.views)
     return compared, [name for name, model in found.items() if not model]

@@ -3,13 +3,13 @@
 import streamlit as st
 
 from mol_core.analysis.compare.comparison import landmarks
-from mol_core.dashboard.compare.address import LONGEST_NAME
+from mol_core.dashboard.compare.address import LONGEST_NAME, free_name
 from mol_core.dashboard.compare.compared import (
     FEWEST_MODELS,
     MOST_MODELS,
     Compared,
-    free_name,
     suggestions,
+    view_of,
 )
 from mol_core.dashboard.compare.markup import mark
 from mol_core.dashboard.loop.decisions import kept
@@ -18,7 +18,6 @@ from mol_core.dashboard.shell.frame import explore
 from mol_core.errors import InputError
 from mol_core.page import wording
 from mol_core.page.labels import in_form_words
-from mol_core.page.view import View
 
 COMPLAINT = "compare-complaint"
 
@@ -118,7 +117,7 @@ def _adder(compared: Compared) -> None:
             st.session_state[COMPLAINT] = f"That model is here already, as {shown!r}."
             return
         name = free_name(typed if typed in known else f"Model {model}", compared.views)
-        compared.set({**compared.views, name: decided.get(typed) or View().but(model=[model])})
+        compared.set({**compared.views, name: decided.get(typed) or view_of(compared.page, model)})
 
     st.selectbox(
         "Add a model",

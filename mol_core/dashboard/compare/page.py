@@ -1,5 +1,6 @@
 """The page: the models at the top, and one tab per question. Only the open tab is computed."""
 
+from functools import partial
 from pathlib import Path
 
 import streamlit as st
@@ -39,7 +40,8 @@ def compare(page: Frame) -> None:
         if unknown:
             literal.notice(f"This study has no model for {listed(unknown)}.", "warning")
         for at, name in enumerate(compared.earlier):
-            earlier_card(page, compared.views[name], name, str(at))
+            rest = {other: view for other, view in compared.views.items() if other != name}
+            earlier_card(page, compared.views[name], name, str(at), partial(compared.set, rest))
     models_row(compared)
     with st.container():
         if compared.comparison.candidates.reviews:

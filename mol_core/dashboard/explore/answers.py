@@ -11,7 +11,7 @@ from mol_core.dashboard.shell.frame import Frame
 from mol_core.deciding.search import solve_toward
 from mol_core.errors import InputError
 from mol_core.measures.policies import Candidate
-from mol_core.page.labels import in_form_words
+from mol_core.page.labels import with_directions
 from mol_core.page.payload import as_json, payload_of
 from mol_core.page.view import View
 from mol_core.page.vocabulary import Json
@@ -95,7 +95,7 @@ def answer(page: Frame, request: Json) -> Json:
     try:
         return ANSWERS[request["kind"]](page, request)
     except InputError as error:
-        return {"error": in_form_words(error)}
+        return {"error": with_directions(error)}
     except Exception as error:
         logging.getLogger(__name__).exception("A request of the Explore page failed.")
         return {"error": f"That failed with a {type(error).__name__}; the server's log has more."}

@@ -77,12 +77,15 @@ def _replies(page: Frame, requests: list[Json]) -> dict[str, Json]:
 
 def _data(page: Frame, browser: Json) -> Json:
     replies = _replies(page, browser.get("requests", []))
-    page = page.refreshed()
+    if replies:
+        # A request may have changed the study.
+        page = page.refreshed()
     payload, changeable = payload_of(page.evaluator), page.library.can_change(page.entry)
     data: Json = {
         "plotly": _served("plotly", Path(plotly.__file__).parent / "package_data")
         + "/plotly.min.js",
         "web": _served("web", WEB),
+        "study": page.entry.key,
         "version": payload.version,
         "model": page.view.model,
         # A new visit clears the address. Changed data has the browser write it again.

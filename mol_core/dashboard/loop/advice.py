@@ -4,13 +4,15 @@ from functools import partial
 
 import streamlit as st
 
-from mol_core.analysis.advice.advice import Advice
+from mol_core.analysis.advice.advice import Advice, subject
 from mol_core.analysis.advice.remedies import METHOD, Verdict, remedy_table
 from mol_core.dashboard.loop import advising, labeling
 from mol_core.dashboard.shell import literal
 from mol_core.dashboard.shell.frame import Frame
+from mol_core.dashboard.shell.memory import memory
 from mol_core.dashboard.shell.saving import file_button
-from mol_core.page.labels import as_label, in_form_words
+from mol_core.errors import Option
+from mol_core.page.labels import CHANGE_TAB, as_label, with_directions
 from mol_core.plots.charts import chart_figure
 from mol_core.plots.learning_curves import learning_curves
 from mol_core.tables.safe_csv import to_csv
@@ -23,10 +25,9 @@ CURVES = {
 
 
 def advice(page: Frame) -> None:
-    balanced = "Balanced " * (len(page.study.names) > 1)
     literal.caption(
-        f"The {balanced}model is learned again from parts of this study's own data. If halving "
-        "something hurts, more of it should help."
+        f"To find out, {subject(page.evaluator.record)} is learned again from parts of this "
+        "study's own data. If halving something hurts, more of it should help."
     )
     job = advising.job_of(page.id)
     if job and job.running:
@@ -49,7 +50,8 @@ def _progress(id: str) -> None:
     if job is None or not job.running:
         st.rerun()
     st.progress(job.done, "Refitting on parts of the data")
-    st.button("Stop", on_click=lambda: advising.stop(id))
+    if job.owner == memory().browser:
+        st.button("Stop", on_click=lambda: advising.stop(id))
 
 
 def _sheet(page: Frame, verdict: Verdict) -> None:
@@ -64,6 +66,11 @@ def _sheet(page: Frame, verdict: Verdict) -> None:
         literal.caption(labeling.pointer(page))
 
 
+def _as_offered(option: Option) -> str:
+    """This page takes unlabeled rows where it takes any others."""
+    return f"“{labeling.ADD_TAB}”" if option.key == "unlabeled" else as_label(option)
+
+
 def _show(page: Frame, advice: Advice) -> None:
     verdict, stem = advice.verdict, literal.file_stem(page.entry.name)
     literal.heading(verdict.headline)
@@ -72,13 +79,17 @@ def _show(page: Frame, advice: Advice) -> None:
         verdict.kind == "labels" or not (verdict.kind or verdict.firm)
     ):
         _sheet(page, verdict)
-    literal.table(remedy_table(advice.remedies, as_label))
-    literal.caption(" ".join([METHOD, *map(in_form_words, advice.notes)]))
+    elif verdict.kind:
+        tab = CHANGE_TAB if verdict.kind == "class" else labeling.ADD_TAB
+        literal.caption(f"You can do that under “{tab}”.")
+    literal.table(remedy_table(advice.remedies, _as_offered))
+    literal.caption(" ".join([METHOD, *map(with_directions, advice.notes)]))
 
     literal.heading("Learning curves")
+    several = " The verdict goes by the weighted sum; click an objective's name to add its curve."
     literal.caption(
-        "Measured risks, against today's. The verdict rests on the weighted sum, which has more to "
-        "gain if it falls all the way to 100%. One objective may gain at another's cost."
+        "If a curve still falls on its last stretch, more would help."
+        + several * (len(page.study.names) > 1)
     )
     shown = advice.curves["varied"].unique()
     for column, varied in zip(st.columns(len(shown), gap="large"), shown, strict=True):

@@ -10,6 +10,7 @@ import pandas as pd
 from mol_core.analysis.advice.advice import Advice, advise
 from mol_core.analysis.advice.remedies import Remedy, verdict
 from mol_core.dashboard.shell.frame import Frame
+from mol_core.dashboard.shell.memory import memory
 from mol_core.errors import InputError, Option, from_json, parts_of
 from mol_core.measures.differences import Change
 from mol_core.page.labels import in_form_words
@@ -18,10 +19,10 @@ from mol_core.study.study import record_of
 
 
 class AdviceJob:
-    """It outlives a page switch or a reload."""
+    """It outlives a page switch or a reload. `owner` is the browser that started it."""
 
     def __init__(self, page: Frame) -> None:
-        self.done, self.stopped = 0.0, False
+        self.done, self.stopped, self.owner = 0.0, False, memory().browser
         self.advice: Advice | None = None
         self.failure = "The refits failed; the server's log has the cause."
         self._thread = threading.Thread(target=self._run, args=[page], daemon=True)

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
-import streamlit as st
-
 from mol_core import Study
 from mol_core.dashboard.shell.frame import Frame
 from mol_core.dashboard.shell.memo import memoized
+from mol_core.dashboard.shell.memory import held
 from mol_core.deciding.assessment import Assessment
 from mol_core.deciding.spellings import as_keywords, from_query
 from mol_core.errors import InputError
@@ -55,7 +54,7 @@ def chosen_in(study: Study, view: View) -> Assessment:
 
 
 def tabs_own(page: Frame) -> Ledger:
-    return st.session_state.setdefault("decisions", {}).setdefault(page.entry.key, Ledger())
+    return held(page.entry.key, "decisions", Ledger)
 
 
 def kept(page: Frame) -> dict[str, Kept]:

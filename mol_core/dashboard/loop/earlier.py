@@ -1,5 +1,7 @@
 """A model from before an update or a refit. No page can draw it, but it can be had and checked."""
 
+from collections.abc import Callable
+
 import streamlit as st
 
 from mol_core.dashboard.explore import downloads
@@ -39,13 +41,17 @@ def ways_to(page: Frame, view: View, key: str) -> None:
             go(CHECK, page.entry.key, view.fields)
 
 
-def earlier_card(page: Frame, view: View, name: str | None, key: str) -> None:
+def earlier_card(
+    page: Frame, view: View, name: str | None, key: str, dismiss: Callable[[], None] | None = None
+) -> None:
     with st.container(border=True, key=f"earlier-{key}"), literal.showing_errors():
         literal.heading(f"{name}: an earlier model" if name else "An earlier model", 3)
         literal.caption(f"Model {view.model} {WHY}")
         for line in chosen_in(page.study, view).standing():
             literal.caption(f"At that time: {line}")
         ways_to(page, view, key)
+        if dismiss:
+            st.button("Dismiss", f"dismiss-{key}", on_click=dismiss, type="tertiary")
 
 
 def in_place_of_explore(page: Frame) -> None:

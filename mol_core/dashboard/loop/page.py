@@ -8,12 +8,13 @@ from mol_core.dashboard.loop.labeling import ADD_TAB
 from mol_core.dashboard.loop.last_update import UPDATE_TAB, last_update
 from mol_core.dashboard.shell import literal
 from mol_core.dashboard.shell.frame import Frame
+from mol_core.page.labels import CHANGE_TAB
 
 ADVICE_TAB = "Would more data help?"
 TABS = {
     ADVICE_TAB: advice,
     ADD_TAB: updating.adding,
-    "Change the answers": updating.changing,
+    CHANGE_TAB: updating.changing,
     UPDATE_TAB: last_update,
 }
 

@@ -30,9 +30,10 @@ from mol_core.dashboard.shell import literal
 from mol_core.dashboard.shell.fields import Fields
 from mol_core.dashboard.shell.frame import MORE_DATA, Frame, go
 from mol_core.dashboard.shell.memo import memoized
+from mol_core.dashboard.shell.memory import held, memory
 from mol_core.dashboard.shell.new_rows import uploader
 from mol_core.dashboard.shell.reading import read_options, reading_fields
-from mol_core.dashboard.shell.uploads import Upload, shared_scratch
+from mol_core.dashboard.shell.uploads import Upload
 from mol_core.errors import InputError
 from mol_core.page.labels import LABELS
 from mol_core.problem.preparing.earlier import as_written
@@ -48,17 +49,17 @@ READING = [each.name for each in fields(ReadOptions)]
 class _Form:
     """One tab's, for one state of a study. `adding` has the key, and how the table is read."""
 
-    id: str
     answers: Answers
     adding: Answers = field(default_factory=dict)
     tables: dict[str, Upload] = field(default_factory=dict)
 
 
 def _form(page: Frame) -> _Form:
-    forms = st.session_state.setdefault("update forms", {})
-    if page.entry.key not in forms or forms[page.entry.key].id != page.id:
-        forms[page.entry.key] = _Form(page.id, _answers(page.study))
-    return forms[page.entry.key]
+    forms = held(page.entry.key, "update forms", dict[str, _Form])
+    if page.id not in forms:
+        forms.clear()
+        forms[page.id] = _Form(_answers(page.study))
+    return forms[page.id]
 
 
 def _answers(study: Study) -> Answers:
@@ -196,9 +197,8 @@ def _preview(study: Study) -> Preview:
 
 def _table(page: Frame, form: _Form, role: str, label: str) -> None:
     def take(name: str, content: bytes) -> None:
-        form.tables[role] = scratch.keep(name, content)
+        form.tables[role] = shared_drafts(page.library.settings).keep(name, content)
 
-    scratch = shared_scratch(page.library.settings)
     with st.container():
         if role not in form.tables:
             uploader(label, take)
@@ -225,7 +225,7 @@ def _start(page: Frame, form: _Form, label: str, ready: bool, **asked: Any) -> N
             order = Order(str(page.entry.path), page.id, in_place, tabs_own(page).sections, **asked)
             tables = {role: form.tables[role].path for role in roles}
             jobs = shared_drafts(page.library.settings).jobs
-            jobs.update(page.entry.key, page.entry.name, order, tables)
+            jobs.update(page.entry.key, page.entry.name, order, tables, memory().browser)
             st.session_state[page.key("watched")] = True
             st.rerun()
     literal.caption(

@@ -12,6 +12,7 @@ from pathlib import Path, PurePosixPath
 from mol_core.dashboard.new_study.answers import Answers, answers_of, recipe_of
 from mol_core.dashboard.new_study.jobs import Job, Jobs
 from mol_core.dashboard.new_study.naming import LONGEST_NAME, free_name
+from mol_core.dashboard.shell.memory import forget_until, memory
 from mol_core.dashboard.shell.settings import Settings
 from mol_core.dashboard.shell.uploads import Upload, file_name, shared_scratch
 from mol_core.demos.catalog import DEMOS
@@ -34,6 +35,7 @@ class Draft:
     wanted, expected: the files and the columns that an uploaded recipe names.
     refused_model: its sentence model, if that is not the one that the server offers.
     asked: the `question` that the job was given.
+    suggested: the name that its table's file gave the study.
     edition: changes whenever the answers are replaced from outside the widgets.
     """
 
@@ -44,6 +46,7 @@ class Draft:
     job: Job | None = None
     refused_model: str | None = None
     asked: object = None
+    suggested: str = ""
     token: str = field(default_factory=_token)
     edition: str = field(default_factory=_token)
 
@@ -111,13 +114,19 @@ class DraftStore:
     def attach(self, draft: Draft, role: str, name: str, content: bytes) -> None:
         if name.lower().endswith(".toml"):
             return draft.take_recipe(name, content)
+        draft.tables[role] = self.keep(name, content)
+        if role == "table" and draft.answers.get("name", "") in ("", draft.suggested):
+            stem = PurePosixPath(file_name(name).removesuffix(".gz")).stem
+            self.suggest_name(draft, stem)
+            draft.suggested = draft.answers["name"]
+
+    def keep(self, name: str, content: bytes) -> Upload:
+        """Old forms make room for it."""
         with self._lock:
             while self._drafts and not self.scratch.has_room(len(content)):
                 self._drafts.popitem(last=False)
-        draft.tables[role] = self.scratch.keep(name, content)
-        if role == "table" and not draft.answers.get("name"):
-            stem = PurePosixPath(file_name(name).removesuffix(".gz")).stem
-            self.suggest_name(draft, stem)
+        forget_until(lambda: self.scratch.has_room(len(content)))
+        return self.scratch.keep(name, content)
 
     def suggest_name(self, draft: Draft, name: str) -> None:
         draft.answers["name"] = free_name(self.served, name[:LONGEST_NAME], self.jobs.claimed)
@@ -130,7 +139,9 @@ class DraftStore:
         draft.wanted, draft.refused_model = {}, None
 
     def start(self, draft: Draft) -> None:
-        draft.job = self.jobs.start(draft.answers.get("name", "").strip(), draft.recipe())
+        draft.job = self.jobs.start(
+            draft.answers.get("name", "").strip(), draft.recipe(), memory().browser
+        )
         draft.asked = draft.question
         self.unseen[draft.job] = draft.copy()
 

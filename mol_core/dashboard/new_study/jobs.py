@@ -51,11 +51,14 @@ class Job:
     """The study is written in the job's own folder, and moves to the served one when whole.
 
     An update `in_place` is saved by the process, which leaves the old study or the new one.
+    `owner` is the browser that started it.
     """
 
-    def __init__(self, name: str, folder: Path, served: Path, order: Order | None) -> None:
+    def __init__(
+        self, name: str, folder: Path, served: Path, order: Order | None, owner: str
+    ) -> None:
         self.status, self.order, self.in_place = Status(name), order, bool(order and order.in_place)
-        self._canceled = False
+        self.owner, self._canceled = owner, False
         self._folder, self._served = folder, served
         self._started, self._lock = time.monotonic(), threading.Lock()
         # -P keeps the working folder off the import path. In a session of its own, the process
@@ -130,37 +133,41 @@ class Jobs:
         """The names of the studies that are being learned."""
         return [job.status.name for job in self._jobs if job.running]
 
-    def start(self, name: str, recipe: Recipe) -> Job:
+    def start(self, name: str, recipe: Recipe, owner: str = "") -> Job:
         """The recipe's tables are copied, so that they may go away while the job runs."""
         with self.lock:
             check_name(self._served, name, self.claimed)
-            return self._start(name, lambda folder: _lay_out(folder, recipe))
+            return self._start(name, lambda folder: _lay_out(folder, recipe), owner)
 
-    def update(self, key: str, name: str, order: Order, tables: Mapping[str, Path]) -> Job:
+    def update(
+        self, key: str, name: str, order: Order, tables: Mapping[str, Path], owner: str
+    ) -> Job:
         """`tables` are by the keywords of `Study.update`, and are copied too."""
         with self.lock:
             if key in self.updates and self.updates[key].running:
-                raise InputError(
-                    "This study is being updated already; wait for that, or cancel it."
-                )
+                raise InputError("This study is being updated already; wait for that.")
             if not order.in_place:
                 name = free_name(self._served, name[:LONGEST_NAME], self.claimed)
-            job = self._start(name, lambda folder: _lay_out_update(folder, order, tables), order)
+            job = self._start(
+                name, lambda folder: _lay_out_update(folder, order, tables), owner, order
+            )
             self.updates[key] = job
             return job
 
-    def _start(self, name: str, lay_out: Callable[[Path], None], order: Order | None = None) -> Job:
+    def _start(
+        self, name: str, lay_out: Callable[[Path], None], owner: str, order: Order | None = None
+    ) -> Job:
         if len(self.claimed) >= MAX_JOBS:
             raise InputError(
                 f"{MAX_JOBS} studies are being learned, which is the limit; wait for one, or "
-                "cancel it."
+                "cancel one of your own."
             )
         folder = self._scratch.new_folder()
         try:
             with writing(Path(name)):
                 (folder / job_process.TABLES).mkdir()
                 lay_out(folder)
-                job = Job(name, folder, self._served, order)
+                job = Job(name, folder, self._served, order, owner)
         except InputError:
             shutil.rmtree(folder, ignore_errors=True)
             raise

@@ -2,12 +2,14 @@
 
 import streamlit as st
 
+from mol_core.dashboard.new_study.drafts import Draft
 from mol_core.dashboard.new_study.form import Form
 from mol_core.dashboard.new_study.jobs import Job
 from mol_core.dashboard.new_study.naming import folder_name
 from mol_core.dashboard.new_study.tab import Tab
 from mol_core.dashboard.shell import literal
 from mol_core.dashboard.shell.frame import explore
+from mol_core.dashboard.shell.memory import memory
 
 POLL_SECONDS = 0.5
 OTHERS_POLL_SECONDS = 2
@@ -23,7 +25,10 @@ def running(job: Job) -> None:
     literal.heading(f"Learning {status.name}", 2)
     st.progress(status.done, f"{status.stage} · {status.done:.0%} · {minutes}:{seconds:02}")
     literal.caption("You can switch pages or reload. Learning goes on while the server runs.")
-    st.button("Cancel", on_click=job.cancel)
+    if job.owner == memory().browser:
+        st.button("Cancel", on_click=job.cancel)
+    else:
+        literal.caption("Only the browser that started it can cancel it.")
 
 
 def saved(form: Form, job: Job) -> None:
@@ -51,16 +56,21 @@ def ended(job: Job) -> None:
 
 
 def others(tab: Tab) -> None:
-    """Jobs that were started in other tabs, or in this one before it began another form."""
-    if tab.drafts.unseen.copy().keys() - {tab.draft.job}:
+    """Jobs of this browser's other tabs, and of this one before it began another form."""
+    if _unseen(tab):
         _others(tab)
+
+
+def _unseen(tab: Tab) -> dict[Job, Draft]:
+    """Another browser's form is not shown."""
+    jobs = tab.drafts.unseen.copy()
+    own = (job for job in jobs if job.owner == memory().browser and job is not tab.draft.job)
+    return {job: jobs[job] for job in own}
 
 
 @st.fragment(run_every=OTHERS_POLL_SECONDS)
 def _others(tab: Tab) -> None:
-    for job, draft in tab.drafts.unseen.copy().items():
-        if job is tab.draft.job:
-            continue
+    for job, draft in _unseen(tab).items():
         status = job.status
         news = ENDS.get(status.state, f"is being learned: {status.done:.0%}")
         with st.container(border=True, horizontal=True, vertical_alignment="center"):

@@ -8,6 +8,7 @@ from mol_core.analysis.preview import Plan, Preview
 from mol_core.dashboard.new_study import answers
 from mol_core.dashboard.shell import literal
 from mol_core.dashboard.shell.fields import Fields
+from mol_core.page.labels import LABELS, LOSSES
 from mol_core.problem.limits import MAX_OBJECTIVES
 
 KINDS = {
@@ -15,13 +16,13 @@ KINDS = {
         "Groups of rows",
         "Accuracy for one hospital, region or kind of customer against the others.",
     ),
-    answers.CLASSES: ("Kinds of mistake", "Missed cases against false alarms."),
+    answers.CLASSES: (LABELS["per_class"], "Missed cases against false alarms."),
     answers.BOTH: (
         "Kinds of mistake in each group",
         "Missed cases and false alarms, for women and for men.",
     ),
     answers.SIDES: (
-        "Too high against too low",
+        LABELS["per_side"],
         "For a number: waste against stock-outs, or early against late.",
     ),
     answers.TARGETS: (
@@ -33,13 +34,6 @@ KINDS = {
         "One model, held to your rules. For many classes, such as a ticket's topic.",
     ),
     answers.OWN: ("My own list", "For each objective, say which rows and which column count."),
-}
-LOSSES = {
-    "square": "Squared error, for numbers",
-    "log": "Log loss, for classes",
-    "poisson": "Poisson, for counts",
-    "gamma": "Gamma, for positive amounts",
-    "tweedie:1.5": "Tweedie, for amounts with zeros",
 }
 SIDES = {"high": "Too high", "low": "Too low"}
 LOSS_HELP = "How an error is scored. For another Tweedie power, type tweedie:1.2."

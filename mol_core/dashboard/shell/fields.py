@@ -28,7 +28,14 @@ class Fields:
         if name not in st.session_state:
             st.session_state[name] = self.values.get(key, default)
 
+        words = options.pop("words", {})
+
         def changed() -> None:
+            typed = st.session_state[name]
+            # Where new options are taken, the start of a known one's wording means that one.
+            begun = (own for own, text in words.items() if text.lower().startswith(typed.lower()))
+            if isinstance(typed, str) and typed not in words and options.get("accept_new_options"):
+                st.session_state[name] = next(begun, typed)
             self.values[key] = st.session_state[name]
 
         label = options.pop("label", None) or LABELS[key]
@@ -39,7 +46,9 @@ class Fields:
         offered = _offered(among, [self.values.get(key)])
         words = among if isinstance(among, Mapping) else {}
         options["format_func"] = lambda option: words.get(str(option), str(option))
-        return self._show(self.place.selectbox, key, None, offered, index=None, **options)
+        return self._show(
+            self.place.selectbox, key, None, offered, index=None, words=words, **options
+        )
 
     def many(self, key: str, among: Iterable[Any], **options: Any) -> list[Any]:
         offered = _offered(among, self.values.get(key, []))

@@ -16,6 +16,7 @@ from mol_core import Study
 from mol_core.dashboard.shell import literal
 from mol_core.dashboard.shell.launch import APP_FOLDER
 from mol_core.dashboard.shell.library import Entry, Library, shared_library
+from mol_core.dashboard.shell.memory import VIEW, held, memory, recall
 from mol_core.dashboard.shell.settings import Settings
 from mol_core.demos.catalog import DEMOS
 from mol_core.errors import InputError
@@ -26,6 +27,7 @@ from mol_core.study.study import evaluator_of
 
 HERE = Path(__file__).parent
 EXPLORE, MORE_DATA, CHECK = "app.py", "pages/3_More_data.py", "pages/4_Check.py"
+OF_A_STUDY = (EXPLORE, "pages/2_Compare.py", MORE_DATA, CHECK)
 SCRIPT = (HERE / "frame.js").read_text("utf-8")
 
 
@@ -80,12 +82,12 @@ class Frame(PlainFrame):
 
     @property
     def view(self) -> View:
-        """What Explore last showed of this study in this tab."""
-        opening = View(DEMOS[self.entry.demo].view if self.entry.demo else "")
-        return st.session_state.get("views", {}).get(self.entry.key, opening)
+        """The decision that this tab last explored or checked in this study."""
+        opening = DEMOS[self.entry.demo].view if self.entry.demo else ""
+        return held(self.entry.key, VIEW, lambda: View(opening))
 
     def remember(self, view: View) -> None:
-        st.session_state.setdefault("views", {})[self.entry.key] = view
+        memory().studies.setdefault(self.entry.key, {})[VIEW] = view
 
 
 def linked() -> View:
@@ -95,26 +97,24 @@ def linked() -> View:
 
 def plain_frame(title: str) -> PlainFrame:
     library = shared_library(Settings.current())
-    with _top_bar(title):
-        st.space("stretch")
-        _read_only_badge(library)
+    _begin(title)
+    _top_bar(library, memory().study)
     return PlainFrame(library)
 
 
 def frame(title: str) -> Frame:
     library = shared_library(Settings.current())
+    _begin(title)
     entries = library.entries()
-    key = st.query_params.get("study") or st.session_state.get("study") or _first(library)
-    with _top_bar(title):
-        st.space("stretch")
-        _read_only_badge(library)
+    key = st.query_params.get("study") or memory().study or _first(library)
+    with _top_bar(library, key if key in entries else None):
         if entries:
             _selector(entries, key)
     if not entries:
         _stop("There is no study here yet. Learn one on New study, or with `paretoscope fit`.")
     if key not in entries:
         _stop(f"There is no study named {key!r} here. Choose one from the list above.")
-    st.session_state["study"] = key
+    memory().study = key
     if st.query_params.get("study") != key:
         st.query_params["study"] = key
     return Frame(library, entries[key], weakref.ref(_opened(library, entries[key])))
@@ -142,22 +142,28 @@ def _first(library: Library) -> str | None:
     return next((entry.key for entry in [*entries][len(own) :] + own), None)
 
 
-def _top_bar(title: str) -> st.delta_generator.DeltaGenerator:
+def _begin(title: str) -> None:
     st.set_page_config(f"{title} · Paretoscope", HERE / "icon.svg", layout="wide")
     st.html(HERE / "frame.css")
+    recall(explores=title == "Explore")
+
+
+def _top_bar(library: Library, study: str | None) -> st.delta_generator.DeltaGenerator:
     bar = st.container(key="top-bar", horizontal=True, vertical_alignment="center", gap="xsmall")
     brand = f'<span class="brand">Paretoscope</span><script>{SCRIPT}</script>'
     bar.html(brand, width="content", unsafe_allow_javascript=True)
-    bar.page_link(EXPLORE, label="Explore")
-    for script in sorted((APP_FOLDER / "pages").glob("[!_]*.py")):
-        label = script.stem.lstrip("0123456789_").replace("_", " ").capitalize()
-        bar.page_link(f"pages/{script.name}", label=label)
-    return bar
-
-
-def _read_only_badge(library: Library) -> None:
+    labels = {EXPLORE: "Explore"} | {
+        f"pages/{script.name}": script.stem.lstrip("0123456789_").replace("_", " ").capitalize()
+        for script in sorted((APP_FOLDER / "pages").glob("[!_]*.py"))
+    }
+    for script, label in labels.items():
+        # A page that had to add the study to its address would cost the Back button a step.
+        query = {"study": study} if study and script in OF_A_STUDY else None
+        bar.page_link(script, label=label, query_params=query)
+    bar.space("stretch")
     if library.settings.read_only:
-        st.badge("Read-only", color="gray")
+        bar.badge("Read-only", color="gray")
+    return bar
 
 
 def _selector(entries: dict[str, Entry], key: str | None) -> None:

@@ -52,13 +52,17 @@ class Entry:
 
 @dataclass
 class _Slot:
-    """The `archive` outlasts a study that was put aside, with any models that are not saved."""
+    """The `archive` outlasts a study that was put aside, with any models that are not saved.
+
+    `stored` is what the archive held when it last was all that the folder of this `stamp` has.
+    """
 
     study: Study | None = None
     archive: Archive | None = None
     used: float = 0.0
     saved: bool = True
     stamp: object = None
+    stored: object = None
     lock: threading.RLock = field(default_factory=threading.RLock)
 
 
@@ -132,8 +136,10 @@ class Library:
                 study = Study(opened(slot.archive, entry.path))
             elif entry.demo is None:
                 study = load(entry.path)
+                slot.stored = _contents(record_of(study).archive)
             else:
                 study, stamp = self._demo(entry.demo, entry.path, progress), _stamp(entry)
+                slot.stored = stamp and _contents(record_of(study).archive)
             slot.study, slot.archive, slot.stamp = study, record_of(study).archive, stamp
         self._put_aside()
         return study
@@ -197,13 +203,15 @@ class Library:
             raise InputError("This dashboard is read-only; start it without --read-only.")
         slot, archive = self._slot(entry), record_of(study).archive
         with slot.lock:
-            if _is_stored(archive, entry.path):
+            if (slot.stamp, slot.stored) == (_stamp(entry), _contents(archive)):
                 return
             add_to(evaluator_of(study).solver, entry.path)
             # It is read again only if another writer has added something too.
             stamp = _stamp(entry)
-            if slot.archive is archive and _is_stored(archive, entry.path):
-                slot.stamp = stamp
+            if slot.archive is archive and _contents(folders.load(entry.path)) == _contents(
+                archive
+            ):
+                slot.stamp, slot.stored = stamp, _contents(archive)
 
     @contextmanager
     def letting_go(self, entry: Entry) -> Iterator[None]:
@@ -232,11 +240,8 @@ def load(folder: Path) -> Study:
     return Study(opened(folders.load(folder), folder))
 
 
-def _is_stored(archive: Archive, folder: Path) -> bool:
-    """Whether the folder has just what the archive has."""
-    stored = folders.load(folder)
-    same = (stored.id, stored.parts.keys()) == (archive.id, archive.parts.keys())
-    return same and stored.ledger.sections == archive.ledger.sections
+def _contents(archive: Archive) -> object:
+    return archive.id, set(archive.parts), archive.ledger.copy().sections
 
 
 def _stamp(entry: Entry) -> object:

@@ -6,10 +6,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from mol_core.dashboard.shell.fields import Fields
+from mol_core.page.labels import DATES, DECIMALS
 from mol_core.tables.columns import ReadOptions
 
-DECIMALS = {"point": "Point: 1,234.5", "comma": "Comma: 1.234,5"}
-DATES = {"day-first": "Day first: 31/01/2024", "month-first": "Month first: 01/31/2024"}
 ENCODINGS = ("utf-8", "cp1250", "cp1251", "cp1252", "cp932", "gb18030", "mac-roman")
 DETECTED = "Detected"
 

@@ -36,6 +36,10 @@ class Upload:
     path: Path
     size: int
 
+    def __deepcopy__(self, _: object) -> "Upload":
+        """A copy would not keep the file."""
+        return self
+
 
 def file_name(given: str) -> str:
     """The last part of a path of any system, as a name that any system takes literally."""

@@ -14,9 +14,13 @@ class Channel {
   #waiting = new Map();
   #sent = "";
   #timer;
+  #gesture = false;
+  #returning = 0;
+  #link = null;
 
   constructor(root) {
     this.root = root;
+    this.path = location.pathname;
     this.released = presses(root);
     // Python remembers replies per session, which outlives this object on a switch of pages.
     this.prefix = Math.random().toString(36).slice(2);
@@ -58,12 +62,48 @@ class Channel {
     }, FIRST_WAIT_MS * 2 ** attempt);
   }
 
-  /** Replaced and not pushed, or the Back button would have to undo every drag. */
+  /** Whether the address is still this page's. The Back button changes it before the page. */
+  get #isHere() {
+    const study = new URLSearchParams(location.search).get("study") ?? this.study;
+    return this.root.isConnected && location.pathname === this.path && study === this.study;
+  }
+
+  /** Each gesture is one step for the Back button, however often it settles. */
   #address() {
+    if (!this.#isHere || this.#returning) return;
     const address = new URL(location);
+    const stepping = this.#gesture && address.searchParams.has("model");
     for (const key of Object.keys(fieldsOf(this.store))) address.searchParams.delete(key);
     address.search = [address.searchParams, this.settled].map(String).filter(Boolean).join("&");
-    if (address.href !== location.href) history.replaceState(history.state, "", address);
+    if (address.href === location.href) return;
+    history[stepping ? "pushState" : "replaceState"](history.state, "", address);
+    this.#gesture = false;
+  }
+
+  /** Back and Forward among this page's steps. Streamlit would draw the whole page again. */
+  async #return(event) {
+    const view = new URLSearchParams(location.search);
+    if (!this.#isHere || !view.has("model")) return;
+    event.stopImmediatePropagation();
+    view.delete("study");
+    this.#gesture = false;
+    this.#returning++;
+    await this.store.server.open(String(view));
+    this.#returning--;
+    this.#address();
+  }
+
+  get #isHeard() {
+    return this.heard === this.settled && !this.store.server.busy;
+  }
+
+  /** The next page opens on what Python has heard, so a link waits for that. */
+  #holdBack(event) {
+    const link = event.target.closest?.(".st-key-top-bar a");
+    if (!link || event.ctrlKey || event.metaKey || !this.#isHere || this.#isHeard) return;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+    this.#link = link;
   }
 
   #open(front) {
@@ -74,10 +114,20 @@ class Channel {
       this.#address();
       this.#report();
     });
+    const first = { capture: true, signal: store.closing.signal };
+    for (const name of ["pointerdown", "keydown", "change"]) {
+      // A held key is one gesture, and so is all that a slider reports.
+      const begin = ({ repeat, target }) =>
+        (this.#gesture ||= !repeat && (name !== "change" || target.matches("select")));
+      this.root.addEventListener(name, begin, first);
+    }
+    addEventListener("popstate", (event) => this.#return(event), first);
+    addEventListener("click", (event) => this.#holdBack(event), first);
   }
 
   receive(component) {
     this.component = component;
+    this.study = component.data.study;
     const { front: text, version, model, heard, decisions, replies, notice } = component.data;
     if (text && version !== this.store?.front.version) {
       const front = JSON.parse(text);
@@ -94,11 +144,19 @@ class Channel {
       this.#waiting.delete(id);
     }
     this.#report();
+    // The replies have yet to take effect.
+    if (this.#link) setTimeout(() => this.#follow());
+  }
+
+  #follow() {
+    if (!this.#isHeard) return;
+    this.#link?.click();
+    this.#link = null;
   }
 
   #refresh(decisions) {
     // A link in the top bar clears the address, also when it leads to this very page.
-    if (this.root.isConnected) this.#address();
+    this.#address();
     if (JSON.stringify(decisions) !== JSON.stringify(this.store.decisions)) {
       this.store.decisions = decisions;
       this.store.emit("decisions");

@@ -28,6 +28,10 @@ export const div = (classes, ...children) => el("div", { class: classes }, ...ch
 export const span = (classes, ...children) => el("span", { class: classes }, ...children);
 export const hint = (text) => el("p", { class: "ps-hint" }, text);
 
+/** Out of the way until it is asked for. */
+export const fold = (classes, summary, ...children) =>
+  el("details", { class: classes }, el("summary", {}, summary), ...children);
+
 /** How something is drawn, alone and as an entry of a legend. */
 export const key = (kind) => el("i", { class: `ps-key ps-key-${kind}` });
 export const keyed = (kind, label) => span("ps-check", key(kind), label);

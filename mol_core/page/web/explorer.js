@@ -1,6 +1,6 @@
 // The Explore page, put together. The dashboard and the HTML report both start here.
 
-import { button, div, el, fill, segments, set, write } from "./dom.js";
+import { button, div, el, fill, fold, segments, set, write } from "./dom.js";
 import { actions } from "./model/actions.js";
 import { confusionView } from "./model/confusion.js";
 import { curveView } from "./model/curves.js";
@@ -20,9 +20,10 @@ const steeringSection = (...parts) =>
   el("section", { class: "ps-card ps-steer", "aria-label": "Steering" }, ...parts);
 
 function steeringCard(store) {
+  const [rules, adding] = rulePanel(store);
   if (store.front.alone) {
     const cutoff = store.front.calibrated > 0 && cutoffSlider(store);
-    return steeringSection(rulePanel(store), cutoff, lockList(store), presets(store));
+    return steeringSection(rules, cutoff, lockList(store), adding, presets(store));
   }
   const ways = [
     store.front.levels && ["costs", "Costs", serviceLevel(store)],
@@ -33,11 +34,12 @@ function steeringCard(store) {
   const tabs = segments("Steer by", ways, store.steering, (way) => store.steerBy(way));
   store.on("steering", () => tabs.press(store.steering));
   return steeringSection(
-    rulePanel(store),
+    rules,
     tabs.node,
     tabs.panels,
     lockList(store),
     presets(store),
+    adding,
     weightOptions(store),
   );
 }
@@ -51,14 +53,18 @@ function behaviorCard(store) {
   ].filter(Boolean);
   if (views.length === 0) return null;
   const tabs = segments("Behavior", views, views[0][0]);
-  const bar = div("ps-toolbar", el("h2", {}, "What this model does"), views.length > 1 && tabs.node);
-  return el("section", { class: "ps-card ps-behavior" }, bar, tabs.panels);
+  const body = div("ps-view", views.length > 1 && tabs.node, tabs.panels);
+  return fold("ps-card ps-behavior", "What this model does", body);
 }
 
-/** A message is about one model, and goes when another is chosen. */
-function messages(store) {
+/** A message is about one model, and goes when another is chosen or anything else is touched. */
+function messages(store, root) {
   const node = el("div", { class: "ps-message", role: "status" });
   const close = button("×", () => store.say(null), { "aria-label": "Dismiss" });
+  const dismiss = ({ target }) => store.message && !node.contains(target) && store.say(null);
+  for (const name of ["click", "input"]) {
+    root.addEventListener(name, dismiss, { capture: true, signal: store.closing.signal });
+  }
   store.on("message settle", () => {
     if (store.message?.id !== store.id) store.message = null;
     const { text, tone } = store.message ?? {};
@@ -89,9 +95,9 @@ function warnings({ warnings }) {
 }
 
 function footer(store) {
-  const node = el("footer", { class: "ps-hint" });
-  store.on("front", () => fill(node, store.front.facts.map((text) => el("p", {}, text))));
-  return node;
+  const facts = el("div");
+  store.on("front", () => fill(facts, store.front.facts.map((text) => el("p", {}, text))));
+  return el("footer", {}, fold("ps-hint", "About this study", facts));
 }
 
 /** Draws the page into `root`, and returns its store. `channel` is null in the HTML report. */
@@ -110,7 +116,7 @@ export function mount(root, front, channel) {
     warnings(front),
     el("div", { class: "ps-grid", "data-many": front.objectives.length > 6 }, steering, plot, side),
     footer(store),
-    messages(store),
+    messages(store, root),
   );
   return store;
 }

@@ -1,5 +1,8 @@
 // Numbers as people read them.
 
+// A change below this share of a value is lost in its three digits.
+const SLIGHT = 0.001;
+
 const formatters = new Map();
 
 function fixed(value, decimals) {
@@ -21,7 +24,7 @@ export const plural = (number, noun) => `${count(number)} ${noun}${number === 1 
 
 export function significant(value, digits = 2) {
   const size = magnitude(value);
-  if (size < -6 || size > 11) return value.toExponential(digits - 1);
+  if (size < -4 || size > 11) return value.toExponential(digits - 1);
   return fixed(Number(value.toPrecision(digits)), Math.max(0, digits - 1 - size));
 }
 
@@ -60,6 +63,14 @@ export function change(quantity, value) {
   const size = Math.abs(value);
   if (quantity.style === "percent") return `${significant(100 * size)} points`;
   return quantity.style === "count" && size >= 1 ? count(size) : significant(size);
+}
+
+/** With its sign. One that hardly shows in the value `from` is given as a share of that. */
+export function signedChange(quantity, value, from) {
+  const [sign, share] = [value < 0 ? "−" : "+", Math.abs(value / from)];
+  if (!value) return "unchanged";
+  if (!(share < SLIGHT)) return sign + change(quantity, value);
+  return share < SLIGHT / 10 ? `${sign}0.01% or less` : sign + percent(share, 1);
 }
 
 export const capitalized = (text) => text.charAt(0).toUpperCase() + text.slice(1);

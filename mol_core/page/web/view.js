@@ -12,9 +12,8 @@ export const costsText = ({ missed, alarm, review }) =>
 
 /** Each key's values. Only what differs from the opening page is written. */
 export function fieldsOf(store) {
-  const { front, costs, scalarizer } = store;
+  const { front, costs, scalarizer, weighed } = store;
   const unless = (value, usual) => (value === usual ? [] : [value]);
-  const weighed = store.weighed && store.steering !== "cutoff";
   const best = store.givenBest ?? (weighed ? null : store.bestAxis);
   // Rules and axes name their class. Costs, sheets and locks keep theirs through `positive`.
   const priced = costsText(costs) !== "1,1";
@@ -35,7 +34,8 @@ export function fieldsOf(store) {
     costs: unless(costsText(costs), "1,1"),
     review_label: unless(store.reviewLabel, REVIEW_LABEL),
     lock: store.locks.list.map((lock) => [lock.measure, lock.axis, lock.from, lock.to, lock.kind]),
-    steer: unless(store.steering, front.usualSteering),
+    steer: unless(store.steering, store.usualSteering),
+    push: unless(store.focus, Number(store.wanted === "pair")),
   };
 }
 
@@ -71,6 +71,8 @@ export function parsed(front) {
   const model = oneOf("model", front.ids);
   const givenBest = (model && fields.get("best")) || null;
   const weighed = !givenBest && (model || !fields.has("model"));
+  const wanted = oneOf("show", measures) ?? front.measure;
+  const axes = front.sheets[wanted].map((_, axis) => String(axis));
   return {
     model,
     givenBest,
@@ -78,10 +80,11 @@ export function parsed(front) {
     rule: oneOf("scalarizer", ["max"]) ?? "sum",
     scale: oneOf("scale", ["range", "excess", "raw"]) ?? front.scale,
     positive: fields.get("positive"),
-    wanted: oneOf("show", measures) ?? front.measure,
+    wanted,
+    focus: Number(oneOf("push", axes) ?? wanted === "pair"),
     costs: { missed, alarm, ...(review === undefined ? {} : { review }) },
     reviewLabel: fields.get("review_label") ?? REVIEW_LABEL,
     locks: fields.getAll("lock").map(lockIn).filter(usable),
-    steer: fields.get("steer"),
+    steer: oneOf("steer", ["weights", "outcomes", front.calibrated > 0 && "cutoff"]),
   };
 }

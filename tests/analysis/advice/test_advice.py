@@ -120,7 +120,10 @@ def test_a_curve_that_is_a_hump_promises_nothing(monkeypatch, two_rounds):
 
     monkeypatch.setattr(refits.Refits, "change", change)
     record = record_of(learn(waves().table(30, 30, 0), **PER_GROUP, **QUICK))
-    assert advise(record).remedies[0].outlook == "hardly helps"
+    advice = advise(record)
+    assert advice.remedies[0].outlook == "hardly helps"
+    # The headline does not call that curve flat.
+    assert not advice.verdict.firm and "14.0% higher than today" in advice.verdict.reason
     rises[0.25] = 0.4
     assert advise(record).remedies[0].outlook == "helps"
 

@@ -101,7 +101,7 @@ def test_differences_are_measured_and_a_row_and_a_table_are_scored(page, server,
     said = [f"{abs(choice.pipeline.predict(row)[0]):#.5g}" for choice in choices]
     expect(page.locator(".predicted .main")).to_contain_text(said)
     upload(page, "z;note;x\n-2;=1+1;1,234\n")
-    expect(page.get_by_role("alert")).to_contain_text("“Decimal mark: comma”")
+    expect(page.get_by_role("alert")).to_contain_text("“Decimal mark: Comma”")
     choose(page, "Decimal mark", "Comma: 1.234,5")
     scored = download(page, "Download the row")
     assert list(scored.iloc[0, :2]) == pytest.approx(
@@ -201,25 +201,22 @@ def test_six_models_are_compared_and_a_seventh_waits(page, server):
     expect(page.locator(".audits h3")).to_have_text(list(pins)[1:])
 
 
-def test_the_audit_of_several_targets_asks_which_one(page, start_server, tables, tmp_path):
+def test_the_audit_of_several_targets_asks_which_one(page, spare, tables):
     table = tables["two"].assign(other=lambda it: it["y"] + it["z"])
     study = learn(table, target=["y", "other"], model="linear", teacher="linear", progress=False)
-    (tmp_path / "served").mkdir()
-    study.save(tmp_path / "served" / "targets")
-    visit(page, start_server(tmp_path / "served"), "targets")
+    study.save(spare.folder / "targets")
+    visit(page, spare, "targets")
     open_tab(page, "Audit")
     before = page.locator(".audits").inner_text()
     choose(page, "Judged against", "other")
     expect(page.locator(".audits")).not_to_have_text(before, use_inner_text=True)
 
 
-def test_a_scored_table_with_respelled_categories_gets_a_warning(
-    page, start_server, tables, tmp_path
-):
+def test_a_scored_table_with_respelled_categories_gets_a_warning(page, spare, tables):
     table = tables["two"].assign(smoker=["yes", "no"] * 150, at=["8:30", "14:35", "23:00"] * 100)
     study = learn(table, target="y", per="site", model="linear", teacher="linear", max_models=4)
-    study.save(tmp_path / "served" / "two")
-    visit(page, start_server(tmp_path / "served"), "two")
+    study.save(spare.folder / "two")
+    visit(page, spare, "two")
     open_tab(page, "Try them")
     expect(page.get_by_role("textbox", name=" at ")).to_have_value("14:35")
     upload(page, table.replace({"smoker": {"yes": "Y"}}).to_csv(index=False))

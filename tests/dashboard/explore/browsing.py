@@ -23,6 +23,10 @@ def jump(page, preset):
     press(page, preset)
 
 
+def unfold(page, summary="What this model does"):
+    page.get_by_text(summary, exact=True).click()
+
+
 def keep(page, name):
     page.get_by_text("Keep", exact=True).click()
     page.get_by_label("Name", exact=True).fill(name)

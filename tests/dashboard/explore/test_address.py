@@ -58,7 +58,7 @@ def test_a_reload_and_a_kept_decision_bring_the_whole_decision_back(page, server
         expect(page.locator(".ps-constraints")).to_contain_text(lock)
         expect(page.locator(".ps-rules")).to_contain_text("Recall of “yes” at least 70%")
         expect(missed).to_have_value("5")
-        expect(page.get_by_text(re.compile(r"having picked it\.$"))).to_be_visible()
+        expect(page.get_by_text(re.compile(r"having picked it\.$"))).to_be_attached()
         assert (shown_model(page), query(page), weight_values(page)) == (model, asked, positions)
 
     page.reload()
@@ -109,7 +109,7 @@ def test_rows_that_are_left_out_are_named_under_the_rule_and_the_numbers(page, s
     file.write_text(text.replace(sent, json.dumps(front)), "utf-8")
 
     page.goto(file.as_uri())
-    legend = page.locator(".ps-readout ~ .ps-hint")
+    legend = page.locator(".ps-readout ~ .ps-left-out")
     expect(page.locator(".ps-rules li")).to_contain_text("12 rows with no site are left out")
     assert legend.inner_text().count("3 rows with no age are left out.") == 1
     page.get_by_label("Show").select_option("risk")

@@ -30,9 +30,8 @@ def type_cost(page, amount):
     return field
 
 
-def test_from_an_upload_to_the_model_for_two_costs(page, start_server, tmp_path):
-    (folder := tmp_path / "studies").mkdir()
-    server, table = start_server(folder), bakery(300, 600)
+def test_from_an_upload_to_the_model_for_two_costs(page, spare, tmp_path):
+    server, folder, table = spare, spare.folder, bakery(300, 600)
     recipe = {"target": "loaves", "per": "offer", "time": "none", **LINEAR}
     begin(page, server, table, "bread.csv", recipe)
     page.get_by_text("Too high against too low").click()
@@ -45,6 +44,8 @@ def test_from_an_upload_to_the_model_for_two_costs(page, start_server, tmp_path)
     expect(page.locator(".ps-model")).to_be_visible()
     study, slider = Study.load(folder / "bread"), page.get_by_label("Service level")
 
+    browsing.unfold(page)
+    page.locator("path.ps-dots-short[d]").wait_for()
     before = short_dots(page)
     type_cost(page, 4)
     choice = study.pick({"too low": 4, "too high": 1})
@@ -66,7 +67,8 @@ def test_from_an_upload_to_the_model_for_two_costs(page, start_server, tmp_path)
     page.reload()
     expect(slider).to_have_attribute("aria-valuetext", "80%")
 
-    curve = page.locator(".ps-response").get_attribute("d")
+    browsing.unfold(page)
+    curve = page.locator(".ps-response[d]").get_attribute("d")
     with holding(page, slider, 0.2):
         level = slider.evaluate("it => it.valueAsNumber")
         assert shown_model(page) == study.pick({"too low": level, "too high": 100 - level}).id
@@ -76,10 +78,15 @@ def test_from_an_upload_to_the_model_for_two_costs(page, start_server, tmp_path)
     browsing.add_rule(page, "coverage", 90, "each", "offer")
     expect(page.locator(".ps-rules")).to_contain_text("Holds with confidence")
     assert slider.evaluate("it => it.valueAsNumber") > 90
+    expect(page.get_by_text("The costs above call for 80%.")).to_be_visible()
 
     report = download(page, tmp_path, "HTML")
     page.goto(report.as_uri())
+    page.get_by_role("combobox", name="Show").select_option("money")
     type_cost(page, 99)
+    # Its money was worked out at other costs.
+    expect(page.locator("option[value=money]")).to_have_count(0)
+    expect(page.locator(".ps-readout")).not_to_contain_text("per 1,000")
     expect(slider).to_have_attribute("aria-valuetext", "99%")
     assert '"cloud":null' in report.read_text()
 
@@ -91,11 +98,8 @@ def test_an_own_list_takes_a_side(page, server):
     expect(page.get_by_text("Every objective is about being too low")).to_be_visible()
 
 
-def test_dates_are_the_time_up_front_and_a_shifted_model_is_the_download(
-    page, start_server, tmp_path
-):
-    (folder := tmp_path / "studies").mkdir()
-    server, table = start_server(folder), months(1, spread=0)[0]
+def test_dates_are_the_time_up_front_and_a_shifted_model_is_the_download(page, spare, tmp_path):
+    server, folder, table = spare, spare.folder, months(1, spread=0)[0]
     table["y"] += 6 * (table["t"] // 150 == 8)
     table["t"] = pd.date_range("2024-01-01", periods=len(table), freq="h")
     begin(page, server, table, "load.csv", {"target": "y", "per_side": True, **LINEAR})
@@ -106,12 +110,15 @@ def test_dates_are_the_time_up_front_and_a_shifted_model_is_the_download(
     press(page, "Learn the trade-offs")
     press(page, "Explore this study")
     expect(page.locator(".ps-model")).to_be_visible()
+    browsing.unfold(page, "What these numbers are")
     expect(
         page.get_by_text("Intervals are for the next period. Each interval is for one")
     ).to_be_visible()
 
     page.goto(f"{page.url.partition('?')[0]}?study=load&rule=coverage>%3D0.95")
     expect(page.get_by_text("Beyond the last level: every prediction is raised by")).to_be_visible()
+    cost = page.get_by_label("Steering").get_by_label("A unit too low costs", exact=True)
+    expect(cost).to_have_value("")
     choice = Study.load(folder / "load").pick(rules="coverage>=0.95")
     assert shown_model(page) == choice.id
     model = joblib.load(download(page, tmp_path))

@@ -30,6 +30,7 @@ from tests.dashboard.explore.browsing import (
     sliders,
     switch,
     traces,
+    unfold,
     visit,
     weights,
 )
@@ -44,6 +45,8 @@ def test_the_page_follows_a_held_slider_and_the_download_is_that_model(
     study = visit(page, server, "two")
     assert shown_model(page) == study.presets["Balanced"]
     expect(page.locator(".ps")).to_have_attribute("data-reported", shown_model(page))
+    unfold(page)
+    expect(page.locator(".ps-response")).to_have_attribute("d", re.compile("M"))
     marker, curve = page.locator(".ps-marker"), page.locator(".ps-response")
     before, curve_before = center(marker), curve.get_attribute("d")
 
@@ -179,6 +182,7 @@ def test_recall_has_a_price_and_money_follows_the_costs(page, server):
     page.get_by_label("Show").select_option("money")
     page.get_by_label("A missed case costs", exact=True).fill("20")
     page.keyboard.press("Enter")
+    unfold(page)
     cells = page.locator(".ps-confusion").first.locator("td[style]").all_inner_texts()
     cleared, alarms, missed, found = map(int, cells)
     cost = 1000 * (20 * missed + alarms) / (cleared + alarms + missed + found)
@@ -267,6 +271,7 @@ def test_the_page_shows_the_studys_own_band_overlays_bound_and_warnings(page, se
     steps = errors - study.choice(shown_model(page)).estimated.to_numpy() ** 0.5
     assert np.isclose(steps, [-gain, cost], rtol=0.05).all(axis=1).any()
 
+    unfold(page)
     page.get_by_role("combobox", name="Along").select_option("z")
     expect(page.locator(".ps-behavior .xtitle")).to_have_text("z")
 
@@ -453,13 +458,13 @@ def test_a_request_that_is_lost_with_the_connection_is_sent_again(page, server, 
     assert not losing
 
 
-def test_grave_warnings_stand_out_and_a_vague_interval_is_not_drawn(page, start_server, tmp_path):
+def test_grave_warnings_stand_out_and_a_vague_interval_is_not_drawn(page, spare):
     table = groups(labels=4, rows=60)
     study = quick(table.assign(y=np.exp(3 * table["y"])), target="y", per="group")
     choice = study.pick()
     assert (choice.high > 1000 * choice.low).any()
-    study.save(tmp_path / "few")
-    page.goto(start_server(tmp_path / "few").link())
+    study.save(spare.folder / "few")
+    page.goto(spare.link())
     items = page.get_by_label("Warnings").get_by_role("listitem")
     expect(items).to_have_count(2)
     press(page, f"Read all {len(study.warnings)}")

@@ -19,6 +19,7 @@ from tests.dashboard.explore.browsing import (
     numbers,
     settled,
     shown_model,
+    unfold,
     visit,
 )
 from tests.simulations import clinic, quick
@@ -34,24 +35,15 @@ def blobs(rows):
     return pd.DataFrame(cells).add_prefix("x").assign(y=[f"<b>{at:02}" for at in place])
 
 
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("review")
-    quick(clinic(700, 1200), target="sick", per="site", max_models=6).save(folder / "two")
-    quick(blobs(900), target="y").save(folder / "many")
-    return folder
-
-
 def show_review(page):
     page.get_by_label("Show").first.select_option(label="Accuracy against the share decided")
     expect(page.locator(".ps-review")).to_be_visible()
     settled(page)
 
 
-def test_the_curve_is_live_and_its_download_is_the_policy_on_the_screen(
-    page, start_server, folder, tmp_path
-):
-    study = visit(page, start_server(folder), "two")
+def test_the_curve_is_live_and_its_download_is_the_policy_on_the_screen(page, spare, tmp_path):
+    quick(clinic(700, 1200), target="sick", per="site", max_models=6).save(spare.folder / "two")
+    study = visit(page, spare, "two")
     show_review(page)
     with holding(page, page.get_by_role("slider", name="Along the curve"), 0.4):
         expect(page.locator(".ps-review")).to_contain_text(
@@ -72,15 +64,15 @@ def test_the_curve_is_live_and_its_download_is_the_policy_on_the_screen(
     assert list(predicted) == list(choice.predict(fresh)["prediction"].replace("review", "nurse"))
 
 
-def test_a_rule_among_many_classes_gives_pythons_pick_and_each_class_its_confusions(
-    page, start_server, folder
-):
-    server = start_server(folder)
+def test_a_rule_among_many_classes_gives_pythons_pick_and_each_class_its_confusions(page, spare):
+    server, folder = spare, spare.folder
+    quick(blobs(900), target="y").save(folder / "many")
     study = visit(page, server, "many")
     show_review(page)
     add_rule(page, "accuracy", 92)
     choice = study.pick(rules=["accuracy>=0.92"], best="review_rate")
     expect(page.locator(".ps-model")).to_have_attribute("data-model", choice.id)
+    unfold(page)
     lines = page.locator(".ps-mistaken tr:has(td)")
     expect(lines).to_have_count(CLASSES)
     right = sum(

@@ -112,7 +112,11 @@ def test_a_refusal_offers_what_is_within_reach(page, server):
     add_rule(page, "recall", 100, "each")
     expect(page.locator(".ps-alarm")).to_contain_text("No model can be vouched for")
     assert states(page) == ["Holds as measured"]
-    reach = re.search("Within reach: '(.+?)'", page.locator(".ps-alarm").inner_text())[1]
+    with pytest.raises(ValueError, match="Within reach") as refused:
+        study.pick(rules="recall>=1 by site", best="accuracy")
+    reach, bound = re.search("Within reach: '(recall>=([.0-9]+).+?)'", str(refused.value)).groups()
+    said = f"Within reach: recall of “yes” at least {100 * float(bound):g}% in each group of site."
+    expect(page.locator(".ps-alarm")).to_contain_text(said)
     press(page, "Use what is within reach")
     expect(page.locator(".ps-state")).to_have_text("Holds with confidence")
     assert shown_model(page) == study.pick(rules=reach, best="accuracy").id
@@ -170,11 +174,11 @@ def test_tabs_decisions_a_reload_and_the_html_file_keep_the_whole_view(page, ser
 
 
 @pytest.fixture
-def own_server(start_server, server, tmp_path):
+def own_server(spare, studies):
     """Solving adds to a study, which the other tests compare with Python's."""
     for name in ("three", "classes"):
-        shutil.copytree(server.folder / name, tmp_path / "own" / name)
-    return start_server(tmp_path / "own")
+        shutil.copytree(studies / name, spare.folder / name)
+    return spare
 
 
 def solved(page):
@@ -191,6 +195,8 @@ def test_solving_improves_what_is_pushed_within_locks_and_rules(page, own_server
     press(page, "Outcomes")
     press(page, "Lock north: RMSE")
     drag(page, sliders(page).nth(1), 0)
+    # The outcome that is pushed is still the same after a reload.
+    page.reload()
     cached = study("three").choice(shown_model(page)).estimated
     assert "RMSE on south −" in solved(page)  # noqa: RUF001
     exact = study("three").choice(shown_model(page)).estimated

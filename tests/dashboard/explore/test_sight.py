@@ -33,15 +33,13 @@ COLORS = """it => ["color", "backgroundColor"].map(name => {
 })"""
 
 
-def test_sliders_front_and_numbers_share_the_first_screen_and_no_word_is_cut(
-    page, start_server, tmp_path
-):
+def test_sliders_front_and_numbers_share_the_first_screen_and_no_word_is_cut(page, spare, tmp_path):
     table = simulated_groups(NAMES, 12).assign(leak=lambda it: it["y"], row_id=range(48))
     study = quick(table, target="y", per="site")
     assert len(study.warnings) > 2
-    study.save(tmp_path / "served" / "warned")
+    study.save(spare.folder / "warned")
     page.set_viewport_size({"width": 1366, "height": 768})
-    visit(page, start_server(tmp_path / "served"), "warned")
+    visit(page, spare, "warned")
     file = download(page, tmp_path, "This page (.html)")
 
     for url in (page.url, file.as_uri()):

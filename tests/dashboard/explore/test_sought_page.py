@@ -16,10 +16,10 @@ TABLE = payments(1500).assign(age=np.random.default_rng(0).integers(18, 90, 1500
 
 
 @pytest.fixture
-def served(start_server, tmp_path):
-    (folder := tmp_path / "studies").mkdir()
+def served(spare):
+    folder = spare.folder
     quick(TABLE, target="kind", per_class=True, ignore="age", max_models=20).save(folder / "open")
-    return start_server(folder)
+    return spare
 
 
 def test_explore_asks_for_the_class_and_then_keeps_it_with_the_bins(page, served):
@@ -44,7 +44,8 @@ def test_explore_asks_for_the_class_and_then_keeps_it_with_the_bins(page, served
 
     cut = study.at_cutoff(0.8).id
     visit(page, served, "open", model=cut, positive="fraud", steer="cutoff")
-    expect(page.locator(".ps-slider:visible")).to_have_text("Say “fraud” above20%")
+    expect(page.locator(".ps-slider:visible")).to_contain_text("Say “fraud” above")
+    expect(page.get_by_label("Percent")).to_have_value("20")
 
 
 def test_the_audit_cuts_a_column_where_its_address_says(page, served):

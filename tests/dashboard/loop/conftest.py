@@ -1,4 +1,4 @@
-"""A simulated study with few labels, and a served folder of its own for each test."""
+"""A simulated study with few labels, and a fresh copy of it for each test."""
 
 import shutil
 
@@ -26,13 +26,13 @@ def learned(tmp_path_factory):
 
 
 @pytest.fixture
-def folder(learned, tmp_path):
-    return shutil.copytree(learned, tmp_path / "served" / "clinic")
+def folder(learned, spare):
+    return shutil.copytree(learned, spare.folder / "clinic")
 
 
 @pytest.fixture
-def served(folder, start_server):
-    return start_server(folder.parent)
+def served(folder, spare):
+    return spare
 
 
 def files(folder):

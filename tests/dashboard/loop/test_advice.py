@@ -39,15 +39,13 @@ def test_advice_can_be_stopped_survives_a_reload_and_keeps_names_literal(
     assert set(curves["rows"].dropna()) == {8, 16, 32}
 
 
-def test_advice_is_stored_until_the_study_changes_and_leads_to_a_sheet(
-    page, start_server, tmp_path
-):
-    rng, folder = np.random.default_rng(0), tmp_path / "served" / "wide"
+def test_advice_is_stored_until_the_study_changes_and_leads_to_a_sheet(page, spare, start_server):
+    rng, folder = np.random.default_rng(0), spare.folder / "wide"
     table = pd.DataFrame(rng.normal(size=(1000, 30))).add_prefix("x")
     y = table.sum(axis=1) + rng.normal(0, 4, len(table))
     table = table.assign(site=["=a", "b"] * 500, y=y.where(table.index < LABELS))
     learn(table, target="y", per="site", **QUICK).save(folder)
-    page.goto(start_server(folder.parent).link("wide", "More_data"))
+    page.goto(spare.link("wide", "More_data"))
     press(page, "Find out")
     expect(page.get_by_role("heading", name="label more rows")).to_be_visible()
     sheet = pd.read_csv(saved(page, "rows to label").path())

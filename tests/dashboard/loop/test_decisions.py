@@ -116,6 +116,8 @@ def test_an_earlier_model_is_named_downloaded_and_checked_and_open_pages_cope(
     idle.get_by_role("link", name="Compare").click()
     expect(idle.get_by_role("heading", name="launch: an earlier model")).to_be_visible()
     expect(compared(idle)).to_have_count(2)
+    press(idle, "Dismiss")
+    expect(idle.get_by_role("heading", name="launch: an earlier model")).to_have_count(0)
 
     page.reload()
     expect(page.get_by_text(f"Model {old} is from before")).to_be_visible()

@@ -14,7 +14,7 @@ from mol_core.problem.preparing import pool
 from mol_core.record.folder import id_in
 from mol_core.record.ledger import DRAWS
 from mol_core.study.study import record_of
-from tests.dashboard.conftest import choose, eventually, press, settle, upload
+from tests.dashboard.conftest import as_another_browser, choose, eventually, press, settle, upload
 from tests.dashboard.explore.browsing import download, keep, kept, shown_model, visit
 from tests.dashboard.loop.conftest import LABELS, QUICK, RULE, TRUTH, hidden, saved
 from tests.dashboard.new_study.browsing import jobs_of, needs_proc
@@ -84,10 +84,13 @@ def test_an_update_can_be_canceled_asks_how_to_read_and_takes_a_key(new_page, se
     other.goto(served.link(page="Studies"))
     expect(other.get_by_text("It is being worked on")).to_be_visible()
     assert other.get_by_role("button", name="Remove").count() == 0
+    as_another_browser(other, served.link("clinic", "More_data"))
+    expect(other.get_by_text("Only the browser that started it")).to_be_visible()
+    assert other.get_by_role("button", name="Cancel").count() == 0
     press(page, "Cancel")
     expect(page.get_by_text("Canceled. The study is as it was.")).to_be_visible()
     start(page)
-    expect(page.get_by_role("alert")).to_contain_text("“Decimal mark: comma”")
+    expect(page.get_by_role("alert")).to_contain_text("“Decimal mark: Comma”")
     assert id_in(folder) == before
     choose(page, "Decimal mark", "Comma: 1.234,5")
     start(page)
@@ -95,24 +98,21 @@ def test_an_update_can_be_canceled_asks_how_to_read_and_takes_a_key(new_page, se
     assert record_of(Study.load(folder)).problem.table.set_index("id")["x"]["p0"] == 2.345
 
 
-def test_answers_are_changed_and_removed_with_the_pool_given_again(
-    page, start_server, tmp_path, monkeypatch
-):
+def test_answers_are_changed_and_removed_with_the_pool_given_again(page, spare, monkeypatch):
     monkeypatch.setattr(pool, "POOL_SAMPLE", 300)
-    asked, folder = {"target": "sick", "per": "site", "ignore": "id"}, tmp_path / "served"
+    asked, folder = {"target": "sick", "per": "site", "ignore": "id"}, spare.folder
     rest = TRUTH[LABELS:].drop(columns="sick")
     learn(TRUTH[:LABELS], unlabeled=rest, seed=3, **asked, **QUICK).save(folder / "big")
     learn(hidden(), **asked, **QUICK | {"teacher": LogisticRegression()}).save(folder / "own")
-    server = start_server(folder)
-    page.goto(server.link("own", "More_data", tab=CHANGE))
+    page.goto(spare.link("own", "More_data", tab=CHANGE))
     expect(page.get_by_text("Update it from Python")).to_be_visible()
 
-    page.goto(server.link("big", "More_data", tab=CHANGE))
+    page.goto(spare.link("big", "More_data", tab=CHANGE))
     page.get_by_text("Kinds of mistake", exact=True).click()
     page.get_by_text("Search and effort").click()
     page.get_by_role("spinbutton", name="Seed").fill("")
     page.keyboard.press("Enter")
-    expect(page.get_by_text("One objective per class, Seed.")).to_be_visible()
+    expect(page.get_by_text("Kinds of mistake, Seed.")).to_be_visible()
     expect(page.get_by_role("button", name="Learn again")).to_be_disabled()
     upload(page, "Unlabeled rows", "rest.csv", rest)
     start(page, "Learn again")
@@ -129,10 +129,13 @@ def test_a_demo_keeps_decisions_in_the_tab_and_its_update_is_a_new_study(
     shutil.copytree(learned, cached)
     page.goto(start_server(None).link("demo/screening"))
     keep(page, "mine")
-    expect(page.get_by_text("lasts until you reload")).to_be_visible()
+    expect(page.get_by_text("lasts as long as this tab")).to_be_visible()
+    page.reload()
     page.get_by_role("link", name="More data").click()
     page.get_by_role("tab", name=ADD).click()
     upload(page, "Rows or labels", "more.csv", TRUTH[: LABELS + 40])
+    expect(page.get_by_text("Rows or labels: more.csv")).to_be_visible()
+    page.reload()
     start(page)
     expect(page.get_by_text("0 new, 40 labeled")).to_be_visible()
     assert list(Study.load(tmp_path / "home" / "studies" / "screening").decisions) == ["mine"]

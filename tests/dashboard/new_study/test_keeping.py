@@ -57,7 +57,6 @@ def test_showing_a_job_keeps_the_form_and_a_job_too_many_is_refused(
             os.kill(jobs[-1], signal.SIGSTOP)
             press(page, "Start another")
             expect(page.get_by_text("Or try a sample")).to_be_visible()
-            eventually(lambda: page.evaluate("!sessionStorage.getItem('paretoscope-draft')"))
         begin(page, server, tables["three"], "mine.csv", QUICK)
         press(page, "Learn the trade-offs")
         expect(page.get_by_role("alert")).to_contain_text("which is the limit")

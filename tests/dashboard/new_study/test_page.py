@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from mol_core import Study, learn
 from mol_core.page.labels import LABELS
 from mol_core.problem.recipe import Recipe
-from tests.dashboard.conftest import choose, eventually, press, settle, upload
+from tests.dashboard.conftest import as_another_browser, choose, eventually, press, settle, upload
 from tests.dashboard.new_study.browsing import (
     QUICK,
     begin,
@@ -83,6 +83,14 @@ def test_another_tab_can_cancel_and_a_failure_keeps_the_form(new_page, server, t
     begin(page, server, wide, "wide.csv", QUICK | {"model": "polynomial", "degree": 9})
     job = start_job(page, server)
     os.kill(job, signal.SIGSTOP)
+    stranger, mine = new_page(), page.evaluate("localStorage.paretoscope")
+    as_another_browser(stranger, server.link(page="New_study"))
+    expect(stranger.get_by_text("Or try a sample")).to_be_visible()
+    assert stranger.get_by_text("wide is being learned").count() == 0
+    stranger.goto(page.url)
+    expect(stranger.get_by_text("Only the browser that started it")).to_be_visible()
+    assert stranger.get_by_role("button", name="Cancel").count() == 0
+    page.evaluate("mine => localStorage.paretoscope = mine", mine)
     other.goto(server.link(page="New_study"))
     expect(other.get_by_text("wide is being learned")).to_be_visible()
     press(other, "Show")
@@ -137,9 +145,9 @@ def test_an_ambiguous_file_is_settled_in_the_form(page, server):
     expect(alert).to_contain_text("“Column names: a,b,c”")
     page.get_by_label("Column names").fill("day, dose, age, site, y")
     page.keyboard.press("Enter")
-    expect(alert).to_contain_text("“Date order: day-first”")
+    expect(alert).to_contain_text("“Date order: Day first”")
     choose(page, "Date order", "Day first")
-    expect(alert).to_contain_text("“Decimal mark: comma”")
+    expect(alert).to_contain_text("“Decimal mark: Comma”")
     choose(page, "Decimal mark", "Comma")
     expect(alert).to_contain_text("“Also counts as empty: lost”")
     choose(page, "Also counts as empty", "lost")
@@ -152,6 +160,15 @@ def test_an_ambiguous_file_is_settled_in_the_form(page, server):
     page.get_by_role("button", name="Replace").click()
     upload(page, "A corrected table", "fewer.csv", "\n".join(rows[:30]))
     expect(page.get_by_text("30 labeled and 0 unlabeled rows")).to_be_visible()
+    name = page.get_by_label("Name of the study")
+    expect(name).to_have_value("fewer")
+    name.fill("mine")
+    name.press("Enter")
+    settle(page)
+    page.get_by_role("button", name="Replace").click()
+    upload(page, "A corrected table", "most.csv", "\n".join(rows[:35]))
+    expect(page.get_by_text("35 labeled and 0 unlabeled rows")).to_be_visible()
+    expect(name).to_have_value("mine")
     press(page, "Start over")
     expect(page.get_by_text("Or try a sample")).to_be_visible()
 

@@ -87,6 +87,22 @@ def test_a_download_is_noted_with_no_second_load_and_never_in_another_study(libr
     assert library.open(entry).choice(choice.id).id == choice.id
 
 
+def test_a_folder_that_is_no_study_is_not_listed(library, tmp_path):
+    (tmp_path / "notes").mkdir()
+    (tmp_path / "notes" / "manifest.json").write_text("{}")
+    assert list(library.entries()) == ["two"]
+
+
+def test_a_study_that_has_gained_nothing_is_stored_without_reading(library, monkeypatch):
+    entry = library.entries()["two"]
+    note_export((study := library.open(entry)).pick())
+    assert library.store(entry, study)
+    monkeypatch.delattr("mol_core.record.folder.load")
+    monkeypatch.delattr("mol_core.record.folder.add")
+    note_export(study.pick())
+    assert library.store(entry, study)
+
+
 def test_what_another_writer_keeps_meanwhile_is_neither_lost_nor_missed(library):
     entry = library.entries()["two"]
     with library.changing(entry) as study:

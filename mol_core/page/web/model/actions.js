@@ -2,14 +2,26 @@
 
 import { button, div, el, field, fill, hint, menu, save, set, span, whileBusy, write } from "../dom.js";
 import { solve } from "../state/solving.js";
-import { told } from "../steering/cutoff.js";
+import { policyText } from "../steering/cutoff.js";
 import { isShown } from "../steering/presets.js";
 import { stateOf } from "../steering/rules.js";
 
+/** Why the server will refuse this model, with the ways out that the page has. */
+function unkept({ front: { rules, confidence }, row }) {
+  const states = rules.map((rule) => stateOf(rule, row));
+  const ways = "Steer to a model that does, or ease or remove a rule";
+  if (!states.every((state) => state.startsWith("holds"))) {
+    return `This model does not keep its rules. ${ways}.`;
+  }
+  const unsure = confidence && states.includes("holds as measured");
+  return unsure && `This model does not keep its rules with confidence. ${ways}, or set “Confidence” to none.`;
+}
+
 async function download(store, format) {
   const { id, note, view } = store;
+  const why = format.model && unkept(store);
   const file = await store.server.ask("download", { format: format.key, view });
-  if (!file) return;
+  if (!file) return why && store.say(why, "error");
   const words = [...file.warnings, store.id === id && note].filter(Boolean).join(" ");
   if (words && format.model) store.say(words, file.warnings.length ? "error" : "info");
   save(file);
@@ -101,12 +113,11 @@ export function actions(store) {
     title: "The sliders pick the best cached model. This solves for what you are pushing on.",
   });
   store.on("choice decisions steering view", () => {
-    const { cutoff, id } = store;
-    const cut = cutoff === null ? (store.review ? "with review" : "") : `cutoff ${told(store.front, cutoff).share}`;
+    const said = [policyText(store), trouble(store) ?? knownAs(store)].filter(Boolean).join(" · ");
     write(title, `Model ${store.front.ids[store.model]}`);
-    write(alias, trouble(store) ?? knownAs(store) ?? cut);
-    set(title, { "data-model": id });
-    exact.disabled = store.steering === "cutoff";
+    write(set(alias, { title: said }), said);
+    set(title, { "data-model": store.id });
+    exact.disabled = store.steering === "cutoff" || store.front.onlyByCutoff(store.row);
   });
   const solvable = store.front.solvable && !store.front.alone;
   const buttons = store.server && [solvable && exact, keeping(store), downloads(store)];

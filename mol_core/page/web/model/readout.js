@@ -1,6 +1,6 @@
 // The chosen model's numbers, with estimates and measurements in columns of their own.
 
-import { div, el, fill, hint, key, named, span, write } from "../dom.js";
+import { div, el, fill, fold, hint, key, named, span, write } from "../dom.js";
 import { count, interval, shown, steering } from "../format.js";
 import { reviewNote } from "./review.js";
 
@@ -25,6 +25,7 @@ function line(store, axis, withEstimate) {
 export function readout(store) {
   const table = el("table", { class: "ps-readout", "aria-label": "Results of the chosen model" });
   const [legend, note] = [hint(), el("p", { class: "ps-note" })];
+  const leftOut = el("p", { class: "ps-hint ps-left-out" });
   const heading = (...text) => el("th", { scope: "col" }, ...text);
   let lines = [];
 
@@ -41,12 +42,13 @@ export function readout(store) {
     const caveat = store.front.banded && store.axes.every((axis) => axis.power)
       ? "The intervals hold for all models at once."
       : "Each interval is for one model, and does not allow for having picked it.";
-    const leftOut = new Set(store.axes.map((axis) => axis.leftOut));
-    write(legend, [estimates && estimate, measurement, caveat, ...leftOut].filter(Boolean).join(" "));
+    write(legend, [estimates && estimate, measurement, caveat].filter(Boolean).join(" "));
+    write(leftOut, [...new Set(store.axes.map((axis) => axis.leftOut))].filter(Boolean).join(" "));
   });
   store.on("axes choice", () => {
     lines.forEach(({ update }) => update());
     write(note, store.note);
   });
-  return el("section", { class: "ps-card" }, table, reviewNote(store), note, legend);
+  const meaning = fold("ps-hint", "What these numbers are", legend);
+  return el("section", { class: "ps-card" }, table, reviewNote(store), note, leftOut, meaning);
 }

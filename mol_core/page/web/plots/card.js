@@ -2,7 +2,7 @@
 
 import { div, el, field, fill, offer, segments, select, set } from "../dom.js";
 import { costFields } from "../steering/costs.js";
-import { REVIEW_AXES, axisFields, curveSlider, showPair, usualPairs } from "../steering/tradeoff.js";
+import { REVIEW_AXES, axisFields, curveSlider, showPair, showsReview, usualPairs } from "../steering/tradeoff.js";
 import { legend } from "./legend.js";
 import { measuresView } from "./measures.js";
 import { pairView } from "./pair.js";
@@ -29,6 +29,8 @@ function offered(store) {
 
 function moneyFields(store) {
   const node = div("ps-controls", costFields(store));
+  // A file has money only at the costs that it was made with.
+  for (const input of node.querySelectorAll("input")) input.disabled = !store.server;
   store.on("axes allowed steering", () => {
     node.hidden = !store.measuresInUse.includes("money") || store.steering === "costs";
   });
@@ -42,8 +44,9 @@ function measurePicker(store) {
   const free = store.server && !(alone && vocabulary.classes.length === 0);
   const pairs = free ? usualPairs(vocabulary, alone) : sheets.pair ? [["Two measures"]] : [];
   const keys = pairs.map((_, i) => (i === pairs.length - 1 ? "pair" : `pair ${i}`));
+  const has = ({ key }) => store.server || key in store.front.sheets;
   const options = () => [
-    ...store.front.measures.map(({ key, label }) => [key, label]),
+    ...store.front.measures.filter(has).map(({ key, label }) => [key, label]),
     ...pairs.map(([label], i) => [keys[i], label]),
   ];
   const node = select(options(), store.wanted, (key) => {
@@ -51,7 +54,7 @@ function measurePicker(store) {
     else showPair(store, ...pairs[keys.indexOf(key)].slice(1));
   });
   store.on("axes view", () => {
-    const reviewing = String(store.front.axes.map(({ text }) => text)) === String(REVIEW_AXES);
+    const reviewing = showsReview(store.front);
     const named = reviewing && keys[pairs.findIndex(([, across]) => across === REVIEW_AXES[0])];
     offer(node, options()).value = (store.wanted === "pair" && named) || store.wanted;
   });
@@ -65,8 +68,15 @@ function classPicker(store) {
   const seek = (label) => store.server.decide(() => ({ positive: [label] }));
   const node = select([["", "Choose"], ...classes.map((label) => [label, label])], "", seek);
   node.options[0].disabled = true;
-  store.on("axes", () => (node.value = store.front.positive ?? ""));
-  return field("Class sought", node);
+  const labeled = field("Class sought", node);
+  store.on("axes steering", () => {
+    const { measures, positive, alone } = store.front;
+    const bears = ({ key, sought }) => sought && store.measuresInUse.includes(key);
+    const cutting = store.steering === "cutoff";
+    node.value = positive ?? "";
+    labeled.hidden = !(positive === null || (alone && !store.isPair) || cutting || measures.some(bears));
+  });
+  return labeled;
 }
 
 export function frontCard(store, root) {

@@ -21,7 +21,6 @@ function axisLayout(store, quantity, rows, pixels) {
     type: log ? "log" : "linear",
     range: log ? range.map(Math.log10) : range,
     tickformat: quantity.style === "percent" ? "~%" : "",
-    exponentformat: "SI",
     minorloglabels: "complete",
     nticks: Math.max(5, Math.round(pixels / 48)),
   };

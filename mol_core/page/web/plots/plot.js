@@ -9,6 +9,8 @@ export const literal = (text) =>
   text.replace(/[&<>%]/g, (character) => `&#${character.charCodeAt(0)};`);
 
 const GRID = "rgba(136,140,150,0.18)";
+// Plotly would write 0.0001 as 100µ. mol_core/plots/charts.py has the same.
+const TICKS = { exponentformat: "power", minexponent: 6, separatethousands: true, tickfont: { size: 12 } };
 
 // Thousands of SVG dots cost time in every frame even at rest, so a canvas shows a larger trace.
 const MOST_SVG_DOTS = 300;
@@ -45,7 +47,7 @@ export class Plot {
     this.size = `${width}x${height}`;
     const { traces, layout } = this.figure(width, height);
     const { color, fontFamily: family } = getComputedStyle(this.node);
-    const axis = { gridcolor: GRID, zeroline: false, automargin: true, tickfont: { size: 12 } };
+    const axis = { gridcolor: GRID, zeroline: false, automargin: true, ...TICKS };
     const themed = {
       width,
       height,

@@ -37,7 +37,6 @@ export class Front {
     const ready = (rule) => ({ ...rule, quantity: prepared(rule.quantity, this.modelRows) });
     this.rules = sent.rules.map(ready);
     this.alone = sent.objectives.length === 1;
-    this.usualSteering = sent.levels ? "costs" : "weights";
     for (const [measure, sheet] of Object.entries(sent.sheets)) this.addSheet(measure, sheet);
   }
 
@@ -57,9 +56,14 @@ export class Front {
     return [...new Set([...this.modelRows, ...this.choices.filter((row) => !this.shifts[row])])];
   }
 
+  /** Whether this row is the calibrated model with a cutoff, be it one that was typed. */
+  isCut(row) {
+    return this.cutoffs[row] !== null && this.modelOf[row] === this.modelOf[this.cutoffRows[0]];
+  }
+
   /** Whether nothing but the cutoff's slider reaches this row. */
   onlyByCutoff(row) {
     const has = (rows) => rows.includes(row);
-    return has(this.cutoffRows) && ![this.choices, this.best, ...this.paths].some(has);
+    return this.isCut(row) && ![this.choices, this.best, ...this.paths].some(has);
   }
 }

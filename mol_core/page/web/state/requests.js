@@ -59,20 +59,21 @@ export class Requests {
     if (asked.positive) store.seek(asked.positive[0]);
     if (asked.show) Object.assign(store, { wanted: asked.show[0], focus: 1 });
     store.load(JSON.parse(reply.front));
-    if (store.weighed && !asked.across) store.weigh();
+    if (store.weighed && !asked.across && !asked.positive) store.weigh();
     store.obey();
     return true;
   }
 
-  /** Goes to a kept decision: to the whole view in which it was made, or else to its model. */
-  async open(model, view) {
+  /** Goes to the whole of a view: a kept decision's, an earlier step's, or a typed cutoff's. */
+  async open(view) {
     const { store } = this;
-    store.choose(store.front.rowOf(model));
-    const same = !view || String(new URLSearchParams(view)) === store.view;
-    if (same && store.id === model) return;
-    const onlyModel = { model: [model], weights: [], best: [] };
-    const reply = await this.#inTurn("decide", () => ({ view: view ?? queryOf(store, onlyModel) }));
-    if (!reply) return;
+    const fields = new URLSearchParams(view);
+    if (String(fields) === store.view && !this.busy) return;
+    // The model is shown at once, if its row is here.
+    const model = fields.get("model");
+    store.choose(store.front.rowOf(model), false);
+    const reply = await this.#inTurn("decide", () => ({ view }));
+    if (!reply) return store.emit("settle");
     const front = JSON.parse(reply.front);
     if (front.ids.includes(model)) store.reopen(front);
     else store.say(`This study no longer has model ${model}; it was learned again.`, "error");

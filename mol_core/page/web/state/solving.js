@@ -1,6 +1,6 @@
 // Solving exactly. The server adds models, and the page moves only to one that is allowed.
 
-import { change } from "../format.js";
+import { signedChange } from "../format.js";
 import { lowest, normalized, weighted } from "./picking.js";
 
 // A gain below this share of the range is the solver's tolerance.
@@ -55,7 +55,7 @@ function goalOf(store) {
 function gains(store, from, to) {
   const changes = store.axes.map((axis) => {
     const by = axis.values[to] - axis.values[from];
-    return `${axis.unit} on ${axis.title} ${by < 0 ? "−" : "+"}${change(axis, by)}`;
+    return `${axis.unit} on ${axis.title} ${signedChange(axis, by, axis.values[from])}`;
   });
   const basis = store.estimated ? "By estimate" : "As measured";
   return `${basis}, against model ${store.front.ids[from]}: ${changes.join(", ")}.`;
@@ -74,14 +74,14 @@ export async function solve(store) {
     if (!reply) return;
   }
   if (store.id !== before) return store.say("The choice that you left is solved.");
-  const { row: from, weighed } = store;
+  const from = store.row;
   const to = lowest(goal.rows().filter((row) => store.front.keeps[row]), goal.badness);
   const within = isBounded(store) ? " within the rules and locks" : "";
   if (to === null || !(goal.badness(from) - goal.badness(to) > NO_GAIN)) {
     return store.say(`Nothing to gain: no model${within} beats ${before} on ${goal.what}.`);
   }
   store.choose(to, false);
-  if (!goal.pushing) Object.assign(store, { scalarizer: goal.scalarizer, weighed });
+  if (!goal.pushing) Object.assign(store, { scalarizer: goal.scalarizer, weighed: true });
   store.emit("choice", "settle");
   const lasts = reply.saved
     ? ""

@@ -31,12 +31,9 @@ export class Store extends Events {
     Object.assign(this, kept, { weighed: Boolean(weights) });
     this.scalarizer = { weights: weights ?? front.objectives.map(() => 1), rule, scale };
     this.setLocks(locks);
-    this.focus = Number(this.isPair);
     const unnamed = this.rowOfPreset({ ...this.scalarizer, model: !weights && front.opening });
     this.row = model ? front.rowOf(model) : (unnamed ?? front.rowOf(front.opening));
-    const cutting = front.onlyByCutoff(this.row) || (steer === "cutoff" && this.#onSlider);
-    const usual = ["weights", "outcomes"].includes(steer) ? steer : front.usualSteering;
-    this.steering = cutting ? "cutoff" : usual;
+    this.steering = steer ?? this.usualSteering;
     if (!weights) this.#followRow();
   }
 
@@ -47,6 +44,7 @@ export class Store extends Events {
     this.setLocks(this.locks.list);
     this.row = this.front.rowOf(id);
     if (this.row < 0) this.#restore();
+    else if (!this.weighed) this.#followRow();
     this.emit("front", "axes", "allowed", "choice");
     for (const measure of this.measuresInUse) this.server?.need(measure);
   }
@@ -129,8 +127,14 @@ export class Store extends Events {
     return this.hasCutoffs && (this.display.cutoff || this.steering === "cutoff");
   }
 
-  get #onSlider() {
-    return this.front.cutoffRows.includes(this.row);
+  get onSlider() {
+    return this.front.isCut(this.row);
+  }
+
+  /** The tab that an address opens on if it names none. */
+  get usualSteering() {
+    if (this.front.onlyByCutoff(this.row)) return "cutoff";
+    return this.front.levels ? "costs" : "weights";
   }
 
   say(text, tone = "info") {
@@ -164,17 +168,24 @@ export class Store extends Events {
   /** Money is worked out again where it is in use, and else when it is next wanted. */
   setCosts(changes) {
     Object.assign(this.costs, changes);
-    if (this.measuresInUse.includes("money")) this.server?.need("money", true);
-    else if (this.server) delete this.front.sheets.money;
+    if (!this.measuresInUse.includes("money")) delete this.front.sheets.money;
+    else if (this.server) this.server.need("money", true);
+    else this.#dropMoney();
     this.emit("costs", "view");
   }
 
+  /** A file has money only at the costs that it was made with. */
+  #dropMoney() {
+    this.setLocks(this.locks.list.filter((lock) => lock.measure !== "money"));
+    if (this.wanted === "money") this.show(this.front.measure);
+    delete this.front.sheets.money;
+    this.emit("allowed");
+  }
+
+  /** A tab is another set of controls, and never another model. */
   steerBy(steering) {
     this.steering = steering;
-    if (steering === "cutoff") {
-      if (!this.hasCutoffs) this.show("error_rate");
-      if (!this.#onSlider) this.#moveTo(this.#near(0.5));
-    } else if (this.front.onlyByCutoff(this.row)) this.weigh();
+    if (steering === "cutoff" && !this.hasCutoffs) this.show("error_rate");
     this.emit("steering", "choice", "settle");
   }
 
@@ -198,8 +209,11 @@ export class Store extends Events {
   weigh(changes = {}) {
     Object.assign(this.scalarizer, changes);
     const scalarizer = { ...this.scalarizer, weights: normalized(this.scalarizer.weights) };
-    this.#moveTo(byWeights(this.front, scalarizer, this.locks.allowed) ?? this.row);
-    if (changes.weights) this.steered = this.weighed = true;
+    const row = byWeights(this.front, scalarizer, this.locks.allowed);
+    // Whatever made them pick, the weights are now part of the decision.
+    if (row !== null) Object.assign(this, { row, givenBest: null });
+    this.weighed = true;
+    if (changes.weights) this.steered = true;
     this.emit("choice");
   }
 
@@ -209,8 +223,8 @@ export class Store extends Events {
     this.#moveTo(row);
     Object.assign(this, { steered: true, weighed: false });
     this.#followRow();
-    if (this.steering === "cutoff" ? !this.#onSlider : this.front.onlyByCutoff(row)) {
-      this.steerBy(this.#onSlider ? "cutoff" : "weights");
+    if (this.steering === "cutoff" ? !this.onSlider : this.front.onlyByCutoff(row)) {
+      this.steerBy(this.onSlider ? "cutoff" : "weights");
     }
     this.emit("choice");
     if (settle) this.emit("settle");
@@ -255,9 +269,10 @@ export class Store extends Events {
 
   /** Moves to a model within the rules and locks, if the chosen one is outside, and settles. */
   obey() {
-    if (!this.meets(this.row) && this.steering === "cutoff") this.#moveTo(this.#near(this.cutoff));
+    const cutting = this.steering === "cutoff" && this.onSlider;
+    if (!this.meets(this.row) && cutting) this.cut(this.cutoff);
     if (!this.meets(this.row)) this.weigh();
-    if (this.steering === "cutoff" && !this.#onSlider) this.steerBy("weights");
+    if (cutting && !this.onSlider) this.steerBy("weights");
     this.emit("choice", "settle");
   }
 }

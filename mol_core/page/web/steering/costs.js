@@ -2,6 +2,7 @@
 
 import { div, el, field, fill, hint, span, write } from "../dom.js";
 import { interval, shown, significant } from "../format.js";
+import { costsText } from "../view.js";
 import { Slider } from "./slider.js";
 
 export const costLabels = ({ classes }) =>
@@ -9,13 +10,20 @@ export const costLabels = ({ classes }) =>
     ? ["A missed case costs", "A false alarm costs"]
     : ["A unit too low costs", "A unit too high costs"];
 
-export function costFields(store, onchange) {
+/** They are empty while `unsaid()`. */
+export function costFields(store, onchange, unsaid = () => false) {
   const labels = costLabels(store.front.vocabulary);
   return ["missed", "alarm"].map((name, at) => {
     const input = el("input", { type: "number", min: 0, step: "any", required: true });
-    store.on("front costs", () => (input.value = store.costs[name]));
+    let written;
+    store.on("front costs choice view", () => {
+      const value = unsaid() ? "" : store.costs[name];
+      // What is being typed stays.
+      if (value !== written) input.value = written = value;
+    });
     input.addEventListener("change", () => {
       if (!input.reportValidity()) return;
+      written = input.valueAsNumber;
       store.setCosts({ [name]: input.valueAsNumber });
       onchange?.();
     });
@@ -36,6 +44,12 @@ export function serviceLevel(store) {
   let asked = null;
   let held = false;
 
+  const costly = () => store.costs.missed / (store.costs.missed + store.costs.alarm);
+  const differs = () => Math.abs(aimOf(store.row) - costly()) >= NEAR;
+  // Costs of 1 and 1 that nobody typed and nothing uses would only contradict the level.
+  const unsaid = () =>
+    differs() && costsText(store.costs) === "1,1" && !store.measuresInUse.includes("money");
+
   function aim(level) {
     const weights = share.map((own, k) => own * (low[k] ? level : 1 - level));
     asked = { level, weights };
@@ -48,8 +62,7 @@ export function serviceLevel(store) {
   }
 
   function byCosts() {
-    const { missed, alarm } = store.costs;
-    if (missed + alarm > 0) aim(missed / (missed + alarm));
+    if (Number.isFinite(costly())) aim(costly());
     store.emit("settle");
   }
 
@@ -75,7 +88,8 @@ export function serviceLevel(store) {
     const best = `Best if ${percent(level) === "50%" ? "both sides cost the same" : ratio}.`;
     const shift = store.front.shifts[row];
     const moved = `${shift > 0 ? "raised" : "lowered"} by ${significant(Math.abs(shift), 3)}`;
-    write(odds, shift ? `Beyond the last level: every prediction is ${moved}.` : best);
+    const said = shift ? `Beyond the last level: every prediction is ${moved}.` : best;
+    write(odds, differs() && !unsaid() ? `${said} The costs above call for ${percent(costly())}.` : said);
     for (const [axis, measured, ends] of lines) {
       write(measured, shown(axis, axis.measured[row]));
       write(ends, interval(axis, row));
@@ -88,8 +102,8 @@ export function serviceLevel(store) {
     const line = ([{ title }, ...cells]) => el("p", {}, el("span", { title }, title), cells);
     fill(covered, el("h3", {}, "Measured coverage"), lines.map(line));
   });
-  store.on("choice steering", move);
+  store.on("choice steering view", move);
   const advice = hint("Type the costs, or drag the share to cover.");
-  const costs = div("ps-controls ps-costs", costFields(store, byCosts));
+  const costs = div("ps-controls ps-costs", costFields(store, byCosts, unsaid));
   return el("div", {}, advice, costs, slider.node, odds, covered);
 }

@@ -1,6 +1,6 @@
 // Places on the front that have a name: the presets, each objective's best, and kept decisions.
 
-import { button, div, el, fill, hint, offer, select, set, span } from "../dom.js";
+import { button, div, el, fill, fold, hint, offer, select, set, span } from "../dom.js";
 
 /** Two decisions may share a model, and then their rules tell them apart. */
 export function isShown(store, { model, view }) {
@@ -10,7 +10,7 @@ export function isShown(store, { model, view }) {
 
 export function presets(store) {
   const kept = el("div", { class: "ps-chips", role: "group", "aria-label": "Kept decisions" });
-  const unsaved = hint("This study cannot be changed, so what you keep lasts until you reload.");
+  const unsaved = hint("This study cannot be changed, so what you keep lasts as long as this tab.");
   const decisions = el("div", { hidden: true }, el("h3", {}, "Kept decisions"), kept, unsaved);
 
   const chip = (name, onclick, title, value) =>
@@ -36,7 +36,7 @@ export function presets(store) {
     return node;
   });
   const others = div("ps-chips", named.slice(1));
-  const more = el("details", { class: "ps-more" }, el("summary", {}, "More presets"), others);
+  const more = fold("ps-more", "More presets", others);
   store.on("allowed", () => {
     known().forEach((preset, i) => {
       const row = store.rowOfPreset(preset);
@@ -45,7 +45,7 @@ export function presets(store) {
   });
   function decision({ name, model, view, earlier, fixed, inTab }) {
     const { server } = store;
-    const go = () => (earlier ? server.channel.leave(view) : server.open(model, view));
+    const go = () => (earlier ? server.channel.leave(view) : server.open(view));
     const sure = () => inTab || confirm(`Drop “${name}” for everyone? Its model keeps its id.`);
     const drop = () => sure() && server.ask("drop", { name });
     const open = chip(earlier ? `${name} (earlier model)` : name, go, name, model);

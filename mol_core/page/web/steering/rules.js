@@ -1,15 +1,23 @@
 // The rules: each with its state for the chosen model, and the form that adds one.
 
-import { button, el, field, fill, hint, save, select, set, span, whileBusy, write } from "../dom.js";
+import { button, el, field, fill, fold, hint, save, select, set, span, whileBusy, write } from "../dom.js";
 import { capitalized, interval, percent, shown } from "../format.js";
 import { quantityFields } from "./quantity.js";
-import { REVIEW_AXES, reviews } from "./tradeoff.js";
+import { REVIEW_AXES, likelyGroups, reviews } from "./tradeoff.js";
 
 const SIDES = [
   [">=", "at least"],
   ["<=", "at most"],
 ];
 const CONFIDENCES = [0.8, 0.9, 0.95, 0.99];
+// Each fills in the form, as [name, measure, how its groups are compared, bound in percent].
+const USUAL = [
+  ["Four-fifths rule", "selection_rate", "ratio", 80],
+  ["Demographic parity", "selection_rate", "gap", 5],
+  ["Equal opportunity", "recall", "gap", 5],
+  ["Equal false alarms", "false_alarm_rate", "gap", 5],
+  ["Service level in each group", "coverage", undefined, 90],
+];
 
 const texts = (store) => store.front.rules.map((rule) => rule.text);
 export const stateOf = (rule, row) => rule.states[rule.stateOf[row]];
@@ -96,8 +104,24 @@ function ruleForm(store) {
   const fields = quantityFields(store, "Rule", render);
   const add = el("button", { type: "submit" }, "Add rule");
   const bound = el("div", {}, side, set(amount, { "aria-label": "Rule: bound" }), unit);
-  const form = el("form", { class: "ps-rule-form" }, fields.controls, bound, add);
-  const node = el("details", { class: "ps-add-rule" }, el("summary", {}, "Add a rule"), form);
+  const question = el("div", { class: "ps-question", role: "alert" });
+  const parts = [usualRules(), fields.controls, bound, add, question];
+  const form = el("form", { class: "ps-rule-form", oninput: () => fill(question) }, ...parts);
+  const node = fold("ps-add-rule", "Add a rule", form);
+
+  function usualRules() {
+    const known = USUAL.filter(([, key]) => measures.some((measure) => measure.key === key));
+    const by = likelyGroups(store.front.vocabulary)?.name;
+    const take = (at) => {
+      const [, key, between, percent] = known[at];
+      fields.show({ key, between, by });
+      [amount.value, picker.value] = [percent, ""];
+      render();
+    };
+    const options = [["", "Start from a usual rule…"], ...known.map(([name], at) => [at, name])];
+    const picker = select(options, "", take, { "aria-label": "Usual rules" });
+    return by && known.length > 0 ? picker : null;
+  }
 
   function render() {
     const { key, between, percent, higher } = fields.about();
@@ -106,16 +130,28 @@ function ruleForm(store) {
     write(unit, percent ? "%" : key === "money" ? "per 1,000 cases" : "");
   }
 
+  /** Whoever thinks in shares means 80% by 0.8, and yet 0.8% is a fair bound on a rare mistake. */
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    const text = fields.text(side.value + amount.valueAsNumber + (fields.about().percent ? "%" : ""));
+    const typed = amount.valueAsNumber;
+    const isShare = typed > 0 && (typed < 1 || (typed === 1 && side.value === ">="));
+    if (!(fields.about().percent && isShare)) return submit(typed);
+    const meant = [Number((100 * typed).toPrecision(12)), typed];
+    fill(question, "Do you mean", meant.map((own) => button(`${own}%`, () => submit(own))));
+    question.querySelector("button").focus();
+  });
+
+  function submit(percentOrAmount) {
+    fill(question);
+    const text = fields.text(side.value + percentOrAmount + (fields.about().percent ? "%" : ""));
     const axes = axesFor(store, fields);
     whileBusy(add, async () => {
       if (!(await settle(store, () => ({ rule: [...texts(store), text], ...axes })))) return;
       amount.value = "";
       node.open = false;
     });
-  });
+  }
+
   fields.show({ key: classes.length === 2 ? "recall" : measures[0].key, by: grouped && columns[0].name });
   let { positive } = store.front;
   store.on("front", () => {
@@ -132,8 +168,7 @@ function confidence(store) {
   const change = (level) => settle(store, () => ({ confidence: [level] }));
   const level = store.front.confidence ?? "none";
   const picker = select([...options, ["none", "none"]], level, change, { disabled: !store.server });
-  const meaning = el("details", {}, el("summary", {}, "What it promises"), store.front.promise);
-  return [field("Confidence", picker), set(meaning, { class: "ps-hint" })];
+  return [field("Confidence", picker), fold("ps-hint", "What it promises", store.front.promise)];
 }
 
 export function rulePanel(store) {

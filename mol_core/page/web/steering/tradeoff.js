@@ -1,6 +1,6 @@
 // Any two measures as the axes: the fields that name them, and the slider along their curve.
 
-import { div, el, set, span } from "../dom.js";
+import { div, el, fold, set, span } from "../dom.js";
 import { steering } from "../format.js";
 import { lowest } from "../state/picking.js";
 import { quantityFields, quoted } from "./quantity.js";
@@ -13,10 +13,17 @@ export const REVIEW_AXES = ["review_rate", "accuracy"];
 /** Whether an axis lets the policy hand cases over. */
 export const reviews = ({ key, costs }) => key === "review_rate" || costs?.length > 2;
 
+export const showsReview = ({ axes }) => String(axes.map(({ text }) => text)) === String(REVIEW_AXES);
+
+/** The column that most likely has groups of people, if any. The last is that of the objectives. */
+export function likelyGroups({ columns, grouped }) {
+  const hasFew = ({ values }) => values.length > 0 && values.length <= FEW_GROUPS;
+  return grouped ? columns[0] : columns.slice(0, -1).find(hasFew);
+}
+
 /** Pairs that are one choice away, as [label, across, up]. The last is where "any two" starts. */
 export function usualPairs({ measures, columns, grouped, classes }, alone) {
-  const hasFew = ({ values }) => values.length > 0 && values.length <= FEW_GROUPS;
-  const column = grouped ? columns[0] : columns.slice(0, -1).find(hasFew);
+  const column = likelyGroups({ columns, grouped });
   const by = column && ` by ${quoted(column.name)}`;
   const any = ["Any two measures", measures[1].key, measures[0].key];
   if (measures.some(({ key }) => key === "coverage")) {
@@ -40,9 +47,14 @@ export function axisFields(store) {
   const change = () => showPair(store, ...sides.map((side) => side.text()));
   const sides = ["Across", "Up"].map((name) => quantityFields(store, name, change));
   const line = (name, fields) => div("ps-controls", span("ps-hint", name), fields.controls);
-  const node = div("ps-axis-fields", line("Across", sides[0]), line("Up", sides[1]));
+  const lines = div("ps-axis-fields", line("Across", sides[0]), line("Up", sides[1]));
+  const node = fold("ps-axes-fold", "Other axes", lines);
+  let review;
   store.on("axes", () => {
     node.hidden = !store.isPair;
+    // “Show” names these axes already.
+    if (review !== showsReview(store.front)) node.open = !(review = showsReview(store.front));
+    node.firstChild.hidden = !review;
     if (!store.server.busy) store.front.axes.forEach((axis, side) => sides[side].show(axis));
   });
   return node;

@@ -1,6 +1,6 @@
 // Steering by weights: one slider per objective. The sliders always sum to 100%.
 
-import { div, el, field, hint, named, select, span, write } from "../dom.js";
+import { div, el, field, fold, hint, named, select, span, write } from "../dom.js";
 import { normalized } from "../state/picking.js";
 import { Slider } from "./slider.js";
 
@@ -69,10 +69,9 @@ export function weightOptions(store) {
     store.on("steering", () => (picker.value = store.scalarizer[name]));
     return picker;
   };
-  const node = el(
-    "details",
-    { class: "ps-fold" },
-    el("summary", {}, "What the weights mean"),
+  const node = fold(
+    "ps-fold",
+    "What the weights mean",
     field("Minimize", option("rule", RULES)),
     field("Applied to", option("scale", SCALES)),
   );

@@ -33,6 +33,12 @@ test("a change has two digits and no sign", () => {
   assert.equal(format.change(range(0, 1e6), 12345), "12,000");
 });
 
+test("a slight change is a share, and no row of zeros", () => {
+  const said = (by) => format.signedChange(range(1, 9), by, 2);
+  assert.deepEqual([-0.25, 0.001, -0.00001, 0].map(said), ["−0.25", "+0.05%", "−0.01% or less", "unchanged"]);
+  assert.equal(format.change(range(0, 1e-4), 0.00001), "1.0e-5");
+});
+
 test("ticks have no trailing zeros", () => {
   assert.equal(format.tickText(range(0, 1), 0.1 + 0.2), "0.3");
   assert.equal(format.tickText(range(0, 1, "percent"), 0.25), "25%");

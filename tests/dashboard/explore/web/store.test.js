@@ -49,14 +49,28 @@ test("a lock that nothing meets leaves the choice where it is", () => {
   assert.deepEqual([store.id, store.locks.allowed, store.meets(store.row)], ["m2", [], false]);
 });
 
-test("a cutoff opens at one half in a measure that depends on it, and obeys locks", () => {
+test("a cutoff is shown in a measure that depends on it, and obeys locks", () => {
   const { store } = opened();
   store.steerBy("cutoff");
-  assert.deepEqual([store.cutoff, store.measure], [0.5, "error_rate"]);
+  assert.deepEqual([store.id, store.measure], ["m2", "error_rate"]);
+  store.cut(0.5);
   store.constrain(null, atMost(0.2, "error_rate"));
   assert.equal(store.id, "m2-at-0.25");
-  store.steerBy("weights");
+  store.weigh();
   assert.deepEqual([store.id, store.cutoff], ["m1", null]);
+});
+
+test("no tab changes the model, its cutoff or its weights, and each is found again", () => {
+  for (const view of ["model=m2-at-0.25", "model=m1&weights=0.7,0.3", "model=m4"]) {
+    const store = new Store(front({ view }), null);
+    const [{ id }, weights] = [store, [...store.scalarizer.weights]];
+    for (const tab of ["outcomes", "cutoff", "weights", "cutoff", "outcomes"]) {
+      store.steerBy(tab);
+      for (const own of [store, new Store(front({ view: store.view }), null)]) {
+        assert.deepEqual([own.id, own.scalarizer.weights, own.steering], [id, weights, tab]);
+      }
+    }
+  }
 });
 
 test("the measure on the screen stays until the wanted one arrives, which is asked for once", async () => {

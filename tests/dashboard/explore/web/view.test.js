@@ -20,7 +20,7 @@ test("a query comes back whole", () => {
     "model=m2",
     "model=m1&weights=0.7000000000000001,0.29999999999999993",
     "model=m4&weights=1e-9,0.999999999&scalarizer=max&scale=raw&positive=yes",
-    "model=m3&scale=excess&best=f1&show=error_rate&costs=5,1&steer=outcomes",
+    "model=m3&scale=excess&best=f1&show=error_rate&costs=5,1&steer=outcomes&push=1",
     "model=m1&weights=0.5,0.5&lock=risk,0,-Infinity,2.123456789012,lock",
   ]) {
     assert.equal(viewOf(opened(view)), view);
@@ -31,12 +31,12 @@ test("weights are written while they pick the model", () => {
   const store = opened("");
   store.weigh({ weights: [0.7, 0.3], rule: "max", scale: "range" });
   assert.equal(viewOf(store), "model=m1&weights=0.7,0.3&scalarizer=max");
-  store.steerBy("cutoff");
+  store.cut(0.5);
   assert.doesNotMatch(store.view, /weights/);
-  store.steerBy("weights");
-  assert.match(viewOf(store), /^model=m1&weights=0.7,0.3/);
   store.choose(3);
-  assert.doesNotMatch(store.view, /weights/);
+  assert.doesNotMatch(store.view, /weights=/);
+  store.weigh({ scale: "raw" });
+  assert.deepEqual(opened(store.view).scalarizer, store.scalarizer);
 });
 
 test("the model wins over the weights, which pick one only where none is named", () => {
@@ -66,19 +66,21 @@ test("an axis is named as best at its best model, unless the weights picked that
 test("a given best lasts as long as its model does, and the positive class for good", () => {
   const store = opened("model=m4&weights=0,1&best=f1&positive=no");
   store.choose(4);
-  store.weigh({ weights: [0, 1] });
   store.load(front({ ids: ["m4", "m1", "m2", "m3", "m0"] }));
   assert.equal(store.view, "model=m4&best=f1&positive=no");
   store.choose(1);
   store.choose(0);
   assert.equal(store.view, "model=m4&positive=no");
+  const weighed = opened("model=m4&best=f1");
+  weighed.weigh({ weights: [0, 1] });
+  assert.equal(viewOf(weighed), "model=m4&weights=0,1");
 });
 
 test("a kept decision brings its whole view back", async () => {
   const ask = async ({ view }) => ({ front: JSON.stringify(front({ view })) });
   const store = new Store(front(), { ask });
   for (const view of ["model=m1&weights=0.8,0.2&scalarizer=max&scale=raw", "model=m1&best=f1"]) {
-    await store.server.open("m1", view);
+    await store.server.open(view);
     assert.equal(viewOf(store), view);
   }
 });
@@ -87,7 +89,7 @@ test("no other model takes the place of a decision's that is gone", async () => 
   const ask = async ({ view }) => ({ front: JSON.stringify(front({ view })) });
   const store = new Store(front(), { ask });
   const before = store.view;
-  await store.server.open("gone", "model=gone&scalarizer=max");
+  await store.server.open("model=gone&scalarizer=max");
   assert.equal(store.view, before);
   assert.match(store.message.text, /no longer has model gone/);
 });
