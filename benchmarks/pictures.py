@@ -60,6 +60,7 @@ def main():
                 chosen = assessment_of(found["choice"])
                 about = About(", ".join(chosen.record.problem.targets))
                 tab.set_content(html_report(chosen.evaluator, about, View.of(chosen).but(**view)))
+                tab.get_by_text("What this model does").click()
                 shoot(tab, GUIDES / f"{name}.png")
 
 

@@ -45,7 +45,10 @@ class Series:
 
 @dataclass(frozen=True, eq=False)
 class Chart:
-    """`ticks` are the only marks on the x axis. With `percent`, both axes hold shares."""
+    """`ticks` are the only marks on the x axis. With `percent`, both axes hold shares.
+
+    The y axis takes in at least the values of `reach`.
+    """
 
     x_title: str
     y_title: str
@@ -53,6 +56,7 @@ class Chart:
     log: Literal["", "x", "xy"] = ""
     percent: bool = False
     ticks: tuple[float, ...] | None = None
+    reach: tuple[float, ...] = ()
 
 
 def plain_figure(traces: Sequence[object], height: int = 380) -> go.Figure:
@@ -80,6 +84,8 @@ def chart_figure(chart: Chart) -> go.Figure:
         if chart.percent:
             options |= {"tickformat": ".1~%", "hoverformat": ".1%"}
         figure.layout[f"{axis}axis"].update(options)
+    if chart.reach:
+        figure.update_yaxes(autorangeoptions_include=chart.reach)
     if chart.ticks:
         labels = [format(tick, ".0%" if chart.percent else ",g") for tick in chart.ticks]
         figure.update_xaxes(tickvals=chart.ticks, ticktext=labels, tickmode="array")

@@ -17,4 +17,15 @@ def learning_curves(curves: pd.DataFrame, varied: str) -> Chart:
     for hue, (name, own) in enumerate(objectives):
         series.append(Series(str(name), own["share"], own["change"], "dashed", hue, folded=True))
     ticks = tuple(curves["share"].unique())
-    return Chart(X_TITLES[varied], "Risk above today's", series, log="x", percent=True, ticks=ticks)
+    # On a scale of its own, a flat curve would look as steep as the one beside it.
+    totals = curves[curves["objective"] == curves["objective"].iloc[0]]
+    reach = totals["low"].min(), totals["high"].max()
+    return Chart(
+        X_TITLES[varied],
+        "Risk above today's",
+        series,
+        log="x",
+        percent=True,
+        ticks=ticks,
+        reach=reach,
+    )

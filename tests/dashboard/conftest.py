@@ -3,8 +3,6 @@
 `server` serves the folder `studies` and may be written to. `page` is a fresh browser tab that
 fails its test on a script error or on any request that leaves the server. `spare` is a server
 with an empty folder, and `start_server` starts one with its own flags, which takes seconds.
-
-With PARETOSCOPE_BROWSER=firefox, the installed Firefox takes Chromium's place.
 """
 
 import os
@@ -164,19 +162,14 @@ def streamlit_run(tmp_path):
 @pytest.fixture(scope="session")
 def window(tmp_path_factory):
     """One profile for all tests: without its cache, each would compile the page's scripts again."""
-    if firefox := os.environ.get("PARETOSCOPE_BROWSER") == "firefox":
-        program, options = program_path("firefox-esr", "firefox"), {"channel": "moz-firefox"}
-    else:
-        program, options = program_path("chromium", "chromium-browser"), {"args": CHROMIUM_FLAGS}
+    chromium = program_path("chromium", "chromium-browser")
     expect.set_options(timeout=PATIENCE_SECONDS * 1000)
     with sync_playwright() as playwright:
-        context = (
-            playwright.firefox if firefox else playwright.chromium
-        ).launch_persistent_context(
+        context = playwright.chromium.launch_persistent_context(
             tmp_path_factory.mktemp("profile"),
-            executable_path=program,
+            executable_path=chromium,
+            args=CHROMIUM_FLAGS,
             viewport={"width": 1280, "height": 900},
-            **options,
         )
         context.set_default_timeout(PATIENCE_SECONDS * 1000)
         yield context

@@ -17,7 +17,6 @@ Query = dict[str, list[str]]
 
 # A model is ID:NAME, and no id holds a colon. One with a decision has its view there too.
 MODEL, JOIN, VIEW = "pin", ":", "view"
-WRITTEN = "compare address"
 LONGEST_NAME = 60
 
 
@@ -30,10 +29,14 @@ def free_name(name: str, taken: Mapping[str, object]) -> str:
 
 @dataclass
 class Lineup:
-    """`views` are compared, by name. `met` are the kept decisions as this tab last saw them."""
+    """`views` are compared, by name. `met` are the kept decisions as this tab last saw them.
+
+    `written` is its own last address, whose suggested models a reload must not make permanent.
+    """
 
     views: dict[str, View] = field(default_factory=dict)
     met: dict[str, str] = field(default_factory=dict)
+    written: Query | None = None
 
     def follow(self, kept: Mapping[str, View]) -> None:
         """A decision joins when it is kept or made again, and leaves when it is dropped."""
@@ -64,7 +67,7 @@ def _query() -> Query:
 
 def read(study: str) -> None:
     """Takes over an address that this tab did not write last: a link's, or an earlier one."""
-    if MODEL not in (query := _query()) or query == st.session_state.get(WRITTEN):
+    if MODEL not in (query := _query()) or query == lineup(study).written:
         return
     views, named = list(map(View, query.pop(VIEW, []))), dict[str, View]()
     for model, _, name in (each.partition(JOIN) for each in query.pop(MODEL)):
@@ -82,6 +85,6 @@ def write(study: str, views: Mapping[str, View]) -> None:
     if decided := [str(view) for view in views.values() if len(view.fields) > 1]:
         query[VIEW] = decided
     query |= {key: [value] for key, value in settings(study).items()}
-    st.session_state[WRITTEN] = query
+    lineup(study).written = query
     if query != _query():
         st.query_params.from_dict(query)

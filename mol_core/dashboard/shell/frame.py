@@ -25,10 +25,10 @@ from mol_core.page.payload import About
 from mol_core.page.view import View
 from mol_core.study.study import evaluator_of
 
-HERE = Path(__file__).parent
+WEB = Path(__file__).with_name("web")
 EXPLORE, MORE_DATA, CHECK = "app.py", "pages/3_More_data.py", "pages/4_Check.py"
 OF_A_STUDY = (EXPLORE, "pages/2_Compare.py", MORE_DATA, CHECK)
-SCRIPT = (HERE / "frame.js").read_text("utf-8")
+SCRIPT = (WEB / "frame.js").read_text("utf-8")
 
 
 @dataclass(frozen=True)
@@ -143,8 +143,8 @@ def _first(library: Library) -> str | None:
 
 
 def _begin(title: str) -> None:
-    st.set_page_config(f"{title} · Paretoscope", HERE / "icon.svg", layout="wide")
-    st.html(HERE / "frame.css")
+    st.set_page_config(f"{title} · Paretoscope", WEB / "icon.svg", layout="wide")
+    st.html(WEB / "frame.css")
     recall(explores=title == "Explore")
 
 

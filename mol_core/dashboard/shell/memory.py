@@ -17,7 +17,7 @@ import streamlit as st
 
 Held = TypeVar("Held")
 
-SCRIPT = Path(__file__).with_suffix(".js").read_text("utf-8")
+SCRIPT = (Path(__file__).with_name("web") / "memory.js").read_text("utf-8")
 # A reload finds its memory as long as fewer than this many sessions were used since.
 MAX_SESSIONS = 1000
 VIEW = "view"

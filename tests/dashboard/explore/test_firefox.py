@@ -1,4 +1,4 @@
-"""A drag, a download and the HTML file in Firefox.
+"""A drag, a download, the HTML file and a journey in Firefox.
 
 Playwright cannot drive the Firefox that people have, so this speaks WebDriver BiDi to it.
 """
@@ -13,10 +13,12 @@ from websockets.sync.client import connect
 from benchmarks.browsing import free_port, listening
 from mol_core import Study
 from tests.dashboard.conftest import eventually, program_path
+from tests.dashboard.test_journeys import SCREEN
 
 # The page may stand in a shadow root.
 FIND = """((selector) => [document, ...[...document.querySelectorAll("*")].map(it => it.shadowRoot)]
     .flatMap(root => [...root?.querySelectorAll(selector) ?? []]))"""
+ENTER = "\ue007"
 
 
 class Firefox:
@@ -34,16 +36,33 @@ class Firefox:
 
     def visit(self, url):
         self.send("browsingContext.navigate", context=self.context, url=url, wait="complete")
-        eventually(lambda: self.read(".ps-front .scatterlayer .trace", "true"))
+        eventually(lambda: self.read(".ps-front :is(.scatterlayer .trace, .ps-chosen)", "true"))
 
     def read(self, selector, value):
         """`value` is JavaScript about each match, `it`."""
-        expression = f"JSON.stringify({FIND}({json.dumps(selector)}).map(it => {value}))"
-        target = {"context": self.context}
+        return self.evaluate(f"{FIND}({json.dumps(selector)}).map(it => {value})")
+
+    def evaluate(self, script):
+        expression, target = f"JSON.stringify({script} ?? null)", {"context": self.context}
         found = self.send(
             "script.evaluate", expression=expression, target=target, awaitPromise=False
         )
         return json.loads(found["result"]["value"])
+
+    def click(self, selector, text):
+        def place():
+            texts = self.read(selector, "it.checkVisibility() && it.textContent")
+            return [at for at, own in enumerate(texts) if own == text]
+
+        self.drag(selector, at=eventually(place)[0])
+
+    def type(self, text):
+        keys = [{"type": way, "value": key} for key in text for way in ("keyDown", "keyUp")]
+        keyboard = {"type": "key", "id": "keyboard", "actions": keys}
+        self.send("input.performActions", context=self.context, actions=[keyboard])
+
+    def reload(self):
+        self.send("browsingContext.reload", context=self.context, wait="complete")
 
     def drag(self, selector, to=0.5, at=0):
         """From the middle to this share of the width. Without one, it is a click."""
@@ -108,3 +127,40 @@ def test_a_drag_a_download_and_the_html_file(firefox, server, tables, tmp_path):
     firefox.visit(downloaded("two.html").as_uri())
     assert firefox.read(".ps-model", "it.dataset.model") == [choice.id]
     assert steer(0.8).id != choice.id
+
+
+@pytest.mark.slow
+def test_tabs_back_pages_and_reloads_keep_the_decision(firefox, server):
+    def screen():
+        eventually(lambda: not firefox.read("[data-busy]", "true"))
+        return firefox.evaluate(f"({SCREEN})()")
+
+    def says(text):
+        eventually(lambda: text in firefox.evaluate("document.body.innerText"))
+
+    firefox.visit(server.link("four", rule="recall>=0.7 by site"))
+    firefox.drag(".ps-weight input", 0.8)
+    weighed = screen()
+    for tab in ("Outcomes", "Cutoff"):
+        firefox.click(".ps-segments button", tab)
+        assert screen()["model"] == weighed["model"]
+    before = screen()
+    firefox.drag(".ps-value input", 0.1)
+    firefox.evaluate("document.querySelector('.ps-value input').select()")
+    firefox.type(f"12.3{ENTER}")
+    says("cutoff 12.3%")
+    typed = screen()
+    for way, expected in [("back", before), ("forward", typed)]:
+        firefox.evaluate(f"history.{way}()")
+        eventually(lambda expected=expected: screen() == expected)
+
+    firefox.click("a", "Studies")
+    says("No kept decision")
+    firefox.reload()
+    says("No kept decision")
+    firefox.click("a", "Check")
+    says(f"Model {typed['model']}, as chosen in Explore, under the rules")
+    firefox.click("a", "Explore")
+    eventually(lambda: screen() == typed)
+    firefox.reload()
+    eventually(lambda: screen() == typed)

@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 from mol_core import Study, learn
@@ -27,6 +28,10 @@ def test_advice_can_be_stopped_survives_a_reload_and_keeps_names_literal(
     page.reload()
     expect(page.get_by_role("heading", name="Try a richer kind of model.")).to_be_visible()
     expect(page.locator(".legendtext")).to_have_text(2 * [WEIGHTED, *study.names])
+    labels, pool = page.locator(".js-plotly-plot").evaluate_all(
+        "all => all.map(plot => plot.layout.yaxis.range[1])"
+    )
+    assert labels == pytest.approx(pool, rel=0.2)
     assert page.get_by_test_id("stMain").evaluate("main => main.scrollWidth <= main.clientWidth")
     cells = page.locator(".literal-table td")
     expect(cells.first).to_be_visible()

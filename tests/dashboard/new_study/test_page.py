@@ -270,6 +270,7 @@ def test_a_sheet_is_named_and_a_test_table_in_another_encoding_is_measured_on(pa
     expect(objectives(page)).to_have_text(["Plzeň", "south"])
     press(page, "Learn the trade-offs")
     press(page, "Explore this study")
+    page.get_by_text("What these numbers are").click()
     expect(page.get_by_text("this very model, on your test table")).to_be_visible()
     expected = learn(table[::2], test=table[1::2], **QUICK).pick().measured
     assert list(Study.load(server.folder / "sheets").pick().measured) == pytest.approx(

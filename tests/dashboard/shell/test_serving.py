@@ -9,7 +9,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 from mol_core import Study, learn
 from tests.dashboard.conftest import choose
-from tests.dashboard.explore.browsing import add_rule
+from tests.dashboard.explore.browsing import add_rule, unfold
 
 
 def files(*folders):
@@ -95,6 +95,7 @@ def test_odd_names_stay_text_and_nothing_scrolls_sideways(page, server, tmp_path
     def check():
         expect(page.get_by_role("heading", level=1)).to_have_text(name)
         expect(page.locator(".ps-weight .ps-name")).to_have_text(list(study.names))
+        unfold(page)
         expect(page.locator(".ps-behavior .xtitle")).to_be_visible()
         page.get_by_role("button", name="Two axes").click()
         page.get_by_role("combobox", name="Across").select_option(label="<b>x</b>")

@@ -1,4 +1,4 @@
-// The browser's side of memory.py.
+// The browser's side of ../memory.py.
 
 const KEY = "paretoscope";
 const RETRY_MS = 2000;
