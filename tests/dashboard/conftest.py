@@ -1,8 +1,8 @@
 """One server, one browser and a few small simulated studies for all dashboard tests.
 
 `server` serves the folder `studies` and may be written to. `page` is a fresh browser tab that
-fails its test on a script error or on any request that leaves the server. `start_server` starts
-another server with its own flags.
+fails its test on a script error or on any request that leaves the server. `spare` is a server
+with an empty folder, and `start_server` starts one with its own flags, which takes seconds.
 """
 
 import os
@@ -110,6 +110,21 @@ def server(studies, tmp_path_factory):
         yield started
 
 
+@pytest.fixture(scope="session")
+def spare_server(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("spare")
+    with running(["serve", folder], folder, tmp_path_factory.mktemp("home")) as started:
+        yield started
+
+
+@pytest.fixture
+def spare(spare_server):
+    yield spare_server
+    for folder in spare_server.folder.iterdir():
+        if not folder.name.startswith(".uploads"):
+            shutil.rmtree(folder)
+
+
 @pytest.fixture
 def keeping(studies):
     """For a test that keeps decisions on `server`, where every later test would see them."""
@@ -206,6 +221,12 @@ def handshake(server, **headers):
     upgrade = {"Connection": "Upgrade", "Upgrade": "websocket", "Sec-WebSocket-Version": "13"}
     key = {"Sec-WebSocket-Key": "A" * 22 + "=="}
     return fetch(server, "/_stcore/stream", **upgrade | key | headers).status
+
+
+def as_another_browser(page, url):
+    """Its tabs know a browser by what it has stored. Those that are open stay who they are."""
+    page.add_init_script("localStorage.clear()")
+    page.goto(url)
 
 
 def settle(page):
