@@ -28,7 +28,9 @@ PATIENCE_SECONDS = 60
 PATIENCE_MS = 300_000
 
 
-def simulated_study(objectives: int, models: int, *, classes: bool = False) -> Study:
+def simulated_study(
+    objectives: int, models: int, *, classes: bool = False, model: str = "linear"
+) -> Study:
     """Groups with different linear truths. The tolerance is out of reach, to fill the cache."""
     rng = np.random.default_rng(0)
     group, features = rng.integers(objectives, size=4000), rng.normal(size=(4000, 10))
@@ -37,7 +39,7 @@ def simulated_study(objectives: int, models: int, *, classes: bool = False) -> S
     table["site"] = [f"site {k + 1}" for k in group]
     table["y"] = (features * truths[group]).sum(axis=1) + rng.normal(size=4000)
     table["y"] = table["y"] > 0 if classes else table["y"]
-    quick = {"model": "linear", "teacher": "linear"}
+    quick = {"model": model, "teacher": "linear"}
     return learn(table, target="y", per="site", max_models=models, tolerance=1e-6, **quick)
 
 

@@ -17,6 +17,7 @@ GUIDES = Path(__file__).parents[1] / "docs" / "guides"
 # What a guide's picture shows, besides its choice.
 VIEWS = {
     "screening": {"show": ["pair"], "across": ["recall by clinic"], "up": ["accuracy"]},
+    "credit": {},
     "demand": {"costs": ["4,1"]},
     "routing": {},
 }

@@ -62,6 +62,10 @@ def main() -> None:
                         page.get_by_role("button", name=name, exact=True).click()
                     case = f"{objectives} | {len(study.front):,} | {view or 'Curve'} | {steering}"
                     print(f"| {case} | {summary(drag(page))} |", flush=True)
+    study = simulated_study(3, models, model="additive")
+    with serving(study) as (url, _), chromium() as browser:
+        (page := opened(browser, url)).evaluate(STOPWATCH)
+        print(f"| 3 | {len(study.front):,} | With ten curves | Weights | {summary(drag(page))} |")
     study = simulated_study(4, models, classes=True)
     with serving(study) as (url, _), chromium() as browser:
         page = opened(browser, f"{url}&{urlencode(UNDER_A_RULE)}")

@@ -8,7 +8,7 @@ from mol_core.errors import as_flag, spelled
 from mol_core.learning.progress import reporting
 from mol_core.study.study import Study, record_of
 
-CURVES = "Learning curves: Balanced's measured risk, and its change from having all of the data"
+CURVES = "Learning curves: the measured risk of {}, and its change from having all of the data"
 
 
 def advise(arguments: Namespace) -> None:
@@ -21,6 +21,7 @@ def advise(arguments: Namespace) -> None:
         f"{found.verdict.headline}\n{spelled(found.verdict.reason, as_flag)}",
         remedy_table(found.remedies, as_flag).to_string(index=False),
         "\n".join([METHOD, *(f"Note: {spelled(note, as_flag)}" for note in found.notes)]),
-        f"{CURVES}\n{found.curves.to_string(index=False, formatters=formats)}",
+        f"{CURVES.format(advice.subject(record))}\n"
+        f"{found.curves.to_string(index=False, formatters=formats)}",
         sep="\n\n",
     )

@@ -38,12 +38,16 @@ def with_cutoff(evaluator: Evaluator, decision: Decision, cutoff: object) -> Dec
     return replace(decision, policy=Cutoff(_moved(calibration, second, back=True)))
 
 
+def second_cutoff(evaluator: Evaluator, candidate: Candidate) -> float | None:
+    """As a probability of the second class."""
+    threshold = threshold_of(candidate.policy)
+    return threshold and _moved(evaluator.calibration(candidate.model), threshold)
+
+
 def cutoff_of(evaluator: Evaluator, candidate: Candidate, positive: Any = None) -> float | None:
     """As `with_cutoff` takes it."""
-    if (threshold := threshold_of(candidate.policy)) is None:
-        return None
-    second = _moved(evaluator.calibration(candidate.model), threshold)
-    return _turned(evaluator.record, second, positive)
+    second = second_cutoff(evaluator, candidate)
+    return second and _turned(evaluator.record, second, positive)
 
 
 def review_of(evaluator: Evaluator, candidate: Candidate) -> tuple[float, float] | None:

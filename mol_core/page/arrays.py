@@ -12,14 +12,16 @@ from mol_core.analysis.explore.outlook import Outlook
 from mol_core.analysis.explore.scorecard import Costs, Score, Scorecard
 from mol_core.analysis.wording import promise
 from mol_core.deciding.assessment import groups_note
+from mol_core.deciding.calibration import review_of, second_cutoff
 from mol_core.deciding.disclosure import EVERYTHING, ForSharing
 from mol_core.deciding.learn_then_test import LearnThenTest
 from mol_core.deciding.rules import OneSided
 from mol_core.errors import InputError
+from mol_core.front.presets import UNTOUCHED
 from mol_core.measures.evaluator import Evaluator
 from mol_core.measures.intervals import is_vague
 from mol_core.measures.per_objective import populations
-from mol_core.measures.policies import Candidate, Candidates, band_of, threshold_of
+from mol_core.measures.policies import PLAIN, Candidate, Candidates
 from mol_core.measures.quantity import Quantity
 from mol_core.measures.reliability import MOST_CONFUSED, commonest_mistakes, confusion
 from mol_core.page import wording
@@ -96,6 +98,9 @@ class Arrays:
             "supervised": None if score.supervised is None else score.supervised[along],
         }
         baselines = [] if score.baselines is None else numbers(score.baselines)
+        if UNTOUCHED in (presets := self.record.summary.presets):
+            row = self._row[Candidate.named(self.record, presets[UNTOUCHED])]
+            names, baselines = [UNTOUCHED, *names], [*numbers(value[[row]]), *baselines]
         return {
             **series(score.title, score.objective),
             **{key: getattr(score, key) for key in ("unit", "style", "higher", "power", "total")},
@@ -142,13 +147,16 @@ class Arrays:
         sought = self.scorecard.sought
         counted = confusion(self.evaluator.held_out, groups, self.candidates)
         refusal, axes = outlook.refusal, map(self.disclosure.quantity, self.axes)
+        cut = {own.model for own in self._row if own.policy != PLAIN}
+        # All at once, since they share the rows' features.
+        self.evaluator.solver.calibrations(sorted(cut) if len(classes) == 2 else [])
         return {
             "key": crc32(" ".join(self.ids).encode()),
             "ids": self.ids,
             "positive": None if sought is None else classes[sought],
             "modelOf": self._rows(Candidates.product(of_row)),
-            "cutoffs": [threshold_of(candidate.policy) for candidate in self._row],
-            "reviews": [band_of(candidate.policy) for candidate in self._row],
+            "cutoffs": [second_cutoff(self.evaluator, candidate) for candidate in self._row],
+            "reviews": [review_of(self.evaluator, candidate) for candidate in self._row],
             "mistaken": self._mistaken() if len(classes) > MOST_CONFUSED else None,
             # To all digits, so that the browser picks the model that `Study.pick` does.
             "risks": risks.T.tolist(),

@@ -19,6 +19,9 @@ LABELS = {
     "use_group": "Let the model see the group",
     "loss": "Loss",
     "model": "Kind of model",
+    "increasing": "Only rises with",
+    "decreasing": "Only falls with",
+    "build_on": "Build on the predictions in",
     "degree": "Polynomial degree",
     "teacher": "Teachers",
     "method": "Method",
@@ -49,6 +52,7 @@ LABELS = {
 MODELS = {
     "auto": "Automatic",
     "linear": "Linear: simple and quick",
+    "additive": "Additive: one curve per column",
     "polynomial": "Polynomial",
     "smooth": "Smooth curves",
     "trees": "Boosted trees",

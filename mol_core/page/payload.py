@@ -20,9 +20,10 @@ from mol_core.analysis.explore import teacher_curves
 from mol_core.analysis.explore.cloud import Cloud, cloud_of
 from mol_core.analysis.explore.knee import knee
 from mol_core.analysis.explore.sampling import pool_sample
-from mol_core.deciding.calibration import calibrated_model, score_note
+from mol_core.analysis.reasons.effects import effects
+from mol_core.deciding.calibration import calibrated_model
 from mol_core.errors import HEADINGS, InputError
-from mol_core.front.presets import BALANCED
+from mol_core.front.presets import BALANCED, POOLED, UNTOUCHED
 from mol_core.learning.labeling import Labeling
 from mol_core.measures.cutoffs import CUTOFFS
 from mol_core.measures.definitions import UNDER_REVIEW, Measure
@@ -37,16 +38,17 @@ from mol_core.page.view import PAIR, View
 from mol_core.page.vocabulary import Json, vocabulary
 from mol_core.plots import palette
 from mol_core.problem.sought import sought_class
+from mol_core.record.joint_classes.calibration import score_note
 
-# The HTML report leaves out the measure that needs costs, and the one that is slow.
-ASKED_FOR = ("money", "auc")
+# The HTML report leaves out the measure that needs costs, and those that are slow.
+ASKED_FOR = ("money", "auc", "calibration_error")
 # What the HTML report holds of the front, of its curves and of the view that it opens at.
 SHARED = (
     *("version", "lineage", "key", "title", "description", "facts", "explained", "colors"),
     *("ids", "modelOf", "cutoffs", "models", "offered", "calibrated", "opening", "presets"),
     *("objectives", "positive", "ideal", "span", "scale", "levels", "risks", "weights", "shifts"),
-    *("measure", "measures", "sheets", "confusion", "words", "notes", "noteOf", "warnings"),
-    *("banded", "reviews", "mistaken"),
+    *("measure", "measures", "sheets", "confusion", "words", "note", "warnings"),
+    *("banded", "reviews", "mistaken", "effects", "pooledLine"),
     *("rules", "confidence", "promise", "refusal", "axes", "choices", "keeps", "paths", "best"),
 )
 SHARED_CURVES = ("feature", "dates", "output", "at", "labels", "taught", "teachers", "models")
@@ -134,7 +136,7 @@ class Payload:
         return {
             "feature": found.feature.name,
             "dates": found.feature.kind == "date",
-            "output": f"chance of {classes[scored]}" if classes else output,
+            "output": f"raw score of {classes[scored]}" if classes else output,
             "at": found.at.tolist(),
             "labels": found.labels,
             "taught": self.record.taught,
@@ -168,6 +170,32 @@ class Payload:
             found.append(vars(column) | {"top": column.top.tolist(), "pull": percents.tolist()})
         return found
 
+    def _effects(self) -> Json | None:
+        """Points are bytes, by model, place and line, as shares of the largest."""
+        record, classes = self.record, self.record.summary.classes
+        if record.joint_class != "additive" or len(classes) > len(palette.COLORS):
+            return None
+        if not (found := effects(self.evaluator, self.order)):
+            return None
+        reach = max(float(np.abs(own.points).max()) for own in found) or 1.0
+        lines = [series(str(name), at) for at, name in enumerate(classes)]
+        return {
+            "columns": [
+                {"column": own.column, "categories": own.categories, "labels": own.labels}
+                | {"count": own.points.shape[1], "points": _bytes(own.points / reach)}
+                for own in found
+            ],
+            "lines": lines if len(lines) > 2 else [{}],
+            "explained": wording.effects(record, reach),
+        }
+
+    def _pooled_line(self) -> list[float] | None:
+        """From the logit of a cutoff in an id to that of its probability."""
+        if len(self.usual) == self.count:
+            return None
+        line = self.evaluator.calibration(self.usual[-1].model)
+        return [line.slope, float(line.intercepts[0])]
+
     def _presets(self) -> list[Json]:
         """With its scalarizer, a preset can be picked again within rules and locks."""
         record, risks, offered = self.record, self.models.estimated, self.models.offered
@@ -175,6 +203,8 @@ class Payload:
         ids = record.presets | {wording.KNEE: self.models.ids[bend]}
         known = record.preset_scalarizers
         known[wording.KNEE] = replace(known["Average"], weights=self.models.weights[bend])
+        if UNTOUCHED in ids:
+            known[UNTOUCHED] = known[POOLED]
         return [
             {"name": name, "model": ids[name], "hint": wording.PRESET_HINTS[name]}
             | {"weights": preset.weights.tolist(), "rule": preset.rule, "scale": preset.scale}
@@ -184,8 +214,6 @@ class Payload:
     @cached_property
     def _body(self) -> Json:
         record = self.record
-        notes = [score_note(record, model) for model in self.order]
-        distinct = list(dict.fromkeys(notes))
         curved = teacher_curves.has_curves(record.problem)
         return {
             "version": self.version,
@@ -208,8 +236,9 @@ class Payload:
             "words": self._words(),
             "curves": curved
             and self.curves(teacher_curves.most_disputed(record.problem, self._sample)),
-            "notes": distinct,
-            "noteOf": [distinct.index(note) for note in notes],
+            "note": score_note(record),
+            "effects": self._effects(),
+            "pooledLine": self._pooled_line(),
             "colors": palette.ROLES,
             "facts": wording.facts(self.evaluator),
         }
@@ -275,6 +304,10 @@ class Payload:
                 "words": words.EXPLAINED,
             },
         }
+
+
+def _bytes(shares: np.ndarray) -> str:
+    return b64encode(np.rint(127 * shares).astype(np.int8).tobytes()).decode()
 
 
 _registering = threading.Lock()

@@ -1,11 +1,14 @@
 """How the Explore page explains a study to someone who has not read the paper."""
 
+from mol_core.analysis.reasons.shares import seeks_first
 from mol_core.analysis.verdict import verdict_of
 from mol_core.learning.measuring.baselines import CONSTANT, TEACHER
 from mol_core.learning.measuring.naive import NAIVE
 from mol_core.measures.definitions import Measure
 from mol_core.measures.evaluator import Evaluator
+from mol_core.page.labels import in_form_words
 from mol_core.problem.holding_out.periods import periods_of
+from mol_core.problem.recipe import MODELS
 from mol_core.record.record import Record
 
 KNEE = "Knee"
@@ -15,6 +18,7 @@ PRESET_HINTS = {
     "Worst case": "The lowest error for the objective that is worst off",
     "Least regret": "No objective ends up far from the best that it could have",
     "Pooled": "What ordinary training on all rows aims at",
+    "Untouched": "The model that this study builds on, with no correction",
     KNEE: "Where the front bends most: past it, small gains cost a lot",
 }
 BASELINE_NAMES = {CONSTANT: "A constant for each", TEACHER: "A teacher for each"}
@@ -28,7 +32,7 @@ NO_NEW_ROWS = (
 )
 NOT_KEPT = "The file stays with this tab, and is never saved."
 NO_CHECK = NO_NEW_ROWS.replace("paretoscope predict", "paretoscope check")
-MODEL_NAMES = {"linear": "linear", "polynomial": "polynomial", "smooth": "smooth", "trees": "tree"}
+MODEL_NAMES = {name: name.removesuffix("s") for name in MODELS}
 
 
 def description(record: Record) -> str:
@@ -37,6 +41,17 @@ def description(record: Record) -> str:
     if len(record.names) == 1:
         return f"One model that predicts {targets}. Add rules to see what it can be held to."
     return f"One model that predicts {targets} has to serve {len(record.names)} objectives."
+
+
+def effects(record: Record, reach: float) -> str:
+    classes = record.summary.classes
+    score = "the log of the prediction" if record.link.bounded else "the prediction"
+    if len(classes) == 2:
+        score = f"the score of “{classes[not seeks_first(record, None)]}”"
+    return (
+        f"What each column adds to {'each class’s score' if len(classes) > 2 else score}, against "  # noqa: RUF001
+        f"an average row. Each box reaches from \N{MINUS SIGN}{reach:.2g} to +{reach:.2g}."
+    )
 
 
 def estimate(record: Record, reviews: bool = False) -> str:
@@ -69,4 +84,7 @@ def facts(evaluator: Evaluator) -> list[str]:
         f"{count:,} {kind} learned from {source}, "
         f"and measured on {len(record.held_out.rows):,} labeled rows."
     )
-    return [" ".join(verdict_of(evaluator)), f"{counts} {record.bound or NO_BOUND}"]
+    return [
+        " ".join(map(in_form_words, verdict_of(evaluator))),
+        f"{counts} {record.bound or NO_BOUND}",
+    ]

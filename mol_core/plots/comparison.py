@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 
 from mol_core.analysis.compare.changes import Reliance, Response
 from mol_core.analysis.compare.comparison import IN_REVIEW
-from mol_core.measures.reliability import Calibration
+from mol_core.measures.reliability import Reliability
 from mol_core.plots.charts import plain_figure
 from mol_core.plots.literal import plotly_text, shortened
 from mol_core.plots.palette import NEUTRAL, color, faded
@@ -74,7 +74,7 @@ def response_figure(
 
 
 def calibration_figure(
-    curves: Sequence[Calibration], names: Sequence[str], positive_class: object
+    curves: Sequence[Reliability], names: Sequence[str], positive_class: object
 ) -> go.Figure:
     figure = plain_figure([], 440)
     for at, (name, curve) in enumerate(zip(names, curves, strict=True)):

@@ -179,7 +179,7 @@ class Recipe:
         if len(self.objectives) == 1 and (only := self.objectives[0]).of_class is not None:
             raise InputError(
                 f"{only.name!r} is about one class, which a model serves by always predicting it; "
-                "add an objective of another class, or drop of_class."
+                "add an objective of another class, or let this one count every class."
             )
         if self.build_on is not None and len(self.targets) > 1:
             raise InputError(f"{Option('build_on')} predicts one target; learn each by itself.")

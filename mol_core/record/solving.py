@@ -61,7 +61,7 @@ class ExactSolver:
     def calibrations(self, models: Indices) -> list[Calibration]:
         """What makes each model's scores probabilities, if anything can."""
         record = self.record
-        if not record.summary.classes or score_note(record):
+        if not (len(models) and record.summary.classes) or score_note(record):
             return [UNCHANGED] * len(models)
         if isinstance(record, RowFree):
             return list(map(record.calibration, models))

@@ -79,7 +79,7 @@ def _some(mask: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
 
 
 def _target_giveaways(setup: Setup, rng: np.random.Generator) -> Iterator[str]:
-    problem, named = setup.problem, set()
+    problem, named = setup.problem, set[str]()
     for target, labels in problem.labels.items():
         rarest = np.nanmean(per_class(labels), axis=0).min() if problem.classes else 1.0
         count = max(MOST_ROWS, int(CASES / max(rarest, CASES / len(labels))))
@@ -89,9 +89,9 @@ def _target_giveaways(setup: Setup, rng: np.random.Generator) -> Iterator[str]:
         label = labels[rows] - labels[rows].mean(axis=0)
         if len(rows) < FEWEST_ROWS or not label.any():
             continue
-        for column in (
-            part.column for part in setup.encoder.plain if part.column.name not in named
-        ):
+        # A model that is built on is meant to tell the target.
+        spared = {*named, setup.recipe.build_on}
+        for column in (p.column for p in setup.encoder.plain if p.column.name not in spared):
             share = _explained(problem.table[column.name].iloc[rows], label, column.kind)
             if share >= GIVEAWAY and 1 - share <= (1 - GIVEAWAY) * _novelty(problem, column.name):
                 named.add(column.name)

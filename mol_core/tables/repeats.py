@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable
 
-from mol_core.errors import Message, severity_of, spelled
+from mol_core.errors import Message, Option, parts_of, severity_of, spelled
 
 # A name or cell as `repr` writes it. An apostrophe within a word opens none.
 QUOTED = re.compile(r"""(?<!\w)('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")""")
@@ -20,8 +20,15 @@ def merged(warnings: Iterable[str], columns: Collection[str]) -> list[Message]:
     return [merger for group in alike.values() for merger in _merged(group, quoted)]
 
 
+def _about(warning: str, columns: set[str]) -> list[str]:
+    """The columns that its way out applies to, or else all that it names."""
+    given = [repr(part.value) for part in parts_of(warning) if isinstance(part, Option)]
+    named = [name for name in QUOTED.findall(warning) if name in columns]
+    return [name for name in given if name in columns] or named
+
+
 def _merged(group: list[str], columns: set[str]) -> list[Message]:
-    names = [[name for name in QUOTED.findall(text) if name in columns] for text in group]
+    names = [_about(text, columns) for text in group]
     others = [[name for name in own if name not in names[0]] for own in names[1:]]
     # One that names no other column has something of its own to say.
     apart = [it for it, own in zip(group[1:], others, strict=True) if not own]

@@ -8,6 +8,7 @@ from sklearn.linear_model import LinearRegression
 
 from mol_core import Objective
 from mol_core.study.study import record_of
+from tests.choices import raw_scores
 from tests.simulations import FEATURES, groups, quick, risks
 
 
@@ -134,10 +135,10 @@ def test_class_costs_move_the_odds_by_their_ratio():
     objectives = [Objective("plain", "y"), Objective("costly", "y", class_costs={"c1": 5})]
     study = quick(table, objectives=objectives, min_weight=1e-4, max_models=8)
     plain, costly = (study.pick({name: 1}) for name in study.names)
-    shift = costly.pipeline.decision_function(table) - plain.pipeline.decision_function(table)
+    shift = np.diff(np.log(raw_scores(costly, table)) - np.log(raw_scores(plain, table)))
     assert shift.mean() == pytest.approx(np.log(5), abs=0.05)
-    assert "not probabilities" in costly.note
-    assert plain.note is None
+    chances = [each.pipeline.predict_proba(table) for each in (plain, costly)]
+    assert chances[0] == pytest.approx(chances[1], abs=0.02)
 
 
 def test_class_shares_undo_sampling_by_class():

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from mol_core.analysis.compare.comparison import Comparison
+from mol_core.analysis.reasons.reasons import Reasons
 from mol_core.analysis.scoring import beside, predictions
 from mol_core.deciding.checking.new_rows import open_for, read_rows
 from mol_core.errors import Message
@@ -17,6 +18,7 @@ from mol_core.problem.values import distinct, value_of
 from mol_core.tables import Table
 from mol_core.tables.columns import Column
 
+REASONS = 3
 #: Predictions, and what to know about the rows.
 Scored = tuple[pd.DataFrame, list[Message]]
 
@@ -48,13 +50,14 @@ def categories(problem: Problem, column: Column) -> list[Value]:
 
 
 def score_row(comparison: Comparison, cells: Mapping[str, Any]) -> Scored:
-    """One row of `predictions` per choice. Typed cells pass the gate, and None is missing."""
+    """Per choice, `predictions` and reasons. Typed cells pass the gate, and None is missing."""
     typed = {name: "" if cell is None else cell for name, cell in cells.items()}
     row, notices = read_rows(comparison.record, open_for(comparison.record, pd.DataFrame([typed])))
     each = [
         predictions(comparison.evaluator, candidate, row) for candidate in comparison.candidates
     ]
-    return pd.concat(each, ignore_index=True), notices
+    why = [Reasons(comparison.evaluator, at, row).sentences(REASONS) for at in comparison.models]
+    return pd.concat([pd.concat(own, ignore_index=True) for own in (each, why)], axis=1), notices
 
 
 def score_table(comparison: Comparison, names: Sequence[str], table: Table) -> Scored:

@@ -118,7 +118,7 @@ class Scorecard:
                 k,
                 unit_of(measure.unit, class_of(self.problem, measure, table.groups[at])),
                 table.ends.at(at),
-                style="percent" if measure.percent and not measure.scored else "number",
+                style="percent" if measure.percent and measure.key != "auc" else "number",
                 higher=measure.higher,
                 **{name: values[at] for name, values in others.items()},
             )

@@ -7,12 +7,12 @@ import streamlit as st
 from mol_core.dashboard.compare import controls, markup
 from mol_core.dashboard.compare.compared import Compared
 from mol_core.dashboard.shell import literal
-from mol_core.deciding.calibration import score_note
 from mol_core.measures.per_objective import populations
 from mol_core.measures.quantity import Quantity
 from mol_core.measures.reliability import MOST_CONFUSED, calibration, confusion
 from mol_core.page import wording
 from mol_core.plots.comparison import calibration_figure, confusion_figure
+from mol_core.record.joint_classes.calibration import score_note
 
 # Wider tables of counts get the whole row.
 MOST_CLASSES_ABREAST = 2
@@ -45,8 +45,8 @@ def mistakes(compared: Compared) -> None:
                     figure = confusion_figure(counts[..., at], comparison.classes, at)
                     controls.plot(figure, f"confusion-{at}", "True against predicted classes")
     with right.container(border=True, height="stretch", key="card-calibration"):
-        literal.heading("Can a score be read as a probability?", 3)
-        literal.caption("Only if its curve lies on the dotted line. Bars are 95% intervals.")
+        literal.heading("Do the probabilities come true?", 3)
+        literal.caption("They do if the curve lies on the dotted line. Bars are 95% intervals.")
         positive_class = compared.sought
         if positive_class is None or len(comparison.classes) > 2:
             positive_class = controls.pick_class(compared, "calibrated")
@@ -60,9 +60,5 @@ def mistakes(compared: Compared) -> None:
 
 
 def score_notes(compared: Compared) -> None:
-    notes: dict[str, list[str]] = {}
-    for name, model in zip(compared.names, compared.comparison.models, strict=True):
-        if note := score_note(compared.comparison.record, model):
-            notes.setdefault(note, []).append(name)
-    for note, names in notes.items():
-        literal.notice(f"{', '.join(names)}: {note}")
+    if note := score_note(compared.comparison.record):
+        literal.notice(note)

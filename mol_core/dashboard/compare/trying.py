@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from html import escape
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import pandas as pd
 import streamlit as st
 
 from mol_core.analysis.compare import trials
+from mol_core.analysis.scoring import score_prefix
 from mol_core.dashboard.compare import controls, markup
 from mol_core.dashboard.compare.compared import Compared
 from mol_core.dashboard.compare.mistakes import score_notes
@@ -82,6 +84,14 @@ def _row(compared: Compared) -> None:
         ]
         st.html(markup.grid([markup.card("Predictions", "", ("Model", "Says"), rows)], "predicted"))
         _notices(notices)
+    why = [
+        markup.card(markup.named(at, name), "", (), [[escape(text)] for text in reasons.dropna()])
+        for at, (name, (_, reasons)) in enumerate(
+            zip(compared.names, predicted.filter(regex=r"^reason\.").iterrows(), strict=True)
+        )
+    ]
+    literal.caption("What mattered most, against an average row:")
+    st.html(markup.grid(why, "reasons"))
     score_notes(compared)
 
 
@@ -102,10 +112,11 @@ def _prediction(compared: Compared, predicted: pd.Series) -> str:
     classes, prediction = compared.comparison.classes, predicted["prediction"]
     if not classes:
         return markup.stacked(markup.number(prediction, digits=5))
-    likeliest = classes[predicted.iloc[1:].astype(float).argmax()]
-    scored = classes[1] if len(classes) == 2 else likeliest
-    score = markup.number(predicted[f"probability.{scored}"], percent=True)
-    return markup.stacked(str(prediction), f"Score for {scored}: {score}")
+    prefix = score_prefix(compared.comparison.record)
+    scores = predicted[[f"{prefix}{name}" for name in classes]].to_numpy(float)
+    at = 1 if len(classes) == 2 else scores.argmax()
+    score, kind = markup.number(scores[at], percent=True), prefix.rstrip(".").capitalize()
+    return markup.stacked(str(prediction), f"{kind} of {classes[at]}: {score}")
 
 
 def _table(compared: Compared) -> None:

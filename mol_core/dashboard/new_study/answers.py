@@ -14,6 +14,7 @@ from typing import Any
 from mol_core.dashboard.shell.reading import header_line, read_options
 from mol_core.dashboard.shell.settings import Settings
 from mol_core.errors import InputError
+from mol_core.problem.directions import SIGNS, spelled_entry
 from mol_core.problem.objectives import Objective, flat_shares
 from mol_core.problem.recipe import TABLES, Recipe
 from mol_core.problem.recipe_file import plain_data, recipe_from
@@ -24,6 +25,8 @@ Answers = dict[str, Any]
 
 GROUPS, CLASSES, BOTH, TARGETS, OWN = "groups", "classes", "both", "targets", "own"
 SIDES, ALONE = "sides", "alone"
+#: By column, the order of its categories, if it has a direction.
+ORDERS = "orders"
 UNGROUPED = (CLASSES, ALONE)
 TRADED = ("target", "per", "per_class", "per_side", "objectives")
 _SETTINGS = [key.name for key in fields(Recipe) if key.name not in (*TABLES, *TRADED)]
@@ -108,6 +111,9 @@ def recipe_of(answers: Mapping[str, Any], tables: Mapping[str, Path]) -> Recipe:
     data["sentence_model"] = Settings.current().offered_model if ticked else None
     for role in TABLES[1:]:
         data[f"{role}_sheet"] = answers.get(f"{role}_sheet") or None
+    for key in SIGNS:
+        orders = answers.get(ORDERS, {})
+        data[key] = [spelled_entry(name, orders.get(name, ())) for name in data[key] or ()]
     if answers.get("model") != "polynomial":
         data["degree"] = None
     return recipe_from(_given(data | _traded(answers)) | dict(tables))

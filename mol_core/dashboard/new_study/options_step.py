@@ -5,7 +5,14 @@ from itertools import islice, product
 import streamlit as st
 
 from mol_core.analysis.preview import Plan, Preview
-from mol_core.dashboard.new_study.answers import OWN, UNGROUPED, Answers, first_target, shares_key
+from mol_core.dashboard.new_study.answers import (
+    ORDERS,
+    OWN,
+    UNGROUPED,
+    Answers,
+    first_target,
+    shares_key,
+)
 from mol_core.dashboard.new_study.form import Form
 from mol_core.dashboard.new_study.table_step import recipe_upload
 from mol_core.dashboard.new_study.trade_step import amounts, loss_field
@@ -13,12 +20,23 @@ from mol_core.dashboard.shell import literal
 from mol_core.dashboard.shell.fields import Fields
 from mol_core.errors import GRAVE, InputError, Option, parts_of, severity_of
 from mol_core.page.labels import METHODS, MODELS, TEACHERS
+from mol_core.problem.directions import SIGNS
 from mol_core.problem.limits import MAX_OBJECTIVES
 from mol_core.problem.recipe import word_for_none
 
 # Each section's title, and the keys of its fields.
 SECTIONS = {
-    "The model": {"model", "loss", "degree", "teacher", "method", "teacher_only", "use_group"},
+    "The model": {
+        "model",
+        "loss",
+        "degree",
+        "teacher",
+        "method",
+        "teacher_only",
+        "use_group",
+        "build_on",
+        *SIGNS,
+    },
     "Measuring": {"keep_together", "baseline", "class_shares"},
     "Search and effort": {"max_models", "min_weight", "jobs", "tolerance", "seed"},
 }
@@ -57,6 +75,14 @@ def _model(fields: Fields, preview: Preview) -> None:
         help="Helper models that guess the unknown answers. They are not shipped.",
     )
     right.one("method", METHODS, placeholder=METHODS["auto"])
+    for side, key in zip(fields.side_by_side(), SIGNS, strict=True):
+        _directions(side, preview, key)
+    fields.one(
+        "build_on",
+        list(preview.profiles),
+        placeholder="None",
+        help="A column with the answers of the model in use. The new ones only correct it.",
+    )
     fields.many(
         "teacher_only",
         list(preview.profiles),
@@ -67,6 +93,18 @@ def _model(fields: Fields, preview: Preview) -> None:
         "use_group",
         help="The model can then treat each group differently, which usually ends the trade-off.",
     )
+
+
+def _directions(fields: Fields, preview: Preview, key: str) -> None:
+    about = "The prediction, or the chance of the class sought, never goes the other way."
+    for name in fields.many(key, list(preview.profiles), placeholder="No column", help=about):
+        if (profile := preview.profiles.get(name)) and profile.column.categorical:
+            fields.within(ORDERS).many(
+                name,
+                profile.values,
+                label=f"Order of {literal.code(name)}",
+                placeholder="Choose them all, from the lowest up",
+            )
 
 
 def _measuring(fields: Fields, preview: Preview) -> None:

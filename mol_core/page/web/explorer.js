@@ -4,6 +4,7 @@ import { button, div, el, fill, fold, segments, set, write } from "./dom.js";
 import { actions } from "./model/actions.js";
 import { confusionView } from "./model/confusion.js";
 import { curveView } from "./model/curves.js";
+import { effectView } from "./model/effects.js";
 import { readout } from "./model/readout.js";
 import { wordView } from "./model/words.js";
 import { frontCard } from "./plots/card.js";
@@ -46,6 +47,7 @@ function steeringCard(store) {
 
 function behaviorCard(store) {
   const views = [
+    store.front.effects && ["effects", "Columns", effectView(store)],
     store.front.mistaken && ["counts", "Confusions", confusionView(store)],
     store.front.words.length > 0 && ["words", "Words", wordView(store)],
     store.front.curves && ["curve", "Curve", curveView(store)],
@@ -54,7 +56,9 @@ function behaviorCard(store) {
   if (views.length === 0) return null;
   const tabs = segments("Behavior", views, views[0][0]);
   const body = div("ps-view", views.length > 1 && tabs.node, tabs.panels);
-  return fold("ps-card ps-behavior", "What this model does", body);
+  // The curves are what an additive model is chosen for.
+  const open = Boolean(store.front.effects);
+  return set(fold("ps-card ps-behavior", "What this model does", body), { open });
 }
 
 /** A message is about one model, and goes when another is chosen or anything else is touched. */

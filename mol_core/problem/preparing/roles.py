@@ -67,7 +67,7 @@ def _check_roles(recipe: Recipe, columns: Mapping[str, Column]) -> None:
     if both := set(recipe.targets) & set(recipe.group_columns):
         raise InputError(
             f"{listed(both)} is a target, so it cannot also select rows; use "
-            f"{Option('per_class', True)}, or of_class in an objective."
+            f"{Option('per_class', True)}, or give each objective one class."
         )
     for name in recipe.weight_columns:
         if columns[name].kind not in ("number", "boolean"):

@@ -173,7 +173,7 @@ def test_every_view_of_three_objectives_steers(page, server):
 def test_recall_has_a_price_and_money_follows_the_costs(page, server):
     visit(page, server, "four")
     expect(page.locator(".ps-readout")).to_contain_text("false-alarm rate")
-    expect(page.locator(".ps-note")).to_contain_text("not probabilities")
+    expect(page.locator(".ps-note")).to_be_hidden()
     page.get_by_label("Show").select_option("recall")
     expect(page.locator(".ps-readout")).to_contain_text("recall")
     expect(page.locator(".ps-price")).to_contain_text(re.compile("As measured, .* costs \\d"))
@@ -192,8 +192,6 @@ def test_recall_has_a_price_and_money_follows_the_costs(page, server):
 def test_a_cutoff_exports_calibrated_probabilities(page, server, tables, tmp_path):
     study = visit(page, server, "classes")
     missed = numbers(page, "measured")[1]
-    download(page, tmp_path)
-    expect(page.locator(".ps-message")).to_contain_text("not probabilities")
     press(page, "Cutoff")
     drag(page, sliders(page), 0.2)
     assert "cutoff" in traces(page) and numbers(page, "measured")[1] < missed

@@ -44,8 +44,8 @@ def snapshot(name: str) -> Path:
     except Exception as error:  # The hub, its HTTP client and its storage share no base class.
         raise InputError(
             f"The sentence model {name!r} is no folder, and could not be downloaded from Hugging "
-            f"Face ({cause_of(error)[:200]}). Check the name and the connection, or give "
-            f"{Option('sentence_model')} a folder that holds a copy."
+            f"Face ({cause_of(error)[:200]}). Check the name and the connection, or name a folder "
+            f"that holds a copy, as in {Option('sentence_model', 'FOLDER')}."
         ) from error
     finally:
         hooks.remove(_limit_wait)

@@ -7,6 +7,8 @@ import { Locks } from "./locks.js";
 import { byWeights, lowest, normalized, weightsOf } from "./picking.js";
 import { Requests } from "./requests.js";
 
+export const UNTOUCHED = "Untouched";
+
 export class Store extends Events {
   closing = new AbortController();
   display = { log: false, zoom: null, measured: true };
@@ -79,9 +81,9 @@ export class Store extends Events {
     return this.front.reviews[this.row];
   }
 
-  /** Why the chosen model's scores are not probabilities, if they are not. */
+  /** Why the scores cannot be made probabilities, if they cannot. */
   get note() {
-    return this.front.notes[this.front.noteOf[this.model]] ?? "";
+    return this.front.note ?? "";
   }
 
   /** The one of two free measures whose best model is chosen, or null. */
@@ -234,6 +236,8 @@ export class Store extends Events {
   rowOfPreset({ model, ...scalarizer }) {
     const { allowed } = this.locks;
     const row = this.front.rowOf(model);
+    // No weights pick the model that the study builds on.
+    if (scalarizer.name === UNTOUCHED) return this.meets(row) ? row : null;
     return allowed.includes(row) ? row : byWeights(this.front, scalarizer, allowed);
   }
 

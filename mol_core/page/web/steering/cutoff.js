@@ -7,11 +7,19 @@ import { queryOf } from "../view.js";
 import { Slider } from "./slider.js";
 
 const HINT =
-  "One model whose scores are probabilities. Only the cutoff moves, and the download keeps it.";
-const ELSEWHERE = "Drag or type to leave this choice for one cutoff on the model that gives probabilities.";
+  "One model that counts every row the same. Only the cutoff moves, and the download keeps it.";
+const ELSEWHERE = "Drag or type to leave this choice for one cutoff on the Pooled model.";
 const TIE_BREAK = 1e-9;
 
-/** A cutoff is a score of the second class. If the first is sought, it is told from that side. */
+const logit = (chance) => Math.log(chance / (1 - chance));
+const expit = (odds) => 1 / (1 + Math.exp(-odds));
+
+/** The raw score that an id holds for this probability. */
+function scoreAt({ pooledLine: [slope, intercept] }, chance) {
+  return Number(expit((logit(chance) - intercept) / slope).toFixed(12));
+}
+
+/** A cutoff is a probability of the second class. If the first is sought, it is told from that side. */
 export function told({ positive, vocabulary: { classes } }, cutoff) {
   const first = positive === classes[0];
   const title = first ? `Say “${classes[0]}” above` : `Say “${classes[1]}” from`;
@@ -53,7 +61,7 @@ export function cutoffSlider(store) {
     const share = typed.valueAsNumber / 100;
     const cutoff = Number((told(store.front).first ? 1 - share : share).toFixed(4));
     if (!store.server) return store.cut(cutoff), store.emit("settle");
-    const model = `${store.front.ids[store.front.modelOf[cutoffRows[0]]]}-at-${cutoff}`;
+    const model = `${store.front.ids[store.front.modelOf[cutoffRows[0]]]}-at-${scoreAt(store.front, cutoff)}`;
     store.server.open(queryOf(store, { model: [model], weights: [], best: [], steer: ["cutoff"] }));
   }
 
@@ -65,7 +73,7 @@ export function cutoffSlider(store) {
     // With one objective it is always in view, also for the plain model and for a rule's cutoff.
     if (store.steering !== "cutoff" && !store.front.alone) return;
     const own = !store.review && store.model === store.front.modelOf[cutoffRows[0]];
-    const cutoff = store.cutoff ?? 0.5;
+    const cutoff = store.cutoff ?? expit(store.front.pooledLine[1]);
     const { share } = told(store.front, cutoff);
     slider.show(turned(nearest(store, own && cutoff)), own ? share : "not in use");
     typed.value = own ? parseFloat(share) : "";

@@ -1,6 +1,7 @@
 // Places on the front that have a name: the presets, each objective's best, and kept decisions.
 
 import { button, div, el, fill, fold, hint, offer, select, set, span } from "../dom.js";
+import { UNTOUCHED } from "../state/store.js";
 
 /** Two decisions may share a model, and then their rules tell them apart. */
 export function isShown(store, { model, view }) {
@@ -29,13 +30,14 @@ export function presets(store) {
   });
 
   // Within rules and locks, a preset is the best allowed model by its own weights.
-  const opening = (preset) => Number(preset.name !== "Balanced");
+  const opening = ({ name }) => ({ Balanced: 0, [UNTOUCHED]: 1 })[name] ?? 2;
   const known = () => store.front.presets.toSorted((a, b) => opening(a) - opening(b));
   const named = known().map(({ name, hint }) => {
     const node = chip(name, () => store.choose(store.front.rowOf(node.value)), hint);
     return node;
   });
-  const others = div("ps-chips", named.slice(1));
+  const first = known().filter((preset) => opening(preset) < 2).length;
+  const others = div("ps-chips", named.slice(first));
   const more = fold("ps-more", "More presets", others);
   store.on("allowed", () => {
     known().forEach((preset, i) => {
@@ -57,8 +59,8 @@ export function presets(store) {
     decisions.hidden = store.decisions.length === 0;
     unsaved.hidden = !store.decisions.some(({ inTab }) => inTab);
   });
-  const chips = div("ps-chips", named[0], best);
-  const places = !store.front.alone && [el("h3", {}, "Jump to"), chips, more];
+  const chips = div("ps-chips", named.slice(0, first), !store.front.alone && best);
+  const places = (!store.front.alone || first > 1) && [el("h3", {}, "Jump to"), chips, !store.front.alone && more];
   const node = div("ps-presets", places, decisions);
   store.on("choice decisions view", () => {
     for (const place of named) set(place, { "aria-pressed": String(place.value === store.id) });
