@@ -278,7 +278,9 @@ def _number(graph: _Graph, raw: str, link: Link) -> list[onnx.ValueInfoProto]:
 def _classes(
     graph: _Graph, raw: str, classes: list[Any], policy: Policy, calibration: Calibration
 ) -> list[onnx.ValueInfoProto]:
-    calibrated = graph("Add", graph("Mul", raw, calibration.slope), calibration.intercepts)
+    calibrated = raw
+    if calibration:
+        calibrated = graph("Add", graph("Mul", raw, calibration.slope), calibration.intercepts)
     if calibration.bend.size:
         knots, values = calibration.bend
         passed = graph(

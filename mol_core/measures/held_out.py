@@ -26,6 +26,7 @@ from mol_core.problem.holding_out.next_period import period_numbers
 from mol_core.problem.links import per_class, per_output
 from mol_core.problem.problem import Problem
 from mol_core.record.joint_classes.builtin import CoefficientStore
+from mol_core.record.joint_classes.calibration import calibrated
 from mol_core.record.record import Indices
 from mol_core.record.solving import ExactSolver
 
@@ -38,12 +39,6 @@ KEPT_CELLS = 100_000_000
 KEPT_SUBJECTS = 64
 # The fixed numbers that a pick is held against.
 CONSTANTS = 41
-
-
-def calibrated(solver: ExactSolver, models: Indices, raw: np.ndarray) -> np.ndarray:
-    """The (n, C, M) raw predictions of these models, as the logits of their probabilities."""
-    pairs = zip(solver.calibrations(models), np.moveaxis(raw, 2, 0), strict=True)
-    return np.stack([calibration(own) for calibration, own in pairs], axis=2)
 
 
 class RowSet(ABC):
@@ -88,9 +83,13 @@ class RowSet(ABC):
             if not (measure and measure.scored):
                 yield self._kept_actions(tuple(some))
             elif measure.calibrated:
-                yield calibrated(self.solver, some.models, self._raw_of(some))
+                yield self.calibrated(some.models, self._raw_of(some))
             else:
                 yield self._raw_of(some)
+
+    def calibrated(self, models: Indices, raw: np.ndarray) -> np.ndarray:
+        """The (n, C, M) raw predictions of these models, as the logits of their probabilities."""
+        return calibrated(self.solver.calibrations(models), raw)
 
     def _raw_of(self, some: Candidates) -> np.ndarray:
         models, each = np.unique(some.models, return_inverse=True)

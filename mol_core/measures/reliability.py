@@ -8,7 +8,7 @@ import numpy as np
 
 from mol_core.measures.definitions import MEASURES, score_bins
 from mol_core.measures.groups import Group
-from mol_core.measures.held_out import HeldOut, calibrated
+from mol_core.measures.held_out import HeldOut
 from mol_core.measures.intervals import Interval, Moments
 from mol_core.measures.policies import REVIEW, Candidates
 
@@ -62,7 +62,7 @@ def commonest_mistakes(
 def calibration(rows: HeldOut, group: Group, model: int, positive_class: int) -> Reliability:
     """In bins of equally many rows."""
     subject = replace(rows.subject(group), positive_class=positive_class)
-    raw = calibrated(rows.solver, [model], rows.raw([model]))
+    raw = rows.calibrated([model], rows.raw([model]))
     bins = score_bins(score := rows.record.link.scores(raw)[subject.rows, positive_class, 0])
     # A class's share is the selection rate of the true labels.
     rate, each = MEASURES["selection_rate"], [subject.among(bins == at) for at in np.unique(bins)]

@@ -174,6 +174,11 @@ class Record:
     def is_untouched(self, model: int) -> bool:
         return bool(self.models.batch[model] == layout.UNTOUCHED_BATCH)
 
+    def repeats_scores(self, model: int) -> bool:
+        """Whether it gives a user's own scores as they are. A class alone has none."""
+        name = self.summary.recipe.get("build_on", "")
+        return self.is_untouched(model) and layout.get_columns(self.summary)[name].kind != "text"
+
     @property
     def joint_class(self) -> str:
         return str(self.summary.fits[FULL]["model"])

@@ -65,8 +65,8 @@ class ExactSolver:
             return [UNCHANGED] * len(models)
         if isinstance(record, RowFree):
             return list(map(record.calibration, models))
-        # A user's own model stays as it is. Baseline columns have numbers below 0.
-        own = [model for model in models if model >= 0 and not record.is_untouched(model)]
+        # Baseline columns have numbers below 0.
+        own = [model for model in models if model >= 0 and not record.repeats_scores(model)]
         self.measure(own)
         known = dict(zip(own, self._calibrator.of(own), strict=True))
         return [known.get(model, UNCHANGED) for model in models]

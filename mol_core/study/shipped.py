@@ -72,7 +72,3 @@ class Shipment(Package):
     def choice(self, id: str, **asked: Any) -> Choice:
         """As it was shipped. With the keywords of `Study.choice`, a decision that has those."""
         return Choice(self.shipped(str(id), **asked))
-
-    def raw(self, id: str, frame: pd.DataFrame) -> np.ndarray:
-        """(n, C, 1) raw predictions on a clean frame."""
-        return self.evaluator.store.predict([Candidate.named(self.record, id).model], frame)

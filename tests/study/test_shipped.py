@@ -193,7 +193,9 @@ def test_any_other_model_keeps_its_risks_its_predictions_and_a_check(kind):
         assert old.note == own.note and said(old, table)[0].equals(said(own, table)[0])
         frame = record_of(study).probe
         store, model = model_of(own)
-        np.testing.assert_array_equal(kept.raw(id, frame), store.predict([model], frame))
+        np.testing.assert_array_equal(
+            kept.evaluator.store.predict([model_of(old)[1]], frame), store.predict([model], frame)
+        )
         to_bytes(old, "joblib", allow_rows=True)
         now, before = (each.check(table).query("measure == 'risk'") for each in (old, own))
         columns = ["group", "value", "promised", "promised_high"]

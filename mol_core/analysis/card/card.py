@@ -105,7 +105,7 @@ def _behavior(chosen: Assessment) -> Iterator[str]:
     if given := record.summary.recipe.get("build_on"):
         does = "repeats" if untouched else "corrects"
         yield f"It {does} the model whose predictions are in {code(given)}."
-    if record.summary.classes and not (chosen.note or untouched):
+    if record.summary.classes and not (chosen.note or record.repeats_scores(model)):
         yield "Its probabilities are calibrated, and the trade-off shows in its classes alone."
     for direction in directions_in(record.summary.recipe, record.encoder.names):
         yield _direction(chosen, direction)

@@ -10,11 +10,11 @@ from mol_core.front.presets import BALANCED, POOLED, UNTOUCHED, subject
 from mol_core.learning.features.design import row_slices
 from mol_core.learning.measuring.baselines import BUILT_IN
 from mol_core.measures.evaluator import Evaluator
-from mol_core.measures.held_out import calibrated
 from mol_core.measures.measure_table import MeasureTable
 from mol_core.measures.per_objective import title_of
 from mol_core.measures.policies import Candidate, Candidates, Review
 from mol_core.measures.quantity import Quantity
+from mol_core.record.joint_classes.calibration import calibrated
 from mol_core.record.record import Record
 
 IN_REVIEW = "(review)"
@@ -47,7 +47,9 @@ class Comparison:
 
     def scores(self, raw: np.ndarray) -> np.ndarray:
         """(n, classes or 1, M) probabilities or numbers, as exports give them."""
-        return self.record.link.scores(calibrated(self.evaluator.solver, self.models, raw))
+        return self.record.link.scores(
+            calibrated(self.evaluator.solver.calibrations(self.models), raw)
+        )
 
     def decisions(self, raw: np.ndarray) -> np.ndarray:
         """(n, classes, M) 1 for the predicted class, and 0 for the others or under review."""

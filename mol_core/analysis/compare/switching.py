@@ -20,6 +20,7 @@ from mol_core.measures.measure_table import MeasureTable
 from mol_core.measures.policies import Candidate, Candidates, Policy
 from mol_core.measures.quantity import Quantity
 from mol_core.problem.weighting.explanations import NEGLIGIBLE
+from mol_core.record.joint_classes.calibration import Calibration, calibrated
 from mol_core.record.record import Indices
 
 Verdict = Literal["switch", "stay", "cannot tell"]
@@ -45,18 +46,27 @@ class Finding(NamedTuple):
     lines: tuple[Line, ...] = ()
 
 
+class Old(NamedTuple):
+    """An earlier model's (n, C) raw predictions of the held-out rows, NaN where there is none."""
+
+    raw: np.ndarray
+    policy: Policy
+    calibration: Calibration
+
+
 class Beside(HeldOut):
-    """Model 0 has the (n, C) raw predictions `old`, NaN where there is none; model 1 is `new`.
+    """Model 0 is the `old` one, and model 1 is `new`.
 
     The rows that both predict stand for the others that have their weight.
     """
 
-    def __init__(self, evaluator: Evaluator, old: np.ndarray, new: int) -> None:
+    def __init__(self, evaluator: Evaluator, old: Old, new: int) -> None:
         super().__init__(evaluator.solver)
-        self.known = ~np.isnan(old[:, 0])
-        self._both = np.dstack([np.nan_to_num(old), evaluator.held_out.raw([new])])
+        self._calibrations = old.calibration, evaluator.calibration(new)
+        self.known = ~np.isnan(old.raw[:, 0])
+        self._both = np.dstack([np.nan_to_num(old.raw), evaluator.held_out.raw([new])])
         weighting, mass = self.problem.weighting, self.record.held_out.weights.sum(axis=1)
-        cell = weighting.cell[0, self.rows] if weighting else np.zeros(len(old), dtype=int)
+        cell = weighting.cell[0, self.rows] if weighting else np.zeros(len(old.raw), dtype=int)
         every, known = (np.bincount(cell, mass * rows) for rows in (True, self.known))
         self.factor = self.known * (every / np.maximum(known, 1e-300))[cell]
         self.enough = (
@@ -66,6 +76,9 @@ class Beside(HeldOut):
     def _raw(self, models: Indices) -> np.ndarray:
         return self._both[..., list(models)]
 
+    def calibrated(self, models: Indices, raw: np.ndarray) -> np.ndarray:
+        return calibrated([self._calibrations[at] for at in models], raw)
+
     def weights(self, k: int) -> np.ndarray:
         return np.asarray(super().weights(k) * self.factor)
 
@@ -73,18 +86,15 @@ class Beside(HeldOut):
         return None
 
 
-def whether_to_switch(new: Assessment, old: np.ndarray, policy: Policy, *, kept: bool) -> Finding:
-    """The old model has (n, C) raw predictions of the held-out rows, and a `policy`.
-
-    `kept`: whether its own study found that it keeps the rules, in the way that was asked for.
-    """
+def whether_to_switch(new: Assessment, old: Old, *, kept: bool) -> Finding:
+    """`kept`: whether the old model's own study found that it keeps the rules, as was asked."""
     evaluator, decision = new.evaluator, new.decision
     rows = Beside(evaluator, old, new.candidate.model)
     if not rows.enough:
         return Finding("cannot tell", "Too few of the labeled rows are new to the old model.")
     if evaluator.record.doubts:
         return Finding("cannot tell", "The study doubts that its labels stand for new rows.")
-    pair = Candidates.of([Candidate(0, policy), Candidate(1, decision.policy)])
+    pair = Candidates.of([Candidate(0, old.policy), Candidate(1, decision.policy)])
     named = (*filter(None, [decision.best]), *(rule.quantity for rule in decision.rules))
     tables = {quantity: MeasureTable(evaluator, rows, quantity, pair) for quantity in named}
     lines = [line for table in tables.values() for line in _lines(table)]
@@ -104,9 +114,9 @@ def whether_to_switch(new: Assessment, old: np.ndarray, policy: Policy, *, kept:
     return Finding(verdict, said, int(rows.known.sum()), tuple(lines))
 
 
-def on_breaking(evaluator: Evaluator, decision: Decision, old: np.ndarray) -> str:
+def on_breaking(evaluator: Evaluator, decision: Decision, old: Old) -> str:
     """Of a decision that has no new answer: a rule that its old one breaks, if there is any."""
-    rows, alone = Beside(evaluator, old, 0), Candidates.of([Candidate(0, decision.policy)])
+    rows, alone = Beside(evaluator, old, 0), Candidates.of([Candidate(0, old.policy)])
     quantities = (rule.quantity for rule in decision.rules if rows.enough)
     tables = {quantity: MeasureTable(evaluator, rows, quantity, alone) for quantity in quantities}
     return _broken(decision, tables)[0] if tables else ""

@@ -59,6 +59,14 @@ class Explainer:
         """(C,) the background's mean score."""
         return np.asarray(self.scores(self._raw(self.record.background)).mean(axis=0))
 
+    @cached_property
+    def _encoded_background(self) -> np.ndarray:
+        return self.encoder.transform(self.record.background)
+
+    @property
+    def _width(self) -> int:
+        return max(self.encoder.width, len(self.base))
+
     def _raw(self, frame: pd.DataFrame) -> np.ndarray:
         if not isinstance(self.joint, BuiltIn):
             return self.joint.predict(self.parameters, frame)[..., 0]
@@ -66,8 +74,7 @@ class Explainer:
 
     def shares(self, frame: pd.DataFrame, outputs: np.ndarray) -> np.ndarray:
         """(n, features) of a clean frame, for each row's own one of the (n,) `outputs`."""
-        steps = 1 if self.additive else len(self._walks[0])
-        size = CELLS // (steps * max(self.encoder.width, len(self.base) * len(self.encoder.parts)))
+        size = CELLS // (self._width * (len(self.base) if self.additive else self._turns.size * 2))
         of_chunk = self._exact if self.additive else self._sampled
         chunks = (
             np.take_along_axis(of_chunk(frame.iloc[at]), outputs[at, None, None], axis=2)[..., 0]
@@ -91,34 +98,36 @@ class Explainer:
     @cached_property
     def centers(self) -> np.ndarray:
         """(features, C) the curves' means."""
-        return np.asarray(self.curves(self.encoder.transform(self.record.background)).mean(axis=0))
+        return np.asarray(self.curves(self._encoded_background).mean(axis=0))
 
     def _exact(self, frame: pd.DataFrame) -> np.ndarray:
         return np.asarray(self.curves(self.encoder.transform(frame)) - self.centers)
 
     @cached_property
-    def _walks(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Per step, (S,) its background row, and (S, features) the columns that are the row's.
-
-        Then (walks, features) the step at which each column comes in.
-        """
+    def _turns(self) -> np.ndarray:
+        """(walks, features) the step at which each column comes in."""
         rng, (rows, count) = np.random.default_rng(0), self.record.background.shape
         turns = rng.permuted(np.tile(np.arange(count), (rows * max(STEPS // count, 1), 1)), axis=1)
-        turns = np.vstack([turns, count - 1 - turns])
-        taken = (turns[:, None] < np.arange(count + 1)[:, None]).reshape(-1, count)
-        return np.repeat(np.arange(len(turns)) % rows, count + 1), taken, turns
+        return np.vstack([turns, count - 1 - turns])
 
     def _sampled(self, frame: pd.DataFrame) -> np.ndarray:
-        donors, taken, turns = self._walks
-        raw = self._mixed(frame, donors, taken).reshape(len(frame), len(turns), -1, len(self.base))
-        steps = np.take_along_axis(np.diff(raw, axis=2), turns[None, ..., None], axis=2)
-        return np.asarray(steps.mean(axis=1))
+        turns, (rows, count) = self._turns, self.record.background.shape
+        size, steps = max(CELLS // (len(frame) * (count + 1) * self._width), 1), []
+        for walks in row_slices(len(turns), size):
+            taken = (turns[walks, None] < np.arange(count + 1)[:, None]).reshape(-1, count)
+            donors = np.repeat(np.arange(len(turns))[walks] % rows, count + 1)
+            raw = self._mixed(frame, donors, taken)
+            steps.append(np.diff(raw.reshape(len(frame), -1, count + 1, len(self.base)), axis=2))
+        return np.asarray(np.take_along_axis(np.hstack(steps), turns[None, ..., None], 2).mean(1))
 
     def _mixed(self, frame: pd.DataFrame, donors: np.ndarray, taken: np.ndarray) -> np.ndarray:
-        """(n S, C) raw predictions. Cells are encoded once, where the model allows it."""
+        """(n S, C) raw predictions of (S,) background rows, with (S, features) of a row's cells.
+
+        Cells are encoded once, where the model allows it.
+        """
         names, background = self.encoder.names, self.record.background
         if isinstance(self.joint, BuiltIn):
-            own, others = map(self.encoder.transform, (frame, background))
+            own, others = self.encoder.transform(frame), self._encoded_background
             rows = np.where(taken[:, self.encoder.source], own[:, None], others[donors])
             return self.joint.features.predict(self.parameters, rows.reshape(-1, own.shape[1]))
         both = pd.concat([frame[names], background], ignore_index=True)

@@ -35,10 +35,11 @@ class Cone:
     @cached_property
     def matrix(self) -> np.ndarray:
         """A, on flattened coefficients."""
-        unit = np.eye(len(self.signs))
-        signed = (unit * self.signs)[self.signs != 0]
-        rising = unit[self.pairs[:, 1]] - unit[self.pairs[:, 0]]
-        return np.kron(np.vstack([signed, rising]), self.contrasts)
+        signed, places = np.flatnonzero(self.signs), np.arange(len(self.signs))
+        rising = 1.0 * (places == self.pairs[:, 1:]) - (places == self.pairs[:, :1])
+        return np.kron(
+            np.vstack([(places == signed[:, None]) * self.signs, rising]), self.contrasts
+        )
 
     def room(self, points: np.ndarray) -> np.ndarray:
         """A b for (M, P C) points in the cone, and 0 on its faces."""

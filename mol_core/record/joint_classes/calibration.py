@@ -1,5 +1,6 @@
 """A rising map from a classifier's scores, which hold its trade-off, to probabilities."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -52,6 +53,12 @@ class Calibration:
 
 
 UNCHANGED = Calibration(1.0, np.zeros(1))
+
+
+def calibrated(calibrations: Sequence[Calibration], raw: np.ndarray) -> np.ndarray:
+    """Of (n, C, M), each model by its own."""
+    pairs = zip(calibrations, np.moveaxis(raw, 2, 0), strict=True)
+    return np.stack([calibration(own) for calibration, own in pairs], axis=2)
 
 
 def score_note(record: Record) -> str | None:

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from mol_core.analysis.compare.switching import Finding, on_breaking, whether_to_switch
+from mol_core.analysis.compare.switching import Finding, Old, on_breaking, whether_to_switch
 from mol_core.analysis.compare.update_report import NO_ANSWER, PART, SAME, Outcome, Update
 from mol_core.deciding.again import made_again
 from mol_core.deciding.assessment import Assessment
@@ -23,6 +22,7 @@ from mol_core.record.record import Record
 from mol_core.study.choice import Choice, entry_of
 from mol_core.study.loop import keeping
 from mol_core.study.loop.merging import Merged
+from mol_core.study.shipped import Shipment
 
 # By id, earlier models' predictions of the held-out rows, each by a fit that did not see its label.
 UNSEEN = "unseen.npz"
@@ -43,39 +43,48 @@ class Succession:
     def outcomes(self, name: str) -> Iterator[Outcome]:
         """Make a kept decision again, and hold it against its last answer and the one in use."""
         ledger = self.new.record.archive.ledger
-        record, decision = self._known(entry := ledger[DECISIONS][name])
-        shipment = None if record is self.old.record else self._earlier.holding(entry["id"])
-        old = shipment.evaluator if shipment else self.old
+        decision = self._known(entry := ledger[DECISIONS][name])[1]
         ids = [str(decision.id)]
         if ids[0] not in {mark["id"] for mark in ledger[SHIPPED].values()}:
             ids = list(dict.fromkeys([*self._held_against(name)[:1], *ids]))
-        raws = [self._unseen(id) for id in ids]
+        olds = {id: self._old(id) for id in ids}
         try:
-            answer = Assessment(self.new, made_again(old, decision, self.new))
+            answer = Assessment(self.new, made_again(self._home(entry["id"]), decision, self.new))
         except InputError as error:
-            for id, raw in zip(ids, raws, strict=True):
-                broken, own = "", replace(decision, policy=self._known({"id": id})[1].policy)
+            for id, old in olds.items():
+                broken = ""
                 # Its rules may name what the new study lacks.
                 with suppress(InputError):
-                    broken = "" if raw is None else on_breaking(self.new, own, raw)
+                    broken = on_breaking(self.new, decision, old) if old else ""
                 yield Outcome(name, id, None, NO_ANSWER, Message(broken, " " * bool(broken), error))
             return
         ledger[DECISIONS][name] = entry_of(Choice(answer))
-        for id, raw in zip(ids, raws, strict=True):
+        for id, old in olds.items():
             if id == answer.id:
                 yield Outcome(name, id, id, SAME, Message())
-            elif raw is None:
-                found = Finding("cannot tell", "They do not predict the same thing.")
-                yield Outcome.of(name, id, answer.id, found)
-            else:
-                policy, kept = self._known({"id": id})[1].policy, self._kept(entry | {"id": id})
-                found = whether_to_switch(answer, raw, policy, kept=kept)
-                yield Outcome.of(name, id, answer.id, found)
+                continue
+            found = Finding("cannot tell", "They do not predict the same thing.")
+            if old:
+                found = whether_to_switch(answer, old, kept=self._kept(entry | {"id": id}))
+            yield Outcome.of(name, id, answer.id, found)
+
+    def _shipment(self, id: str) -> Shipment | None:
+        """What holds this model, unless the old study itself does."""
+        own = keeping.model_of(id) in self.old.record.models.index
+        return None if own else self._earlier.holding(id)
+
+    def _home(self, id: str) -> Evaluator:
+        return shipment.evaluator if (shipment := self._shipment(id)) else self.old
+
+    def _old(self, id: str) -> Old | None:
+        if (raw := self._unseen(id)) is None:
+            return None
+        model, policy = Candidate.named((home := self._home(id)).record, id)
+        return Old(raw, policy, home.calibration(model))
 
     def _kept(self, entry: dict[str, Any]) -> bool:
         """False if its own study refused to export it under these rules."""
-        record, decision = self._known(entry)
-        shipment = None if record is self.old.record else self._earlier.holding(entry["id"])
+        decision, shipment = self._known(entry)[1], self._shipment(entry["id"])
         choice = shipment.choice(**entry) if shipment else Choice(Assessment(self.old, decision))
         states = set(choice.rules["state"])
         return not states & ({BROKEN, AS_MEASURED} if decision.confidence else {BROKEN})
@@ -91,7 +100,8 @@ class Succession:
     def _unseen(self, id: str) -> np.ndarray | None:
         """(n, C) of the new study's held-out rows; NaN where the model has seen the label."""
         old, before, now, frame = self.old, self.old.problem, self.new.problem, self.rows.frame
-        model, record = keeping.model_of(id), self._known({"id": id})[0]
+        model, record = keeping.model_of(id), (home := self._home(id)).record
+        at = Candidate.named(record, model).model
         targets = list(dict.fromkeys(entry["target"] for entry in record.summary.objectives))
         alike = (record.link, tuple(record.summary.classes), targets) == (
             now.link,
@@ -105,15 +115,11 @@ class Succession:
         raw, fresh = np.full((len(frame), now.outputs), np.nan), labeled & ~seen & ~self._kin(seen)
         held, archive = old.record.held_out.rows, old.record.archive
         if record is old.record:
-            at = Candidate.named(record, model).model
             raw[held] = old.held_out.raw([at])[..., 0]
-            predict: Any = partial(old.store.predict, [at])
-        else:
-            if model in archive.keys(UNSEEN):
-                raw[held] = archive.array(UNSEEN, model)
-            predict = partial(self._earlier.holding(id).raw, model)  # type: ignore[union-attr]
+        elif model in archive.keys(UNSEEN):
+            raw[held] = archive.array(UNSEEN, model)
         if fresh.any():
-            raw[fresh] = predict(frame[fresh])[..., 0]
+            raw[fresh] = home.store.predict([at], frame[fresh])[..., 0]
         same = [own for own in now.columns.values() if own == before.columns[own.name]]
         wanted = now.table.iloc[self.new.record.held_out.rows]
         at_rows = paired(fingerprints(frame[labeled], same), fingerprints(wanted, same))
