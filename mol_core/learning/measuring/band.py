@@ -115,8 +115,8 @@ class LossSums:
         # Blocks of no weight hold the error of estimated weights, and no rows.
         of_rows = self.weights[k] > 1e-12 * self.weights[k].sum()
         weights, errors = self.weights[k][of_rows], self.errors[models, k]
-        spreads = [_spread(own, light) for own in self.losses[k][of_rows][:, models].T / weights]
-        implied = np.multiply(spreads, np.linalg.norm(weights) / weights.sum())
+        spreads = _spreads(self.losses[k][of_rows][:, models].T / weights, light)
+        implied = spreads * np.linalg.norm(weights) / weights.sum()
         # The largest of so many rough estimates would widen the band for light tails too.
         return float(np.quantile(implied / np.where(errors > 1e-9, errors, np.inf), 0.75))
 
@@ -155,19 +155,21 @@ class LossSums:
         return critical
 
 
-def _spread(losses: np.ndarray, light: bool) -> float:
-    """Standard deviation over mean: their own, or that of a lognormal with their tail if larger."""
-    positive = np.sort(losses[losses > 0])[::-1]
-    if not (count := len(positive)):
-        return 0.0
-    own, size = float(losses.std() / losses.mean()), max(int(TAIL_SHARE * count), FEWEST_IN_TAIL)
-    if light or count < 2 * size:
-        return own
-    # Hill's mean excess of the logarithms, over that of a normal sample (Blom's scores).
-    scores = -special.ndtri((np.arange(size + 1) + 0.625) / (count + 0.25))
-    sigma = np.log(positive[:size] / positive[size]).mean() / (scores[:size] - scores[size]).mean()
-    mean_square = np.exp(min(sigma**2, np.log1p(HEAVIEST**2))) * len(losses) / count
-    return max(own, float(np.sqrt(mean_square - 1)))
+def _spreads(losses: np.ndarray, light: bool) -> np.ndarray:
+    """Of (M, n): deviation over mean, or that of a lognormal with their tail if that is larger."""
+    counts = (losses > 0).sum(axis=1)
+    spreads = np.divide(
+        losses.std(axis=1), losses.mean(axis=1), np.zeros(len(losses)), where=counts > 0
+    )
+    for count in () if light else np.unique(counts[counts >= 2 * FEWEST_IN_TAIL]):
+        own, size = counts == count, max(int(TAIL_SHARE * count), FEWEST_IN_TAIL)
+        tail = np.sort(losses[own])[:, ::-1][:, : size + 1]
+        # Hill's mean excess of the logarithms, over that of a normal sample (Blom's scores).
+        scores = -special.ndtri((np.arange(size + 1) + 0.625) / (count + 0.25))
+        sigma = np.log(tail[:, :-1] / tail[:, -1:]).mean(axis=1) / (scores[:-1] - scores[-1]).mean()
+        mean_square = np.exp(np.minimum(sigma**2, np.log1p(HEAVIEST**2))) * losses.shape[1] / count
+        spreads[own] = np.maximum(spreads[own], np.sqrt(mean_square - 1))
+    return np.asarray(spreads)
 
 
 def band(
