@@ -13,6 +13,7 @@ from mol_core.learning.labeling import Labeling
 
 # Rounds without a gain after which boosting stops.
 PATIENCE = 12
+EARLY_ROUNDS = 2 * PATIENCE
 # A gain below this share of the risk is not worth its trees.
 SMALL_GAIN = 1e-3
 # One leaf moves a logit or a log mean by at most this much, before the learning rate.
@@ -33,6 +34,8 @@ class Growth:
     leaves: int
     leaf_rows: int
     column_share: float = 1.0
+    #: Boosting stops unless its first `EARLY_ROUNDS` have removed this share of the risk.
+    early_gain: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -164,7 +167,8 @@ def boost(
         if losses[-1] < min(losses[:-1], default=np.inf):
             best = Boosted(boosters, done, unit, raw.copy())
         earlier = min(losses[:-PATIENCE], default=np.inf)
-        if all(stuck) or min(losses) > earlier * (1 - SMALL_GAIN):
+        behind = done == EARLY_ROUNDS and min(losses) > losses[0] * (1 - growth.early_gain)
+        if all(stuck) or behind or min(losses) > earlier * (1 - SMALL_GAIN):
             break
     for booster in boosters:
         booster.free_dataset()

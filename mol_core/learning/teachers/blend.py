@@ -107,7 +107,9 @@ def fit_blend(
     if not (units >= UNITS_TO_BLEND or large) or not data.risk(best_simple.held_out):
         return _alone(best_simple, data)
 
-    boosted, unseen, gains = trees.boosted(data, rng)
+    constant = data.held_out_risk(smooth.constant(data).held_out)
+    linear_gain = 1 - data.held_out_risk(best_simple.held_out) / constant if constant else 0.0
+    boosted, unseen, gains = trees.boosted(data, rng, linear_gain)
     trust = min(1.0, len(data) / (ROWS_PER_GAIN * len(gains)))
     relevance = trust * relevance_from(gains) + 1 - trust
     # A kernel's rows are shared out among the classes, and many would get next to none.

@@ -28,6 +28,8 @@ ROWS_FOR_ALL_FOLDS = 1500
 UNITS_FOR_ALL_FOLDS = 200
 INNER_FOLDS = 4
 HELD_OUT_ROWS = 4000
+# On few rows, trees that start with under this share of a linear model's gain do not catch up.
+KEEPING_UP = 1 / 3
 # From so many rows on, turning boosted trees into arrays costs less than it saves. Those take a bit
 # for each node and row, and so many of them at once.
 ROWS_FOR_ARRAYS = 3000
@@ -64,9 +66,12 @@ class Boosting:
 
 
 def boosted(
-    data: TeacherData, rng: np.random.Generator
+    data: TeacherData, rng: np.random.Generator, linear_gain: float = 0.0
 ) -> tuple[Candidate, np.ndarray, np.ndarray]:
-    """The candidate, the (n,) rows that it really held out, and each encoded column's gain."""
+    """The candidate, the (n,) rows that it really held out, and each encoded column's gain.
+
+    `linear_gain` is the share of a constant's held-out risk that a linear model removes.
+    """
     count, outputs = data.label.shape
     most_units = UNITS_FOR_ALL_FOLDS if count > ROWS_FOR_ALL_FOLDS else count
     if data.latest is not None:
@@ -84,6 +89,7 @@ def boosted(
         leaves=int(np.clip(np.sqrt(rows_each) / 2.5, 4, 63)),
         leaf_rows=int(np.clip(count // 30, 2, 10)),
         column_share=0.5,
+        early_gain=KEEPING_UP * linear_gain if count <= ROWS_FOR_ALL_FOLDS else 0.0,
     )
     labeling = Labeling.single(data.weight / data.weight.sum(), data.label, data.loss)
     start = data.loss.link.raw(data.mean)
