@@ -6,9 +6,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
-import numpy as np
-import pandas as pd
-
 from mol_core.analysis.card.bundle import paperwork_of
 from mol_core.analysis.shipping.findings import Findings
 from mol_core.analysis.shipping.package import Package, package

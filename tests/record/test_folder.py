@@ -16,6 +16,7 @@ import pytest
 from mol_core import InputError, Study, learn
 from mol_core.cli import main
 from mol_core.study.study import record_of
+from tests.choices import raw_scores
 from tests.simulations import groups, quick
 
 FORMAT_1, FORMAT_2, FORMAT_3 = (Path(__file__).parents[1] / f"study/format-{n}" for n in (1, 2, 3))
@@ -262,8 +263,12 @@ def test_a_study_of_each_format_opens_whole(fixture, tmp_path, tmp_path_factory)
     pd.testing.assert_frame_equal(study.front, pd.read_csv(fixture / "front.csv"))
     stored = pd.read_csv(fixture / "predictions.csv")
     for model in stored:
-        chances = study.choice(model).pipeline.predict_proba(table)[:, 1]
-        assert chances == pytest.approx(stored[model].to_numpy(), abs=1e-6)
+        choice, before = study.choice(model), stored[model].to_numpy()
+        assert raw_scores(choice, table)[:, 1] == pytest.approx(before, abs=1e-6)
+        # Its classes and its ranking stay, and its probabilities are calibrated.
+        pipeline = choice.pipeline
+        assert (pipeline.predict(table) == pipeline.classes_[1 * (before > 0.5)]).all()
+        assert np.diff(pipeline.predict_proba(table)[before.argsort(), 1]).min() > -1e-6
     added = study.pick({"north": 0.4, "south": 0.6}, exact=True)
     assert (added.low < added.measured).all()
     assert len(study.supervised) and len(study.baselines) and len(study.teachers) == 2

@@ -12,6 +12,7 @@ from sklearn.metrics import log_loss, root_mean_squared_error
 
 from mol_core import InputError, Study
 from mol_core.cli import main
+from mol_core.demos.tickets import intents
 from mol_core.study.choice import to_bytes
 from tests.choices import bundle, by_onnx
 from tests.simulations import quick, reviews, stores
@@ -170,3 +171,12 @@ def test_compare_and_audit_take_a_classifier_in_either_role():
 def test_a_column_that_no_model_can_start_from_is_refused(target, theirs, keywords, said):
     with pytest.raises(InputError, match=said):
         built(next(tables(target, theirs)), target, **keywords)
+
+
+def test_the_untouched_router_among_many_classes_reads_no_word():
+    table = intents().assign(theirs=lambda rows: rows["intent"].ffill().bfill())
+    study = built(
+        table, "intent", per=(), free_text="message", teacher="linear", method="supervised"
+    )
+    predicted = study.choice(study.presets["Untouched"]).pipeline.predict(table)
+    assert predicted.tolist() == table["theirs"].tolist()

@@ -221,7 +221,8 @@ class BuiltInClass:
         wanted = {block for name in names for block in _blocks(name, self.monotone)}
         start = self.encoder.start
         # Mixing the scores of many classes would take the square of them, and gains nothing.
-        settled = start is not None and self.problem.outputs > MANY_CLASSES
+        # The untouched model has to take those scores off again.
+        settled = start is not None and self.problem.outputs > MANY_CLASSES and not self.given
         width = self.encoded.shape[1]
         directed = self.monotone.columns if self.monotone else np.empty(0, dtype=int)
         plain = FeatureMap(

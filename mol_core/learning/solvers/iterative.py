@@ -9,6 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
+from mol_core.learning.features.design import row_slices
 from mol_core.learning.solvers.batched_loss import BatchedLoss, squared_length
 from mol_core.learning.solvers.cone import Cone
 from mol_core.learning.solvers.lbfgs import Done
@@ -33,6 +34,8 @@ CHEAP_CELLS = 400_000
 # Interpolation takes this many models, no two closer than this in log ratios.
 MAX_ANCHORS = 200
 ANCHOR_DISTANCE = 0.05
+# Within a cone, each open model holds a few matrices of its faces squared.
+CONE_CELLS = 2_000_000
 
 
 class IterativeSolver:
@@ -127,6 +130,12 @@ class IterativeSolver:
     def _minimize(
         self, weights: np.ndarray, start: np.ndarray, done: Done, dtype: type
     ) -> np.ndarray:
+        size = max(CONE_CELLS // len(self.cone.matrix) ** 2, 1) if self.cone else len(start)
+        if len(start) > size:
+            batches = (np.arange(len(start))[at] for at in row_slices(len(start), size))
+            return np.concatenate(
+                [self._minimize(weights[at], start[at], _among(done, at), dtype) for at in batches]
+            )
         models, slow = self._entered(start.copy()), np.arange(len(start))
         if self._anchors:
             self.preconditioner.start_near(weights, start)
