@@ -266,8 +266,8 @@ def test_a_study_of_each_format_opens_whole(fixture, tmp_path, tmp_path_factory)
         choice, before = study.choice(model), stored[model].to_numpy()
         assert raw_scores(choice, table)[:, 1] == pytest.approx(before, abs=1e-6)
         # Its classes and its ranking stay, and its probabilities are calibrated.
-        pipeline = choice.pipeline
-        assert (pipeline.predict(table) == pipeline.classes_[1 * (before > 0.5)]).all()
+        pipeline, cutoff = choice.pipeline, float(model.partition("-at-")[2] or 0.5)
+        assert (pipeline.predict(table) == pipeline.classes_[1 * (before > cutoff)]).all()
         assert np.diff(pipeline.predict_proba(table)[before.argsort(), 1]).min() > -1e-6
     added = study.pick({"north": 0.4, "south": 0.6}, exact=True)
     assert (added.low < added.measured).all()

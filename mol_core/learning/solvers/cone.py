@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import linalg, optimize
+from scipy import linalg
 
 from mol_core.learning.solvers.algebra import cholesky, solve_with
 
@@ -66,9 +66,11 @@ def multipliers(spread: np.ndarray, room: np.ndarray, pushing: np.ndarray) -> np
         if not (wrong := np.where(pushing, found, room + spread @ found) < 0).any():
             return found
         pushing ^= wrong
+    from scipy.optimize import nnls
+
     # Swapping all that are wrong can go in circles. This cannot.
     factor = cholesky(spread)
     side = linalg.solve_triangular(factor, -room, lower=True, check_finite=False)
-    found = optimize.nnls(factor.T, side, maxiter=30 * len(room))[0]
+    found = nnls(factor.T, side, maxiter=30 * len(room))[0]
     pushing[:] = found > 0
     return np.asarray(found)

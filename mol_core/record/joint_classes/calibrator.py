@@ -10,7 +10,7 @@ corrects nothing, since no model learns from it.
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import optimize, special
+from scipy import special
 
 from mol_core.front.presets import POOLED
 from mol_core.learning.features.design import row_slices
@@ -128,11 +128,13 @@ class Calibrator:
         return bent if worth_it else best
 
     def _bent(self, line: Calibration, raw: np.ndarray) -> Calibration:
+        from scipy.optimize import isotonic_regression
+
         score, pool = special.expit(line(raw)[:, 0]), self.pool
         bins = np.unique(np.searchsorted(np.quantile(score, EDGES), score), return_inverse=True)[1]
         sizes = np.bincount(bins, pool.weight)
         said, true = (np.bincount(bins, pool.weight * p) / sizes for p in (score, pool.label[:, 0]))
-        said, true = map(pool.link.raw, (said, optimize.isotonic_regression(true, weights=sizes).x))
+        said, true = map(pool.link.raw, (said, isotonic_regression(true, weights=sizes).x))
         knots = np.array([said, true + FLATTEST * (said - true)])
         knots = knots[:, np.diff(said, prepend=-np.inf) > 1e-6]
         return replace(line, bend=np.c_[knots[:, 0] - REACH, knots, knots[:, -1] + REACH])
