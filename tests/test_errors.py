@@ -73,15 +73,15 @@ def test_the_core_names_no_flag():
 def test_every_option_that_a_message_names_exists_in_each_front_end(capsys):
     named = [node.args[0] for _, node in NODES if is_call(node, "Option")]
     keys = {key.value for key in named if isinstance(key, ast.Constant)}
-    for command in ("fit", "export", "update", "to-label"):
+    for command in ("fit", "export", "predict", "update", "to-label"):
         with pytest.raises(SystemExit):
             main([command, "--help"])
     flags = set(re.findall(r"--[a-z-]+", capsys.readouterr().out))
     public = learn, Study.load, Study.pick, Study.update, Study.to_label, Choice.export
-    keywords = {it for f in public for it in inspect.signature(f).parameters}
+    keywords = {it for f in (*public, Choice.predict) for it in inspect.signature(f).parameters}
     assert len(keys) > 20 and keys <= keywords
     assert {as_flag(Option(key)) for key in keys} <= flags
-    assert keys - LABELS.keys() == {"allow_rows", "best", "exact", "scheduler", "trust"}
+    assert keys - LABELS.keys() == {"allow_rows", "best", "exact", "reasons", "scheduler", "trust"}
 
 
 def test_a_saved_warning_is_spelled_by_whoever_shows_it(tmp_path, capsys):

@@ -10,6 +10,7 @@ from scipy import special
 from mol_core.analysis.card.markdown import block, code
 from mol_core.analysis.reasons.shares import BASE, Explainer, seeks_first
 from mol_core.deciding.assessment import Assessment
+from mol_core.errors import Option, as_flag
 from mol_core.learning.features.encoding import DAY, Scaled
 from mol_core.measures.policies import band_of
 from mol_core.problem.support import UNBOUNDED
@@ -178,10 +179,11 @@ def reasons_section(chosen: Assessment) -> Iterator[str]:
                 "A filled date or time also adds a line for each of its waves. Their angle is 2π "
                 "times the days, weeks or years of 365.2425 days since 1970, or since midnight."
             )
+    own = code(f"paretoscope predict {as_flag(Option('reasons', 3))}")
     yield (
         "This gives each column's share of each row's score, with no Paretoscope. It measures a "
-        "row against the others of its table, so give it many. `paretoscope predict --reasons 3` "
-        "measures against the study's rows, and names the words of a text."
+        f"row against the others of its table, so give it many. {own} measures against the "
+        "study's rows, and names the words of a text."
     )
     yield block("python reasons.py table.csv > reasons.csv", "sh")
 
