@@ -29,7 +29,7 @@ def test_a_share_that_is_typed_for_a_percent_is_asked_about_and_rules_have_names
 def test_any_cutoff_can_be_typed_and_its_message_covers_no_slider(page, server, tables, tmp_path):
     study = visit(page, server, "classes", steer="cutoff", model="m000000000")
     table, message = tables["classes"], page.locator(".ps-message")
-    expect(message).to_contain_text("m000000000")
+    expect(message).to_contain_text("not on this front")
     front = page.locator(".ps-front").bounding_box()
     assert message.bounding_box()["x"] >= front["x"] + front["width"]
     typed = page.get_by_label("Percent")
