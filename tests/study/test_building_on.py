@@ -180,3 +180,11 @@ def test_the_untouched_router_among_many_classes_reads_no_word():
     )
     predicted = study.choice(study.presets["Untouched"]).pipeline.predict(table)
     assert predicted.tolist() == table["theirs"].tolist()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_score_that_tells_nothing_is_not_turned_around_by_luck(seed):
+    table, _ = tables("sick", lambda raw, _: np.random.default_rng(seed).random(len(raw)))
+    study = built(table, "sick", per=(), teacher="linear")
+    chances = study.choice(study.presets["Untouched"]).pipeline.predict_proba(table)
+    assert chances[:, 1] == pytest.approx(table["theirs"], abs=1e-6)

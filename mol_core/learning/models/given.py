@@ -11,6 +11,7 @@ from mol_core.learning.features.encoding import Encoder, OneHot, Scaled, scaled
 from mol_core.learning.features.part import Part
 from mol_core.problem.links import EDGE
 from mol_core.problem.problem import Problem
+from mol_core.problem.sought import sought_class
 from mol_core.problem.values import cell_among
 
 # Larger scores are no log odds.
@@ -21,6 +22,8 @@ LEAST = 1e-4
 FAR = 1e6
 # The logit of a class that is predicted with no chance beside it.
 NAMED = 3.0
+# In standard errors.
+CLEAR = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,16 +98,22 @@ def given_of(
         own, label = encoded[rows, span].astype(float), problem.labels[problem.targets[0]][rows, 0]
         cells = problem.table[name]
         if part.link or -LARGEST_LOGIT < cells.min() < 0 < cells.max() < LARGEST_LOGIT:
-            # It may be about the first class.
-            sign = -1 if (label - label.mean()) @ own[:, 0] < 0 else 1
+            sign = _sign(problem, own[:, 0], label)
             slope, constant = sign * slope, sign * constant
         elif label.std():
-            weights = np.max(
-                [problem.label_weights(k, training, by_class=False) for k in problem.order], 0
-            )[rows]
+            each = (problem.label_weights(k, training, by_class=False) for k in problem.order)
+            weights = np.max([weight[rows] for weight in each], axis=0)
             fitted = LogisticRegression().fit(own, label, weights / weights.mean())
             slope, constant = fitted.coef_.item(), fitted.intercept_.item()
         else:
             slope = constant = 0.0
     slopes[span] = slope
     return Given(slopes, np.array([constant]))
+
+
+def _sign(problem: Problem, score: np.ndarray, label: np.ndarray) -> int:
+    """-1 if it is about the first class. It is about the class sought, unless the labels object."""
+    covariance = (label - label.mean()) @ score
+    if abs(covariance) > CLEAR * label.std() * score.std() * np.sqrt(len(label)):
+        return int(np.sign(covariance))
+    return -1 if sought_class(problem) == 0 else 1
