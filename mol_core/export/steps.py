@@ -5,7 +5,9 @@ skops trusts scikit-learn's estimators and NumPy's ufuncs by itself, so these se
 """
 
 import operator
+from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
@@ -115,7 +117,8 @@ def refusing(message: str) -> SimpleNamespace:
     """As a pipeline's `memory`, it makes `fit` raise this before a step changes, in a clone too.
 
     `fit` first asks it to cache a function. No other check of scikit-learn's takes a whole message.
+    `format` takes whatever arguments `cache` gets, and its lookup of a missing key runs the check.
+    A pipeline in its place would reword the error, before scikit-learn 1.8.
     """
-    steps = [("unfitted", call(Ridge)), ("refusal", call(check_is_fitted, msg=message))]
-    unreached = Ridge().fit(np.zeros((1, 1)), np.zeros(1))
-    return SimpleNamespace(cache=Pipeline([("raise", chain(steps)), ("end", unreached)]).predict)
+    raising: dict[str, None] = defaultdict(partial(check_is_fitted, Ridge(), msg=message))
+    return SimpleNamespace(cache=partial("{0[refit]}".format, raising))
