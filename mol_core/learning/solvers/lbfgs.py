@@ -19,6 +19,8 @@ SHORTEST_STEP = 1e-9
 STALLED = 40
 # Anything divided by more than this stays finite.
 TINY = 1e-150
+# A preconditioner reads its whole matrix for one row as for so many.
+ROWS_AT_ONCE = 256
 
 #: Each takes the indices of the problems that are still open, and one row for each of them.
 Evaluate = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
@@ -138,8 +140,11 @@ class _Faces:
     def __init__(self, cone: Cone, precondition: Precondition, start: np.ndarray) -> None:
         count = len(start)
         self.cone, self.precondition, matrix = cone, precondition, cone.matrix
-        rows = (precondition(np.arange(count), np.tile(row, (count, 1))) for row in matrix)
-        self.spread = np.stack([each @ matrix.T for each in rows], axis=1)
+        spreads, at_once = [], max(1, ROWS_AT_ONCE // count)
+        for rows in np.split(matrix, range(at_once, len(matrix), at_once)):
+            solved = precondition(np.arange(count).repeat(len(rows)), np.tile(rows, (count, 1)))
+            spreads.append((solved @ matrix.T).reshape(count, len(rows), -1))
+        self.spread = np.concatenate(spreads, axis=1)
         self.pushing = cone.room(start) == 0
 
     def bend(
