@@ -305,6 +305,10 @@ class Problem:
             weights = weights * (per_class(self.labels[target]) @ costs)
         return np.where(among & self.labeled(target), weights, 0.0)
 
+    def pooled_label_weights(self, among: np.ndarray) -> np.ndarray:
+        """(n,) the most that each label counts in any objective, whatever its class."""
+        return np.max([self.label_weights(k, among, by_class=False) for k in self.order], axis=0)
+
     def label_matrix(self, among: np.ndarray) -> np.ndarray:
         """(n, K) every objective's `label_weights`."""
         return np.column_stack([self.label_weights(k, among) for k in range(len(self.objectives))])

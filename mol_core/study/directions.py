@@ -15,6 +15,7 @@ from scipy.optimize import isotonic_regression
 from mol_core.errors import Message, Option, caution
 from mol_core.front.presets import BALANCED, POOLED, subject
 from mol_core.learning.execution import Execution, Outcome
+from mol_core.learning.features.blocks import knots_of
 from mol_core.learning.features.monotone import contrasts_of
 from mol_core.learning.measuring.held_out import Scored, refit_and_score
 from mol_core.learning.models.joint import ParetoSet
@@ -58,8 +59,8 @@ def on_directions(execution: Execution, outcome: Outcome) -> Iterator[Message]:
         held_out.predict(s.split, s.refit.joint, s.refit.models[[pooled]]) for s in outcome.splits
     )
     raw = held_out.joined(chain.from_iterable(each))[..., 0]
+    ats = [held_out.of(each.split) for each in free]
     for direction in directions:
-        ats = [held_out.of(each.split) for each in free]
         parts = (
             (at, _wrong_way(problem, direction, each, held_out.rows[at]))
             for at, each in zip(ats, free, strict=True)
@@ -82,9 +83,8 @@ def _wrong_way(
         grid, places = pd.Series(direction.order, dtype="str"), np.arange(len(direction.order))
         own = table[name].map(dict(zip(direction.order, places, strict=True))).to_numpy(float)
     else:
-        own, levels = numbers_of(table[name], problem.columns[name]), np.linspace(0, 1, POINTS)
-        values, counts = np.unique(own[~np.isnan(own)], return_counts=True)
-        places = np.unique(np.quantile(values, levels, weights=counts**0.5, method="inverted_cdf"))
+        own = numbers_of(table[name], problem.columns[name])
+        places = knots_of(own[~np.isnan(own)], POINTS)
         grid = cells_of(places, problem.columns[name])
     some = np.random.default_rng(0).choice(refit.labeling.rows, ROWS)
     frame = table.iloc[np.tile(some, len(grid))].assign(**{name: grid.array.repeat(ROWS)})

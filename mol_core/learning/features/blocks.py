@@ -70,6 +70,14 @@ def fit_polynomial(
     return Polynomial(columns, np.array(degree), 1 / np.maximum(terms.std(axis=0), 1))
 
 
+def knots_of(numbers: np.ndarray, most: int) -> np.ndarray:
+    """Some of these numbers, in order, from the least to the largest."""
+    values, counts = np.unique(numbers, return_counts=True)
+    # By the rows' own quantiles, a column that is mostly 0 would get next to no knots.
+    levels, weights = np.linspace(0, 1, most), np.sqrt(counts)
+    return np.unique(np.quantile(values, levels, weights=weights, method="inverted_cdf"))
+
+
 def fit_ramps(
     encoded: np.ndarray, relevance: np.ndarray, terms: int, rng: np.random.Generator
 ) -> Ramps | None:
@@ -83,10 +91,7 @@ def fit_ramps(
     pieces = int(np.clip(pieces, *PIECES))
     ramps = []
     for column in columns:
-        values, counts = np.unique(sample[:, column], return_counts=True)
-        # By the rows' own quantiles, a column that is mostly 0 would get next to no knots.
-        levels, weights = np.linspace(0, 1, pieces + 1), np.sqrt(counts)
-        knots = np.unique(np.quantile(values, levels, weights=weights, method="inverted_cdf"))
+        knots = knots_of(sample[:, column], pieces + 1)
         size = CURVE_SIZE / np.sqrt(len(knots) - 1)
         ramps += [(column, low, high, size) for low, high in pairwise(knots)]
     return Ramps(*map(np.array, zip(*ramps, strict=True)))

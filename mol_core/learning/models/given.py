@@ -101,8 +101,7 @@ def given_of(
             sign = _sign(problem, own[:, 0], label)
             slope, constant = sign * slope, sign * constant
         elif label.std():
-            each = (problem.label_weights(k, training, by_class=False) for k in problem.order)
-            weights = np.max([weight[rows] for weight in each], axis=0)
+            weights = problem.pooled_label_weights(training)[rows]
             fitted = LogisticRegression().fit(own, label, weights / weights.mean())
             slope, constant = fitted.coef_.item(), fitted.intercept_.item()
         else:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from mol_core.learning.features.design import row_slices
 from mol_core.learning.solvers.cone import Cone, multipliers
 
 MEMORY = 12
@@ -140,8 +141,8 @@ class _Faces:
     def __init__(self, cone: Cone, precondition: Precondition, start: np.ndarray) -> None:
         count = len(start)
         self.cone, self.precondition, matrix = cone, precondition, cone.matrix
-        spreads, at_once = [], max(1, ROWS_AT_ONCE // count)
-        for rows in np.split(matrix, range(at_once, len(matrix), at_once)):
+        spreads = []
+        for rows in (matrix[at] for at in row_slices(len(matrix), max(ROWS_AT_ONCE // count, 1))):
             solved = precondition(np.arange(count).repeat(len(rows)), np.tile(rows, (count, 1)))
             spreads.append((solved @ matrix.T).reshape(count, len(rows), -1))
         self.spread = np.concatenate(spreads, axis=1)

@@ -92,8 +92,7 @@ class Calibrator:
         self.store, self.plain = store, np.r_[1.0, np.zeros(problem.outputs)]
         self.held = np.sort(rng.permutation(len(held_out.rows))[: LABEL_CELLS // problem.outputs])
         rows = held_out.rows[self.held]
-        each = (problem.label_weights(k, held_out.mask, by_class=False) for k in problem.order)
-        weight = np.max([own[rows] for own in each], axis=0)
+        weight = problem.pooled_label_weights(held_out.mask)[rows]
         # They sum to the number of equally weighted labels that tell as much.
         weight *= weight.sum() / (weight @ weight)
         self.labels = _Labels(record.link, problem.labels[problem.targets[0]][rows], weight)
