@@ -184,6 +184,19 @@ def test_random_labels_are_seldom_doubted_or_reweighted():
     assert sum(bool(each.notices) for each in found) <= 4
 
 
+def test_a_tilt_that_may_be_luck_is_not_taken_at_its_word():
+    """Each of these random draws looks drawn by class, as one in thirty does."""
+    errors = []
+    for draw in (33, 125, 133, 169):
+        table = people(2500, draw)
+        found = prepared(only(table, np.random.default_rng(draw + 9999).random(2500) < 0.16))
+        assert any("by luck or because" in notice for notice in found.notices)
+        sick = np.nan_to_num(found.problem.labels["sick"][:, 0])
+        errors.append(np.average(sick, weights=weights(found.problem)) - 0.25)
+    # Taken at its word, the estimate is off by 0.052.
+    assert np.abs(errors).mean() < 0.04
+
+
 def test_whole_units_that_are_labeled_together_are_no_shift():
     for draw in range(10):
         table = people(60, draw).loc[np.repeat(np.arange(60), 20)].rename_axis("who").reset_index()

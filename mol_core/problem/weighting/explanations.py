@@ -8,6 +8,7 @@ them, the study has a doubt.
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+from scipy import special
 
 from mol_core.errors import Message, Option, caution, grave, listed
 from mol_core.problem.links import per_class
@@ -22,9 +23,12 @@ from mol_core.problem.weighting.comparison import Comparison
 
 # A part of the pool that is smaller than this share cannot move a measure much.
 NEGLIGIBLE = 0.02
-# Shares are estimated if luck would move the scores so far less often than this. That is cheap
-# if it was luck after all.
+# Shares are estimated if luck would move the scores so far less often than this.
 SUSPECT = 0.03
+# The odds that labels were drawn at random, and not by class so slightly that it barely shows.
+AT_RANDOM = 5.0
+# From this chance on, luck is named as a cause.
+PLAUSIBLE = 0.05
 # An explanation is given up if luck would leave so much unexplained less often than this.
 REFUTED = 0.002
 # Where the truth is one of several weightings, its distance from their mean is no random error.
@@ -78,6 +82,19 @@ class Explanations:
         tied = not np.ptp(np.sum(each, axis=0)) or not np.ptp(each, axis=1).any()
         return bool(self.problem.classes and tied and labeled.sum() >= TIED_LABELS)
 
+    def _luck(self) -> float:
+        """The chance that labels which look uneven were drawn at random all the same.
+
+        A p-value overstates the evidence; -e p log(p) is its Bayes factor (Sellke et al. 2001).
+        """
+        comparison = self.comparison
+        cut = comparison.sharpest(self.even, comparison.regions)
+        p = min(
+            comparison.chance_of(self.scores, self.even, []), cut.chance if cut else 1, 1 / np.e
+        )
+        odds = AT_RANDOM * np.e * special.entr(p)
+        return float(odds / (1 + odds))
+
     def weigh(self, found: Finding) -> Finding:
         comparison, given = self.comparison, self.problem.class_shares is not None
         columns = by_columns(comparison, self.even)
@@ -103,8 +120,12 @@ class Explanations:
             if columns_fit and not tied:
                 readings += [self._factor(columns.odds, self.rest)] * 2
             errors = classes.shifts * (1 + self.rest) / 2 / np.maximum(self.even, 1e-300)
-            found = self._with(found, readings, errors + classes.parts * np.mean(readings, axis=0))
-            return self._noted(replace(found, by_class=bool(self.problem.classes)), columns)
+            # An estimate that is only made where it is large is too large, if it was luck.
+            luck, mean = 0.0 if tied else self._luck(), np.mean(readings, axis=0)
+            either = np.sqrt(luck * (1 - luck)) * (mean - 1)
+            readings = [luck + (1 - luck) * each for each in readings]
+            found = self._with(found, readings, np.vstack([errors + classes.parts * mean, either]))
+            return self._noted(replace(found, by_class=bool(self.problem.classes)), columns, luck)
         if doubt := self._doubt(columns, columns_fit, class_fits):
             return replace(found, doubts=[doubt])
         reading, none = self._factor(columns.odds, self.rest), np.empty((0, len(self.rows)))
@@ -140,7 +161,7 @@ class Explanations:
             f"them as {Option('test')}."
         )
 
-    def _noted(self, found: Finding, columns: ByColumns) -> Finding:
+    def _noted(self, found: Finding, columns: ByColumns, luck: float = 0.0) -> Finding:
         if not found.by_class:
             note = Message(
                 f"The labels were not drawn evenly over {listed(columns.names)}. Every measured "
@@ -158,8 +179,11 @@ class Explanations:
                 "replaces those."
             )
             return replace(found, notes=[note])
+        how = "look drawn by class"
+        if luck >= PLAUSIBLE:
+            how = "differ from the unlabeled rows, by luck or because they were drawn by class"
         note = caution(
-            f"The labels look drawn by class: {str(self.problem.classes[at])!r} is {drawn[at]:.0%} "
+            f"The labels {how}: {str(self.problem.classes[at])!r} is {drawn[at]:.0%} "
             f"of them, and an estimated {true[at]:.0%} of the pool. Every measured number uses "
             f"that estimate and allows for its error. If you know the shares, give "
             f"{Option('class_shares')}."
