@@ -9,12 +9,12 @@ from pathlib import Path
 
 import plotly
 import streamlit as st
-from streamlit.components.v1 import declare_component
 
 from mol_core.dashboard.explore.answers import answer, front_json
 from mol_core.dashboard.loop.decisions import is_earlier, kept
 from mol_core.dashboard.loop.earlier import in_place_of_explore
 from mol_core.dashboard.shell import literal
+from mol_core.dashboard.shell.assets import served
 from mol_core.dashboard.shell.frame import Frame, linked
 from mol_core.errors import InputError
 from mol_core.page.labels import in_form_words
@@ -30,11 +30,6 @@ UPDATED = (
     "The model that was asked for is not on this front, so this is another one. The study was "
     "updated, which keeps only the models that were kept, downloaded or solved exactly."
 )
-
-
-def _served(name: str, folder: Path) -> str:
-    """The address of a folder. Streamlit serves a declared component's files, mounted or not."""
-    return f"component/{declare_component(name, path=folder).name}"
 
 
 @st.fragment
@@ -82,9 +77,8 @@ def _data(page: Frame, browser: Json) -> Json:
         page = page.refreshed()
     payload, changeable = payload_of(page.evaluator), page.library.can_change(page.entry)
     data: Json = {
-        "plotly": _served("plotly", Path(plotly.__file__).parent / "package_data")
-        + "/plotly.min.js",
-        "web": _served("web", WEB),
+        "plotly": served(Path(plotly.__file__).parent / "package_data") + "/plotly.min.js",
+        "web": served(WEB),
         "study": page.entry.key,
         "version": payload.version,
         "model": page.view.model,

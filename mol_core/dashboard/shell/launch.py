@@ -10,6 +10,7 @@ from urllib.parse import SplitResult, urlencode
 from starlette.middleware import Middleware
 
 from mol_core.dashboard.shell.access import PARAMETER, Access, is_loopback
+from mol_core.dashboard.shell.assets import Caching
 from mol_core.dashboard.shell.settings import Settings
 
 PACKAGE = Path(__file__).resolve().parents[2]
@@ -70,7 +71,7 @@ def guards() -> list[Middleware]:
             config.set_option("server.allowedHosts", ["*"])
     base = f"/{config.get_option('server.baseUrlPath').strip('/')}".rstrip("/")
     _print_address(host, token)
-    return [Middleware(Access, token or None, base)]
+    return [Middleware(Access, token or None, base), Middleware(Caching)]
 
 
 def _print_address(host: str, token: str) -> None:

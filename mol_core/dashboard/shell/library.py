@@ -140,19 +140,21 @@ class Library:
             else:
                 study, stamp = self._demo(entry.demo, entry.path, progress), _stamp(entry)
                 slot.stored = stamp and _contents(record_of(study).archive)
+            replaced = slot.study is not None
             slot.study, slot.archive, slot.stamp = study, record_of(study).archive, stamp
-        self._put_aside()
+        if self._put_aside() or replaced:
+            _release()
         return study
 
-    def _put_aside(self) -> None:
-        """The studies that were used longest ago, unless models are being added to them."""
+    def _put_aside(self) -> bool:
+        """Those used longest ago, unless models are being added. False if few are held."""
         held = [slot for slot in list(self._slots.values()) if slot.study]
         for slot in sorted(held, key=lambda slot: slot.used)[:-OPEN_STUDIES]:
             if slot.archive and slot.lock.acquire(blocking=False):
                 slot.study = None
                 slot.archive.forget()
                 slot.lock.release()
-        _release()
+        return len(held) > OPEN_STUDIES
 
     def _demo(self, name: str, path: Path, progress: Progress | bool) -> Study:
         try:

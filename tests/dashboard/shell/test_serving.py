@@ -2,14 +2,16 @@
 
 import json
 import shutil
+from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
 from sklearn.tree import DecisionTreeRegressor
 
 from mol_core import Study, learn
-from tests.dashboard.conftest import choose
-from tests.dashboard.explore.browsing import add_rule, unfold
+from mol_core.dashboard.shell.assets import served
+from tests.dashboard.conftest import choose, fetch
+from tests.dashboard.explore.browsing import add_rule, shown_model, unfold
 
 
 def files(*folders):
@@ -120,3 +122,22 @@ def test_odd_names_stay_text_and_nothing_scrolls_sideways(page, server, tmp_path
     started.value.save_as(tmp_path / "report.html")
     page.goto((tmp_path / "report.html").as_uri())
     check()
+
+
+def test_a_browser_keeps_the_scripts_of_explore(new_page, server):
+    for _ in range(2):
+        page = new_page()
+        page.goto(server.link("two"))
+        shown_model(page)
+    loaded = page.evaluate("performance.getEntriesByType('resource').map(it => it.toJSON())")
+    ours = [each for each in loaded if "/component/" in each["name"]]
+    assert len(ours) > 20 and not any(each["transferSize"] for each in ours)
+    missing = fetch(server, urlsplit(ours[0]["name"]).path + ".none")
+    assert missing.status == 404 and "max-age" not in missing.getheader("Cache-Control", "")
+
+
+def test_an_address_of_scripts_changes_with_them(tmp_path):
+    for name, script in {"old": "1", "same": "1", "new": "2"}.items():
+        (tmp_path / name / "inner").mkdir(parents=True)
+        (tmp_path / name / "inner" / "a.js").write_text(script)
+    assert served(tmp_path / "old") == served(tmp_path / "same") != served(tmp_path / "new")
