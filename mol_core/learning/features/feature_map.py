@@ -16,6 +16,8 @@ from mol_core.learning.features.trees import Trees
 from mol_core.learning.solvers.cone import Cone
 
 SPLINE_DEGREE = 3
+# The square of anything larger overflows in float32.
+LARGEST_SQUARED = 1e19
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,6 +123,13 @@ class Splines:
         return values[0, 0].sum(axis=0), cubics[1:].reshape(SPLINE_DEGREE, starts.size, -1)
 
 
+def arcsinh(values: np.ndarray) -> np.ndarray:
+    """By its formula. On most processors NumPy's own is not vectorized, and far slower."""
+    size = np.minimum(np.abs(values), LARGEST_SQUARED)
+    size += np.sqrt(size * size + 1)
+    return np.asarray(np.copysign(np.log(size, out=size), values, out=size))
+
+
 @dataclass(frozen=True, eq=False)
 class Kernel:
     """exp(-|arcsinh(x) * stretch - landmark|^2) for each landmark, times `whitening`."""
@@ -136,7 +145,7 @@ class Kernel:
     def similarity(self, encoded: np.ndarray) -> np.ndarray:
         # With a squared length and a 1 beside each point, one product gives the whole exponent.
         points = np.ones((len(encoded), encoded.shape[1] + 2))
-        own = np.multiply(np.arcsinh(encoded), self.stretch, out=points[:, 2:])
+        own = np.multiply(arcsinh(encoded), self.stretch, out=points[:, 2:])
         points[:, 0] = np.einsum("ij,ij->i", own, own)
         lengths = (self.landmarks**2).sum(axis=1)
         exponent = points @ np.vstack([-np.ones(len(lengths)), -lengths, 2 * self.landmarks.T])

@@ -7,6 +7,7 @@ model can mix them, and the leaves of some trees are features of their own.
 """
 
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -86,54 +87,58 @@ def grow_trees(
 
 
 def _collect(grown: list[Boosted], outputs: int, free_count: int) -> Trees | None:
-    tables, places = [], []
+    trees, scales, places = [], [], []
     for number, boosted in enumerate(grown):
         for at, tree in enumerate(boosted.trees()):
             if int(tree["num_leaves"]) > 1:
-                tables.append(_nodes(tree) * [1, 1, 1, 1, SUM_SIZE * boosted.unit / grown[0].unit])
+                trees.append(tree)
+                scales.append(SUM_SIZE * boosted.unit / grown[0].unit)
                 places.append((at // outputs, number * outputs + at % outputs))
-    if not tables:
+    if not trees:
         return None
     step, ensemble = np.transpose(places)
     # Neighboring rounds grow much the same tree, so every third comes first.
     urgency = step + 3 * free_count * (step % 3)
-    free = np.zeros(len(tables), dtype=bool)
+    free = np.zeros(len(trees), dtype=bool)
     free[np.argsort(urgency, kind="stable")[: max(free_count, 1)]] = True
-    return _joined(tables, np.unique(ensemble, return_inverse=True)[1], free)
+    return _joined(trees, scales, np.unique(ensemble, return_inverse=True)[1], free)
 
 
 def as_arrays(boosted: Boosted) -> Trees:
     """Its sums are `boosted.predict`, which they give several times quicker on many rows."""
     each = [replace(boosted, boosters=(own,)).trees() for own in boosted.boosters]
-    scale = [1, 1, 1, 1, boosted.unit / len(each)]
-    tables = [_nodes(tree) * scale for trees in each for tree in trees]
     output = np.concatenate([np.arange(len(trees)) % boosted.raw.shape[1] for trees in each])
-    return _joined(tables, output, np.zeros(len(tables), dtype=bool))
+    scales, free = [boosted.unit / len(each)] * len(output), np.zeros(len(output), dtype=bool)
+    return _joined(list(chain(*each)), scales, output, free)
 
 
-def _joined(tables: list[np.ndarray], ensemble: np.ndarray, free: np.ndarray) -> Trees:
-    feature, threshold, left, right, value = np.vstack(tables).T.copy()
+def _joined(
+    trees: list[dict[str, str]], scales: list[float], ensemble: np.ndarray, free: np.ndarray
+) -> Trees:
+    """In each tree, the splits come before the leaves."""
+    splits = np.array([int(tree["num_leaves"]) - 1 for tree in trees])
+    starts, tree_of = (
+        np.r_[0, np.cumsum(2 * splits + 1)],
+        np.arange(len(trees)).repeat(2 * splits + 1),
+    )
+    inner = np.arange(starts[-1]) < (starts[:-1] + splits)[tree_of]
+
+    def column(key: str, at: np.ndarray, elsewhere: float) -> np.ndarray:
+        cells = np.full(len(at), float(elsewhere))
+        cells[at] = " ".join(tree[key] for tree in trees).split()
+        return cells
+
+    # Leaf i is written as -1 - i.
+    children = np.array([column(key, inner, -1) for key in ("left_child", "right_child")])
+    np.subtract(splits[tree_of] - 1, children, out=children, where=inner & (children < 0))
     return Trees(
-        starts=np.cumsum([0, *map(len, tables)]),
-        feature=feature.astype(np.int32),
-        threshold=threshold,
-        left=left.astype(np.int32),
-        right=right.astype(np.int32),
-        value=value,
+        starts=starts,
+        feature=column("split_feature", inner, -2).astype(np.int32),
+        threshold=column("threshold", inner, -2),
+        left=children[0].astype(np.int32),
+        right=children[1].astype(np.int32),
+        value=column("leaf_value", ~inner, 0) * np.take(scales, tree_of),
         ensemble=ensemble,
         free=free,
         leaf_size=np.array(LEAF_SIZE),
     )
-
-
-def _nodes(tree: dict[str, str]) -> np.ndarray:
-    """(nodes, 5) each one's feature, threshold, two children and value. The leaves go last."""
-    splits = int(tree["num_leaves"]) - 1
-    nodes = np.tile([-2.0, -2, -1, -1, 0], (2 * splits + 1, 1))
-    for at, key in enumerate(("split_feature", "threshold", "left_child", "right_child")):
-        nodes[:splits, at] = tree[key].split()
-    nodes[splits:, 4] = tree["leaf_value"].split()
-    # Leaf i is written as -1 - i.
-    children = nodes[:splits, 2:4]
-    np.subtract(splits - 1, children, out=children, where=children < 0)
-    return nodes

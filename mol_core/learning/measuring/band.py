@@ -12,7 +12,7 @@ In time there are too few cases to resample, and the band is Student's for the n
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, reduce
+from functools import cached_property, lru_cache, reduce
 from operator import add
 
 import numpy as np
@@ -135,10 +135,7 @@ class LossSums:
             size, own = len(weights), self._telling(k, models)
             deviations = self._deviations(k)[:, own].astype(np.float32)
             share = (weights / weights.sum()).astype(np.float32)[:, None]
-            drawn = np.random.default_rng(seed).integers(size, size=(DRAWS, size))
-            drawn += size * np.arange(DRAWS)[:, None]
-            counts = np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape)
-            times = counts.astype(np.float32)
+            times = _resamples(size, seed)
             total = times @ share
             shift = times @ deviations / total
             squares = times @ deviations**2 - 2 * shift * (times @ (deviations * share))
@@ -178,3 +175,11 @@ def band(
     down, up = np.minimum(critical[:, None] * errors, WIDEST)
     # Where no row has missed, nothing says how far a miss would go.
     return risks * np.exp(-down), np.where(np.isinf(errors), np.inf, risks * np.exp(up))
+
+
+@lru_cache(maxsize=2)
+def _resamples(size: int, seed: int) -> np.ndarray:
+    """(DRAWS, size) how often each block is drawn. A study's bands all ask for the same."""
+    drawn = np.random.default_rng(seed).integers(size, size=(DRAWS, size))
+    drawn += size * np.arange(DRAWS)[:, None]
+    return np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(np.float32)

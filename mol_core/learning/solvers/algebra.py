@@ -24,6 +24,9 @@ def cholesky(matrix: np.ndarray) -> np.ndarray:
 
 
 def solve_with(factor: np.ndarray, right: np.ndarray) -> np.ndarray:
+    if right.ndim == 1:
+        # LAPACK takes a vector for a matrix, and copies the factor into blocks for it.
+        return np.asarray(linalg.blas.dtrsv(factor.T, linalg.blas.dtrsv(factor.T, right, trans=1)))
     return np.asarray(linalg.cho_solve((factor.T, False), right, check_finite=False))
 
 
@@ -34,6 +37,8 @@ def common_basis(matrices: np.ndarray, mix: np.ndarray) -> tuple[np.ndarray, np.
     """
     factor = cholesky(matrices.mean(axis=0))
     inverse = linalg.lapack.dtrtri(factor, lower=True)[0]
+    if (matrices == matrices[0]).all():
+        return inverse.T, np.ones(matrices.shape[:2])
     values, vectors = np.linalg.eigh(inverse @ np.tensordot(mix, matrices, 1) @ inverse.T)
     basis = inverse.T @ vectors
     if len(matrices) == 2:

@@ -7,7 +7,7 @@ import numpy as np
 
 from mol_core.learning.features.blocks import fit_kernel, sample_rows
 from mol_core.learning.features.design import row_slices
-from mol_core.learning.features.feature_map import Kernel
+from mol_core.learning.features.feature_map import Kernel, arcsinh
 from mol_core.learning.teachers.data import Candidate, Predict, TeacherData, with_tasks
 from mol_core.learning.teachers.ridge import fit_ridge
 
@@ -106,7 +106,7 @@ def _kernel_features(
 ) -> np.ndarray:
     inputs = with_tasks(encoded.astype(np.float64), task, tasks)
     # The linear part, weak as it is, takes over where no landmark is near.
-    linear = np.arcsinh(inputs) * block.stretch * LINEAR_SIZE
+    linear = arcsinh(inputs) * block.stretch * LINEAR_SIZE
     parts = [np.ones((len(task), 1)), linear, inputs[:, encoded.shape[1] :]]
     return np.hstack([*parts, block.transform(inputs)])
 
@@ -138,8 +138,8 @@ def _kernel_raw(
 ) -> np.ndarray:
     raw = starts[task]
     for rows in row_slices(len(task), CACHED_ROWS):
-        points = np.arcsinh(with_tasks(encoded[rows], task[rows], len(starts)), dtype=stretch.dtype)
-        points *= stretch
+        inputs = with_tasks(encoded[rows], task[rows], len(starts))
+        points = arcsinh(inputs.astype(stretch.dtype, copy=False)) * stretch
         exponent = points @ landmarks - lengths - np.einsum("ij,ij->i", points, points)[:, None]
         raw[rows] += points @ linear + np.exp(np.clip(exponent, -50, 0)) @ dual
     return np.asarray(raw)

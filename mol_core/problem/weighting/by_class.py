@@ -60,7 +60,7 @@ def class_scores(comparison: Comparison, label: np.ndarray) -> np.ndarray:
     for each in range(FOLDS):
         held = fold == each
         own = gram - centered[held].T @ centered[held]
-        slopes = linalg.solve(own, centered[~held].T @ label[~held], assume_a="pos")
+        slopes = linalg.cho_solve(linalg.cho_factor(own), centered[~held].T @ label[~held])
         held_out[held] = (known[held] - center) @ slopes
         share = held.mean()
         if label.shape[1] >= MANY_CLASSES:
