@@ -5,6 +5,7 @@ weights, and what sets them apart counts as error. If none fits, or some rows ha
 them, the study has a doubt.
 """
 
+import math
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -90,9 +91,9 @@ class Explanations:
         comparison = self.comparison
         cut = comparison.sharpest(self.even, comparison.regions)
         p = min(
-            comparison.chance_of(self.scores, self.even, []), cut.chance if cut else 1, 1 / np.e
+            comparison.chance_of(self.scores, self.even, []), cut.chance if cut else 1, 1 / math.e
         )
-        odds = AT_RANDOM * np.e * special.entr(p)
+        odds = AT_RANDOM * math.e * special.entr(p)
         return float(odds / (1 + odds))
 
     def weigh(self, found: Finding) -> Finding:
