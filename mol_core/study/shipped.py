@@ -1,7 +1,7 @@
 """The models that a study shipped, kept without its rows for the study that replaces it."""
 
+import warnings
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
@@ -14,6 +14,7 @@ from mol_core.deciding.checking.profile import Profiler
 from mol_core.deciding.checking.promises import promises_of
 from mol_core.deciding.decision import Decision
 from mol_core.deciding.disclosure import ForSharing
+from mol_core.errors import InputError
 from mol_core.front.presets import BALANCED
 from mol_core.measures.evaluator import Evaluator
 from mol_core.measures.policies import Candidate
@@ -49,9 +50,13 @@ def pack(evaluator: Evaluator, decisions: Sequence[Decision], models: Sequence[s
 
 def _attempt(work: Callable[[], Result]) -> Result | None:
     """Whatever keeps a decision from being written up must not cost its model."""
-    with suppress(Exception):
+    try:
         return work()
-    return None
+    except InputError:
+        return None
+    except Exception as error:
+        warnings.warn(f"A model was kept without its numbers: {error!r}", stacklevel=2)
+        return None
 
 
 def _stand_in(evaluator: Evaluator, profiler: Profiler) -> Findings:

@@ -101,6 +101,7 @@ def test_other_files_are_told_apart(check, folder, tmp_path):
         (zipped({"table.csv": "x\n1"}), "not one bundle"),
         (b"x,y\n1,2\n", "is no bundle"),
         (b"", "is no bundle"),
+        (inside(inner | {"profile.json": bytes(101_000_000)}), "would unpack to 101 MB"),
         (data[: len(data) // 2], "is damaged"),
         (data[:300] + bytes([data[300] ^ 1]) + data[301:], "is damaged"),
         (inside(inner | {"package.json": later}), "a later Paretoscope"),

@@ -260,7 +260,7 @@ def test_what_needs_the_rows_says_so():
 
 def test_a_decision_that_cannot_be_written_up_keeps_its_model(monkeypatch):
     study, choice, table = case("rules")
-    with monkeypatch.context() as broken:
+    with monkeypatch.context() as broken, pytest.warns(match="without its numbers: ZeroDivision"):
         broken.setattr("mol_core.analysis.shipping.findings.score_rows", lambda *_: 1 / 0)
         kept = shipment(study, choice)
     assert set(kept.choice(choice.id).rules["state"]) == {"cannot be measured"}

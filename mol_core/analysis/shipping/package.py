@@ -39,6 +39,8 @@ FORMAT = 1
 #: A bundle's package.
 PACKAGE = "decision.zip"
 INDEX, RECORD, PROFILE, STAND_IN = "package.json", "record/", "profile.json", "stand-in.json"
+# Unpacked, a file may have so many bytes, or so many times its own. Models shrink far less.
+SMALL, RATIO = 100_000_000, 50
 
 Entry = tuple[Findings, Paperwork | None]
 
@@ -78,7 +80,7 @@ class Package:
         self._data, self._name, self._trust = data, name, trust
 
     def _read(self, part: str) -> bytes:
-        with _unpacking(self._name), zipfile.ZipFile(io.BytesIO(self._data)) as archive:
+        with _unpacking(self._name), _opened(self._data, self._name) as archive:
             return archive.read(part)
 
     def _decoded(self, part: str) -> Any:
@@ -157,7 +159,7 @@ def unbundled(data: bytes, name: str, *, trust: bool = False) -> Shipped:
     name = repr(name)
     if not data.startswith(b"PK"):
         raise InputError(f"{name} is no bundle; give a .zip file that `paretoscope export` wrote.")
-    with _unpacking(name), zipfile.ZipFile(io.BytesIO(data)) as archive:
+    with _unpacking(name), _opened(data, name) as archive:
         if damaged := archive.testzip():
             raise ValueError(f"the checksum of {damaged} has changed")
         # One that was unpacked and packed again has its files in a folder.
@@ -173,6 +175,16 @@ def unbundled(data: bytes, name: str, *, trust: bool = False) -> Shipped:
     raise InputError(
         f"{name} is a zip file, but not one bundle; give one that `paretoscope export` wrote."
     )
+
+
+def _opened(data: bytes, name: str) -> zipfile.ZipFile:
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    if (size := sum(part.file_size for part in archive.infolist())) > max(SMALL, RATIO * len(data)):
+        raise InputError(
+            f"{name} would unpack to {size / 1e6:,.0f} MB, far more than a bundle of its size; "
+            "give one that `paretoscope export` wrote."
+        )
+    return archive
 
 
 @contextmanager
