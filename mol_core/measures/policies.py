@@ -183,7 +183,7 @@ def _policy(record: Record, text: str) -> Policy:
 
 
 class Candidate(NamedTuple):
-    """`model` is an index in `Record.models`."""
+    """`model` is an index in `Record.models`, or -1 - b for baseline b."""
 
     model: int
     policy: Policy = PLAIN
@@ -196,6 +196,8 @@ class Candidate(NamedTuple):
         return cls(record.models.index[model], _policy(record, thresholds) if cut else PLAIN)
 
     def id(self, record: Record) -> str:
+        if self.model < 0:
+            return f"baseline{self.model}"
         return record.models.ids[self.model] + self.policy.suffix
 
 

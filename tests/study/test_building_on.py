@@ -154,7 +154,9 @@ def test_compare_and_audit_take_a_classifier_in_either_role():
         assert rows["measured"].tolist() == pytest.approx(
             wrong.groupby(table["site"]).mean().tolist()
         )
-        assert len(study.audit("theirs", by="site"))
+        # A column has an id of its own, and is no model of the front.
+        (id,) = set(study.audit("theirs", by="site")["id"])
+        assert id == study.presets.get("Untouched", "baseline-3")
 
 
 @pytest.mark.parametrize(

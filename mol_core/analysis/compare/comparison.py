@@ -25,7 +25,7 @@ class Comparison:
 
     def __init__(self, evaluator: Evaluator, ids: Sequence[str]) -> None:
         self.evaluator, self.store, self.record = evaluator, evaluator.store, evaluator.record
-        todays = todays_models(self.record)
+        todays = {own.id(self.record): own for own in todays_models(self.record).values()}
         self.candidates = Candidates.of(
             todays.get(id) or _unmistakable(Candidate.named(self.record, id)) for id in ids
         )
@@ -65,6 +65,12 @@ def todays_models(record: Record) -> dict[str, Candidate]:
     if UNTOUCHED in summary.presets:
         found[summary.recipe["build_on"]] = Candidate.named(record, summary.presets[UNTOUCHED])
     return found
+
+
+def baseline_ids(record: Record) -> dict[str, str]:
+    """By column, the ids of those that cannot predict."""
+    todays = todays_models(record).items()
+    return {name: own.id(record) for name, own in todays if own.model < 0}
 
 
 def _unmistakable(candidate: Candidate) -> Candidate:

@@ -16,7 +16,6 @@ from mol_core.errors import InputError
 from mol_core.measures.bins import is_ordered
 from mol_core.measures.groups import columns_to_group_by
 from mol_core.measures.quantity import CUT, QUARTERS, By
-from mol_core.page import wording
 from mol_core.tables.safe_csv import to_csv
 
 # So many letters each of the target, the class and the column fit into a file's name.
@@ -51,7 +50,7 @@ def auditing(compared: Compared) -> None:
     scale = markup.BarScale.around(np.ravel(table.ends.at(found.groups)))
     st.html(markup.grid((_card(found, scale, *each) for each in enumerate(names)), "audits"))
     literal.caption(
-        f"{wording.measurement(record, measure=measure)} Ranges are 95% intervals. Those of the "
+        f"{compared.measurement(measure)} Ranges are 95% intervals. Those of the "
         "gap and the ratio allow for the two groups having been picked after looking."
     )
     about = [target, column] if sought is None else [target, str(sought), column]

@@ -5,12 +5,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
-from mol_core.analysis.compare.comparison import Comparison, landmarks
+from mol_core.analysis.compare.comparison import Comparison, baseline_ids, landmarks
 from mol_core.dashboard.compare import address
 from mol_core.dashboard.loop.decisions import is_earlier, kept
 from mol_core.dashboard.shell.frame import Frame
 from mol_core.dashboard.shell.memo import memoized
 from mol_core.errors import InputError
+from mol_core.measures.definitions import Measure
+from mol_core.page import wording
 from mol_core.page.view import View
 from mol_core.plots.comparison import SYMBOLS
 from mol_core.problem.sought import sought_class
@@ -36,8 +38,22 @@ class Compared:
 
     @cached_property
     def models(self) -> dict[str, str]:
-        """Names to ids. A model that has two names is there under the first."""
-        return _once({k: str(own.model) for k, own in self.views.items() if k not in self.earlier})
+        """Names to ids. A model that has two names is there under the first.
+
+        Baselines come last, so that the others keep their colors in a tab without them.
+        """
+        drawn = ((k, str(own.model)) for k, own in self.views.items() if k not in self.earlier)
+        return _once(dict(sorted(drawn, key=lambda pair: pair[0] in self.baselines)))
+
+    @cached_property
+    def baselines(self) -> list[str]:
+        """Columns of predictions, which are known on the labeled rows alone."""
+        ids = baseline_ids(self.page.evaluator.record).values()
+        return [name for name, view in self.views.items() if view.model in ids]
+
+    @property
+    def predicting(self) -> "Compared":
+        return Compared(self.page, {k: v for k, v in self.views.items() if k not in self.baselines})
 
     def set(self, views: Mapping[str, View]) -> None:
         address.lineup(self.page.entry.key).views = dict(views)
@@ -49,6 +65,11 @@ class Compared:
     @property
     def comparison(self) -> Comparison:
         return comparison_of(self.page.evaluator, tuple(self.models[name] for name in self.names))
+
+    def measurement(self, measure: Measure) -> str:
+        """Beside a baseline, even a measure that needs no labels is of the labeled rows."""
+        of_pool = (self.comparison.models >= 0).all()
+        return wording.measurement(self.comparison.record, measure=measure if of_pool else None)
 
     @property
     def sought(self) -> int | None:
@@ -69,10 +90,10 @@ def view_of(page: Frame, model: str) -> View:
 def suggestions(page: Frame) -> dict[str, str]:
     """Name to id. A model that has two names is listed under the first."""
     named = landmarks(page.evaluator.record)
-    chosen = _known(page, page.view.model or "")
-    if chosen and chosen not in named.values() and not is_earlier(page.study, chosen):
+    chosen, baselines = _known(page, page.view.model or ""), baseline_ids(page.evaluator.record)
+    if chosen and chosen not in (named | baselines).values() and not is_earlier(page.study, chosen):
         named = {CHOSEN: chosen, **named}
-    return _once(named)
+    return _once({address.free_name(name, named): id for name, id in baselines.items()} | named)
 
 
 def _once(named: Mapping[str, str]) -> dict[str, str]:
@@ -81,6 +102,8 @@ def _once(named: Mapping[str, str]) -> dict[str, str]:
 
 
 def _known(page: Frame, model: str) -> str | None:
+    if model in baseline_ids(page.evaluator.record).values():
+        return model
     try:
         return page.study.choice(model).id
     except InputError:
@@ -98,7 +121,8 @@ def open_compared(page: Frame) -> tuple[Compared, list[str]]:
     held.views = {name: held.views[name].but(model=[id]) for name, id in found.items() if id}
     compared = Compared(page, held.views)
     for name, model in suggestions(page).items():
-        if len(compared.models) < FEWEST_MODELS and model not in compared.models.values():
+        few = len(compared.predicting.models) < FEWEST_MODELS
+        if few and model not in compared.models.values():
             filler = {address.free_name(name, compared.views): view_of(page, model)}
             compared = Compared(page, {**compared.views, **filler})
     address.write(page.entry.key, compared.views)

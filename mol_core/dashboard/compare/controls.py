@@ -53,12 +53,14 @@ def pick(
 
 
 def pick_model(compared: Compared, key: str, label: str, but: int | None = None) -> int:
-    """It goes by the id, so that it stays the same model under another name."""
+    """It goes by the id, so that it stays the same model under another name.
+
+    At first it is the user's own, if that is there.
+    """
     among = [at for at in range(len(compared.names)) if at != but]
     names = [compared.names[at] for at in among]
-    return among[
-        pick(compared, key, label, names, values=[compared.models[name] for name in names])
-    ]
+    theirs = next((at for at, name in enumerate(names) if name in compared.baselines), 0)
+    return among[pick(compared, key, label, names, theirs, [compared.models[k] for k in names])]
 
 
 def pick_class(compared: Compared, key: str) -> int:

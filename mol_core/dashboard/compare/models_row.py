@@ -73,14 +73,14 @@ def _chip(compared: Compared, at: int, name: str) -> None:
             max_chars=LONGEST_NAME,
             label_visibility="collapsed",
         )
-        if st.button(
+        if name not in compared.baselines and st.button(
             f"Open model {at + 1} in Explore",
             icon=":material/tune:",
             help=f"Open {literal.code(model)} in Explore",
             type="tertiary",
         ):
             explore(study, compared.views[name])
-        enough = len(compared.models) > FEWEST_MODELS
+        enough = len(compared.predicting.models) > FEWEST_MODELS - (name in compared.baselines)
         st.button(
             f"Remove model {at + 1}",
             icon=":material/close:",

@@ -7,7 +7,7 @@ import streamlit as st
 
 from mol_core.dashboard.compare import controls
 from mol_core.dashboard.compare.auditing import auditing
-from mol_core.dashboard.compare.compared import FEWEST_MODELS, open_compared
+from mol_core.dashboard.compare.compared import FEWEST_MODELS, Compared, open_compared
 from mol_core.dashboard.compare.differences import differences
 from mol_core.dashboard.compare.mistakes import mistakes
 from mol_core.dashboard.compare.models_row import models_row
@@ -49,13 +49,21 @@ def compare(page: Frame) -> None:
     left_out = [] if compared.comparison.classes else [mistakes]
     if len(compared.models) < FEWEST_MODELS:
         literal.notice("There is only one model here, so it is shown by itself.")
-        left_out += [side_by_side, differences]
+        left_out += [side_by_side]
+    if len(compared.predicting.models) < FEWEST_MODELS:
+        left_out += [differences]
     shown = {label: tab for label, tab in TABS.items() if tab not in left_out}
     tabs = st.tabs(list(shown), **controls.linked(compared, "tab", {tab: tab for tab in shown}))
     for tab, show in zip(tabs, shown.values(), strict=True):
         if tab.open:
             with tab:
                 try:
-                    show(compared)
+                    show(_on_new_rows(compared) if show in (differences, trying) else compared)
                 except InputError as error:
                     literal.notice(error, "error")
+
+
+def _on_new_rows(compared: Compared) -> Compared:
+    if names := compared.baselines:
+        literal.caption(f"A column cannot predict, so this leaves out {listed(names)}.")
+    return compared.predicting

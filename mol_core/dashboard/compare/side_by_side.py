@@ -14,7 +14,6 @@ from mol_core.dashboard.compare.compared import Compared
 from mol_core.dashboard.shell import literal
 from mol_core.measures.definitions import Measure
 from mol_core.measures.per_objective import measures_per_objective
-from mol_core.page import wording
 
 WORDS: dict[Finding, tuple[str, str]] = {
     "better": ("Better", "better on"),
@@ -55,7 +54,7 @@ def side_by_side(compared: Compared) -> None:
     cards = (_card(contrast, scale, measure, names, reference) for contrast, scale in scaled)
     st.html(markup.grid(cards, "contrasts"))
     literal.caption(
-        f"{wording.measurement(record, measure=measure)} A thick bar is "
+        f"{compared.measurement(measure)} A thick bar is "
         "the 95% interval of one difference, on the same rows for both models. If it crosses the "
         "line, the data cannot tell the two apart."
     )

@@ -10,6 +10,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 from mol_core import Study, learn
 from tests.dashboard.conftest import choose, settle
+from tests.simulations import quick
 
 
 def visit(page, server, study, pins=None):
@@ -282,3 +283,26 @@ def test_an_audit_and_its_file_say_what_they_are_of(page, server, tables):
         first = pd.read_csv(started.value.path()).iloc[0]
         assert {"sick", label, "site", "Balanced"} <= set(first)
         assert Study.load(server.folder / "four").presets["Balanced"] in set(first)
+
+
+def test_a_baseline_column_is_the_reference_wherever_labeled_rows_suffice(page, spare, tables):
+    table, name = tables["four"], "today: <b>p</b>"
+    table = table.assign(**{name: 1 / (1 + np.exp(-table["z"]))})
+    quick(table, target="sick", per="site", baseline=name).save(spare.folder / "s")
+    visit(page, spare, "s")
+    expect(compared(page)).to_have_text([name, "Balanced", "Pooled"])
+    expect(page.locator(".verdicts li").first).to_contain_text("is better on north")
+    page.reload()
+    for tab, shown in {"Mistakes": "Counts of 500", "Audit": "Gap: highest"}.items():
+        open_tab(page, tab)
+        expect(page.get_by_role("tabpanel", name=tab)).to_contain_text(shown)
+        expect(page.get_by_role("tabpanel", name=tab)).to_contain_text(name)
+    for tab, shown in {"What changes": "From Balanced to Pooled", "Try them": "Pooled"}.items():
+        open_tab(page, tab)
+        expect(page.get_by_role("tabpanel", name=tab)).to_contain_text(shown)
+        expect(page.get_by_role("tabpanel", name=tab)).to_contain_text("leaves out")
+    open_tab(page, "Side by side")
+    page.get_by_role("button", name="Remove model 3").click()
+    expect(compared(page)).to_have_text(["Balanced", "Pooled"])
+    choose(page, "Add a model", name)
+    expect(compared(page)).to_have_text([name, "Balanced", "Pooled"])
