@@ -96,6 +96,22 @@ def test_a_right_model_is_left_alone_and_a_stale_one_is_corrected(draw):
     assert ours < 0.75 * theirs
 
 
+def test_groups_that_pull_apart_leave_a_model_that_is_right_for_the_pool_alone():
+    def drawn(rows, draw):
+        table, truth, targets = world(rows, rows, draw)
+        apart = 3 * np.sin(3 * table["x"]) * np.where(table["site"] == "north", 1, -1)
+        return table.assign(theirs=truth, y=targets["y"] + apart)
+
+    fresh, ratios = drawn(20_000, 9), []
+    for table in (drawn(2000, draw) for draw in range(2)):
+        study = built(table.assign(y=table["y"][:200]), "y", model="smooth")
+        ours = study.choice(study.presets["Pooled"]).pipeline.predict(fresh)
+        errors = [root_mean_squared_error(fresh["y"], own) for own in (ours, fresh["theirs"])]
+        ratios.append(errors[0] / errors[1])
+        assert study.pick({"north": 1}).measured["north"] < 0.6 * errors[1] ** 2
+    assert max(ratios) < 1.01
+
+
 def test_points_on_any_scale_are_a_score():
     table, fresh = tables("sick", lambda raw, _: 600 - 40 * raw)
     chance = built(table, "sick").pick().pipeline.predict_proba(fresh)

@@ -1,8 +1,9 @@
 """The teacher of a study that builds on a given model: that model, corrected as far as is sure.
 
-Three corrections compete with none: of its level and scale, by a line in every column, and by the
-usual blend. Each counts by its held-out likelihood. A model that is in use is likelier to be right
-than wrong, so few labels leave it as it is.
+Corrections compete with none: of its level and scale, by a line in every column, by the usual
+blend, and by the part of that blend in which the groups differ. Each counts by its held-out
+likelihood. A model that is in use is likelier to be right than wrong, so few labels leave it as it
+is.
 """
 
 from collections.abc import Callable
@@ -17,7 +18,8 @@ from mol_core.learning.features.word_scores import beside_words
 from mol_core.learning.models.given import Given
 from mol_core.learning.solvers.wide import cross_predict
 from mol_core.learning.teachers.blend import SMALL_SHARE, Blend, FittedBlend, fit_blend
-from mol_core.learning.teachers.data import Candidate, TeacherData, with_tasks
+from mol_core.learning.teachers.data import Candidate, Predict, TeacherData, with_tasks
+from mol_core.learning.teachers.trees import INNER_FOLDS, ROWS_FOR_ALL_FOLDS
 from mol_core.problem.holding_out.splits import split_units
 
 # The log odds against each correction, before any label is seen.
@@ -28,8 +30,9 @@ Features = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 def fit_correction(
-    data: TeacherData, teacher: str, rng: np.random.Generator, given: Given
+    data: TeacherData, teacher: str, rng: np.random.Generator, given: Given, mix: np.ndarray
 ) -> FittedBlend:
+    """`mix` (tasks,) has each task's share of the pool."""
     own, link = np.flatnonzero(given.slopes.any(axis=1)), data.loss.link
     fold = split_units(data.unit, data.task, FOLDS, rng)
     candidates = [
@@ -38,12 +41,15 @@ def fit_correction(
         _linear("linear", partial(_features, data.tasks, slice(None)), data, given, fold),
     ]
     references, unseen = [each.held_out for each in candidates], np.ones(len(data), dtype=bool)
-    if teacher != "linear":
-        # A class leaves no residual to learn from, so there the given model is one more column.
-        fitted = fit_blend(data, teacher, rng, None if link.classifies else given)
+    # A class leaves no residual to learn from, so there the given model is one more column.
+    fit = partial(fit_blend, teacher=teacher, rng=rng, history=None if link.classifies else given)
+    if fitted := None if teacher == "linear" else fit(data):
         candidates.append(Candidate("blend", fitted.blend, fitted.held_out))
         references, unseen = [*references, fitted.reference], fitted.unseen
     shares = _shares(data.take(unseen), [each.held_out[unseen] for each in candidates])
+    if fitted and shares[-1] and len(data) <= ROWS_FOR_ALL_FOLDS and data.latest is None:
+        candidates[-1:] = _cross_fitted(data, fit, fitted.blend, given, mix, rng)
+        shares = _shares(data, references := [each.held_out for each in candidates])
     used = [(each, share) for each, share in zip(candidates, shares.tolist(), strict=True) if share]
     named, predicts = {c.name: share for c, share in used}, tuple(c.predict for c, _ in used)
     blend = Blend(named, predicts, np.zeros(1), link, (-np.inf, np.inf))
@@ -51,18 +57,54 @@ def fit_correction(
     return FittedBlend(blend, held_out, unseen, np.tensordot(shares, references, 1))
 
 
+def _cross_fitted(
+    data: TeacherData,
+    fit: Callable[[TeacherData], FittedBlend],
+    blend: Blend,
+    given: Given,
+    mix: np.ndarray,
+    rng: np.random.Generator,
+) -> list[Candidate]:
+    """A blend is tuned and stacked on its held-out rows, and on few that passes for a gain."""
+
+    def kinds(blend: Blend) -> dict[str, Predict]:
+        contrast = partial(_contrast, given, blend, mix)
+        return {"blend": blend, "contrast": contrast} if data.tasks > 1 else {"blend": blend}
+
+    found = [Candidate(*each, given(data.encoded)) for each in kinds(blend).items()]
+    fold = split_units(data.unit, data.task, INNER_FOLDS, rng)
+    for held in (fold == number for number in np.unique(fold)):
+        if len(np.unique(data.task[~held])) == data.tasks:
+            without = kinds(fit(data.take(~held)).blend)
+            for name, _, held_out in found:
+                held_out[held] = without[name](data.encoded[held], data.task[held])
+    return found
+
+
+def _contrast(
+    given: Given, blend: Blend, mix: np.ndarray, encoded: np.ndarray, task: np.ndarray
+) -> np.ndarray:
+    """A model that is right for the pool is off for its groups in ways that cancel."""
+    each = np.array([blend(encoded, np.full(len(task), other)) for other in range(len(mix))])
+    apart = each[task, np.arange(len(task))] - np.tensordot(mix, each, 1)
+    return np.asarray(given(encoded) + apart)
+
+
 def _shares(data: TeacherData, raws: list[np.ndarray]) -> np.ndarray:
-    """The first is the given model's. Rows of one unit that gain alike count as one."""
+    """The first is the given model's."""
     if data.latest is not None and data.latest.any():
         raws, data = [raw[data.latest] for raw in raws], data.take(data.latest)
         data = replace(data, unit=np.arange(len(data)))
     losses = np.array([data.weight * data.loss.value(data.label, raw) for raw in raws])
     gains, unit = losses[0] - losses, np.unique(data.unit, return_inverse=True)[1]
-    spread = gains - gains.mean(axis=1, keepdims=True)
-    by_unit = np.square([np.bincount(unit, own) for own in spread]).sum()
-    repeats = max(by_unit / (np.square(spread).sum() or 1), 1)
-    dispersion = data.loss.dispersion or max(losses.mean(axis=1).min(), np.finfo(np.float32).tiny)
-    evidence = gains.sum(axis=1) / (2 * dispersion * repeats)
+    best = gains.sum(axis=1).argmax()
+    nominal = data.loss.dispersion or max(losses[best].mean(), np.finfo(np.float32).tiny)
+    # A log likelihood ratio has twice the divergence for its variance. Long tails, and rows of one
+    # unit that gain alike, give it more, and then it says less.
+    divergence = data.weight @ data.loss.value(data.loss.link.mean(raws[best]), raws[0])
+    variance = np.square(np.bincount(unit, gains[best] - gains[best].mean())).sum()
+    dispersion = max(nominal, variance / (4 * divergence) if divergence > 0 else 0)
+    evidence = gains.sum(axis=1) / (2 * dispersion)
     shares = special.softmax(evidence - DOUBT * (np.arange(len(raws)) > 0))
     shares *= shares >= SMALL_SHARE
     return np.asarray(shares / shares.sum())

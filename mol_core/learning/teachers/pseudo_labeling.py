@@ -116,11 +116,11 @@ def _fit_together(
     kind = setup.recipe.teacher if isinstance(setup.recipe.teacher, str) else "auto"
     rows, data = teacher_data(setup.problem, setup.encoded, training, tasks)
     link, given = data.loss.link, setup.given
-    fitted = (
-        fit_correction(data, kind, rng, given)
-        if given
-        else fit_blend(data, kind, rng, setup.history)
-    )
+    if given:
+        sizes = (setup.problem.rows.sample_weight * training) @ setup.problem.task_weights[:, tasks]
+        fitted = fit_correction(data, kind, rng, given, sizes / sizes.sum())
+    else:
+        fitted = fit_blend(data, kind, rng, setup.history)
     models: list[Model] = [partial(fitted.blend.means, task) for task in range(len(tasks))]
     shares, least_trust, teachers = fitted.blend.shares, 0.0, {}
     if text is not None:
