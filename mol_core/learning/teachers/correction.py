@@ -35,11 +35,10 @@ def fit_correction(
     """`mix` (tasks,) has each task's share of the pool."""
     own, link = np.flatnonzero(given.slopes.any(axis=1)), data.loss.link
     fold = split_units(data.unit, data.task, FOLDS, rng)
-    candidates = [
-        Candidate("given", partial(_as_given, given), given(data.encoded)),
-        _linear("level", partial(_features, data.tasks, own), data, given, fold),
-        _linear("linear", partial(_features, data.tasks, slice(None)), data, given, fold),
-    ]
+    plain = Candidate("given", partial(_as_given, given), given(data.encoded))
+    level = partial(_linear, partial(_features, data.tasks, own), data, fold)
+    line = partial(_linear, partial(_features, data.tasks, slice(None)), data, fold)
+    candidates = [plain, level("level", plain), line("linear", plain)]
     references, unseen = [each.held_out for each in candidates], np.ones(len(data), dtype=bool)
     # A class leaves no residual to learn from, so there the given model is one more column.
     fit = partial(fit_blend, teacher=teacher, rng=rng, history=None if link.classifies else given)
@@ -49,6 +48,7 @@ def fit_correction(
     shares = _shares(data.take(unseen), [each.held_out[unseen] for each in candidates])
     if fitted and shares[-1] and len(data) <= ROWS_FOR_ALL_FOLDS and data.latest is None:
         candidates[-1:] = _cross_fitted(data, fit, fitted.blend, given, mix, rng)
+        candidates += [level("contrast and level", c) for c in candidates if c.name == "contrast"]
         shares = _shares(data, references := [each.held_out for each in candidates])
     used = [(each, share) for each, share in zip(candidates, shares.tolist(), strict=True) if share]
     named, predicts = {c.name: share for c, share in used}, tuple(c.predict for c, _ in used)
@@ -118,12 +118,13 @@ def _features(
 
 
 def _linear(
-    name: str, features: Features, data: TeacherData, given: Given, fold: np.ndarray
+    features: Features, data: TeacherData, fold: np.ndarray, name: str, start: Candidate
 ) -> Candidate:
-    design = Design(features(data.encoded, data.task), None, start := given(data.encoded))
+    design = Design(features(data.encoded, data.task), None, start.held_out)
     mass = data.weight / data.weight.sum()
     coefficients, added = cross_predict(design, mass, data.label, data.loss, fold)
-    return Candidate(name, partial(_corrected, given, features, coefficients), start + added)
+    predict = partial(_corrected, start.predict, features, coefficients)
+    return Candidate(name, predict, start.held_out + added)
 
 
 def _as_given(given: Given, encoded: np.ndarray, task: np.ndarray) -> np.ndarray:
@@ -131,10 +132,10 @@ def _as_given(given: Given, encoded: np.ndarray, task: np.ndarray) -> np.ndarray
 
 
 def _corrected(
-    given: Given,
+    start: Predict,
     features: Features,
     coefficients: np.ndarray,
     encoded: np.ndarray,
     task: np.ndarray,
 ) -> np.ndarray:
-    return np.asarray(given(encoded) + features(encoded, task) @ coefficients)
+    return np.asarray(start(encoded, task) + features(encoded, task) @ coefficients)
