@@ -10,8 +10,9 @@ import joblib
 import numpy as np
 import pandas as pd
 
+from benchmarks.internals import store_of
 from mol_core import learn
-from mol_core.study.study import record_of, store_of
+from mol_core.study.study import record_of
 
 LABELS, ROWS, FRESH, COLUMNS = 100, 500, 5000, 5
 # A side's true risk is taken over so many labels of each fresh row.

@@ -14,9 +14,10 @@ from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostin
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
+from benchmarks.internals import store_of
 from benchmarks.tables import CASES
 from mol_core import learn
-from mol_core.study.study import record_of, store_of
+from mol_core.study.study import record_of
 
 # Rows in a call, and the calls whose median counts.
 SIZES = {1: 200, 100_000: 3}

@@ -17,11 +17,12 @@ from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostin
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from benchmarks import by_hand
+from benchmarks.internals import store_of
 from benchmarks.quality import split
 from benchmarks.speed.solvers import timed
 from benchmarks.tables import CASES
 from mol_core import Study, learn
-from mol_core.study.study import record_of, store_of
+from mol_core.study.study import record_of
 
 WEIGHTS = np.linspace(0.01, 0.99, 101)
 GAPS = (0.01, 0.02, 0.04, 0.06, 0.08, 0.12)

@@ -68,7 +68,7 @@ class Study:
 
     def __init__(self, store: ModelStore, recipe: Recipe | None = None) -> None:
         self._evaluator, self._record, self._recipe = Evaluator(store), store.record, recipe
-        self._earlier = keeping.Earlier(self._record.archive, trust=store.trust)
+        self._earlier = keeping.Shipments(self._record.archive, trust=store.trust)
 
     def __copy__(self) -> "Study":
         """What is kept or solved in one must not appear in the other."""
@@ -535,9 +535,3 @@ def evaluator_of(study: Study) -> Evaluator:
 
 def record_of(study: Study) -> Record:
     return study._record
-
-
-def store_of(study: Study) -> ModelStore:
-    """Its models, all of them measured."""
-    study._evaluator.solver.measure()
-    return study._evaluator.store

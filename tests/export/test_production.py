@@ -22,11 +22,12 @@ from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
+from benchmarks.internals import store_of
 from mol_core import InputError, Study
 from mol_core.export import formats
 from mol_core.learning.features.landmarks import centers
 from mol_core.study.choice import to_bytes
-from mol_core.study.study import record_of, store_of
+from mol_core.study.study import record_of
 from tests.export.test_export import BUILT_IN, COLOR, OWN, SIZE, TARGETS, chosen, simulated
 from tests.simulations import groups, quick
 

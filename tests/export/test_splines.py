@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from sklearn.preprocessing import SplineTransformer
 
+from benchmarks.internals import store_of
 from mol_core import Study
 from mol_core.learning.features.feature_map import Splines
 from mol_core.learning.models import selection
-from mol_core.study.study import store_of
 from tests.choices import by_onnx
 from tests.simulations import FEATURES, groups, quick
 

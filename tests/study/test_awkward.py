@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks.internals import store_of
 from mol_core import InputError, Objective, Study
 from mol_core.problem.links import per_class
-from mol_core.study.study import record_of, store_of
+from mol_core.study.study import record_of
 from tests.choices import predictions
 from tests.simulations import groups, quick
 

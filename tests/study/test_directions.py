@@ -8,10 +8,11 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import Ridge
 
+from benchmarks.internals import store_of
 from mol_core import InputError, Study
 from mol_core.cli import main
 from mol_core.study.choice import to_bytes
-from mol_core.study.study import record_of, store_of
+from mol_core.study.study import record_of
 from tests.choices import bundle, by_onnx
 from tests.simulations import GRADES, lending, loans, quick, reviews, stores
 

@@ -15,12 +15,13 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
+from benchmarks.internals import store_of
 from mol_core import InputError, Objective, Study
 from mol_core.analysis.words import top_words
 from mol_core.cli import main
 from mol_core.errors import GRAVE, NOTE
 from mol_core.learning.features.terms import count_terms
-from mol_core.study.study import record_of, store_of
+from mol_core.study.study import record_of
 from mol_core.tables.columns import Column
 from tests.choices import bundle, model_of
 from tests.simulations import BAD, GOOD, quick, reviews

@@ -27,7 +27,9 @@ class Reasons:
     ) -> None:
         self.explainer, self.frame = Explainer(evaluator, model, positive), frame
         self.record, self.encoder = evaluator.record, evaluator.record.encoder
-        self.outputs = evaluator.store.predict([model], frame)[..., 0].argmax(axis=1)
+        self.outputs = np.zeros(len(frame), dtype=int)
+        if len(self.record.summary.classes) > 2:
+            self.outputs = evaluator.store.predict([model], frame)[..., 0].argmax(axis=1)
         self.shares = self.explainer.shares(frame, self.outputs)
 
     @cached_property

@@ -12,7 +12,7 @@ from mol_core.learning.features.design import row_slices
 from mol_core.learning.features.history import History
 from mol_core.learning.models.given import Given
 from mol_core.learning.teachers import smooth, trees
-from mol_core.learning.teachers.data import Candidate, Predict, TeacherData
+from mol_core.learning.teachers.data import BaseLearner, Predict, TeacherData
 from mol_core.problem.limits import MANY_CLASSES
 from mol_core.problem.links import Link
 
@@ -69,7 +69,7 @@ class Blend:
 
 @dataclass(frozen=True, eq=False)
 class FittedBlend:
-    """`held_out` is as for a `Candidate`. Where `unseen`, no candidate saw the row's own unit.
+    """`held_out` is as for a `BaseLearner`. Where `unseen`, no candidate saw the row's own unit.
 
     `reference` has the predictions of the best candidate that held every row out.
     """
@@ -132,7 +132,7 @@ def fit_blend(
     return FittedBlend(blend, held_out, unseen, reference)
 
 
-def _alone(candidate: Candidate, data: TeacherData) -> FittedBlend:
+def _alone(candidate: BaseLearner, data: TeacherData) -> FittedBlend:
     # A linear model may extrapolate, but not through an exponential.
     reach = _reach(data) if data.loss.link.bounded else (-np.inf, np.inf)
     blend = Blend({candidate.name: 1.0}, (candidate.predict,), np.zeros(1), data.loss.link, reach)
@@ -149,7 +149,7 @@ def _dispersion(data: TeacherData, raw: np.ndarray) -> float:
 
 
 def _stack(
-    validation: TeacherData, candidates: list[Candidate], rows: np.ndarray
+    validation: TeacherData, candidates: list[BaseLearner], rows: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Non-negative shares and an intercept per output: the posterior mode under the priors."""
     raws = np.array([candidate.held_out[rows] for candidate in candidates])

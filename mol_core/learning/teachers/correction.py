@@ -18,7 +18,7 @@ from mol_core.learning.features.word_scores import beside_words
 from mol_core.learning.models.given import Given
 from mol_core.learning.solvers.wide import cross_predict
 from mol_core.learning.teachers.blend import SMALL_SHARE, Blend, FittedBlend, fit_blend
-from mol_core.learning.teachers.data import Candidate, Predict, TeacherData, with_tasks
+from mol_core.learning.teachers.data import BaseLearner, Predict, TeacherData, with_tasks
 from mol_core.learning.teachers.trees import INNER_FOLDS, ROWS_FOR_ALL_FOLDS
 from mol_core.problem.holding_out.splits import split_units
 
@@ -35,7 +35,7 @@ def fit_correction(
     """`mix` (tasks,) has each task's share of the pool."""
     own, link = np.flatnonzero(given.slopes.any(axis=1)), data.loss.link
     fold = split_units(data.unit, data.task, FOLDS, rng)
-    plain = Candidate("given", partial(_as_given, given), given(data.encoded))
+    plain = BaseLearner("given", partial(_as_given, given), given(data.encoded))
     level = partial(_linear, partial(_features, data.tasks, own), data, fold)
     line = partial(_linear, partial(_features, data.tasks, slice(None)), data, fold)
     candidates = [plain, level("level", plain), line("linear", plain)]
@@ -43,7 +43,7 @@ def fit_correction(
     # A class leaves no residual to learn from, so there the given model is one more column.
     fit = partial(fit_blend, teacher=teacher, rng=rng, history=None if link.classifies else given)
     if fitted := None if teacher == "linear" else fit(data):
-        candidates.append(Candidate("blend", fitted.blend, fitted.held_out))
+        candidates.append(BaseLearner("blend", fitted.blend, fitted.held_out))
         references, unseen = [*references, fitted.reference], fitted.unseen
     shares = _shares(data.take(unseen), [each.held_out[unseen] for each in candidates])
     if fitted and shares[-1] and len(data) <= ROWS_FOR_ALL_FOLDS and data.latest is None:
@@ -64,14 +64,14 @@ def _cross_fitted(
     given: Given,
     mix: np.ndarray,
     rng: np.random.Generator,
-) -> list[Candidate]:
+) -> list[BaseLearner]:
     """A blend is tuned and stacked on its held-out rows, and on few that passes for a gain."""
 
     def kinds(blend: Blend) -> dict[str, Predict]:
         contrast = partial(_contrast, given, blend, mix)
         return {"blend": blend, "contrast": contrast} if data.tasks > 1 else {"blend": blend}
 
-    found = [Candidate(*each, given(data.encoded)) for each in kinds(blend).items()]
+    found = [BaseLearner(*each, given(data.encoded)) for each in kinds(blend).items()]
     fold = split_units(data.unit, data.task, INNER_FOLDS, rng)
     for held in (fold == number for number in np.unique(fold)):
         if len(np.unique(data.task[~held])) == data.tasks:
@@ -118,13 +118,13 @@ def _features(
 
 
 def _linear(
-    features: Features, data: TeacherData, fold: np.ndarray, name: str, start: Candidate
-) -> Candidate:
+    features: Features, data: TeacherData, fold: np.ndarray, name: str, start: BaseLearner
+) -> BaseLearner:
     design = Design(features(data.encoded, data.task), None, start.held_out)
     mass = data.weight / data.weight.sum()
     coefficients, added = cross_predict(design, mass, data.label, data.loss, fold)
     predict = partial(_corrected, start.predict, features, coefficients)
-    return Candidate(name, predict, start.held_out + added)
+    return BaseLearner(name, predict, start.held_out + added)
 
 
 def _as_given(given: Given, encoded: np.ndarray, task: np.ndarray) -> np.ndarray:

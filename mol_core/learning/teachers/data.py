@@ -86,7 +86,7 @@ def teacher_data(
 Predict = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
-class Candidate(NamedTuple):
+class BaseLearner(NamedTuple):
     """A candidate teacher, and its (n, C) held-out raw predictions on the `TeacherData`."""
 
     name: str

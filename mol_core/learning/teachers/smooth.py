@@ -8,7 +8,7 @@ import numpy as np
 from mol_core.learning.features.blocks import fit_kernel, sample_rows
 from mol_core.learning.features.design import row_slices
 from mol_core.learning.features.feature_map import Kernel, arcsinh
-from mol_core.learning.teachers.data import Candidate, Predict, TeacherData, with_tasks
+from mol_core.learning.teachers.data import BaseLearner, Predict, TeacherData, with_tasks
 from mol_core.learning.teachers.ridge import fit_ridge
 
 # Candidates in a blend learn from at most this many rows; trees make use of the rest.
@@ -36,11 +36,11 @@ Features = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 def _candidate(
     name: str, predict: Predict, data: TeacherData, used: np.ndarray, on_used: np.ndarray
-) -> Candidate:
+) -> BaseLearner:
     """`on_used` is held out on the rows that it learned from. The others are new to it."""
     held_out = np.empty(data.label.shape)
     held_out[used], held_out[~used] = on_used, predict(data.encoded[~used], data.task[~used])
-    return Candidate(name, predict, held_out)
+    return BaseLearner(name, predict, held_out)
 
 
 def _per_task(coefficients: np.ndarray, encoded: np.ndarray, task: np.ndarray) -> np.ndarray:
@@ -51,14 +51,14 @@ def _per_task(coefficients: np.ndarray, encoded: np.ndarray, task: np.ndarray) -
     return raw
 
 
-def constant(data: TeacherData) -> Candidate:
+def constant(data: TeacherData) -> BaseLearner:
     """Where there is only free text."""
     raw = data.loss.link.raw(data.mean)
     predict = partial(_per_task, np.array([raw] * data.tasks))
-    return Candidate("constant", predict, np.repeat(raw, len(data), axis=0))
+    return BaseLearner("constant", predict, np.repeat(raw, len(data), axis=0))
 
 
-def own_linear(data: TeacherData, rng: np.random.Generator | None = None) -> Candidate:
+def own_linear(data: TeacherData, rng: np.random.Generator | None = None) -> BaseLearner:
     """One linear model per task on its own labels: the paper's teacher. `rng` allows a sample."""
     used = data.some_units(LINEAR_ROWS, rng) if rng else np.ones(len(data), dtype=bool)
     held_out, coefficients = np.empty(data.label.shape), []
@@ -92,7 +92,7 @@ def _linear_features(tasks: int, encoded: np.ndarray, task: np.ndarray) -> np.nd
     return np.hstack(parts)
 
 
-def shared_linear(data: TeacherData, rng: np.random.Generator) -> Candidate:
+def shared_linear(data: TeacherData, rng: np.random.Generator) -> BaseLearner:
     """Shared slopes, plus each task's penalized deviations from them."""
     used = data.some_units(LINEAR_ROWS, rng)
     part, features = data.take(used), partial(_linear_features, data.tasks)
@@ -145,7 +145,7 @@ def _kernel_raw(
     return np.asarray(raw)
 
 
-def kernel(data: TeacherData, relevance: np.ndarray, rng: np.random.Generator) -> Candidate:
+def kernel(data: TeacherData, relevance: np.ndarray, rng: np.random.Generator) -> BaseLearner:
     """`relevance` (d,) stretches each encoded column."""
     used = data.some_units(KERNEL_ROWS // data.label.shape[1], rng)
     part = data.take(used)

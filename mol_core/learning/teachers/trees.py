@@ -19,7 +19,7 @@ from mol_core.learning.features.design import row_slices
 from mol_core.learning.features.tree_features import as_arrays
 from mol_core.learning.features.trees import Trees
 from mol_core.learning.labeling import Labeling
-from mol_core.learning.teachers.data import Candidate, TeacherData, with_tasks
+from mol_core.learning.teachers.data import BaseLearner, TeacherData, with_tasks
 from mol_core.problem.holding_out.splits import split_units
 from mol_core.problem.links import Link
 
@@ -67,7 +67,7 @@ class Boosting:
 
 def boosted(
     data: TeacherData, rng: np.random.Generator, linear_gain: float = 0.0
-) -> tuple[Candidate, np.ndarray, np.ndarray]:
+) -> tuple[BaseLearner, np.ndarray, np.ndarray]:
     """The candidate, the (n,) rows that it really held out, and each encoded column's gain.
 
     `linear_gain` is the share of a constant's held-out risk that a linear model removes.
@@ -101,7 +101,7 @@ def boosted(
         fitted = replace(fitted, boosters=fitted.boosters[1:])
     predict = Boosting(fitted, start, data.tasks)
     gains = fitted.gains(inputs.shape[1])[: data.encoded.shape[1]]
-    return Candidate("boosting", predict, fitted.raw), np.any(held, axis=0), gains
+    return BaseLearner("boosting", predict, fitted.raw), np.any(held, axis=0), gains
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,7 +124,7 @@ class Forest:
         return self.link.raw(self.mean + keep * self.spread * average)
 
 
-def forest(data: TeacherData, rng: np.random.Generator) -> Candidate:
+def forest(data: TeacherData, rng: np.random.Generator) -> BaseLearner:
     """Extremely randomized trees, bagged by unit so that duplicates are out of bag together."""
     inputs = with_tasks(data.encoded, data.task, data.tasks)
     inputs = np.ascontiguousarray(inputs, dtype=np.float32)
@@ -150,4 +150,4 @@ def forest(data: TeacherData, rng: np.random.Generator) -> Candidate:
             total += tree.predict(inputs, check_input=False).reshape(label.shape) * ~bag[:, None]
             votes += ~bag[:, None]
     fitted = Forest(trees, data.mean, spread, data.loss.link, data.tasks)
-    return Candidate("forest", fitted, fitted.raw(total / np.maximum(votes, 1)))
+    return BaseLearner("forest", fitted, fitted.raw(total / np.maximum(votes, 1)))

@@ -13,7 +13,7 @@ from scipy import linalg, sparse
 
 from mol_core.problem.limits import MANY_CLASSES
 from mol_core.problem.weighting.binning import BINS
-from mol_core.problem.weighting.comparison import Comparison
+from mol_core.problem.weighting.comparison import TwoSamples
 
 FOLDS = 5
 # For the score, a column has this many bins, and no more columns than this are used.
@@ -33,7 +33,7 @@ UNEVEN = 2.0
 
 @dataclass(frozen=True, eq=False)
 class ByClass:
-    """`odds` (m,) are a `Comparison`'s, and `shifts` (R, m) their independent standard errors.
+    """`odds` (m,) are a `TwoSamples`'s, and `shifts` (R, m) their independent standard errors.
 
     parts: (R, m) the part of each row's unit in those errors, in standard errors. The same labels
         give the shares and the measures, so luck moves both. A weight that shifts by its part too
@@ -45,7 +45,7 @@ class ByClass:
     parts: np.ndarray
 
 
-def class_scores(comparison: Comparison, label: np.ndarray) -> np.ndarray:
+def class_scores(comparison: TwoSamples, label: np.ndarray) -> np.ndarray:
     """(m, C - 1) from (m, C) indicators. A labeled row's comes from a fit without its unit."""
     labeled, design = comparison.labeled, _design(comparison)
     known, center = design[labeled].toarray(), design[~labeled].mean(axis=0)
@@ -72,22 +72,24 @@ def class_scores(comparison: Comparison, label: np.ndarray) -> np.ndarray:
     return scores
 
 
-def _design(comparison: Comparison) -> sparse.csr_array:
+def _design(comparison: TwoSamples) -> sparse.csr_array:
     """(m, p) indicators of coarse bins. Of very many columns, those that differ most are used."""
     binned, labeled, columns = comparison.binned, comparison.labeled, []
     for codes, ordered in zip(binned.codes, binned.ordered, strict=True):
         shares = np.bincount(codes, None, BINS) / len(codes)
         coarse = ((np.cumsum(shares) - shares / 2) * SCORE_BINS).astype(int)
         many = ordered and np.count_nonzero(shares) > SCORE_BINS
-        columns.append(np.unique(coarse[codes] if many else codes, return_inverse=True)[1])
+        used = (coarse if many else np.arange(BINS))[shares > 0]
+        place = np.unique(used, return_inverse=True)[1]
+        columns.append(place[np.cumsum(shares > 0) - 1][codes])
     columns.sort(key=lambda codes: -abs(codes[labeled].mean() - codes.mean()) / (codes.std() or 1))
-    blocks = [
-        sparse.eye_array(codes.max() + 1, format="csr")[codes] for codes in columns[:MOST_COLUMNS]
-    ]
-    return sparse.hstack(blocks, format="csr")
+    codes = np.column_stack(columns[:MOST_COLUMNS])
+    ends = np.cumsum(codes.max(axis=0) + 1)
+    places, starts = codes + np.r_[0, ends[:-1]], np.arange(len(codes) + 1) * codes.shape[1]
+    return sparse.csr_array((np.ones(codes.size), places.ravel(), starts), (len(codes), ends[-1]))
 
 
-def by_class(comparison: Comparison, label: np.ndarray, scores: np.ndarray) -> ByClass:
+def by_class(comparison: TwoSamples, label: np.ndarray, scores: np.ndarray) -> ByClass:
     """Each stratum has shares of its own."""
     labeled, found = comparison.labeled, [np.empty((2, 0, len(label)))]
     odds = np.where(labeled, 0.0, 1.0)

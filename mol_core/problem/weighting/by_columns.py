@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mol_core.problem.weighting.comparison import FEWEST_ROWS, Comparison, Cut
+from mol_core.problem.weighting.comparison import FEWEST_ROWS, Cut, TwoSamples
 
 # A column is taken up if luck would make any differ so much less often than this.
 SIGNIFICANT = 0.01
@@ -23,7 +23,7 @@ Sides = tuple[np.ndarray, np.ndarray]
 
 @dataclass(frozen=True, eq=False)
 class ByColumns:
-    """`odds` are a `Comparison`'s. `enough`: under them, no column differs any more.
+    """`odds` are a `TwoSamples`'s. `enough`: under them, no column differs any more.
 
     names: of the columns that were cut. bare: of those with a side that has no labels.
     several: more than one column or word was cut.
@@ -37,7 +37,7 @@ class ByColumns:
     enough: bool
 
 
-def raked(comparison: Comparison, sets: list[np.ndarray], odds: np.ndarray) -> np.ndarray:
+def raked(comparison: TwoSamples, sets: list[np.ndarray], odds: np.ndarray) -> np.ndarray:
     """Scale the labels' odds until they sum to the unlabeled rows in each set and each stratum."""
     odds, labeled = odds.copy(), comparison.labeled
     margins = [
@@ -50,7 +50,7 @@ def raked(comparison: Comparison, sets: list[np.ndarray], odds: np.ndarray) -> n
     return odds
 
 
-def by_columns(comparison: Comparison, odds: np.ndarray) -> ByColumns:
+def by_columns(comparison: TwoSamples, odds: np.ndarray) -> ByColumns:
     """Add the sharpest cut and rake, until the labels look like the unlabeled rows."""
     sets, used, bare = list[np.ndarray](), list[int](), list[int]()
     odds, enough = odds.copy(), False
@@ -74,13 +74,13 @@ def by_columns(comparison: Comparison, odds: np.ndarray) -> ByColumns:
     return ByColumns(odds, sets, names[0], names[1], len(set(used)) > 1, enough)
 
 
-def _sides(comparison: Comparison, cut: Cut) -> Sides:
+def _sides(comparison: TwoSamples, cut: Cut) -> Sides:
     inside = cut.inside[comparison.binned.codes[cut.at]]
     return cut.region & inside, cut.region & ~inside
 
 
 def _finer(
-    comparison: Comparison, odds: np.ndarray, sets: list[np.ndarray], used: list[int]
+    comparison: TwoSamples, odds: np.ndarray, sets: list[np.ndarray], used: list[int]
 ) -> Cut | None:
     """Of the ordered columns that are in use, and with labels on both sides."""
     among, counted = (

@@ -30,7 +30,7 @@ class Cut(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
+class TwoSamples:
     """Of m rows. `stratum`, `labeled` and `unit` are (m,).
 
     `odds` (m,) always says how many unlabeled rows each labeled one stands for. On an unlabeled

@@ -9,10 +9,12 @@ from dataclasses import replace
 import numpy as np
 
 from mol_core.errors import Message
-from mol_core.problem.weighting.explanations import Finding
+from mol_core.problem.weighting.explanations import Reweighting
 
 
-def joined(kinds: list[tuple[Finding, np.ndarray]], cell: np.ndarray, pool: np.ndarray) -> Finding:
+def joined(
+    kinds: list[tuple[Reweighting, np.ndarray]], cell: np.ndarray, pool: np.ndarray
+) -> Reweighting:
     """From each kind's finding and (n,) labels, the others' first; and the (n,) cells and pool."""
     (own, _), (asked, of_sheets) = kinds
     weight, mass = np.zeros(len(cell)), np.bincount(cell, pool)

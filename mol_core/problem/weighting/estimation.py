@@ -16,9 +16,14 @@ from mol_core.problem.weighting.by_columns import (
     RAKING_ROUNDS,
     SIGNIFICANT,
 )
-from mol_core.problem.weighting.comparison import FEWEST_ROWS, Comparison
+from mol_core.problem.weighting.comparison import FEWEST_ROWS, TwoSamples
 from mol_core.problem.weighting.drawn import joined
-from mol_core.problem.weighting.explanations import NEGLIGIBLE, Explanations, Finding, bare_doubt
+from mol_core.problem.weighting.explanations import (
+    NEGLIGIBLE,
+    Explanations,
+    Reweighting,
+    bare_doubt,
+)
 from mol_core.problem.weighting.weighting import Drawn, Weighting
 
 # No more cells than this are compared, unless that leaves a side under so many rows.
@@ -27,7 +32,7 @@ MOST_CELLS, ENOUGH_ROWS = 2_000_000, 3000
 COMPLETE = 1 - NEGLIGIBLE
 
 
-def weighted(problem: Problem, drawn: Drawn | None = None) -> tuple[Problem, list[Finding]]:
+def weighted(problem: Problem, drawn: Drawn | None = None) -> tuple[Problem, list[Reweighting]]:
     """With its `weighting`, and with `class_shares` if labels turn out to be drawn by class."""
     found = [_of_target(problem, target, drawn) for target in problem.targets]
     weighting = replace(
@@ -52,7 +57,7 @@ def _shares_by_task(problem: Problem) -> np.ndarray:
     return np.array(shares)
 
 
-def _of_target(problem: Problem, target: str, drawn: Drawn | None) -> Finding:
+def _of_target(problem: Problem, target: str, drawn: Drawn | None) -> Reweighting:
     """A test table stands as it is, unless it may have been cut from labels that do not."""
     labeled, test = problem.labeled(target), problem.rows.test
     found = drawn and _of_both_kinds(problem, target, labeled & ~test, drawn)
@@ -70,7 +75,7 @@ def _of_target(problem: Problem, target: str, drawn: Drawn | None) -> Finding:
 
 def _of_both_kinds(
     problem: Problem, target: str, labels: np.ndarray, drawn: Drawn
-) -> Finding | None:
+) -> Reweighting | None:
     """None unless some were asked for, and the others can be weighted without them."""
     stratum = strata_of(problem, target)
     asked, others = (labels & (stratum > 0) & each for each in (drawn.rows, ~drawn.rows))
@@ -84,7 +89,7 @@ def _of_both_kinds(
         own = replace(own, weight=own.weight * balance)
     cells = np.unique(np.c_[stratum, drawn.cell], axis=0, return_inverse=True)[1]
     stratum = np.where(stratum > 0, cells + 1, 0)
-    sheets = Finding(np.ones(len(labels)), np.empty((0, len(labels))))
+    sheets = Reweighting(np.ones(len(labels)), np.empty((0, len(labels))))
     if asked.sum() < COMPLETE * drawn.rows.sum():
         within = np.where(np.isin(stratum, stratum[asked]), stratum, 0)
         sheets = _of_labels(replace(problem, class_shares=None), target, asked, within)
@@ -105,7 +110,7 @@ def _cells(problem: Problem, stratum: np.ndarray) -> np.ndarray:
 
 def by_groups(
     problem: Problem, target: str, labels: np.ndarray, stratum: np.ndarray | None = None
-) -> Finding:
+) -> Reweighting:
     """Weights that give the (n,) `labels` the pool's mix of strata."""
     stratum = strata_of(problem, target) if stratum is None else stratum
     cell, pool = _cells(problem, stratum), _pool(problem, labels)
@@ -123,7 +128,7 @@ def by_groups(
     expected = np.maximum(mass / mass.sum() * count.sum(), 1e-9)
     statistic = 2 * special.kl_div(count, expected).sum()
     uneven = special.chdtrc(max(np.count_nonzero(mass) - 1, 1), statistic) < SIGNIFICANT
-    found = Finding(weight, np.empty((0, len(weight))), bool(uneven))
+    found = Reweighting(weight, np.empty((0, len(weight))), bool(uneven))
     if uneven and (share := mass[count == 0].sum() / mass.sum()) > NEGLIGIBLE:
         names = dict.fromkeys(name for task in problem.tasks for name in task.rows or ())
         found.doubts.append(bare_doubt(list(names), share))
@@ -143,7 +148,7 @@ def _pool(problem: Problem, labels: np.ndarray) -> np.ndarray:
 
 def _of_labels(
     problem: Problem, target: str, labels: np.ndarray, stratum: np.ndarray | None = None
-) -> Finding:
+) -> Reweighting:
     stratum = strata_of(problem, target) if stratum is None else stratum
     found = by_groups(problem, target, labels, stratum)
     labels, pool = labels & (stratum > 0), _pool(problem, labels) * (stratum > 0)
@@ -154,7 +159,7 @@ def _of_labels(
     if found.doubts or few or pool[others].sum() < NEGLIGIBLE * pool.sum():
         return found
     rows = np.flatnonzero(labels | _some(others, len(problem.columns)))
-    comparison = Comparison(
+    comparison = TwoSamples(
         binned(problem, rows, labels[rows]), stratum[rows], labels[rows], problem.rows.unit[rows]
     )
     if not comparison.binned.names:

@@ -20,7 +20,7 @@ from mol_core.problem.weighting.by_columns import (
     by_columns,
     raked,
 )
-from mol_core.problem.weighting.comparison import Comparison
+from mol_core.problem.weighting.comparison import TwoSamples
 
 # A part of the pool that is smaller than this share cannot move a measure much.
 NEGLIGIBLE = 0.02
@@ -40,7 +40,7 @@ TIED_LABELS = 100
 
 
 @dataclass(frozen=True, eq=False)
-class Finding:
+class Reweighting:
     """Of one target: (n,) `weight`, and (R, n) `shifts` as shares of it.
 
     uneven: the labels are no random draw from the pool. by_class: the weights depend on the class.
@@ -64,7 +64,7 @@ class Explanations:
         problem: Problem,
         target: str,
         rows: np.ndarray,
-        comparison: Comparison,
+        comparison: TwoSamples,
         rest: np.ndarray,
     ) -> None:
         self.problem, self.target, self.rows = problem, target, rows
@@ -96,7 +96,7 @@ class Explanations:
         odds = AT_RANDOM * math.e * special.entr(p)
         return float(odds / (1 + odds))
 
-    def weigh(self, found: Finding) -> Finding:
+    def weigh(self, found: Reweighting) -> Reweighting:
         comparison, given = self.comparison, self.problem.class_shares is not None
         columns = by_columns(comparison, self.even)
         left = comparison.chance_of(self.scores, columns.odds, columns.sets)
@@ -137,7 +137,9 @@ class Explanations:
         tilt = np.divide(odds, self.even, np.ones(len(odds)), where=self.even > 0)
         return np.where(self.comparison.labeled, 1 + rest * (tilt - 1), 1.0)
 
-    def _with(self, found: Finding, readings: list[np.ndarray], errors: np.ndarray) -> Finding:
+    def _with(
+        self, found: Reweighting, readings: list[np.ndarray], errors: np.ndarray
+    ) -> Reweighting:
         mean = np.maximum(np.mean(readings, axis=0), 1e-6)
         apart = AMBIGUITY * (np.array(readings) - mean) / np.sqrt(len(readings))
         weight = found.weight.copy()
@@ -162,7 +164,7 @@ class Explanations:
             f"them as {Option('test')}."
         )
 
-    def _noted(self, found: Finding, columns: ByColumns, luck: float = 0.0) -> Finding:
+    def _noted(self, found: Reweighting, columns: ByColumns, luck: float = 0.0) -> Reweighting:
         if not found.by_class:
             note = Message(
                 f"The labels were not drawn evenly over {listed(columns.names)}. Every measured "

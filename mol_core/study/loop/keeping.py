@@ -28,7 +28,7 @@ def model_of(id: str) -> str:
     return id.partition(AT)[0]
 
 
-class Earlier:
+class Shipments:
     """The shipped models of the studies that this one updated or replaced."""
 
     def __init__(self, archive: Archive, *, trust: bool = False) -> None:
@@ -49,7 +49,7 @@ def hand_down(old: Evaluator, new: Evaluator) -> None:
     """Give the new study every model that the old one has shipped, unless it has that id itself."""
     before, archive, live = old.record.archive, new.record.archive, new.record.models.index
     archive.parts |= {k: before.held(k) for k in before.parts if k.startswith(EARLIER)}
-    known, held = old.record.models, {id for each in Earlier(archive) for id in each.ids}
+    known, held = old.record.models, {id for each in Shipments(archive) for id in each.ids}
     marks = [*before.ledger[SHIPPED].values(), *before.ledger[DECISIONS].values()]
     # An older study did not note its exports, so any of its models may be in use.
     solved = np.flatnonzero(~known.cached | (before.format < FORMAT))
@@ -67,7 +67,7 @@ def hand_down(old: Evaluator, new: Evaluator) -> None:
 
 
 def decision_of(
-    evaluator: Evaluator, earlier: Earlier, keywords: Mapping[str, Any]
+    evaluator: Evaluator, earlier: Shipments, keywords: Mapping[str, Any]
 ) -> tuple[Record, Decision]:
     """Of a ledger's entry, with the study that has its model."""
     record = evaluator.record

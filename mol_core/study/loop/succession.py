@@ -38,7 +38,7 @@ class Succession:
 
     def __post_init__(self) -> None:
         self.unseen: dict[str, np.ndarray] = {}
-        self._earlier = keeping.Earlier(self.old.record.archive, trust=self.old.store.trust)
+        self._earlier = keeping.Shipments(self.old.record.archive, trust=self.old.store.trust)
 
     def outcomes(self, name: str) -> Iterator[Outcome]:
         """Make a kept decision again, and hold it against its last answer and the one in use."""

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from sklearn import metrics as reference
 
+from benchmarks.internals import store_of
 from mol_core import InputError, learn
 from mol_core.analysis.explore import sampling, teacher_curves
 from mol_core.analysis.explore.knee import knee
@@ -11,7 +12,7 @@ from mol_core.measures import held_out
 from mol_core.measures.cutoffs import CUTOFFS
 from mol_core.measures.evaluator import Evaluator
 from mol_core.measures.policies import Candidates
-from mol_core.study.study import record_of, store_of
+from mol_core.study.study import record_of
 
 QUICK = {"model": "linear", "teacher": "linear", "progress": False}
 

@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 from scipy import special
 
+from benchmarks.internals import store_of
 from mol_core import Objective
-from mol_core.study.study import record_of, store_of
+from mol_core.study.study import record_of
 from tests.simulations import groups, quick
 
 
