@@ -2,8 +2,7 @@
 
 Corrections compete with none: of its level and scale, by a line in every column, by the usual
 blend, and by the part of that blend in which the groups differ. Each counts by its held-out
-likelihood. A model that is in use is likelier to be right than wrong, so few labels leave it as it
-is.
+likelihood. A model in use is likelier to be right than wrong, so few labels leave it as it is.
 """
 
 from collections.abc import Callable
