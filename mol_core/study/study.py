@@ -14,7 +14,7 @@ import pandas as pd
 from mol_core.analysis import frames
 from mol_core.analysis.compare import update_report
 from mol_core.analysis.compare.audit import audit_table, audits
-from mol_core.analysis.compare.comparison import Comparison, todays_models
+from mol_core.analysis.compare.comparison import Comparison, todays_ids
 from mol_core.analysis.compare.contrasts import contrast_table
 from mol_core.analysis.compare.update_report import Update
 from mol_core.analysis.verdict import verdict_of
@@ -482,8 +482,8 @@ class Study:
             raise InputError("There is no model to measure; give choices, ids or presets' names.")
         names = list(map(str, given)) if isinstance(given, Mapping) else texts
         kept = {name: entry["id"] for name, entry in self._record.archive.ledger[DECISIONS].items()}
-        todays = {k: own.id(self._record) for k, own in todays_models(self._record).items()}
-        ids = [(todays | self.presets | kept).get(text, text) for text in texts]
+        named = todays_ids(self._record) | self.presets | kept
+        ids = [named.get(text, text) for text in texts]
         for id in ids:
             if keeping.model_of(id) not in self._record.models.index and self._earlier.holding(id):
                 raise InputError(

@@ -67,10 +67,13 @@ def todays_models(record: Record) -> dict[str, Candidate]:
     return found
 
 
+def todays_ids(record: Record) -> dict[str, str]:
+    return {name: own.id(record) for name, own in todays_models(record).items()}
+
+
 def baseline_ids(record: Record) -> dict[str, str]:
     """By column, the ids of those that cannot predict."""
-    todays = todays_models(record).items()
-    return {name: own.id(record) for name, own in todays if own.model < 0}
+    return {name: id for name, id in todays_ids(record).items() if id not in record.models.index}
 
 
 def _unmistakable(candidate: Candidate) -> Candidate:

@@ -51,7 +51,7 @@ class Compared:
         ids = baseline_ids(self.page.evaluator.record).values()
         return [name for name, view in self.views.items() if view.model in ids]
 
-    @property
+    @cached_property
     def predicting(self) -> "Compared":
         return Compared(self.page, {k: v for k, v in self.views.items() if k not in self.baselines})
 

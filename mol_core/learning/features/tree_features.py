@@ -117,10 +117,8 @@ def _joined(
 ) -> Trees:
     """In each tree, the splits come before the leaves."""
     splits = np.array([int(tree["num_leaves"]) - 1 for tree in trees])
-    starts, tree_of = (
-        np.r_[0, np.cumsum(2 * splits + 1)],
-        np.arange(len(trees)).repeat(2 * splits + 1),
-    )
+    sizes = 2 * splits + 1
+    starts, tree_of = np.r_[0, np.cumsum(sizes)], np.arange(len(trees)).repeat(sizes)
     inner = np.arange(starts[-1]) < (starts[:-1] + splits)[tree_of]
 
     def column(key: str, at: np.ndarray, elsewhere: float) -> np.ndarray:

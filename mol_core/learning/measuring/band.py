@@ -179,7 +179,7 @@ def band(
 
 @lru_cache(maxsize=2)
 def _resamples(size: int, seed: int) -> np.ndarray:
-    """(DRAWS, size) how often each block is drawn. A study's bands all ask for the same."""
+    """(DRAWS, size) how often each block is drawn. Bands with as many blocks share them."""
     drawn = np.random.default_rng(seed).integers(size, size=(DRAWS, size))
     drawn += size * np.arange(DRAWS)[:, None]
     return np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(np.float32)

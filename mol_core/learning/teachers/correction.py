@@ -41,14 +41,18 @@ def fit_correction(
     references, unseen = [each.held_out for each in candidates], np.ones(len(data), dtype=bool)
     # A class leaves no residual to learn from, so there the given model is one more column.
     fit = partial(fit_blend, teacher=teacher, rng=rng, history=None if link.classifies else given)
-    if fitted := None if teacher == "linear" else fit(data):
+    if teacher != "linear":
+        fitted = fit(data)
         candidates.append(BaseLearner("blend", fitted.blend, fitted.held_out))
         references, unseen = [*references, fitted.reference], fitted.unseen
     shares = _shares(data.take(unseen), [each.held_out[unseen] for each in candidates])
-    if fitted and shares[-1] and len(data) <= ROWS_FOR_ALL_FOLDS and data.latest is None:
+    few = len(data) <= ROWS_FOR_ALL_FOLDS and data.latest is None
+    if teacher != "linear" and few and shares[-1]:
         candidates[-1:] = _cross_fitted(data, fit, fitted.blend, given, mix, rng)
-        candidates += [level("contrast and level", c) for c in candidates if c.name == "contrast"]
-        shares = _shares(data, references := [each.held_out for each in candidates])
+        if data.tasks > 1:
+            candidates.append(level("contrast and level", candidates[-1]))
+        references = [each.held_out for each in candidates]
+        shares = _shares(data, references)
     used = [(each, share) for each, share in zip(candidates, shares.tolist(), strict=True) if share]
     named, predicts = {c.name: share for c, share in used}, tuple(c.predict for c, _ in used)
     blend = Blend(named, predicts, np.zeros(1), link, (-np.inf, np.inf))

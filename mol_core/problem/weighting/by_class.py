@@ -79,9 +79,8 @@ def _design(comparison: TwoSamples) -> sparse.csr_array:
         shares = np.bincount(codes, None, BINS) / len(codes)
         coarse = ((np.cumsum(shares) - shares / 2) * SCORE_BINS).astype(int)
         many = ordered and np.count_nonzero(shares) > SCORE_BINS
-        used = (coarse if many else np.arange(BINS))[shares > 0]
-        place = np.unique(used, return_inverse=True)[1]
-        columns.append(place[np.cumsum(shares > 0) - 1][codes])
+        merged = coarse if many else np.arange(BINS)
+        columns.append(np.searchsorted(np.unique(merged[shares > 0]), merged)[codes])
     columns.sort(key=lambda codes: -abs(codes[labeled].mean() - codes.mean()) / (codes.std() or 1))
     codes = np.column_stack(columns[:MOST_COLUMNS])
     ends = np.cumsum(codes.max(axis=0) + 1)
