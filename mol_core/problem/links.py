@@ -68,7 +68,10 @@ class Logit(Link):
     name, low, high, bounded, classifies = "logit", 0.0, 1.0, True, True
 
     def mean(self, raw: np.ndarray) -> np.ndarray:
-        return special.expit(raw)
+        if raw.dtype != np.float32:
+            return special.expit(raw)
+        # In float32 NumPy's exponential is vectorized, and SciPy's is not.
+        return np.asarray(1 / (1 + np.exp(np.minimum(-raw, LARGEST_EXPONENT))))
 
     def raw(self, mean: np.ndarray) -> np.ndarray:
         return special.logit(np.clip(mean, EDGE, 1 - EDGE))

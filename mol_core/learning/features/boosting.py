@@ -87,6 +87,7 @@ def binned(encoded: np.ndarray, bins: int) -> lightgbm.Dataset | None:
         return None
     settings = {
         "max_bin": bins,
+        "bin_construct_sample_cnt": ROWS_PER_BIN * MOST_BINS,
         "min_data_in_bin": 1,
         "feature_pre_filter": False,
         "use_missing": False,
@@ -115,17 +116,19 @@ def boost(
     """
     link, outputs = labeling.losses[0].link, start.shape[1]
     merged = labeling.merged(weights)
+    # LightGBM takes float32 anyway, and a chance cancels no digits against its label.
+    dtype = np.float32 if link.classifies else np.float64
+    masses = np.ascontiguousarray(merged.mass.T[..., None], dtype)
+    labels = np.ascontiguousarray(merged.label.swapaxes(0, 1), dtype)
 
     def derivatives(raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         if merged.quadratic:
             curvature = 2 * merged.mass
             return curvature * (raw - merged.label[:, 0]), curvature
-        mean = link.mean(raw)
+        mean = link.mean(raw.astype(dtype, copy=False))
         terms = [
             (mass * loss.gain(mean) * (mean - label), mass * loss.information(mean))
-            for loss, mass, label in zip(
-                merged.losses, merged.mass.T[..., None], merged.label.swapaxes(0, 1), strict=True
-            )
+            for loss, mass, label in zip(merged.losses, masses, labels, strict=True)
         ]
         gradients, curvatures = zip(*terms, strict=True)
         return reduce(add, gradients), reduce(add, curvatures)
@@ -152,10 +155,13 @@ def boost(
         own = start + unit * scores.reshape(start.shape)
         np.copyto(raw, own, where=shown)
         gradient, curvature = derivatives(own)
-        gradient *= keep / unit
-        return gradient.reshape(scores.shape), (curvature * keep).reshape(scores.shape)
+        gradient *= keep
+        return gradient.reshape(scores.shape), (curvature * (keep * unit)).reshape(scores.shape)
 
-    objectives = [partial(objective, (m | ~held_once)[:, None], ~m[:, None] / size) for m in held]
+    objectives = [
+        partial(objective, (m | ~held_once)[:, None], (~m[:, None] / (size * unit)).astype(dtype))
+        for m in held
+    ]
     losses: list[float] = []
     for done in range(growth.rounds + 1):
         stuck = [

@@ -18,6 +18,8 @@ from mol_core.learning.solvers.cone import Cone
 SPLINE_DEGREE = 3
 # The square of anything larger overflows in float32.
 LARGEST_SQUARED = 1e19
+# Up to here, float32 moves a kernel's prediction by under 1e-4 of the labels' spread.
+TAME_WHITENING = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,6 +132,11 @@ def arcsinh(values: np.ndarray) -> np.ndarray:
     return np.asarray(np.copysign(np.log(size, out=size), values, out=size))
 
 
+def similarities(exponent: np.ndarray) -> np.ndarray:
+    """In place. Smaller values would be denormal in float32, which slows every later product."""
+    return np.asarray(np.exp(np.clip(exponent, -50, 0, out=exponent), out=exponent))
+
+
 @dataclass(frozen=True, eq=False)
 class Kernel:
     """exp(-|arcsinh(x) * stretch - landmark|^2) for each landmark, times `whitening`."""
@@ -142,18 +149,21 @@ class Kernel:
     def width(self) -> int:
         return int(self.whitening.shape[1])
 
-    def similarity(self, encoded: np.ndarray) -> np.ndarray:
+    @property
+    def precision(self) -> type:
+        """What a similarity needs. Its rounding grows with the whitening of near landmarks."""
+        return np.float32 if np.abs(self.whitening).max() < TAME_WHITENING else np.float64
+
+    def transform(self, encoded: np.ndarray, dtype: type = np.float64) -> np.ndarray:
         # With a squared length and a 1 beside each point, one product gives the whole exponent.
         points = np.ones((len(encoded), encoded.shape[1] + 2))
         own = np.multiply(arcsinh(encoded), self.stretch, out=points[:, 2:])
         points[:, 0] = np.einsum("ij,ij->i", own, own)
         lengths = (self.landmarks**2).sum(axis=1)
         exponent = points @ np.vstack([-np.ones(len(lengths)), -lengths, 2 * self.landmarks.T])
-        # Smaller values are denormal in float32, which slows every later product.
-        return np.asarray(np.exp(np.clip(exponent, -50, 0, out=exponent), out=exponent))
-
-    def transform(self, encoded: np.ndarray) -> np.ndarray:
-        return np.asarray(self.similarity(encoded) @ self.whitening)
+        own = np.promote_types(dtype, self.precision)
+        near = similarities(exponent.astype(own, copy=False))
+        return np.asarray(near @ self.whitening.astype(own, copy=False))
 
 
 @dataclass(frozen=True, eq=False)
@@ -257,12 +267,14 @@ class FeatureMap:
         return smaller, np.concatenate([self.spans[name] for name in smaller.spans])
 
     def transform(self, encoded: np.ndarray, dtype: type = np.float64) -> Design:
-        """Blocks are computed in float64, whatever `dtype` holds them."""
+        """Blocks start from float64, whatever `dtype` holds them."""
         linear = encoded[:, self.free] if self.settled else encoded
         parts, leaves = [np.ones((len(encoded), 1)), linear], None
-        smooth = [b for b in (self.polynomial, self.splines, self.ramps, self.kernel) if b]
-        double = encoded.astype(np.float64, copy=False) if smooth else encoded
-        parts += [block.transform(double) for block in smooth]
+        curves = [b for b in (self.polynomial, self.splines, self.ramps) if b]
+        double = encoded.astype(np.float64, copy=False) if curves or self.kernel else encoded
+        parts += [block.transform(double) for block in curves]
+        if self.kernel:
+            parts.append(self.kernel.transform(double, dtype))
         if self.trees:
             sums, leaves = self.trees.transform(encoded)
             parts.append(sums)

@@ -90,6 +90,8 @@ class BatchedLoss:
         dtype: type,
         interrupt: Interrupt | None = None,
         cone: Cone | None = None,
+        *,
+        last_step_free: bool = True,
     ) -> tuple[np.ndarray, np.ndarray]:
         """As `lbfgs`; `precondition` and `done` see gradients shaped like the coefficients."""
         shape = (-1, *start.shape[1:])
@@ -108,7 +110,7 @@ class BatchedLoss:
             lambda open_, rows: precondition(open_, rows.reshape(shape)).reshape(rows.shape),
             lambda open_, rows, decrement: done(open_, rows.reshape(shape), decrement),
             noise,
-            last_step_free=dtype is np.float32,
+            last_step_free=last_step_free,
             interrupt=interrupt,
             cone=cone,
         )

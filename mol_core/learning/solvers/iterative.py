@@ -5,7 +5,7 @@ Each model starts from an interpolation of those solved before it.
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -86,7 +86,7 @@ class IterativeSolver:
         if np.isinf(allowed).all():
             models = self.fit(weights)
         else:
-            models = self._in_waves(weights, until(SINGLE), remember=False)
+            models = self._in_waves(weights, until(SINGLE), final=False)
             # In float64 this takes one pass for a model that is proven already.
             done = until(DOUBLE)
 
@@ -111,8 +111,12 @@ class IterativeSolver:
         intercept = self.loss.kind.unit * np.abs(gradient[:, 0]).sum(axis=1)
         return np.asarray(squared_length(gradient) / (4 * self.penalty) + intercept)
 
-    def _in_waves(self, weights: np.ndarray, done: Done, *, remember: bool = True) -> np.ndarray:
-        """Solve a few spread-out weights first, so that the many start next to their optima."""
+    def _in_waves(self, weights: np.ndarray, done: Done, *, final: bool = True) -> np.ndarray:
+        """Solve a few spread-out weights first, so that the many start next to their optima.
+
+        Models that are not `final` go on to a proof. They take no last, unchecked step, which
+        lowers the value but may raise the gradient that was just small enough.
+        """
         models = np.empty((len(weights), *self.central.shape))
         wave = 4 * weights.shape[1] + 2
         waves = [np.arange(len(weights))]
@@ -122,20 +126,27 @@ class IterativeSolver:
             waves = [*np.split(first, ends[:-1]), np.setdiff1d(waves[0], first)]
         for members in waves:
             own, dtype = weights[members], self.preconditioner.dtype
-            models[members] = self._minimize(own, self._start(own), _among(done, members), dtype)
-            if remember or members is not waves[-1]:
+            free = final and dtype is np.float32
+            start, among = self._start(own), _among(done, members)
+            models[members] = self._minimize(own, start, among, dtype, last_step_free=free)
+            if final or members is not waves[-1]:
                 self.remember(weights[members], models[members])
         return models
 
     def _minimize(
-        self, weights: np.ndarray, start: np.ndarray, done: Done, dtype: type
+        self,
+        weights: np.ndarray,
+        start: np.ndarray,
+        done: Done,
+        dtype: type,
+        *,
+        last_step_free: bool = False,
     ) -> np.ndarray:
         size = max(CONE_CELLS // len(self.cone.matrix) ** 2, 1) if self.cone else len(start)
         if len(start) > size:
             batches = (np.arange(len(start))[at] for at in row_slices(len(start), size))
-            return np.concatenate(
-                [self._minimize(weights[at], start[at], _among(done, at), dtype) for at in batches]
-            )
+            each = partial(self._minimize, dtype=dtype, last_step_free=last_step_free)
+            return np.vstack([each(weights[at], start[at], _among(done, at)) for at in batches])
         models, slow = self._entered(start.copy()), np.arange(len(start))
         if self._anchors:
             self.preconditioner.start_near(weights, start)
@@ -157,6 +168,7 @@ class IterativeSolver:
                 dtype,
                 restart,
                 self.cone,
+                last_step_free=last_step_free,
             )
             slow = slow[unfinished]
         return self._entered(models)

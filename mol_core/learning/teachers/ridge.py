@@ -27,6 +27,8 @@ LEAST_CURVATURE = 1e-8
 POLISH_STEPS = 2
 # Rows times squared features from which every other penalty is skipped.
 COSTLY = 3e7
+# A penalty of so many rows keeps every leverage far enough from 1 for float32 to tell.
+FIRM_ROWS = 0.1
 # Rows per feature from which one eigendecomposition costs less than a product for each penalty.
 TALL = 3
 
@@ -54,7 +56,7 @@ def fit_ridge(features: np.ndarray, data: TeacherData) -> Ridge:
     path, best, misses = _Path(features, data), None, 0
     # A penalty far above the features' own curvature leaves the constant, whatever it is.
     grid = PENALTY_ROWS[len(features) * 30 >= PENALTY_ROWS]
-    stride = 1 + (features.size * features.shape[1] > COSTLY)
+    stride = 1 + path.costly
     for penalty_rows in grid[::stride]:
         candidate = path.step(penalty_rows)
         if best is None or candidate.risk < best[1].risk * (1 - GAIN):
@@ -93,7 +95,7 @@ class _Path:
         self.coefficients[0] = self.loss.link.raw(data.mean)
         start = self.loss.link.mean(self.coefficients[:1])
         self.curvature = float(self.loss.information(start).mean())
-        self.units = _by_size(data.unit)
+        self.units, self.costly = _by_size(data.unit), features.size * features.shape[1] > COSTLY
         if self.loss.quadratic:
             self.gram = _gram(features, self.curvature * data.weight)
 
@@ -144,6 +146,10 @@ class _Path:
                 return
 
     @cached_property
+    def _single(self) -> np.ndarray:
+        return self.features.astype(np.float32)
+
+    @cached_property
     def _principal(self) -> tuple[np.ndarray, np.ndarray]:
         """The features along axes that make the Gram matrix diagonal, and that diagonal."""
         total, center = self.gram[0, 0], self.gram[0, 1:] / self.gram[0, 0]
@@ -155,7 +161,10 @@ class _Path:
     def _whitened(self, factor: np.ndarray, penalty: float) -> np.ndarray:
         """The features along axes that make the penalized Gram matrix the identity."""
         if not self.loss.quadratic or len(self.features) < TALL * len(factor):
-            return np.asarray(self.features @ linalg.lapack.dtrtri(factor, lower=True)[0].T)
+            root = linalg.lapack.dtrtri(factor, lower=True)[0].T
+            rough = self.costly and penalty >= FIRM_ROWS * self.curvature
+            features = self._single if rough else self.features
+            return np.asarray(features @ root.astype(features.dtype, copy=False))
         turned, diagonal = self._principal
         return np.asarray(turned * np.r_[diagonal[0], diagonal[1:] + penalty] ** -0.5)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from mol_core.learning.features.blocks import fit_kernel, sample_rows
 from mol_core.learning.features.design import row_slices
-from mol_core.learning.features.feature_map import Kernel, arcsinh
+from mol_core.learning.features.feature_map import Kernel, arcsinh, similarities
 from mol_core.learning.teachers.data import BaseLearner, Predict, TeacherData, with_tasks
 from mol_core.learning.teachers.ridge import fit_ridge
 
@@ -28,8 +28,6 @@ SHARPNESS = (0.12, 0.6)
 ROWS_FOR_BOTH = 1500
 # Predicting goes through so many rows at once, which stay in the cache.
 CACHED_ROWS = 512
-# Up to here, float32 moves a kernel's prediction by under 1e-4 of the labels' spread.
-TAME_WHITENING = 50
 
 Features = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
@@ -116,13 +114,15 @@ def _kernel_predictor(tasks: int, block: Kernel, coefficients: np.ndarray) -> Pr
     width = len(block.stretch)
     intercept, linear, by_task, own = np.split(coefficients, [1, 1 + width, -block.width])
     dual = block.whitening @ own
-    # Rounding in a similarity grows with the whitening, which near landmarks make large.
-    dtype = np.float32 if np.abs(block.whitening).max() < TAME_WHITENING else np.float64
     starts = intercept + (by_task if tasks > 1 else 0)
     lengths = (block.landmarks**2).sum(axis=1)
     arrays = block.stretch, 2 * block.landmarks.T, lengths
     return partial(
-        _kernel_raw, starts, LINEAR_SIZE * linear, dual, *(a.astype(dtype) for a in arrays)
+        _kernel_raw,
+        starts,
+        LINEAR_SIZE * linear,
+        dual,
+        *(a.astype(block.precision) for a in arrays),
     )
 
 
@@ -140,8 +140,10 @@ def _kernel_raw(
     for rows in row_slices(len(task), CACHED_ROWS):
         inputs = with_tasks(encoded[rows], task[rows], len(starts))
         points = arcsinh(inputs.astype(stretch.dtype, copy=False)) * stretch
-        exponent = points @ landmarks - lengths - np.einsum("ij,ij->i", points, points)[:, None]
-        raw[rows] += points @ linear + np.exp(np.clip(exponent, -50, 0)) @ dual
+        exponent = points @ landmarks
+        exponent -= lengths
+        exponent -= np.einsum("ij,ij->i", points, points)[:, None]
+        raw[rows] += points @ linear + similarities(exponent) @ dual
     return np.asarray(raw)
 
 

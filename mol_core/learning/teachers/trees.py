@@ -36,7 +36,7 @@ ROWS_FOR_ARRAYS = 3000
 NODE_ROWS = 200_000_000
 # Rows that the forest draws in all, within these counts of trees and of rows a tree.
 FOREST_DRAWS = 80_000
-FOREST_TREES = (20, 100)
+FEWEST_TREES, MOST_TREES = 20, 100
 TREE_ROWS = 5000
 # Each tree learns from this share of the units, and predicts the others out of bag.
 BAG = 0.75
@@ -124,7 +124,7 @@ class Forest:
         return self.link.raw(self.mean + keep * self.spread * average)
 
 
-def forest(data: TeacherData, rng: np.random.Generator) -> BaseLearner:
+def forest(data: TeacherData, rng: np.random.Generator, most: int = MOST_TREES) -> BaseLearner:
     """Extremely randomized trees, bagged by unit so that duplicates are out of bag together."""
     inputs = with_tasks(data.encoded, data.task, data.tasks)
     inputs = np.ascontiguousarray(inputs, dtype=np.float32)
@@ -133,7 +133,7 @@ def forest(data: TeacherData, rng: np.random.Generator) -> BaseLearner:
     label = ((data.label - data.mean) / spread).astype(np.float32).astype(np.float64)
     units, unit = np.unique(data.unit, return_inverse=True)
     drawn = max(1, int(len(units) * min(BAG, TREE_ROWS / len(data))))
-    count = int(np.clip(FOREST_DRAWS * len(units) / (drawn * len(data)), *FOREST_TREES))
+    count = int(np.clip(FOREST_DRAWS * len(units) / (drawn * len(data)), FEWEST_TREES, most))
     settings = {
         "max_features": min(COLUMNS_TRIED, max(1, round(inputs.shape[1] * 0.6))),
         # A leaf of one row would give a probability of 0 or 1.
