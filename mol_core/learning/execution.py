@@ -16,17 +16,18 @@ from mol_core.front.presets import BALANCED
 from mol_core.learning.algorithm import ALGORITHMS, supervised
 from mol_core.learning.cover.covering import Cover, cover
 from mol_core.learning.cover.settings import CoverSettings
+from mol_core.learning.features.design import CHUNK_ROWS
 from mol_core.learning.measuring.band import BAND_MODELS, LossSums
 from mol_core.learning.measuring.baselines import column_predictions, named, own_predictions
 from mol_core.learning.measuring.held_out import HeldOutRows, Scored, refit_and_score
-from mol_core.learning.models.joint import Fit, ParetoSet
+from mol_core.learning.models.joint import Fit, Joint, ParetoSet
 from mol_core.learning.progress import Clock, Progress
 from mol_core.learning.setup import Setup
 from mol_core.learning.solvers.iterative import in_threads
 from mol_core.learning.solvers.solver import log_ratios, spread
 from mol_core.learning.streaming import on_whole_pool
 from mol_core.learning.teachers.sides import blurred_labels
-from mol_core.learning.workers import Workers
+from mol_core.learning.workers import Result, Workers
 from mol_core.problem.holding_out.splits import FULL, Split
 from mol_core.problem.preparing.pool import Mapper
 from mol_core.tables import Partition
@@ -79,21 +80,23 @@ class Execution:
     def __post_init__(self) -> None:
         self.held_out = HeldOutRows(self.setup.problem, self.setup.problem.splits)
         self.algorithm = ALGORITHMS[self.setup.recipe.method]
-        self.front: Future[Front] = Future()
 
     def run(self) -> Outcome:
         setup, held_out, splits = self.setup, self.held_out, self.held_out.splits
         columns = {name: column_predictions(held_out, name) for name in setup.recipe.baseline}
         self.report("Fitting teachers and features", 0.05)
-        with self.workers.background(self.front, setup.fits_at_once) as threads:
-            mapper = map if setup.joint_class.parallel else threads
+        with self.workers.background(setup.fits_at_once, setup.fits_begun) as self.background:
+            self.front: Future[Front] = self.background.promise()
+            self.last_rival: Future[Joint] = self.background.promise()
+            mapper = map if setup.joint_class.parallel else self.background.map
             keep = self._balanced if setup.joint_class.models_are_arrays else None
             timed = self._timed(mapper, "measuring")
             refits = refit_and_score(held_out, splits, self._refit, timed, keep)
-            wanted = () if self.algorithm is supervised else splits
+            wanted = () if self.algorithm is supervised else splits[::-1]
             timed = self._timed(mapper, "supervised front")
             rivals = refit_and_score(held_out, wanted, self._rival, timed)
             self.front.set_result(self.algorithm(setup, setup.problem.full.training, self._cover))
+            self.background.turns.release()
 
             scored, own = list[Scored](), []
             for each in chain(refits, rivals):
@@ -114,7 +117,9 @@ class Execution:
         self.clock.lap("streaming")
         self.report("Solving the trade-offs", 0.3)
         settings = CoverSettings.of(self.setup.problem, self.setup.recipe, fit.labeling)
-        with in_threads(whole.solver, self.workers.map) as solver:
+        # While the splits go ahead, threads that shared two chunks would wait for each other.
+        ahead = self.setup.fits_begun > self.workers.jobs and len(fit.labeling) <= 2 * CHUNK_ROWS
+        with in_threads(whole.solver, map if ahead else self.workers.map) as solver:
             covered = cover(solver, settings)
         self.clock.lap("solving")
         self.report("Measuring on held-out labels", 0.35)
@@ -124,29 +129,34 @@ class Execution:
         compared = compared[np.lexsort(-covered.solutions.weights[compared].T[::-1])]
         return Front(whole, settings, covered, whole is not fit, compared)
 
-    def _wait(self, finished: str) -> Front:
+    def _wait(self, promise: Future[Result], finished: str) -> Result:
         self.clock.lap(finished)
-        front = self.front.result()
+        result = self.background.wait(promise)
         self.clock.lap("waiting")
-        return front
+        return result
 
     def _balanced(self) -> list[int]:
         return [self.front.result().cover.presets[BALANCED]]
 
     def _refit(self, split: Split) -> ParetoSet:
         def solve(fit: Fit) -> ParetoSet:
-            return fit.at(self._wait("teachers and features").cover.solutions.weights)
+            return fit.at(self._wait(self.front, "teachers and features").cover.solutions.weights)
 
         if split.name != FULL:
             return self.algorithm(self.setup.of(split), split.training, solve)
         # A test table measures the very models that are shipped.
-        fit, solved = (front := self._wait("waiting")).fit, front.cover.solutions
+        fit, solved = (front := self._wait(self.front, "waiting")).fit, front.cover.solutions
         return ParetoSet(fit.teachers, fit.labeling, fit.joint, solved.models)
 
     def _rival(self, split: Split) -> ParetoSet:
         labeling = blurred_labels(setup := self.setup.of(split), split.training)
-        joint, solve = setup.scored(labeling).joint_class.rivals(labeling)
-        front = self._wait("supervised front")
+        # The last split begins, since in time it has the most labels to choose a class on.
+        leads = split is self.held_out.splits[-1]
+        leader = None if leads else partial(self._wait, self.last_rival, "supervised front")
+        joint, solve = setup.scored(labeling).joint_class.rivals(labeling, leader)
+        if leads:
+            self.last_rival.set_result(joint)
+        front = self._wait(self.front, "supervised front")
         return ParetoSet(
             None, labeling, joint, solve(front.cover.solutions.weights[front.compared])
         )

@@ -15,6 +15,7 @@ from mol_core.learning.features.terms import Counts, Text, count_terms
 from mol_core.learning.features.word_scores import fit_words
 from mol_core.learning.features.words import Vocabulary, Words
 from mol_core.learning.labeling import TAILS, Labeling
+from mol_core.learning.measuring.thinning import thinned
 from mol_core.learning.models.estimator import OwnEstimator
 from mol_core.learning.models.given import Given, given_of, with_given_part
 from mol_core.learning.models.joint import JointClass
@@ -31,6 +32,9 @@ from mol_core.tables.columns import Column
 # term and each cell of a sentence vector.
 TEXT_BYTES = 1.5e9
 BYTES_PER_CELL = 20
+# The memory that fits may hold while they wait for the front, and the features that a class adds.
+WAITING_BYTES = 1.5e8
+ADDED_FEATURES = 600
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +75,17 @@ class Setup:
         cells += sum(counts.size for counts in self.counts.values())
         return max(2, int(TEXT_BYTES / (BYTES_PER_CELL * cells + 1)))
 
+    @property
+    def fits_begun(self) -> int:
+        """Small fits go ahead while the front is solved, which keeps few threads busy."""
+        problem, features = self.problem, self.encoder.width + ADDED_FEATURES
+        pool = thinned(problem, self.recipe, self.encoder.width, problem.splits[0])
+        rows = np.count_nonzero(pool.any_label | (pool.rows.sample_weight > 0))
+        of_objective = 16 * rows * problem.outputs + 8 * features**2
+        each = self.encoded.itemsize * rows * features
+        small = int(WAITING_BYTES / (each + len(problem.objectives) * of_objective))
+        return min(max(self.jobs, small), self.fits_at_once)
+
     def of(self, split: Split) -> "Setup":
         """Folds share the encoder, which uses no label. A period's must not see later rows.
 
@@ -83,7 +98,9 @@ class Setup:
                 self.problem, self.recipe, self.jobs, self.backend, split, map, self.counts
             )
         given = given_of(self.problem, self.encoder, self.encoded, split.training)
-        return replace(self, texts=self._texts(self.problem.features, split.training), given=given)
+        texts = self._texts(self.problem.features, split.training)
+        problem = thinned(self.problem, self.recipe, self.encoder.width, split)
+        return replace(self, problem=problem, texts=texts, given=given)
 
     def seeing(self, columns: tuple[Column, ...], training: np.ndarray) -> "Setup":
         """For teachers, with these columns too."""

@@ -8,17 +8,17 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from operator import length_hint
 from pkgutil import resolve_name
+from threading import Semaphore
 from typing import Any, TypeVar
 
 import joblib
 from threadpoolctl import threadpool_limits
 
 from mol_core.errors import InputError, Option
-from mol_core.problem.preparing.pool import Mapper
 
 CONNECT_SECONDS = 10
 # What a task and its result are made of.
@@ -53,19 +53,55 @@ class Workers:
         return self.threads.submit(function).result if self.jobs > 1 else function
 
     @contextmanager
-    def background(self, result: Future[Any], most: int) -> Iterator[Mapper]:
-        """A mapper that starts at once, for tasks that wait for this thread to set `result`.
-
-        With this thread, `most` work at once.
-        """
-        threads = ThreadPoolExecutor(min(self.jobs, most))
+    def background(self, working: int, begun: int) -> Iterator["Background"]:
+        """With this thread, so many tasks may be `working`, and so many `begun` and in memory."""
+        threads = ThreadPoolExecutor(begun) if self.jobs > 1 else None
+        background = Background(threads, Semaphore(min(self.jobs, working) - 1))
         try:
-            # Until then, this thread counts as one of the jobs.
-            threads.submit(result.exception)
-            yield threads.map if self.jobs > 1 else map
+            yield background
         finally:
-            result.cancel()
-            threads.shutdown(cancel_futures=True)
+            background.close()
+
+
+@dataclass(eq=False)
+class Background:
+    """Tasks that start at once, and give up their turn while they wait for a promised result.
+
+    The thread that made this has a turn of its own, until it calls `turns.release`.
+    """
+
+    threads: ThreadPoolExecutor | None
+    turns: Semaphore
+    promises: list[Future[Any]] = field(default_factory=list)
+    closed: bool = False
+
+    def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
+        def in_turn(item: Any) -> Any:
+            with self.turns:
+                return None if self.closed else function(item)
+
+        return self.threads.map(in_turn, items) if self.threads else map(function, items)
+
+    def promise(self) -> Future[Any]:
+        self.promises.append(Future())
+        return self.promises[-1]
+
+    def wait(self, promise: Future[Result]) -> Result:
+        if promise.done():
+            return promise.result()
+        self.turns.release()
+        try:
+            return promise.result()
+        finally:
+            self.turns.acquire()
+
+    def close(self) -> None:
+        self.closed = True
+        for promise in self.promises:
+            promise.cancel()
+        self.turns.release()
+        if self.threads:
+            self.threads.shutdown(cancel_futures=True)
 
 
 def _in_order(

@@ -1,6 +1,5 @@
 """A user's own estimator as the joint class: one fit per trade-off."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -13,6 +12,7 @@ from mol_core.errors import InputError
 from mol_core.learning.adapter import blaming, mean_from, model_inputs, seeded_clone, weight_keyword
 from mol_core.learning.features.encoding import Encoder
 from mol_core.learning.labeling import Labeling
+from mol_core.learning.models.joint import Leader, Solve
 from mol_core.learning.solvers.solver import Solutions
 from mol_core.problem.links import per_class
 from mol_core.problem.problem import Problem
@@ -66,7 +66,7 @@ class OwnEstimator:
     def fit(self, labeling: Labeling, *, noisy: bool) -> tuple[Self, "EstimatorSolver"]:
         return self, EstimatorSolver(self, labeling)
 
-    def rivals(self, labeling: Labeling) -> tuple[Self, Callable[[np.ndarray], np.ndarray]]:
+    def rivals(self, labeling: Labeling, leader: Leader) -> tuple[Self, Solve]:
         return self, EstimatorSolver(self, labeling).fit
 
 

@@ -28,6 +28,12 @@ class Joint(Protocol):
         """(n, C, M) raw predictions on a clean frame."""
 
 
+#: From M weights to models.
+Solve = Callable[[np.ndarray], np.ndarray]
+#: Waits for the rival of the split that goes first. None in that split.
+Leader = Callable[[], Joint] | None
+
+
 class JointClass(Protocol):
     #: Whether it runs jobs of its own, so that the splits must take turns.
     parallel: ClassVar[bool]
@@ -40,8 +46,8 @@ class JointClass(Protocol):
     def fit(self, labeling: Labeling, *, noisy: bool) -> tuple[Joint, Solver]:
         """`noisy` says that the labels are the true ones."""
 
-    def rivals(self, labeling: Labeling) -> tuple[Joint, Callable[[np.ndarray], np.ndarray]]:
-        """On true labels, from M weights to M models of each class that might be the best."""
+    def rivals(self, labeling: Labeling, leader: Leader) -> tuple[Joint, Solve]:
+        """On true labels, to M models of each class that might be the best."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,5 @@
 """The built-in joint classes: fit a feature map and a penalty to one labeling of the pool."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
@@ -18,6 +17,7 @@ from mol_core.learning.models import tuning
 from mol_core.learning.models.builtin import BuiltIn, chunks_of, moments_of
 from mol_core.learning.models.given import Given
 from mol_core.learning.models.iterative_tuning import IterativeTuner
+from mol_core.learning.models.joint import Leader, Solve
 from mol_core.learning.models.tuning import INNER_FOLDS, Trial, Tuner
 from mol_core.learning.solvers.solver import Solver
 from mol_core.problem.holding_out.splits import (
@@ -31,12 +31,15 @@ from mol_core.problem.problem import Problem
 from mol_core.problem.recipe import Recipe
 from mol_core.problem.support import UNBOUNDED, Support
 
-# The blocks that each class adds to the encoded columns, from the simplest class on.
+# The blocks that each class adds to the encoded columns, from the simplest class on. Bare trees
+# are for rivals: on true labels, a kernel seldom adds to the trees, and costs more than they do.
+BARE_TREES = "bare trees"
 CLASSES = {
     "linear": (),
     "additive": ("ramps",),
     "polynomial": ("polynomial",),
     "smooth": ("ramps", "kernel"),
+    BARE_TREES: ("trees",),
     "trees": ("kernel", "trees"),
 }
 # All columns' ramps together: beside other blocks, and where they are all that a model has.
@@ -87,12 +90,13 @@ class _Search:
         best: tuple[str, Trial] | None = None
         for name in reversed(names):
             # The trees have seen every fold but the first.
-            folds = 1 if name == "trees" else self.folds
+            trees = "trees" in CLASSES[name]
+            folds = 1 if trees else self.folds
             shared = folds if best is None else len(best[1].losses)
-            rival = np.inf if best is None else self._to_beat(*best)
+            rival = np.inf if best is None else self._to_beat(*best, trees)
             start = tuning.WEAK_PENALTY_ROWS
             if self.noisy or self.forward:
-                start = NOISY_TREE_PENALTY * self.rows if name == "trees" else NOISY_PENALTY_ROWS
+                start = NOISY_TREE_PENALTY * self.rows if trees else NOISY_PENALTY_ROWS
             attempt = self.tuner.trials(self.of_class(name)[1], folds)
             to_beat = rival if shared == folds else np.inf
             trial = tuning.tune(
@@ -103,10 +107,10 @@ class _Search:
         assert best is not None
         return best
 
-    def _to_beat(self, name: str, trial: Trial) -> float:
-        """The held-out risk at which a simpler class takes this one's place."""
+    def _to_beat(self, name: str, trial: Trial, trees: bool) -> float:
+        """The held-out risk at which a simpler class, with or without `trees`, takes its place."""
         margin = WORTH_IT
-        if self.noisy and name == "trees":
+        if self.noisy and "trees" in CLASSES[name] and not trees:
             margin += TREES_LUCK / np.sqrt(self.rows / INNER_FOLDS)
         return float(trial.losses.mean() + self.noise) * (1 + margin)
 
@@ -137,15 +141,21 @@ class BuiltInClass:
         names = [self.recipe.model] if self.recipe.model != "auto" else self._within(len(labeling))
         return self._best(names, self._search(names, labeling, noisy=noisy))
 
-    def rivals(self, labeling: Labeling) -> tuple[BuiltIn, Callable[[np.ndarray], np.ndarray]]:
-        """Few labels cannot tell which class is best, so each is solved, in one feature map."""
+    def rivals(self, labeling: Labeling, leader: Leader) -> tuple[BuiltIn, Solve]:
+        """Few labels cannot tell which class is best, so each is solved, in one feature map.
+
+        Many labels tell it once for all splits.
+        """
         labels = int((self.problem.any_label & self.problem.full.training).sum())
         # Smooth models hold the additive ones, and are rivals enough.
         names = [n for n in self._within(labels) if n != "additive" or n == self.recipe.model]
-        search = self._search(names, labeling, noisy=True)
         if labels >= SMALL_NOISY_POOL:
-            joint, solver = self._best(names, search)
+            if "trees" in names:
+                names.insert(-1, BARE_TREES)
+            names = [leader().name] if leader else names
+            joint, solver = self._best(names, self._search(names, labeling, noisy=True))
             return joint, solver.fit
+        search = self._search(names, labeling, noisy=True)
         solvers = [self._best([name], search)[1] for name in names]
 
         def solve(weights: np.ndarray) -> np.ndarray:

@@ -56,8 +56,9 @@ class SideTeachers:
             table[target] = warp(problem.labels[target][:, 0])
         self.setup = replace(setup, problem=replace(problem, table=table)) if self.warps else setup
         self.index = np.full(problem.task_weights.shape, -1)
+        needed = problem.any_label | (problem.rows.sample_weight > 0)
         for t in chain(*self.tasks.values()):
-            rows = np.flatnonzero(problem.task_weights[:, t])
+            rows = np.flatnonzero(problem.task_weights[:, t] * needed)
             self.index[rows, t] = self.index.max() + 1 + np.arange(len(rows))
         self.quantiles = np.empty((self.index.max() + 1, QUANTILES))
 
@@ -183,6 +184,6 @@ def _pilot_error(data: TeacherData, rng: np.random.Generator) -> float:
     data = data.take(data.some_units(PILOT_ROWS, rng))
     pilots = [smooth.constant(data)]
     if data.encoded.shape[1]:
-        pilots += [smooth.own_linear(data), trees.forest(data, rng)]
+        pilots += [smooth.own_linear(data), trees.forest(data, rng, trees.FEWEST_TREES)]
     error = min(np.abs(pilot.held_out - data.label).mean() for pilot in pilots)
     return float(max(error, 1e-4 * data.label.std())) or 1.0
