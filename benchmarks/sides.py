@@ -178,6 +178,9 @@ def main():
     arguments = parser.parse_args()
     if not arguments.speed:
         return quality(arguments)
+    # Neither side pays for imports.
+    import mol_core.study.learn  # noqa: F401
+
     for name in arguments.cases:
         for size in arguments.sizes:
             speed(arguments.data, name, size, arguments.stride)

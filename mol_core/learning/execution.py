@@ -16,7 +16,6 @@ from mol_core.front.presets import BALANCED
 from mol_core.learning.algorithm import ALGORITHMS, supervised
 from mol_core.learning.cover.covering import Cover, cover
 from mol_core.learning.cover.settings import CoverSettings
-from mol_core.learning.features.design import CHUNK_ROWS
 from mol_core.learning.measuring.band import BAND_MODELS, LossSums
 from mol_core.learning.measuring.baselines import column_predictions, named, own_predictions
 from mol_core.learning.measuring.held_out import HeldOutRows, Scored, refit_and_score
@@ -85,7 +84,7 @@ class Execution:
         setup, held_out, splits = self.setup, self.held_out, self.held_out.splits
         columns = {name: column_predictions(held_out, name) for name in setup.recipe.baseline}
         self.report("Fitting teachers and features", 0.05)
-        with self.workers.background(setup.fits_at_once, setup.fits_begun) as self.background:
+        with self.workers.background(setup.fits_at_once) as self.background:
             self.front: Future[Front] = self.background.promise()
             self.last_rival: Future[Joint] = self.background.promise()
             mapper = map if setup.joint_class.parallel else self.background.map
@@ -117,9 +116,7 @@ class Execution:
         self.clock.lap("streaming")
         self.report("Solving the trade-offs", 0.3)
         settings = CoverSettings.of(self.setup.problem, self.setup.recipe, fit.labeling)
-        # While the splits go ahead, threads that shared two chunks would wait for each other.
-        ahead = self.setup.fits_begun > self.workers.jobs and len(fit.labeling) <= 2 * CHUNK_ROWS
-        with in_threads(whole.solver, map if ahead else self.workers.map) as solver:
+        with in_threads(whole.solver, self.workers.map) as solver:
             covered = cover(solver, settings)
         self.clock.lap("solving")
         self.report("Measuring on held-out labels", 0.35)

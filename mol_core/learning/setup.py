@@ -32,9 +32,6 @@ from mol_core.tables.columns import Column
 # term and each cell of a sentence vector.
 TEXT_BYTES = 1.5e9
 BYTES_PER_CELL = 20
-# The memory that fits may hold while they wait for the front, and the features that a class adds.
-WAITING_BYTES = 1.5e8
-ADDED_FEATURES = 600
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,17 +71,6 @@ class Setup:
         cells = sum(vectors.size for vectors in self.problem.vectors.values())
         cells += sum(counts.size for counts in self.counts.values())
         return max(2, int(TEXT_BYTES / (BYTES_PER_CELL * cells + 1)))
-
-    @property
-    def fits_begun(self) -> int:
-        """Small fits go ahead while the front is solved, which keeps few threads busy."""
-        problem, features = self.problem, self.encoder.width + ADDED_FEATURES
-        pool = thinned(problem, self.recipe, self.encoder.width, problem.splits[0])
-        rows = np.count_nonzero(pool.any_label | (pool.rows.sample_weight > 0))
-        of_objective = 16 * rows * problem.outputs + 8 * features**2
-        each = self.encoded.itemsize * rows * features
-        small = int(WAITING_BYTES / (each + len(problem.objectives) * of_objective))
-        return min(max(self.jobs, small), self.fits_at_once)
 
     def of(self, split: Split) -> "Setup":
         """Folds share the encoder, which uses no label. A period's must not see later rows.

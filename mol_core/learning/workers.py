@@ -53,10 +53,11 @@ class Workers:
         return self.threads.submit(function).result if self.jobs > 1 else function
 
     @contextmanager
-    def background(self, working: int, begun: int) -> Iterator["Background"]:
-        """With this thread, so many tasks may be `working`, and so many `begun` and in memory."""
-        threads = ThreadPoolExecutor(begun) if self.jobs > 1 else None
-        background = Background(threads, Semaphore(min(self.jobs, working) - 1))
+    def background(self, most: int) -> Iterator["Background"]:
+        """No more tasks than the jobs, or than `most`, are begun and in memory at once."""
+        count = min(self.jobs, most)
+        threads = ThreadPoolExecutor(count) if self.jobs > 1 else None
+        background = Background(threads, Semaphore(count - 1))
         try:
             yield background
         finally:

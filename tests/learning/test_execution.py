@@ -57,11 +57,11 @@ def test_tasks_begin_while_others_wait_but_only_so_many_work():
         work()
         return item + added
 
-    with open_workers(8) as workers, workers.background(working=3, begun=5) as background:
+    with open_workers(8) as workers, workers.background(most=3) as background:
         promise = background.promise()
         results = background.map(task, range(7))
-        assert all(begun.acquire(timeout=60) for _ in range(5))
-        assert len(most) == 5 and max(most) <= 2
+        assert all(begun.acquire(timeout=60) for _ in range(3))
+        assert len(most) == 3 and max(most) <= 2
         promise.set_result(10)
         background.turns.release()
         assert list(results) == list(range(10, 17))
