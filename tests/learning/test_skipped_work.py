@@ -8,6 +8,7 @@ from scipy import special
 
 from mol_core.learning.features.blocks import fit_kernel
 from mol_core.learning.features.boosting import EARLY_ROUNDS
+from mol_core.learning.models.tuning import Trial, tune
 from mol_core.learning.teachers import ridge, trees
 from mol_core.learning.teachers.blend import fit_blend
 from mol_core.learning.teachers.data import TeacherData
@@ -64,3 +65,15 @@ def test_a_costly_ridge_holds_rows_out_as_in_float64():
     for penalty in (100, 10, 1, ridge.FIRM_ROWS):
         ours, exact = single.step(penalty), double.step(penalty)
         assert 0 < np.abs(ours.held_out - exact.held_out).max() < 1e-3
+
+
+@pytest.mark.parametrize(
+    ("rough", "gain", "steps"), [(3e-4, 4e-4, 1), (3e-4, 1e-3, 5), (0, 4e-4, 5)]
+)
+def test_a_penalty_falls_only_for_more_than_rough_solves_would_gain_anyway(rough, gain, steps):
+    def attempt(penalty):
+        fallen = -np.log(penalty) / np.log(4)
+        risk = 1 - gain * (5 - abs(fallen - 5))
+        return Trial(penalty, np.array([risk]), 0.0, np.zeros((2, 1)), rough)
+
+    assert tune(attempt, 1.0, 100.0, 100, 0.0, np.inf).penalty == 4.0**-steps

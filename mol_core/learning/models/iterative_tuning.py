@@ -104,7 +104,7 @@ class IterativeTuner:
                 for part, own in zip(parts, models, strict=False)
             ]
             term = penalty * squared_length(models[0]).mean() / INNER_FOLDS
-            return Trial(penalty, np.array(losses), term, models[0].mean(axis=0))
+            return Trial(penalty, np.array(losses), term, models[0].mean(axis=0), decrement)
 
         return attempt
 

@@ -31,7 +31,7 @@ SMALL_GAIN = 2e-4
 HARMLESS = 1e-3
 # The penalty counts in every estimated risk, so it must gain this share of what it adds there.
 SURCHARGE = 0.05
-# A safety factor on the most that tuning could still gain, for giving up on a class early.
+# A safety factor on the most that tuning, or a finer solve, could still gain.
 SAFETY = 2.0
 
 
@@ -39,13 +39,15 @@ SAFETY = 2.0
 class Trial:
     """`losses` has one weighted sum per fold tried, and `penalty_term` is a fold's share too.
 
-    `central` (P, C) is the probes' mean model.
+    `central` (P, C) is the probes' mean model. Their solves may stop short by about the share
+    `rough` of the risk, which the next trial then gains whatever its penalty.
     """
 
     penalty: float
     losses: np.ndarray
     penalty_term: float
     central: np.ndarray
+    rough: float = 0.0
 
     @property
     def score(self) -> float:
@@ -86,7 +88,8 @@ def tune(
             if trial.score >= best.score:
                 break
             gain, best = best.score - trial.score, trial
-            settled = gain < SMALL_GAIN * risk and best.penalty_term < HARMLESS * risk
+            small = max(SMALL_GAIN, SAFETY * best.rough)
+            settled = gain < small * risk and best.penalty_term < HARMLESS * risk
             if settled or risk - (1 + SAFETY) * gain > rival:
                 break
         if best is not first:
