@@ -10,6 +10,7 @@ import lightgbm
 import numpy as np
 
 from mol_core.learning.labeling import Labeling
+from mol_core.problem.divergences import LogDivergence
 
 # Rounds without a gain after which boosting stops.
 PATIENCE = 12
@@ -87,7 +88,6 @@ def binned(encoded: np.ndarray, bins: int) -> lightgbm.Dataset | None:
         return None
     settings = {
         "max_bin": bins,
-        "bin_construct_sample_cnt": ROWS_PER_BIN * MOST_BINS,
         "min_data_in_bin": 1,
         "feature_pre_filter": False,
         "use_missing": False,
@@ -116,8 +116,8 @@ def boost(
     """
     link, outputs = labeling.losses[0].link, start.shape[1]
     merged = labeling.merged(weights)
-    # LightGBM takes float32 anyway, and a chance cancels no digits against its label.
-    dtype = np.float32 if link.classifies else np.float64
+    # LightGBM takes float32 anyway. Other losses cancel digits, or divide by a chance.
+    dtype = np.float32 if all(isinstance(own, LogDivergence) for own in merged.losses) else float
     masses = np.ascontiguousarray(merged.mass.T[..., None], dtype)
     labels = np.ascontiguousarray(merged.label.swapaxes(0, 1), dtype)
 

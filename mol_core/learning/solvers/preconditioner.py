@@ -62,7 +62,6 @@ class Preconditioner:
 
         def precondition(open_: np.ndarray, gradient: np.ndarray) -> np.ndarray:
             rows, solved = gradient.transpose(0, 2, 1), np.empty_like(gradient)
-            rows = rows.astype(self.dtype, copy=False)
             for local in np.unique(nearest[open_]):
                 own = nearest[open_] == local
                 basis = self._basis[0] if local < 0 else self._roots[local]
@@ -83,7 +82,7 @@ class Preconditioner:
             room = len(self._roots) * len(self.central) ** 2 < MOST_CELLS
             if room and (self._distances(weights[[at]]) > NEAR).all():
                 factor = cholesky(self._hessians(models[at], weights[[at]])[0])
-                self._roots.append(linalg.lapack.dtrtri(factor, lower=True)[0].T.astype(self.dtype))
+                self._roots.append(linalg.lapack.dtrtri(factor, lower=True)[0].T)
                 self._places = np.vstack([self._places, log_ratios(weights[[at]])])
         return len(self._roots) > before
 
@@ -93,9 +92,7 @@ class Preconditioner:
     @cached_property
     def _basis(self) -> tuple[np.ndarray, np.ndarray]:
         count = self._places.shape[1]
-        hessians = self._hessians(self.central, np.eye(count))
-        basis, diagonals = common_basis(hessians, np.linspace(1, 0, count))
-        return basis.astype(self.dtype), diagonals
+        return common_basis(self._hessians(self.central, np.eye(count)), np.linspace(1, 0, count))
 
     def _hessians(self, model: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """(M, P, P) at one model, averaged over its outputs."""
