@@ -155,11 +155,11 @@ def boost(
         own = start + unit * scores.reshape(start.shape)
         np.copyto(raw, own, where=shown)
         gradient, curvature = derivatives(own)
-        gradient *= keep
-        return gradient.reshape(scores.shape), (curvature * (keep * unit)).reshape(scores.shape)
+        gradient *= keep / unit
+        return gradient.reshape(scores.shape), (curvature * keep).reshape(scores.shape)
 
     objectives = [
-        partial(objective, (m | ~held_once)[:, None], (~m[:, None] / (size * unit)).astype(dtype))
+        partial(objective, (m | ~held_once)[:, None], (~m[:, None] / size).astype(dtype))
         for m in held
     ]
     losses: list[float] = []

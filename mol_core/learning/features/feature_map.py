@@ -161,9 +161,9 @@ class Kernel:
         points[:, 0] = np.einsum("ij,ij->i", own, own)
         lengths = (self.landmarks**2).sum(axis=1)
         exponent = points @ np.vstack([-np.ones(len(lengths)), -lengths, 2 * self.landmarks.T])
-        own = np.promote_types(dtype, self.precision)
-        near = similarities(exponent.astype(own, copy=False))
-        return np.asarray(near @ self.whitening.astype(own, copy=False))
+        enough = np.promote_types(dtype, self.precision)
+        near = similarities(exponent.astype(enough, copy=False))
+        return np.asarray(near @ self.whitening.astype(enough, copy=False))
 
 
 @dataclass(frozen=True, eq=False)
